@@ -1,0 +1,36 @@
+export type RefusalCode =
+  | "invalid_arguments"
+  | "policy"
+  | "confirmation_required"
+  | "rate_limited"
+  | "credential_required"
+  | "conflict"
+  | "unavailable";
+
+export interface RefusalDetail {
+  /** Further text blocks for the model. */
+  notes?: string[];
+  /** The token to pass as `_confirm`. */
+  confirm?: string;
+  /** Seconds. */
+  retryAfter?: number;
+}
+
+/** Thrown by any stage before the send, to end a call with nothing sent. The message is written for the model. */
+export class Refusal extends Error {
+  readonly code: RefusalCode;
+  readonly detail: RefusalDetail;
+
+  constructor(code: RefusalCode, message: string, detail: RefusalDetail = {}) {
+    super(message);
+    this.code = code;
+    this.detail = detail;
+  }
+}
+
+/** Thrown by a connector's code to refuse arguments that a schema cannot judge. Nothing is sent. */
+export class InvalidArguments extends Refusal {
+  constructor(message: string) {
+    super("invalid_arguments", message);
+  }
+}

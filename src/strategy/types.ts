@@ -1,0 +1,25 @@
+/** A STRATEGY.md that has been understood. */
+export interface Strategy {
+  /** The titles of its sections, for the reminder. */
+  sections: string[];
+  rules: Rule[];
+}
+
+export type Rule = { line: number } & (
+  | { key: "blocked_operations" | "confirm_operations"; patterns: string[] }
+  | { key: "read_only"; on: boolean }
+  | { key: LimitKey; limit: number }
+  | { key: "max" | "daily_total" /** `tool.argument.path`, as written. */; target: string; limit: number }
+);
+
+export type LimitKey =
+  | "max_writes_per_hour"
+  | "max_daily_budget_per_campaign"
+  | "max_daily_budget_increase_pct"
+  | "max_lifetime_budget_per_campaign";
+
+export interface StrategyProblem {
+  line: number;
+  /** A sentence that names the cause and, where there is one, the likely fix. */
+  message: string;
+}

@@ -1,0 +1,87 @@
+/** A number that a double cannot hold, kept as its digits. `JSON.stringify` writes it back unchanged. */
+export interface ExactNumber {
+  readonly rawJSON: string;
+}
+
+export type Json = null | boolean | number | string | ExactNumber | Json[] | JsonObject;
+
+export interface JsonObject {
+  [key: string]: Json | undefined;
+}
+
+interface SourceTextJson {
+  rawJSON(text: string): ExactNumber;
+  isRawJSON(value: unknown): value is ExactNumber;
+  parse(text: string, reviver: (key: string, value: unknown, context: { source?: string }) => unknown): Json;
+}
+
+const sourceText = JSON as unknown as SourceTextJson;
+
+export const exactNumber: (digits: string) => ExactNumber = sourceText.rawJSON;
+export const isExactNumber: (value: unknown) => value is ExactNumber = sourceText.isRawJSON;
+
+export function isObject(value: unknown): value is JsonObject {
+  return typeof value === "object" && value !== null && !Array.isArray(value) && !isExactNumber(value);
+}
+
+/** A number of sixteen digits or more, or with an exponent that may overflow. */
+const MAY_LOSE_DIGITS = /(?:^|[:,[])\s*-?(?:[\d.]{16}|[\d.]+[eE][+-]?\d{3})/;
+
+/** `JSON.parse`, except that numbers too long for a double stay exact. The slow reviver runs only when needed. */
+export function parseJson(text: string): Json {
+  if (!MAY_LOSE_DIGITS.test(text)) return JSON.parse(text);
+  return sourceText.parse(text, (_key, value, { source }) =>
+    typeof value === "number" && source !== undefined && losesDigits(value, source) ? exactNumber(source) : value,
+  );
+}
+
+function losesDigits(value: number, source: string): boolean {
+  if (!Number.isFinite(value)) return true;
+  if (source.length < 16) return false;
+  return /^-?\d+$/.test(source) ? !Number.isSafeInteger(value) : String(value) !== source;
+}
+
+export function tryParseJson(text: string): Json | undefined {
+  try {
+    return parseJson(text);
+  } catch {
+    return undefined;
+  }
+}
+
+/** The same text for the same value, whatever the order of its keys. */
+export function canonicalJson(value: Json | undefined): string {
+  if (Array.isArray(value)) return `[${value.map(canonicalJson).join(",")}]`;
+  if (!isObject(value)) return JSON.stringify(value ?? null);
+  const keys = Object.keys(value).filter((key) => value[key] !== undefined);
+  return `{${keys
+    .sort()
+    .map((key) => `${JSON.stringify(key)}:${canonicalJson(value[key])}`)
+    .join(",")}}`;
+}
+
+export function sameJson(a: Json | undefined, b: Json | undefined): boolean {
+  return canonicalJson(a) === canonicalJson(b);
+}
+
+/** Whether JSON text nests deeper than `limit`. It reads the text, so that nothing recurses to find out. */
+export function nestsDeeperThan(text: string, limit: number): boolean {
+  let depth = 0;
+  for (let at = 0; at < text.length; at++) {
+    const char = text[at];
+    if (char === '"') at = endOfString(text, at);
+    else if (char === "{" || char === "[") {
+      if (++depth > limit) return true;
+    } else if (char === "}" || char === "]") depth--;
+  }
+  return false;
+}
+
+function endOfString(text: string, start: number): number {
+  for (let end = text.indexOf('"', start + 1); end !== -1; end = text.indexOf('"', end + 1)) {
+    let backslashes = 0;
+    while (text[end - 1 - backslashes] === "\\") backslashes++;
+    if (backslashes % 2 === 0) return end;
+  }
+  return text.length;
+}

@@ -1,0 +1,55 @@
+import { isObject, type Json, type JsonObject } from "./json.ts";
+
+/** Splits `body.items[0].id` into its keys. `[]` and `[*]` become `*`, and a leading `$.` is dropped. */
+export function splitPath(path: string): string[] {
+  return path
+    .replace(/^\$\.?/, (prefix) => (prefix === "$" && path !== "$" ? prefix : ""))
+    .replace(/\[(\d*|\*)\]/g, (_match, index: string) => `.${index || "*"}`)
+    .split(".")
+    .filter((key) => key !== "");
+}
+
+/** One spelling for `managedBy`, `managed_by` and `Managed-By`. */
+export function foldName(name: string): string {
+  return name.toLowerCase().replace(/[-_]/g, "");
+}
+
+/** Reads own properties only, so that `constructor` is never found. */
+export function valueAt(root: Json | undefined, keys: readonly string[]): Json | undefined {
+  let value = root;
+  for (const key of keys) {
+    if (Array.isArray(value)) value = /^\d+$/.test(key) ? value[Number(key)] : undefined;
+    else value = isObject(value) && Object.hasOwn(value, key) ? value[key] : undefined;
+  }
+  return value;
+}
+
+/** A copy with `value` at `keys`. Missing objects are made, and each element of an array on the way gets the value. */
+export function withValueAt(root: JsonObject, keys: readonly string[], value: Json): JsonObject {
+  return put(root, keys, value) as JsonObject;
+}
+
+function put(node: Json | undefined, keys: readonly string[], value: Json): Json {
+  const [key, ...rest] = keys;
+  if (key === undefined) return value;
+  if (Array.isArray(node)) return node.map((element) => put(element, key === "*" ? rest : keys, value));
+  const object = isObject(node) ? node : {};
+  return { ...object, [key]: put(valueAt(object, [key]), rest, value) };
+}
+
+/** A copy without the field at `keys` in any spelling, looking into each element of an array on the way. */
+export function withoutField(root: JsonObject, keys: readonly string[]): JsonObject {
+  return drop(root, keys.map(foldName)) as JsonObject;
+}
+
+function drop(node: Json | undefined, keys: readonly string[]): Json | undefined {
+  const [key, ...rest] = keys;
+  if (Array.isArray(node)) return node.map((element) => drop(element, key === "*" ? rest : keys) ?? null);
+  if (!isObject(node)) return node;
+  return Object.fromEntries(
+    Object.entries(node).flatMap(([name, value]) => {
+      if (foldName(name) !== key) return [[name, value]];
+      return rest.length === 0 ? [] : [[name, drop(value, rest)]];
+    }),
+  );
+}

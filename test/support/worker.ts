@@ -1,0 +1,158 @@
+import { mkdir, mkdtemp, rm, writeFile } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { dirname, join, resolve } from "node:path";
+import { build } from "esbuild";
+import { convertV4MiniflareOptions, Miniflare } from "miniflare";
+import { catalogModule, compile, loadConfig } from "../../src/compile/index.ts";
+import type { Config } from "../../src/index.ts";
+
+export const ROOT = resolve(import.meta.dirname, "../..");
+export const SECRET = "test-secret-0123456789-0123456789-0123456789";
+export const ADMIN_TOKEN = "test-admin-token-0123456789-0123456789";
+
+export interface WorkerOptions {
+  /** An object, whose functions must be self-contained arrows, or the source of `toolweir.config.ts`. */
+  config: Config | string;
+  /** Written beside the config. Anything but a string is written as JSON. */
+  files?: Record<string, unknown>;
+  vars?: Record<string, string | undefined>;
+  /** A folder of stored state to start from. */
+  state?: string;
+}
+
+export interface TestWorker {
+  url: string;
+  /** Every line that the Worker has logged. */
+  logs: string[];
+  state: string;
+  /** Moves the Worker's clock. Alarms and timers keep real time. */
+  advance(ms: number): Promise<void>;
+  /** Drops every object of a class from memory. */
+  evict(className: "Session" | "Tenant" | "Directory"): Promise<void>;
+  /** Starts a new process on the same port and state, with any of the options replaced. */
+  restart(changes?: Partial<WorkerOptions>): Promise<void>;
+  close(): Promise<void>;
+}
+
+// The one thing faked is the clock, which the objects share because local workerd runs them in one isolate.
+const ENTRY = `
+import { createWorker } from "toolweir/worker";
+import config from "./toolweir.config.ts";
+import catalog from "./catalog.js";
+export { Directory, Session, Tenant } from "toolweir/worker";
+const realNow = Date.now;
+let offset = 0;
+Date.now = () => realNow() + offset;
+const worker = createWorker(config, catalog);
+export default {
+  fetch(request, env, context) {
+    const clock = request.headers.get("x-test-clock");
+    if (clock === null) return worker.fetch(request, env, context);
+    offset = Number(clock);
+    return new Response();
+  },
+};`;
+
+/** Compiles a project as `toolweir build` does, and serves it on real workerd. */
+export async function startWorker(initial: WorkerOptions): Promise<TestWorker> {
+  const dir = await mkdtemp(join(tmpdir(), "toolweir-test-"));
+  const state = initial.state ?? join(dir, "state");
+  const logs: string[] = [];
+  let options = initial;
+  let script = await bundle(dir, options);
+  let offset = 0;
+  let miniflare = launch(script, options, state, logs, 0);
+  const { origin: url, port } = await miniflare.ready;
+  const advance = async (ms: number) => {
+    offset += ms;
+    await (await fetch(url, { headers: { "x-test-clock": String(offset) } })).arrayBuffer();
+  };
+  return {
+    url,
+    logs,
+    state,
+    advance,
+    async evict(className) {
+      for (const id of await miniflare.listDurableObjectIds(className, "toolweir")) {
+        await miniflare
+          .unsafeEvictDurableObject("toolweir", className, { id, webSockets: "hibernate" })
+          .catch((error) => {
+            if (!/not (currently )?running/i.test(String(error))) throw error;
+          });
+      }
+    },
+    async restart(changes = {}) {
+      options = { ...options, ...changes };
+      if (changes.config || changes.files) script = await bundle(dir, options);
+      await miniflare.dispose();
+      miniflare = launch(script, options, state, logs, Number(port));
+      await miniflare.ready;
+      await advance(0).catch(() => advance(0));
+    },
+    async close() {
+      await miniflare.dispose();
+      await rm(dir, { recursive: true, force: true });
+    },
+  };
+}
+
+async function bundle(dir: string, { config, files }: WorkerOptions): Promise<string> {
+  const source = typeof config === "string" ? config : `export default ${toSource(config)};`;
+  for (const [name, content] of Object.entries({ ...files, "toolweir.config.ts": source, "entry.js": ENTRY })) {
+    await mkdir(dirname(join(dir, name)), { recursive: true });
+    await writeFile(join(dir, name), typeof content === "string" ? content : JSON.stringify(content));
+  }
+  const { catalog } = await compile(await loadConfig(join(dir, "toolweir.config.ts")), dir);
+  await writeFile(join(dir, "catalog.js"), catalogModule(catalog));
+  const { outputFiles } = await build({
+    entryPoints: [join(dir, "entry.js")],
+    bundle: true,
+    write: false,
+    format: "esm",
+    conditions: ["workerd", "worker", "browser"],
+    external: ["cloudflare:*", "node:*"],
+    loader: { ".sql": "text" },
+    logLevel: "silent",
+    alias: {
+      toolweir: join(ROOT, "src/index.ts"),
+      "toolweir/worker": join(ROOT, "src/worker.ts"),
+      "toolweir/devhelm": join(ROOT, "src/apis/devhelm/index.ts"),
+      "toolweir/netlicensing": join(ROOT, "src/apis/netlicensing/index.ts"),
+    },
+  });
+  return outputFiles[0]!.text;
+}
+
+function launch(script: string, { vars }: WorkerOptions, state: string, logs: string[], port: number): Miniflare {
+  const bindings = Object.entries({ TOOLWEIR_SECRET: SECRET, TOOLWEIR_ADMIN_TOKEN: ADMIN_TOKEN, ...vars });
+  return new Miniflare(
+    convertV4MiniflareOptions({
+      name: "toolweir",
+      host: "127.0.0.1",
+      port,
+      cf: false,
+      modules: [{ type: "ESModule", path: "worker.js", contents: script }],
+      compatibilityDate: "2026-08-15",
+      compatibilityFlags: ["nodejs_compat", "enable_request_signal", "global_fetch_strictly_public"],
+      bindings: Object.fromEntries(bindings.filter(([, value]) => value !== undefined)),
+      durableObjects: {
+        SESSION: { className: "Session", useSQLite: true },
+        TENANT: { className: "Tenant", useSQLite: true },
+        DIRECTORY: { className: "Directory", useSQLite: true },
+      },
+      kvNamespaces: ["OAUTH_KV"],
+      resourcePersistencePath: state,
+      handleStructuredLogs: ({ message }) => {
+        logs.push(message);
+        if (process.env.WORKER_LOGS) console.log(message);
+      },
+    }),
+  );
+}
+
+function toSource(value: unknown): string {
+  if (typeof value === "function") return value.toString();
+  if (Array.isArray(value)) return `[${value.map(toSource).join(",")}]`;
+  if (typeof value !== "object" || value === null) return JSON.stringify(value) ?? "undefined";
+  return `{${Object.entries(value).map(([key, entry]) => `${JSON.stringify(key)}:${toSource(entry)}`)}}`;
+}
