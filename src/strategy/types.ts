@@ -23,3 +23,6 @@ export interface StrategyProblem {
   /** A sentence that names the cause and, where there is one, the likely fix. */
   message: string;
 }
+
+/** Reading and checking stop here: nobody fixes more in one go, and each suggestion costs a search. */
+export const MOST_PROBLEMS = 50;
