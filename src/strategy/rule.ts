@@ -80,7 +80,7 @@ export function resemblesRule(text: string): boolean {
 export function mayBeRule(text: string): boolean {
   if (resemblesRule(text) || EMBEDDED.test(text)) return true;
   const words = withoutComment(text).split(/[ :=]+/);
-  const identifiers = words.length <= 4 ? words.filter((word) => word.includes("_")) : [];
+  const identifiers = words.length <= 4 && !text.endsWith(".") ? words.filter((word) => word.includes("_")) : [];
   if (identifiers.some((word) => isNear(word, KEYS) || isScalar(words.at(-1) ?? ""))) return true;
   const parts = split(text);
   if (!parts) return /^[`*]{0,3}[a-z\d]+_[\w*]+[`*]{0,3}(?:,| \S+$|$)/i.test(withoutComment(text));

@@ -1,0 +1,101 @@
+/** English as it is spoken about software. Nothing here belongs to one API. */
+
+export type Action = "list" | "get" | "create" | "update" | "delete" | "other";
+
+const words = (text: string): string[] => text.trim().split(/\s+/);
+const groups = (text: string): string[][] =>
+  text
+    .trim()
+    .split(/\s*[;\n]\s*/)
+    .map(words);
+
+export const STOP_WORDS = new Set(
+  words(`a an the of to in on at by for from with without into onto about as and or but if so is are was were be been am
+    do does did has have had can could should would will want need please it its this that these those there their them
+    they i me my mine we us our you your what which who whom whose when where why how all any some every each one
+    something somewhere up out off again back now just only also via per s t specific specified given existing single
+    json endpoint tool using`),
+);
+
+/** Ways to write one word, the first being the one indexed. */
+export const SPELLINGS = groups(`
+  repo repository; org organization; webhook hook; config configuration cfg conf; env environment; app application
+  admin administrator; auth authentication; info information; doc documentation; message msg; database db
+  directory dir; image img; stats statistics stat; variable var; parameter param; ref reference; spec specification
+  id identifier ids; sync synchronize; acknowledge ack; certificate cert; transaction txn tx; package pkg; license licence
+  invite invitation; dependency dep; permission perm; deploy deployment; account acct; namespace ns; service svc
+  pull pr prs; number num; address addr; notification notif; password pwd passwd; delete del rm; list ls; cancel cancellation
+  subscription subscribe; catalog catalogue; color colour; favorite favourite; assign assignment; attach attachment
+`);
+
+/** Words that can stand for each other. A word may be in several groups. */
+export const SYNONYMS = groups(`
+  user person someone somebody member account; member teammate colleague coworker membership participant collaborator
+  collaborator collaboration; user profile; customer client buyer contact; org company workspace tenant; team group
+  issue ticket bug; incident outage; repo project codebase; file document content; folder directory
+  attachment asset upload; image picture photo avatar icon logo; comment reply note remark; label tag; tag topic
+  message chat sms text dm; channel conversation room; email mail; reaction react emoji; alert notification alarm notify
+  key token credential; secret credential password; permission access role rights privilege; policy rule
+  setting config preference option configure; log history audit activity event timeline; log output; version revision history
+  workflow pipeline ci action; run build job; task todo job; status state health; uptime availability; monitor check probe
+  maintenance downtime; stats metrics analytics usage; summary overview dashboard; count total number; limit quota
+  payment charge pay; invoice bill; refund reimburse; coupon discount promotion voucher; dispute chargeback; price cost
+  balance funds money; payout withdraw; subscription watch follow; star favorite bookmark like; star stargazer
+  deadline due; latest newest recent last; link url; domain hostname; archive zip tarball; diff compare difference
+  signature sign; presence online; result outcome; error failure fail; meeting event appointment; webhook callback
+  search find lookup query; copy duplicate clone; move transfer; import migrate; export download; upload push attach
+  send post publish; start begin launch; run trigger execute dispatch invoke; stop halt end terminate kill
+  pause suspend mute snooze disable stop; resume unpause continue enable; enable activate; disable deactivate
+  cancel abort stop void; close resolve complete finish; restart reboot; retry rerun resend redeliver; restore recover undelete
+  approve accept; approve review; reject decline deny dismiss; verify validate confirm check; test try ping
+  rotate regenerate reset renew refresh; revoke invalidate; block ban; lock freeze; connect attach link; disconnect detach unlink
+  prune clean cleanup purge; remove kick; request ask; schedule plan; reorder sort; assign assignee; login auth; merge combine
+`);
+
+/** Verbs that only say what kind of call is wanted. */
+export const PLAIN_VERBS: Partial<Record<Action, string[]>> = {
+  list: words("list enumerate browse"),
+  get: words("get show view see read fetch retrieve display inspect describe return look tell detail info"),
+  create: words("create add new make register insert setup"),
+  update: words("update edit change modify set patch alter adjust replace amend put"),
+  delete: words("delete remove destroy erase drop discard wipe"),
+};
+
+/** Verbs with a meaning of their own, by the kind of call that does the job when no tool is named after them. */
+export const TELLING_VERBS: Partial<Record<Action, string[]>> = {
+  list: words("search find query filter count"),
+  get: words("download check lookup export compare preview"),
+  create: words(`open raise submit send post publish upload write start schedule invite generate buy purchase place book
+    store save give grant take attach import provision reply comment record report label tag react subscribe follow watch
+    star pin protect block share issue file log commit fork cut refund charge`),
+  update:
+    words(`rename close reopen move assign mark enable disable archive unarchive configure upgrade downgrade increase
+    decrease extend scale resize mute unmute pause resume suspend promote switch toggle turn fix correct resolve complete`),
+  delete:
+    words(`cancel revoke kick clear purge trash end stop leave detach disconnect uninstall terminate unsubscribe unfollow
+    unwatch unstar unpin unblock unlock unassign unlink unshare unprotect`),
+  other:
+    words(`merge run trigger execute retry rerun restart reboot approve reject accept verify validate test rotate reset
+    sync copy duplicate transfer restore recover acknowledge lock push pay capture deploy request ask`),
+};
+
+/** Phrases that mean one word, or two. */
+export const PHRASES: [RegExp, string][] = [
+  [/\b(?:who ?am ?i|(?:current|logged in|signed in|authenticated) user)\b/g, "my user"],
+  [/\b(?:pull|merge) request(s?)\b/g, "pull$1"],
+  [/\b(?:get rid of|take down|tear down)\b/g, "delete"],
+  [/\b(?:set|spin|sign) up\b/g, "create"],
+  [/\b(?:turn|switch) on\b/g, "enable"],
+  [/\b(?:turn|switch) off\b/g, "disable"],
+  [/\b(?:shut down|hang up)\b/g, "stop"],
+  [/\bkick off\b/g, "start"],
+  [/\b(?:log|sign) in\b/g, "login"],
+  [/\b(?:log|sign) out\b/g, "logout"],
+  [/\blook up\b/g, "lookup"],
+  [/\blook for\b/g, "search"],
+  [/\bhow many\b/g, "count"],
+  [/\bmoney back\b/g, "refund"],
+  [/\bre (?=run|send|open|try|start)/g, "re"],
+  [/^(?:how (?:do|can|should) (?:i|we|you)|how to|i (?:want|need|would like) to|(?:can|could) (?:i|you)|please) /, ""],
+  [/\b(?:show|tell|give|get) me\b/g, "show"],
+];
