@@ -64,7 +64,6 @@ export const alerting: Operations = {
     name: "test_alert_channel",
     description: "Send a real test message through an alert channel.",
     arguments: CHANNEL,
-    repeatable: true,
   },
 
   "GET /api/v1/notification-policies": list({
@@ -124,6 +123,5 @@ export const alerting: Operations = {
     name: "test_webhook",
     description: "Send a real test event to a webhook endpoint.",
     arguments: WEBHOOK,
-    repeatable: true,
   },
 };

@@ -63,7 +63,6 @@ export const monitors: Operations = {
     description: "Stop a monitor's checks until it is resumed.",
     arguments: MONITOR,
     ...RETURNS_MONITOR,
-    repeatable: true,
     undo: restoreEnabled(false),
   },
   "POST /api/v1/monitors/{id}/resume": {
@@ -71,7 +70,6 @@ export const monitors: Operations = {
     description: "Start a paused monitor's checks again.",
     arguments: MONITOR,
     ...RETURNS_MONITOR,
-    repeatable: true,
     undo: restoreEnabled(true),
   },
   "POST /api/v1/monitors/{id}/test": {

@@ -68,11 +68,9 @@ export const workspace: Operations = {
     arguments: { ...GROUP, member_id: "memberId" },
   },
 
-  // Repeatable, because replaying an earlier answer could report a lock that has since been released or has expired.
   "POST /api/v1/deploy/lock": {
     name: "acquire_deploy_lock",
     description: "Take the workspace's deploy lock. It fails with 409 while the lock is held.",
-    repeatable: true,
   },
   "GET /api/v1/deploy/lock": {
     name: "get_current_deploy_lock",
@@ -86,6 +84,5 @@ export const workspace: Operations = {
   "DELETE /api/v1/deploy/lock/force": {
     name: "force_release_deploy_lock",
     description: "Break the deploy lock, whoever holds it. Their deploy may still be running.",
-    repeatable: true,
   },
 };
