@@ -1,0 +1,105 @@
+import { Buffer } from "node:buffer";
+import type { HttpBody } from "../../../catalog/types.ts";
+import { InvalidArguments } from "../../../core/refusal.ts";
+import { isObject, type Json } from "../../../support/json.ts";
+import { type Encode, formEncode, textOf, wellFormed } from "./encoding.ts";
+import { concreteType, readUpload } from "./file.ts";
+import { encodeMultipart, type Part } from "./multipart.ts";
+import { refuseTakenNames } from "./names.ts";
+import { joinPairs, membersOf, type Pair, type Styled, spreads, toPairs } from "./styles.ts";
+
+export interface EncodedBody {
+  contentType: string;
+  content: string | Uint8Array;
+}
+
+type Encoding = NonNullable<HttpBody["fields"]>[string];
+
+interface Field extends Encoding {
+  name: string;
+  value: Json;
+}
+
+export const FORM = "application/x-www-form-urlencoded";
+export const JSON_TYPE = "application/json";
+const OCTETS = "application/octet-stream";
+
+export function encodeBody(body: HttpBody, value: Json): EncodedBody {
+  const declared = concreteType(body.mediaType);
+  switch (body.kind) {
+    case "json":
+      return { contentType: declared ?? JSON_TYPE, content: JSON.stringify(value) };
+    case "text":
+      return { contentType: declared ?? "text/plain", content: wellFormed(textOf(value)) };
+    case "binary": {
+      const { bytes, contentType } = readUpload("body", value);
+      return { contentType: contentType ?? declared ?? OCTETS, content: bytes };
+    }
+    case "form": {
+      const pairs = fieldsOf(body, value).flatMap((field) => pairsOf(field, formEncode));
+      return { contentType: declared ?? FORM, content: joinPairs(pairs, formEncode) };
+    }
+    case "multipart": {
+      const { boundary, bytes } = encodeMultipart(fieldsOf(body, value).flatMap(partsOf));
+      return {
+        contentType: `${declared?.split(";")[0] ?? "multipart/form-data"}; boundary=${boundary}`,
+        content: bytes,
+      };
+    }
+  }
+}
+
+function fieldsOf({ fields = {} }: HttpBody, value: Json): Field[] {
+  if (value === null) return [];
+  if (!isObject(value)) throw new InvalidArguments("body is sent as a form, so it must be an object.");
+  const names = Object.keys(value);
+  const unlisted = names.filter((name) => !Object.hasOwn(fields, name));
+  refuseTakenNames("body", unlisted, []);
+  return membersOf(value).map(([name, member]) => {
+    const field = { ...(Object.hasOwn(fields, name) && fields[name]), name, value: member };
+    const styled = styleOf(field);
+    if (styled && spreads(styled, member)) {
+      const others = names.filter((other) => other !== name);
+      refuseTakenNames(`body.${name}`, Object.keys(member), others);
+    }
+    return field;
+  });
+}
+
+function styleOf({ name, style, explode }: Field): Styled | undefined {
+  if (style === undefined && explode === undefined) return undefined;
+  return { name, style: style ?? "form", explode: explode ?? style === "form" };
+}
+
+/** With no style, an array repeats its name and an object is JSON (OpenAPI 3.1.1, Encoding Object). */
+function valuesOf({ value, contentType, file }: Field): Json[] {
+  const whole = !file && isJson(contentType);
+  return Array.isArray(value) && !whole ? value.filter((element) => element !== null) : [value];
+}
+
+function pairsOf(field: Field, encode: Encode): Pair[] {
+  const styled = styleOf(field);
+  if (styled) return toPairs(styled, field.value, encode);
+  return valuesOf(field).map((value) => [field.name, encode(textOf(value))]);
+}
+
+function partsOf(field: Field): Part[] {
+  const { name } = field;
+  const declared = concreteType(field.contentType);
+  if (field.file) {
+    return valuesOf(field).map((value) => {
+      const { bytes, filename = name, contentType = declared ?? OCTETS } = readUpload(`body.${name}`, value);
+      return { name, bytes, filename, contentType };
+    });
+  }
+  if (styleOf(field)) return pairsOf(field, wellFormed).map(([key, text]) => ({ name: key, bytes: Buffer.from(text) }));
+  return valuesOf(field).map((value) => ({
+    name,
+    bytes: Buffer.from(wellFormed(textOf(value))),
+    contentType: declared ?? (isObject(value) || Array.isArray(value) ? JSON_TYPE : undefined),
+  }));
+}
+
+function isJson(contentType: string | undefined): boolean {
+  return /[/+]json\b/i.test(contentType ?? "");
+}

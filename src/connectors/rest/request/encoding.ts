@@ -1,0 +1,42 @@
+import { InvalidArguments } from "../../../core/refusal.ts";
+import type { Json } from "../../../support/json.ts";
+
+export type Encode = (text: string) => string;
+
+/** A string as it is, and anything else as JSON, which keeps every digit of an exact number. */
+export function textOf(value: Json): string {
+  return typeof value === "string" ? value : JSON.stringify(value);
+}
+
+export function wellFormed(text: string): string {
+  if (text.isWellFormed()) return text;
+  throw new InvalidArguments("A value holds half of a surrogate pair, which cannot be sent as UTF-8.");
+}
+
+/** Everything but the unreserved characters of RFC 3986, section 2.3. */
+export function percentEncode(text: string): string {
+  return encodeURIComponent(wellFormed(text)).replace(
+    /[!'()*]/g,
+    (char) => `%${char.charCodeAt(0).toString(16).toUpperCase()}`,
+  );
+}
+
+/** For `allowReserved`. `&`, `#` and `+` stay encoded, since they would end the value or change it. */
+export function encodeUnlessReserved(text: string): string {
+  return text.replace(/(%[\da-fA-F]{2})|[^\w.~:/?@!$'()*,;=[\]-]/gu, (char, triplet) => triplet ?? percentEncode(char));
+}
+
+/** As browsers encode a form, with `+` for a space. */
+export function formEncode(text: string): string {
+  return new URLSearchParams({ v: wellFormed(text) }).toString().slice("v=".length);
+}
+
+/** JSON can escape what a header cannot carry. */
+export function asciiJson(value: Json): string {
+  return JSON.stringify(value).replace(/[^ -~]/g, (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`);
+}
+
+export function headerValue(label: string, text: string): string {
+  if (/^[\t -~]*$/.test(text)) return text;
+  throw new InvalidArguments(`${label} is sent as a header, so it can hold only printable ASCII characters.`);
+}

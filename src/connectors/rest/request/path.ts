@@ -1,0 +1,88 @@
+import { InvalidArguments } from "../../../core/refusal.ts";
+import type { Json } from "../../../support/json.ts";
+import { percentEncode } from "./encoding.ts";
+import { percentDecode, type RouteTable, type Segment, VARIABLE } from "./routes.ts";
+import { pieces, type Styled, toText } from "./styles.ts";
+
+export interface PathValue extends Styled {
+  /** What the model calls it. */
+  label: string;
+  value: Json | undefined;
+}
+
+const SLASH = /[/\\]/;
+/** Tomcat reads `..;x` as `..`, and Windows ignores trailing spaces. */
+const DOT_SEGMENT = /^\s*\.\.?\s*(?:;|$)/;
+const MOST_DECODINGS = 4;
+const LONGEST_VALUE = 8000;
+
+/**
+ * Fills a template so that the request stays on its route. Encoding is not enough: `URL` resolves `%2e%2e`, and
+ * proxies decode `%2F`, some of them twice. So each value is also judged as the most eager of them would read it.
+ */
+export function fillPath(template: string, values: PathValue[], routes: RouteTable): string {
+  const labels = new Set<string>();
+  const segments = template
+    .replace(/^\/?/, "/")
+    .split("/")
+    .map((part): Segment => {
+      const text = encodeLiterals(part).replace(VARIABLE, (_match, name: string) => {
+        const given = values.find((value) => value.name === name);
+        labels.add(given?.label ?? name);
+        return expand(name, given);
+      });
+      return { text, template: part };
+    });
+  if (labels.size > 0) guard(segments, [...labels].join(" or "), routes);
+  return segments.map(({ text }) => text).join("/");
+}
+
+function encodeLiterals(part: string): string {
+  return part.replace(/(\{[^{}]*\})|[^!-~]+|[?#\\]/g, (text, variable) => variable ?? percentEncode(text));
+}
+
+function expand(name: string, given: PathValue | undefined): string {
+  if (given?.value === undefined || given.value === null) {
+    throw new InvalidArguments(`${given?.label ?? name} is required, because it is part of the path.`);
+  }
+  const texts = pieces(given.value, (text) => text);
+  const flaw = (texts.length === 0 ? [""] : texts).map(flawOf).find(Boolean);
+  if (flaw) throw new InvalidArguments(`${given.label} is part of the path, so it cannot ${flaw}.`);
+  return toText(given, given.value, percentEncode);
+}
+
+function flawOf(text: string): string | undefined {
+  if (text.length > LONGEST_VALUE) return `be longer than ${LONGEST_VALUE} characters`;
+  if (/\p{Cc}/u.test(text) || !text.isWellFormed()) return "hold control characters or broken Unicode";
+  const decoded = fullyDecoded(text);
+  if (decoded === undefined) return "be percent-encoded over and over";
+  const parts = decoded.split(SLASH);
+  if (parts.every((part) => part.trim() === "")) return "be empty";
+  return parts.some((part) => DOT_SEGMENT.test(part)) ? 'be "." or "..", or hold either between slashes' : undefined;
+}
+
+function fullyDecoded(text: string): string | undefined {
+  let current = text;
+  for (let round = 0; round <= MOST_DECODINGS; round++) {
+    const next = percentDecode(current).normalize("NFKC");
+    if (next === current) return current;
+    current = next;
+  }
+  return undefined;
+}
+
+function guard(segments: Segment[], label: string, routes: RouteTable): void {
+  const plain = segments.filter(({ text }) => text !== "").map((part) => ({ ...part, text: percentDecode(part.text) }));
+  const eager = plain.flatMap(({ text, template }): Segment[] => {
+    if (!template.includes("{")) return [{ text, template }];
+    const parts = (fullyDecoded(text) ?? "..").split(SLASH).map((part) => part.trim());
+    if (parts.some((part) => DOT_SEGMENT.test(part))) {
+      throw new InvalidArguments(`${label} would put a "." or ".." segment in the path.`);
+    }
+    const filled = parts.filter(Boolean);
+    // The template's own suffix, such as `.json`, stays with the last part.
+    return filled.map((part, index) => ({ text: part, template: index === filled.length - 1 ? template : "{}" }));
+  });
+  const rival = routes.rival(plain) ?? routes.rival(eager);
+  if (rival) throw new InvalidArguments(`${label} would send this request to ${rival}, which is another operation.`);
+}

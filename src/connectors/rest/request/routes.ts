@@ -1,0 +1,100 @@
+/** One segment of a path about to be sent: its decoded text, and the template that it came from. */
+export interface Segment {
+  text: string;
+  template: string;
+}
+
+interface Node {
+  literals: Map<string, Node>;
+  /** Keyed by the template with its names removed, so that `{id}` and `{slug}` are one branch. */
+  templates: Map<string, Node>;
+  route?: string;
+}
+
+export const VARIABLE = /\{([^{}]*)\}/g;
+const HOLE = "{}";
+
+/** Every path of an API, as a tree that is built on first use and searched one segment at a time. */
+export class RouteTable {
+  readonly #routes: string[];
+  #root: Node | undefined;
+
+  constructor(routes: string[]) {
+    this.#routes = routes;
+  }
+
+  /**
+   * The route that a server would prefer to the one meant: it matches too, and is more literal where the two
+   * templates first differ. The method is ignored, because OpenAPI matches the path first and some servers
+   * never look further. So is case, as in Express and ASP.NET.
+   */
+  rival(segments: Segment[]): string | undefined {
+    this.#root ??= plant(this.#routes);
+    return search(this.#root, segments, 0, false);
+  }
+}
+
+function plant(routes: string[]): Node {
+  const root = newNode();
+  for (const route of routes) {
+    const path = route.slice(route.indexOf("/")).replace(/[?#].*/s, "");
+    let node = root;
+    for (const shape of path.split("/").filter(Boolean).map(shapeOf)) {
+      const children = shape.includes(HOLE) ? node.templates : node.literals;
+      node = children.get(shape) ?? newNode();
+      children.set(shape, node);
+    }
+    node.route ??= path;
+  }
+  return root;
+}
+
+function newNode(): Node {
+  return { literals: new Map(), templates: new Map() };
+}
+
+function search(node: Node, segments: Segment[], at: number, ahead: boolean): string | undefined {
+  const segment = segments[at];
+  if (!segment) return ahead ? node.route : undefined;
+  const text = segment.text.toLowerCase();
+  const ours = literalness(shapeOf(segment.template));
+  const options = [...node.templates]
+    .filter(([shape]) => matches(shape, text))
+    .map(([shape, child]): [number, Node | undefined] => [literalness(shape), child]);
+  for (const [theirs, child] of [[Infinity, node.literals.get(text)] as const, ...options]) {
+    const found = child && (ahead || theirs >= ours) && search(child, segments, at + 1, ahead || theirs > ours);
+    if (found) return found;
+  }
+  return undefined;
+}
+
+function shapeOf(template: string): string {
+  return percentDecode(template.replace(VARIABLE, HOLE)).toLowerCase();
+}
+
+function literalness(shape: string): number {
+  return shape.includes(HOLE) ? shape.replaceAll(HOLE, "").length : Infinity;
+}
+
+/** Each hole takes at least one character. */
+function matches(shape: string, text: string): boolean {
+  const [first = "", ...middle] = shape.split(HOLE);
+  const last = middle.pop() ?? "";
+  if (!text.startsWith(first) || !text.endsWith(last)) return false;
+  let at = first.length;
+  for (const literal of middle) {
+    const found = text.indexOf(literal, at + 1);
+    if (found === -1) return false;
+    at = found + literal.length;
+  }
+  return at < text.length - last.length;
+}
+
+const utf8 = new TextDecoder();
+
+/** Decodes what it can and leaves the rest, as a lenient server does. */
+export function percentDecode(text: string): string {
+  return text.replace(/(?:%[\da-f]{2})+/gi, (run) =>
+    utf8.decode(Uint8Array.from(run.slice(1).split("%"), (hex) => Number.parseInt(hex, 16))),
+  );
+}

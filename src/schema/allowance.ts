@@ -1,0 +1,15 @@
+export class TooMuchWork extends Error {}
+
+/** Steps left for one check. Work is counted, since a Worker's clock stands still while it computes. */
+export class Allowance {
+  #left: number;
+
+  constructor(steps: number) {
+    this.#left = steps;
+  }
+
+  spend(steps = 1): void {
+    this.#left -= steps;
+    if (this.#left < 0) throw new TooMuchWork();
+  }
+}
