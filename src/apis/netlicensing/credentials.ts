@@ -1,0 +1,40 @@
+import { type CallInfo, isMasked, type Json, type JsonObject, mask } from "../../index.ts";
+import { PAYMENT_METHOD, TOKEN } from "./entities.ts";
+import { flatten, itemsOf, objectOf, objectsOf } from "./reply.ts";
+
+/** A token's number is the key itself, or the secret part of its shop URL. */
+const TOKEN_SECRETS = new Set(["number", "shopURL", "privateKey"]);
+
+/** Providers keep their credentials in properties of their own naming, so everything else is masked. */
+const SAFE_PAYMENT_PROPERTIES = new Set(["number", "name", "active", "inUse"]);
+
+type Rule = (name: string) => boolean;
+
+/** The reply without logos and, unless it is a new token's one showing, with its credentials masked. */
+export function withoutCredentials(reply: Json, kind: string, showTokens: boolean): JsonObject {
+  const whole = objectOf(reply);
+  if (itemsOf(reply).length === 0) return whole;
+  const item = itemsOf(reply).map((each) => masked(each, ruleFor(each.type ?? kind, showTokens)));
+  return { ...whole, items: { ...objectOf(whole.items), item } };
+}
+
+function ruleFor(kind: Json, showTokens: boolean): Rule {
+  if (kind === PAYMENT_METHOD.kind) return (name) => !SAFE_PAYMENT_PROPERTIES.has(name);
+  return (name) => kind === TOKEN.kind && !showTokens && TOKEN_SECRETS.has(name);
+}
+
+function masked(item: JsonObject, isSecret: Rule): JsonObject {
+  const property = objectsOf(item.property)
+    .filter(({ name }) => name !== "logo")
+    .map((entry) => (isSecret(String(entry.name)) ? { ...entry, value: mask(String(entry.value)) } : entry));
+  const list = objectsOf(item.list)
+    .filter(({ name }) => name !== "logo")
+    .map((nested) => masked(nested, isSecret));
+  return { ...item, ...(item.property && { property }), ...(item.list && { list }) };
+}
+
+/** Lets the model name a token that it may not see. The caller's own key arrives masked, and so gets none. */
+export async function handleOf(token: JsonObject, call: CallInfo): Promise<JsonObject> {
+  const number = call.arguments[TOKEN.argument] ?? flatten(token).number;
+  return typeof number === "string" && number !== "" && !isMasked(number) ? { handle: await call.handle(number) } : {};
+}

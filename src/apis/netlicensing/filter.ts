@@ -1,0 +1,35 @@
+import { InvalidArguments, type JsonObject } from "../../index.ts";
+import { type Fields, formOf, isGiven } from "./fields.ts";
+
+/** A list's query. The scope has to go inside `filter`: as a bare parameter it is ignored, and the whole account comes back. */
+export function listQuery(scope: Fields, args: JsonObject): JsonObject {
+  const scoped = Object.entries(formOf(scope, args));
+  const pairs = pairsOf(args);
+  for (const [name, value] of scoped) {
+    if (/[;=]|^\s*$/.test(String(value))) {
+      throw new InvalidArguments(`${Object.keys(scope).join()} cannot be blank or contain ";" or "=".`);
+    }
+    if (pairs.some((pair) => nameOf(pair) === name.toLowerCase())) {
+      throw new InvalidArguments(`filter cannot set ${name}, which comes from ${Object.keys(scope).join()}.`);
+    }
+  }
+  const malformed = pairs.find((pair) => pair.indexOf("=") < 1);
+  if (malformed)
+    throw new InvalidArguments(`filter takes name=value pairs joined by ";", and "${malformed}" is not one.`);
+  const filter = [...scoped.map((entry) => entry.join("=")), ...pairs].join(";");
+  return filter === "" ? {} : { filter };
+}
+
+/** The caller's own filter, moved to another page. */
+export function filterForPage(args: JsonObject, page: number): string {
+  return [...pairsOf(args).filter((pair) => nameOf(pair) !== "page"), `page=${page}`].join(";");
+}
+
+function pairsOf({ filter }: JsonObject): string[] {
+  const pairs = isGiven(filter) ? String(filter).split(";") : [];
+  return pairs.map((pair) => pair.trim()).filter((pair) => pair !== "");
+}
+
+function nameOf(pair: string): string {
+  return pair.replace(/\s*=.*/s, "").toLowerCase();
+}
