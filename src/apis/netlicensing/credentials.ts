@@ -11,7 +11,7 @@ const SAFE_PAYMENT_PROPERTIES = new Set(["number", "name", "active", "inUse"]);
 type Rule = (name: string) => boolean;
 
 /** The reply without logos and, unless it is a new token's one showing, with its credentials masked. */
-export function withoutCredentials(reply: Json, kind: string, showTokens: boolean): JsonObject {
+export function withoutCredentials(reply: Json, kind: string, { showTokens = false } = {}): JsonObject {
   const whole = objectOf(reply);
   if (itemsOf(reply).length === 0) return whole;
   const item = itemsOf(reply).map((each) => masked(each, ruleFor(each.type ?? kind, showTokens)));

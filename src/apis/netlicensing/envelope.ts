@@ -13,7 +13,7 @@ const DEFAULT_CONSOLE = "https://ui.netlicensing.io/#";
 export function asEntity({ kind }: Entity): Present {
   return async (data, call) => {
     const [entity = { type: kind, summary: "NetLicensing's reply held no entity." }] = await shown(data, kind, call);
-    return enveloped(entity, withoutCredentials(data, kind, false), call);
+    return enveloped(entity, withoutCredentials(data, kind), call);
   };
 }
 
@@ -22,13 +22,13 @@ export function asList(kind: string): Present {
   return async (data, call) => {
     const items = await shown(data, kind, call);
     const list = { type: "list", kind, count: items.length, ...pagingOf(data, call), items };
-    return enveloped(list, withoutCredentials(data, kind, false), call);
+    return enveloped(list, withoutCredentials(data, kind), call);
   };
 }
 
 /** A token just made, with its credential in full. */
 export function asNewToken(data: Json, call: CallInfo): Json {
-  const reply = withoutCredentials(data, TOKEN.kind, true);
+  const reply = withoutCredentials(data, TOKEN.kind, { showTokens: true });
   const token = flatten(objectOf(itemsOf(reply).find((item) => isOfKind(item, TOKEN.kind))));
   const once = { shown_once: true, _warning: "Store this credential now. Later reads show it masked." };
   const link = token.tokenType === "SHOP" ? consoleLink(TOKEN, token.number, call) : {};
@@ -37,7 +37,7 @@ export function asNewToken(data: Json, call: CallInfo): Json {
 
 /** For a write whose reply is usually empty. */
 export function asOutcome(describe: (args: JsonObject) => JsonObject): Present {
-  return (data, call) => enveloped(describe(call.arguments), withoutCredentials(data, "", false), call);
+  return (data, call) => enveloped(describe(call.arguments), withoutCredentials(data, ""), call);
 }
 
 export function consoleLink({ page }: Entity, number: Json | undefined, { variables }: CallInfo): JsonObject {
@@ -53,7 +53,7 @@ export function demoTag({ anonymous }: CallInfo): JsonObject {
 async function shown(data: Json, kind: string, call: CallInfo): Promise<JsonObject[]> {
   const entity = entityOfKind(kind);
   const inClear = itemsOf(data).filter((item) => isOfKind(item, kind));
-  const items = itemsOf(withoutCredentials(data, kind, false)).filter((item) => isOfKind(item, kind));
+  const items = itemsOf(withoutCredentials(data, kind)).filter((item) => isOfKind(item, kind));
   return Promise.all(
     items.map(async (item, index) => {
       const flat = flatten(item);

@@ -47,6 +47,19 @@ export const CUSTOM_PROPERTIES: Field = {
 };
 
 export function inputOf(fields: Fields): JsonObject {
+  return { ...objectSchema(fields), "x-empty-is-absent": true };
+}
+
+/** A list of objects. `x-empty-is-absent` reaches only top-level arguments, so these allow empty values themselves. */
+export function listOf(fields: Fields, description: string): Field {
+  const lenient = Object.entries(fields).map(([name, field]) => {
+    const { description, ...type } = field.schema;
+    return [name, { schema: { description, anyOf: [type, { type: "null" }, { const: "" }] } }];
+  });
+  return fieldOf({ type: "array", items: objectSchema(Object.fromEntries(lenient)) })(description);
+}
+
+function objectSchema(fields: Fields): JsonObject {
   const entries = Object.entries(fields);
   const names = entries.filter(([, field]) => field.required).map(([name]) => name);
   const properties = entries.map(([name, field]) => [

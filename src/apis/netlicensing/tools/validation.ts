@@ -2,7 +2,7 @@ import { type CodeTool, InvalidArguments, type JsonObject } from "../../../index
 import { about, member, numberField, postForm, RAW } from "../declare.ts";
 import { LICENSEE, VALIDATION } from "../entities.ts";
 import { asList } from "../envelope.ts";
-import { choice, type Fields, formOf, inputOf, text } from "../fields.ts";
+import { choice, type Fields, formOf, listOf, text } from "../fields.ts";
 import { DRY_RUN, objectsOf } from "../reply.ts";
 
 const IN_PRODUCT: Fields = { product_number: text("The licensee's product.") };
@@ -19,9 +19,7 @@ export const DRY_RUN_ARGUMENTS: Pick<CodeTool, "tags" | "input" | "secretArgumen
   ...about(LICENSEE, {
     ...numberField(LICENSEE),
     ...IN_PRODUCT,
-    module_parameters: {
-      schema: { type: "array", description: "Input for the modules that need some.", items: inputOf(FOR_MODULE) },
-    },
+    module_parameters: listOf(FOR_MODULE, "Input for the modules that need some."),
     ...RAW,
   }),
   secretArguments: ["module_parameters.node_secret"],
