@@ -55,9 +55,12 @@ export interface ToolDetail {
   /** Argument paths that the description declares for a credential. Nothing the model sends there is passed on. */
   credentialFields?: string[];
   http?: HttpOperation;
-  /** The GET tool on the same path. `arguments` maps each of its argument names to ours. */
+  /** The GET tool on the same path, by its full name. `arguments` maps each of its argument names to ours. */
   reader?: { tool: string; arguments: Record<string, string> };
-  /** For a POST to a collection, the DELETE tool of one member. `id` is its argument for the new member's `field`. */
+  /**
+   * For a POST to a collection, the DELETE tool of one member, by its full name. `id` is its argument for the new
+   * member, whose value is at the path `field` in the reply, such as `id` or `data.id`.
+   */
   deleter?: { tool: string; arguments: Record<string, string>; id: string; field: string };
 }
 
@@ -67,7 +70,10 @@ export interface HttpOperation {
   path: string;
   /** A query that was part of the path's key, already encoded. */
   fixedQuery?: string;
-  /** The operation's own server, when it has one and the config sets no `baseUrl`. Its origin is an allowed one. */
+  /**
+   * The operation's own server, when it has one and the config sets no `baseUrl`. Nothing is sent there unless its
+   * origin is that of the connector's `baseUrl`, or one in `allowOrigins`.
+   */
   server?: string;
   /** Forced and hidden parameters are here too. */
   parameters: HttpParameter[];

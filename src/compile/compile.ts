@@ -1,0 +1,64 @@
+import { resolve } from "node:path";
+import type { Catalog } from "../catalog/types.ts";
+import { takesCallerKey } from "../config/schema.ts";
+import type { Config } from "../config/types.ts";
+import { type CompiledConnector, compileConnector } from "./connector.ts";
+import { loadDescription } from "./openapi/load.ts";
+import { OWN_PACKAGE } from "./package.ts";
+import type { CompileOptions, Report } from "./report.ts";
+import { readStrategy } from "./strategy.ts";
+import { Names } from "./tools/names.ts";
+
+export interface Compiled {
+  catalog: Catalog;
+  report: Report;
+  /** The local files that were read, as absolute paths. */
+  files: string[];
+}
+
+/** Turns a checked config into the catalog that the Worker loads. Its paths are relative to `baseDir`. */
+export async function compile(config: Config, baseDir: string, options: CompileOptions = {}): Promise<Compiled> {
+  const report: Report = { tools: [], skipped: [], warnings: [], suggestions: [] };
+  const files: string[] = [];
+  const names = claimChosenNames(config);
+  const connectors: CompiledConnector[] = [];
+  for (const connector of config.connectors) {
+    const { id, openapi } = connector;
+    if (openapi) options.onProgress?.(`Reading ${id}`);
+    const description = openapi ? await loadDescription(openapi, baseDir, options.fetchReferences ?? false) : undefined;
+    files.push(...(description?.files ?? []));
+    options.onProgress?.(`Compiling ${id}`);
+    connectors.push(compileConnector(connector, description, { ...options, names, report }));
+    if (takesCallerKey(connector, config.connectors) && !connector.verify) {
+      report.warnings.push(
+        `Connector "${id}": Without verify, anyone can invent a key, and each new key starts with fresh caps and ` +
+          "history. Such a key opens no vault, OAuth, key issuing or operator-paid connector.",
+      );
+    }
+  }
+  const strategyPath = config.strategy && resolve(baseDir, config.strategy);
+  const catalog: Catalog = {
+    name: config.name ?? OWN_PACKAGE.name,
+    version: config.version ?? OWN_PACKAGE.version,
+    strategy: strategyPath && (await readStrategy(strategyPath, config, connectors)),
+    connectors: connectors.map(({ entry }) => entry),
+  };
+  return { catalog, report, files: strategyPath ? [...files, strategyPath] : files };
+}
+
+/** Names from the config go first, so that no derived name takes one. */
+function claimChosenNames({ connectors }: Config): Names {
+  const names = new Names();
+  for (const { id, prefix = "", operations = {}, tools = [] } of connectors) {
+    for (const [key, rules] of Object.entries(operations)) {
+      if (rules !== false && rules.name) names.claim(prefix + rules.name, id, key);
+    }
+    for (const { name } of tools) names.claim(prefix + name, id, `tool ${name}`);
+  }
+  return names;
+}
+
+/** Each tool's detail stays a string, so that starting the Worker builds a few small objects a tool and no more. */
+export function catalogModule(catalog: Catalog): string {
+  return `export default ${JSON.stringify(catalog)};\n`;
+}

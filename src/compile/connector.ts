@@ -1,0 +1,96 @@
+import type { CatalogConnector, CatalogTool } from "../catalog/types.ts";
+import type { ConnectorConfig } from "../config/types.ts";
+import { didYouMean } from "../support/nearest.ts";
+import { type Api, compileApi } from "./api.ts";
+import type { Description } from "./openapi/load.ts";
+import { BEARER } from "./openapi/security.ts";
+import { withoutTrailingSlash } from "./openapi/servers.ts";
+import type { CompileOptions, Report } from "./report.ts";
+import { Definitions } from "./schemas/definitions.ts";
+import { type DraftTool, draftCodeTool } from "./tools/draft.ts";
+import type { Names } from "./tools/names.ts";
+import { firstSentence } from "./tools/prose.ts";
+import { someOf, UserError } from "./user-error.ts";
+
+const BYTES_PER_TOKEN = 4;
+
+export interface CompiledConnector {
+  entry: CatalogConnector;
+  /** Those that callers can list. */
+  listed: DraftTool[];
+  definitions: Definitions;
+}
+
+export function compileConnector(
+  config: ConnectorConfig,
+  description: Description | undefined,
+  { names, report, countTokens }: { names: Names; report: Report } & CompileOptions,
+): CompiledConnector {
+  const warn = (text: string): void => void report.warnings.push(`Connector "${config.id}": ${text}`);
+  const definitions = new Definitions();
+  const api: Api = description
+    ? compileApi(description, { config, definitions, names, report, warn })
+    : { about: "", baseUrl: config.baseUrl, auth: config.auth ?? BEARER, routes: [], tools: [] };
+  const tools = [...api.tools, ...(config.tools ?? []).map((code) => draftCodeTool(code, config, definitions))];
+  checkReversals(config, tools);
+  for (const text of destinationWarnings(config, api.baseUrl, tools)) warn(text);
+
+  const listed = tools.filter(({ code }) => !code?.internal);
+  report.tools.push(...listed.map(({ name, route, effect }) => ({ name, connector: config.id, route, effect })));
+  const listing = JSON.stringify(
+    listed.map(({ name, title, description, detail }) => ({ name, title, description, inputSchema: detail.published })),
+  );
+  const tokens = listed.length === 0 ? 0 : (countTokens?.(listing) ?? Math.ceil(listing.length / BYTES_PER_TOKEN));
+  const entry: CatalogConnector = {
+    id: config.id,
+    about: api.about || firstSentence(config.instructions ?? "", 160) || config.id,
+    baseUrl: api.baseUrl && withoutTrailingSlash(api.baseUrl),
+    auth: api.auth,
+    tools: tools.map(finish),
+    routes: api.routes,
+    definitions: definitions.toCatalog(),
+    tokens,
+  };
+  return { entry, listed, definitions };
+}
+
+function finish({ name, route, effect, title, description, tags, detail }: DraftTool): CatalogTool {
+  return { name, route, effect, title, description, tags, detail: JSON.stringify(detail) };
+}
+
+function checkReversals({ id, prefix = "" }: ConnectorConfig, tools: DraftTool[]): void {
+  const names = new Set(tools.map(({ name }) => name.slice(prefix.length)));
+  for (const {
+    name,
+    route = `tool ${name}`,
+    rules: { undo },
+  } of tools) {
+    if (typeof undo !== "object" || names.has(undo.tool)) continue;
+    throw new UserError(
+      `Connector "${id}", ${route}: undo names ${undo.tool}, which is none of its tools.${didYouMean(undo.tool, names)}`,
+    );
+  }
+}
+
+function destinationWarnings(config: ConnectorConfig, baseUrl: string | undefined, tools: DraftTool[]): string[] {
+  if (config.serve || !tools.some(({ code }) => !code?.run)) return [];
+  if (!baseUrl) {
+    return config.baseUrlEnv
+      ? []
+      : ["No server names a host, so no call can be sent. Set baseUrl, or pass --upstream."];
+  }
+  const { origin, protocol, hostname } = new URL(baseUrl);
+  const allowed = [origin, ...(config.allowOrigins ?? []).map((each) => new URL(each).origin)];
+  const byOrigin = Map.groupBy(tools, ({ detail }) => new URL(detail.http?.server ?? origin).origin);
+  const warnings = [...byOrigin]
+    .filter(([other]) => !allowed.includes(other))
+    .map(
+      ([other, users]) =>
+        `Until ${other} is in allowOrigins, calls are refused for ${someOf(users.map(({ name }) => name))}.`,
+    );
+  const isLocal = /^(?:(?:.+\.)?localhost|127(?:\.\d+){3}|\[::1\])$/.test(hostname);
+  if (protocol === "http:" && !isLocal && config.credential !== "none") {
+    warnings.push(`Keys travel to ${origin} unencrypted. Set baseUrl to an https URL.`);
+  }
+  return warnings;
+}

@@ -1,0 +1,71 @@
+import { isObject, type Json, type JsonObject } from "../../support/json.ts";
+import { valueAt } from "../../support/paths.ts";
+import { UserError } from "../user-error.ts";
+
+/** A referenced file that could not be had. `file` is kept so that all such files can be named together. */
+export class MissingFile extends UserError {
+  readonly file: string;
+
+  constructor(file: string, reason: string) {
+    super(reason);
+    this.file = file;
+  }
+}
+
+/** Follows `$ref` through documents that are already loaded. A fault surfaces only where a reference is used. */
+export class References {
+  readonly #base: URL;
+  readonly #documents: Map<string, Json | MissingFile>;
+  readonly #targets = new Map<string, Json>();
+
+  /** `documents` is keyed by URL. It also holds the schemas that have an `$id` or `$anchor`. */
+  constructor(base: URL, documents: Map<string, Json | MissingFile>) {
+    this.#base = base;
+    this.#documents = documents;
+  }
+
+  target(ref: string): Json {
+    const target = this.#targets.get(ref) ?? this.#find(ref);
+    this.#targets.set(ref, target);
+    return target;
+  }
+
+  /** The object at the end of a chain of references. Keys beside a reference win over its target's. */
+  resolve(node: Json | undefined): JsonObject {
+    let current = isObject(node) ? node : {};
+    const seen = new Set<string>();
+    while (typeof current.$ref === "string") {
+      const { $ref, ...siblings } = current;
+      if (seen.has($ref)) throw new UserError(`The reference ${$ref} leads back to itself.`);
+      seen.add($ref);
+      const target = this.target($ref);
+      current = { ...(isObject(target) && target), ...siblings };
+    }
+    return current;
+  }
+
+  #find(ref: string): Json {
+    const url = URL.parse(ref, this.#base.href);
+    const document = url ? this.#documents.get(withoutFragment(url)) : undefined;
+    if (document instanceof MissingFile) throw document;
+    const pointer = decodeFragment(url?.hash.slice(1) ?? "");
+    const keys = pointer.split("/").map((key) => key.replaceAll("~1", "/").replaceAll("~0", "~"));
+    const target = keys[0] === "" ? valueAt(document, keys.slice(1)) : this.#documents.get(url?.href ?? "");
+    if (target === undefined || target === null || target instanceof MissingFile) {
+      throw new UserError(`The reference ${ref} points at nothing.`);
+    }
+    return target;
+  }
+}
+
+export function withoutFragment(url: URL): string {
+  return url.href.replace(/#.*/, "");
+}
+
+function decodeFragment(fragment: string): string {
+  try {
+    return decodeURIComponent(fragment);
+  } catch {
+    return fragment;
+  }
+}

@@ -1,0 +1,124 @@
+import { type Flatten, flattener, listOf } from "../../schema/publish-flatten.ts";
+import { isObject, type Json, type JsonObject } from "../../support/json.ts";
+import { objectOf } from "./nodes.ts";
+import type { ApiOperation } from "./operations.ts";
+import type { References } from "./references.ts";
+
+const LOOKS_SECRET =
+  /(?:secret|password|passphrase|token|credential|(?:api|access|private|signing|routing|license)_?key|webhook_?url)s?$/i;
+const PAGING = /page|next|prev|cursor|continu|sync|_tokens$|Tokens$|^(?:has|is)[_A-Z]/;
+
+export function isJson(mediaType: string): boolean {
+  return /[/+]json\s*(?:;|$)/i.test(mediaType);
+}
+
+/** JSON where every success offers it, and otherwise whatever is declared. */
+export function acceptHeader(operation: ApiOperation): string | undefined {
+  const offers = successes(operation).map((content) => Object.keys(content).filter((type) => /^[ -~]+$/.test(type)));
+  const chosen = offers.flatMap(
+    (types) => types.find((type) => type === "application/json") ?? types.find(isJson) ?? types,
+  );
+  return chosen.length === 0 || chosen.includes("*/*") ? undefined : [...new Set(chosen)].join(", ");
+}
+
+function successes({ responses }: ApiOperation): JsonObject[] {
+  return [...responses].filter(([status]) => status.startsWith("2")).map(([, { content }]) => objectOf(content));
+}
+
+function schemasOf(holder: JsonObject | undefined): Json[] {
+  return Object.values(objectOf(holder?.content)).map((media) => objectOf(media).schema ?? {});
+}
+
+interface Scan {
+  passwords: string[];
+  suspects: string[];
+  refs: string[];
+}
+
+/** What little we read from reply schemas. They are never used to judge a reply. */
+export class Replies {
+  /** Broken references met on the way. */
+  readonly faults: unknown[] = [];
+  readonly #references: References;
+  readonly #scans = new Map<string, Scan>();
+  readonly #flatten: Flatten = flattener((ref) => this.#follow(ref));
+
+  constructor(references: References) {
+    this.#references = references;
+  }
+
+  /** The paths of a successful reply's plain fields, one envelope deep. */
+  fields(operation: ApiOperation): string[] {
+    const [reply] = successes(operation).flatMap((content) => schemasOf({ content }));
+    const { properties } = this.#flatten(reply);
+    return [...properties].flatMap(([name, schema]) => {
+      const inner = [...this.#flatten(schema).properties.keys()];
+      return inner.length > 0 ? inner.map((key) => `${name}.${key}`) : [name];
+    });
+  }
+
+  /** The names marked `format: password` anywhere in the request or the replies. */
+  passwordFields(operation: ApiOperation): string[] {
+    const parameters = { properties: Object.fromEntries(operation.parameters.map((p) => [p.name, p.schema ?? p])) };
+    return this.passwordsIn([
+      parameters,
+      ...[operation.requestBody, ...operation.responses.values()].flatMap(schemasOf),
+    ]);
+  }
+
+  passwordsIn(schemas: Json[]): string[] {
+    return [...new Set(this.#reach(schemas).flatMap(({ passwords }) => passwords))].sort();
+  }
+
+  /** Text fields of the successful replies whose names suggest a secret. */
+  secretLookingFields(operations: ApiOperation[]): string[] {
+    const schemas = operations.flatMap(successes).flatMap((content) => schemasOf({ content }));
+    return [...new Set(this.#reach(schemas).flatMap(({ suspects }) => suspects))].sort();
+  }
+
+  #reach(schemas: Json[]): Scan[] {
+    const scans = [this.#scan({ allOf: schemas })];
+    const seen = new Set<string>();
+    for (const { refs } of scans) {
+      for (const ref of refs) {
+        if (seen.has(ref)) continue;
+        seen.add(ref);
+        const scan = this.#scans.get(ref) ?? this.#scan(this.#follow(ref));
+        this.#scans.set(ref, scan);
+        scans.push(scan);
+      }
+    }
+    return scans;
+  }
+
+  #scan(schema: Json | undefined, scan: Scan = { passwords: [], suspects: [], refs: [] }): Scan {
+    if (!isObject(schema)) return scan;
+    if (typeof schema.$ref === "string") scan.refs.push(schema.$ref);
+    const properties = Object.entries(objectOf(schema.properties));
+    for (const [name, property] of properties) {
+      const flat = this.#flatten(property);
+      const { types, keywords } = flat.items ? this.#flatten(flat.items) : flat;
+      if (keywords.format === "password") scan.passwords.push(name);
+      else if (types.includes("string") && LOOKS_SECRET.test(name) && !PAGING.test(name)) scan.suspects.push(name);
+    }
+    const branches = [schema.allOf, schema.anyOf, schema.oneOf, schema.prefixItems].flatMap(listOf);
+    for (const child of [
+      ...properties.map(([, each]) => each),
+      ...branches,
+      schema.items,
+      schema.additionalProperties,
+    ]) {
+      this.#scan(child, scan);
+    }
+    return scan;
+  }
+
+  #follow(ref: string): Json | undefined {
+    try {
+      return this.#references.target(ref);
+    } catch (error) {
+      this.faults.push(error);
+      return undefined;
+    }
+  }
+}

@@ -1,0 +1,82 @@
+import type { Auth } from "../../config/types.ts";
+import type { JsonObject } from "../../support/json.ts";
+import { foldName } from "../../support/paths.ts";
+import type { Description } from "./load.ts";
+import { objectOf, textOf } from "./nodes.ts";
+import type { ApiOperation } from "./operations.ts";
+
+export const BEARER: Auth = { header: "Authorization", value: "Bearer {key}" };
+
+/** Names that are a credential in some APIs, and ordinary data in others. */
+const MAY_BE_CREDENTIAL = /^x?(?:token|accesstoken|authtoken|apikey)$/;
+const SAYS_CREDENTIAL = /\b(?:auth(?:entication|orization)?|bearer) (?:token|key)|\byour (?:api key|access token)/i;
+const SAYS_PAGING = /\b(?:pag(?:e|es|ing|ination)|cursor|continu\w+|next|sync)\b/i;
+
+/** Whether a parameter or form field carries the caller's credential. */
+export type IsCredential = (field: { name: string; in: string; description: string }) => boolean;
+
+/** The scheme that suits one key best: a header before a query, a cookie or Basic, and then the one named first. */
+export function describedAuth(description: Description, operations: ApiOperation[]): Auth | undefined {
+  const schemes = securitySchemes(description);
+  const requirements = [description.root.security ?? [], ...operations.map(({ security }) => security)].flat();
+  const used = new Set(requirements.flatMap((requirement) => Object.keys(objectOf(requirement))));
+  const usable = (names: Iterable<string>): Auth[] =>
+    [...names].flatMap((name) => authOf(name, schemes.get(name) ?? {}) ?? []).sort((a, b) => rank(a) - rank(b));
+  return usable(used)[0] ?? usable(schemes.keys())[0];
+}
+
+export function credentialTest(description: Description, operations: ApiOperation[], auth: Auth): IsCredential {
+  const placed = (place: string, name: string): string => `${place} ${name.toLowerCase()}`;
+  const declared = new Set([placed("header", "Authorization")]);
+  if ("header" in auth) declared.add(placed("header", auth.header));
+  if ("query" in auth) declared.add(placed("query", auth.query));
+  for (const scheme of securitySchemes(description).values()) {
+    if (scheme.type === "apiKey") declared.add(placed(textOf(scheme.in), textOf(scheme.name)));
+  }
+  const isEverywhere = (name: string): boolean => {
+    const users = operations.filter(({ parameters }) => parameters.some((p) => p.name === name && p.in !== "path"));
+    return users.length > 2 && users.length > operations.length / 2;
+  };
+  return ({ name, in: place, description: text }) => {
+    if (place === "path") return false;
+    if (declared.has(placed(place, name)) || foldName(name) === "apitoken") return true;
+    if (!MAY_BE_CREDENTIAL.test(foldName(name))) return false;
+    return SAYS_CREDENTIAL.test(text) || (!SAYS_PAGING.test(text) && (place === "header" || isEverywhere(name)));
+  };
+}
+
+function securitySchemes({ root, references }: Description): Map<string, JsonObject> {
+  const schemes = new Map<string, JsonObject>();
+  for (const [name, node] of Object.entries(
+    objectOf(root.securityDefinitions ?? objectOf(root.components).securitySchemes),
+  )) {
+    try {
+      schemes.set(name, references.resolve(node));
+    } catch {
+      // A scheme that cannot be read is as good as undeclared, and the default applies.
+    }
+  }
+  return schemes;
+}
+
+function authOf(label: string, scheme: JsonObject): Auth | undefined {
+  const name = textOf(scheme.name);
+  const kind = textOf(scheme.type === "http" ? scheme.scheme : scheme.type).toLowerCase();
+  if (["bearer", "oauth2", "openidconnect"].includes(kind)) return BEARER;
+  if (kind === "basic") return { basic: { user: "{key}", password: "" } };
+  if (kind === "token") return { header: "Authorization", value: "Token {key}" };
+  if (kind !== "apikey" || !name) return undefined;
+  if (scheme.in === "query") return { query: name };
+  if (scheme.in === "cookie") return { header: "Cookie", value: `${name}={key}` };
+  if (name.toLowerCase() !== "authorization") return { header: name, value: "{key}" };
+  // Swagger has no Bearer scheme, so descriptions give the word before the key in prose.
+  const prose = `${label} ${textOf(scheme.description)}`;
+  if (/bearer/i.test(prose)) return BEARER;
+  const word = /["'`](token)\b/i.exec(prose)?.[1];
+  return { header: "Authorization", value: word ? `${word} {key}` : "{key}" };
+}
+
+function rank(auth: Auth): number {
+  if ("header" in auth) return auth.header === "Cookie" ? 2 : 0;
+  return "query" in auth ? 1 : 3;
+}

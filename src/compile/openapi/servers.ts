@@ -1,0 +1,29 @@
+import { listOf } from "../../schema/publish-flatten.ts";
+import type { Json } from "../../support/json.ts";
+import type { Description } from "./load.ts";
+import { objectOf, textOf } from "./nodes.ts";
+import type { ApiOperation } from "./operations.ts";
+import { swaggerServers } from "./swagger.ts";
+
+/** The description's first server, if it says which host that is. */
+export function firstServer({ root, url }: Description, operations: ApiOperation[]): string | undefined {
+  const declared = root.swagger === undefined ? listOf(root.servers) : swaggerServers(root);
+  const server = declared[0] ?? operations.find(({ servers }) => servers.length > 0)?.servers[0] ?? { url: "/" };
+  return serverUrl(server, url.href);
+}
+
+/** An absolute URL with no trailing slash, its variables at their defaults. */
+export function serverUrl(server: Json, base: string | undefined): string | undefined {
+  const { url: template = server, variables } = objectOf(server);
+  const filled = textOf(template).replace(/\{([^{}]+)\}/g, (whole, name: string) => {
+    const variable = objectOf(objectOf(variables)[name]);
+    const value = variable.default ?? listOf(variable.enum)[0];
+    return value === undefined ? whole : textOf(value);
+  });
+  const url = /[{}]/.test(filled) ? null : URL.parse(filled.startsWith("//") ? `https:${filled}` : filled, base);
+  return url && /^https?:$/.test(url.protocol) ? withoutTrailingSlash(url.origin + url.pathname) : undefined;
+}
+
+export function withoutTrailingSlash(url: string): string {
+  return url.replace(/\/+$/, "");
+}

@@ -1,0 +1,85 @@
+import { listOf, stringsOf } from "../../schema/publish-flatten.ts";
+import { isObject, type Json, type JsonObject } from "../../support/json.ts";
+import { nearest } from "../../support/nearest.ts";
+import { foldName } from "../../support/paths.ts";
+import { objectOf } from "../openapi/nodes.ts";
+import type { Definitions } from "./definitions.ts";
+import { mergeParts } from "./merge.ts";
+
+export type Lookup =
+  { found: true; schema: JsonObject; required: boolean; inArray: boolean } | { found: false; suggestion?: string };
+
+/** Finds a field through references, unions and arrays. A nested object that lists no fields is taken to have any. */
+export function findField(root: JsonObject, keys: string[], { flatten }: Definitions): Lookup {
+  let schema: Json | undefined = root;
+  let required = true;
+  let inArray = false;
+  for (const [depth, key] of keys.entries()) {
+    let flat = flatten(schema);
+    if (flat.types.includes("array") && !flat.properties.has(key)) {
+      inArray = true;
+      schema = flat.items;
+      if (/^(?:\*|\d+)$/.test(key)) continue;
+      flat = flatten(schema);
+    }
+    const isFreeForm = flat.properties.size === 0 && (flat.types.length === 0 || flat.types.includes("object"));
+    if (!flat.properties.has(key) && !(isFreeForm && depth > 0)) {
+      const isInBody = depth === 0 && flatten(flat.properties.get("body")).properties.has(key);
+      const [closest] = isInBody ? [`body.${key}`] : nearest(key, flat.properties.keys());
+      return { found: false, suggestion: closest && [...keys.slice(0, depth), closest].join(".") };
+    }
+    required &&= flat.required.includes(key);
+    schema = flat.properties.get(key);
+  }
+  return keys.length > 0 ? { found: true, schema: objectOf(schema), required, inArray } : { found: false };
+}
+
+/**
+ * A copy with one field replaced, or removed in any spelling when there is no replacement. Shared definitions on the
+ * way are copied in, so their other users keep the field.
+ */
+export function withField(
+  schema: JsonObject,
+  keys: string[],
+  replacement: JsonObject | undefined,
+  definitions: Definitions,
+  open: JsonObject[] = [],
+): JsonObject {
+  const [key = "", ...rest] = keys;
+  const again = (node: Json | undefined, path = keys, seen = open): JsonObject =>
+    withField(objectOf(node), path, replacement, definitions, seen);
+  if (typeof schema.$ref === "string") {
+    const { $ref, ...siblings } = schema;
+    const target = definitions.follow($ref);
+    return open.includes(target) ? schema : again(mergeParts([target, siblings]), keys, [...open, target]);
+  }
+  const copy = { ...schema };
+  for (const keyword of ["anyOf", "allOf"]) {
+    if (copy[keyword]) copy[keyword] = listOf(copy[keyword]).map((branch) => again(branch));
+  }
+  for (const keyword of ["then", "else"]) if (copy[keyword]) copy[keyword] = again(copy[keyword]);
+  if (copy.items && (key !== "*" || rest.length > 0)) copy.items = again(copy.items, key === "*" ? rest : keys);
+
+  const properties = new Map(Object.entries(objectOf(copy.properties)));
+  const isMeant = (name: string): boolean => (replacement ? name === key : foldName(name) === foldName(key));
+  const optional = new Set(rest.length === 0 && !replacement ? stringsOf(copy.required).filter(isMeant) : []);
+  for (const [name, child] of [...properties].filter(([each]) => isMeant(each))) {
+    const changed = rest.length === 0 ? replacement : again(child, rest, []);
+    const left = definitions.flatten(changed);
+    const isEmptied =
+      rest.length > 0 &&
+      definitions.flatten(child).properties.size > 0 &&
+      left.properties.size === 0 &&
+      !isObject(left.keywords.additionalProperties);
+    if (changed && !isEmptied) properties.set(name, changed);
+    else properties.delete(name);
+    // An object with nothing left that the caller must supply can itself be left out.
+    const needsNothing = left.required.length === 0 && !left.items && !left.variants.some((v) => v.required.length > 0);
+    if (!replacement && needsNothing) optional.add(name);
+  }
+  if (copy.properties) copy.properties = Object.fromEntries(properties);
+  const required = stringsOf(copy.required).filter((name) => !optional.has(name));
+  if (required.length > 0) copy.required = required;
+  else delete copy.required;
+  return copy;
+}

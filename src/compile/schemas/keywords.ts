@@ -1,0 +1,97 @@
+import { hasType, listOf, stringsOf } from "../../schema/publish-flatten.ts";
+import { plainText, shorten } from "../../schema/publish-text.ts";
+import { isObject, type Json, type JsonObject } from "../../support/json.ts";
+
+const TYPES = ["string", "number", "integer", "boolean", "object", "array", "null"];
+const BOUNDS = ["minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum"];
+const COUNTS = ["minLength", "maxLength", "minItems", "maxItems", "minProperties", "maxProperties"];
+/** The validator enforces these, but APIs take more than they say: a UUID without dashes, a time without a zone. */
+const ASSERTED_FORMAT = /^(?:date|time|duration|ur[il]|email|hostname|ipv[46]|regex|uuid|.*json-pointer)/;
+const LONGEST_DESCRIPTION = 400;
+
+export interface KeywordOptions {
+  /** Whether `format` is enforced, as it is in a schema that the operator wrote. */
+  assertFormats: boolean;
+  onBadPattern(pattern: string): void;
+}
+
+/** The keywords that hold no schema, as JSON Schema 2020-12 spells them. Unknown and malformed ones are left out. */
+export function plainKeywords(raw: JsonObject, options: KeywordOptions): JsonObject {
+  const schema: JsonObject = {};
+  const declared = stringsOf(raw.type).map((type) => type.toLowerCase());
+  const types = declared.map((type) => (type === "file" ? "string" : type)).filter((type) => TYPES.includes(type));
+  if (types.length > 0) schema.type = types.length === 1 ? types[0] : types;
+  const values = allowedValues(raw.const === undefined ? listOf(raw.enum) : [raw.const], types);
+  if (values.length > 0) schema.enum = values;
+
+  const format = declared.includes("file") || holdsBytes(raw) ? "binary" : raw.format;
+  if (typeof format === "string") {
+    schema[ASSERTED_FORMAT.test(format) && !options.assertFormats ? "x-format" : "format"] = format;
+  }
+  if (typeof raw.pattern === "string" && isUsablePattern(raw.pattern, options)) schema.pattern = raw.pattern;
+  for (const key of [...BOUNDS, ...COUNTS]) if (Number.isFinite(raw[key])) schema[key] = raw[key];
+  if (typeof raw.multipleOf === "number" && raw.multipleOf > 0) schema.multipleOf = raw.multipleOf;
+  for (const [bound, exclusive] of [
+    ["minimum", "exclusiveMinimum"],
+    ["maximum", "exclusiveMaximum"],
+  ] as const) {
+    if (raw[exclusive] !== true || schema[bound] === undefined) continue;
+    schema[exclusive] = schema[bound];
+    delete schema[bound];
+  }
+  if (raw.uniqueItems === true) schema.uniqueItems = true;
+  if (isObject(raw.dependentRequired)) schema.dependentRequired = raw.dependentRequired;
+  return { ...schema, ...annotations(raw) };
+}
+
+export function annotations({ description, default: fallback, readOnly }: JsonObject): JsonObject {
+  const text = typeof description === "string" ? shorten(plainText(description), LONGEST_DESCRIPTION) : "";
+  return {
+    ...(text && { description: text }),
+    ...(fallback !== undefined && fallback !== null && { default: fallback }),
+    ...(readOnly === true && { readOnly }),
+  };
+}
+
+/** The validator compiles patterns with the `u` flag. One written between slashes would compile, and match nothing. */
+export function isUsablePattern(pattern: string, { onBadPattern }: KeywordOptions): boolean {
+  try {
+    new RegExp(pattern, "u");
+    if (!/^\/\^|\$\/[a-z]*$/.test(pattern)) return true;
+  } catch {
+    // Reported below.
+  }
+  onBadPattern(pattern);
+  return false;
+}
+
+export function isNullable(raw: JsonObject): boolean {
+  return raw.nullable === true || raw["x-nullable"] === true;
+}
+
+export function orNull(schema: JsonObject): JsonObject {
+  if (schema.$ref || schema.allOf || schema.not || schema.if) {
+    const { description, default: fallback, readOnly, ...rest } = schema;
+    return { anyOf: [rest, { type: "null" }], ...annotations({ description, default: fallback, readOnly }) };
+  }
+  return {
+    ...schema,
+    ...(schema.type && { type: [...new Set([...stringsOf(schema.type), "null"])] }),
+    ...(schema.enum && { enum: [...new Set([...listOf(schema.enum), null])] }),
+    ...(schema.anyOf && { anyOf: [...listOf(schema.anyOf), { type: "null" }] }),
+  };
+}
+
+/** YAML reads `enum: [1, true]` as a number and a boolean even under `type: string`, which no value could satisfy. */
+function allowedValues(values: Json[], types: string[]): Json[] {
+  if (types.length === 0) return values;
+  const fits = (value: Json): boolean => types.some((type) => hasType(value, type));
+  return values
+    .map((value) => (!fits(value) && typeof value !== "object" && types.includes("string") ? String(value) : value))
+    .filter(fits);
+}
+
+/** How OpenAPI 3.1 marks a file. */
+function holdsBytes({ contentMediaType, contentEncoding }: JsonObject): boolean {
+  return typeof contentMediaType === "string" && !contentMediaType.includes("json") && contentEncoding === undefined;
+}

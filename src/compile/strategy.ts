@@ -1,0 +1,34 @@
+import type { Config } from "../config/types.ts";
+import { checkStrategy, type KnownInput } from "../strategy/check.ts";
+import { parseStrategy } from "../strategy/parse.ts";
+import type { CompiledConnector } from "./connector.ts";
+import { decodeText, readBytes } from "./read.ts";
+import { UserError } from "./user-error.ts";
+
+const BUILT_IN_TOOLS = ["toolweir_history", "toolweir_undo", "toolweir_task"];
+
+/** The text of the operator's STRATEGY.md, once every rule in it is known to guard something. */
+export async function readStrategy(path: string, config: Config, connectors: CompiledConnector[]): Promise<string> {
+  const text = decodeText(await readBytes(path), path);
+  const inputs = new Map<string, KnownInput>();
+  for (const { listed, definitions } of connectors) {
+    for (const { name, detail, code, rules } of listed) {
+      inputs.set(name, {
+        schema: detail.input,
+        definitions: (definition) => definitions.get(definition),
+        openBody: code?.request !== undefined,
+        forced: Object.keys(rules.force ?? {}),
+      });
+    }
+  }
+  const { strategy, problems } = parseStrategy(text);
+  const unknown = checkStrategy(strategy, {
+    tools: [...connectors.flatMap(({ entry }) => entry.tools.map(({ name }) => name)), ...BUILT_IN_TOOLS],
+    inputOf: (name) => inputs.get(name),
+    open: config.registry !== undefined || config.connectors.some(({ mcp }) => mcp !== undefined),
+  });
+  const all = [...problems, ...unknown].sort((a, b) => a.line - b.line);
+  if (all.length > 0)
+    throw new UserError(all.map(({ line, message }) => `${path}, line ${line}: ${message}`).join("\n"));
+  return text;
+}

@@ -1,0 +1,89 @@
+import { createHash } from "node:crypto";
+import type { ApiOperation } from "../openapi/operations.ts";
+import { UserError } from "../user-error.ts";
+
+const LONGEST = 48;
+/** The lean surface's tools, and the built-in connector's. */
+const RESERVED = /^(?:status|search|auth|shapeshift|call|toolweir_.*)$/;
+const BARE_VERBS = new Set(
+  `get list create update delete remove add set put post patch read find search fetch retrieve show index destroy edit
+  save query test retry revoke regenerate pause resume resolve resend release acquire acknowledge subscribe unsubscribe
+  cancel enable disable start stop restore archive`.split(/\s+/),
+);
+
+/** `listHTTPChecks`, `list-http-checks` and `List HTTP checks` give the same words. */
+export function wordsOf(text: string): string[] {
+  const spaced = text
+    .normalize("NFKD")
+    .replace(/\p{M}/gu, "")
+    .replace(/([a-z\d])([A-Z])/g, "$1 $2")
+    .replace(/([A-Z]{2,})(?!s\b|s[A-Z_])([a-z])/g, (_match, capitals: string, next: string) =>
+      [capitals.slice(0, -1), capitals.slice(-1) + next].join(" "),
+    );
+  return spaced.toLowerCase().match(/[a-z\d]+/g) ?? [];
+}
+
+export function shortHash(text: string): string {
+  return createHash("sha256").update(text).digest("hex").slice(0, 6);
+}
+
+/** The tool names of a whole deployment. */
+export class Names {
+  readonly #owners = new Map<string, { connector: string; what: string }>();
+
+  /** A name that the operator chose is given as it is, or not at all. */
+  claim(name: string, connector: string, what: string): void {
+    const owner = this.#owners.get(name);
+    const problem =
+      (name.length > LONGEST && `is longer than ${LONGEST} characters`) ||
+      (RESERVED.test(name) && "is reserved for toolweir's own tools") ||
+      (owner && `is already that of ${owner.what} in connector "${owner.connector}"`);
+    if (problem) throw new UserError(`Connector "${connector}", ${what}: the name ${name} ${problem}.`);
+    this.#owners.set(name, { connector, what });
+  }
+
+  /** A name depends on its own operation alone, unless two want the same one. Then the shorter route keeps it. */
+  assign(
+    operations: ApiOperation[],
+    { id: connector, prefix = "" }: { id: string; prefix?: string },
+    warn: (text: string) => void,
+  ): Map<string, string> {
+    const names = new Map<string, string>();
+    const contenders = operations
+      .map((operation) => ({ ...operation, ...wantedWords(operation, prefix) }))
+      .sort((a, b) => +a.isDerived - +b.isDerived || a.key.length - b.key.length || (a.route < b.route ? -1 : 1));
+    for (const { route, words } of contenders) {
+      const wanted = fit(prefix, words, route, false);
+      const owner = this.#owners.get(wanted);
+      const options = [
+        wanted,
+        ...(owner?.connector === connector ? [] : [fit(prefix, [...wordsOf(connector), ...words], route, false)]),
+        fit(prefix, words, route, true),
+      ];
+      const name = options.find((each) => !this.#owners.has(each)) ?? fit(prefix, words, connector + route, true);
+      if (owner) warn(`${route} is named ${name}, since ${wanted} is ${owner.what} in "${owner.connector}".`);
+      this.claim(name, connector, route);
+      names.set(route, name);
+    }
+    return names;
+  }
+}
+
+function wantedWords({ id, method, key }: ApiOperation, prefix: string): { words: string[]; isDerived: boolean } {
+  const words = wordsOf(id);
+  const isBare = /^[a-z]+_\d+$/i.test(id) || BARE_VERBS.has(words.join("_").replace(/_?\d+$/, ""));
+  if (words.length > 0 && !isBare && !RESERVED.test(prefix + words.join("_"))) return { words, isDerived: false };
+  const path = wordsOf(key.replace(/^\/api(?=\/.)/, "").replace(/\{([^}]*)\}/g, " by $1 "));
+  return { words: [...wordsOf(method), ...(path.length > 0 ? path : ["root"])], isDerived: true };
+}
+
+/** A long name keeps its two ends, which say the most, and a hash of the route stands for its middle. */
+function fit(prefix: string, words: string[], route: string, isHashed: boolean): string {
+  const whole = prefix + words.join("_");
+  if (!isHashed && whole.length <= LONGEST) return whole;
+  const suffix = `_${shortHash(route)}`;
+  const room = LONGEST - prefix.length - suffix.length;
+  const kept = [...words];
+  while (kept.length > 3 && kept.join("_").length > room) kept.splice(2, 1);
+  return prefix + kept.join("_").slice(0, room).replace(/_$/, "") + suffix;
+}

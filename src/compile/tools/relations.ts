@@ -1,0 +1,85 @@
+import type { HttpParameter, ToolDetail } from "../../catalog/types.ts";
+import { stringsOf } from "../../schema/publish-flatten.ts";
+import { foldName } from "../../support/paths.ts";
+import { objectOf } from "../openapi/nodes.ts";
+import type { Replies } from "../openapi/replies.ts";
+import type { DraftTool } from "./draft.ts";
+
+/** Tells each write which tool reads the same thing, and each create which tool deletes what it made. */
+export function linkTools(tools: DraftTool[], replies: Replies): void {
+  const byShape = Map.groupBy(tools, ({ detail: { http } }) => `${http?.method} ${shapeOf(http?.path ?? "")}`);
+  for (const tool of tools) {
+    const { http } = tool.detail;
+    if (!http || !tool.operation || http.method === "GET" || tool.effect === "read") continue;
+    const shape = shapeOf(http.path);
+    tool.detail.reader = byShape
+      .get(`GET ${shape}`)
+      ?.map((reader) => (reader.effect === "read" ? link(tool, reader) : undefined))
+      .find(Boolean);
+    const [deleter, ambiguous] = (http.method === "POST" && byShape.get(`DELETE ${shape}/{}`)) || [];
+    if (deleter && !ambiguous) tool.detail.deleter = linkDeleter(tool, deleter, replies.fields(tool.operation));
+  }
+}
+
+/** `/Calls/{Sid}.json` is a member of `/Calls.json`. */
+function shapeOf(path: string): string {
+  return path.replace(/\{[^}]*\}/g, "{}").replace(/(?:\/|\.json)$/, "");
+}
+
+function pathParameters({ detail: { http } }: DraftTool): (HttpParameter | undefined)[] {
+  const names = [...(http?.path.matchAll(/\{([^}]*)\}/g) ?? [])].map(([, name]) => name);
+  return names.map((name) => http?.parameters.find((each) => each.in === "path" && each.name === name));
+}
+
+/** What the model calls a parameter. A forced or hidden one has no such name. */
+function publishedName({ detail }: DraftTool, parameter: HttpParameter | undefined): string | undefined {
+  if (!parameter) return undefined;
+  const move = Object.entries(detail.http?.moves ?? {}).find(([, keys]) => keys.join(".") === parameter.argument);
+  return (
+    move?.[0] ?? (Object.hasOwn(objectOf(detail.input.properties), parameter.argument) ? parameter.argument : undefined)
+  );
+}
+
+/** Fills the other tool's arguments from ours, if all that it requires can be filled. Path values go by position. */
+function link(ours: DraftTool, other: DraftTool, supplied?: string): ToolDetail["reader"] {
+  const ourPath = pathParameters(ours);
+  const otherPath = pathParameters(other);
+  const required = stringsOf(other.detail.input.required);
+  const pairs = (other.detail.http?.parameters ?? []).flatMap((parameter) => {
+    const twin =
+      parameter.in === "path"
+        ? ourPath[otherPath.indexOf(parameter)]
+        : ours.detail.http?.parameters.find((each) => each.in === parameter.in && each.name === parameter.name);
+    const [theirs, mine] = [publishedName(other, parameter), publishedName(ours, twin)];
+    return theirs && mine ? [[theirs, mine] as const] : [];
+  });
+  const isFilled = required.every((name) => name === supplied || pairs.some(([theirs]) => theirs === name));
+  return isFilled ? { tool: other.name, arguments: Object.fromEntries(pairs) } : undefined;
+}
+
+function linkDeleter(creator: DraftTool, deleter: DraftTool, replyFields: string[]): ToolDetail["deleter"] {
+  const member = pathParameters(deleter).at(-1);
+  const id = publishedName(deleter, member);
+  const field = member && idField(member.name, creator.detail.http?.path ?? "", replyFields);
+  const linked = link(creator, deleter, id);
+  return id && field && linked ? { ...linked, id, field } : undefined;
+}
+
+/**
+ * The reply's field of the parameter's own name, or of that name less the collection's: `monitorId` is a monitor's
+ * `id`. Anything less certain is no answer, since a wrong one would delete some other record.
+ */
+function idField(parameter: string, path: string, replyFields: string[]): string | undefined {
+  const collection = foldName(shapeOf(path).replace(/^.*\//, ""));
+  const [, owner = "", last] = /^(.+?)[-_]?(id|uuid|key|slug|number|name|sid)$/i.exec(parameter) ?? [];
+  const isOwn = (noun: string): boolean =>
+    noun !== "" && new RegExp(`${foldName(noun).replace(/\W|y$/g, "")}(?:y|s|es|ies)?$`).test(collection);
+  const names = [foldName(parameter), ...(last && isOwn(owner) ? [last.toLowerCase()] : [])];
+  if (replyFields.length === 0) return names.includes("id") ? "id" : undefined;
+  const isEnvelope = (key: string): boolean => /^(?:data|result|item)$/i.test(key) || isOwn(key);
+  const candidates = replyFields
+    .map((field) => field.split("."))
+    .filter(([first = "", inner]) => inner === undefined || isEnvelope(first))
+    .sort((a, b) => a.length - b.length);
+  return names.flatMap((name) => candidates.filter((keys) => foldName(keys.at(-1) ?? "") === name))[0]?.join(".");
+}
