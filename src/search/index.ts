@@ -1,21 +1,21 @@
 import MiniSearch from "minisearch";
 import { Lexicon } from "./lexicon.ts";
-import { LONGEST_TITLE, type Profile, profileOf, type Searchable, segmentsOf } from "./profile.ts";
-import { plainActionOf, readQuery } from "./query.ts";
+import { type Profile, profileOf, type Searchable, segmentsOf, summaryOf } from "./profile.ts";
+import { readQuery } from "./query.ts";
 import { type Concept, type Field, scoreOf } from "./rank.ts";
 
 export type { Searchable } from "./profile.ts";
 
 /** Later sentences of a description are mostly about permissions and limits. */
-const DESCRIPTION_INDEXED = 300;
+const TEXT_INDEXED = 300;
 const EXACT = 2;
 
 const FIELDS: Record<Field, (tool: Searchable) => string> = {
   name: (tool) => tool.name,
-  title: (tool) => tool.title.slice(0, LONGEST_TITLE),
+  title: summaryOf,
   path: (tool) => segmentsOf(tool.route).join(" "),
-  tags: (tool) => tool.tags.join(" ").slice(0, LONGEST_TITLE),
-  description: (tool) => tool.description.slice(0, DESCRIPTION_INDEXED).replace(/https?:\S+|<\/?\w+>/g, " "),
+  tags: (tool) => tool.tags.join(" ").slice(0, TEXT_INDEXED),
+  description: (tool) => tool.description.slice(0, TEXT_INDEXED).replace(/https?:\S+|<\/?\w+>/g, " "),
 };
 
 /** Ranks tools for a query in plain words. Nothing is built until the first search. */
@@ -71,6 +71,6 @@ export class ToolIndex<T extends Searchable> {
 
 /** A bare "get" or "create" finds nothing worth showing, unless it is all that was asked. */
 function searchedTerms(concepts: Concept[]): string[] {
-  const telling = concepts.filter(({ term }) => !plainActionOf(term));
+  const telling = concepts.filter(({ plain }) => !plain);
   return [...new Set((telling.length > 0 ? telling : concepts).flatMap(({ forms }) => [...forms.keys()]))];
 }

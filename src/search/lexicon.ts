@@ -1,5 +1,5 @@
 import SearchableMap from "minisearch/SearchableMap";
-import { isKnownWord, plainActionOf, type Query, synonymsOf } from "./query.ts";
+import { isKnownWord, type Query, synonymsOf } from "./query.ts";
 import type { Concept } from "./rank.ts";
 import { PLAIN_VERBS } from "./vocabulary.ts";
 import { isStopWord, termOf, wordsOf } from "./words.ts";
@@ -57,8 +57,8 @@ export class Lexicon {
   }
 
   conceptsOf({ terms }: Query): Concept[] {
-    return terms.map(({ term, word }, at) => {
-      if (plainActionOf(term)) return { term, weight: PLAIN_VERB_WEIGHT, forms: new Map([[term, 1]]) };
+    return terms.map(({ term, word, plain }, at) => {
+      if (plain) return { term, plain, weight: PLAIN_VERB_WEIGHT, forms: new Map([[term, 1]]) };
       const forms = new Map<string, number>();
       const offer = (form: string, likeness: number): void => {
         if (this.#count(form) > 0 && likeness > (forms.get(form) ?? 0)) forms.set(form, likeness);
@@ -70,9 +70,15 @@ export class Lexicon {
       for (const synonym of synonymsOf(term)) offer(synonym, LIKENESS.synonym);
       if (term.startsWith("un")) offer(termOf(word.slice(2)), LIKENESS.opposite);
       for (const longer of this.#completions(term)) offer(longer, LIKENESS.longer);
+      offer(termOf(`${term}er`), LIKENESS.synonym);
       offer(termOf(word.replace(/(?<=.{4})(?:[eo]rs?|ly|al|able|ments?)$/, "")), LIKENESS.shorter);
       const commonest = Math.max(...Array.from(forms, ([form, likeness]) => this.#count(form) * likeness ** 4));
-      return { term, forms, weight: forms.size === 0 ? UNKNOWN_WEIGHT : 0.25 + 0.75 * this.#rarityOf(commonest) };
+      return {
+        term,
+        plain,
+        forms,
+        weight: forms.size === 0 ? UNKNOWN_WEIGHT : 0.25 + 0.75 * this.#rarityOf(commonest),
+      };
     });
   }
 

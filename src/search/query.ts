@@ -3,8 +3,8 @@ import { isPlural, isStopWord, termOf, wordsOf } from "./words.ts";
 
 /** What a query asks for. */
 export interface Query {
-  /** The terms that carry its meaning, in order, each with the word as typed. */
-  terms: { term: string; word: string }[];
+  /** The terms that carry its meaning, in order. A plain one, such as "get", only says what kind of call is wanted. */
+  terms: { term: string; word: string; plain: boolean }[];
   /** The kind of call wanted, when the wording tells. */
   action?: Action;
   /** The term that gave the action. */
@@ -27,6 +27,7 @@ const TELLING = byTerm(TELLING_VERBS);
 const OFTEN_NOUNS = new Set(
   "issue file log commit comment label tag record report charge refund check run test post request star".split(" "),
 );
+const OFTEN_QUALIFIERS = new Set("open deploy push merge sync import export upload block store schedule".split(" "));
 
 const RELATED = new Map<string, string[]>();
 for (const group of SYNONYMS.map((words) => words.map(termOf))) {
@@ -57,14 +58,23 @@ export function readQuery(text: string, respell: (word: string) => string): Quer
   const terms = new Map(telling.map((word) => [termOf(word), word]));
   // "Add a new key" has one verb.
   if (verb !== "new") terms.delete("new");
-  const action = verbTerm ? (PLAIN.get(verbTerm) ?? TELLING.get(verbTerm) ?? "other") : undefined;
+  const action = verbTerm ? (PLAIN.get(verbTerm) ?? TELLING.get(verbTerm) ?? guessAction(verbTerm)) : undefined;
+  // In "delete a view" and "show returns", the second verb is a noun.
+  const reads = action === undefined || action === "get" || action === "list";
+  const isPlain = (term: string, word: string): boolean =>
+    PLAIN.has(term) && (term === verbTerm || word === "details" || (reads && !isPlural(word)));
   return {
-    terms: [...terms].slice(0, MOST_TERMS).map(([term, word]) => ({ term, word })),
+    terms: [...terms].slice(0, MOST_TERMS).map(([term, word]) => ({ term, word, plain: isPlain(term, word) })),
     action: action ?? (QUESTION.test(words[0] ?? "") ? "get" : undefined),
     verb: verbTerm,
     mine: words.some((word) => /^(?:my|mine|me|i|myself)$/.test(word)),
-    plural: telling.some(isPlural),
+    plural: telling.some((word) => word !== verb && isPlural(word)),
   };
+}
+
+/** "Unpin" takes away what "pin" made. */
+function guessAction(term: string): Action {
+  return term.startsWith("un") && TELLING.has(term.slice(2)) && !TELLING.has(term) ? "delete" : "other";
 }
 
 function verbOf(words: string[], telling: string[]): string | undefined {
@@ -72,9 +82,13 @@ function verbOf(words: string[], telling: string[]): string | undefined {
   if (QUESTION.test(first)) return undefined;
   const isCommand = (word: string): boolean => !/(?<!e)ed$|ing$/.test(word) && !isPlural(word);
   const plain = telling.find((word) => PLAIN.has(termOf(word)) && (isCommand(word) || word === "details"));
-  if (PLAIN.has(termOf(first))) return first;
+  if (first === "new" && isPlural(second)) return undefined;
+  if (first === plain) return first;
+  if (/^\w+ (?:up|down|out|off) (?:a|an|the|my)$/.test(words.slice(0, 3).join(" "))) return first;
   if (!isStopWord(first) && isCommand(first)) {
-    if (/^(?:a|an|the|my)$/.test(second)) return first;
+    if (/^(?:a|an|the|my)$/.test(second) || guessAction(termOf(first)) === "delete") return first;
+    // "Open tickets" and "deploy keys" are things to list.
+    if (isPlural(second) && (OFTEN_NOUNS.has(first) || OFTEN_QUALIFIERS.has(first))) return plain;
     if (TELLING.has(termOf(first)) && (ARTICLE.test(second) || !(plain || OFTEN_NOUNS.has(first)))) return first;
   }
   // Keywords come in any order: "branch delete".

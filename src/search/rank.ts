@@ -1,5 +1,5 @@
 import type { Profile } from "./profile.ts";
-import { plainActionOf, type Query } from "./query.ts";
+import type { Query } from "./query.ts";
 import type { Action } from "./vocabulary.ts";
 
 export type Field = "name" | "title" | "path" | "tags" | "description";
@@ -7,6 +7,7 @@ export type Field = "name" | "title" | "path" | "tags" | "description";
 /** One term of a query, as an index knows it. */
 export interface Concept {
   term: string;
+  plain: boolean;
   /** Rare terms weigh more. */
   weight: number;
   /** The indexed terms that may stand for it, each with its likeness from 0 to 1. */
@@ -16,51 +17,51 @@ export interface Concept {
 /** The fields of a tool in which each indexed term was found. */
 export type Matches = Record<string, string[]>;
 
+type Rarity = (term: string) => number;
+
 const FIELD_WEIGHTS: Record<Field, number> = { name: 1, title: 1, path: 1, tags: 0.7, description: 0.5 };
 
 /** How well a tool that does the inner action serves someone who asked for the outer one. */
 const ACTION_FIT: Record<Action, Record<Action, number>> = {
   list: { list: 1, get: 0.7, create: 0, update: 0, delete: 0, other: 0.1 },
-  get: { list: 0.9, get: 1, create: 0, update: 0, delete: 0, other: 0.1 },
+  get: { list: 0.75, get: 1, create: 0, update: 0, delete: 0, other: 0.1 },
   create: { list: 0, get: 0, create: 1, update: 0.4, delete: 0, other: 0.6 },
   update: { list: 0, get: 0, create: 0.4, update: 1, delete: 0.1, other: 0.6 },
   delete: { list: 0, get: 0, create: 0, update: 0.2, delete: 1, other: 0.4 },
   other: { list: 0, get: 0, create: 0.8, update: 0.8, delete: 0.3, other: 1 },
 };
 
+/** The share of a query's verb that a tool earns by its kind of call alone: any update may be a "rename". */
+const IMPLIED_VERB = { plain: 0.8, telling: 0.45 };
+
 /**
- * A score from 0 to 1, made of shares and not of counts, so that scores from different indexes can be compared:
- * how much of the query the tool covers, how much of the tool the query explains, and whether it is the kind of call wanted.
+ * A score from 0 to 1: how much of the query the tool covers, how much of the tool the query explains, and whether it
+ * is the kind of call wanted. These are shares, not counts, so scores from different indexes can be compared.
  */
-export function scoreOf(
-  query: Query,
-  concepts: Concept[],
-  tool: Profile,
-  matches: Matches,
-  rarity: (term: string) => number,
-): number {
+export function scoreOf(query: Query, concepts: Concept[], tool: Profile, matches: Matches, rarity: Rarity): number {
   const fit = actionFit(query, tool);
-  let [covered, total, verbFound] = [0, 0, 0];
-  for (const { term, weight, forms } of concepts) {
-    let found = strengthOf(forms, matches);
-    if (term === query.verb) {
-      verbFound = plainActionOf(term) ? 0 : found;
-      // "Rename a file" is served by the tool that updates one, though it never says "rename".
-      found = Math.max(found, fit * (plainActionOf(term) ? 0.8 : 0.45));
-    }
-    covered += weight * found;
+  let [covered, total, namedAfterVerb] = [0, 0, 0];
+  for (const { term, plain, weight, forms } of concepts) {
+    const found = strengthOf(forms, matches);
+    const implied = term === query.verb ? fit * IMPLIED_VERB[plain ? "plain" : "telling"] : 0;
+    if (term === query.verb && !plain) namedAfterVerb = found;
+    covered += weight * Math.max(found, implied);
     total += weight;
   }
-  const writes = !tool.actions.some((action) => action === "get" || action === "list");
-  const kind = Math.max(fit, verbFound * (writes && !tool.actions.includes("delete") ? 0.9 : 0.5));
-  const whose = query.mine ? (tool.mine ? 1 : 0.8) : tool.mine ? 0.97 : 1;
-  return (
-    (covered / total) *
-    (0.4 + 0.6 * focusOf(concepts, tool, rarity)) *
-    (0.45 + 0.55 * kind) *
-    whose *
-    (tool.deprecated ? 0.85 : 1)
-  );
+  const focus = focusOf(concepts, tool, rarity);
+  const kind = Math.max(fit, namedAfterVerb * trustInName(tool));
+  return (covered / total) * (0.4 + 0.6 * focus) * (0.45 + 0.55 * kind) * standingOf(query, tool);
+}
+
+/** A write that mentions "assign" probably assigns. A delete may undo it, and a read only shows what was assigned. */
+function trustInName({ actions }: Profile): number {
+  if (actions.includes("get") || actions.includes("list")) return 0.2;
+  return actions.includes("delete") ? 0.5 : 0.9;
+}
+
+function standingOf(query: Query, tool: Profile): number {
+  const otherOwner = query.mine ? 0.8 : 0.93;
+  return (query.mine === tool.mine ? 1 : otherOwner) * (tool.deprecated ? 0.85 : 1);
 }
 
 function strengthOf(forms: Concept["forms"], matches: Matches): number {
@@ -80,7 +81,7 @@ function actionFit({ action, plural }: Query, tool: Profile): number {
 }
 
 /** Low when the tool is about something the query never mentions, as a sub-resource is when its parent was asked for. */
-function focusOf(concepts: Concept[], tool: Profile, rarity: (term: string) => number): number {
+function focusOf(concepts: Concept[], tool: Profile, rarity: Rarity): number {
   const asked = (term: string): number => Math.max(...concepts.map(({ forms }) => forms.get(term) ?? 0));
   const sum = (terms: string[], value: (term: string) => number): number =>
     terms.reduce((all, term) => all + value(term), 0);

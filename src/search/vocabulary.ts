@@ -31,22 +31,22 @@ export const SPELLINGS = groups(`
 /** Words that can stand for each other. A word may be in several groups. */
 export const SYNONYMS = groups(`
   user person someone somebody member account; member teammate colleague coworker membership participant collaborator
-  collaborator collaboration; user profile; customer client buyer contact; org company workspace tenant; team group
-  issue ticket bug; incident outage; repo project codebase; file document content; folder directory
-  attachment asset upload; image picture photo avatar icon logo; comment reply note remark; label tag; tag topic
-  message chat sms text dm; channel conversation room; email mail; reaction react emoji; alert notification alarm notify
+  collaborator collaboration access share; user profile; customer client buyer contact; org company workspace tenant; team group
+  issue ticket bug; incident outage; repo project codebase; file document content; item content entry child; folder directory
+  attachment asset upload; image picture photo avatar icon logo; comment reply note remark discussion; label tag; tag topic
+  message chat sms text dm; channel conversation room; email mail send; reaction react emoji thumbs upvote; alert notification alarm notify
   key token credential; secret credential password; permission access role rights privilege; policy rule
   setting config preference option configure; log history audit activity event timeline; log output; version revision history
-  workflow pipeline ci action; run build job; task todo job; status state health; uptime availability; monitor check probe
-  maintenance downtime; stats metrics analytics usage; summary overview dashboard; count total number; limit quota
+  workflow pipeline ci action; run build job; task todo job; status state health down passing; bulk batch several multiple many; uptime availability; monitor check probe
+  maintenance downtime; stats metrics analytics usage; usage space storage consumption; branch ref; summary overview dashboard; count total number; limit quota remaining allowance
   payment charge pay; invoice bill; refund reimburse; coupon discount promotion voucher; dispute chargeback; price cost
   balance funds money; payout withdraw; subscription watch follow; star favorite bookmark like; star stargazer
-  deadline due; latest newest recent last; link url; domain hostname; archive zip tarball; diff compare difference
+  deadline due; latest newest recent last; link url; snippet gist paste; domain hostname; archive zip tarball; diff compare difference
   signature sign; presence online; result outcome; error failure fail; meeting event appointment; webhook callback
-  search find lookup query; copy duplicate clone; move transfer; import migrate; export download; upload push attach
+  search find lookup query; copy duplicate clone; move transfer hand; import migrate; export download; upload push attach
   send post publish; start begin launch; run trigger execute dispatch invoke; stop halt end terminate kill
   pause suspend mute snooze disable stop; resume unpause continue enable; enable activate; disable deactivate
-  cancel abort stop void; close resolve complete finish; restart reboot; retry rerun resend redeliver; restore recover undelete
+  cancel abort stop void; close resolve complete finish fix done; restart reboot; retry rerun resend redeliver; restore recover undelete
   approve accept; approve review; reject decline deny dismiss; verify validate confirm check; test try ping
   rotate regenerate reset renew refresh; revoke invalidate; block ban; lock freeze; connect attach link; disconnect detach unlink
   prune clean cleanup purge; remove kick; request ask; schedule plan; reorder sort; assign assignee; login auth; merge combine
@@ -71,9 +71,9 @@ export const TELLING_VERBS: Partial<Record<Action, string[]>> = {
   update:
     words(`rename close reopen move assign mark enable disable archive unarchive configure upgrade downgrade increase
     decrease extend scale resize mute unmute pause resume suspend promote switch toggle turn fix correct resolve complete`),
-  delete:
-    words(`cancel revoke kick clear purge trash end stop leave detach disconnect uninstall terminate unsubscribe unfollow
-    unwatch unstar unpin unblock unlock unassign unlink unshare unprotect`),
+  delete: words(
+    `cancel revoke kick clear purge trash end stop leave detach disconnect uninstall terminate unsubscribe unassign`,
+  ),
   other:
     words(`merge run trigger execute retry rerun restart reboot approve reject accept verify validate test rotate reset
     sync copy duplicate transfer restore recover acknowledge lock push pay capture deploy request ask`),
@@ -93,9 +93,16 @@ export const PHRASES: [RegExp, string][] = [
   [/\b(?:log|sign) out\b/g, "logout"],
   [/\blook up\b/g, "lookup"],
   [/\blook for\b/g, "search"],
+  [/\b(?:leave|drop)(?= an? (?:comment|note|review|reply|message|reaction))/g, "add"],
+  [/^(?:give|grant)(?= .*\b(?:access|permissions?)\b)/, "add"],
+  [/^who (?:changed|did|edited|modified|deleted)\b/, "list audit"],
+  [/\bask for\b/g, "request"],
+  [/^who (?:is|are) (?=in|on)/, "list members "],
+  [/^what (?:is )?(?=in )/, "list items "],
   [/\bhow many\b/g, "count"],
   [/\bmoney back\b/g, "refund"],
   [/\bre (?=run|send|open|try|start)/g, "re"],
   [/^(?:how (?:do|can|should) (?:i|we|you)|how to|i (?:want|need|would like) to|(?:can|could) (?:i|you)|please) /, ""],
+  [/^make (?=.+ (?:an? \w+|private|public|default|primary|(?:in)?active|visible|hidden)$)/, "update "],
   [/\b(?:show|tell|give|get) me\b/g, "show"],
 ];

@@ -10,7 +10,7 @@ export interface Line {
   indent: number;
 }
 
-const FENCE = /^(?:`{3,}|~{3,})[^`]*$/;
+const FENCE = /^(?:`{3,}|~{3,})(?: ?\w[^`:]*)?$/;
 const HEADING = /^(#{1,6})(?!#) ?(.*)$/;
 const UNDERLINE = /^(?:=+|-{2,})$/;
 const THEMATIC_BREAK = /^[-*_= ]+$/;

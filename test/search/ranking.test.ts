@@ -33,6 +33,8 @@ const shop = new ToolIndex(
     "get_current | GET /user | Get the authenticated user",
     "get_org | GET /organizations/{id} | Get an organization",
     "list_policies | GET /policies | List policies",
+    "create_return | POST /returns | Create a return",
+    "list_returns | GET /returns | List returns",
     "list_giftcards | GET /giftcards | List giftcards",
   ].map(rest),
 );
@@ -60,6 +62,9 @@ test.each([
   ["org details", "get_org"],
   ["organisation", "get_org"],
   ["policy", "list_policies"],
+  ["add a return", "create_return"],
+  ["show returns", "list_returns"],
+  ["open orders", "list_orders"],
   ["gift cards", "list_giftcards"],
   ["craete an odrer", "create_order"],
   ["deleteOrder", "delete_order"],

@@ -201,7 +201,7 @@ describe("never skips a rule in silence", () => {
 
 describe("on hostile input", () => {
   const PIECES = [
-    ..."#*_`-:=()[],.$%|>\\ \n\r1a",
+    ..."#*_`~-:=()[],.$%|>\\ \n\r1a",
     "<!--",
     "-->",
     "```",
@@ -226,7 +226,7 @@ describe("on hostile input", () => {
   test("long runs are read, and the report stays short", () => {
     for (const start of ["", "## ", "- max(a.b): ", "- blocked_operations: "]) {
       for (const piece of PIECES) {
-        const { problems } = parseStrategy(under(`${start}${piece.repeat(100_000 / piece.length)}!`));
+        const { problems } = parseStrategy(under(`${start}${piece.repeat(100_000 / piece.length)}!\``));
         expect(JSON.stringify(problems).length).toBeLessThan(20_000);
       }
     }
