@@ -1,0 +1,30 @@
+// Type-checks every ```ts block of the README and docs/ as a module of its own.
+import { spawnSync } from "node:child_process";
+import { globSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+
+const DIR = ".cache/doc-samples";
+rmSync(DIR, { recursive: true, force: true });
+mkdirSync(DIR, { recursive: true });
+
+const pages = [];
+for (const page of globSync(["*.md", "docs/**/*.md"])) {
+  const text = readFileSync(page, "utf8");
+  for (const { 1: code, index } of text.matchAll(/^ *```(?:ts|typescript)\b.*\n([\s\S]*?)^ *```/gm)) {
+    // Padded to its place in the page, so that an error gives the page's line number.
+    const padding = "\n".repeat(text.slice(0, index).split("\n").length);
+    writeFileSync(`${DIR}/${pages.length}.ts`, padding + code);
+    pages.push(page);
+  }
+}
+
+const tsconfig = {
+  extends: "../../tsconfig.json",
+  compilerOptions: { noUnusedLocals: false, noUnusedParameters: false, moduleDetection: "force" },
+  include: ["*.ts", "../../src/**/*.d.ts"],
+};
+writeFileSync(`${DIR}/tsconfig.json`, JSON.stringify(tsconfig));
+writeFileSync(`${DIR}/package.json`, '{ "type": "module" }');
+const { status, stdout } = spawnSync(`npx --no -- tsc -p ${DIR} --pretty false`, { shell: true, encoding: "utf8" });
+process.stdout.write(stdout.replace(/^\S*doc-samples\/(\d+)\.ts/gm, (_, sample) => pages[sample]));
+if (status !== 0) process.exit(1);
+console.log(`${pages.length} samples type-check.`);

@@ -1,0 +1,34 @@
+import { appendFileSync, existsSync, readFileSync, renameSync } from "node:fs";
+import { dirname, join, relative, resolve } from "node:path";
+import { parseEnv } from "node:util";
+import { catalogModule } from "../compile/index.ts";
+import { writeFiles } from "./files.ts";
+import { printFindings } from "./findings.ts";
+import type { SourceOptions } from "./options.ts";
+import { newSecret } from "./secret.ts";
+import { CONFIG_FILE, compileSource } from "./source.ts";
+
+const CATALOG_TYPES = `declare const catalog: Parameters<typeof import("toolweir/worker").createWorker>[1];
+export default catalog;
+`;
+
+export async function build({ config = CONFIG_FILE, fetchReferences }: SourceOptions): Promise<void> {
+  const { catalog, report } = await compileSource({ file: resolve(config), fetchReferences });
+  printFindings(report);
+  const dir = join(dirname(config), ".toolweir");
+  // Renamed into place, because a bundler may be reading it.
+  const draft = `catalog.${process.pid}`;
+  writeFiles(dir, { [draft]: catalogModule(catalog), "catalog.d.ts": CATALOG_TYPES });
+  renameSync(join(dir, draft), join(dir, "catalog.js"));
+  if (process.env.WRANGLER_COMMAND === "dev") addDevSecret();
+  console.log(`Compiled ${report.tools.length} tools into ${relative(".", join(dir, "catalog.js"))}.`);
+}
+
+/** Plain `wrangler dev` reads its secrets from .dev.vars, or else from .env, which a new .dev.vars would hide. */
+function addDevSecret(): void {
+  const file = [".dev.vars", ".env"].find((name) => existsSync(name));
+  const text = file ? readFileSync(file, "utf8") : "";
+  if (parseEnv(text).TOOLWEIR_SECRET) return;
+  const newline = text === "" || text.endsWith("\n") ? "" : "\n";
+  appendFileSync(file ?? ".dev.vars", `${newline}TOOLWEIR_SECRET=${newSecret()}\n`, { mode: 0o600 });
+}

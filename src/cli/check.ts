@@ -1,0 +1,82 @@
+import type { Tool } from "@modelcontextprotocol/client";
+import { countTokens } from "gpt-tokenizer/encoding/o200k_base";
+import { type Report, UserError } from "../compile/index.ts";
+import { takesCallerKey } from "../config/schema.ts";
+import type { Surface } from "../config/types.ts";
+import { listedTools } from "../mcp/listing.ts";
+import { callerKey, KEY_VARIABLE } from "./local/variables.ts";
+import type { SourceOptions } from "./options.ts";
+import { compileSource, type Project, resolveSource } from "./source.ts";
+
+/** A tenth of a 200,000-token context, spent before the conversation starts. */
+const COSTLY_TOKENS = 20_000;
+
+interface CheckReport extends Omit<Report, "suggestions"> {
+  tokens: Record<Surface, number>;
+}
+
+/** A description may well contain `<|endoftext|>`, which is only text here. */
+const count = (text: string): number => countTokens(text, { disallowedSpecial: new Set() });
+
+export async function check(options: SourceOptions & { json?: boolean }): Promise<void> {
+  const project = await compileSource(resolveSource(options));
+  const { config, catalog } = project;
+  const remote = await addRemoteTools(project, options.mcp !== undefined);
+  const cost = async (surface: Surface, more: Tool[] = []): Promise<number> =>
+    count(JSON.stringify([...(await listedTools(config, catalog, surface)), ...more]));
+  const { tools, skipped, warnings } = project.report;
+  const tokens = { direct: await cost("direct", remote), lean: await cost("lean") };
+  const report: CheckReport = { tools, skipped, warnings, tokens };
+  if (tokens.direct > COSTLY_TOKENS) {
+    warnings.push(
+      `The direct surface costs ${tokens.direct} tokens in every conversation. Serve the lean one (surface: "lean"), ` +
+        'keep only the operations you need (expose: "listed"), or have clients send X-MCP-Toolsets.',
+    );
+  }
+  console.log(options.json ? asJson(report) : asText(report));
+}
+
+/** A server that is down does not fail a config's check, which runs in CI. It does when it is the whole source. */
+async function addRemoteTools({ config, catalog, report }: Project, required: boolean): Promise<Tool[]> {
+  const listed: Tool[] = [];
+  for (const [index, connector] of config.connectors.entries()) {
+    const { id, mcp, credential } = connector;
+    const auth = catalog.connectors[index]?.auth;
+    if (!mcp || !auth) continue;
+    const secret = typeof credential === "object" ? credential.secret : undefined;
+    const isCallers = takesCallerKey(connector, config.connectors);
+    const { listRemote } = await import("./remote-tools.ts");
+    const listing = await listRemote(connector, auth, isCallers ? callerKey(connector) : secret && process.env[secret]);
+    if ("problem" in listing) {
+      if (required && !listing.wantsKey) throw new UserError(`${listing.problem}.`);
+      const variable = isCallers ? (connector.keyEnv ?? KEY_VARIABLE) : secret;
+      const hint = listing.wantsKey && variable ? ` Set ${variable} to a key that it accepts.` : "";
+      report.warnings.push(`Connector "${id}": ${listing.problem}, so its tools are not counted.${hint}`);
+      continue;
+    }
+    for (const { tool, remoteName, effect } of listing.tools) {
+      report.tools.push({ name: tool.name, connector: id, route: remoteName, effect });
+      listed.push(tool);
+    }
+  }
+  return listed;
+}
+
+/** Every tool has all four keys: one written in code has a null route. */
+function asJson(report: CheckReport): string {
+  return JSON.stringify(report, (key, value) => (key === "route" ? (value ?? null) : value), 2);
+}
+
+function asText({ tools, skipped, warnings, tokens }: CheckReport): string {
+  const width = Math.max(0, ...tools.map(({ name }) => name.length));
+  const sections = [
+    tools.map(({ name, effect, route = "" }) => `${name.padEnd(width)}  ${effect.padEnd(11)}  ${route}`.trimEnd()),
+    skipped.map(({ route, reason }) => `Skipped ${route}: ${reason}`),
+    warnings.map((warning) => `Warning: ${warning}`),
+    [
+      `${tools.length} tools, ${skipped.length} skipped. ` +
+        `Listing them costs ${tokens.direct} tokens on the direct surface, and ${tokens.lean} on the lean one.`,
+    ],
+  ];
+  return sections.flatMap((lines) => (lines.length > 0 ? lines.join("\n") : [])).join("\n\n");
+}

@@ -1,0 +1,48 @@
+import type { Surface } from "../config/types.ts";
+
+/** A config of one connector, as the command line's options describe it. */
+export interface ConfigPlan {
+  name?: string;
+  surface?: Surface;
+  strategy?: string;
+  /** A connector that ships with toolweir. */
+  api?: string;
+  id?: string;
+  openapi?: string;
+  mcp?: string;
+  baseUrl?: string;
+  /** Lines of advice to end the connector with. */
+  comments?: string[];
+}
+
+/** The source of a `toolweir.config.ts`. What `dev` serves for some options is thus what `init` writes for them. */
+export function configText({
+  name,
+  surface,
+  strategy,
+  api,
+  id,
+  openapi,
+  mcp,
+  baseUrl,
+  comments = [],
+}: ConfigPlan): string {
+  const settings = lines({ id, openapi, mcp, baseUrl });
+  const remarks = comments.map((comment) => `// ${comment.replace(/[\r\n\u2028\u2029]/g, " ")}`);
+  const fields = [...settings, ...remarks].map((line) => `      ${line}\n`).join("");
+  const object = fields && `{\n${fields}    }`;
+  return `import { defineConfig } from "toolweir";
+${api ? `import { ${api} } from "toolweir/${api}";\n` : ""}
+export default defineConfig({
+${[...lines({ name, surface, strategy }), "connectors: ["].map((line) => `  ${line}`).join("\n")}
+    ${api ? `${api}(${object})` : object},
+  ],
+});
+`;
+}
+
+function lines(settings: Record<string, string | undefined>): string[] {
+  return Object.entries(settings).flatMap(([key, value]) =>
+    value === undefined ? [] : `${key}: ${JSON.stringify(value)},`,
+  );
+}

@@ -1,0 +1,89 @@
+import { once } from "node:events";
+import { createServer } from "node:net";
+import { resolve } from "node:path";
+import { messageOf, UserError } from "../compile/user-error.ts";
+import { printFindings } from "./findings.ts";
+import { parentLeft, stopRequested } from "./local/lifetime.ts";
+import { LocalServer } from "./local/server.ts";
+import { watch } from "./local/watch.ts";
+import type { SourceOptions } from "./options.ts";
+import { compileSource, type Project, resolveSource, type Source, stateName } from "./source.ts";
+
+export interface DevOptions extends SourceOptions {
+  port?: number;
+  state?: string;
+}
+
+const USUAL_PORT = 8787;
+
+export async function dev(options: DevOptions): Promise<void> {
+  const source = resolveSource(options);
+  const server = new LocalServer(source, {
+    port: await choosePort(options.port),
+    state: options.state && resolve(options.state),
+    defaultState: resolve(".toolweir/state", stateName(source)),
+    log: console.log,
+  });
+  const started = start(server, source);
+  try {
+    await Promise.race([stopRequested(), parentLeft(started), started.then(() => server.crashed)]);
+  } finally {
+    await server.stop();
+  }
+}
+
+async function start(server: LocalServer, source: Source): Promise<void> {
+  const project = await compileSource(source);
+  printFindings(project.report);
+  const url = await server.serve(project);
+  watch(project.files, async () => {
+    try {
+      const changed = await compileSource(source);
+      printFindings(changed.report);
+      await server.serve(changed);
+      console.log("Reloaded.");
+      return changed.files;
+    } catch (error) {
+      console.error(`Not reloaded: ${messageOf(error)}`);
+      return [];
+    }
+  });
+  console.log(welcome(project, `${url}/mcp`));
+}
+
+/** Only a port that was asked for has to be free. For 0 the system picks one when the server starts. */
+async function choosePort(asked: number | undefined): Promise<number> {
+  if (asked === 0) return 0;
+  const probe = createServer().listen(asked ?? USUAL_PORT, "127.0.0.1");
+  try {
+    await once(probe, "listening");
+
+    await once(probe.close(), "close");
+    return asked ?? USUAL_PORT;
+  } catch (error) {
+    if (asked === undefined) return 0;
+    const isBusy = (error as NodeJS.ErrnoException).code === "EADDRINUSE";
+    throw new UserError(`Port ${asked} is ${isBusy ? "in use" : "not open to this user"}: choose another with --port.`);
+  }
+}
+
+function welcome({ catalog, config }: Project, url: string): string {
+  const isDemo = config.connectors[0]?.id === "demo" && config.connectors[0].serve !== undefined;
+  const authorization = `Bearer ${isDemo ? "my-demo-key" : "YOUR_API_KEY"}`;
+  const client = { mcpServers: { [catalog.name]: { type: "http", url, headers: { Authorization: authorization } } } };
+  const canList = isDemo && catalog.connectors[0]?.tools.some(({ name }) => name === "list_campaigns");
+  const request = canList
+    ? { method: "tools/call", params: { name: "list_campaigns", arguments: { limit: 2 } } }
+    : { method: "tools/list" };
+  const body = JSON.stringify({ jsonrpc: "2.0", id: 1, ...request });
+  return `${catalog.name} ${catalog.version} is serving ${url}
+
+Add it to an MCP client${isDemo ? " (any key opens a demo account of its own)" : ""}:
+
+${JSON.stringify(client, null, 2)}
+
+Or call it from a shell:
+
+curl -s ${url} -H 'Authorization: ${authorization}' -H 'Content-Type: application/json' -d '${body}'
+`;
+}

@@ -1,0 +1,112 @@
+import { type ChildProcess, fork } from "node:child_process";
+import { once } from "node:events";
+import { rmSync } from "node:fs";
+import { catalogModule, PACKAGE_ALIASES, UserError } from "../../compile/index.ts";
+import { configText } from "../config-text.ts";
+import { scratchFolder, writeFiles } from "../files.ts";
+import { cliModule } from "../package.ts";
+import type { Project, Source } from "../source.ts";
+import { wranglerToml } from "../wrangler-toml.ts";
+import type { HostMessage, HostRequest } from "./host.ts";
+import { workerVariables } from "./variables.ts";
+
+const MOST_SERVERS = 32;
+
+/** Keeps wrangler off the network, and keeps it from recording requests, whose paths may hold keys. */
+const WRANGLER_SETTINGS = {
+  CLOUDFLARE_CF_FETCH_ENABLED: "false",
+  CLOUDFLARE_INCLUDE_PROCESS_ENV: "false",
+  CLOUDFLARE_ENV: undefined,
+  WRANGLER_SEND_METRICS: "false",
+  WRANGLER_SEND_ERROR_REPORTS: "false",
+  WRANGLER_HIDE_BANNER: "true",
+  WRANGLER_WRITE_LOGS: "false",
+  WRANGLER_LOG: "none",
+  X_LOCAL_EXPLORER: "false",
+  X_LOCAL_OBSERVABILITY: "false",
+};
+
+export interface LocalOptions {
+  port: number;
+  /** The folder that must hold the data. */
+  state?: string;
+  /** Without `state`, data goes here, or beside it while another server is using it. */
+  defaultState: string;
+  log(line: string): void;
+}
+
+/** The Worker on 127.0.0.1, run by wrangler in a child process from a project generated in a scratch folder. */
+export class LocalServer {
+  readonly #source: Source;
+  readonly #options: LocalOptions;
+  readonly #scratch = scratchFolder();
+  readonly #host: ChildProcess;
+  readonly #exited: Promise<unknown>;
+  /** Rejects when the server ends, which matters only if nobody asked it to. */
+  readonly crashed: Promise<never>;
+  #starting?: PromiseWithResolvers<{ url: string; state: string }>;
+
+  constructor(source: Source, options: LocalOptions) {
+    this.#source = source;
+    this.#options = options;
+    this.#host = fork(cliModule("local/host"), [this.#scratch], {
+      env: { ...process.env, ...WRANGLER_SETTINGS },
+      stdio: ["ignore", "ignore", "ignore", "ipc"],
+      execArgv: [],
+    });
+    this.#exited = once(this.#host, "exit").catch(() => {});
+    this.crashed = this.#exited.then(() => Promise.reject(new UserError("The local server stopped unexpectedly.")));
+    this.crashed.catch(() => {});
+    this.#host.on("message", (message: HostMessage) => {
+      if (message.type === "log") options.log(message.line);
+      else if (message.type === "serving") this.#starting?.resolve(message);
+      else this.#starting?.reject(new UserError(this.#explain(message.reason)));
+    });
+  }
+
+  /** Starts serving a project, or replaces the one being served. Gives the origin. */
+  async serve({ config, catalog }: Project): Promise<string> {
+    const { file, plan, upstream } = this.#source;
+    const aliases = Object.entries(PACKAGE_ALIASES).map(([name, path]) => `"${name}" = ${JSON.stringify(path)}\n`);
+    writeFiles(this.#scratch, {
+      "wrangler.toml": `${wranglerToml({ name: "toolweir", main: "worker.js", oauth: config.oauth })}\n[alias]\n${aliases.join("")}`,
+      "catalog.js": catalogModule(catalog),
+      "config.js": plan ? configText(plan) : `export { default } from ${JSON.stringify(file)};`,
+      "worker.js": `import { createWorker } from "toolweir/worker";
+import { withUpstream } from ${JSON.stringify(cliModule("upstream"))};
+import catalog from "./catalog.js";
+import config from "./config.js";
+export { Directory, Session, Tenant } from "toolweir/worker";
+export default createWorker(withUpstream(config, ${JSON.stringify(upstream)}), catalog);`,
+    });
+
+    const { port, state, defaultState } = this.#options;
+    const spares = Array.from({ length: MOST_SERVERS - 1 }, (_, index) => `${defaultState}-${index + 2}`);
+    const states = state ? [state] : [defaultState, ...spares];
+    const isFirst = this.#starting === undefined;
+    this.#starting = Promise.withResolvers();
+    this.#host.send({ port, states, variables: workerVariables(config) } satisfies HostRequest, () => {});
+    const serving = await Promise.race([this.#starting.promise, this.crashed]);
+    if (isFirst && serving.state !== states[0]) {
+      console.error(
+        `Another server is using ${defaultState}, so this one has its own history and totals in ${serving.state}.`,
+      );
+    }
+    return serving.url;
+  }
+
+  async stop(): Promise<void> {
+    if (this.#host.connected) this.#host.disconnect();
+    await this.#exited;
+    rmSync(this.#scratch, { recursive: true, force: true });
+  }
+
+  #explain(reason: string): string {
+    if (/address already in use/i.test(reason))
+      return `Port ${this.#options.port} is in use: choose another with --port.`;
+    return `The Worker could not start: ${reason
+      .trim()
+      .split(/\n\s+at /)[0]
+      ?.replace(/\s+/g, " ")}`;
+  }
+}

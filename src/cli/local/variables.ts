@@ -1,0 +1,33 @@
+import { UserError } from "../../compile/user-error.ts";
+import type { Config, ConnectorConfig } from "../../config/types.ts";
+
+export const KEY_VARIABLE = "TOOLWEIR_KEY";
+
+/** The key of whoever runs the command. */
+export function callerKey(connector?: ConnectorConfig): string | undefined {
+  for (const name of [connector?.keyEnv, KEY_VARIABLE]) {
+    const key = name && process.env[name]?.trim();
+    // Checked here because the error of a bad header would quote the key.
+    if (key && /[^ -~]/.test(key))
+      throw new UserError(`${name} holds a line break or another character that no key has.`);
+    if (key) return key;
+  }
+  return undefined;
+}
+
+/** What the Worker is given from our environment: our own settings and those the config names, but no caller's key. */
+export function workerVariables({ connectors }: Config): Record<string, string> {
+  const named = new Set(connectors.flatMap(namedBy));
+  const keys = new Set([KEY_VARIABLE, ...connectors.map(({ keyEnv }) => keyEnv)]);
+  const variables: Record<string, string> = {};
+  for (const [name, value = ""] of Object.entries(process.env)) {
+    if (named.has(name) || (/^(TOOLWEIR|MCP)_/.test(name) && !keys.has(name))) variables[name] = value;
+  }
+  return variables;
+}
+
+function namedBy(connector: ConnectorConfig): (string | undefined)[] {
+  const { baseUrlEnv, localUnlessEnv, anonymous, credential, variables = [] } = connector;
+  const secret = typeof credential === "object" ? credential.secret : undefined;
+  return [baseUrlEnv, localUnlessEnv, anonymous?.ifEnv, secret, ...variables];
+}

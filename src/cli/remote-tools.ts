@@ -1,0 +1,52 @@
+import { Client, StreamableHTTPClientTransport, type Tool } from "@modelcontextprotocol/client";
+import type { Auth, ConnectorConfig, Effect } from "../config/types.ts";
+import { NO_CREDENTIAL, present } from "../connectors/credential.ts";
+import { manifest } from "./package.ts";
+
+const TIMEOUT_MS = 10_000;
+
+export interface RemoteTool {
+  /** As callers will see it. */
+  tool: Tool;
+  remoteName: string;
+  effect: Effect;
+}
+
+export type RemoteListing = { tools: RemoteTool[] } | { problem: string; wantsKey: boolean };
+
+/** Asks a remote server for its tools now. The Worker asks for itself, with each caller's own key. */
+export async function listRemote(connector: ConnectorConfig, auth: Auth, key?: string): Promise<RemoteListing> {
+  const { headers, query } = key === undefined ? NO_CREDENTIAL : present(auth, key);
+  const url = new URL(connector.mcp ?? "");
+  if (query) url.searchParams.set(query.name, query.value);
+  let status: number | undefined;
+  const transport = new StreamableHTTPClientTransport(url, {
+    requestInit: { headers: { ...connector.headers, ...headers } },
+    async fetch(input, init) {
+      const response = await fetch(input, init);
+      if (init?.method === "POST") status = response.status;
+      return response;
+    },
+  });
+  const client = new Client({ name: "toolweir", version: manifest.version }, { versionNegotiation: { mode: "auto" } });
+  try {
+    await client.connect(transport, { timeout: TIMEOUT_MS });
+    const { tools } = await client.listTools(undefined, { timeout: TIMEOUT_MS });
+    await transport.terminateSession().catch(() => {});
+    return { tools: tools.flatMap((tool) => asServed(tool, connector)) };
+  } catch {
+    // The error's own text is left out, because it may quote a reply that echoes the key.
+    const answer = status === undefined ? "could not be reached" : `answered ${status} and listed no tools`;
+    return { problem: `${url.origin} ${answer}`, wantsKey: status === 401 || status === 403 };
+  } finally {
+    await client.close();
+  }
+}
+
+function asServed(tool: Tool, { operations = {}, expose, prefix = "", trustHints }: ConnectorConfig): RemoteTool[] {
+  const rules = Object.hasOwn(operations, tool.name) ? operations[tool.name] : undefined;
+  if (rules === false || (!rules && expose === "listed")) return [];
+  const { readOnlyHint, destructiveHint } = tool.annotations ?? {};
+  const effect = rules?.effect ?? (trustHints && readOnlyHint ? "read" : destructiveHint ? "destructive" : "write");
+  return [{ tool: { ...tool, name: prefix + (rules?.name ?? tool.name) }, remoteName: tool.name, effect }];
+}

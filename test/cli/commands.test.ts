@@ -1,0 +1,106 @@
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { afterAll, describe, expect, test } from "vitest";
+import manifest from "../../package.json" with { type: "json" };
+import registryEntry from "../../server.json" with { type: "json" };
+import { wranglerToml } from "../../src/cli/wrangler-toml.ts";
+import { startUpstream } from "../support/upstream.ts";
+import { notesApi } from "./notes-api.ts";
+import { freePort, scratchFolders, toolweir } from "./run.ts";
+
+const { folder, remove } = scratchFolders();
+const configOf = (connector: object) =>
+  `export default ${JSON.stringify({ connectors: [{ id: "notes", ...connector }] })}`;
+const cwd = folder({
+  "notes.json": notesApi(undefined, { "/broken": { get: { parameters: [{ $ref: "#/missing" }] } } }),
+  "typo.config.ts": configOf({ openapi: "./notes.json", basUrl: "http://127.0.0.1:9" }),
+  "package.json": { name: "not-a-description" },
+});
+afterAll(remove);
+
+test("one name and version are reported everywhere", async () => {
+  expect((await toolweir(["--version"]).done).stdout).toBe(`toolweir ${manifest.version}\n`);
+  expect(registryEntry.version).toBe(manifest.version);
+});
+
+test("help has examples", async () => {
+  expect((await toolweir(["--help"]).done).stdout).toMatch(/Examples:\n {2}toolweir dev --api demo/);
+});
+
+test("this repository deploys with the settings that dev and init use, and logs no URL", () => {
+  const build = { command: "npm run -s toolweir -- build", watch: ["src", "toolweir.config.ts", "STRATEGY.md"] };
+  const committed = readFileSync(join(import.meta.dirname, "../../wrangler.toml"), "utf8");
+  expect(committed).toBe(wranglerToml({ name: "toolweir", main: "src/main.ts", build }));
+  expect(committed).toContain("invocation_logs = false }\ntraces = { enabled = false }");
+});
+
+test("check --json reports tools, skipped operations, warnings and tokens", async () => {
+  const { code, stdout } = await toolweir(["check", "--openapi", "notes.json", "--json"], { cwd }).done;
+  const report = JSON.parse(stdout);
+  expect(code).toBe(0);
+  expect(Object.keys(report)).toEqual(["tools", "skipped", "warnings", "tokens"]);
+  expect(report.tools).toHaveLength(4);
+  expect(report.tools).toContainEqual({
+    name: "delete_note",
+    connector: "notes",
+    route: "DELETE /notes/{id}",
+    effect: "destructive",
+  });
+  expect(report.skipped).toEqual([{ route: "GET /broken", reason: expect.stringContaining("#/missing") }]);
+  expect(report.warnings).toEqual([expect.stringContaining("Without verify")]);
+  expect(Math.min(report.tokens.direct, report.tokens.lean)).toBeGreaterThan(100);
+});
+
+test("build writes the catalog, and a secret only for wrangler dev, once", async () => {
+  const cwd = folder({ "notes.json": notesApi(), "toolweir.config.ts": configOf({ openapi: "./notes.json" }) });
+  await toolweir(["build"], { cwd, env: { WRANGLER_COMMAND: "deploy" } }).done;
+  expect(readFileSync(join(cwd, ".toolweir/catalog.js"), "utf8")).toContain("create_note");
+  expect(existsSync(join(cwd, ".dev.vars"))).toBe(false);
+  for (const _ of [1, 2]) await toolweir(["build"], { cwd, env: { WRANGLER_COMMAND: "dev" } }).done;
+  expect(readFileSync(join(cwd, ".dev.vars"), "utf8")).toMatch(/^TOOLWEIR_SECRET=[\w-]{43}\n$/);
+});
+
+describe("a mistake is one line, with no stack trace", () => {
+  async function expectMistake(words: string, message: RegExp, env?: Record<string, string>) {
+    const { code, stdout, stderr } = await toolweir(words.split(" "), { cwd, env: { TOOLWEIR_KEY: "", ...env } }).done;
+    expect({ code, stdout }).toEqual({ code: 1, stdout: "" });
+    expect(stderr).toMatch(/^error: .+\n$/);
+    expect(stderr).toMatch(message);
+    return stderr;
+  }
+
+  test.concurrent.each([
+    ["dev --openapi nowhere.yaml", /nowhere\.yaml does not exist/],
+    ["build --config typo.config.ts", /basUrl.*baseUrl/],
+    ["check --openapi package.json", /not an OpenAPI description/],
+    ["dev", /no toolweir\.config\.ts here/],
+    ["dev --openapi notes.json --api demo", /--openapi and --api cannot be used together/],
+    ["dev --api devhelm", /also needs --openapi/],
+    ["dev --port 99999", /whole number from 0 to 65535/],
+    ["dev --upstream localhost:3000", /must start with http/],
+    ["stdio --api netlicensing", /set NETLICENSING_API_KEY or TOOLWEIR_KEY/],
+    ["deploy", /no wrangler\.toml here/],
+  ])("%s", (words, message) => expectMistake(words, message));
+
+  test("a busy port", async () => {
+    const other = await startUpstream();
+    const { port } = new URL(other.url);
+    await expectMistake(`dev --api demo --port ${port}`, new RegExp(`Port ${port} is in use`));
+    await other.close();
+  });
+
+  test("a key that cannot be sent, which is not repeated", async () => {
+    expect(await expectMistake("stdio --api demo", /line break/, { TOOLWEIR_KEY: "top\nsecret" })).not.toContain(
+      "secret",
+    );
+  });
+
+  test("a deployment that is down, or lacks a setting", async () => {
+    await expectMistake(`smoke http://127.0.0.1:${await freePort()} --wait 0`, /ECONNREFUSED/);
+    const unready = await startUpstream(({ url }) =>
+      url === "/health" ? { json: { status: "ok" } } : { status: 503, body: "Set TOOLWEIR_SECRET." },
+    );
+    await expectMistake(`smoke ${unready.url} --wait 0`, /\/mcp answered 503 Set TOOLWEIR_SECRET/);
+    await unready.close();
+  });
+});

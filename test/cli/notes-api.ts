@@ -1,0 +1,27 @@
+const reply = (properties: object) => ({
+  200: { description: "OK", content: { "application/json": { schema: { type: "object", properties } } } },
+});
+const id = { name: "id", in: "path", required: true, schema: { type: "integer" } };
+const text = { type: "string" };
+
+/** A small description for the command line's tests. `more` adds paths. */
+export const notesApi = (url = "http://127.0.0.1:9", more: object = {}) => ({
+  openapi: "3.1.0",
+  info: { title: "Notes", version: "1" },
+  servers: [{ url }],
+  paths: {
+    "/me": { get: { operationId: "getMe", responses: reply({ id: text, signing_key: text, next_page_token: text }) } },
+    "/notes": {
+      post: {
+        operationId: "createNote",
+        requestBody: { content: { "application/json": { schema: { type: "object", properties: { text } } } } },
+        responses: reply({ text }),
+      },
+    },
+    "/notes/{id}": {
+      get: { operationId: "getNote", parameters: [id], responses: reply({ text }) },
+      delete: { operationId: "deleteNote", parameters: [id], responses: reply({}) },
+    },
+    ...more,
+  },
+});
