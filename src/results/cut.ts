@@ -1,4 +1,5 @@
 import { Buffer } from "node:buffer";
+import { clip } from "../support/bytes.ts";
 import { isObject, type Json, type JsonObject } from "../support/json.ts";
 
 export interface Cut {
@@ -20,7 +21,12 @@ const ELLIPSIS = "…";
 /** Ids, totals and paging tokens are about this small, and are the last to go. */
 const SMALL_MEMBER = 300;
 const MOST_SHARERS = 8;
+const LONGEST_PATH = 200;
 const MOST_CUTS_NAMED = 5;
+const MANY_KEYS = 1000;
+
+/** Listing a huge object's keys cannot be stopped early, and each level above it would do so again. */
+const leastSizes = new WeakMap<JsonObject, number>();
 
 /** Compact JSON of at most `maxBytes` bytes. It is always valid, and what it keeps of a list is its first elements. */
 export function cutJson(data: Json, maxBytes: number): Cut {
@@ -124,7 +130,10 @@ function sizeOf(value: Json | undefined, cap: number): number {
     for (let at = 0; at < value.length && size <= cap; at++) size += sizeOf(value[at], cap - size) + 1;
     return Math.max(size, 2);
   }
-  for (const key of Object.keys(value)) {
+  if ((leastSizes.get(value) ?? 0) > cap) return cap + 1;
+  const keys = Object.keys(value);
+  if (keys.length > MANY_KEYS) leastSizes.set(value, keys.length * '"":0,'.length);
+  for (const key of keys) {
     if (size > cap) break;
     if (value[key] !== undefined) size += sizeOf(key, cap) + sizeOf(value[key], cap - size) + 2;
   }
@@ -138,5 +147,5 @@ function childPath(path: string, key: string): string {
 }
 
 function where(path: string): string {
-  return path === "" ? "" : ` at ${path.length > 200 ? `${path.slice(0, 200).toWellFormed()}${ELLIPSIS}` : path}`;
+  return path === "" ? "" : ` at ${clip(path, LONGEST_PATH)}`;
 }

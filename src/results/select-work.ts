@@ -1,15 +1,13 @@
+import { Allowance } from "../schema/allowance.ts";
 import { isObject, type Json } from "../support/json.ts";
 
 const MOST_STEPS = 4_000_000;
 const CHARACTERS_PER_STEP = 4;
 
 /** What one expression may still do. A short one can double its output at every pipe, so sizes count as work. */
-export class Work {
-  #left = MOST_STEPS;
-
-  spend(steps: number): void {
-    this.#left -= Math.max(steps, 0);
-    if (!(this.#left >= 0)) throw new Error("It takes too much work, or gives too large a result. Use a simpler one.");
+export class Work extends Allowance {
+  constructor() {
+    super(MOST_STEPS);
   }
 
   spendOnText(characters: number): void {

@@ -57,6 +57,7 @@ const Interpreter = TreeInterpreter.constructor as new () => typeof TreeInterpre
 /** The library's interpreter, made to pay for each step, to read own properties only and to know exact numbers. */
 class BoundedInterpreter extends Interpreter {
   readonly #work = new Work();
+  readonly #conditions = new Set<Node>();
   #variables = new Map<string, Json>();
 
   run(tree: Node, data: Json): Json {
@@ -66,7 +67,10 @@ class BoundedInterpreter extends Interpreter {
   }
 
   override visit(node: Node, value: Parameters<Visit>[1]): ReturnType<Visit> {
-    return this.#evaluate(node, value as Json) as JSONValue;
+    const result = this.#evaluate(node, value as Json);
+    // The library lists an object's keys to learn whether it is true.
+    if (isObject(result) && this.#conditions.has(node)) this.#work.skim(result);
+    return result as JSONValue;
   }
 
   #evaluate(node: Node, value: Json): Json {
@@ -106,8 +110,10 @@ class BoundedInterpreter extends Interpreter {
   }
 
   #inherited(node: Node, value: Json): Json {
-    const result = super.visit(node, value as JSONValue) as Json;
-    return result ?? null;
+    if ("condition" in node) this.#conditions.add(node.condition);
+    else if (node.type === "OrExpression" || node.type === "AndExpression") this.#conditions.add(node.left);
+    else if (node.type === "NotExpression") this.#conditions.add(node.child);
+    return (super.visit(node, value as JSONValue) ?? null) as Json;
   }
 
   #compare(operator: string, left: Json, right: Json): Json {

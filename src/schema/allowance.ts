@@ -1,6 +1,6 @@
 export class TooMuchWork extends Error {}
 
-/** Steps left for one check. Work is counted, since a Worker's clock stands still while it computes. */
+/** Steps left for one computation. Work is counted, since a Worker's clock stands still while it computes. */
 export class Allowance {
   #left: number;
 
@@ -9,7 +9,7 @@ export class Allowance {
   }
 
   spend(steps = 1): void {
-    this.#left -= steps;
-    if (this.#left < 0) throw new TooMuchWork();
+    this.#left -= Math.max(steps, 0);
+    if (!(this.#left >= 0)) throw new TooMuchWork("It takes too much work, or gives too large a result.");
   }
 }

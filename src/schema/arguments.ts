@@ -1,4 +1,5 @@
 import { Refusal } from "../core/refusal.ts";
+import { clip } from "../support/bytes.ts";
 import type { Json, JsonObject } from "../support/json.ts";
 import { didYouMean } from "../support/nearest.ts";
 import { valueAt } from "../support/paths.ts";
@@ -41,7 +42,7 @@ export class ArgumentSchema {
       const checker = this.#checkerFor(args);
       const { kept, unknown } = this.#sort(args, checker);
       if (unknown.length === 0 && checker.fits(root, kept)) return kept;
-      const repaired = repair(checker, root, kept) as JsonObject;
+      const repaired = repair(checker, kept);
       const problems = [...unknown, ...checker.problems(root, repaired)];
       if (problems.length > 0) throw this.#refusal(problems);
       return repaired;
@@ -102,7 +103,7 @@ export class ArgumentSchema {
   #refusal(problems: Problem[]): Refusal {
     const shown = problems.slice(0, MOST_PROBLEMS);
     const sentences = shown.map(({ path, message }) => {
-      const sentence = `${formatPath(path)} ${message}`.slice(0, LONGEST_PROBLEM).toWellFormed();
+      const sentence = clip(`${formatPath(path)} ${message}`, LONGEST_PROBLEM);
       return /[.?]$/.test(sentence) ? sentence : `${sentence}.`;
     });
     const places = new Map<Json, Problem["path"]>();

@@ -66,9 +66,9 @@ export function isChoice(value: Json, schema: JsonObject): boolean {
 }
 
 export function describeChoices(choices: Json[]): string {
-  const shown = [...new Set(choices.map(canonicalJson))];
-  const more = shown.length > MOST_CHOICES_SHOWN ? ` and ${shown.length - MOST_CHOICES_SHOWN} more` : "";
-  return `${shown.length > 1 ? "one of " : ""}${shown.slice(0, MOST_CHOICES_SHOWN).join(", ")}${more}`;
+  const shown = [...new Set(choices.slice(0, MOST_CHOICES_SHOWN).map(canonicalJson))];
+  const more = choices.length > MOST_CHOICES_SHOWN ? ` and ${choices.length - MOST_CHOICES_SHOWN} more` : "";
+  return `${shown.length > 1 ? "one of " : ""}${shown.join(", ")}${more}`;
 }
 
 /** What is wrong with a value of the right type, by the keywords that need no subschema. */

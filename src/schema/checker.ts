@@ -67,6 +67,7 @@ export class Checker {
       ? `must be ${describeChoices(choices) || describeTypes(types)}`
       : brokenRule(value, schema, this.allowance);
     if (message === undefined) return undefined;
+    this.allowance.spend(choices.length / 10);
     return { path: [], message, ...(wrongType && { types }), ...(choices.length > 0 && { choices }) };
   }
 

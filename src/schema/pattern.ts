@@ -1,3 +1,4 @@
+import { BoundedMap } from "../support/bounded-map.ts";
 import { type Allowance, TooMuchWork } from "./allowance.ts";
 import { BrokenSchema } from "./document.ts";
 import { parsePattern, type Term } from "./pattern-syntax.ts";
@@ -13,7 +14,12 @@ const MOST_CACHED = 500;
 const PATHS_PER_STEP = 100;
 const MOST_NATIVE_STEPS = 1000;
 
-const cache = new Map<string, Pattern | undefined>();
+/** Without the `u` flag these compile, but mean something else than in the dialect they come from. */
+const FOREIGN = /\\[AZzpPhQ]|\[:\w+:\]/;
+/** A pattern may match anywhere, so `.*` at either end adds only work. */
+const PADDING = /^\.\*(?![?+*{])|(?<!\\)\.\*$/g;
+
+const cache = new BoundedMap<string, Pattern | undefined>(MOST_CACHED);
 
 /**
  * Whether text matches a schema's pattern; `undefined` when the pattern is in a dialect that JavaScript lacks.
@@ -22,7 +28,7 @@ const cache = new Map<string, Pattern | undefined>();
 export function matchesPattern(source: string, text: string, allowance: Allowance): boolean | undefined {
   const pattern = compiled(source);
   if (!pattern) return undefined;
-  const steps = pathsFromAnyStart(pattern.term, text.length) / PATHS_PER_STEP;
+  const steps = (pathsFromAnyStart(pattern.term, text.length) * (1 + source.length / 100)) / PATHS_PER_STEP;
   if (steps <= MOST_NATIVE_STEPS + text.length / 10) {
     allowance.spend(steps + text.length / PATHS_PER_STEP);
     return pattern.native.test(text);
@@ -34,8 +40,8 @@ export function matchesPattern(source: string, text: string, allowance: Allowanc
 function compiled(source: string): Pattern | undefined {
   if (source.length > LONGEST_PATTERN) throw new BrokenSchema("one of its patterns is too long");
   if (!cache.has(source)) {
-    if (cache.size >= MOST_CACHED) cache.clear();
-    const native = tryRegExp(source, "u") ?? (/\\[AZzpPhQ]|\[:\w+:\]/.test(source) ? undefined : tryRegExp(source, ""));
+    const core = source.replace(PADDING, "");
+    const native = tryRegExp(core, "u") ?? (FOREIGN.test(core) ? undefined : tryRegExp(core, ""));
     cache.set(source, native && { native, term: parsePattern(native) });
   }
   return cache.get(source);

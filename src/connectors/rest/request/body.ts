@@ -5,7 +5,7 @@ import { isObject, type Json } from "../../../support/json.ts";
 import { type Encode, formEncode, textOf, wellFormed } from "./encoding.ts";
 import { concreteType, readUpload } from "./file.ts";
 import { encodeMultipart, type Part } from "./multipart.ts";
-import { refuseTakenNames } from "./names.ts";
+import { refuseDisguisedFields, refuseTakenNames } from "./names.ts";
 import { joinPairs, membersOf, type Pair, type Styled, spreads, toPairs } from "./styles.ts";
 
 export interface EncodedBody {
@@ -55,6 +55,7 @@ function fieldsOf({ fields = {} }: HttpBody, value: Json): Field[] {
   const names = Object.keys(value);
   const unlisted = names.filter((name) => !Object.hasOwn(fields, name));
   refuseTakenNames("body", unlisted, []);
+  refuseDisguisedFields(names);
   return membersOf(value).map(([name, member]) => {
     const field = { ...(Object.hasOwn(fields, name) && fields[name]), name, value: member };
     const styled = styleOf(field);
