@@ -26,7 +26,8 @@ export function compileConnector(
   description: Description | undefined,
   { names, report, countTokens }: { names: Names; report: Report } & CompileOptions,
 ): CompiledConnector {
-  const warn = (text: string): void => void report.warnings.push(`Connector "${config.id}": ${text}`);
+  const warnings = new Set<string>();
+  const warn = (text: string): void => void warnings.add(`Connector "${config.id}": ${text}`);
   const definitions = new Definitions();
   const api: Api = description
     ? compileApi(description, { config, definitions, names, report, warn })
@@ -34,6 +35,7 @@ export function compileConnector(
   const tools = [...api.tools, ...(config.tools ?? []).map((code) => draftCodeTool(code, config, definitions))];
   checkReversals(config, tools);
   for (const text of destinationWarnings(config, api.baseUrl, tools)) warn(text);
+  report.warnings.push(...warnings);
 
   const listed = tools.filter(({ code }) => !code?.internal);
   report.tools.push(...listed.map(({ name, route, effect }) => ({ name, connector: config.id, route, effect })));

@@ -2,9 +2,12 @@ import { z } from "zod";
 import { isObject } from "../support/json.ts";
 import { didYouMean } from "../support/nearest.ts";
 import { DEFAULT_LIMITS } from "./limits.ts";
-import type { Config, ConnectorConfig } from "./types.ts";
+import type { Config, Confirm, ConnectorConfig, ToolRules } from "./types.ts";
 
-function strict<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<Shape, z.core.$strict> {
+/** Fails to compile when a key is added to the types and not here. */
+type Shape<Type> = Record<keyof Type, z.ZodType>;
+
+function strict<Keys extends z.ZodRawShape>(shape: Keys): z.ZodObject<Keys, z.core.$strict> {
   return z.strictObject(shape, {
     error: (issue) =>
       issue.code === "unrecognized_keys"
@@ -13,7 +16,7 @@ function strict<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<Shape, z
   });
 }
 
-function optional<Shape extends z.ZodRawShape>(shape: Shape): { [Key in keyof Shape]: z.ZodOptional<Shape[Key]> } {
+function optional<Keys extends z.ZodRawShape>(shape: Keys): { [Key in keyof Keys]: z.ZodOptional<Keys[Key]> } {
   return z.object(shape).partial().shape;
 }
 
@@ -51,7 +54,7 @@ const confirm = strict(
     by: z.enum(["caller", "person"]),
     fields: texts,
     only: hook,
-  }),
+  } satisfies Shape<Confirm>),
 );
 
 const budget = strict(optional({ daily: text, lifetime: text, current: text, unit: z.enum(["currency", "micros"]) }));
@@ -74,7 +77,7 @@ const rules = optional({
   repeatable: flag,
   paginate: strict({ query: text, items: z.string(), more: text, maxPages: count }),
   present: hook,
-});
+} satisfies Shape<ToolRules>);
 
 const operation = strict({
   ...rules,
@@ -139,7 +142,7 @@ const connector = strict({
     notice: hook,
     serve: hook,
     localUnlessEnv: variable,
-  }),
+  } satisfies Shape<Omit<ConnectorConfig, "id">>),
 });
 
 const config = strict({
@@ -158,7 +161,7 @@ const config = strict({
     keyInQuery: flag,
     secretsInChat: flag,
     auditReads: flag,
-  }),
+  } satisfies Shape<Omit<Config, "connectors">>),
 });
 
 /** Everything wrong with a config, each as `where: what`. */

@@ -95,6 +95,9 @@ function either(all: FlatSchema[]): FlatSchema {
   const objects = branches.filter(({ types }) => types.length === 0 || types.includes("object"));
   const openTypes = [...new Set(branches.flatMap(({ types, values }) => (values.length === 0 ? types : [])))];
   const values = branches.flatMap((each) => each.values).filter((value) => !openTypes.some((t) => hasType(value, t)));
+  const descriptions = [...new Set(branches.map(({ keywords }) => keywords.description).filter(Boolean))];
+  // One branch's words would mislead where another of the same type means something else.
+  const isRivalled = descriptions.length > 1 && branches.filter(({ types }) => types[0] === first.types[0]).length > 1;
   const shared = Object.entries(first.keywords).filter(([key, value]) =>
     branches.every(({ keywords }) => keywords[key] === value),
   );
@@ -107,7 +110,7 @@ function either(all: FlatSchema[]): FlatSchema {
       "anyOf",
     ),
     values: [...new Map(values.map((value) => [canonicalJson(value), value])).values()],
-    keywords: { ...(objects.length < 2 && { description: first.keywords.description }), ...Object.fromEntries(shared) },
+    keywords: { description: isRivalled ? undefined : descriptions[0], ...Object.fromEntries(shared) },
     variants: [...new Set(objects.flatMap((each) => (each.variants.length > 0 ? each.variants : [each])))],
   };
 }

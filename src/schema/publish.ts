@@ -6,7 +6,16 @@ import { plainText, shorten } from "./publish-text.ts";
 /** Leaves room, within about 8 kB a tool, for its name, its description and our own arguments. */
 const BUDGET_BYTES = 7000;
 const TYPES = ["string", "number", "integer", "boolean", "object", "array"];
-const BOUNDS = ["minimum", "maximum", "minLength", "maxLength", "minItems", "maxItems"];
+const BOUNDS = [
+  "minimum",
+  "maximum",
+  "exclusiveMinimum",
+  "exclusiveMaximum",
+  "minLength",
+  "maxLength",
+  "minItems",
+  "maxItems",
+];
 const UNTELLING_FORMATS = /^(?:u?int\d*|float|double|password|string)$/;
 
 /** How many levels of fields are shown, how many of those are described and at what length, and the longest enum. */
@@ -96,9 +105,9 @@ function fields(flat: FlatSchema, level: number, attempt: Attempt): JsonObject {
 function plain(flat: FlatSchema, level: number, attempt: Attempt, arrays = 0): JsonObject {
   const { keywords } = flat;
   const type = chooseType(flat);
-  const values = flat.values.filter((value) => hasType(value, type));
+  const values = flat.values.filter((value) => hasType(value, type) && value !== "");
   // Gemini takes an enum of non-empty strings only.
-  const isListed = values.length <= attempt.values && values.every((value) => typeof value === "string" && value);
+  const isListed = values.length <= attempt.values && values.every((value) => typeof value === "string");
   const unfolds = type === "object" && level < attempt.depth && !attempt.open.has(flat.properties);
   const schema: JsonObject = { type };
   if (level <= attempt.described) {

@@ -1,5 +1,6 @@
 import { listOf } from "../../schema/publish-flatten.ts";
 import type { Json } from "../../support/json.ts";
+import { UserError } from "../user-error.ts";
 import type { Description } from "./load.ts";
 import { objectOf, textOf } from "./nodes.ts";
 import type { ApiOperation } from "./operations.ts";
@@ -12,8 +13,16 @@ export function firstServer({ root, url }: Description, operations: ApiOperation
   return serverUrl(server, url.href);
 }
 
+/** An operation's own server, where that is not the first one. */
+export function ownServer({ servers }: ApiOperation, { url }: Description, first?: string): string | undefined {
+  if (!servers[0]) return undefined;
+  const server = serverUrl(servers[0], url.protocol === "file:" ? first : url.href);
+  if (first && !server) throw new UserError("Its own server is not a usable http URL; set baseUrl.");
+  return server === first ? undefined : server;
+}
+
 /** An absolute URL with no trailing slash, its variables at their defaults. */
-export function serverUrl(server: Json, base: string | undefined): string | undefined {
+function serverUrl(server: Json, base: string | undefined): string | undefined {
   const { url: template = server, variables } = objectOf(server);
   const filled = textOf(template).replace(/\{([^{}]+)\}/g, (whole, name: string) => {
     const variable = objectOf(objectOf(variables)[name]);

@@ -34,20 +34,19 @@ export function findField(root: JsonObject, keys: string[], { flatten }: Definit
   return keys.length > 0 ? { found: true, schema: objectOf(schema), required, inArray } : { found: false };
 }
 
-/**
- * A copy with one field replaced, or removed in any spelling when there is no replacement. Shared definitions on the
- * way are copied in, so their other users keep the field.
- */
-export function withField(
-  schema: JsonObject,
-  keys: string[],
-  replacement: JsonObject | undefined,
-  definitions: Definitions,
-  open: JsonObject[] = [],
-): JsonObject {
+export interface Edit {
+  definitions: Definitions;
+  /** Without one, the field is removed. */
+  replacement?: JsonObject;
+  anySpelling?: boolean;
+}
+
+/** A copy with one field changed. Shared definitions on the way are copied in, so their other users keep the field. */
+export function withField(schema: JsonObject, keys: string[], edit: Edit, open: JsonObject[] = []): JsonObject {
+  const { definitions, replacement, anySpelling } = edit;
   const [key = "", ...rest] = keys;
   const again = (node: Json | undefined, path = keys, seen = open): JsonObject =>
-    withField(objectOf(node), path, replacement, definitions, seen);
+    withField(objectOf(node), path, edit, seen);
   if (typeof schema.$ref === "string") {
     const { $ref, ...siblings } = schema;
     const target = definitions.follow($ref);
@@ -61,7 +60,7 @@ export function withField(
   if (copy.items && (key !== "*" || rest.length > 0)) copy.items = again(copy.items, key === "*" ? rest : keys);
 
   const properties = new Map(Object.entries(objectOf(copy.properties)));
-  const isMeant = (name: string): boolean => (replacement ? name === key : foldName(name) === foldName(key));
+  const isMeant = (name: string): boolean => (anySpelling ? foldName(name) === foldName(key) : name === key);
   const optional = new Set(rest.length === 0 && !replacement ? stringsOf(copy.required).filter(isMeant) : []);
   for (const [name, child] of [...properties].filter(([each]) => isMeant(each))) {
     const changed = rest.length === 0 ? replacement : again(child, rest, []);

@@ -22,7 +22,9 @@ export function plainKeywords(raw: JsonObject, options: KeywordOptions): JsonObj
   const types = declared.map((type) => (type === "file" ? "string" : type)).filter((type) => TYPES.includes(type));
   if (types.length > 0) schema.type = types.length === 1 ? types[0] : types;
   const values = allowedValues(raw.const === undefined ? listOf(raw.enum) : [raw.const], types);
-  if (values.length > 0) schema.enum = values;
+  // The parser has rounded any integer beyond 2^53, so such a list no longer holds the true values.
+  const isExact = values.every((value) => typeof value !== "number" || Math.abs(value) <= Number.MAX_SAFE_INTEGER);
+  if (values.length > 0 && isExact) schema.enum = values;
 
   const format = declared.includes("file") || holdsBytes(raw) ? "binary" : raw.format;
   if (typeof format === "string") {

@@ -44,7 +44,8 @@ export function readBody({ method, requestBody }: ApiOperation, context: Request
     .map(({ name }) => name);
   let schema = wholeSchema(offer);
   for (const name of files) {
-    schema = withField(schema, [name], fileField(flat.properties.get(name), context), context.definitions);
+    const replacement = fileField(flat.properties.get(name), context);
+    schema = withField(schema, [name], { definitions: context.definitions, replacement });
   }
   const fields = isForm ? fieldEncodings(offer) : {};
   return {

@@ -16,6 +16,7 @@ import { effectOf } from "./effect.ts";
 import { readParameters } from "./parameters.ts";
 import { describeOperation, titleOf } from "./prose.ts";
 import { applyRules, RuleError, withArguments } from "./rules.ts";
+import { rulesOf } from "./selection.ts";
 
 /** A tool whose detail can still be added to. */
 export interface DraftTool extends Omit<CatalogTool, "detail"> {
@@ -28,11 +29,11 @@ export interface DraftTool extends Omit<CatalogTool, "detail"> {
 
 export function draftOperation(
   operation: ApiOperation,
-  name: string,
-  rules: Operation,
+  { name, server }: { name: string; server?: string },
   connector: Omit<RequestContext, "claimed"> & { replies: Replies },
 ): DraftTool {
   const { config, definitions, replies } = connector;
+  const rules = rulesOf(config, operation.route);
   const claimed = new Set([
     ...Object.keys(rules.force ?? {}),
     ...(rules.hide ?? []),
@@ -50,7 +51,7 @@ export function draftOperation(
     Object.fromEntries(fields.map((field) => [field.name, field.schema])),
     fields.filter((field) => field.required).map((field) => field.name),
   );
-  for (const field of body?.credentials ?? []) declared = withField(declared, field.split("."), undefined, definitions);
+  for (const field of body?.credentials ?? []) declared = withField(declared, field.split("."), { definitions });
 
   const { input, moves } = applyRules(declared, rules, {
     where: `Connector "${config.id}", ${operation.route}`,
@@ -74,6 +75,7 @@ export function draftOperation(
         method: operation.method,
         path,
         fixedQuery,
+        server,
         parameters: list.map(({ http }) => http),
         body: body?.http,
         moves: Object.keys(moves).length > 0 ? moves : undefined,
@@ -98,7 +100,12 @@ export function draftCodeTool(code: CodeTool, config: ConnectorConfig, definitio
     if (types.length > 0 && !types.includes("object")) throw new RuleError(`${where}: input must describe an object.`);
     const odd = [...properties.keys()].find((name) => !/^[\w.-]{1,64}$/.test(name));
     if (odd !== undefined) throw new RuleError(`${where}: clients refuse the argument name "${odd}".`);
-    const declared = withArguments(whole, Object.fromEntries(properties), required);
+    const extensions = Object.entries(code.input).filter(([key]) => key.startsWith("x-"));
+    const declared = withArguments(
+      { ...whole, ...Object.fromEntries(extensions) },
+      Object.fromEntries(properties),
+      required,
+    );
     const { input } = applyRules(declared, code, { where, definitions, openBody: code.request !== undefined });
     return {
       name: (config.prefix ?? "") + code.name,

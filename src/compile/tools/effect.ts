@@ -10,53 +10,80 @@ const DESTROYS = set(`delete remove revoke destroy purge erase wipe expunge term
   cancel rotate regenerate kick transfer drop void reset`);
 const WRITES = set(`create add send publish unpublish enable disable activate deactivate approve reject subscribe
   unsubscribe rename restart reboot execute submit logout update set edit modify open close push share request connect
-  archive unarchive invite start stop pause resume trigger run upload move merge refund post`);
+  archive unarchive invite start stop pause resume trigger run upload move merge refund post exchange completed failed`);
 /** As likely to name the thing that is read as the action taken. */
 const ALSO_NOUNS = set(`transfer drop void reset update set edit open close push share request connect archive invite
-  start stop trigger run upload move merge refund post`);
+  start stop trigger run upload move merge refund post exchange completed failed`);
 const NAMES_A_READ = set("status history details detail info log logs summary by");
 
-/** The method's effect, raised when the operation's action is a verb that says worse. */
-export function effectOf(operation: Pick<ApiOperation, "method" | "key" | "id" | "summary">): Effect {
-  if (operation.method === "DELETE") return "destructive";
-  const isRead = READ_METHODS.has(operation.method);
-  const verbs = actionVerbs(operation, isRead);
-  if (verbs.some((verb) => DESTROYS.has(verb))) return "destructive";
-  return isRead && !verbs.some((verb) => WRITES.has(verb)) ? "read" : "write";
+/** The places where an operation may name its action. */
+interface Clues {
+  /** The words that end the path. */
+  ending: string[];
+  /** The path names an action outright, as `/chat.delete` and `/{name}:cancel` do. */
+  isCall: boolean;
+  pathWords: string[];
+  idWords: string[];
+  /** The surest verb in the operationId. */
+  inId: string;
+  /** The first word of the summary, as a bare verb. */
+  inSummary: string;
 }
 
-function actionVerbs({ key, id, summary }: Parameters<typeof effectOf>[0], isRead: boolean): string[] {
-  const path = key.replace(/[?#].*/, "").replace(/\/$/, "");
-  const segment = path.slice(path.lastIndexOf("/") + 1).replace(/\.(?:json|xml|php|aspx?)$/, "");
-  // `chat.delete` and `{name}:cancel` name an action outright.
-  const isCall = /[.:]/.test(segment);
-  const ending = wordsOf(segment.replace(/\{[^}]*\}/g, "").replace(/^.*[.:]/, ""));
-  const [inPath = ""] = ending;
-  const idWords = wordsOf(id.replace(/^.*[/.]/, ""));
-  const idVerbs = idWords.filter(isVerb);
-  const inId = idVerbs.find((word) => !ALSO_NOUNS.has(word)) ?? idVerbs[0] ?? "";
-  const [opening = ""] = wordsOf(summary);
-  const inSummary = isVerb(opening) ? opening : opening.replace(/s$/, "");
-  // `/transfer-settings` is a thing, and `/transfer` an action.
-  const isPathAction = isCall || ending.length === 1 || !ALSO_NOUNS.has(inPath);
-  if (!isRead) {
-    const leads = (verb: string): boolean => !ALSO_NOUNS.has(verb) || !isVerb(inId) || verb === inId;
-    return [isPathAction ? inPath : "", inId, leads(inSummary) ? inSummary : ""];
-  }
+/** The method's effect, raised when the operation's action is a verb that says worse. */
+export function effectOf(operation: ApiOperation): Effect {
+  if (operation.method === "DELETE") return "destructive";
+  const isRead = READ_METHODS.has(operation.method);
+  const actions = (isRead ? actionsOfRead : actionsOfWrite)(cluesOf(operation));
+  if (actions.some((verb) => DESTROYS.has(verb))) return "destructive";
+  return isRead && !actions.some((verb) => WRITES.has(verb)) ? "read" : "write";
+}
 
-  const isPlain = (verb: string): boolean => isVerb(verb) && !ALSO_NOUNS.has(verb) && !READS.has(verb);
-  if (isCall ? isVerb(inPath) : ending.length === 1 && isPlain(inPath)) return [inPath];
+function cluesOf({ key, id, summary, description }: ApiOperation): Clues {
+  const path = key.replace(/[?#].*/, "").replace(/\/$/, "");
+  const segment = path.replace(/^.*\/|\{[^}]*\}|\.(?:json|xml|php|aspx?)$/g, "");
+  const idWords = wordsOf(id.replace(/^.*[/.]/, ""));
+  const [opening = "", next] = wordsOf((summary || description).slice(0, 50));
+  return {
+    ending: wordsOf(segment.replace(/^.*[.:]/, "")),
+    isCall: /[.:]/.test(segment),
+    pathWords: wordsOf(path),
+    idWords,
+    inId: idWords.find(isSureVerb) ?? idWords.find(isVerb) ?? "",
+    // "Kicks off" and "Drop off" are other verbs.
+    inSummary: next === "off" ? "" : isVerb(opening) ? opening : opening.replace(/s$/, ""),
+  };
+}
+
+function actionsOfWrite({ ending, isCall, inId, inSummary }: Clues): string[] {
+  const [inPath = ""] = ending;
+  return [
+    inId,
+    // `/transfer` is an action, and `/transfer-settings` a thing.
+    isCall || ending.length === 1 || isSureVerb(inPath) ? inPath : "",
+    isSureVerb(inSummary) || inId === "" ? inSummary : "",
+  ];
+}
+
+/** A GET is presumed innocent: a word that can be a noun counts only where it must be the verb. */
+function actionsOfRead({ ending, isCall, pathWords, idWords, inId, inSummary }: Clues): string[] {
+  const [inPath = ""] = isCall || ending.length === 1 ? ending : [];
+  if (isCall && ending.some(isVerb)) return [ending.find(isVerb) ?? ""];
+  if (isSureVerb(inPath)) return [inPath];
   if (READS.has(inId) || READS.has(inSummary)) return [];
-  const words = [...idWords, ...ending];
-  const isNoun = (verb: string): boolean =>
-    words.some((word) => NAMES_A_READ.has(word)) || wordsOf(path).includes(`${verb}s`);
-  const isAction = (verb: string): boolean =>
-    isPlain(verb) ||
-    (!isNoun(verb) &&
-      (DESTROYS.has(verb) ? verb === idWords[0] || verb === inPath : verb === inSummary && verb === idWords[0]));
-  return [inId, inSummary, ending.length === 1 ? inPath : ""].filter(isAction);
+  if (isCall && isVerb(inSummary)) return [inSummary];
+  const isAboutSomething = [...idWords, ...ending].some((word) => NAMES_A_READ.has(word));
+  const leads = (verb: string): boolean =>
+    DESTROYS.has(verb) ? verb === idWords[0] || verb === inPath : verb === idWords[0] && verb === inSummary;
+  return [inId, inSummary, inPath].filter(
+    (verb) => isSureVerb(verb) || (leads(verb) && !isAboutSomething && !pathWords.includes(`${verb}s`)),
+  );
 }
 
 function isVerb(word: string): boolean {
   return READS.has(word) || DESTROYS.has(word) || WRITES.has(word);
+}
+
+function isSureVerb(word: string): boolean {
+  return isVerb(word) && !ALSO_NOUNS.has(word);
 }

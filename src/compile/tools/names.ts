@@ -1,10 +1,13 @@
 import { createHash } from "node:crypto";
+import type { ConnectorConfig } from "../../config/types.ts";
 import type { ApiOperation } from "../openapi/operations.ts";
 import { UserError } from "../user-error.ts";
+import { rulesOf } from "./selection.ts";
 
 const LONGEST = 48;
 /** The lean surface's tools, and the built-in connector's. */
 const RESERVED = /^(?:status|search|auth|shapeshift|call|toolweir_.*)$/;
+const FILLER = /^(?:a|an|the|by|for|of|id|v\d+)$/;
 const BARE_VERBS = new Set(
   `get list create update delete remove add set put post patch read find search fetch retrieve show index destroy edit
   save query test retry revoke regenerate pause resume resolve resend release acquire acknowledge subscribe unsubscribe
@@ -43,13 +46,15 @@ export class Names {
   }
 
   /** A name depends on its own operation alone, unless two want the same one. Then the shorter route keeps it. */
-  assign(
-    operations: ApiOperation[],
-    { id: connector, prefix = "" }: { id: string; prefix?: string },
-    warn: (text: string) => void,
-  ): Map<string, string> {
+  assign(operations: ApiOperation[], config: ConnectorConfig, warn: (text: string) => void): Map<string, string> {
     const names = new Map<string, string>();
+    const { id: connector, prefix = "" } = config;
+    for (const { route } of operations) {
+      const { name } = rulesOf(config, route);
+      if (name) names.set(route, prefix + name);
+    }
     const contenders = operations
+      .filter(({ route }) => !names.has(route))
       .map((operation) => ({ ...operation, ...wantedWords(operation, prefix) }))
       .sort((a, b) => +a.isDerived - +b.isDerived || a.key.length - b.key.length || (a.route < b.route ? -1 : 1));
     for (const { route, words } of contenders) {
@@ -61,7 +66,11 @@ export class Names {
         fit(prefix, words, route, true),
       ];
       const name = options.find((each) => !this.#owners.has(each)) ?? fit(prefix, words, connector + route, true);
-      if (owner) warn(`${route} is named ${name}, since ${wanted} is ${owner.what} in "${owner.connector}".`);
+      if (owner) {
+        warn(
+          `${route} is named ${name}, since ${wanted} is ${owner.what} in "${owner.connector}". Set name to choose.`,
+        );
+      }
       this.claim(name, connector, route);
       names.set(route, name);
     }
@@ -77,13 +86,21 @@ function wantedWords({ id, method, key }: ApiOperation, prefix: string): { words
   return { words: [...wordsOf(method), ...(path.length > 0 ? path : ["root"])], isDerived: true };
 }
 
-/** A long name keeps its two ends, which say the most, and a hash of the route stands for its middle. */
+/** A name that is too long is abridged, and a hash of the route stands for what was lost. */
 function fit(prefix: string, words: string[], route: string, isHashed: boolean): string {
   const whole = prefix + words.join("_");
   if (!isHashed && whole.length <= LONGEST) return whole;
   const suffix = `_${shortHash(route)}`;
-  const room = LONGEST - prefix.length - suffix.length;
-  const kept = [...words];
-  while (kept.length > 3 && kept.join("_").length > room) kept.splice(2, 1);
-  return prefix + kept.join("_").slice(0, room).replace(/_$/, "") + suffix;
+  return prefix + abridge(words, LONGEST - prefix.length - suffix.length) + suffix;
+}
+
+/** Gives up filler and repeated words, then the earliest nouns, since the end of a name says the most. */
+function abridge(words: string[], room: number): string {
+  const fits = (list: string[]): boolean => list.join("_").length <= room;
+  if (fits(words)) return words.join("_");
+  const kept = [...new Set(words)].filter(
+    (word, index) => index === 0 || !(FILLER.test(word) || words.includes(`${word}s`)),
+  );
+  while (kept.length > 3 && !fits(kept)) kept.splice(BARE_VERBS.has(kept[1] ?? "") ? 2 : 1, 1);
+  return kept.join("_").slice(0, room).replace(/_$/, "");
 }

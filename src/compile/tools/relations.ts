@@ -67,7 +67,7 @@ function linkDeleter(creator: DraftTool, deleter: DraftTool, replyFields: string
 
 /**
  * The reply's field of the parameter's own name, or of that name less the collection's: `monitorId` is a monitor's
- * `id`. Anything less certain is no answer, since a wrong one would delete some other record.
+ * `id`. A reply with both, or with neither, gives no answer, since a wrong one would delete some other record.
  */
 function idField(parameter: string, path: string, replyFields: string[]): string | undefined {
   const collection = foldName(shapeOf(path).replace(/^.*\//, ""));
@@ -81,5 +81,8 @@ function idField(parameter: string, path: string, replyFields: string[]): string
     .map((field) => field.split("."))
     .filter(([first = "", inner]) => inner === undefined || isEnvelope(first))
     .sort((a, b) => a.length - b.length);
-  return names.flatMap((name) => candidates.filter((keys) => foldName(keys.at(-1) ?? "") === name))[0]?.join(".");
+  const [field, rival] = names.flatMap(
+    (name) => candidates.find((keys) => foldName(keys.at(-1) ?? "") === name)?.join(".") ?? [],
+  );
+  return rival === undefined ? field : undefined;
 }

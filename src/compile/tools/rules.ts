@@ -28,32 +28,28 @@ export function applyRules(
   scope: RuleScope,
 ): { input: JsonObject; moves: Moves } {
   let input = declared;
-  const forced = Object.keys(rules.force ?? {});
-  for (const [rule, paths] of Object.entries({ force: forced, hide: rules.hide ?? [] })) {
+  for (const [rule, paths] of Object.entries({ force: Object.keys(rules.force ?? {}), hide: rules.hide ?? [] })) {
     for (const path of paths) {
       demand(declared, splitPath(path), rule, scope);
-      input = withField(input, splitPath(path), undefined, scope.definitions);
+      input = withField(input, splitPath(path), { ...scope, anySpelling: true });
     }
   }
   const lifted = lift(input, rules.arguments ?? {}, scope);
   input = withDefaults(lifted.input, rules.defaults ?? {}, scope);
 
-  const { daily, lifetime, current } = rules.budget ?? {};
-  const named = {
-    budget: [daily, lifetime, current],
-    "confirm.fields": rules.confirm?.fields,
-    secretArguments: rules.secretArguments,
-  };
-  for (const [rule, paths = []] of Object.entries(named)) {
-    for (const path of paths) {
-      if (path === undefined || forced.includes(path)) continue;
-      const keys = splitPath(path);
-      const wildcard = keys.findIndex((key) => key === "*" || key === "**");
-      if (wildcard !== 0)
-        demand(input, wildcard > 0 && rule === "secretArguments" ? keys.slice(0, wildcard) : keys, rule, scope);
-    }
-  }
+  checkGuardedPaths(input, rules, scope);
   return { input, moves: lifted.moves };
+}
+
+function checkGuardedPaths(input: JsonObject, rules: Operation, scope: RuleScope): void {
+  const { unit: _unit, ...money } = rules.budget ?? {};
+  const check = (rule: string, path: string | undefined): void => {
+    if (path && !Object.hasOwn(rules.force ?? {}, path)) demand(input, splitPath(path), rule, scope);
+  };
+  for (const path of Object.values(money)) check("budget", path);
+  for (const path of rules.confirm?.fields ?? []) check("confirm.fields", path);
+  // A wildcard there stands for any key, so only what comes before it can be checked.
+  for (const path of rules.secretArguments ?? []) check("secretArguments", path.replace(/(?:^|\.)\*.*/, ""));
 }
 
 function demand(schema: JsonObject, keys: string[], rule: string, scope: RuleScope): Lookup & { found: true } {
@@ -78,7 +74,7 @@ function lift(
     if (field.inArray) throw new RuleError(`${scope.where}: arguments names ${path}, which is inside a list.`);
     return { name, keys, ...field };
   });
-  const rest = lifts.reduce((left, { keys }) => withField(left, keys, undefined, scope.definitions), schema);
+  const rest = lifts.reduce((left, { keys }) => withField(left, keys, scope), schema);
   const clash = lifts.find(({ name }) => Object.hasOwn(objectOf(rest.properties), name) || name.startsWith("_"));
   if (clash) throw new RuleError(`${scope.where}: arguments cannot use the name ${clash.name}, which is taken.`);
   const properties = {

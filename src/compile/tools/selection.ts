@@ -1,0 +1,23 @@
+import type { ConnectorConfig, Operation } from "../../config/types.ts";
+import { didYouMean } from "../../support/nearest.ts";
+import type { Listing } from "../openapi/operations.ts";
+import { messageOf, UserError } from "../user-error.ts";
+
+export function rulesOf({ operations }: ConnectorConfig, route: string): Operation {
+  return operations?.[route] || {};
+}
+
+/** The part of a description that the config exposes. A key that matches nothing would be a guard that never applies. */
+export function selectExposed(listing: Listing, { id, expose, operations = {} }: ConnectorConfig): Listing {
+  const routes = new Set([...listing.operations, ...listing.failures].map(({ route }) => route));
+  const stray = Object.keys(operations).find((key) => !routes.has(key));
+  if (stray !== undefined) {
+    const brokenPath = listing.failures.find(({ route }) => route === stray.replace(/^\S+/, "*"));
+    const byId = listing.operations.find((operation) => operation.id === stray);
+    const hint = brokenPath ? ` ${messageOf(brokenPath.error)}` : didYouMean(byId?.route ?? stray, routes);
+    throw new UserError(`Connector "${id}": operations names "${stray}", which matches no route.${hint}`);
+  }
+  const isExposed = ({ route }: { route: string }): boolean =>
+    expose === "listed" ? Boolean(operations[route]) : operations[route] !== false;
+  return { ...listing, operations: listing.operations.filter(isExposed), failures: listing.failures.filter(isExposed) };
+}
