@@ -58,8 +58,11 @@ export interface Reversal {
   /** Unset: the arguments of the write itself. */
   arguments?: JsonObject;
   caveats?: string[];
-  /** Lets an undo notice later edits and check its own work: `read` returns an object with these fields. */
-  change?: { read: { tool: string; arguments: JsonObject }; before: JsonObject; after: JsonObject };
+  /**
+   * Lets an undo notice later edits and check its own work: `read` returns an object with these fields. Without
+   * `after`, they are read again once the write has succeeded.
+   */
+  change?: { read: { tool: string; arguments: JsonObject }; before: JsonObject; after?: JsonObject };
 }
 
 /** Runs just before a write, and can call reads only. */

@@ -47,6 +47,8 @@ export interface Confirm {
   by?: "caller" | "person";
   /** Ask only when one of these arguments is sent. */
   fields?: string[];
+  /** Ask only when this holds for the final arguments. */
+  only?(args: JsonObject): boolean;
 }
 
 /** Where a tool's money is, as argument paths such as `body.daily_micros`. */
@@ -60,6 +62,8 @@ export interface Budget {
 export interface ConnectorConfig {
   id: string;
   prefix?: string;
+  /** The surface that suits this connector, used when the config sets none. */
+  surface?: Surface;
   /** A description's path or URL, or the parsed document itself. */
   openapi?: string | JsonObject;
   mcp?: string;
@@ -96,7 +100,7 @@ export interface ConnectorConfig {
   instructions?: string;
   /** Variables that the hooks below may read. */
   variables?: string[];
-  /** Recognises an upstream error, even inside a 200. */
+  /** Recognises an upstream error, even inside a 200. If it throws on a 2xx, a read fails and a write is unknown. */
   failure?(reply: UpstreamReply): Problem | undefined;
   /** Reshapes a successful result. It is given redacted data, and its output is redacted again. */
   present?: Present;

@@ -1,0 +1,4 @@
+CREATE TABLE tenants (
+  id TEXT PRIMARY KEY,
+  created_at INTEGER NOT NULL
+) WITHOUT ROWID;

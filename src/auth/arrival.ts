@@ -1,0 +1,37 @@
+import type { Runtime } from "../core/scope.ts";
+
+/** An HTTP request, before anyone knows whose it is. */
+export interface Arrival extends Runtime {
+  request: Request;
+  url: URL;
+  requestId: string;
+  context: ExecutionContext;
+}
+
+/** Ends a request with a status and a sentence. Each route renders it in its own format. */
+export class HttpError extends Error {
+  readonly status: number;
+  readonly headers: Record<string, string>;
+
+  constructor(status: number, message: string, headers: Record<string, string> = {}) {
+    super(message);
+    this.status = status;
+    this.headers = headers;
+  }
+}
+
+export function tooMany(what: string, seconds: number): HttpError {
+  return new HttpError(429, `Too many ${what} from this address. Retry after ${seconds} s.`, {
+    "retry-after": String(seconds),
+  });
+}
+
+/** Cloudflare sets this header itself. One IPv6 customer has a whole /64, so that counts as one address. */
+export function addressOf({ request }: Arrival): string {
+  const address = request.headers.get("cf-connecting-ip") ?? "unknown";
+  if (!address.includes(":")) return address;
+  const [head = "", tail = ""] = address.split("::");
+  const groups = head.split(":").filter(Boolean);
+  const zeros = Array<string>(Math.max(0, 8 - groups.length - tail.split(":").filter(Boolean).length)).fill("0");
+  return [...groups, ...zeros, ...tail.split(":")].slice(0, 4).join(":");
+}

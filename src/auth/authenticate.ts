@@ -1,0 +1,57 @@
+import type { Caller } from "../core/scope.ts";
+import { SUSPENDED } from "../pipeline/access.ts";
+import { arrivalsFrom } from "../state/directory-stubs.ts";
+import { isOn } from "../state/env.ts";
+import { snapshotOf } from "../state/snapshots.ts";
+import { ANONYMOUS_TENANT } from "../state/tenant-id.ts";
+import { tenantOf } from "../state/tenant-stub.ts";
+import { type Arrival, addressOf, HttpError, tooMany } from "./arrival.ts";
+import { callerOfOwnKey } from "./own-key.ts";
+import { isUsableKey } from "./presented-key.ts";
+
+/** Everything that we issue starts with this, so that even an expired one is never mistaken for an upstream's key. */
+export const OUR_PREFIX = "tw_";
+
+/** Who is calling, with their tenant in place. This runs on every request: no session remembers it. */
+export async function authenticate(arrival: Arrival, key: string | undefined): Promise<Caller> {
+  const caller = await callerOf(arrival, key);
+  const ref = { env: arrival.env, caller };
+  const snapshot = await snapshotOf(ref);
+  if (snapshot?.suspended) throw new HttpError(403, SUSPENDED);
+  if (!snapshot) {
+    const wait = await arrivalsFrom(arrival.env, addressOf(arrival)).arrive(
+      "tenant",
+      arrival.deployment.limits.newTenantsPerMinute,
+    );
+    if (wait !== undefined) throw tooMany("new tenants", wait);
+    await tenantOf(ref).create(caller.tenant, caller.vouched);
+  }
+  return caller;
+}
+
+/** For the console and the API, where an agent could otherwise change its own rules. */
+export async function authenticateOwner(arrival: Arrival, key: string | undefined): Promise<Caller> {
+  if (key === undefined) throw new HttpError(401, "Send an owner's key.");
+  const caller = await authenticate(arrival, key);
+  if (caller.role !== "owner") throw new HttpError(403, "This needs an owner's key, and that is an agent's.");
+  return caller;
+}
+
+async function callerOf(arrival: Arrival, key: string | undefined): Promise<Caller> {
+  if (key === undefined) return anonymousCaller(arrival);
+  if (!isUsableKey(key)) throw new HttpError(401, "A key must be printable ASCII, of at most 4096 characters.");
+  if (key.startsWith(OUR_PREFIX)) throw new HttpError(401, "This key is not valid. It may have been revoked.");
+  return callerOfOwnKey(arrival, key);
+}
+
+/** There is no falling back to a key of the operator's. */
+function anonymousCaller({ deployment, env }: Arrival): Caller {
+  const { anonymous, keyHeader } = deployment.callerConnector?.config ?? {};
+  if (anonymous && (anonymous.ifEnv === undefined || isOn(env, anonymous.ifEnv))) {
+    return { tenant: ANONYMOUS_TENANT, role: "agent", kind: "anonymous", vouched: false };
+  }
+  throw new HttpError(
+    401,
+    `Send your key ${keyHeader ? `in ${keyHeader}, ` : ""}as "Authorization: Bearer <key>", or in the path as /<key>/mcp.`,
+  );
+}

@@ -1,0 +1,34 @@
+import { readAtMost } from "../support/bytes.ts";
+import { type Arrival, HttpError } from "./arrival.ts";
+
+/** A request's bytes, within a limit. The stated length is checked first, and not trusted. */
+export async function readBytes(
+  { request, deployment }: Arrival,
+  limit: number = deployment.limits.requestBytes,
+): Promise<Uint8Array> {
+  const stated = Number(request.headers.get("content-length") ?? 0);
+  const unreadable = (): never => {
+    throw new HttpError(400, "The request's body could not be read.");
+  };
+  const bytes = stated > limit ? undefined : await readAtMost(request.body, limit).catch(unreadable);
+  if (!bytes) throw new HttpError(413, `The request is over the limit of ${limit} bytes.`);
+  return bytes;
+}
+
+const utf8 = new TextDecoder("utf-8", { fatal: true, ignoreBOM: false });
+
+/** Windows tools save UTF-16, and say so with a byte-order mark. */
+export async function readText(arrival: Arrival, limit?: number): Promise<string> {
+  const bytes = await readBytes(arrival, limit);
+  const utf16 =
+    bytes[0] === 0xff && bytes[1] === 0xfe
+      ? "utf-16le"
+      : bytes[0] === 0xfe && bytes[1] === 0xff
+        ? "utf-16be"
+        : undefined;
+  try {
+    return (utf16 ? new TextDecoder(utf16) : utf8).decode(bytes);
+  } catch {
+    throw new HttpError(400, "The request's body is not UTF-8 text.");
+  }
+}

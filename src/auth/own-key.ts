@@ -1,0 +1,60 @@
+import type { CatalogConnector } from "../catalog/types.ts";
+import { MINUTE, SECOND } from "../config/limits.ts";
+import { type Verdict, verifyKey } from "../connectors/verify.ts";
+import { Refusal } from "../core/refusal.ts";
+import type { Caller } from "../core/scope.ts";
+import { tenantOfAccount, tenantOfKey } from "../state/tenant-id.ts";
+import { BoundedMap } from "../support/bounded-map.ts";
+import { MinuteCounter, secondsUntil } from "../support/rate.ts";
+import { type Arrival, addressOf, HttpError, tooMany } from "./arrival.ts";
+import { forwardedHeaders } from "./visit.ts";
+
+const KEEP_VALID = 5 * MINUTE;
+const KEEP_REJECTED = 10 * SECOND;
+
+// Both are by hash or address, and hold no key.
+const verdicts = new BoundedMap<string, { verdict: Verdict; until: number }>(5000);
+const rejections = new BoundedMap<string, MinuteCounter>(1000);
+
+/** The caller behind an API key of the upstream's own. */
+export async function callerOfOwnKey(arrival: Arrival, key: string): Promise<Caller> {
+  const hashed = await tenantOfKey(key);
+  const caller = { role: "owner", kind: "own", key } as const;
+  if (!arrival.deployment.callerConnector?.config.verify) return { ...caller, tenant: hashed, vouched: false };
+  const verdict = await verdictOn(arrival, key, hashed);
+  if (verdict.kind === "rejected") throw new HttpError(401, `The upstream rejected this key (${verdict.status}).`);
+  if (verdict.kind === "undecided")
+    throw new HttpError(503, `The key could not be checked: ${verdict.reason}.`, { "retry-after": "5" });
+  return {
+    ...caller,
+    tenant: verdict.account === undefined ? hashed : tenantOfAccount(verdict.account),
+    vouched: true,
+  };
+}
+
+async function verdictOn(arrival: Arrival, key: string, hashed: string): Promise<Verdict> {
+  const { deployment } = arrival;
+  const forwarded = forwardedHeaders(arrival);
+  // One key may reach several accounts, chosen by a forwarded header.
+  const id = hashed + JSON.stringify(forwarded);
+  const askedAt = Date.now();
+  const known = verdicts.get(id);
+  if (known && known.until > askedAt) return known.verdict;
+
+  // Otherwise we would be a way to guess keys, and the upstream would block us for it.
+  const address = addressOf(arrival);
+  const rejected = rejections.get(address) ?? new MinuteCounter();
+  rejected.add(0);
+  if (known?.verdict.kind !== "valid" && rejected.count >= deployment.limits.newTenantsPerMinute) {
+    throw tooMany("rejected keys", secondsUntil(rejected.endsAt));
+  }
+  const { config, id: connectorId } = deployment.callerConnector as NonNullable<typeof deployment.callerConnector>;
+  const compiled = deployment.catalog.connectors.find((connector) => connector.id === connectorId) as CatalogConnector;
+  const verdict = await verifyKey({ ...arrival, forwarded }, config, compiled, key).catch((error: unknown) => {
+    throw error instanceof Refusal ? new HttpError(503, error.message) : error;
+  });
+  if (verdict.kind === "rejected") rejections.set(address, rejected).get(address)?.add(1);
+  if (verdict.kind !== "undecided")
+    verdicts.set(id, { verdict, until: askedAt + (verdict.kind === "valid" ? KEEP_VALID : KEEP_REJECTED) });
+  return verdict;
+}

@@ -1,0 +1,30 @@
+import { type Arrival, HttpError } from "./arrival.ts";
+
+/** Whatever a header can carry. Anything else could not be sent upstream. */
+const USABLE_KEY = /^[\x20-\x7e]{1,4096}$/;
+
+export function isUsableKey(key: string): boolean {
+  return USABLE_KEY.test(key);
+}
+
+/** The first key present: the connector's header, Bearer, the path, then the query if the operator allows it. */
+export function presentedKey({ request, url, deployment }: Arrival, inPath?: string): string | undefined {
+  const keyHeader = deployment.callerConnector?.config.keyHeader;
+  const bearer = /^bearer[ \t]+(.+)$/i.exec(request.headers.get("authorization") ?? "")?.[1];
+  const own = keyHeader === undefined ? undefined : request.headers.get(keyHeader);
+  return (
+    (keyHeader?.toLowerCase() === "authorization" ? own?.replace(/^(bearer|token)[ \t]+/i, "") : own)?.trim() ||
+    bearer?.trim() ||
+    decoded(inPath)?.trim() ||
+    (deployment.config.keyInQuery && url.searchParams.get("apikey")?.trim()) ||
+    undefined
+  );
+}
+
+function decoded(segment: string | undefined): string | undefined {
+  try {
+    return segment && decodeURIComponent(segment);
+  } catch {
+    throw new HttpError(400, "The key in the path is not properly percent-encoded.");
+  }
+}

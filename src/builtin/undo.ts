@@ -1,0 +1,25 @@
+import { UNDO_TOOL } from "../pipeline/policy/rules.ts";
+import { applyUndo, describePlan, planUndo } from "../pipeline/undo/apply.ts";
+import type { BuiltinTool } from "./connector.ts";
+
+export const undo: BuiltinTool = {
+  name: UNDO_TOOL,
+  title: "Undo a write",
+  description:
+    "Show how an earlier write would be reversed. With apply: true, reverse it, under the same rules as any write.",
+  effect: "write",
+  properties: {
+    action: { type: "string", description: "The action's id, from the write's result or toolweir_history." },
+    apply: { type: "boolean", description: "Run the plan. Without it, nothing changes." },
+  },
+  required: ["action"],
+  async run({ scope, args, confirm }) {
+    const plan = await planUndo(scope, String(args.action).trim());
+    if (args.apply === true) return applyUndo(plan, { token: confirm });
+    return {
+      status: "ok",
+      data: describePlan(plan),
+      notes: ["Nothing has changed. To run this plan, call again with apply: true."],
+    };
+  },
+};

@@ -1,0 +1,77 @@
+import type { Auth } from "../config/types.ts";
+import type { Connector } from "../core/connector.ts";
+import { Refusal } from "../core/refusal.ts";
+import type { Scope } from "../core/scope.ts";
+import { variable } from "../state/env.ts";
+import { snapshotOf } from "../state/snapshots.ts";
+import { credentials } from "../state/vault.ts";
+import { base64 } from "../support/bytes.ts";
+
+/** A key, as it will travel. */
+export interface Credential {
+  headers: Record<string, string>;
+  query?: { name: string; value: string };
+  /** Every form of it that an upstream might echo. */
+  secrets: string[];
+}
+
+export const NO_CREDENTIAL: Credential = { headers: {}, secrets: [] };
+
+export type CredentialSource = "caller" | "vault" | "none" | { secret: string };
+
+export function credentialSource(scope: Pick<Scope, "deployment">, connector: Connector): CredentialSource {
+  return connector.config.credential ?? (connector === scope.deployment.callerConnector ? "caller" : "vault");
+}
+
+/** The one place that decides which key goes to which upstream. Keys that we issued are never among them. */
+export async function credentialFor(scope: Scope, connector: Connector, auth: Auth): Promise<Credential> {
+  const { caller } = scope;
+  const source = credentialSource(scope, connector);
+  if (source === "none") return NO_CREDENTIAL;
+  if (source === "caller" && caller.kind === "own" && caller.key) return present(auth, caller.key);
+  const { anonymous } = connector.config;
+  if (caller.kind === "anonymous" && anonymous)
+    return { ...present(anonymous.auth ?? auth, anonymous.key), secrets: [] };
+  if (!caller.vouched) {
+    const reason = caller.kind === "anonymous" ? "this request has no key" : "this deployment does not verify keys";
+    throw new Refusal("credential_required", `${connector.id} is open only to verified tenants, and ${reason}.`);
+  }
+  return present(
+    auth,
+    typeof source === "object" ? operatorKey(scope, source.secret) : await storedKey(scope, connector),
+  );
+}
+
+export function present(auth: Auth, key: string): Credential {
+  const fill = (template: string): string => template.replaceAll("{key}", () => key);
+  if ("query" in auth) return { headers: {}, query: { name: auth.query, value: key }, secrets: [key] };
+  if ("header" in auth) return { headers: { [auth.header.toLowerCase()]: fill(auth.value) }, secrets: [key] };
+  const [user, password] = [fill(auth.basic.user), fill(auth.basic.password)];
+  // A user name cannot hold a colon (RFC 7617), so a key with one is already `user:password`.
+  const encoded = base64(password === "" && user.includes(":") ? user : `${user}:${password}`);
+  return { headers: { authorization: `Basic ${encoded}` }, secrets: [key, encoded] };
+}
+
+/** Where a person can store a credential. It signs nobody in. */
+export function connectionsLink({ origin }: Scope, connectorId: string): string {
+  return `${origin}/console/connections?connector=${encodeURIComponent(connectorId)}`;
+}
+
+function operatorKey({ env }: Scope, name: string): string {
+  const key = variable(env, name);
+  if (key === undefined) throw new Refusal("unavailable", `The operator has not set ${name}.`);
+  return key;
+}
+
+async function storedKey(scope: Scope, { id }: Connector): Promise<string> {
+  const stored = credentials.inSnapshot(scope, await snapshotOf(scope), id);
+  const key = (await stored?.open())?.key;
+  if (key !== undefined) return key;
+  const problem = stored
+    ? `The stored credential for ${id} can no longer be opened`
+    : `No credential is stored for ${id}`;
+  throw new Refusal(
+    "credential_required",
+    `${problem}. Ask the user to add one at ${connectionsLink(scope, id)}, and not to paste it here.`,
+  );
+}

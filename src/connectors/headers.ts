@@ -1,0 +1,22 @@
+import type { ConnectorConfig } from "../config/types.ts";
+import type { Runtime, Visit } from "../core/scope.ts";
+
+export type Outbound = Pick<Runtime, "deployment"> & Pick<Visit, "forwarded" | "trace">;
+
+/** The inbound headers that this connector lets through. */
+export function forwardedTo({ forwardHeaders = [] }: ConnectorConfig, { forwarded }: Outbound): Record<string, string> {
+  const headers: Record<string, string> = {};
+  for (const name of forwardHeaders) {
+    const value = forwarded[name.toLowerCase()];
+    if (value !== undefined) headers[name.toLowerCase()] = value;
+  }
+  return headers;
+}
+
+/** Upstream headers start from nothing: no inbound header gets here unless the config names it. */
+export function connectorHeaders(config: ConnectorConfig, outbound: Outbound): Record<string, string> {
+  const { name, version } = outbound.deployment.catalog;
+  const headers: Record<string, string> = { "user-agent": `${name}/${version}`.replace(/[^\x21-\x7e]/g, "-") };
+  for (const [header, value] of Object.entries(config.headers ?? {})) headers[header.toLowerCase()] = value;
+  return Object.assign(headers, forwardedTo(config, outbound), outbound.trace);
+}

@@ -1,0 +1,91 @@
+import type { CatalogConnector, HttpOperation } from "../../catalog/types.ts";
+import type { CodeTool } from "../../config/code.ts";
+import type { ConnectorConfig } from "../../config/types.ts";
+import type { Clearance, Connector, Draft, Prepared, ToolTable } from "../../core/connector.ts";
+import type { Done, Failed } from "../../core/outcome.ts";
+import type { Json, JsonObject } from "../../support/json.ts";
+import { credentialFor } from "../credential.ts";
+import { exchange } from "./exchange.ts";
+import { judge } from "./judge.ts";
+import { joinPages } from "./paginate.ts";
+import { buildPlannedRequest, buildRequest, type HttpRequest, RouteTable } from "./request/index.ts";
+import { prepareRun } from "./run.ts";
+import { CompiledTool } from "./tool.ts";
+import { Upstream } from "./upstream.ts";
+
+/** An HTTP API, whose tools come from a description, from code, or both. */
+export class RestConnector implements Connector {
+  readonly kind = "rest";
+  readonly id: string;
+  readonly about: string;
+  readonly config: ConnectorConfig;
+  readonly #compiled: CatalogConnector;
+  readonly #upstream: Upstream;
+  readonly #routes: RouteTable;
+  readonly #definitions = new Map<string, JsonObject>();
+  #tools: ToolTable | undefined;
+
+  constructor(config: ConnectorConfig, compiled: CatalogConnector) {
+    this.id = config.id;
+    this.about = compiled.about;
+    this.config = config;
+    this.#compiled = compiled;
+    this.#upstream = new Upstream(config, compiled);
+    this.#routes = new RouteTable(compiled.routes);
+  }
+
+  tools(): ToolTable {
+    this.#tools ??= new Map(
+      this.#compiled.tools.map((entry) => [entry.name, new CompiledTool(this, entry, this.#definition)]),
+    );
+    return this.#tools;
+  }
+
+  async prepare(draft: Draft): Promise<Prepared> {
+    const { code, detail } = draft.tool;
+    if (code?.run) return prepareRun(draft, code.run);
+    if (code?.request) return this.#preparePlanned(draft, code.request);
+    const operation = detail.http as HttpOperation;
+    const request = buildRequest(operation, draft.args, this.#routes);
+    if (operation.accept) request.headers.accept ??= operation.accept;
+    return this.#prepareRequest(draft, request, operation.server);
+  }
+
+  async #preparePlanned(draft: Draft, plan: NonNullable<CodeTool["request"]>): Promise<Prepared> {
+    const planned = await plan(draft.args, draft.context);
+    return {
+      ...(await this.#prepareRequest(draft, buildPlannedRequest(planned, this.#routes))),
+      guarded: planned.body === undefined ? draft.args : { ...draft.args, body: planned.body },
+      identity: planned as unknown as Json,
+    };
+  }
+
+  async #prepareRequest({ scope, tool }: Draft, built: HttpRequest, server?: string): Promise<Prepared> {
+    const credential = await credentialFor(scope, this, this.#compiled.auth);
+    const isRead = tool.effect === "read";
+    const request = this.#upstream.address(scope, built, { credential, isRead, server });
+    const { idempotencyHeader } = this.config;
+    const send = ({ signal, idempotencyKey }: Clearance): Promise<Done | Failed> => {
+      if (idempotencyHeader && idempotencyKey) request.headers[idempotencyHeader.toLowerCase()] = idempotencyKey;
+      const sendTo = async (url: string): Promise<Done | Failed> => {
+        const sent = { ...request, url, signal };
+        return judge(this.config, tool.localName, sent, await exchange(sent));
+      };
+      return isRead && tool.rules.paginate ? joinPages(tool.rules.paginate, request.url, sendTo) : sendTo(request.url);
+    };
+    return {
+      summary: `${built.method} ${built.path}`,
+      secrets: credential.secrets,
+      timeoutMs: request.timeoutMs,
+      send,
+    };
+  }
+
+  readonly #definition = (name: string): JsonObject | undefined => {
+    const { definitions } = this.#compiled;
+    if (!this.#definitions.has(name) && Object.hasOwn(definitions, name)) {
+      this.#definitions.set(name, JSON.parse(definitions[name] as string));
+    }
+    return this.#definitions.get(name);
+  };
+}

@@ -1,0 +1,122 @@
+import { readAtMost } from "../../support/bytes.ts";
+import type { Credential } from "../credential.ts";
+
+export interface Exchange {
+  method: string;
+  /** With its query, and without the credential. */
+  url: string;
+  headers: Record<string, string>;
+  body?: string | Uint8Array;
+  credential: Credential;
+  /** Only a read may be sent twice, whether as a retry or to follow a redirect. */
+  isRead: boolean;
+  /** Other origins that a read may be redirected to. They get none of our headers. */
+  allowOrigins: string[];
+  timeoutMs: number;
+  replyBytes: number;
+  signal?: AbortSignal;
+  fetch(url: string, init: RequestInit): Promise<Response>;
+}
+
+export interface Received {
+  status: number;
+  headers: Headers;
+  /** The body, or why there is none. */
+  body: Uint8Array | "too_large" | Lost;
+}
+
+/** Nothing, or nothing more, arrived. */
+export interface Lost {
+  lost: "timeout" | "cancelled" | "connection";
+}
+
+const RETRY_DELAYS = [100, 400];
+const LONGEST_RETRY_WAIT = 2000;
+const MOST_REDIRECTS = 5;
+
+/** Sends one request and reads its reply, within one time limit. */
+export async function exchange(request: Exchange): Promise<Received | Lost> {
+  const controller = new AbortController();
+  const timer = setTimeout(() => controller.abort("timeout"), request.timeoutMs);
+  const cancel = (): void => controller.abort("cancelled");
+  if (request.signal?.aborted) cancel();
+  request.signal?.addEventListener("abort", cancel);
+  const endsAt = Date.now() + request.timeoutMs;
+  try {
+    for (let retries = 0; ; retries++) {
+      const reply = await attempt(request, controller.signal);
+      const wait = request.isRead ? retryWait(reply, retries) : undefined;
+      if (wait === undefined || Date.now() + wait >= endsAt) return reply;
+      await new Promise((resolve) => setTimeout(resolve, wait));
+    }
+  } finally {
+    clearTimeout(timer);
+    request.signal?.removeEventListener("abort", cancel);
+  }
+}
+
+async function attempt(request: Exchange, signal: AbortSignal): Promise<Received | Lost> {
+  const lost = (): Lost => ({ lost: signal.aborted ? signal.reason : "connection" });
+  const response = await follow(request, signal).catch(lost);
+  if ("lost" in response) return response;
+  const body = await readAtMost(response.body, request.replyBytes).catch(lost);
+  return { status: response.status, headers: response.headers, body: body ?? "too_large" };
+}
+
+/** The runtime's own following would carry a custom key header, and a 307's body, to any host. */
+async function follow(request: Exchange, signal: AbortSignal): Promise<Response> {
+  const { credential } = request;
+  let { url, method, body } = request;
+  let atHome = true;
+  for (let hops = 0; ; hops++) {
+    const headers = atHome
+      ? { ...request.headers, ...credential.headers }
+      : { accept: request.headers.accept ?? "*/*" };
+    const target = atHome ? withQueryCredential(url, credential) : url;
+    const response = await request.fetch(target, { method, headers, body, signal, redirect: "manual" });
+    const next = request.isRead && hops < MOST_REDIRECTS ? redirectTarget(response, url) : undefined;
+    if (!next) return response;
+    if (next.origin !== new URL(url).origin) {
+      const carriesKey = credential.secrets.some((secret) => next.href.includes(encodeURIComponent(secret)));
+      if (!request.allowOrigins.includes(next.origin) || carriesKey || body !== undefined) return response;
+      atHome = false;
+    }
+    await response.body?.cancel();
+    if (response.status < 307 && method !== "HEAD") [method, body] = ["GET", undefined];
+    url = next.href;
+  }
+}
+
+export function redirectTarget(
+  { status, headers }: Pick<Received, "status" | "headers">,
+  from: string,
+): URL | undefined {
+  const location = [301, 302, 303, 307, 308].includes(status) ? headers.get("location") : null;
+  return (location !== null && URL.parse(location, from)) || undefined;
+}
+
+function withQueryCredential(url: string, { query }: Credential): string {
+  if (!query) return url;
+  const [path, search = ""] = url.split("#")[0]?.split(/\?(.*)/s) ?? [];
+  const name = encodeURIComponent(query.name);
+  const others = search.split("&").filter((pair) => pair !== "" && pair.split("=")[0] !== name);
+  return `${path}?${[...others, `${name}=${encodeURIComponent(query.value)}`].join("&")}`;
+}
+
+function retryWait(reply: Received | Lost, retries: number): number | undefined {
+  const delay = RETRY_DELAYS[retries];
+  if (delay === undefined) return undefined;
+  if ("lost" in reply) return reply.lost === "connection" ? delay : undefined;
+  const asked = retryAfter(reply.headers);
+  const passing = [502, 503, 504].includes(reply.status) || (reply.status === 429 && asked !== undefined);
+  const wait = Math.max(delay, (asked ?? 0) * 1000);
+  return passing && wait <= LONGEST_RETRY_WAIT ? wait : undefined;
+}
+
+/** In seconds, from either form that RFC 9110 allows. */
+export function retryAfter(headers: Headers): number | undefined {
+  const value = headers.get("retry-after")?.trim();
+  if (!value) return undefined;
+  const seconds = /^\d+(\.\d+)?$/.test(value) ? Number(value) : (Date.parse(value) - Date.now()) / 1000;
+  return Number.isFinite(seconds) ? Math.max(0, Math.ceil(seconds)) : undefined;
+}

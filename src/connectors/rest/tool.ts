@@ -1,0 +1,49 @@
+import type { CatalogTool, ToolDetail } from "../../catalog/types.ts";
+import type { CodeTool } from "../../config/code.ts";
+import type { Effect, ToolRules } from "../../config/types.ts";
+import type { Connector, Tool } from "../../core/connector.ts";
+import { ArgumentSchema } from "../../schema/arguments.ts";
+import type { JsonObject } from "../../support/json.ts";
+
+/** A tool from the catalog. Its schema is parsed on first use, so a call costs the same however many there are. */
+export class CompiledTool implements Tool {
+  readonly connector: Connector;
+  readonly name: string;
+  readonly localName: string;
+  readonly route: string | undefined;
+  readonly effect: Effect;
+  readonly title: string;
+  readonly description: string;
+  readonly tags: string[];
+  readonly rules: ToolRules;
+  readonly code: CodeTool | undefined;
+  readonly definition: (name: string) => JsonObject | undefined;
+  #detail: ToolDetail | string;
+  #schema: ArgumentSchema | undefined;
+
+  constructor(connector: Connector, entry: CatalogTool, definition: Tool["definition"]) {
+    const { prefix = "", operations, tools } = connector.config;
+    this.connector = connector;
+    this.name = entry.name;
+    this.localName = entry.name.slice(prefix.length);
+    this.route = entry.route;
+    this.effect = entry.effect;
+    this.title = entry.title;
+    this.description = entry.description;
+    this.tags = entry.tags;
+    this.code = entry.route === undefined ? tools?.find(({ name }) => name === this.localName) : undefined;
+    this.rules = (entry.route === undefined ? this.code : operations?.[entry.route]) || {};
+    this.definition = definition;
+    this.#detail = entry.detail;
+  }
+
+  get detail(): ToolDetail {
+    if (typeof this.#detail === "string") this.#detail = JSON.parse(this.#detail) as ToolDetail;
+    return this.#detail;
+  }
+
+  get schema(): ArgumentSchema {
+    this.#schema ??= new ArgumentSchema(this.detail.input, this.definition);
+    return this.#schema;
+  }
+}

@@ -1,0 +1,86 @@
+import type { CatalogConnector } from "../../catalog/types.ts";
+import type { ConnectorConfig } from "../../config/types.ts";
+import { Refusal } from "../../core/refusal.ts";
+import type { Caller, Runtime } from "../../core/scope.ts";
+import { variable } from "../../state/env.ts";
+import type { Credential } from "../credential.ts";
+import { connectorHeaders, type Outbound } from "../headers.ts";
+import { storeFor } from "../store.ts";
+import type { Exchange } from "./exchange.ts";
+import type { HttpRequest } from "./request/index.ts";
+
+/** There is no caller yet while a key is being verified. */
+export type Sender = Runtime & Outbound & { caller?: Caller };
+
+/** Where a connector's requests go, and with what headers and limits. */
+export class Upstream {
+  readonly #config: ConnectorConfig;
+  readonly #baseUrl: string | undefined;
+  readonly #allowOrigins: string[];
+
+  constructor(config: ConnectorConfig, { baseUrl }: Pick<CatalogConnector, "baseUrl">) {
+    this.#config = config;
+    this.#baseUrl = baseUrl;
+    this.#allowOrigins = (config.allowOrigins ?? []).map((origin) => new URL(origin).origin);
+  }
+
+  address(
+    sender: Sender,
+    request: HttpRequest,
+    options: { credential: Credential; isRead: boolean; server?: string },
+  ): Exchange {
+    const { limits } = sender.deployment;
+    const { serve, id, timeoutMs } = this.#config;
+    const tenant = sender.caller && { env: sender.env, caller: sender.caller };
+    return {
+      method: request.method,
+      url: `${this.#server(sender, options.server)}${request.path}${request.query && `?${request.query}`}`,
+      headers: mergeHeaders({ accept: "application/json", ...request.headers }, connectorHeaders(this.#config, sender)),
+      body: request.body,
+      credential: withCookies(options.credential, request.headers.cookie),
+      isRead: options.isRead,
+      allowOrigins: this.#allowOrigins,
+      timeoutMs: timeoutMs ?? limits.restTimeoutMs,
+      replyBytes: limits.replyBytes,
+      fetch: serve
+        ? (url, init) => serve(new Request(url, init), storeFor(tenant, id))
+        : (url, init) => fetch(url, init),
+    };
+  }
+
+  #server({ env }: Sender, own: string | undefined): string {
+    const { id, baseUrlEnv } = this.#config;
+    const override = variable(env, baseUrlEnv)?.replace(/\/+$/, "");
+    if (override !== undefined) {
+      if (/^https?:\/\//.test(override) && URL.canParse(override)) return override;
+      throw new Refusal("unavailable", `The operator's ${baseUrlEnv} is not an http or https URL.`);
+    }
+    if (this.#baseUrl === undefined) {
+      throw new Refusal(
+        "unavailable",
+        `The description of ${id} names no server, so the operator must set its baseUrl.`,
+      );
+    }
+    if (own === undefined) return this.#baseUrl;
+    const { origin } = new URL(own);
+    if (origin === new URL(this.#baseUrl).origin || this.#allowOrigins.includes(origin)) return own;
+    throw new Refusal(
+      "unavailable",
+      `This operation is served by ${origin}, which is not in the allowOrigins of ${id}.`,
+    );
+  }
+}
+
+/** The operator's headers win over the model's, but not over the type that the body was written in. */
+function mergeHeaders(request: Record<string, string>, fixed: Record<string, string>): Record<string, string> {
+  const merged = { ...request, ...fixed };
+  if (request["content-type"]) merged["content-type"] = request["content-type"];
+  if (request.cookie && fixed.cookie) merged.cookie = `${fixed.cookie}; ${request.cookie}`;
+  return merged;
+}
+
+/** A key that travels as a cookie shares its header with the operation's own cookies. */
+function withCookies(credential: Credential, cookies: string | undefined): Credential {
+  const { cookie } = credential.headers;
+  return cookie && cookies ? { ...credential, headers: { cookie: `${cookie}; ${cookies}` } } : credential;
+}

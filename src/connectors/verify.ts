@@ -1,0 +1,50 @@
+import type { CatalogConnector } from "../catalog/types.ts";
+import type { ConnectorConfig } from "../config/types.ts";
+import { isDone } from "../core/outcome.ts";
+import { isExactNumber } from "../support/json.ts";
+import { splitPath, valueAt } from "../support/paths.ts";
+import { present } from "./credential.ts";
+import { exchange } from "./rest/exchange.ts";
+import { judge } from "./rest/judge.ts";
+import { type Sender, Upstream } from "./rest/upstream.ts";
+
+export type Verdict =
+  { kind: "valid"; account?: string } | { kind: "rejected"; status: number } | { kind: "undecided"; reason: string };
+
+const TIMEOUT = 10_000;
+
+/** Asks the upstream whether a key is good, and whose it is. A remote server's route is relative to its origin. */
+export async function verifyKey(
+  sender: Sender,
+  config: ConnectorConfig,
+  compiled: CatalogConnector,
+  key: string,
+): Promise<Verdict> {
+  const { route = "", tenant } = config.verify ?? {};
+  const [, method = "GET", path = "", query = ""] = /^(\S+)\s+([^?]*)\??(.*)$/.exec(route) ?? [];
+  const baseUrl = config.mcp ? new URL(config.baseUrl ?? config.mcp).origin : compiled.baseUrl;
+  const request = new Upstream(config, { baseUrl }).address(
+    sender,
+    { method: method.toUpperCase(), path, query, headers: {} },
+    { credential: present(compiled.auth, key), isRead: true },
+  );
+  request.timeoutMs = Math.min(request.timeoutMs, TIMEOUT);
+  const received = await exchange(request);
+  const reply = judge(config, "verify", request, received);
+  const status = reply.httpStatus;
+
+  if (!isDone(reply)) {
+    const saidNo = status === 401 || status === 403 || (status !== undefined && status < 300 && reply.cause === "api");
+    if (saidNo && reply.retryAfter === undefined) return { kind: "rejected", status };
+    return { kind: "undecided", reason: status ? `${route} answered ${status}` : `${route} did not answer` };
+  }
+  // A sign-in page at the end of a redirect is a 200 too.
+  if (!("lost" in received) && received.headers.get("content-type")?.includes("text/html")) {
+    return { kind: "undecided", reason: `${route} answered with a web page` };
+  }
+  if (tenant === undefined) return { kind: "valid" };
+  const account = valueAt(reply.data, splitPath(tenant));
+  if (typeof account === "string" && account !== "") return { kind: "valid", account };
+  if (typeof account === "number" || isExactNumber(account)) return { kind: "valid", account: JSON.stringify(account) };
+  return { kind: "undecided", reason: `the reply to ${route} has no ${tenant}, which verify.tenant names` };
+}

@@ -1,0 +1,95 @@
+import type { Tool as ListedTool } from "@modelcontextprotocol/server";
+import type { ToolDetail } from "../catalog/types.ts";
+import type { CodeTool, Reversal, ToolContext } from "../config/code.ts";
+import type { ConnectorConfig, Effect, ToolRules } from "../config/types.ts";
+import type { ArgumentSchema } from "../schema/arguments.ts";
+import type { Json, JsonObject } from "../support/json.ts";
+import type { Outcome, Reply } from "./outcome.ts";
+import type { Round, Scope } from "./scope.ts";
+
+/** A source of tools. Connectors know how to send a call, and nothing of whether it may be sent. */
+export interface Connector {
+  readonly id: string;
+  readonly kind: "rest" | "remote" | "builtin";
+  readonly config: ConnectorConfig;
+  /** One line on what it is for. */
+  readonly about: string;
+  /** The tools that this caller has. Throws a `Refusal` when they cannot be listed. */
+  tools(scope: Scope): ToolTable | Promise<ToolTable>;
+  /** Works out what would be sent, without sending. Throws a `Refusal` when it cannot be. */
+  prepare(draft: Draft): Promise<Prepared>;
+}
+
+/** By name, in a stable order. */
+export type ToolTable = ReadonlyMap<string, Tool>;
+
+export interface Tool {
+  readonly connector: Connector;
+  /** As the model calls it. */
+  readonly name: string;
+  /** Without the connector's prefix. */
+  readonly localName: string;
+  readonly route?: string;
+  readonly effect: Effect;
+  readonly title: string;
+  readonly description: string;
+  readonly tags: string[];
+  readonly rules: ToolRules;
+  readonly code?: CodeTool;
+  readonly detail: ToolDetail;
+  readonly schema: ArgumentSchema;
+  /** Looks up what `detail.input` refers to as `#/$defs/<name>`. */
+  definition(name: string): JsonObject | undefined;
+  /** Why the tool's own budget declaration was rejected. */
+  readonly budgetProblem?: string;
+  /** The tool's own static reversal, used when the config's `undo` gives none. */
+  readonly reversal?: Reversal;
+  /** Fields of a remote tool's listing that are passed on, such as `outputSchema`. */
+  readonly listing?: Partial<ListedTool>;
+}
+
+/** A call whose arguments are final. */
+export interface Draft {
+  scope: Scope;
+  tool: Tool;
+  args: JsonObject;
+  /** The `_confirm` token, for a tool that passes it on. */
+  confirm?: string;
+  /** For the connector's own code. It can call reads only. */
+  context: ToolContext;
+}
+
+export interface Prepared {
+  /** The arguments as guards should see them, where that is more than `Draft.args`. */
+  guarded?: JsonObject;
+  /** What makes this the same write as another, where that is less than the arguments. */
+  identity?: Json;
+  /** What would be sent, in a line, such as `DELETE /monitors/7`. */
+  summary: string;
+  /** Every form in which the credential leaves, so that an echo of it can be scrubbed. */
+  secrets: string[];
+  /** The longest that `send` can take. */
+  timeoutMs: number;
+  /** Whether the client's cancellation should reach the upstream even for a write. */
+  cancellable?: boolean;
+  /** Never rejects. Whatever goes wrong is a reply, which the pipeline then redacts. */
+  send(clearance: Clearance): Promise<Outcome>;
+}
+
+declare const cleared: unique symbol;
+
+/** Proof that a call has passed the guards. Only the pipeline makes one. */
+export interface Clearance {
+  readonly [cleared]: true;
+  signal?: AbortSignal;
+  /** A write's id in the history. */
+  intent?: string;
+  /** Unique to the intent, for the connector's `idempotencyHeader`. */
+  idempotencyKey?: string;
+  /** The client's answers to the upstream's input requests. */
+  round?: Round;
+  /** For a code tool's steps, which may be writes if the tool is one. */
+  context: ToolContext;
+  /** The pipeline's redaction, for whatever is relayed beside the reply. */
+  redact<T extends Reply>(reply: T): T;
+}

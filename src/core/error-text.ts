@@ -1,0 +1,122 @@
+import { summarizeHtml } from "../results/html.ts";
+import { clip } from "../support/bytes.ts";
+import { isObject, type Json, type JsonObject } from "../support/json.ts";
+import type { Failed } from "./outcome.ts";
+
+const LONGEST_PART = 1000;
+const MOST_FIELD_ERRORS = 20;
+
+/** One line for a redacted failure. APIs put the same facts under many names, and this knows the usual ones. */
+export function errorText(failed: Failed): string {
+  const { cause, problem, httpStatus, retryAfter } = failed;
+  if (cause === "tool")
+    return (
+      failed.text ??
+      failed.blocks?.find((block) => block.type === "text")?.text ??
+      problem?.message ??
+      "The tool failed."
+    );
+  if (cause === "transport") return `TransportError: ${problem?.message}`;
+
+  const outer: JsonObject = isObject(failed.data) ? failed.data : { errors: failed.data };
+  const body = isObject(outer.error) ? { ...outer, ...outer.error } : outer;
+  const said = problem?.message ?? firstText(body, "message", "error", "errorMessage", "error_message", "msg", "title");
+  const detail = problem?.detail ?? firstText(body, "detail", "details", "error_description", "description");
+  const fields = fieldErrors(body);
+  const code = problem?.code ?? firstText(body, "code", "error_code", "errorCode");
+  const requestId = failed.requestId ?? firstText(body, "requestId", "request_id");
+  const message = said ?? detail ?? unrecognised(failed, fields !== undefined) ?? `HTTP ${httpStatus}`;
+  const status = [httpStatus, code && clip(code, 100)].filter(Boolean).join(" ");
+  return [
+    `ApiError (${status}): ${oneLine(message)}`,
+    detail && detail !== message && `Detail: ${oneLine(detail)}`,
+    fields && `Fields: ${fields}`,
+    requestId && `request_id=${clip(requestId, 200)}`,
+    retryAfter !== undefined && `retry_after=${retryAfter}s`,
+  ]
+    .filter(Boolean)
+    .join(" | ");
+}
+
+function firstText(object: JsonObject, ...names: string[]): string | undefined {
+  const lower = new Map(Object.entries(object).map(([key, value]) => [key.toLowerCase(), value]));
+  return names
+    .map((name) => lower.get(name.toLowerCase()))
+    .find((value): value is string => typeof value === "string" && value.trim() !== "");
+}
+
+/** A body in no shape that we know is still the best account of what went wrong. */
+function unrecognised({ data, text }: Failed, hasFields: boolean): string | undefined {
+  if (text !== undefined)
+    return (
+      (/<(!doctype|html|head|body|title|h1)\b/i.test(text.slice(0, 2000)) ? summarizeHtml(text) : text).trim() ||
+      undefined
+    );
+  if (typeof data === "string") return data;
+  const json = JSON.stringify(data ?? {});
+  return hasFields || json.length <= 2 ? undefined : json;
+}
+
+function fieldErrors(body: JsonObject): string | undefined {
+  const names = [
+    "errors",
+    "Errors",
+    "field_errors",
+    "fieldErrors",
+    "validation_errors",
+    "invalid-params",
+    "invalid_params",
+    "violations",
+    "details",
+    "detail",
+    "message",
+    "error",
+  ];
+  const found = names
+    .map((name) => body[name])
+    .find((value) => Array.isArray(value) || (isObject(value) && value !== body.error));
+  if (found === undefined) return typeof body.param === "string" ? oneLine(body.param) : undefined;
+  const lines = Array.isArray(found)
+    ? found.map(listedError)
+    : Object.entries(found as JsonObject).map(([field, error]) => `${field}: ${asText(error)}`);
+  const more = lines.length > MOST_FIELD_ERRORS ? [`and ${lines.length - MOST_FIELD_ERRORS} more`] : [];
+  return (
+    [...lines.slice(0, MOST_FIELD_ERRORS).map((line) => clip(oneLine(line), 300)), ...more].join("; ") || undefined
+  );
+}
+
+function listedError(error: Json): string {
+  if (!isObject(error)) return asText(error);
+  const source = isObject(error.source) ? error.source : {};
+  const where =
+    error.field ??
+    error.fieldNames ??
+    error.loc ??
+    error.path ??
+    error.pointer ??
+    source.pointer ??
+    source.parameter ??
+    error.param ??
+    error.property ??
+    error.name;
+  const what =
+    firstText(error, "message", "msg", "detail", "reason", "description", "title", "issue", "code") ??
+    JSON.stringify(error);
+  const field = Array.isArray(where) ? where.map(asText).join(".") : asText(where ?? "");
+  return field === "" ? what : `${field}: ${what}`;
+}
+
+function asText(value: Json | undefined): string {
+  if (Array.isArray(value)) return value.map(listedError).join(", ");
+  return typeof value === "string" ? value : JSON.stringify(value ?? null);
+}
+
+function oneLine(text: string): string {
+  return clip(
+    text
+      .slice(0, 4 * LONGEST_PART)
+      .replace(/\s+/g, " ")
+      .trim(),
+    LONGEST_PART,
+  );
+}

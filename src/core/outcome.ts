@@ -1,0 +1,116 @@
+import type { ContentBlock, InputRequests } from "@modelcontextprotocol/server";
+import type { Problem } from "../config/code.ts";
+import { type Json, type JsonObject, tryParseJson } from "../support/json.ts";
+import type { Refusal, RefusalCode } from "./refusal.ts";
+
+/** How a call ended. Stages pass these to each other, and only `toResult` turns one into text. */
+export type Outcome = Reply | Refused;
+
+/** What came of sending a call. */
+export type Reply = Done | Failed | NeedsInput | Started;
+
+/** What an upstream said. Every field here is redacted. */
+export interface Content {
+  data?: Json;
+  text?: string;
+  blocks?: ContentBlock[];
+  /** A remote tool's `structuredContent`. */
+  structured?: Json;
+  /** Further text blocks: paging, the action's id, the reminder. */
+  notes?: string[];
+}
+
+interface Sent extends Content {
+  httpStatus?: number;
+  /** The write's id in the history. */
+  action?: string;
+  /** This is an earlier call's result, and nothing was sent. */
+  repeat?: true;
+}
+
+/** `pending` is accepted and not finished. */
+export interface Done extends Sent {
+  status: "ok" | "pending";
+}
+
+/** `unknown` is a write that may have happened. */
+export interface Failed extends Sent {
+  status: "failed" | "unknown";
+  /** `api`: the upstream answered. `transport`: it did not. `tool`: the content already says what went wrong. */
+  cause: "api" | "transport" | "tool";
+  problem?: Problem;
+  requestId?: string;
+  /** Seconds. */
+  retryAfter?: number;
+  /** Set when the caller must get this as a JSON-RPC error and not as a result. */
+  protocolError?: { code: number; data?: Json };
+}
+
+/** The call cannot go on until the client answers. */
+export interface NeedsInput extends Sent {
+  status: "input_required";
+  requests?: InputRequests;
+  /** Comes back as `Round.state`. It travels sealed. */
+  state: RoundState;
+}
+
+export interface RoundState {
+  /** The confirmation that a yes would grant. */
+  confirmation?: string;
+  /** The intent that the earlier rounds belong to, and how many there have been. */
+  intent?: { id: string; round: number };
+  /** Whatever the connector needs to carry on. */
+  upstream?: Json;
+}
+
+/** The upstream carries on in the background. A write's intent stays open until the task ends. */
+export interface Started extends Sent {
+  status: "task";
+  /** Our id for it. */
+  task: string;
+  /** The whole result for a client that speaks a tasks extension. Any other gets the content. */
+  taskResult?: JsonObject;
+}
+
+export interface Refused extends Content {
+  status: "refused";
+  code: RefusalCode;
+  message: string;
+  confirm?: string;
+  retryAfter?: number;
+}
+
+export function refused({ code, message, detail }: Refusal): Refused {
+  return { status: "refused", code, message, ...detail };
+}
+
+export function withNotes<T extends Content>(outcome: T, ...notes: (string | undefined)[]): T {
+  const added = notes.filter((note) => note !== undefined);
+  return added.length === 0 ? outcome : { ...outcome, notes: [...(outcome.notes ?? []), ...added] };
+}
+
+export function isDone(outcome: Outcome): outcome is Done {
+  return outcome.status === "ok" || outcome.status === "pending";
+}
+
+export function isFailed(outcome: Outcome): outcome is Failed {
+  return outcome.status === "failed" || outcome.status === "unknown";
+}
+
+/** The JSON in a result, wherever the upstream put it. */
+export function dataOf({ data, structured, text, blocks }: Content): Json | undefined {
+  if (data !== undefined) return data;
+  if (structured !== undefined) return structured;
+  const first = text ?? blocks?.find((block) => block.type === "text")?.text;
+  return first === undefined ? undefined : (tryParseJson(first) ?? first);
+}
+
+/** Carries an outcome out through a connector's code, from a step that did not succeed. */
+export class StepEnded extends Error {
+  readonly outcome: Outcome;
+
+  constructor(tool: string, outcome: Outcome) {
+    super(`${tool} ended as ${outcome.status}.`);
+    this.outcome = outcome;
+  }
+}

@@ -1,0 +1,105 @@
+import type { ClientCapabilities, LoggingLevel, Progress } from "@modelcontextprotocol/server";
+import type { Catalog } from "../catalog/types.ts";
+import type { Limits } from "../config/limits.ts";
+import type { Config, Surface } from "../config/types.ts";
+import type { Env } from "../state/env.ts";
+import type { Strategy } from "../strategy/types.ts";
+import type { Json } from "../support/json.ts";
+import type { Connector } from "./connector.ts";
+import type { RoundState } from "./outcome.ts";
+
+/** What is the same for every request. */
+export interface Deployment {
+  config: Config;
+  catalog: Catalog;
+  limits: Limits;
+  surface: Surface;
+  /** The operator's. */
+  strategy?: Strategy;
+  /** In the config's order, then our own. */
+  connectors: Connector[];
+  /** The one that takes the caller's own key. */
+  callerConnector?: Connector;
+}
+
+export type Role = "owner" | "agent";
+
+export interface Caller {
+  tenant: string;
+  role: Role;
+  kind: "own" | "issued" | "oauth" | "anonymous";
+  /** Someone other than the caller vouches for it: the upstream through `verify`, or whoever issued the key. */
+  vouched: boolean;
+  /** What the caller presented. Only an `own` key ever goes upstream. */
+  key?: string;
+  /** The grant itself allows no writes. */
+  readonly?: boolean;
+}
+
+export interface Selectors {
+  readonly?: boolean;
+  toolsets?: string[];
+  tools?: string[];
+  excludeTools?: string[];
+  surface?: Surface;
+}
+
+/** What the edge learned from one HTTP request. It is plain data, so that it can be handed to a `Session`. */
+export interface Visit {
+  caller: Caller;
+  selectors: Selectors;
+  /** The inbound headers that some connector lets through, by lower-case name. */
+  forwarded: Record<string, string>;
+  /** This deployment as the caller reached it, for links. */
+  origin: string;
+  requestId: string;
+  trace?: Trace;
+}
+
+/** W3C trace context. */
+export interface Trace {
+  traceparent: string;
+  tracestate?: string;
+}
+
+/** What every request has, before anyone knows whose it is. */
+export interface Runtime {
+  deployment: Deployment;
+  env: Env;
+  waitUntil(work: Promise<unknown>): void;
+}
+
+/** Everything that a call may depend on. */
+export interface Scope extends Visit, Runtime {
+  /** Absent when no MCP client is there, as in the console. */
+  client?: Client;
+  /** Present in an older client's session. */
+  session?: SessionState;
+}
+
+/** The MCP client, for the length of one request. */
+export interface Client {
+  generation: "modern" | "legacy";
+  /** What it declared, less whatever this request has no way to carry. */
+  capabilities: ClientCapabilities;
+  signal: AbortSignal;
+  /** Its answers to our input requests, on a later round of the same call. */
+  round?: Round;
+  /** The least severe level that it asked for. */
+  logLevel?: LoggingLevel;
+  log(level: LoggingLevel, data: unknown, logger?: string): Promise<void>;
+  /** Absent when it asked for no progress. */
+  progress?(progress: Progress): Promise<void>;
+}
+
+export interface Round {
+  responses: Record<string, unknown>;
+  state: RoundState;
+}
+
+/** The little that an older client's session remembers. It must hold no secret. */
+export interface SessionState {
+  id: string;
+  get(name: string): Json | undefined;
+  set(name: string, value: Json | undefined): void;
+}

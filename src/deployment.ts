@@ -1,0 +1,47 @@
+import { BuiltinConnector } from "./builtin/connector.ts";
+import { history } from "./builtin/history.ts";
+import { undo } from "./builtin/undo.ts";
+import type { Catalog, CatalogConnector } from "./catalog/types.ts";
+import { DEFAULT_LIMITS } from "./config/limits.ts";
+import type { Config, ConnectorConfig, Surface } from "./config/types.ts";
+import { RestConnector } from "./connectors/rest/connector.ts";
+import type { Connector } from "./core/connector.ts";
+import type { Deployment } from "./core/scope.ts";
+import { parseStrategy } from "./strategy/parse.ts";
+
+/** Several clients stop at 40 tools. */
+const MOST_DIRECT_TOOLS = 40;
+
+/** Puts the parts together. This runs at start-up, so it parses no schema. */
+export function createDeployment(config: Config, catalog: Catalog): Deployment {
+  const connectors = config.connectors.map((connector, index) => {
+    const compiled = catalog.connectors[index];
+    if (compiled?.id !== connector.id) throw new Error("The catalog is from another config. Run `toolweir build`.");
+    return createConnector(connector, compiled);
+  });
+  const [first] = connectors;
+  return {
+    config,
+    catalog,
+    limits: { ...DEFAULT_LIMITS, ...config.limits },
+    surface: surfaceOf(config, catalog),
+    strategy: catalog.strategy === undefined ? undefined : parseStrategy(catalog.strategy).strategy,
+    connectors: [...connectors, new BuiltinConnector([history, undo])],
+    callerConnector:
+      connectors.find((connector) => connector.config.credential === "caller") ??
+      (first?.config.credential === undefined ? first : undefined),
+  };
+}
+
+function createConnector(config: ConnectorConfig, compiled: CatalogConnector): Connector {
+  return new RestConnector(config, compiled);
+}
+
+function surfaceOf({ surface, connectors }: Config, catalog: Catalog): Surface {
+  const tools = catalog.connectors.reduce((count, connector) => count + connector.tools.length, 0);
+  return (
+    surface ??
+    connectors.find((connector) => connector.surface)?.surface ??
+    (tools > MOST_DIRECT_TOOLS ? "lean" : "direct")
+  );
+}

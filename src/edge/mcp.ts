@@ -1,0 +1,104 @@
+import { isJsonContentType, isLegacyRequest } from "@modelcontextprotocol/server";
+import { type Arrival, addressOf, HttpError, tooMany } from "../auth/arrival.ts";
+import { authenticate } from "../auth/authenticate.ts";
+import { readText } from "../auth/body.ts";
+import { presentedKey } from "../auth/presented-key.ts";
+import { scopeOf, visitOf } from "../auth/visit.ts";
+import type { Visit } from "../core/scope.ts";
+import { acceptsOf, responseOf } from "../mcp/answer.ts";
+import { serveListen, serveSessionStream } from "../mcp/listen.ts";
+import type { Session } from "../mcp/session.ts";
+import { serveModern, serveSessionless } from "../mcp/stateless.ts";
+import { arrivalsFrom } from "../state/directory-stubs.ts";
+import { type Stub, stubOf } from "../state/env.ts";
+import { randomHex } from "../support/crypto.ts";
+import { isObject, type Json, nestsDeeperThan, tryParseJson } from "../support/json.ts";
+import { ParseError } from "./errors.ts";
+import { selectorsOf } from "./selectors.ts";
+
+const LARGEST_HANDSHAKE = 100_000;
+
+/** Streamable HTTP: decides who is calling, and which protocol generation serves them. */
+export async function serveMcp(arrival: Arrival, keyInPath: string | undefined): Promise<Response> {
+  const { method } = arrival.request;
+  if (method !== "POST" && method !== "GET" && method !== "DELETE")
+    throw notAllowed("Use POST, GET or DELETE.", "GET, POST, DELETE");
+  const caller = await authenticate(arrival, presentedKey(arrival, keyInPath));
+  const visit = visitOf(arrival, caller, selectorsOf(arrival));
+  const sessionId = arrival.request.headers.get("mcp-session-id") ?? undefined;
+  if (method === "POST") return post(arrival, visit, sessionId);
+  if (sessionId === undefined) throw notAllowed(`${method} needs an Mcp-Session-Id. Send requests with POST.`, "POST");
+
+  const session = sessionOf(arrival, visit, sessionId);
+  if (method === "DELETE") {
+    if (!(await session.end())) throw noSession();
+    return new Response(null, { status: 200 });
+  }
+  if (!(await session.state())) throw noSession();
+  if (/^application\/json$/i.test(arrival.request.headers.get("accept") ?? ""))
+    throw notAllowed("GET gives only an event stream.", "POST, DELETE");
+  return serveSessionStream(scopeOf(arrival, visit), sessionId);
+}
+
+async function post(arrival: Arrival, visit: Visit, sessionId: string | undefined): Promise<Response> {
+  const { request, url, env, deployment } = arrival;
+  const [text, body] = await readMessage(arrival);
+  const accepts = acceptsOf(request.headers.get("accept"));
+  if (!(await isLegacyRequest(request, body))) {
+    const scope = scopeOf(arrival, visit);
+    return isMethod(body, "subscriptions/listen")
+      ? serveListen(scope, request, body)
+      : serveModern(scope, request, url.pathname, body, accepts);
+  }
+
+  const message = {
+    visit,
+    body: text,
+    accepts,
+    protocolVersion: request.headers.get("mcp-protocol-version") ?? undefined,
+  };
+  if ([body].flat().some((each) => isMethod(each, "initialize"))) {
+    if (text.length > LARGEST_HANDSHAKE)
+      throw new HttpError(413, `initialize is over the limit of ${LARGEST_HANDSHAKE} characters.`);
+    const wait = await arrivalsFrom(env, addressOf(arrival)).arrive("session", deployment.limits.newSessionsPerMinute);
+    if (wait !== undefined) throw tooMany("new sessions", wait);
+    const id = randomHex(16);
+    const answer = await sessionOf(arrival, visit, id).open({ ...message, sessionId: id });
+    return responseOf(answer, accepts, answer.status === 200 ? { "mcp-session-id": id } : {});
+  }
+  if (sessionId === undefined) return serveSessionless(scopeOf(arrival, visit), request, body, accepts);
+  const answer = await sessionOf(arrival, visit, sessionId).post({ ...message, sessionId });
+  if (!answer) throw noSession();
+  return responseOf(answer, accepts, { "mcp-session-id": sessionId });
+}
+
+async function readMessage(arrival: Arrival): Promise<[text: string, body: Json]> {
+  const { nesting } = arrival.deployment.limits;
+  const text = await readText(arrival);
+  if (!isJsonContentType(arrival.request.headers.get("content-type")))
+    throw new HttpError(415, "Content-Type must be application/json.");
+  if (nestsDeeperThan(text, nesting))
+    throw new HttpError(400, `The request nests deeper than the limit of ${nesting}.`);
+  const body = tryParseJson(text);
+  if (body === undefined) throw new ParseError("The request's body is not valid JSON.");
+  if (!isObject(body) && !(Array.isArray(body) && body.length > 0))
+    throw new HttpError(400, "The request's body is not a JSON-RPC message.");
+  return [text, body];
+}
+
+function sessionOf({ env }: Arrival, { caller }: Visit, id: string): Stub<Session> {
+  if (!/^[\da-f]{32}$/.test(id)) throw noSession();
+  return stubOf<Session>(env.SESSION, `${id} ${caller.tenant}`);
+}
+
+function isMethod(message: Json, method: string): boolean {
+  return isObject(message) && message.method === method;
+}
+
+function noSession(): HttpError {
+  return new HttpError(404, "Session not found. Send initialize to start a new one.");
+}
+
+function notAllowed(message: string, allow: string): HttpError {
+  return new HttpError(405, `Method not allowed. ${message}`, { allow });
+}

@@ -1,0 +1,45 @@
+import { type Arrival, HttpError } from "../auth/arrival.ts";
+import type { Selectors } from "../core/scope.ts";
+
+const MOST_NAMES = 500;
+
+/** A selector that cannot be read is an error: ignoring `readonly=ture` would hand over every write. */
+export function selectorsOf({ request, url }: Arrival): Selectors {
+  const given = (header: string, parameter: string): string[] =>
+    [request.headers.get(header) ?? [], url.search === "" ? [] : url.searchParams.getAll(parameter)]
+      .flat()
+      .map((value) => value.trim());
+  const [surface] = given("x-mcp-surface", "surface")
+    .filter(Boolean)
+    .map((value) => value.toLowerCase());
+  if (surface !== undefined && surface !== "direct" && surface !== "lean")
+    throw new HttpError(400, "surface must be direct or lean.");
+  return {
+    surface,
+    readonly: given("x-mcp-readonly", "readonly").map(isTrue).includes(true),
+    toolsets: allowed(given("x-mcp-toolsets", "toolsets")),
+    tools: allowed(given("x-mcp-tools", "tools")),
+    excludeTools: namesIn(given("x-mcp-exclude-tools", "exclude_tools").join(",")),
+  };
+}
+
+function isTrue(value: string): boolean {
+  if (/^(|true|1|yes|on)$/i.test(value)) return true;
+  if (/^(false|0|no|off)$/i.test(value)) return false;
+  throw new HttpError(400, "readonly must be true or false.");
+}
+
+/** Given as both a header and a parameter, each narrows the other. */
+function allowed(values: string[]): string[] | undefined {
+  const [first, ...others] = values.map(namesIn).filter((names) => names !== undefined);
+  return first?.filter((name) => others.every((names) => names.includes(name)));
+}
+
+function namesIn(value: string): string[] | undefined {
+  const names = value
+    .split(",")
+    .map((name) => name.trim())
+    .filter(Boolean);
+  if (names.length > MOST_NAMES) throw new HttpError(400, `A selector may list at most ${MOST_NAMES} names.`);
+  return names.length === 0 ? undefined : names;
+}

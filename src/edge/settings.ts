@@ -1,0 +1,24 @@
+import { type Arrival, HttpError } from "../auth/arrival.ts";
+import { isOn, variable } from "../state/env.ts";
+import { secretsOf } from "../state/seal.ts";
+import { isLocalhost } from "../support/hosts.ts";
+
+/** A deployment that lacks a setting serves nobody, and names the setting. */
+export function checkSettings({ env, url, deployment: { config } }: Arrival): void {
+  const lacks = (name: string, fix: string): HttpError => new HttpError(503, `This deployment lacks ${name}. ${fix}`);
+  if (secretsOf(env).length === 0) throw lacks("TOOLWEIR_SECRET", "Set it with `wrangler secret put TOOLWEIR_SECRET`.");
+  for (const binding of ["SESSION", "TENANT", "DIRECTORY", ...(config.oauth ? ["OAUTH_KV" as const] : [])] as const) {
+    if (!env[binding]) throw lacks(`the binding ${binding}`, "Add it to wrangler.toml.");
+  }
+  for (const { id, credential, localUnlessEnv } of config.connectors) {
+    if (typeof credential === "object" && variable(env, credential.secret) === undefined) {
+      throw lacks(credential.secret, `It is the credential of ${id}. Set it with \`wrangler secret put\`.`);
+    }
+    if (localUnlessEnv !== undefined && !isLocalhost(url.hostname) && !isOn(env, localUnlessEnv)) {
+      throw new HttpError(
+        503,
+        `${id} is served only on localhost, unless the operator sets ${localUnlessEnv} to true.`,
+      );
+    }
+  }
+}

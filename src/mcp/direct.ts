@@ -1,0 +1,37 @@
+import { type Tool as ListedTool, ProtocolError, ProtocolErrorCode } from "@modelcontextprotocol/server";
+import type { Tool } from "../core/connector.ts";
+import type { Outcome } from "../core/outcome.ts";
+import type { Scope } from "../core/scope.ts";
+import { callTool } from "../pipeline/call.ts";
+import { allVisibleTools, findTool } from "../pipeline/find.ts";
+import { strategiesOf } from "../pipeline/policy/strategies.ts";
+import { snapshotOf } from "../state/snapshots.ts";
+import { clip } from "../support/bytes.ts";
+import type { JsonObject } from "../support/json.ts";
+import { didYouMean } from "../support/nearest.ts";
+import { listed } from "./publish.ts";
+import type { ToolSurface } from "./surface.ts";
+
+/** Every tool under its own name. */
+export const direct: ToolSurface = {
+  instructions: "",
+
+  async list(scope: Scope): Promise<ListedTool[]> {
+    return listTools(scope, await allVisibleTools(scope));
+  },
+
+  async call(scope: Scope, name: string, args: JsonObject): Promise<Outcome> {
+    const tool = await findTool(scope, name);
+    if (tool) return callTool({ scope, tool, arguments: args, via: "direct" });
+    const names = (await allVisibleTools(scope)).map((known) => known.name);
+    throw new ProtocolError(
+      ProtocolErrorCode.InvalidParams,
+      `Unknown tool ${clip(name, 100)}.${didYouMean(name, names, 3)}`,
+    );
+  },
+};
+
+export async function listTools(scope: Scope, tools: Tool[]): Promise<ListedTool[]> {
+  const strategies = strategiesOf(scope, (await snapshotOf(scope))?.strategy ?? "");
+  return tools.map((tool) => listed(tool, strategies));
+}

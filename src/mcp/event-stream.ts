@@ -1,0 +1,55 @@
+const encoder = new TextEncoder();
+const KEEP_ALIVE = encoder.encode(": keep-alive\n\n");
+
+export const EVENT_STREAM_HEADERS = {
+  "content-type": "text/event-stream",
+  "cache-control": "no-cache, no-transform",
+  "x-accel-buffering": "no",
+};
+
+export function frame(json: string): string {
+  return `event: message\ndata: ${json}\n\n`;
+}
+
+export interface EventStream {
+  body: ReadableStream<Uint8Array>;
+  write(chunk: string | Uint8Array): void;
+  close(): void;
+}
+
+/** A stream that keeps itself alive. A write is also how the runtime finds out that the client has gone. */
+export function openEventStream(keepAliveMs: number, onEnd: () => void): EventStream {
+  let controller: ReadableStreamDefaultController<Uint8Array> | undefined;
+  const write = (chunk: string | Uint8Array): void =>
+    controller?.enqueue(typeof chunk === "string" ? encoder.encode(chunk) : chunk);
+  const timer = setInterval(() => write(KEEP_ALIVE), keepAliveMs);
+  const end = (): void => {
+    if (!controller) return;
+    controller = undefined;
+    clearInterval(timer);
+    onEnd();
+  };
+  const body = new ReadableStream<Uint8Array>({
+    start(opened): void {
+      controller = opened;
+      write(KEEP_ALIVE);
+    },
+    cancel: end,
+  });
+  return {
+    body,
+    write,
+    close(): void {
+      controller?.close();
+      end();
+    },
+  };
+}
+
+export async function pour(source: ReadableStreamDefaultReader<Uint8Array>, stream: EventStream): Promise<void> {
+  try {
+    for (let next = await source.read(); !next.done; next = await source.read()) stream.write(next.value);
+  } finally {
+    stream.close();
+  }
+}

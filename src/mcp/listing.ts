@@ -1,0 +1,17 @@
+import type { Tool as ListedTool } from "@modelcontextprotocol/server";
+import type { Catalog } from "../catalog/types.ts";
+import type { Config, Surface } from "../config/types.ts";
+import type { Scope } from "../core/scope.ts";
+import { createDeployment } from "../deployment.ts";
+import { visibleTools } from "../pipeline/find.ts";
+import { strategiesOf } from "../pipeline/policy/strategies.ts";
+import { listed } from "./publish.ts";
+
+/** What `tools/list` gives a new tenant, less any remote tools. It needs no bindings, so `check` runs it in Node. */
+export async function listedTools(config: Config, catalog: Catalog, _surface: Surface): Promise<ListedTool[]> {
+  const deployment = createDeployment(config, catalog);
+  const scope = { deployment, caller: { kind: "own" }, selectors: {} } as Scope;
+  const local = deployment.connectors.filter(({ kind }) => kind !== "remote");
+  const tools = (await Promise.all(local.map((connector) => visibleTools(scope, connector)))).flat();
+  return tools.map((tool) => listed(tool, strategiesOf(scope, "")));
+}

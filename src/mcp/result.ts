@@ -1,0 +1,66 @@
+import type { CallToolResult, ContentBlock } from "@modelcontextprotocol/server";
+import { errorText } from "../core/error-text.ts";
+import { isFailed, type NeedsInput, type Outcome, type Refused } from "../core/outcome.ts";
+import type { RefusalCode } from "../core/refusal.ts";
+
+const LABELS: Record<RefusalCode, string> = {
+  invalid_arguments: "ValidationError",
+  policy: "PolicyError",
+  confirmation_required: "ConfirmationRequired",
+  rate_limited: "RateLimited",
+  credential_required: "CredentialRequired",
+  conflict: "Conflict",
+  unavailable: "Unavailable",
+};
+
+/** The one place where an outcome becomes a tool result. The text says everything, since models do not see `_meta`. */
+export function toResult(outcome: Exclude<Outcome, NeedsInput>): CallToolResult {
+  const notes = [...(outcome.status === "unknown" ? [unknownNote(outcome.action)] : []), ...(outcome.notes ?? [])];
+  return {
+    content: [...body(outcome), ...notes.map(text)],
+    ...(outcome.structured !== undefined && {
+      structuredContent: outcome.structured as CallToolResult["structuredContent"],
+    }),
+    isError: outcome.status === "refused" || isFailed(outcome),
+    _meta: { "toolweir/outcome": summary(outcome) },
+  };
+}
+
+function text(content: string): ContentBlock {
+  return { type: "text", text: content };
+}
+
+function body(outcome: Exclude<Outcome, NeedsInput>): ContentBlock[] {
+  if (outcome.status === "refused") return [text(refusalText(outcome))];
+  const own = outcome.data === undefined ? outcome.text : JSON.stringify(outcome.data);
+  const blocks = [...(own === undefined ? [] : [text(own)]), ...(outcome.blocks ?? [])];
+  if (isFailed(outcome)) return outcome.cause === "tool" && blocks.length > 0 ? blocks : [text(errorText(outcome))];
+  return blocks.length > 0 ? blocks : [text(JSON.stringify({ ok: true, status: outcome.httpStatus }))];
+}
+
+function refusalText({ code, message, retryAfter }: Refused): string {
+  const [first, ...rest] = message.split("\n");
+  const sent = code === "invalid_arguments" || /nothing was sent|not sent/i.test(message) ? "" : " Nothing was sent.";
+  const retry = retryAfter === undefined ? "" : ` Retry after ${retryAfter} s.`;
+  return [`${LABELS[code]}: ${first}${sent}${retry}`, ...rest].join("\n");
+}
+
+function unknownNote(action: string | undefined): string {
+  const recorded = action === undefined ? "" : ` It is recorded as action ${action}.`;
+  return `The outcome is unknown: the write may have happened.${recorded} Check with a read before anything else. To send it again, add "_idempotency_key" with a new, unique value to the arguments.`;
+}
+
+function summary(outcome: Exclude<Outcome, NeedsInput>): Record<string, unknown> {
+  if (outcome.status === "refused") {
+    return { status: outcome.status, code: outcome.code, confirm: outcome.confirm, retry_after: outcome.retryAfter };
+  }
+  const { action, repeat, httpStatus } = outcome;
+  const own = outcome.status === "task" ? { status: "pending", task: outcome.task } : { status: outcome.status };
+  return {
+    ...own,
+    action,
+    repeat,
+    upstream_status: httpStatus,
+    retry_after: isFailed(outcome) ? outcome.retryAfter : undefined,
+  };
+}

@@ -1,0 +1,13 @@
+import type { Tool as ListedTool } from "@modelcontextprotocol/server";
+import type { Outcome } from "../core/outcome.ts";
+import type { Scope } from "../core/scope.ts";
+import type { JsonObject } from "../support/json.ts";
+
+/** One way of showing the tools to a client. */
+export interface ToolSurface {
+  /** How to use it, for the server's instructions. */
+  instructions: string;
+  list(scope: Scope): Promise<ListedTool[]>;
+  /** Throws a `ProtocolError` for a name that it does not have. */
+  call(scope: Scope, name: string, args: JsonObject): Promise<Outcome>;
+}

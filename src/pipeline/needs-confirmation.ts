@@ -1,0 +1,25 @@
+import type { Confirm } from "../config/types.ts";
+import type { Tool } from "../core/connector.ts";
+import type { JsonObject } from "../support/json.ts";
+import { splitPath, valueAt } from "../support/paths.ts";
+
+/** A tool's `confirm` over its connector's. Naming a tool asks for confirmation, unless it says `never`. */
+export function confirmSetting({ connector, rules, code }: Tool): Confirm & Required<Pick<Confirm, "when" | "by">> {
+  const { when = "destructive", by = "caller", ...conditions } = connector.config.confirm ?? {};
+  // A shipped tool's own conditions must not excuse it from an operator's "every write".
+  const everyWrite = when === "writes" && !conditions.fields && !conditions.only;
+  if (code && everyWrite && !rules.confirm?.when) return { when, by: rules.confirm?.by ?? by };
+  return rules.confirm ? { when: "writes", by, ...rules.confirm } : { when, by, ...conditions };
+}
+
+/** Whether the config asks for confirmation of some calls to this tool. */
+export function mayNeedConfirmation(tool: Tool): boolean {
+  const { when } = confirmSetting(tool);
+  return when === "writes" ? tool.effect !== "read" : when === "destructive" && tool.effect === "destructive";
+}
+
+export function needsConfirmation(tool: Tool, args: JsonObject): boolean {
+  const { fields, only } = confirmSetting(tool);
+  const touched = fields?.some((path) => valueAt(args, splitPath(path)) !== undefined) ?? true;
+  return mayNeedConfirmation(tool) && touched && (only?.(args) ?? true);
+}

@@ -1,0 +1,20 @@
+import { logFault } from "../../core/log.ts";
+import type { Scope } from "../../core/scope.ts";
+import { clip } from "../../support/bytes.ts";
+import type { InForce } from "./strategies.ts";
+
+const MOST_TITLES = 20;
+
+/** Titles only: the sections themselves would cost their tokens on every write. */
+export function reminder({ deployment, requestId }: Scope, strategies: InForce[]): string | undefined {
+  try {
+    const titles = [...new Set(strategies.flatMap(({ sections }) => sections))];
+    if (deployment.config.reminder === false || titles.length === 0) return undefined;
+    const listed = titles.slice(0, MOST_TITLES).map((title) => clip(title, 60));
+    const more = titles.length > MOST_TITLES ? ` and ${titles.length - MOST_TITLES} more` : "";
+    return `Strategy reminder: check this change against ${listed.join(", ")}${more}. If it conflicts, stop and ask the user.`;
+  } catch (error) {
+    logFault("reminder", error, requestId);
+    return undefined;
+  }
+}

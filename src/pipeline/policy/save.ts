@@ -1,0 +1,42 @@
+import type { Scope } from "../../core/scope.ts";
+import { forgetSnapshot, snapshotOf } from "../../state/snapshots.ts";
+import { tenantOf } from "../../state/tenant-stub.ts";
+import { checkStrategy } from "../../strategy/check.ts";
+import { argumentPathOf, matchesTool } from "../../strategy/match.ts";
+import { parseStrategy } from "../../strategy/parse.ts";
+import type { Rule, StrategyProblem } from "../../strategy/types.ts";
+import { byteLength } from "../../support/bytes.ts";
+import { knownTools } from "./known.ts";
+import { readStored, type StoredStrategy } from "./strategies.ts";
+
+export const LARGEST_STRATEGY = 32_000;
+
+export async function tenantStrategy(scope: Scope): Promise<string> {
+  forgetSnapshot(scope);
+  return readStored((await snapshotOf(scope))?.strategy ?? "").text;
+}
+
+/** Replaces the tenant's strategy, unless there are problems: then the earlier one stays in force. */
+export async function saveStrategy(scope: Scope, text: string): Promise<StrategyProblem[]> {
+  if (byteLength(text) > LARGEST_STRATEGY)
+    return [{ line: 1, message: `A strategy may hold at most ${LARGEST_STRATEGY} bytes.` }];
+  const { connectors, config } = scope.deployment;
+  const { strategy, problems } = parseStrategy(text);
+  const known = await knownTools(scope, connectors);
+  problems.push(...checkStrategy(strategy, { ...known, open: known.open || config.registry !== undefined }));
+  if (problems.length > 0) return problems.sort((a, b) => a.line - b.line);
+
+  const stored: StoredStrategy = { text, about: {} };
+  for (const rule of strategy.rules) {
+    const ids = new Set(known.all.filter(({ name }) => names(rule, name)).map(({ connector }) => connector.id));
+    if (ids.size > 0) stored.about[rule.line] = [...ids];
+  }
+  await tenantOf(scope).setStrategy(text.trim() === "" ? "" : JSON.stringify(stored));
+  forgetSnapshot(scope);
+  return [];
+}
+
+function names(rule: Rule, tool: string): boolean {
+  if ("target" in rule) return argumentPathOf(rule.target, tool) !== undefined;
+  return "patterns" in rule && rule.patterns.some((pattern) => matchesTool(pattern, tool));
+}

@@ -1,0 +1,43 @@
+import type { Scope } from "../../core/scope.ts";
+import { parseStrategy } from "../../strategy/parse.ts";
+import type { Strategy, StrategyProblem } from "../../strategy/types.ts";
+import { BoundedMap } from "../../support/bounded-map.ts";
+
+/** A tenant's strategy as it is stored. */
+export interface StoredStrategy {
+  text: string;
+  /** By line: the connectors whose tools a rule named when it was saved. */
+  about: Record<number, string[]>;
+}
+
+export interface InForce extends Strategy {
+  whose: "operator" | "tenant";
+  about?: StoredStrategy["about"];
+  /** Lines of a stored strategy that this release does not understand. */
+  problems?: StrategyProblem[];
+}
+
+const operators = new WeakMap<Strategy, InForce>();
+const tenants = new BoundedMap<string, InForce>(200);
+
+export function readStored(stored: string): StoredStrategy {
+  return stored === "" ? { text: "", about: {} } : JSON.parse(stored);
+}
+
+/** The operator's and the tenant's. Every rule of both applies, so a tenant can only tighten. */
+export function strategiesOf({ deployment: { strategy } }: Pick<Scope, "deployment">, stored: string): InForce[] {
+  const inForce: InForce[] = [];
+  if (strategy) {
+    if (!operators.has(strategy)) operators.set(strategy, { ...strategy, whose: "operator" });
+    inForce.push(operators.get(strategy) as InForce);
+  }
+  if (stored !== "") {
+    if (!tenants.has(stored)) {
+      const { text, about } = readStored(stored);
+      const { strategy: parsed, problems } = parseStrategy(text);
+      tenants.set(stored, { ...parsed, whose: "tenant", about, problems });
+    }
+    inForce.push(tenants.get(stored) as InForce);
+  }
+  return inForce;
+}

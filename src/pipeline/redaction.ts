@@ -1,0 +1,158 @@
+import type { ContentBlock } from "@modelcontextprotocol/server";
+import type { Connector } from "../core/connector.ts";
+import type { Content, Outcome, Refused } from "../core/outcome.ts";
+import type { Scope } from "../core/scope.ts";
+import { mask } from "../redaction/mask.ts";
+import { SecretNames } from "../redaction/names.ts";
+import { type Position, positionOf } from "../redaction/positions.ts";
+import { type FoundSecret, Redactor } from "../redaction/redactor.ts";
+import { Scrubber } from "../redaction/scrubber.ts";
+import type { Json, JsonObject } from "../support/json.ts";
+import { splitPath, withoutField } from "../support/paths.ts";
+import { mapStrings } from "../support/strings.ts";
+import type { CallRequest, ReadyCall } from "./types.ts";
+
+const SHORTEST_ECHO = 6;
+const namesByConnector = new WeakMap<Connector, SecretNames>();
+
+/** For anything from a connector that is not a tool's reply, such as a resource or a log message. */
+export function redactorFor({ env, caller }: Scope, connector: Connector): Redactor {
+  let names = namesByConnector.get(connector);
+  if (!names) {
+    const fromEnv = (env.MCP_REDACT_FIELDS ?? "").split(/[\s,]+/).filter((name) => name !== "");
+    names = new SecretNames([...fromEnv, ...(connector.config.redact ?? [])]);
+    namesByConnector.set(connector, names);
+  }
+  const redactor = new Redactor(names);
+  redactor.know(caller.key);
+  return redactor;
+}
+
+/** The redaction of one call: its arguments, its reply, and whatever is said or stored about them. */
+export class CallRedaction {
+  readonly #request: CallRequest;
+  readonly #redactor: Redactor;
+  #arguments: JsonObject;
+  #shownArguments: JsonObject | undefined;
+  #credential: string[] = [];
+
+  constructor(request: CallRequest) {
+    this.#request = request;
+    this.#arguments = request.arguments;
+    this.#redactor = redactorFor(request.scope, request.tool.connector);
+  }
+
+  /** From here on, an echo of the credential or of a secret argument is masked too. */
+  prepared({ args, prepared }: ReadyCall): void {
+    this.#credential = prepared.secrets;
+    this.#redactor.know(...prepared.secrets);
+    this.#arguments = args;
+    this.#shownArguments = undefined;
+    this.arguments();
+  }
+
+  /** The arguments for a preview or the history, without the operator's forced fields or any token of ours. */
+  arguments(): JsonObject {
+    if (this.#shownArguments) return this.#shownArguments;
+    const { scope, tool } = this.#request;
+    const { force = {}, secretArguments = [] } = tool.rules;
+    const unshown = [...Object.keys(force), ...(tool.detail.credentialFields ?? [])];
+    const { _confirm, [tool.connector.config.confirmAlias ?? "_confirm"]: _alias, ...own } = this.#arguments;
+    const redactor = redactorFor(scope, tool.connector);
+    redactor.know(...this.#credential);
+    const positions = [...secretArguments.map((path) => positionOf(path, "mask")), ...this.#passwordFields()];
+    const masked = redactor.json(unshown.map(splitPath).reduce(withoutField, own as JsonObject), positions);
+    const secrets = redactor.found.map(({ value }) => value).filter((value) => value.length >= SHORTEST_ECHO);
+    this.#redactor.know(...secrets);
+    this.#shownArguments = (
+      secrets.length === 0 ? masked : mapStrings(masked, (text) => this.scrub(text))
+    ) as JsonObject;
+    return this.#shownArguments;
+  }
+
+  /** An upstream's reply, to which the tool's rules by position apply. */
+  reply<T extends Outcome>(reply: T): T {
+    const { redact = [], showOnce } = this.#request.tool.rules;
+    const shown = showOnce === true ? [""] : showOnce || [];
+    return this.#outcome(reply, [
+      ...redact.map((rule) => (typeof rule === "string" ? positionOf(rule, "mask") : positionOf(rule.path, "remove"))),
+      ...(reply.status === "ok" || reply.status === "pending" ? shown.map((path) => positionOf(path, "show")) : []),
+      ...this.#passwordFields(),
+    ]);
+  }
+
+  /** Data that the connector's code made. */
+  data(data: Json): Json {
+    return this.#redactor.json(data, this.#passwordFields());
+  }
+
+  refusal(refusal: Refused): Refused {
+    this.arguments();
+    return { ...refusal, message: this.scrub(refusal.message), notes: refusal.notes?.map((note) => this.scrub(note)) };
+  }
+
+  scrub(text: string): string {
+    return this.#redactor.scrub(text);
+  }
+
+  /** Secrets that the reply held and the model did not get. */
+  get withheld(): FoundSecret[] {
+    return this.#redactor.found;
+  }
+
+  get showsSecret(): boolean {
+    return this.#redactor.shownSecrets.size > 0;
+  }
+
+  /** The outcome as it may be stored and repeated: a credential that was shown once is masked. */
+  forKeeping<T extends Outcome>(outcome: T): T {
+    if (!this.showsSecret) return outcome;
+    const shown = this.#redactor.shownSecrets;
+    const scrubber = new Scrubber();
+    for (const secret of shown) scrubber.add(secret);
+    const { data, text, blocks, structured } = outcome;
+    const content = { data, text, blocks, structured } as JsonObject;
+    const hidden = mapStrings(content, (value) => (shown.has(value) ? mask(value) : scrubber.scrub(value))) as Content;
+    const plain = new CallRedaction(this.#request);
+    return plain.#outcome({ ...outcome, ...hidden }, plain.#passwordFields());
+  }
+
+  #outcome<T extends Outcome>(outcome: T, positions: Position[]): T {
+    const redactor = this.#redactor;
+    const redacted = { ...outcome };
+    // Structured parts go first: the secrets found by name there are then recognised in the prose.
+    if (outcome.data !== undefined) redacted.data = redactor.json(outcome.data, positions);
+    if (outcome.structured !== undefined) redacted.structured = redactor.json(outcome.structured, positions);
+    if (outcome.text !== undefined) redacted.text = redactor.text(outcome.text, positions);
+    if (outcome.blocks) redacted.blocks = outcome.blocks.map((block) => redactBlock(redactor, block, positions));
+    if (outcome.notes) redacted.notes = outcome.notes.map((note) => redactor.text(note));
+    if (redacted.status === "refused") redacted.message = redactor.scrub(redacted.message);
+    if (redacted.status === "input_required") redacted.requests &&= prose(redactor, redacted.requests, "scrub");
+    if (redacted.status === "failed" || redacted.status === "unknown") {
+      redacted.problem &&= prose(redactor, redacted.problem, "text");
+      redacted.requestId &&= redactor.scrub(redacted.requestId);
+      redacted.protocolError &&= prose(redactor, redacted.protocolError, "text");
+    }
+    return redacted;
+  }
+
+  #passwordFields(): Position[] {
+    return (this.#request.tool.detail.secretFields ?? []).map((name) => positionOf(`**.${name}`, "mask"));
+  }
+}
+
+function prose<T extends object>(redactor: Redactor, value: T, how: "text" | "scrub"): T {
+  return mapStrings(value as JsonObject, (text) => redactor[how](text)) as T;
+}
+
+/** Binary payloads pass untouched, and everything around them is redacted. */
+export function redactBlock(redactor: Redactor, block: ContentBlock, positions: Position[] = []): ContentBlock {
+  const around = <T extends object>(rest: T): T => redactor.json(rest as JsonObject) as T;
+  if (block.type === "text") return { ...around({ ...block, text: "" }), text: redactor.text(block.text, positions) };
+  if (block.type === "resource_link") return around(block);
+  if (block.type !== "resource") return { ...around({ ...block, data: "" }), data: block.data };
+  const { resource } = block;
+  const payload = "text" in resource ? { text: redactor.text(resource.text, positions) } : { blob: resource.blob };
+  const outline = around({ ...block, resource: { ...resource, text: undefined, blob: undefined } });
+  return { ...outline, resource: { ...outline.resource, ...payload } } as ContentBlock;
+}

@@ -1,0 +1,78 @@
+import { SECOND } from "../config/limits.ts";
+import { forwardedTo } from "../connectors/headers.ts";
+import { type Outcome, type Reply, withNotes } from "../core/outcome.ts";
+import { Refusal } from "../core/refusal.ts";
+import { unseal } from "../state/seal.ts";
+import type { Earlier, Identity } from "../state/tenant/ledger.ts";
+import { type TenantRef, tenantOf } from "../state/tenant-stub.ts";
+import { sha256 } from "../support/crypto.ts";
+import { canonicalJson } from "../support/json.ts";
+import type { ReadyCall } from "./types.ts";
+
+/** The longest that a duplicate waits for the write that it repeats. */
+const PATIENCE = 40 * SECOND;
+const NEW_KEY = 'add "_idempotency_key" with a new, unique value to the arguments';
+
+export function resultBinding({ caller }: TenantRef, id: string): string {
+  return `result:${caller.tenant}:${id}`;
+}
+
+export async function identify({ scope, tool, args, prepared, controls, undoes }: ReadyCall): Promise<Identity> {
+  const { connector } = tool;
+  const sent = [connector.id, tool.localName, prepared.identity ?? args, forwardedTo(connector.config, scope)];
+  const { idempotencyKey } = controls;
+  return {
+    fingerprint: await sha256(`${scope.caller.tenant}\n${canonicalJson(sent)}`),
+    key: idempotencyKey === undefined ? undefined : await sha256(`${scope.caller.tenant}\n${idempotencyKey}`),
+    // An undo happens at most once by a rule of its own.
+    repeatable: tool.rules.repeatable === true || tool.effect === "read" || undoes !== undefined,
+  };
+}
+
+/** For the connector's `idempotencyHeader`. It differs between tenants, who may share the operator's credential. */
+export async function upstreamKey({ scope, tool }: ReadyCall, intent: string): Promise<string | undefined> {
+  if (tool.connector.config.idempotencyHeader === undefined) return undefined;
+  const hash = await sha256(`${scope.caller.tenant}\n${intent}`);
+  // Some APIs insist on the form of a version 4 UUID.
+  return hash.replace(/^(.{8})(.{4})(.{3})(.{3})(.{12}).*/, "$1-$2-4$3-8$4-$5");
+}
+
+/** What to say to a write that is not sent because of an earlier one. */
+export async function answerRepeat({ scope }: ReadyCall, { kind, id }: Earlier): Promise<Outcome> {
+  if (kind === "key_taken") {
+    throw new Refusal(
+      "conflict",
+      "This _idempotency_key was used for a different call in the last 24 hours. Use a new one.",
+    );
+  }
+  if (kind === "unresolved") {
+    throw new Refusal(
+      "conflict",
+      `An identical write (${id}) may already have happened: its outcome is unknown. Check with a read. If it did not happen, ${NEW_KEY}.`,
+    );
+  }
+  const first = await tenantOf(scope).resultOf(id, PATIENCE);
+  if (first?.status === "sending") {
+    throw new Refusal("conflict", `An identical write (${id}) is still running, so this one was not sent.`, {
+      retryAfter: 10,
+    });
+  }
+  const kept = first?.result && (await unseal<Reply>(scope.env, resultBinding(scope, id), first.result));
+  const reply = kept || withoutResult(id, first?.status);
+  if (reply.status === "input_required") return reply;
+  const note = `This call was not sent: it repeats an earlier one (${id}), whose result this is. To repeat it on purpose, ${NEW_KEY}.`;
+  return withNotes({ ...reply, repeat: true }, note);
+}
+
+/** The first call never settled, or its result no longer opens. */
+function withoutResult(action: string, status: string | undefined): Reply {
+  if (status === "ok" || status === "pending") return { status, action, notes: ["Its reply is no longer available."] };
+  if (status === "failed" || status === "refused")
+    return { status: "failed", cause: "tool", text: "The first attempt failed." };
+  return {
+    status: "unknown",
+    cause: "transport",
+    action,
+    problem: { message: "The first attempt was interrupted before its reply was recorded." },
+  };
+}

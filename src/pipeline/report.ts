@@ -1,0 +1,68 @@
+import { MINUTE } from "../config/limits.ts";
+import { errorText } from "../core/error-text.ts";
+import { log, logFault } from "../core/log.ts";
+import { isDone, isFailed, type Outcome } from "../core/outcome.ts";
+import { cutJson } from "../results/cut.ts";
+import { isOn } from "../state/env.ts";
+import { recordHealth } from "../state/health.ts";
+import { forgetSnapshot, snapshotOf } from "../state/snapshots.ts";
+import { tenantLabel } from "../state/tenant-id.ts";
+import { tenantOf } from "../state/tenant-stub.ts";
+import { clip } from "../support/bytes.ts";
+import { entryOf } from "./entry.ts";
+import type { Call } from "./types.ts";
+
+let warnedOfAnonymousAt = 0;
+
+/** Tells the history and the log how a call ended. An admitted write is in the history already. */
+export async function report(call: Call, outcome: Outcome, startedAt: number): Promise<void> {
+  const { scope, tool, via } = call;
+  try {
+    if (via !== "step" && via !== "lookup" && via !== "undo") await logCall(call, outcome, Date.now() - startedAt);
+    if (tool.connector.kind !== "builtin") recordHealth(scope, tool.connector.id, outcome, call.upstreamMs);
+    if (belongsInHistory(call, outcome)) await tenantOf(scope).note(tool.name, outcome.status, entryOf(call, outcome));
+    if (isDone(outcome) && tool.connector.kind !== "builtin" && (await snapshotOf(scope))?.used === false) {
+      await tenantOf(scope).markUsed();
+      forgetSnapshot(scope);
+    }
+  } catch (error) {
+    logFault("report", error, scope.requestId);
+  }
+}
+
+function belongsInHistory({ scope, tool, via, settled, previewOnly }: Call, outcome: Outcome): boolean {
+  if (settled || previewOnly || via === "lookup" || outcome.status === "input_required") return false;
+  if (scope.caller.kind === "anonymous" || tool.connector.kind === "builtin") return false;
+  // Recording these would let a flood cost as much as the calls that the limit refuses.
+  if (outcome.status === "refused" && outcome.code === "rate_limited") return false;
+  return tool.effect !== "read" || scope.deployment.config.auditReads === true;
+}
+
+async function logCall({ scope, tool, via, redaction, upstreamMs }: Call, outcome: Outcome, ms: number): Promise<void> {
+  const refusal = outcome.status === "refused" ? outcome : undefined;
+  const sent = outcome.status === "refused" ? undefined : outcome;
+  const error = isFailed(outcome) ? errorText(outcome) : refusal?.message.split("\n")[0];
+  log("call", {
+    tenant: await tenantLabel(scope.caller.tenant),
+    connector: tool.connector.id,
+    tool: tool.name,
+    via,
+    outcome: outcome.status,
+    code: refusal?.code,
+    repeat: sent?.repeat,
+    action: sent?.action,
+    upstream_status: sent?.httpStatus,
+    upstream_ms: upstreamMs,
+    total_ms: ms,
+    request_id: scope.requestId,
+    trace_id: scope.trace?.traceparent.split("-")[1],
+    ...(isOn(scope.env, "MCP_VERBOSE") && {
+      arguments: cutJson(redaction.arguments(), 2000).text,
+      error: error && clip(error, 500),
+    }),
+  });
+  if (scope.caller.kind === "anonymous" && Date.now() - warnedOfAnonymousAt >= MINUTE) {
+    warnedOfAnonymousAt = Date.now();
+    log("warning", { message: "Demo mode: callers with no key are using the connector's anonymous credential." });
+  }
+}

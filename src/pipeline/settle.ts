@@ -1,0 +1,97 @@
+import { DAY, MINUTE } from "../config/limits.ts";
+import { logFault } from "../core/log.ts";
+import { isDone, isFailed, type Outcome, withNotes } from "../core/outcome.ts";
+import type { Scope } from "../core/scope.ts";
+import { reveals } from "../state/confirmations.ts";
+import { seal } from "../state/seal.ts";
+import type { Settlement } from "../state/tenant/ledger.ts";
+import { tenantOf } from "../state/tenant-stub.ts";
+import { randomHex } from "../support/crypto.ts";
+import { entryOf } from "./entry.ts";
+import { reminder } from "./policy/reminder.ts";
+import type { InForce } from "./policy/strategies.ts";
+import { resultBinding } from "./repeat.ts";
+import { withinLimit } from "./shape.ts";
+import type { ReadyCall } from "./types.ts";
+import { type Captured, finishCapture } from "./undo/capture.ts";
+import { sealUndo } from "./undo/stored.ts";
+
+const REVEAL_LIFE = 10 * MINUTE;
+const OPEN_FOR: Partial<Record<Outcome["status"], number>> = { input_required: 15 * MINUTE, task: 7 * DAY };
+/** A row holds at most 2 MB, and sealing adds a third. */
+const LARGEST_KEPT = 400_000;
+
+/** Records how an admitted write ended, and says so in its result. Nothing here can fail the call. */
+export async function settle(
+  call: ReadyCall,
+  intent: { id: string; round: number },
+  reply: Outcome,
+  strategies: InForce[],
+  captured?: Captured,
+): Promise<Outcome> {
+  const { scope } = call;
+  const { id } = intent;
+  call.settled = true;
+  const happened = isDone(reply) || reply.status === "unknown";
+  let outcome =
+    reply.status === "input_required"
+      ? { ...reply, state: { ...reply.state, intent } }
+      : happened
+        ? { ...reply, action: id }
+        : reply;
+  try {
+    const undo = captured && (await finishCapture(call, captured, reply));
+    const reversal = undo && "reversal" in undo ? await sealUndo(scope, id, undo) : undefined;
+    const stored = reversal !== undefined || intent.round > 0;
+    if (isDone(reply))
+      outcome = withNotes(outcome, actionNote(call, id, stored ? undefined : undo), await revealNote(call, id));
+    await recordEnd(scope, id, call.redaction.forKeeping(outcome), { entry: entryOf(call, outcome), reversal });
+  } catch (error) {
+    logFault("settle", error, scope.requestId);
+    outcome = withNotes(outcome, "This result could not be recorded, so the history will show the write as unknown.");
+  }
+  const wasSent = outcome.status !== "input_required" && outcome.status !== "refused";
+  return withNotes(outcome, wasSent ? reminder(scope, strategies) : undefined);
+}
+
+/** Settles an open intent. A task's is settled again when the task ends. */
+export async function recordEnd(
+  scope: Scope,
+  id: string,
+  outcome: Outcome,
+  more: Pick<Settlement, "entry" | "reversal"> = {},
+): Promise<void> {
+  const result = await seal(scope.env, resultBinding(scope, id), keepable(scope, outcome));
+  const settlement = { status: outcome.status, result, openForMs: OPEN_FOR[outcome.status], ...more };
+  // A stub that has thrown is not usable again, so the second try makes a new one.
+  await tenantOf(scope)
+    .settle(id, settlement)
+    .catch(() => tenantOf(scope).settle(id, settlement));
+}
+
+function keepable({ deployment }: Scope, outcome: Outcome): Outcome {
+  const cut = withinLimit(outcome, Math.min(deployment.limits.resultBytes, LARGEST_KEPT / 2));
+  if (JSON.stringify(cut).length <= LARGEST_KEPT) return cut;
+  const emptied = { ...cut, data: undefined, text: undefined, blocks: undefined, structured: undefined };
+  return withNotes(
+    isFailed(emptied) ? { ...emptied, protocolError: undefined } : emptied,
+    "Its reply was too large to keep.",
+  );
+}
+
+function actionNote({ scope, undoes }: ReadyCall, id: string, undo: Captured | undefined): string | undefined {
+  if (scope.caller.kind === "anonymous" || undoes !== undefined) return undefined;
+  if (undo === undefined) return `Recorded as action ${id}. toolweir_undo shows how it can be reversed.`;
+  return `Recorded as action ${id}. It cannot be undone: ${"none" in undo ? undo.none : "its earlier state is too large to keep"}.`;
+}
+
+/** What we masked may be the only copy of a new secret, so a person can collect it. */
+async function revealNote({ scope, tool, redaction }: ReadyCall, action: string): Promise<string | undefined> {
+  const secret = redaction.withheld;
+  if (secret.length === 0 || scope.caller.kind === "anonymous") return undefined;
+  const id = randomHex(16);
+  const record = { meta: { tool: tool.name, action }, secret, expiresAt: Date.now() + REVEAL_LIFE };
+  const kept = await reveals.put(scope, id, record).catch(() => undefined);
+  if (!kept) return "The reply held a secret, which is masked here and could not be kept.";
+  return `The reply held a secret, which is masked here. For ten minutes, the owner can reveal it once at ${scope.origin}/console/secrets/${id}`;
+}

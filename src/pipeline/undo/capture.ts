@@ -1,0 +1,112 @@
+import type { Reversal } from "../../config/code.ts";
+import { SECOND } from "../../config/limits.ts";
+import { forwardedTo } from "../../connectors/headers.ts";
+import { logFault } from "../../core/log.ts";
+import { dataOf, isDone, type Outcome, StepEnded } from "../../core/outcome.ts";
+import { Refusal } from "../../core/refusal.ts";
+import { isObject, type JsonObject } from "../../support/json.ts";
+import { splitPath, valueAt } from "../../support/paths.ts";
+import { alone, readOnlyContext } from "../context.ts";
+import { linkedArguments, linkedTool } from "../current.ts";
+import { siblingTool } from "../find.ts";
+import type { ReadyCall } from "../types.ts";
+import { derive, isDerivable, ownArguments, pick, refine } from "./derive.ts";
+import type { Undo } from "./stored.ts";
+import { vet } from "./vet.ts";
+
+/** A reversal, or why there is none. */
+export type Captured = Undo | { none: string };
+
+/** The read after a write shares the time that the write has left to settle. */
+const REREAD_TIME = 3 * SECOND;
+const UNDECLARED = { none: "this tool has no reversal" };
+
+/** Works out, just before a write, how to undo it. Whatever goes wrong here, the write goes ahead. */
+export async function captureUndo(call: ReadyCall): Promise<Captured> {
+  const { scope, tool } = call;
+  const { undo } = tool.rules;
+  if (undo === false || call.undoes !== undefined || tool.effect === "read" || scope.caller.kind === "anonymous")
+    return UNDECLARED;
+  let failure: Captured = UNDECLARED;
+  try {
+    if (typeof undo === "function") {
+      const captured = await undo(call.args, readOnlyContext(call, call.args));
+      if (captured) return await vetted(call, { reversal: completed(call, captured) });
+      failure = { none: "the connector found no way to reverse it" };
+    } else if (!undo && isDerivable(call)) {
+      const derived = await derive(call);
+      return typeof derived === "string" ? { none: derived } : await vetted(call, derived);
+    }
+  } catch (error) {
+    if (!(error instanceof StepEnded || error instanceof Refusal)) logFault("capture", error, scope.requestId);
+    failure = { none: "its earlier state could not be read" };
+  }
+  const declared = typeof undo === "object" ? undo : tool.reversal;
+  return declared ? vetted(call, { reversal: completed(call, declared) }) : failure;
+}
+
+/** Adds what only the reply can tell: the state that the write left, or the id of what it created. */
+export async function finishCapture(call: ReadyCall, captured: Captured, reply: Outcome): Promise<Captured> {
+  if (reply.status === "failed" || reply.status === "refused") return UNDECLARED;
+  if ("none" in captured)
+    return captured === UNDECLARED && reply.status === "ok" ? deleteCreated(call, reply) : captured;
+  const { reversal, sent } = captured;
+  const { change } = reversal;
+  if (!change || change.after) return captured;
+  const fields = Object.keys(change.before);
+  const echoed = sent && isDone(reply) ? dataOf(reply) : undefined;
+  const echoesAll = isObject(echoed) && fields.every((field) => Object.hasOwn(echoed, field));
+  const state = echoesAll ? echoed : reply.status === "ok" ? await reread(call, change.read) : undefined;
+  if (state === "gone") return { none: "it is no longer at the same address" };
+  if (sent) {
+    const refined = refine(captured, state ?? { ...change.before, ...sent });
+    return typeof refined === "string" ? { none: refined } : { ...captured, ...refined };
+  }
+  if (state) return { ...captured, reversal: { ...reversal, change: { ...change, after: pick(state, fields) } } };
+  const caveats = [
+    ...(reversal.caveats ?? []),
+    "The state after the write is not known, so later edits would go unnoticed.",
+  ];
+  return { ...captured, reversal: { ...reversal, caveats } };
+}
+
+function completed(call: ReadyCall, reversal: Reversal): Undo["reversal"] {
+  return { ...reversal, arguments: reversal.arguments ?? ownArguments(call) };
+}
+
+async function vetted(
+  { scope, tool: { connector }, redaction }: ReadyCall,
+  found: Omit<Undo, "connector" | "headers">,
+): Promise<Captured> {
+  const undo = { ...found, connector: connector.id, headers: forwardedTo(connector.config, scope) };
+  const verdict = await vet(scope, connector, undo).catch(() => "its reversal could not be checked");
+  return typeof verdict === "string" ? { none: redaction.scrub(verdict) } : undo;
+}
+
+async function reread(
+  call: ReadyCall,
+  read: { tool: string; arguments: JsonObject },
+): Promise<JsonObject | "gone" | undefined> {
+  const tool = await siblingTool(call.scope, call.tool.connector, read.tool).catch(() => undefined);
+  if (tool?.effect !== "read") return undefined;
+  const scope = alone(call.scope, AbortSignal.timeout(REREAD_TIME));
+  const outcome = await call.reenter({ scope, tool, arguments: read.arguments, via: "lookup" });
+  if (!isDone(outcome)) return outcome.status === "failed" && outcome.httpStatus === 404 ? "gone" : undefined;
+  const state = dataOf(outcome);
+  return isObject(state) ? state : undefined;
+}
+
+async function deleteCreated(call: ReadyCall, reply: Outcome): Promise<Captured> {
+  const { connector, detail, rules } = call.tool;
+  if (!connector.config.undoCreates || !detail.deleter || rules.undo === false || call.undoes !== undefined)
+    return UNDECLARED;
+  const { deleter } = detail;
+  const id =
+    valueAt(dataOf(reply), splitPath(deleter.field)) ?? valueAt(dataOf(reply), splitPath(deleter.field).slice(-1));
+  if (id === undefined || id === null || isObject(id) || Array.isArray(id))
+    return { none: "the reply does not name what was created" };
+  const tool = await linkedTool(call, deleter);
+  const value = tool.schema.fits([deleter.id], id) || typeof id === "string" ? id : JSON.stringify(id);
+  const reversal = { tool: tool.localName, arguments: { ...linkedArguments(call, deleter), [deleter.id]: value } };
+  return vetted(call, { reversal, deletesCreated: true });
+}

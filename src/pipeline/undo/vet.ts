@@ -1,0 +1,40 @@
+import type { Connector, Tool } from "../../core/connector.ts";
+import { Refusal } from "../../core/refusal.ts";
+import type { Scope } from "../../core/scope.ts";
+import { finalArguments, splitControls } from "../arguments.ts";
+import { siblingTool } from "../find.ts";
+import type { Undo } from "./stored.ts";
+
+const DESTRUCTIVE_NAME = /(?:^|[^a-z])(?:delete|remove|destroy|purge|transfer)(?![a-z])/;
+
+/**
+ * The tool that a reversal may call, or why it may not. A reversal can come from a remote server, so it is untrusted,
+ * and it is judged both when it is captured and when it is run.
+ */
+export async function vet(
+  scope: Scope,
+  connector: Connector,
+  { reversal, deletesCreated }: Undo,
+): Promise<Tool | string> {
+  const name = reversal.tool;
+  const tool = await siblingTool(scope, connector, name);
+  // A remote tool's effect is its server's word or our default, so its name counts too, unless the operator has spoken.
+  const judgedByName = !tool || (connector.kind === "remote" && !("effect" in tool.rules));
+  const soundsDestructive =
+    judgedByName && DESTRUCTIVE_NAME.test(name.replace(/([a-z])([A-Z])/g, "$1_$2").toLowerCase());
+  const destructive = soundsDestructive || tool?.effect === "destructive";
+  if (destructive && !(deletesCreated && connector.config.undoCreates)) return `its reversal, ${name}, is destructive`;
+  if (!tool) return `its reversal, ${name}, is not a tool of ${connector.id}`;
+  if (tool.effect === "read") return `its reversal, ${name}, changes nothing`;
+  const [given, controls] = splitControls({ tool, arguments: reversal.arguments });
+  if (Object.values(controls).some((value) => value !== undefined))
+    return "its reversal sets arguments that are not the tool's";
+  try {
+    await finalArguments({ scope, tool }, given);
+    return tool;
+  } catch (error) {
+    if (error instanceof Refusal)
+      return `its reversal's arguments do not fit ${name} (${error.message.split("\n")[0]})`;
+    throw error;
+  }
+}

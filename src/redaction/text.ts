@@ -1,0 +1,57 @@
+import type { SecretNames } from "./names.ts";
+
+// Each pattern captures what precedes the value, with the name inside it, and then the value.
+const URL_PARAMETER = /([?&;#]([\w.-]{1,64})=)([^&#\s"'<>\\]+)/g;
+const URL_PASSWORD = /(:\/\/[^\s/:@]{0,200}:)([^\s/@]{1,200})(?=@)/g;
+const IN_PROSE = [
+  /("name"\s{0,20}:\s{0,20}"([\w.-]{1,64})"\s{0,20},\s{0,20}"value"\s{0,20}:\s{0,20}")((?:[^"\\]|\\.){1,8000})/g,
+  /((?<![\w.-])([\w.-]{1,64})["']?[ \t]{0,4}[:=][ \t]{0,4}")((?:[^"\\]|\\.){1,8000})/g,
+  /((?<![\w.-])([\w.-]{1,64})["']?[ \t]{0,4}[:=][ \t]{0,4}')([^'\n]{1,8000})/g,
+  /(<([\w.-]{1,64})(?: [^<>]{0,200})?>)([^<]+)(?=<\/)/g,
+  /( name="([\w.-]{1,64})"(?:>| value="))([^<"]+)/g,
+];
+const UNQUOTED_NAME = /(?<![\w.-])([\w.-]{1,64})(=|: )/g;
+const UNQUOTED_VALUE = /((?:Bearer|Basic|token) )?([^\s"'&,;<>]+)( [a-z]| \d)?/iy;
+
+type Hide = (secret: string) => string;
+
+/** Masks secrets in the URLs within a string. This is safe for any string of a JSON reply. */
+export function redactUrls(text: string, names: SecretNames, hide: Hide): string {
+  if (!text.includes("=") && !text.includes("@")) return text;
+  return byName(text, URL_PARAMETER, names, hide).replace(
+    URL_PASSWORD,
+    (_match, before: string, password: string) => before + hide(password),
+  );
+}
+
+/** Masks the values of secret names in text of any format: broken JSON, XML, YAML, a form or an error message. */
+export function redactProse(text: string, names: SecretNames, hide: Hide): string {
+  const quoted = IN_PROSE.reduce(
+    (result, pattern) => byName(result, pattern, names, hide),
+    redactUrls(text, names, hide),
+  );
+  return unquoted(quoted, names, hide);
+}
+
+function byName(text: string, pattern: RegExp, names: SecretNames, hide: Hide): string {
+  return text.replace(pattern, (match, before: string, name: string, value: string) =>
+    names.treatment(name) ? before + hide(value) : match,
+  );
+}
+
+/** Finds names first, so that in `error: password=x` the value of `error` does not swallow the secret. */
+function unquoted(text: string, names: SecretNames, hide: Hide): string {
+  let result = "";
+  let copiedTo = 0;
+  for (const { 0: before, 1: name = "", 2: separator, index } of text.matchAll(UNQUOTED_NAME)) {
+    if (index < copiedTo || !names.treatment(name)) continue;
+    UNQUOTED_VALUE.lastIndex = index + before.length;
+    const [, scheme = "", value, moreWords] = UNQUOTED_VALUE.exec(text) ?? [];
+    // "password: must be longer" is a sentence about the field.
+    if (value === undefined || (separator === ": " && !scheme && moreWords && /^[a-z]{1,12}$/i.test(value))) continue;
+    const start = index + before.length + scheme.length;
+    result += text.slice(copiedTo, start) + hide(value);
+    copiedTo = start + value.length;
+  }
+  return result + text.slice(copiedTo);
+}

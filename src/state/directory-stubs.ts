@@ -1,0 +1,10 @@
+import type { Directory } from "./directory.ts";
+import { type Env, type Stub, stubOf } from "./env.ts";
+
+export function tenantList(env: Env): Stub<Directory> {
+  return stubOf<Directory>(env.DIRECTORY, "tenants");
+}
+
+export function arrivalsFrom(env: Env, address: string): Stub<Directory> {
+  return stubOf<Directory>(env.DIRECTORY, `address:${address}`);
+}

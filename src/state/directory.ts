@@ -1,0 +1,40 @@
+import { DurableObject } from "cloudflare:workers";
+import { MinuteCounter } from "../support/rate.ts";
+import type { Env } from "./env.ts";
+import { migrate } from "./migrate.ts";
+
+export interface DirectoryEntry {
+  id: string;
+  createdAt: number;
+}
+
+/**
+ * Who has arrived. One instance lists the tenants, and is written once for each. Others, one for each address, count
+ * newcomers in memory and store nothing. Neither is on the path of an ordinary call.
+ */
+export class Directory extends DurableObject<Env> {
+  readonly #arrivals = { tenant: new MinuteCounter(), session: new MinuteCounter() };
+
+  add({ id, createdAt }: DirectoryEntry): void {
+    this.#sql().exec("INSERT OR IGNORE INTO tenants (id, created_at) VALUES (?, ?)", id, createdAt);
+  }
+
+  remove(id: string): void {
+    this.#sql().exec("DELETE FROM tenants WHERE id = ?", id);
+  }
+
+  list(after: string, limit: number): DirectoryEntry[] {
+    const query = "SELECT id, created_at AS createdAt FROM tenants WHERE id > ? ORDER BY id LIMIT ?";
+    return this.#sql().exec<{ id: string; createdAt: number }>(query, after, limit).toArray();
+  }
+
+  /** Counts a newcomer, or gives the seconds that it must wait. */
+  arrive(kind: "tenant" | "session", perMinute: number): number | undefined {
+    return this.#arrivals[kind].take(perMinute);
+  }
+
+  #sql(): SqlStorage {
+    migrate(this.ctx.storage, "directory");
+    return this.ctx.storage.sql;
+  }
+}

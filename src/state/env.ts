@@ -1,0 +1,30 @@
+/** The Worker's bindings, secrets and variables. Each object's stub is typed where it is made. */
+export interface Env {
+  SESSION: DurableObjectNamespace;
+  TENANT: DurableObjectNamespace;
+  DIRECTORY: DurableObjectNamespace;
+  OAUTH_KV?: KVNamespace;
+  TOOLWEIR_SECRET: string;
+  TOOLWEIR_ADMIN_TOKEN?: string;
+  MCP_REDACT_FIELDS?: string;
+  MCP_VERBOSE?: string;
+}
+
+/** An object's methods as a caller sees them. Everything that crosses is plain data. */
+export type Stub<T> = {
+  [K in keyof T]: T[K] extends (...args: infer A) => infer R ? (...args: A) => Promise<Awaited<R>> : never;
+};
+
+export function stubOf<T>(namespace: DurableObjectNamespace, name: string): Stub<T> {
+  return namespace.getByName(name) as unknown as Stub<T>;
+}
+
+/** A variable that the config names. Blank counts as unset. */
+export function variable(env: Env, name: string | undefined): string | undefined {
+  const value = name === undefined ? undefined : (env as unknown as Record<string, unknown>)[name];
+  return typeof value === "object" || value === undefined ? undefined : String(value).trim() || undefined;
+}
+
+export function isOn(env: Env, name: string): boolean {
+  return /^(true|1|yes)$/i.test(variable(env, name) ?? "");
+}

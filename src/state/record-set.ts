@@ -1,0 +1,83 @@
+import { parseJson } from "../support/json.ts";
+import { seal, unseal } from "./seal.ts";
+import { forgetSnapshot } from "./snapshots.ts";
+import type { PutOptions, StoredRecord } from "./tenant/records.ts";
+import type { Snapshot } from "./tenant/tenant.ts";
+import { type TenantRef, tenantOf } from "./tenant-stub.ts";
+
+export interface Kept<Meta, Secret> {
+  id: string;
+  meta: Meta;
+  version: string;
+  expiresAt?: number;
+  /** `undefined` when there is none, or the secret that sealed it is no longer listed. */
+  open(): Promise<Secret | undefined>;
+}
+
+const IN_SNAPSHOT = ["key", "grant", "credential", "task"];
+
+/**
+ * One kind of record in a tenant. `Meta` is stored in clear, and `Secret` is sealed to the tenant, the kind and the id.
+ * Both are stored formats: a later release must still read what an earlier one wrote.
+ */
+export class RecordSet<Meta, Secret = never> {
+  readonly kind: string;
+
+  constructor(kind: string) {
+    this.kind = kind;
+  }
+
+  async get(ref: TenantRef, id: string): Promise<Kept<Meta, Secret> | undefined> {
+    const record = await tenantOf(ref).getRecord(this.kind, id);
+    return record && this.read(ref, record);
+  }
+
+  async list(ref: TenantRef): Promise<Kept<Meta, Secret>[]> {
+    return (await tenantOf(ref).listRecords(this.kind)).map((record) => this.read(ref, record));
+  }
+
+  /** For keys, grants and credentials, which need no object call. */
+  inSnapshot(ref: TenantRef, snapshot: Snapshot | undefined, id: string): Kept<Meta, Secret> | undefined {
+    const record = snapshot?.records.find((candidate) => candidate.kind === this.kind && candidate.id === id);
+    return record && this.read(ref, record);
+  }
+
+  /** Gives the new version, or `undefined` when a condition in `options` did not hold. */
+  async put(
+    ref: TenantRef,
+    id: string,
+    { meta, secret, expiresAt }: { meta: Meta; secret?: Secret; expiresAt?: number },
+    options: PutOptions = {},
+  ): Promise<string | undefined> {
+    const sealed = secret === undefined ? null : await seal(ref.env, this.#binding(ref, id), secret);
+    const record = { kind: this.kind, id, meta: JSON.stringify(meta), sealed, expiresAt: expiresAt ?? null };
+    const version = await tenantOf(ref).putRecord(record, options);
+    this.#changed(ref);
+    return version;
+  }
+
+  /** Removes a record. Of several callers, one gets it. */
+  async take(ref: TenantRef, id: string): Promise<Kept<Meta, Secret> | undefined> {
+    const record = await tenantOf(ref).takeRecord(this.kind, id);
+    this.#changed(ref);
+    return record && this.read(ref, record);
+  }
+
+  read(ref: TenantRef, { id, meta, sealed, version, expiresAt }: StoredRecord): Kept<Meta, Secret> {
+    return {
+      id,
+      meta: parseJson(meta) as Meta,
+      version,
+      expiresAt: expiresAt ?? undefined,
+      open: async () => (sealed === null ? undefined : unseal<Secret>(ref.env, this.#binding(ref, id), sealed)),
+    };
+  }
+
+  #binding({ caller }: TenantRef, id: string): string {
+    return JSON.stringify([caller.tenant, this.kind, id]);
+  }
+
+  #changed(ref: TenantRef): void {
+    if (IN_SNAPSHOT.includes(this.kind)) forgetSnapshot(ref);
+  }
+}

@@ -1,0 +1,76 @@
+import { CompactEncrypt, compactDecrypt } from "jose";
+import { sha256 } from "../support/crypto.ts";
+import { parseJson } from "../support/json.ts";
+import type { Env } from "./env.ts";
+
+const encoder = new TextEncoder();
+const decoder = new TextDecoder();
+
+interface SealingKey {
+  id: string;
+  key: CryptoKey;
+}
+
+let derived: { from: string; keys: SealingKey[] } | undefined;
+
+export function secretsOf(env: Env): string[] {
+  return (env.TOOLWEIR_SECRET ?? "")
+    .split(",")
+    .map((secret) => secret.trim())
+    .filter((secret) => secret !== "");
+}
+
+async function keysOf(env: Env): Promise<SealingKey[]> {
+  if (derived?.from !== env.TOOLWEIR_SECRET) {
+    derived = { from: env.TOOLWEIR_SECRET, keys: await Promise.all(secretsOf(env).map(deriveKey)) };
+  }
+  return derived.keys;
+}
+
+async function deriveKey(secret: string): Promise<SealingKey> {
+  const material = await crypto.subtle.importKey("raw", encoder.encode(secret), "HKDF", false, ["deriveKey"]);
+  const hkdf = { name: "HKDF", hash: "SHA-256", salt: new Uint8Array(), info: encoder.encode("toolweir seal") };
+  const key = await crypto.subtle.deriveKey(hkdf, material, { name: "AES-GCM", length: 256 }, false, [
+    "encrypt",
+    "decrypt",
+  ]);
+  return { id: (await sha256(`toolweir key id:${secret}`)).slice(0, 8), key };
+}
+
+/**
+ * Encrypts a JSON value with the newest secret, as a compact JWE. `binding` says whose it is and what for, and is
+ * sealed in with it, so a value that is moved to another tenant or purpose does not open.
+ */
+export async function seal(env: Env, binding: string, value: unknown): Promise<string> {
+  const [newest] = await keysOf(env);
+  if (!newest) throw new Error("TOOLWEIR_SECRET is not set.");
+  return new CompactEncrypt(encoder.encode(JSON.stringify([binding, value])))
+    .setProtectedHeader({ alg: "dir", enc: "A256GCM", kid: newest.id })
+    .encrypt(newest.key);
+}
+
+/** `undefined` when it was altered, is bound to something else, or its secret is no longer listed. */
+export async function unseal<T>(env: Env, binding: string, sealed: string): Promise<T | undefined> {
+  const [boundTo, value] = (await open(env, sealed)) ?? [];
+  return boundTo === binding ? (value as T) : undefined;
+}
+
+/** The same value under the newest secret, or `undefined` when it does not open. */
+export async function reseal(env: Env, sealed: string): Promise<string | undefined> {
+  const opened = await open(env, sealed);
+  return opened && seal(env, ...opened);
+}
+
+async function open(env: Env, sealed: string): Promise<[string, unknown] | undefined> {
+  const keys = await keysOf(env);
+  try {
+    const { plaintext } = await compactDecrypt(
+      sealed,
+      ({ kid }) => keys.find(({ id }) => id === kid)?.key ?? Promise.reject(new Error("unknown key")),
+      { keyManagementAlgorithms: ["dir"], contentEncryptionAlgorithms: ["A256GCM"] },
+    );
+    return parseJson(decoder.decode(plaintext)) as [string, unknown];
+  } catch {
+    return undefined;
+  }
+}

@@ -1,0 +1,27 @@
+import { BoundedMap } from "../support/bounded-map.ts";
+import { sha256 } from "../support/crypto.ts";
+
+// These ids name stored objects, so they can never change. None depends on TOOLWEIR_SECRET.
+
+export const ANONYMOUS_TENANT = "anonymous";
+
+export async function tenantOfKey(key: string): Promise<string> {
+  return `key:${(await sha256(`toolweir tenant:${key}`)).slice(0, 40)}`;
+}
+
+export function tenantOfAccount(account: string): string {
+  return `account:${account}`;
+}
+
+export function tenantNamed(name: string): string {
+  return `named:${name}`;
+}
+
+const labels = new BoundedMap<string, string>(2000);
+
+/** What the log calls a tenant, since an account's id may be a person's address. */
+export async function tenantLabel(tenant: string): Promise<string> {
+  const label = labels.get(tenant) ?? (await sha256(tenant)).slice(0, 12);
+  if (!labels.has(tenant)) labels.set(tenant, label);
+  return label;
+}

@@ -1,0 +1,12 @@
+import { type Env, type Stub, stubOf } from "./env.ts";
+import type { Tenant } from "./tenant/tenant.ts";
+
+/** Enough to reach one tenant's state. Every `Scope` is one. */
+export interface TenantRef {
+  env: Env;
+  caller: { tenant: string };
+}
+
+export function tenantOf({ env, caller }: TenantRef): Stub<Tenant> {
+  return stubOf<Tenant>(env.TENANT, caller.tenant);
+}

@@ -1,0 +1,158 @@
+import { DAY, SECOND } from "../../config/limits.ts";
+import { type AttemptRow, type AttemptStatus, type Attempts, idOf, statusOf } from "./attempts.ts";
+import type { Claim, OverQuota, Quotas } from "./quotas.ts";
+import type { Records } from "./records.ts";
+
+const REPEAT_WINDOW = 30 * SECOND;
+
+/** What makes two writes the same write. */
+export interface Identity {
+  fingerprint: string;
+  /** The hash of the caller's `_idempotency_key`. */
+  key?: string;
+  /** Without a key, an identical write is still a new one. */
+  repeatable: boolean;
+}
+
+/** An earlier write that stands in the way: its result applies, its key is taken, or nobody knows how it ended. */
+export interface Earlier {
+  kind: "repeat" | "key_taken" | "unresolved";
+  id: string;
+}
+
+export interface RecordRef {
+  kind: string;
+  id: string;
+}
+
+export interface Intent extends Identity {
+  tool: string;
+  entry: string;
+  /** How long it may stay unsettled before it counts as unknown. */
+  openForMs: number;
+  claim: Claim;
+  /** Whether it counts as one of the hour's writes. A code tool's steps count, and the tool itself does not. */
+  counted: boolean;
+  /** The confirmation or approval to spend. */
+  spend?: RecordRef;
+  undoes?: string;
+}
+
+export type Admission =
+  | { kind: "admitted"; id: string }
+  | { kind: "over_quota"; quota: OverQuota }
+  | { kind: "confirmation_spent" }
+  | { kind: "already_undone" }
+  | Earlier;
+
+export interface Settlement {
+  status: Exclude<AttemptStatus, "sending">;
+  /** Replaces the history's entry. */
+  entry?: string;
+  result: string;
+  reversal?: string;
+  /** For a status that leaves the intent open. */
+  openForMs?: number;
+}
+
+/** The life of an intent: admitted before the send, settled after it. Every method is one synchronous step. */
+export class Ledger {
+  readonly #attempts: Attempts;
+  readonly #quotas: Quotas;
+  readonly #records: Records;
+
+  constructor(attempts: Attempts, quotas: Quotas, records: Records) {
+    this.#attempts = attempts;
+    this.#quotas = quotas;
+    this.#records = records;
+  }
+
+  earlier({ fingerprint, key, repeatable }: Identity): Earlier | undefined {
+    const recent = "coalesce(settled_at, deadline) > ?";
+    const dayAgo = Date.now() - DAY;
+    if (key !== undefined) {
+      const [first] = this.#attempts.where(`idempotency_key = ? AND ${recent} ORDER BY seq DESC LIMIT 1`, key, dayAgo);
+      return first && { kind: first.fingerprint === fingerprint ? "repeat" : "key_taken", id: idOf(first) };
+    }
+    const unsettled = this.#attempts.where(
+      `fingerprint = ? AND ${recent} AND (status = 'unknown' OR deadline IS NOT NULL)`,
+      fingerprint,
+      dayAgo,
+    );
+    const unknown = unsettled.find((row) => statusOf(row) === "unknown");
+    if (unknown) return { kind: "unresolved", id: idOf(unknown) };
+    if (repeatable) return undefined;
+    const twin = unsettled[0] ?? this.#justSucceeded(fingerprint);
+    return twin && { kind: "repeat", id: idOf(twin) };
+  }
+
+  admit(intent: Intent): Admission {
+    const undone = intent.undoes === undefined ? undefined : this.#attempts.row(intent.undoes);
+    if (intent.undoes !== undefined && undone?.undone_by !== null) return { kind: "already_undone" };
+    const earlier = this.earlier(intent);
+    if (earlier) return earlier;
+    const quota = this.#quotas.exceeded(intent.claim);
+    if (quota) return { kind: "over_quota", quota };
+    if (intent.spend && !this.#records.take(intent.spend.kind, intent.spend.id)) return { kind: "confirmation_spent" };
+    const row = this.#attempts.insert({
+      tool: intent.tool,
+      status: "sending",
+      entry: intent.entry,
+      fingerprint: intent.fingerprint,
+      idempotency_key: intent.key ?? null,
+      counted: Number(intent.counted),
+      reserved: this.#quotas.reserve(intent.claim),
+      deadline: Date.now() + intent.openForMs,
+      undoes: undone?.seq ?? null,
+    });
+    if (undone) this.#attempts.update(undone.seq, { undone_by: row.seq });
+    return { kind: "admitted", id: idOf(row) };
+  }
+
+  /** Starts the next round of an intent that waits for input. Of several who answer one round, one gets `true`. */
+  resume(id: string, round: number, openForMs: number): boolean {
+    const row = this.#attempts.row(id);
+    if (!row || statusOf(row) !== "input_required" || row.round !== round) return false;
+    this.#attempts.update(row.seq, { status: "sending", round: round + 1, deadline: Date.now() + openForMs });
+    return true;
+  }
+
+  /** An intent that has passed its deadline can still settle: late news is better than none. */
+  settle(id: string, { status, entry, result, reversal, openForMs }: Settlement): void {
+    const row = this.#attempts.row(id);
+    if (!row || row.deadline === null) return;
+    const now = Date.now();
+    const changedNothing = status === "failed" || status === "refused";
+    this.#attempts.update(row.seq, {
+      status,
+      result,
+      entry: entry ?? row.entry,
+      reversal: changedNothing ? null : (reversal ?? row.reversal),
+      ...(openForMs === undefined
+        ? { deadline: null, settled_at: now, settled_after: this.#attempts.newestSeq() }
+        : { deadline: now + openForMs }),
+      ...(changedNothing && { counted: 0, reserved: null }),
+      ...(status === "refused" && { idempotency_key: null }),
+    });
+    if (!changedNothing) return;
+    this.#quotas.release(row.reserved);
+    this.disownUndo(id);
+  }
+
+  /** Lets an action be undone again, because this attempt at it did not work. */
+  disownUndo(id: string): void {
+    const undoes = this.#attempts.row(id)?.undoes;
+    if (typeof undoes === "number") this.#attempts.update(undoes, { undone_by: null });
+  }
+
+  /** After pause, resume, a second pause is a new write: something else was admitted since the first one settled. */
+  #justSucceeded(fingerprint: string): AttemptRow | undefined {
+    const [twin] = this.#attempts.where(
+      "fingerprint = ? AND status IN ('ok', 'pending') ORDER BY seq DESC LIMIT 1",
+      fingerprint,
+    );
+    if (!twin || (twin.settled_at ?? 0) <= Date.now() - REPEAT_WINDOW) return undefined;
+    const since = this.#attempts.where("seq > ? AND +fingerprint != ? LIMIT 1", twin.settled_after, fingerprint);
+    return since.length === 0 ? twin : undefined;
+  }
+}

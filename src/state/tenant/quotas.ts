@@ -1,0 +1,86 @@
+import { DAY, HOUR } from "../../config/limits.ts";
+import type { Amount } from "../../support/decimal.ts";
+import { secondsUntil } from "../../support/rate.ts";
+
+/** What a write would use of the strategy's running limits. */
+export interface Claim {
+  writesPerHour?: number;
+  totals: { target: string; amount: Amount; cap: Amount }[];
+}
+
+export type OverQuota = { retryAfter: number } & (
+  | { rule: "max_writes_per_hour"; cap: number }
+  | { rule: "daily_total"; target: string; amount: Amount; used: Amount; cap: Amount }
+);
+
+interface Reservation {
+  day: number;
+  shares: [target: string, amount: string][];
+}
+
+/** The running limits. Its callers are synchronous, which is what makes them exact. */
+export class Quotas {
+  readonly #sql: SqlStorage;
+
+  constructor(sql: SqlStorage) {
+    this.#sql = sql;
+  }
+
+  exceeded({ writesPerHour, totals }: Claim): OverQuota | undefined {
+    const freeAt = writesPerHour === undefined ? undefined : this.#nextHourlySlot(writesPerHour);
+    if (writesPerHour !== undefined && freeAt !== undefined) {
+      return { rule: "max_writes_per_hour", cap: writesPerHour, retryAfter: secondsUntil(freeAt) };
+    }
+    const day = today();
+    for (const total of totals) {
+      const used = this.#used(day, total.target);
+      if (used + total.amount > total.cap) {
+        return { rule: "daily_total", ...total, used, retryAfter: secondsUntil((day + 1) * DAY) };
+      }
+    }
+    return undefined;
+  }
+
+  /** Gives what `release` needs to hand the shares back. */
+  reserve({ totals }: Claim): string | null {
+    if (totals.length === 0) return null;
+    const day = today();
+    for (const { target, amount } of totals) this.#add(day, target, amount);
+    const reservation: Reservation = { day, shares: totals.map(({ target, amount }) => [target, String(amount)]) };
+    return JSON.stringify(reservation);
+  }
+
+  release(reserved: string | null): void {
+    if (reserved === null) return;
+    const { day, shares } = JSON.parse(reserved) as Reservation;
+    for (const [target, amount] of shares) this.#add(day, target, -BigInt(amount));
+  }
+
+  prune(): void {
+    this.#sql.exec("DELETE FROM totals WHERE day < ?", today());
+  }
+
+  /** When the hour is full, the time at which it stops being so. Rows are in time order, so the walk ends early. */
+  #nextHourlySlot(cap: number): number | undefined {
+    const now = Date.now();
+    if (cap < 1) return now + HOUR;
+    const query = `SELECT at FROM attempts WHERE counted AND seq > coalesce(
+      (SELECT seq FROM attempts WHERE at <= ? ORDER BY seq DESC LIMIT 1), 0) ORDER BY seq DESC LIMIT 1 OFFSET ?`;
+    const [oldest] = this.#sql.exec<{ at: number }>(query, now - HOUR, Math.floor(cap) - 1).toArray();
+    return oldest && oldest.at + HOUR;
+  }
+
+  #used(day: number, target: string): Amount {
+    const query = "SELECT amount FROM totals WHERE day = ? AND target = ?";
+    return BigInt(this.#sql.exec<{ amount: string }>(query, day, target).toArray()[0]?.amount ?? 0);
+  }
+
+  #add(day: number, target: string, amount: Amount): void {
+    const sum = this.#used(day, target) + amount;
+    this.#sql.exec("INSERT OR REPLACE INTO totals VALUES (?, ?, ?)", day, target, String(sum));
+  }
+}
+
+function today(): number {
+  return Math.floor(Date.now() / DAY);
+}

@@ -1,0 +1,260 @@
+import { DurableObject } from "cloudflare:workers";
+import { DAY, MINUTE } from "../../config/limits.ts";
+import { activeDeployment } from "../../core/active.ts";
+import { MinuteCounter } from "../../support/rate.ts";
+import { tenantList } from "../directory-stubs.ts";
+import type { Env } from "../env.ts";
+import { migrate, openStored } from "../migrate.ts";
+import { type Attempt, type AttemptQuery, type AttemptStatus, Attempts, type DayCount, statusOf } from "./attempts.ts";
+import {
+  type Admission,
+  type Earlier,
+  type Identity,
+  type Intent,
+  Ledger,
+  type RecordRef,
+  type Settlement,
+} from "./ledger.ts";
+import { ProfileRow } from "./profile.ts";
+import { type Claim, type OverQuota, Quotas } from "./quotas.ts";
+import { type PutOptions, Records, type StoredRecord } from "./records.ts";
+import { type Resealed, resealAll } from "./reseal.ts";
+
+/** What a read needs to know of its tenant. */
+export interface Snapshot {
+  createdAt: number;
+  used: boolean;
+  suspended: boolean;
+  strategy: string;
+  /** Keys, grants and credentials. */
+  records: StoredRecord[];
+  tasks: number;
+  /** This minute's calls, from every isolate that has reported. */
+  calls: { count: number; endsAt: number };
+}
+
+/** What a write needs to know, as of now. */
+export interface Standing {
+  suspended: boolean;
+  strategy: string;
+  earlier?: Earlier;
+  confirmation?: StoredRecord;
+}
+
+const SNAPSHOT_KINDS = ["key", "grant", "credential"];
+const PRUNE_EVERY = 256;
+
+/** One tenant's state. Every method is short and local: this object never waits on an upstream. */
+export class Tenant extends DurableObject<Env> {
+  #exists = openStored(this.ctx.storage, "tenant");
+  #profile = new ProfileRow(this.ctx.storage.sql);
+  readonly #attempts = new Attempts(this.ctx.storage.sql);
+  readonly #quotas = new Quotas(this.ctx.storage.sql);
+  readonly #records = new Records(this.ctx.storage.sql);
+  readonly #ledger = new Ledger(this.#attempts, this.#quotas, this.#records);
+  readonly #calls = new MinuteCounter();
+  readonly #waiting = new Map<string, PromiseWithResolvers<void>>();
+  #alarmAt: number | null | undefined;
+
+  /** `undefined` for a tenant that was never created, so that inventing a key stores nothing. */
+  snapshot(newCalls: number): Snapshot | undefined {
+    if (!this.#exists) return undefined;
+    this.#calls.add(newCalls);
+    const { created_at, used, suspended, strategy } = this.#profile.get();
+    return {
+      createdAt: created_at,
+      used: used === 1,
+      suspended: suspended === 1,
+      strategy,
+      records: SNAPSHOT_KINDS.flatMap((kind) => this.#records.list(kind)),
+      tasks: this.#records.count("task"),
+      calls: { count: this.#calls.count, endsAt: this.#calls.endsAt },
+    };
+  }
+
+  async create(id: string, used: boolean): Promise<void> {
+    if (this.#exists) return;
+    migrate(this.ctx.storage, "tenant");
+    this.#profile.create(id);
+    this.#profile.set("used", Number(used));
+    this.#exists = true;
+    await this.#wakeBy(Date.now() + Math.min(DAY, activeDeployment().limits.unusedTenantMs));
+    // The alarm tries again, so a newcomer's first call does not depend on the one global object.
+    this.ctx.waitUntil(this.#list().catch(() => this.#wakeBy(Date.now() + MINUTE)));
+  }
+
+  markUsed(): void {
+    this.#profile.set("used", 1);
+  }
+
+  setSuspended(suspended: boolean): void {
+    this.#profile.set("suspended", Number(suspended));
+  }
+
+  setStrategy(text: string): void {
+    this.#profile.set("strategy", text);
+  }
+
+  async erase(): Promise<void> {
+    if (!this.#exists) return;
+    const { id } = this.#profile.get();
+    await this.ctx.blockConcurrencyWhile(async () => {
+      await tenantList(this.env).remove(id);
+      await this.ctx.storage.deleteAll();
+      this.#exists = false;
+      this.#alarmAt = undefined;
+      this.#profile = new ProfileRow(this.ctx.storage.sql);
+    });
+    for (const socket of this.ctx.getWebSockets()) socket.close();
+  }
+
+  reseal(): Promise<Resealed> {
+    return resealAll(this.ctx.storage.sql, this.env);
+  }
+
+  standing(identity: Identity, confirmation?: RecordRef): Standing {
+    const { suspended, strategy } = this.#profile.get();
+    return {
+      suspended: suspended === 1,
+      strategy,
+      earlier: this.#ledger.earlier(identity),
+      confirmation: confirmation && this.#records.get(confirmation.kind, confirmation.id),
+    };
+  }
+
+  /** Spares a person from confirming a write that the running limits would then refuse. */
+  overQuota(claim: Claim): OverQuota | undefined {
+    return this.#quotas.exceeded(claim);
+  }
+
+  /** `strategy` is the text that the write was judged by. */
+  async admit(intent: Intent, strategy: string): Promise<Admission | { kind: "settings_changed" }> {
+    const profile = this.#profile.get();
+    if (profile.suspended || profile.strategy !== strategy) return { kind: "settings_changed" };
+    const admission = this.ctx.storage.transactionSync(() => this.#ledger.admit(intent));
+    if (admission.kind === "admitted") await this.#grew();
+    return admission;
+  }
+
+  resume(id: string, round: number, openForMs: number): boolean {
+    return this.#ledger.resume(id, round, openForMs);
+  }
+
+  settle(id: string, settlement: Settlement): void {
+    this.ctx.storage.transactionSync(() => this.#ledger.settle(id, settlement));
+    this.#waiting.get(id)?.resolve();
+  }
+
+  disownUndo(id: string): void {
+    this.#ledger.disownUndo(id);
+  }
+
+  /** An intent's sealed result, after waiting up to `patienceMs` for one that is being sent. */
+  async resultOf(id: string, patienceMs: number): Promise<{ status: AttemptStatus; result?: string } | undefined> {
+    const open = this.#attempts.row(id);
+    if (open && statusOf(open) === "sending") {
+      const settled = this.#waiting.get(id) ?? Promise.withResolvers<void>();
+      this.#waiting.set(id, settled);
+      const timer = setTimeout(settled.resolve, Math.min(patienceMs, (open.deadline ?? 0) - Date.now() + 1));
+      await settled.promise;
+      clearTimeout(timer);
+      this.#waiting.delete(id);
+    }
+    const row = this.#attempts.row(id);
+    if (!row) return undefined;
+    const status = statusOf(row);
+    return { status, result: status === row.status && status !== "sending" ? (row.result ?? undefined) : undefined };
+  }
+
+  /** Records an attempt that was never admitted: a refusal, a suppressed repeat or an audited read. */
+  async note(tool: string, status: AttemptStatus, entry: string): Promise<void> {
+    this.#attempts.insert({ tool, status, entry });
+    await this.#grew();
+  }
+
+  attempt(id: string): Attempt | undefined {
+    return this.#attempts.get(id);
+  }
+
+  attempts(query: AttemptQuery): Attempt[] {
+    const retained = Date.now() - activeDeployment().limits.historyDays * DAY;
+    return this.#attempts.list({ ...query, since: Math.max(query.since ?? 0, retained) });
+  }
+
+  countByDay(since: number): DayCount[] {
+    return this.#attempts.countByDay(since);
+  }
+
+  getRecord(kind: string, id: string): StoredRecord | undefined {
+    return this.#exists ? this.#records.get(kind, id) : undefined;
+  }
+
+  listRecords(kind: string): StoredRecord[] {
+    return this.#exists ? this.#records.list(kind) : [];
+  }
+
+  takeRecord(kind: string, id: string): StoredRecord | undefined {
+    return this.#exists ? this.#records.take(kind, id) : undefined;
+  }
+
+  async putRecord(record: Omit<StoredRecord, "version">, options: PutOptions): Promise<string | undefined> {
+    const version = this.#records.put(record, options);
+    if (record.expiresAt !== null) await this.#wakeBy(record.expiresAt + MINUTE);
+    return version;
+  }
+
+  /** Opens a hibernatable socket on which `publish` is heard, so that an idle listener keeps nothing awake. */
+  override fetch(): Response {
+    const [theirs, ours] = Object.values(new WebSocketPair()) as [WebSocket, WebSocket];
+    this.ctx.acceptWebSocket(ours);
+    return new Response(null, { status: 101, webSocket: theirs });
+  }
+
+  publish(event: string): void {
+    for (const socket of this.ctx.getWebSockets()) if (socket.readyState === WebSocket.OPEN) socket.send(event);
+  }
+
+  override async alarm(): Promise<void> {
+    this.#alarmAt = null;
+    if (!this.#exists) return;
+    const { used, suspended, created_at } = this.#profile.get();
+    const now = Date.now();
+    const expiresAt = used || suspended ? undefined : created_at + activeDeployment().limits.unusedTenantMs;
+    // A write of unknown outcome must still be remembered, though no call has succeeded.
+    const mayHaveWritten = this.#attempts.list({ since: now - DAY, limit: 1 }).length > 0;
+    if (expiresAt !== undefined && expiresAt <= now && !mayHaveWritten) return this.erase();
+    await this.#list();
+    this.#prune();
+    const nextRecord = this.#records.nextExpiry();
+    if (nextRecord !== undefined) await this.#wakeBy(nextRecord + MINUTE);
+    if (expiresAt !== undefined && expiresAt > now) await this.#wakeBy(expiresAt);
+    if (this.#attempts.newestSeq() > 0) await this.#wakeBy(now + DAY);
+  }
+
+  async #list(): Promise<void> {
+    const { id, created_at, listed } = this.#profile.get();
+    if (listed) return;
+    await tenantList(this.env).add({ id, createdAt: created_at });
+    if (this.#exists) this.#profile.set("listed", 1);
+  }
+
+  async #grew(): Promise<void> {
+    const interval = Math.min(PRUNE_EVERY, activeDeployment().limits.historyEntries);
+    if (this.#attempts.newestSeq() % interval === 0) this.#prune();
+    await this.#wakeBy(Date.now() + DAY);
+  }
+
+  #prune(): void {
+    this.#attempts.prune(activeDeployment().limits);
+    this.#quotas.prune();
+    this.#records.prune();
+  }
+
+  /** Setting an alarm is billed as a row written, so it is only ever brought forward. */
+  async #wakeBy(time: number): Promise<void> {
+    if (this.#alarmAt === undefined) this.#alarmAt = await this.ctx.storage.getAlarm();
+    if (this.#alarmAt !== null && this.#alarmAt <= time) return;
+    this.#alarmAt = time;
+    await this.ctx.storage.setAlarm(time);
+  }
+}
