@@ -15,7 +15,7 @@ export function plainText(markup: string): string {
     .replace(/^[ \t]*(?:#{1,6} |> ?)/gm, "")
     .replace(/\*\*(\S[^*\n]*)\*\*/g, "$1")
     .replace(/&(amp|lt|gt|quot|nbsp|#39|#x27);/g, (_match, name: string) => ENTITIES[name] ?? "")
-    .replace(/\s+/g, " ")
+    .replace(/[\s\p{Cc}]+/gu, " ")
     .replace(/ ([.,])(?= |$)/g, "$1")
     .trim();
 }

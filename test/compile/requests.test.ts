@@ -136,7 +136,7 @@ describe("credentials", () => {
 
   it("are told from a paging token, a path value and data", async () => {
     const paged = { get: { parameters: [query("token", text, { description: "The next page." })] } };
-    const data = { post: { requestBody: content(object({ api_token: text })) } };
+    const data = { post: { parameters: [header("Token")], requestBody: content(object({ api_token: text })) } };
     const { entry } = await build(api({ "/a": paged, "/b": paged, "/c": paged, "/d/{token}": data }));
     const details = entry.tools.map(({ detail }) => JSON.parse(detail));
     expect(details.map(namesOf)).toEqual([["token"], ["token"], ["token"], ["token", "body"]]);

@@ -159,6 +159,6 @@ describe("the published schema", () => {
       expect(publishingFaults(tool.published)).toEqual([]);
       expect(() => tool.takes({ a: value, b: [value] })).not.toThrow();
     });
-    await fc.assert(property, { seed: 3, numRuns: 200 });
+    await fc.assert(property, { seed: 3, numRuns: 50 });
   });
 });

@@ -10,6 +10,8 @@ const SMALL_ENOUGH = 2_000_000;
 export async function parseDocument(text: string, name: string): Promise<Json> {
   if (text.trim() === "") throw new UserError(`${name} is empty.`);
   if (/^\s*</.test(text)) throw new UserError(`${name} is HTML or XML, not an OpenAPI description in JSON or YAML.`);
+  if (/^\s*```/.test(text)) throw new UserError(`${name} starts with a Markdown code fence; remove it.`);
+  if (/^\s*\/[/*]/.test(text)) throw new UserError(`${name} starts with a comment that neither JSON nor YAML allows.`);
   const document = /^\s*\{\s*["/]/.test(text) ? parseJsonFile(text, name) : await parseYaml(text, name);
   if (expandedSize(document, name, new Map(), 0) > Math.max(SMALL_ENOUGH, text.length * MOST_GROWTH)) throw bomb(name);
   return document;
@@ -46,7 +48,8 @@ async function parseLooseYaml(text: string, name: string): Promise<unknown> {
     return parse(text, { merge: true, uniqueKeys: false, maxAliasCount: 1000, logLevel: "error" });
   } catch (error) {
     if (/alias count/i.test(messageOf(error))) throw bomb(name);
-    throw new UserError(`${name} is not valid YAML or JSON: ${messageOf(error).replace(/:?\n[\s\S]*/, "")}.`);
+    const hint = /^ *\u00a0|:\u00a0/m.test(text) ? "; it has no-break spaces where YAML needs plain ones" : "";
+    throw new UserError(`${name} is not valid YAML or JSON: ${messageOf(error).replace(/:?\n[\s\S]*/, "")}${hint}.`);
   }
 }
 

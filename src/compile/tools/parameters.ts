@@ -1,6 +1,7 @@
 import type { HttpParameter, ParameterStyle } from "../../catalog/types.ts";
 import type { ConnectorConfig } from "../../config/types.ts";
 import type { JsonObject } from "../../support/json.ts";
+import { foldName } from "../../support/paths.ts";
 import { objectOf, textOf } from "../openapi/nodes.ts";
 import type { ApiOperation } from "../openapi/operations.ts";
 import { isJson } from "../openapi/replies.ts";
@@ -61,8 +62,14 @@ export function readParameters(operation: ApiOperation, context: RequestContext)
     };
     return { http, schema: withType(schema), required: place === "path" || parameter.required === true };
   });
-  const taken = new Set(names.values());
-  return { path, fixedQuery, list, credentials: [...new Set(credentials)].filter((name) => !taken.has(name)) };
+  // A credential is dropped from a call in any spelling, which must not take a real argument with it.
+  const taken = new Set([...names.values()].map(foldName));
+  return {
+    path,
+    fixedQuery,
+    list,
+    credentials: [...new Set(credentials)].filter((name) => !taken.has(foldName(name))),
+  };
 }
 
 export function styleOf(

@@ -1,0 +1,71 @@
+import { afterAll, beforeEach, expect, it } from "vitest";
+import { connect } from "../support/mcp.ts";
+import { startUpstream } from "../support/upstream.ts";
+import { startWorker } from "../support/worker.ts";
+import { api, content, object, query, text } from "./support.ts";
+
+const [home, allowed, foreign] = await Promise.all([startUpstream(), startUpstream(), startUpstream()]);
+const integer = { type: "integer" };
+const paths = {
+  "/trees": {
+    get: {
+      operationId: "listTrees",
+      parameters: [
+        query("pageable", object({ page: integer, size: integer }, "page", "size"), { required: true }),
+        query("plot.id"),
+        query("Planted<"),
+        query("token", text, { description: "Authentication token." }),
+      ],
+    },
+  },
+  "/trees/{id}/notes": {
+    post: {
+      operationId: "addNote",
+      requestBody: { required: true, ...content(object({ body: text, by: text }, "body", "by")) },
+    },
+  },
+  "/near": { get: { servers: [{ url: `${allowed.url}/v2` }] } },
+  "/far": { get: { servers: [{ url: foreign.url }] } },
+};
+const worker = await startWorker({
+  config: {
+    connectors: [
+      {
+        id: "forest",
+        openapi: api(paths, { servers: [{ url: home.url }] }),
+        allowOrigins: [allowed.url],
+        operations: {
+          "GET /trees": {
+            arguments: { page: "pageable.page" },
+            defaults: { page: 0 },
+            force: { "pageable.size": 50, plot_id: "north" },
+          },
+          "POST /trees/{id}/notes": { arguments: { tree_id: "id", message: "body.body" }, force: { "body.by": "MCP" } },
+        },
+      },
+    ],
+  },
+});
+const client = await connect(worker, { key: "key-of-the-forester" });
+
+beforeEach(() => home.reset());
+afterAll(() => Promise.all([worker, home, allowed, foreign].map((each) => each.close())));
+
+it("sends aliased, lifted, defaulted and forced parameters under their own names", async () => {
+  await client.call("list_trees", { Planted_lt: "2020", plot_id: "south", token: "smuggled" });
+  expect(home.seen.map(({ url }) => url.split(/[?&]/).sort())).toEqual([
+    ["/trees", "Planted%3C=2020", "page=0", "plot.id=north", "size=50"],
+  ]);
+});
+
+it("rebuilds a body that is no longer an argument", async () => {
+  await client.call("add_note", { tree_id: 7, message: "Leaning" });
+  expect(home.seen).toMatchObject([{ url: "/trees/7/notes", json: { body: "Leaning", by: "MCP" } }]);
+});
+
+it("sends the key to an operation's own server only when its origin is allowed", async () => {
+  await client.call("get_near");
+  expect(allowed.seen).toMatchObject([{ url: "/v2/near", headers: { authorization: "Bearer key-of-the-forester" } }]);
+  expect(await client.call("get_far")).toMatchObject({ isError: true, text: expect.stringContaining("allowOrigins") });
+  expect(foreign.seen).toEqual([]);
+});
