@@ -1,5 +1,5 @@
 import { type CodeTool, InvalidArguments, type JsonObject, type RequestPlan, type ToolContext } from "../../index.ts";
-import { type Entity, labelOf } from "./entities.ts";
+import { type Entity, labelOf, readingOf } from "./entities.ts";
 import { asEntity, asList } from "./envelope.ts";
 import { type Fields, flag, formOf, inputOf, required, secretsOf, text } from "./fields.ts";
 import { listQuery } from "./filter.ts";
@@ -33,7 +33,8 @@ export function postForm(place: Pick<RequestPlan, "path" | "params">, body: Json
 }
 
 export async function read(entity: Entity, number: unknown, context: ToolContext): Promise<JsonObject> {
-  return objectOf(await context.call(`get_${entity.noun}`, { [entity.argument]: String(number) }));
+  const reading = readingOf(entity, number);
+  return objectOf(await context.call(reading.tool, reading.arguments));
 }
 
 export function listTool(entity: Entity, description: string, scope: Fields = {}): CodeTool {

@@ -1,3 +1,5 @@
+import type { JsonObject } from "../../index.ts";
+
 /** A kind of record that NetLicensing stores. */
 export interface Entity {
   /** The `type` of its items in a reply. */
@@ -38,4 +40,9 @@ export function entityOfKind(kind: unknown): Entity | undefined {
 
 export function labelOf({ noun }: Entity): string {
   return noun.replaceAll("_", " ");
+}
+
+/** The call that reads one entity. */
+export function readingOf({ noun, argument }: Entity, number: unknown): { tool: string; arguments: JsonObject } {
+  return { tool: `get_${noun}`, arguments: { [argument]: String(number) } };
 }

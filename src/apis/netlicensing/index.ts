@@ -13,7 +13,6 @@ import { referenceTools } from "./tools/reference.ts";
 import { templateTools } from "./tools/templates.ts";
 import { tokenTools } from "./tools/tokens.ts";
 import { validationTools } from "./tools/validation.ts";
-import { readState } from "./undo.ts";
 import { explainValidation } from "./workflows/explain.ts";
 import { customerHealth } from "./workflows/health.ts";
 
@@ -56,10 +55,9 @@ export function netlicensing(overrides: Partial<ConnectorConfig> = {}): Connecto
       ...referenceTools,
       customerHealth,
       explainValidation,
-      readState,
     ],
     ...overrides,
-    redact: ["licenseeSecret", "nodeSecret", { name: "logo", remove: true }, ...(overrides.redact ?? [])],
+    redact: [{ name: "logo", remove: true }, ...(overrides.redact ?? [])],
   };
 }
 

@@ -52,9 +52,8 @@ const ADVICE: Record<number, string> = {
 
 export function failure({ tool, status, data }: UpstreamReply): Problem | undefined {
   const succeeded = status >= 200 && status < 300;
-  if (succeeded && typeof data === "string" && data.trim() !== "") {
-    return { message: "The reply is not NetLicensing's JSON. Check the base URL, and read back anything you changed." };
-  }
+  // XML or a proxy's page says nothing either way. Throwing makes a read fail, and a write's outcome unknown.
+  if (succeeded && typeof data === "string" && data.trim() !== "") throw new TypeError("The reply is not JSON.");
   const errors = infosOf(data, "ERROR");
   const infos = succeeded || errors.length > 0 ? errors : infosOf(data);
   if (infos.length === 0) return undefined;
