@@ -2,8 +2,6 @@ import { Buffer } from "node:buffer";
 import type { ContentBlock } from "@modelcontextprotocol/server";
 import { type Json, nestsDeeperThan, tryParseJson } from "../support/json.ts";
 
-export { summarizeHtml } from "./html.ts";
-
 /** A reply's body, as one of these. An empty body is none of them. */
 export interface Decoded {
   data?: Json;

@@ -14,11 +14,6 @@ const ARITHMETIC = new Set(["abs", "avg", "ceil", "floor", "sum"]);
 /** Quoted text, or a literal integer that the parser would round. */
 const LITERALS = /`\s*(-?\d{16,})\s*`|(["'`])(?:\\.|(?!\2)[^\\])*\2/gs;
 
-/** Throws when an expression could not run on any data, so that a call can be refused before it is sent. */
-export function checkSelect(expression: string): void {
-  parse(expression);
-}
-
 /** Applies a JMESPath expression, within a fixed amount of work. */
 export function select(data: Json, expression: string): Json {
   const tree = parse(expression);
@@ -32,19 +27,10 @@ export function select(data: Json, expression: string): Json {
 function parse(expression: string): Node {
   if (expression.length > LONGEST_EXPRESSION) throw new Error(`_select is over ${LONGEST_EXPRESSION} characters.`);
   try {
-    const tree = compile(expression.replace(LITERALS, (text, digits) => (digits ? `to_number('${digits}')` : text)));
-    requireKnownFunctions(tree);
-    return tree;
+    return compile(expression.replace(LITERALS, (text, digits) => (digits ? `to_number('${digits}')` : text)));
   } catch (error) {
     throw new Error(`_select is not valid JMESPath. ${reasonOf(error)} An example: items[].{id: id, name: name}`);
   }
-}
-
-function requireKnownFunctions(node: unknown): void {
-  if (typeof node !== "object" || node === null || (node as Node).type === "Literal") return;
-  const { type, name } = node as { type?: string; name: string };
-  if (type === "Function" && !FUNCTIONS.has(name)) throw new Error(`There is no function ${name}().`);
-  for (const child of Object.values(node)) requireKnownFunctions(child);
 }
 
 function reasonOf(error: unknown): string {
@@ -134,6 +120,7 @@ class BoundedInterpreter extends Interpreter {
   }
 
   #call({ name, children }: NodeOf<"Function">, value: Json): Json {
+    if (!FUNCTIONS.has(name)) throw new Error(`There is no function ${name}().`);
     const args = children.map((child) => this.#evaluate(child, value));
     const reference = children.find((child) => child.type === "ExpressionReference") as { child: Node } | undefined;
     // The library would run any object that has an `expref` key, even one from the data.

@@ -37,16 +37,12 @@ test("it comes before the limit on size", async () => {
   expect(await answered({ json }, { _select: "[-1].id" })).toMatchObject({ text: "4999", notes: "" });
 });
 
-test.for(["items[", "constructor(@)", "a".repeat(3000)])(
-  "bad syntax is refused before sending: case %#",
-  async (_select) => {
-    expect((await api.refused("read_thing", { _select })).text).toContain("_select");
-  },
-);
-
 describe("a fault after the reply leaves a success, with a note", () => {
   const doubled = (step: string) => Array(60).fill(step).join("|");
   test.for([
+    ["items[", "not valid JMESPath"],
+    ["constructor(@)", "no function constructor()"],
+    ["a".repeat(3000), "over 2000 characters"],
     ["length(items[0].votes)", "length()"],
     ["sum(items[].id)", "would round"],
     [doubled("[@,@]"), "too much work"],
@@ -90,7 +86,8 @@ test("a planted secret survives in no output", async () => {
     (json, status) => typed("application/json", `${json}]`, status),
     (json, status) => typed("application/x-ndjson", `${json}\n${json}\n`, status),
     (json, status) => typed("application/json", Buffer.from(`\ufeff${json}`, "utf16le"), status),
-    (json, status) => typed("text/html", `<html><p>${json.replaceAll('"', "&quot;")}</p></html>`, status),
+    (json, status) =>
+      typed("text/html", `<html><p>${json.replaceAll('"', "&quot;")}</p></html>`, Math.max(status, 400)),
     (json, status) => ({ status, body: json, headers: { link: `</x?key=${api.client.key}>; rel=next` } }),
   ];
   const selects = [

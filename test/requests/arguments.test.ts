@@ -67,6 +67,7 @@ describe("valid arguments are sent unchanged", () => {
     ["a value that fits two branches of a oneOf", { probe: { host: "a", port: 1 } }],
     ["text that looks like JSON where text is allowed", { name: "[1]", label: "5" }],
     ["a subtype that lists its own union", { pet: { lives: 9 } }],
+    ["a format, which is left to the upstream", { planted: "last spring" }],
     ["a field that the description leaves out", { colour: "green" }],
   ])("%s", async ([, fields]) => {
     expect((await api.sent("add_tree", tree(fields))).json).toEqual(tree(fields).body);
@@ -125,7 +126,6 @@ describe("a refusal says what to change", () => {
     [{ name: undefined }, "body.name is required."],
     [{ age: 0, name: "far too long" }, "body.name must have a length of at most 8. body.age must be at least 1."],
     [{ serial: exact("9007199254740993") }, "body.serial must be at most 9007199254740991."],
-    [{ planted: "2026-02-30" }, "body.planted must be a valid date."],
     [{ rings: [{}, { width: "wide" }] }, "body.rings[1].width must be a number."],
     [{ limit: "all" }, 'body.limit must be an integer, or "none".'],
     [{ owner: { aeg: 1, ages: 1 } }, "body.owner.ages is not a known field. Did you mean age?"],
@@ -152,7 +152,7 @@ describe("a refusal says what to change", () => {
   });
 
   test("briefly, and without quoting any value", async () => {
-    const values = { name: "hunter2 hunter2", state: "hunter2", planted: "hunter2", age: -424242 };
+    const values = { name: "hunter2 hunter2", state: "hunter2", code: "hunter2", age: -424242 };
     const { raw } = await api.refused("add_tree", tree({ ...values, rings: Array(5000).fill("hunter2") }));
     expect(raw).not.toMatch(/hunter2|424242/);
     expect(raw.length).toBeLessThan(6000);

@@ -39,7 +39,7 @@ const api = serve((url) => [
       "add_upload POST /uploads": body(
         objectOf({ file, more: listOf(file), icon: file, note: string, tags: listOf(string), meta: anyObject }),
         "multipart/form-data",
-        { encoding: { icon: { contentType: "image/png, image/jpeg" } } },
+        { encoding: { icon: { contentType: "image/png" } } },
       ),
       "set_blob PUT /blob": body(file, "application/octet-stream"),
       "add_comment POST /posts/{id}/comments": {

@@ -23,6 +23,7 @@ describe("a remote server's schema", () => {
     ["an anchor", { $ref: "#n" }, 1, "x", { $defs: { n: { $anchor: "n", ...integer } } }],
     ["an $id", { $ref: "urn:n" }, 1, "x", { $defs: { n: { $id: "urn:n", ...integer } } }],
     ["a reference to the root", { $ref: "#" }, { a: { a: {} } }, { a: { a: 1 } }],
+    ["a format", { format: "date" }, "2026-02-28", "2026-02-30"],
     ["draft 4 bounds", { minimum: 0, exclusiveMinimum: true }, 1, 0],
     ["a draft 7 tuple", { items: [integer], additionalItems: false }, [1], [1, 2]],
     ["dependencies", { dependencies: { x: ["y"] } }, { x: 1, y: 1 }, { x: 1 }],

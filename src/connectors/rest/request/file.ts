@@ -30,10 +30,9 @@ export function readUpload(label: string, value: Json): Upload {
   };
 }
 
-/** The first type that a description lists, unless it is a range such as `image/*`. */
+/** A declared type, unless it is a list or a range such as `image/*`. */
 export function concreteType(declared: string | undefined): string | undefined {
-  const first = declared?.split(",")[0]?.trim();
-  return first && MEDIA_TYPE.test(first) ? first : undefined;
+  return declared && MEDIA_TYPE.test(declared) ? declared : undefined;
 }
 
 /** `Buffer` skips what it cannot read, which would upload a damaged file and report success. */
