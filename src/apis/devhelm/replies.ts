@@ -3,8 +3,9 @@ import { isObject, type Json, type Problem, type UpstreamReply } from "../../ind
 /** These answer 200 even when the message did not arrive. */
 const DELIVERY_TESTS = ["test_alert_channel", "test_webhook"];
 
-/** Most replies are `{ data }`. A few are the value itself. */
+/** Most replies are `{ data }`. A few are the value itself, and a 204 is nothing, which must not read as null. */
 export function unwrap(reply: Json): Json {
+  if (reply === null) return { success: true };
   return isObject(reply) && reply.data !== undefined ? reply.data : reply;
 }
 

@@ -29,6 +29,9 @@ export function useDevHelm(options: object = {}, vars: Record<string, string> = 
   const api = {
     worker: undefined as unknown as TestWorker,
     client: undefined as unknown as McpClient,
+    get url() {
+      return upstream.url;
+    },
     /** Every request but those that verify a key. */
     get seen() {
       return upstream.seen.filter(({ url }) => url !== WHO_AM_I);

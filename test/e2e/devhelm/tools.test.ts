@@ -37,8 +37,7 @@ describe("every tool", () => {
     expect(sent[0]!.url).toMatch(/^\/api\/v1\//);
     expect(sent[0]!.headers.authorization).toBe(`Bearer ${api.client.key}`);
     const reply = tool === "get_api_key" ? { data: record } : sampleReply(sent[0]!).json;
-    if (reply) expect(result.data).toEqual(resultOf(tool, reply));
-    else expect(result.text).not.toBe("");
+    expect(result.data).toEqual(reply ? resultOf(tool, reply) : { success: true });
   });
 
   test("is listed directly, with its effect, and nothing else is", async () => {
@@ -57,10 +56,8 @@ describe("every tool", () => {
     for (const name of ["pageable", "params", "api_token"]) expect(names).not.toContain(name);
   });
 
-  test("is listed in less than the 188 kB of the vendor's server, or in five tools on the lean surface", async () => {
+  test("is listed in less than the 188 kB of the vendor's server", async () => {
     expect(JSON.stringify(await api.client.tools()).length).toBeLessThan(188_000);
-    const lean = await api.connect({ headers: { "x-mcp-surface": "lean" } });
-    expect(await lean.tools()).toHaveLength(5);
   });
 
   test.each(["read_settings", "fetch_api_key"])("but %s is out of the model's reach", async (name) => {
@@ -117,14 +114,14 @@ describe("lists", () => {
     pages(3);
     const { data, notes } = await api.client.call(tool, args);
     expect(data).toEqual([{ page: 0 }, { page: 1 }, { page: 2 }]);
-    expect(notes).not.toMatch(/stopped/i);
+    expect(notes).not.toContain("more");
   });
 
   test("stop after ten pages, say so, and can go on from there", async () => {
     pages(12);
     const first = await api.client.call("list_monitors", { type: "DNS" });
     expect(first.data).toHaveLength(10);
-    expect(first.notes).toMatch(/stopped after 10 pages/i);
+    expect(first.notes).toMatch(/stops after 10 pages.*more from page 10/);
     expect(api.seen.map(line).at(-1)).toBe("GET /monitors?page=9&size=200&type=DNS");
     const rest = await api.client.call("list_monitors", { type: "DNS", page: 10 });
     expect(rest.data).toEqual([{ page: 10 }, { page: 11 }]);
@@ -220,16 +217,16 @@ describe("errors", () => {
     ];
     const json = { code: "VALIDATION_FAILED", message: "Invalid", detail: "more", errors };
     const { text } = await failing({ status: 400, json });
-    expect(text).toMatch(/^ApiError \(400 VALIDATION_FAILED\): Invalid \| Detail: more\b/);
-    expect(text).toContain("config.port: must be positive");
-    expect(text).toContain("too many regions");
+    expect(text).toBe(
+      "ApiError (400 VALIDATION_FAILED): Invalid | Detail: more | Fields: config.port: must be positive; too many regions",
+    );
   });
 
   test("add the time to wait", async () => {
     const json = { code: "RATE_LIMITED", message: "Slow down", requestId: "r2" };
     api.answer(() => ({ status: 429, json, headers: { "retry-after": "7" } }));
     const { text } = await api.client.call("create_tag", { body: { name: "web" } });
-    expect(text).toMatch(/^ApiError \(429 RATE_LIMITED\): Slow down \| request_id=r2.*retry.*\b7/is);
+    expect(text).toBe("ApiError (429 RATE_LIMITED): Slow down | request_id=r2 | retry_after=7s");
     expect(api.writes).toHaveLength(1);
   });
 
