@@ -1,9 +1,9 @@
 import { describe, expect, test } from "vitest";
 import { GENERATIONS } from "../support/mcp.ts";
-import { configWith, formOf, useNetLicensing } from "./setup.ts";
+import { formOf, useNetLicensing } from "./setup.ts";
 
 const world = useNetLicensing({
-  config: configWith(`strategy: "./STRATEGY.md"`),
+  topLevel: `strategy: "./STRATEGY.md"`,
   files: { "STRATEGY.md": "## Guardrails\n- max(netlicensing_create_product_module.body.seats): 10\n" },
 });
 

@@ -1,7 +1,7 @@
 import { beforeAll, describe, expect, test } from "vitest";
 import { type ConnectOptions, connect } from "../support/mcp.ts";
 import { BASE_PATH } from "./service.ts";
-import { configWith, useNetLicensing } from "./setup.ts";
+import { useNetLicensing } from "./setup.ts";
 
 const TEST_KEY = "Basic YXBpS2V5OnRlc3Qta2V5";
 const DEMO = "Basic ZGVtbzpkZW1v";
@@ -47,7 +47,9 @@ describe("by default", () => {
 
 describe("with verify, and every write confirmed", () => {
   beforeAll(() =>
-    world.worker.restart({ config: configWith("", `verify: { route: "GET /product" }, confirm: { when: "writes" }`) }),
+    world.worker.restart({
+      config: world.config("", `verify: { route: "GET /product" }, confirm: { when: "writes" }`),
+    }),
   );
 
   test("a key that NetLicensing rejects gets 401", async () => {
@@ -66,7 +68,7 @@ describe("with verify, and every write confirmed", () => {
 describe("with the demo, keyInQuery and another console", () => {
   beforeAll(() =>
     world.worker.restart({
-      config: configWith("keyInQuery: true"),
+      config: world.config("keyInQuery: true"),
       vars: {
         NETLICENSING_BASE_URL: world.api.url + BASE_PATH,
         NETLICENSING_ALLOW_DEMO: "true",

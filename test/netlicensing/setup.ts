@@ -36,11 +36,6 @@ const SEED: Record<string, Record<string, string>[]> = {
   paymentmethod: [named("PAYPAL", { "paypal.subject": "shop@example.com" })],
 };
 
-export function configWith(topLevel = "", overrides = ""): string {
-  return `import netlicensing from "toolweir/netlicensing";
-    export default { connectors: [netlicensing({ baseUrl: "http://127.0.0.1:9", ${overrides} })], ${topLevel} };`;
-}
-
 /** A request as the tests spell it. Pairs, unlike an object, would show a field that is sent twice. */
 export function wireOf({ method, url, text }: Seen) {
   const { pathname, searchParams } = new URL(url, "http://127.0.0.1");
@@ -54,11 +49,15 @@ export function wireOf({ method, url, text }: Seen) {
 export const formOf = (seen: Seen) => Object.fromEntries(new URLSearchParams(seen.text));
 
 /** One Worker and one NetLicensing for a test file. */
-export function useNetLicensing(options: Partial<WorkerOptions> = {}) {
+export function useNetLicensing({ topLevel, ...options }: Partial<WorkerOptions> & { topLevel?: string } = {}) {
   const service = createService();
   const world = {
     api: undefined as unknown as Upstream,
     worker: undefined as unknown as TestWorker,
+
+    /** The source of a config. Its base URL is the wrong path, so a call works only if the variable replaces it. */
+    config: (topLevel = "", overrides = ""): string => `import netlicensing from "toolweir/netlicensing";
+      export default { connectors: [netlicensing({ baseUrl: "${world.api.url}/wrong", ${overrides} })], ${topLevel} };`,
 
     /** A new tenant, whose account holds one of everything unless `empty`. */
     async tenant({ empty, ...connection }: ConnectOptions & { empty?: boolean } = {}) {
@@ -80,7 +79,7 @@ export function useNetLicensing(options: Partial<WorkerOptions> = {}) {
   beforeAll(async () => {
     world.api = await startUpstream(service.handle);
     const vars = { NETLICENSING_BASE_URL: world.api.url + BASE_PATH, ...options.vars };
-    world.worker = await startWorker({ config: configWith(), ...options, vars });
+    world.worker = await startWorker({ config: world.config(topLevel), ...options, vars });
   });
   beforeEach(() => world.api.reset());
   afterAll(() => Promise.all([world.worker?.close(), world.api.close()]));

@@ -84,7 +84,7 @@ export const CUSTOMERS: WireCase[] = [
       time_volume: "2",
       time_volume_period: "WEEK",
       quantity: "10",
-      used_quantity: "0",
+      used_quantity: 0,
       parent_feature: "F",
       hidden: true,
     },

@@ -154,6 +154,7 @@ test.for<[string, object, string]>([
   ["list_licensees", { product_number: "P1;active=true" }, "product_number"],
   ["list_licenses", { licensee_number: "a=b" }, "licensee_number"],
   ["list_licensees", { product_number: "P1", filter: "page=0; PRODUCTNUMBER =P2" }, "cannot set productNumber"],
+  ["get_token", { token_number: "000****4444" }, "handle"],
   ["list_products", { filter: "active" }, "name=value"],
   ["validate_licensee", { licensee_number: "C1", session_id: "s" }, "product_module_number"],
   ["validate_licensee", { licensee_number: "C1", product_module_number: "M1", action: "checkIn" }, "session_id"],

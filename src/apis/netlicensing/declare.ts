@@ -1,4 +1,11 @@
-import { type CodeTool, InvalidArguments, type JsonObject, type RequestPlan, type ToolContext } from "../../index.ts";
+import {
+  type CodeTool,
+  InvalidArguments,
+  isMasked,
+  type JsonObject,
+  type RequestPlan,
+  type ToolContext,
+} from "../../index.ts";
 import { type Entity, labelOf, readingOf } from "./entities.ts";
 import { asEntity, asList } from "./envelope.ts";
 import { type Fields, flag, formOf, inputOf, required, secretsOf, text } from "./fields.ts";
@@ -25,6 +32,9 @@ export function about(entity: Entity, fields: Fields): Pick<CodeTool, "tags" | "
 /** Where one entity lives. */
 export function member(entity: Entity, args: JsonObject, action = ""): Pick<RequestPlan, "path" | "params"> {
   const { path, argument } = entity;
+  if (entity.secretNumber && isMasked(String(args[argument]))) {
+    throw new InvalidArguments(`${argument} is masked. Pass the token's handle from netlicensing_list_tokens.`);
+  }
   return { path: `${path}/{${argument}}${action}`, params: { [argument]: args[argument] } };
 }
 

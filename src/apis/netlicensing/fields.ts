@@ -22,6 +22,8 @@ function fieldOf(schema: JsonObject): FieldMaker {
 export const text = fieldOf({ type: "string" });
 export const flag = fieldOf({ type: "boolean" });
 export const integer = fieldOf({ type: "integer" });
+/** Text in the vendor's tools, though a model will as often send a number. */
+export const digits = fieldOf({ anyOf: [{ type: "string" }, { type: "integer" }] });
 export const amount = fieldOf({ type: "number", minimum: 0 });
 export const numbers = fieldOf({ type: "array", items: { type: "string", minLength: 1 } });
 

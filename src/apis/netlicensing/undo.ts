@@ -34,5 +34,5 @@ export function restoring(entity: Entity, fields: Fields): Capture {
 function asArgument(value: string, { schema }: Field): Json {
   if (schema.type === "boolean") return value.toLowerCase() === "true";
   if (schema.type === "array") return value.split(",");
-  return schema.type === "string" ? value : (numberOf(value) ?? value);
+  return schema.type === "integer" || schema.type === "number" ? (numberOf(value) ?? value) : value;
 }

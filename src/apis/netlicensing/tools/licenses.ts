@@ -1,7 +1,7 @@
 import type { CodeTool } from "../../../index.ts";
 import { createTool, getTool, listTool, numberField, updateTool } from "../declare.ts";
 import { LICENSE, LICENSEE, TEMPLATE } from "../entities.ts";
-import { type Fields, flag, required, text } from "../fields.ts";
+import { digits, type Fields, flag, required, text } from "../fields.ts";
 import { deleteTools } from "../previews.ts";
 import { ACTIVE, ACTIVE_AT_FIRST, CURRENCY, NAME, OPTIONAL_NUMBER, PERIOD, PRICE } from "./shared.ts";
 
@@ -10,9 +10,9 @@ const TERMS: Fields = {
   start_date: text("TIMEVOLUME: when it starts, in ISO 8601."),
   price: PRICE,
   currency: CURRENCY,
-  time_volume: text("TIMEVOLUME: how long it lasts, as digits."),
+  time_volume: digits("TIMEVOLUME: how long it lasts."),
   time_volume_period: PERIOD,
-  quantity: text("PayPerUse and Quota: the units granted, as digits."),
+  quantity: digits("PayPerUse and Quota: the units granted."),
   parent_feature: text("Rental: the feature license that this one extends.", { wire: "parentfeature" }),
   hidden: flag("Whether the shop hides it."),
 };
@@ -35,7 +35,7 @@ export const licenseTools: CodeTool[] = [
   updateTool(LICENSE, "Updates a license.", {
     active: ACTIVE,
     ...TERMS,
-    used_quantity: text("PayPerUse: the units used so far, as digits."),
+    used_quantity: digits("PayPerUse: the units used so far."),
   }),
   ...deleteTools(LICENSE, "Deletes a license.", ({ licenseeNumber, licenseTemplateNumber }) => ({
     affected: {},
