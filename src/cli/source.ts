@@ -1,13 +1,13 @@
 import { createHash } from "node:crypto";
 import { existsSync } from "node:fs";
 import { basename, dirname, join, parse, resolve } from "node:path";
-import { type Compiled, type CompileOptions, compile, configFiles, loadConfig, UserError } from "../compile/index.ts";
+import { type Compiled, compile, configFiles, loadConfig, UserError } from "../compile/index.ts";
 import type { Config } from "../config/types.ts";
 import { type ConfigPlan, configText } from "./config-text.ts";
 import { inScratchFolder, writeFiles } from "./files.ts";
 import type { SourceOptions } from "./options.ts";
 import { PACKAGE_ROOT } from "./package.ts";
-import { progressReporter } from "./progress.ts";
+import { withProgress } from "./progress.ts";
 import { withUpstream } from "./upstream.ts";
 
 export const CONFIG_FILE = "toolweir.config.ts";
@@ -45,7 +45,7 @@ export function resolveSource({ config, openapi, mcp, api, upstream, fetchRefere
   return { plan, upstream, fetchReferences };
 }
 
-export async function compileSource(source: Source, options: CompileOptions = {}): Promise<Project> {
+export async function compileSource(source: Source): Promise<Project> {
   const { file, upstream, fetchReferences } = source;
   const written = source.plan ? await loadPlan(source.plan) : await loadConfig(source.file);
   if (upstream && written.connectors[0]?.serve) {
@@ -53,7 +53,7 @@ export async function compileSource(source: Source, options: CompileOptions = {}
   }
   const config = withUpstream(written, upstream);
   const baseDir = file ? dirname(file) : process.cwd();
-  const compiled = await compile(config, baseDir, { onProgress: progressReporter(), fetchReferences, ...options });
+  const compiled = await withProgress((onProgress) => compile(config, baseDir, { onProgress, fetchReferences }));
   return { ...compiled, config, files: [...compiled.files, ...(file ? await configFiles(file) : [])] };
 }
 

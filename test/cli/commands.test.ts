@@ -51,6 +51,16 @@ test("check --json reports tools, skipped operations, warnings and tokens", asyn
   expect(Math.min(report.tokens.direct, report.tokens.lean)).toBeGreaterThan(100);
 });
 
+test("a slow build says what it is doing", async () => {
+  const slow = await startUpstream(async () => {
+    await running.printed(/Reading notes…/);
+    return { json: notesApi() };
+  });
+  const running = toolweir(["build"], { cwd: folder({ "toolweir.config.ts": configOf({ openapi: slow.url }) }) });
+  expect((await running.done).stdout).toContain("Compiled 4 tools");
+  await slow.close();
+});
+
 test("build writes the catalog, and a secret only for wrangler dev, once", async () => {
   const cwd = folder({ "notes.json": notesApi(), "toolweir.config.ts": configOf({ openapi: "./notes.json" }) });
   await toolweir(["build"], { cwd, env: { WRANGLER_COMMAND: "deploy" } }).done;

@@ -17,7 +17,7 @@ const kept = <Process extends Running>(running: Process): Process => (started.pu
 const dev = async (...args: Parameters<typeof startDev>) => kept(await startDev(...args));
 
 beforeAll(async () => {
-  upstream = await startUpstream();
+  upstream = await startUpstream(() => ({ json: { text: "A note" } }));
 });
 afterEach(() => Promise.all(started.splice(0).map((running) => running.stop())));
 afterAll(async () => {
@@ -55,11 +55,11 @@ test("settings are passed on, and no secret is in the output or on a command lin
     { id: "notes", openapi: "./notes.json", baseUrlEnv: "NOTES_URL", verify: { route: "GET /me" } },
     { id: "paid", prefix: "paid_", openapi: "./notes.json", baseUrlEnv: "NOTES_URL", credential: { secret: "PAID_KEY" } },
   ] }`;
-  const env = { NOTES_URL: upstream.url, PAID_KEY: "paid \"#$'`\\n key 0123456789", MCP_REDACT_FIELDS: "ok" };
+  const env = { NOTES_URL: upstream.url, PAID_KEY: "paid \"#$'`\\n key 0123456789", MCP_REDACT_FIELDS: "text" };
   const server = await dev([], { cwd: folder({ "notes.json": notesApi(), "toolweir.config.ts": config }), env });
   const key = newKey();
   const client = await connect(server, { key: null, path: `/${key}/mcp` });
-  expect((await client.call("get_note", { id: 1 })).data).toEqual({ ok: "****" });
+  expect((await client.call("get_note", { id: 1 })).data).toEqual({ text: "****" });
   expect(upstream.last.headers.authorization).toBe(`Bearer ${key}`);
   await client.call("paid_get_note", { id: 1 });
   expect(upstream.last.headers.authorization).toBe(`Bearer ${env.PAID_KEY}`);

@@ -2,12 +2,11 @@ import { readFileSync } from "node:fs";
 import { dirname, extname, isAbsolute, join, relative, sep } from "node:path";
 import { PACKAGE_ALIASES, UserError } from "../../compile/index.ts";
 import { download } from "../../compile/read.ts";
+import { createDeployment } from "../../deployment.ts";
 import { type ConfigPlan, configText } from "../config-text.ts";
 import type { Files } from "../files.ts";
 import { CONFIG_FILE, isUrl, type Project, type Source } from "../source.ts";
 import { STARTER_STRATEGY } from "./templates.ts";
-
-const MOST_DIRECT_TOOLS = 40;
 
 const portable = (path: string): string => path.replaceAll(sep, "/");
 const isInside = (dir: string, path: string): boolean =>
@@ -18,7 +17,6 @@ export async function projectInputs(name: string, source: Source, project: Proje
   if (!source.plan) return copyConfig(source, project);
   const { plan, upstream } = source;
   const description = await copyDescription(plan, project);
-  const [connector] = project.config.connectors;
   // A description's relative server is resolved against the URL that it came from, which its copy no longer has.
   const resolvedServer =
     plan.openapi && isUrl(plan.openapi) && !plan.api ? project.catalog.connectors[0]?.baseUrl : undefined;
@@ -26,7 +24,7 @@ export async function projectInputs(name: string, source: Source, project: Proje
     ...plan,
     ...(plan.mcp ? { mcp: upstream ?? plan.mcp } : { baseUrl: upstream ?? resolvedServer }),
     name,
-    surface: connector?.surface ?? (project.report.tools.length > MOST_DIRECT_TOOLS ? "lean" : "direct"),
+    surface: createDeployment(project.config, project.catalog).surface,
     strategy: "./STRATEGY.md",
     openapi: description.path,
     comments: plan.api ? [] : advice(project),

@@ -75,7 +75,7 @@ export function scaffold({ name, spec, oauth, fetchReferences, inputs }: Scaffol
       deploy: "toolweir deploy",
       toolweir: "toolweir",
     },
-    allowScripts: { esbuild: true, workerd: true },
+    allowScripts: { "core-js-pure": false, esbuild: true, workerd: true },
     dependencies: { toolweir: spec },
     devDependencies: { wrangler: manifest.dependencies.wrangler },
   };
