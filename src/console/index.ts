@@ -1,0 +1,15 @@
+import { type Arrival, HttpError } from "../auth/arrival.ts";
+import { frontPage } from "./front/front-page.ts";
+import { signIn, signInPage } from "./session/sign-in.ts";
+import { errorPage } from "./ui/page.ts";
+
+export async function serveFrontPage(arrival: Arrival): Promise<Response | undefined> {
+  if (arrival.request.method === "GET" || arrival.request.method === "HEAD") return frontPage(arrival);
+  throw new HttpError(405, "This is the front page. The MCP endpoint is /mcp.", { allow: "GET, HEAD" });
+}
+
+export async function serveConsole(arrival: Arrival): Promise<Response | undefined> {
+  return (arrival.request.method === "POST" ? signIn(arrival) : signInPage(arrival)).catch((error: unknown) =>
+    errorPage(arrival, error),
+  );
+}
