@@ -1,5 +1,6 @@
 import { Command } from "commander";
 import { UserError } from "../compile/user-error.ts";
+import { addAdminCommands } from "./admin.ts";
 import { httpUrl, wholeNumber, withSource } from "./options.ts";
 import { manifest } from "./package.ts";
 
@@ -76,6 +77,8 @@ program
   .option("--wait <seconds>", "how long to keep trying", wholeNumber(3600), 30)
   .addHelpText("after", examples("toolweir smoke https://mcp.example.com"))
   .action(async (url, options) => (await import("./smoke.ts")).smoke(url, options));
+
+addAdminCommands(program);
 
 // A reader that has seen enough, such as `head`, is no fault.
 process.stdout.on("error", () => {});
