@@ -8,6 +8,8 @@ interface Node {
   literals: Map<string, Node>;
   /** Keyed by the template with its names removed, so that `{id}` and `{slug}` are one branch. */
   templates: Map<string, Node>;
+  /** Its variables as one. GitHub spells one segment both `{base}...{head}` and `{basehead}`. */
+  joined?: string;
   route?: string;
 }
 
@@ -39,10 +41,12 @@ function plant(routes: string[]): Node {
   for (const route of routes) {
     const path = route.slice(route.indexOf("/")).replace(/[?#].*/s, "");
     let node = root;
-    for (const shape of path.split("/").filter(Boolean).map(shapeOf)) {
+    for (const template of path.split("/").filter(Boolean)) {
+      const shape = shapeOf(template);
       const children = shape.includes(HOLE) ? node.templates : node.literals;
       node = children.get(shape) ?? newNode();
       children.set(shape, node);
+      if (template.endsWith("}")) node.joined ??= template.replace(/\}[^{]*\{/g, "");
     }
     node.route ??= path;
   }
@@ -60,7 +64,10 @@ function search(node: Node, segments: Segment[], at: number, ahead: boolean): st
   const ours = literalness(shapeOf(segment.template));
   const options = [...node.templates]
     .filter(([shape]) => matches(shape, text))
-    .map(([shape, child]): [number, Node | undefined] => [literalness(shape), child]);
+    .map(([shape, child]): [number, Node | undefined] => [
+      child.joined === segment.template ? ours : literalness(shape),
+      child,
+    ]);
   for (const [theirs, child] of [[Infinity, node.literals.get(text)] as const, ...options]) {
     const found = child && (ahead || theirs >= ours) && search(child, segments, at + 1, ahead || theirs > ours);
     if (found) return found;
