@@ -1,4 +1,3 @@
-import { summarizeHtml } from "../results/html.ts";
 import { clip } from "../support/bytes.ts";
 import { isObject, type Json, type JsonObject } from "../support/json.ts";
 import type { Failed } from "./outcome.ts";
@@ -47,11 +46,7 @@ function firstText(object: JsonObject, ...names: string[]): string | undefined {
 
 /** A body in no shape that we know is still the best account of what went wrong. */
 function unrecognised({ data, text }: Failed, hasFields: boolean): string | undefined {
-  if (text !== undefined)
-    return (
-      (/<(!doctype|html|head|body|title|h1)\b/i.test(text.slice(0, 2000)) ? summarizeHtml(text) : text).trim() ||
-      undefined
-    );
+  if (text !== undefined) return text.trim() || undefined;
   if (typeof data === "string") return data;
   const json = JSON.stringify(data ?? {});
   return hasFields || json.length <= 2 ? undefined : json;

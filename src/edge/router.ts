@@ -1,4 +1,6 @@
 import { type Arrival, HttpError } from "../auth/arrival.ts";
+import { serveConsole, serveFrontPage } from "../console/index.ts";
+import { serveAdmin } from "./admin.ts";
 import { serveApi } from "./api.ts";
 import { jsonRpcError, plainError } from "./errors.ts";
 import { serveMcp } from "./mcp.ts";
@@ -17,12 +19,12 @@ const NOTHING: Area = { serve: async () => undefined };
 
 /** These segments are reserved: none is ever read as a key. */
 const AREAS = new Map<string, Area>([
-  ["", NOTHING],
+  ["", { serve: serveFrontPage }],
   ["mcp", NOTHING],
   ["health", NOTHING],
   ["api", { serve: serveApi, cors: true }],
-  ["admin", NOTHING],
-  ["console", NOTHING],
+  ["admin", { serve: serveAdmin }],
+  ["console", { serve: serveConsole }],
   ["oauth", NOTHING],
   [".well-known", NOTHING],
 ]);

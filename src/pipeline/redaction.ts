@@ -1,12 +1,13 @@
 import type { ContentBlock } from "@modelcontextprotocol/server";
 import type { Connector } from "../core/connector.ts";
-import type { Content, Outcome, Refused } from "../core/outcome.ts";
+import { type Content, isDone, isFailed, type Outcome, type Refused } from "../core/outcome.ts";
 import type { Scope } from "../core/scope.ts";
 import { mask } from "../redaction/mask.ts";
 import { SecretNames } from "../redaction/names.ts";
 import { type Position, positionOf } from "../redaction/positions.ts";
 import { type FoundSecret, Redactor } from "../redaction/redactor.ts";
 import { Scrubber } from "../redaction/scrubber.ts";
+import { summarizeHtml } from "../results/html.ts";
 import type { Json, JsonObject } from "../support/json.ts";
 import { splitPath, withoutField } from "../support/paths.ts";
 import { mapStrings } from "../support/strings.ts";
@@ -76,7 +77,7 @@ export class CallRedaction {
     const shown = showOnce === true ? [""] : showOnce || [];
     return this.#outcome(reply, [
       ...redact.map((rule) => (typeof rule === "string" ? positionOf(rule, "mask") : positionOf(rule.path, "remove"))),
-      ...(reply.status === "ok" || reply.status === "pending" ? shown.map((path) => positionOf(path, "show")) : []),
+      ...(isDone(reply) ? shown.map((path) => positionOf(path, "show")) : []),
       ...this.#passwordFields(),
     ]);
   }
@@ -121,14 +122,18 @@ export class CallRedaction {
     const redactor = this.#redactor;
     const redacted = { ...outcome };
     // Structured parts go first: the secrets found by name there are then recognised in the prose.
-    if (outcome.data !== undefined) redacted.data = redactor.json(outcome.data, positions);
+    if (outcome.data !== undefined)
+      redacted.data = redactor[isFailed(outcome) ? "error" : "json"](outcome.data, positions);
     if (outcome.structured !== undefined) redacted.structured = redactor.json(outcome.structured, positions);
     if (outcome.text !== undefined) redacted.text = redactor.text(outcome.text, positions);
     if (outcome.blocks) redacted.blocks = outcome.blocks.map((block) => redactBlock(redactor, block, positions));
     if (outcome.notes) redacted.notes = outcome.notes.map((note) => redactor.text(note));
     if (redacted.status === "refused") redacted.message = redactor.scrub(redacted.message);
     if (redacted.status === "input_required") redacted.requests &&= prose(redactor, redacted.requests, "scrub");
-    if (redacted.status === "failed" || redacted.status === "unknown") {
+    if (isFailed(redacted)) {
+      // Reading a page undoes its escaping, which can uncover a secret, so it is redacted on both sides of that.
+      if (redacted.cause === "api" && isWebPage(redacted.text))
+        redacted.text = redactor.text(summarizeHtml(redacted.text));
       redacted.problem &&= prose(redactor, redacted.problem, "text");
       redacted.requestId &&= redactor.scrub(redacted.requestId);
       redacted.protocolError &&= prose(redactor, redacted.protocolError, "text");
@@ -139,6 +144,10 @@ export class CallRedaction {
   #passwordFields(): Position[] {
     return (this.#request.tool.detail.secretFields ?? []).map((name) => positionOf(`**.${name}`, "mask"));
   }
+}
+
+function isWebPage(text: string | undefined): text is string {
+  return text !== undefined && /<(!doctype|html|head|body|title|h1)\b/i.test(text.slice(0, 2000));
 }
 
 function prose<T extends object>(redactor: Redactor, value: T, how: "text" | "scrub"): T {
@@ -153,6 +162,7 @@ export function redactBlock(redactor: Redactor, block: ContentBlock, positions: 
   if (block.type !== "resource") return { ...around({ ...block, data: "" }), data: block.data };
   const { resource } = block;
   const payload = "text" in resource ? { text: redactor.text(resource.text, positions) } : { blob: resource.blob };
-  const outline = around({ ...block, resource: { ...resource, text: undefined, blob: undefined } });
+  const { text: _text, blob: _blob, ...rest } = resource as Record<string, unknown>;
+  const outline = around({ ...block, resource: rest });
   return { ...outline, resource: { ...outline.resource, ...payload } } as ContentBlock;
 }

@@ -13,6 +13,8 @@ export interface FoundSecret {
 
 const MOST_FOUND = 50;
 const DEEPEST_EMBEDDED = 64;
+const COMPLAINT =
+  /^(?:is|must|can't|cannot|should|has|does|may not|too|this field|the \w+ (?:field|is|must))(?: [a-z']+| \d{1,3}){1,12}\.?$/i;
 
 /**
  * Redacts everything about one call, and learns as it goes: a secret that it meets under a secret name is then masked
@@ -28,6 +30,7 @@ export class Redactor {
   readonly #learned = new Scrubber();
   readonly #shown = new Set<string>();
   #hasLearned = false;
+  #inError = false;
 
   constructor(names: SecretNames) {
     this.#names = names;
@@ -43,6 +46,14 @@ export class Redactor {
     const redacted = this.#value(value, "", positions) ?? null;
     // What was learned late in the first pass may have appeared early in it.
     return this.#hasLearned ? (this.#value(redacted, "", positions) ?? null) : redacted;
+  }
+
+  /** An error's body. Its strings are prose, and what it says under `password` is most often about the field. */
+  error(value: Json, positions: readonly Position[]): Json {
+    this.#inError = true;
+    const redacted = this.json(value, positions);
+    this.#inError = false;
+    return redacted;
   }
 
   /** Text of any format. If it is JSON, `positions` apply, and it keeps its layout unless something is masked. */
@@ -122,7 +133,8 @@ export class Redactor {
   #string(text: string): string {
     if (this.#shown.size > 0 && this.#shown.has(text)) return text;
     const parsed = embeddedJson(text);
-    if (parsed === undefined) return this.#scrub(redactUrls(text, this.#names, this.#hideInText));
+    const redact = this.#inError ? redactProse : redactUrls;
+    if (parsed === undefined) return this.#scrub(redact(text, this.#names, this.#hideInText));
     const redacted = this.#value(parsed, "", NOWHERE);
     return redacted === parsed ? this.#given.scrub(text) : JSON.stringify(redacted);
   }
@@ -135,6 +147,7 @@ export class Redactor {
 
   /** Keeps the shape, so that the model still sees which headers or variables are set. Flags hold no secret. */
   #maskAll(value: Json | undefined, name: string, byName: boolean): Json | undefined {
+    if (typeof value === "string" && this.#inError && COMPLAINT.test(value)) return this.#string(value);
     if (typeof value === "string") return this.#hide(value, name, byName);
     if (typeof value === "number" || isExactNumber(value)) return this.#hide(JSON.stringify(value), name, false);
     if (Array.isArray(value)) return value.map((element) => this.#maskAll(element, name, false) ?? null);
@@ -174,10 +187,10 @@ function isDistinctive(secret: string): boolean {
   );
 }
 
-/** The name in a `{name, value}` or `{key, value}` entry. */
+/** The name in a `{name, value}`, `{key, value}` or `{field, value}` entry. */
 function pairLabel(object: JsonObject): string | undefined {
   if (object.value === undefined && object.Value === undefined) return undefined;
-  const label = object.name ?? object.key ?? object.Name ?? object.Key;
+  const label = object.name ?? object.key ?? object.field ?? object.Name ?? object.Key;
   return typeof label === "string" ? label : undefined;
 }
 

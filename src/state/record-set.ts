@@ -36,6 +36,11 @@ export class RecordSet<Meta, Secret = never> {
     return (await tenantOf(ref).listRecords(this.kind)).map((record) => this.read(ref, record));
   }
 
+  /** A list that leaves the sealed parts behind, for kinds where they can be large. */
+  async outline(ref: TenantRef): Promise<Omit<Kept<Meta, never>, "open">[]> {
+    return (await tenantOf(ref).listRecords(this.kind, false)).map((record) => this.read(ref, record));
+  }
+
   /** For keys, grants and credentials, which need no object call. */
   inSnapshot(ref: TenantRef, snapshot: Snapshot | undefined, id: string): Kept<Meta, Secret> | undefined {
     const record = snapshot?.records.find((candidate) => candidate.kind === this.kind && candidate.id === id);

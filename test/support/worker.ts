@@ -5,6 +5,7 @@ import { build } from "esbuild";
 import { convertV4MiniflareOptions, Miniflare } from "miniflare";
 import { catalogModule, compile, loadConfig } from "../../src/compile/index.ts";
 import type { Config } from "../../src/index.ts";
+import { tenantOfKey } from "../../src/state/tenant-id.ts";
 
 export const ROOT = resolve(import.meta.dirname, "../..");
 export const SECRET = "test-secret-0123456789-0123456789-0123456789";
@@ -18,6 +19,8 @@ export interface WorkerOptions {
   vars?: Record<string, string | undefined>;
   /** A folder of stored state to start from. */
   state?: string;
+  /** Allows `sql`. It is off by default because it wraps the objects' classes. */
+  inspect?: boolean;
 }
 
 export interface TestWorker {
@@ -29,6 +32,8 @@ export interface TestWorker {
   advance(ms: number): Promise<void>;
   /** Drops every object of a class from memory. */
   evict(className: "Session" | "Tenant" | "Directory"): Promise<void>;
+  /** Runs SQL in the tenant of an unverified key, to see or to damage what it stores. */
+  sql(key: string, query: string): Promise<any[]>;
   /** Starts a new process on the same port and state, with any of the options replaced. */
   restart(changes?: Partial<WorkerOptions>): Promise<void>;
   close(): Promise<void>;
@@ -81,6 +86,10 @@ export async function startWorker(initial: WorkerOptions): Promise<TestWorker> {
           });
       }
     },
+    async sql(key, query) {
+      const name = await tenantOfKey(key);
+      return (await miniflare.unsafeGetDurableObjectStorage("toolweir", "Tenant", { name })).exec(query);
+    },
     async restart(changes = {}) {
       options = { ...options, ...changes };
       if (changes.config || changes.files) script = await bundle(dir, options);
@@ -123,7 +132,13 @@ async function bundle(dir: string, { config, files }: WorkerOptions): Promise<st
   return outputFiles[0]!.text;
 }
 
-function launch(script: string, { vars }: WorkerOptions, state: string, logs: string[], port: number): Miniflare {
+function launch(
+  script: string,
+  { vars, inspect }: WorkerOptions,
+  state: string,
+  logs: string[],
+  port: number,
+): Miniflare {
   const bindings = Object.entries({ TOOLWEIR_SECRET: SECRET, TOOLWEIR_ADMIN_TOKEN: ADMIN_TOKEN, ...vars });
   return new Miniflare(
     convertV4MiniflareOptions({
@@ -142,6 +157,7 @@ function launch(script: string, { vars }: WorkerOptions, state: string, logs: st
       },
       kvNamespaces: ["OAUTH_KV"],
       resourcePersistencePath: state,
+      unsafeInspectDurableObjects: inspect,
       handleStructuredLogs: ({ message }) => {
         logs.push(message);
         if (process.env.WORKER_LOGS) console.log(message);

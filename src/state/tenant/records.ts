@@ -33,8 +33,9 @@ export class Records {
     return this.#sql.exec<StoredRecord>(query, kind, id, Date.now()).toArray()[0];
   }
 
-  list(kind: string): StoredRecord[] {
-    const query = `SELECT ${COLUMNS} FROM records WHERE kind = ? AND ${LIVE} ORDER BY id`;
+  list(kind: string, withSealed = true): StoredRecord[] {
+    const columns = withSealed ? COLUMNS : COLUMNS.replace("sealed", "NULL AS sealed");
+    const query = `SELECT ${columns} FROM records WHERE kind = ? AND ${LIVE} ORDER BY id`;
     return this.#sql.exec<StoredRecord>(query, kind, Date.now()).toArray();
   }
 

@@ -189,8 +189,8 @@ export class Tenant extends DurableObject<Env> {
     return this.#exists ? this.#records.get(kind, id) : undefined;
   }
 
-  listRecords(kind: string): StoredRecord[] {
-    return this.#exists ? this.#records.list(kind) : [];
+  listRecords(kind: string, withSealed = true): StoredRecord[] {
+    return this.#exists ? this.#records.list(kind, withSealed) : [];
   }
 
   takeRecord(kind: string, id: string): StoredRecord | undefined {

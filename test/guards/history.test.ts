@@ -1,0 +1,109 @@
+import { describe, expect, test } from "vitest";
+import { useShop } from "../support/fixture.ts";
+import { connect, type McpClient } from "../support/mcp.ts";
+import { shopConfig } from "../support/shop.ts";
+
+const HOUR = 3_600_000;
+const history = async (client: McpClient, args = {}) => (await client.call("toolweir_history", args)).data;
+
+describe("the history", () => {
+  const shop = useShop((url) => ({
+    inspect: true,
+    config: shopConfig(
+      url,
+      { failure: ({ data }: any) => (data?.ok === false ? { message: "No" } : undefined) },
+      { limits: { historyEntries: 10, historyDays: 30 } },
+    ),
+  }));
+
+  test("keeps every attempt to write apart from the actions, and no reads", async () => {
+    const client = await connect(shop.worker);
+    for (const [n, answer] of [{ json: {} }, { status: 400 }, { json: { ok: false } }, { status: 500 }].entries()) {
+      shop.upstream.answer(() => answer);
+      await client.call("ping", { body: { n } });
+    }
+    await client.call("get_me");
+    await client.call("delete_campaign", { id: "1" });
+    await client.call("update_campaign", { wrong: 1 });
+
+    const { attempts } = await history(client, { attempts: true });
+    expect(attempts.map(({ status, code }: any) => code ?? status)).toEqual([
+      "invalid_arguments",
+      "confirmation_required",
+      "unknown",
+      "failed",
+      "failed",
+      "ok",
+    ]);
+    expect((await history(client)).actions).toMatchObject([
+      { status: "unknown", arguments: { body: { n: 3 } }, upstream_status: 500 },
+      { status: "ok", tool: "ping", request: "POST /pings" },
+    ]);
+    expect((await client.call("toolweir_undo", { action: attempts[3].id })).text).toContain("no such action");
+
+    const lines = async (query: string) => {
+      const text = await (await fetch(`${shop.worker.url}/api/v1/history${query}`, { headers: client.headers })).text();
+      return text
+        .trimEnd()
+        .split("\n")
+        .map((line) => JSON.parse(line).id);
+    };
+    expect(await lines("?attempts=true")).toEqual(attempts.map(({ id }: any) => id));
+    expect(await lines("")).toEqual([attempts[2].id, attempts[5].id]);
+    expect(await lines("?limit=1")).toEqual([attempts[2].id]);
+    expect((await history(await connect(shop.worker), { attempts: true })).attempts).toEqual([]);
+  });
+
+  test("is paged", async () => {
+    const client = await connect(shop.worker);
+    for (const n of [1, 2, 3]) await client.call("ping", { body: { n } });
+    const first = await history(client, { limit: 2 });
+    const second = await history(client, { limit: 2, cursor: first.next_cursor });
+    expect([...first.actions, ...second.actions].map((action) => action.arguments.body.n)).toEqual([3, 2, 1]);
+    expect(second.next_cursor).toBeUndefined();
+  });
+
+  test("is bounded, and a flood of refusals pushes out neither an action nor a key that is still in force", async () => {
+    const client = await connect(shop.worker);
+    const keyed = { body: { n: "keyed" }, _idempotency_key: "k" };
+    await client.call("ping", keyed);
+    for (let n = 0; n < 14; n++) await client.call("ping", { body: { n } });
+    await shop.worker.advance(2 * HOUR);
+    for (let n = 0; n < 25; n++) await client.call("ping", { wrong: n });
+    const { attempts } = await history(client, { attempts: true, limit: 200 });
+    expect([attempts.filter(({ is_action }: any) => is_action).length, attempts.length]).toEqual([11, 21]);
+    expect((await client.call("ping", keyed)).outcome.repeat).toBe(true);
+  });
+
+  test("cuts large arguments, and forgets what is past its retention", async () => {
+    const client = await connect(shop.worker);
+    await client.call("ping", { body: { text: "x".repeat(3_000_000) } });
+    const { actions } = await history(client);
+    expect([actions[0].arguments_cut, JSON.stringify(actions).length < 5000]).toEqual([true, true]);
+    await shop.worker.advance(31 * 24 * HOUR);
+    expect((await history(client)).actions).toEqual([]);
+    for (let n = 0; n < 9; n++) await client.call("ping", { wrong: n });
+    expect(await shop.worker.sql(client.key, "SELECT DISTINCT status FROM attempts")).toEqual([{ status: "refused" }]);
+  });
+});
+
+describe("with auditReads, and a short life for unused tenants", () => {
+  const shop = useShop((url) => ({
+    inspect: true,
+    config: shopConfig(url, {}, { auditReads: true, limits: { unusedTenantMs: 2000 } }),
+  }));
+
+  test("reads are attempts and not actions, and only a tenant that never made a successful call expires", async () => {
+    const [used, unused] = [await connect(shop.worker), await connect(shop.worker)];
+    await used.call("get_me");
+    await unused.call("get_campaign", { id: "missing" });
+    const tables = async ({ key }: McpClient) =>
+      (await shop.worker.sql(key, "SELECT name FROM sqlite_master WHERE name = 'attempts'")).length;
+    await expect.poll(() => tables(unused), { timeout: 20_000, interval: 200 }).toBe(0);
+    expect(await history(used, { attempts: true })).toMatchObject({
+      attempts: [{ tool: "get_me", status: "ok", is_action: false }],
+    });
+    await shop.worker.advance(5000);
+    expect((await unused.call("ping")).isError).toBe(false);
+  });
+});
