@@ -1,5 +1,4 @@
 import type { Tool } from "@modelcontextprotocol/client";
-import { countTokens } from "gpt-tokenizer/encoding/o200k_base";
 import { type Report, UserError } from "../compile/index.ts";
 import { takesCallerKey } from "../config/schema.ts";
 import type { Surface } from "../config/types.ts";
@@ -7,6 +6,7 @@ import { listedTools } from "../mcp/listing.ts";
 import { callerKey, KEY_VARIABLE } from "./local/variables.ts";
 import type { SourceOptions } from "./options.ts";
 import { compileSource, type Project, resolveSource } from "./source.ts";
+import { countTokens } from "./tokens.ts";
 
 /** A tenth of a 200,000-token context, spent before the conversation starts. */
 const COSTLY_TOKENS = 20_000;
@@ -15,15 +15,12 @@ interface CheckReport extends Omit<Report, "suggestions"> {
   tokens: Record<Surface, number>;
 }
 
-/** A description may well contain `<|endoftext|>`, which is only text here. */
-const count = (text: string): number => countTokens(text, { disallowedSpecial: new Set() });
-
 export async function check(options: SourceOptions & { json?: boolean }): Promise<void> {
   const project = await compileSource(resolveSource(options));
   const { config, catalog } = project;
   const remote = await addRemoteTools(project, options.mcp !== undefined);
   const cost = async (surface: Surface, more: Tool[] = []): Promise<number> =>
-    count(JSON.stringify([...(await listedTools(config, catalog, surface)), ...more]));
+    countTokens(JSON.stringify([...(await listedTools(config, catalog, surface)), ...more]));
   const { tools, skipped, warnings } = project.report;
   const tokens = { direct: await cost("direct", remote), lean: await cost("lean") };
   const report: CheckReport = { tools, skipped, warnings, tokens };

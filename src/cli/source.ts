@@ -8,6 +8,7 @@ import { inScratchFolder, writeFiles } from "./files.ts";
 import type { SourceOptions } from "./options.ts";
 import { PACKAGE_ROOT } from "./package.ts";
 import { withProgress } from "./progress.ts";
+import { countTokens } from "./tokens.ts";
 import { withUpstream } from "./upstream.ts";
 
 export const CONFIG_FILE = "toolweir.config.ts";
@@ -53,7 +54,9 @@ export async function compileSource(source: Source): Promise<Project> {
   }
   const config = withUpstream(written, upstream);
   const baseDir = file ? dirname(file) : process.cwd();
-  const compiled = await withProgress((onProgress) => compile(config, baseDir, { onProgress, fetchReferences }));
+  const compiled = await withProgress((onProgress) =>
+    compile(config, baseDir, { onProgress, fetchReferences, countTokens }),
+  );
   return { ...compiled, config, files: [...compiled.files, ...(file ? await configFiles(file) : [])] };
 }
 

@@ -94,6 +94,11 @@ test("it reloads when the description or the config changes, and outlives a mist
   );
   await client.call("n_list_tags");
   expect(upstream.last.headers["x-new"]).toBe("1");
+
+  // Node allows this, and a Worker that is starting does not.
+  writeFileSync(join(cwd, "toolweir.config.ts"), config('headers: { "x-id": crypto.randomUUID() }'));
+  await server.printed(/Not reloaded: The Worker could not start: Error: Disallowed operation[^"]*\n/);
+  expect(await edit("toolweir.config.ts", config(""), /Reloaded/)).toContain("list_tags");
 });
 
 test("several run at once, and a restart opens the sealed data of its own state", async () => {

@@ -23,6 +23,8 @@ const TEARDOWN_MS = 3000;
 const [, , scratch = ""] = process.argv;
 let devEnv: InstanceType<Wrangler["unstable_DevEnv"]> | undefined;
 let state: string | undefined;
+/** Until it is, workerd logs only the aftermath of a failure that is reported anyway. */
+let isServing = false;
 
 function tell(message: HostMessage): void {
   process.send?.(message, undefined, undefined, () => {});
@@ -39,6 +41,7 @@ async function serve({ port, states, variables }: HostRequest): Promise<void> {
   state ??= claimState(states);
   if (state === undefined) throw new Error(`another server is using ${states[0]}; stop it, or pass another --state.`);
   const folder = state;
+  isServing = false;
   const values = { ...variables, TOOLWEIR_SECRET: variables.TOOLWEIR_SECRET || keptSecret(join(folder, "secret")) };
   const input: Input = {
     config: join(scratch, "wrangler.toml"),
@@ -51,13 +54,14 @@ async function serve({ port, states, variables }: HostRequest): Promise<void> {
       watch: false,
       // wrangler's own lines name each request's path, which may hold a key.
       logLevel: "none",
-      structuredLogsHandler: ({ message }) => tell({ type: "log", line: message }),
+      structuredLogsHandler: ({ message }) => isServing && tell({ type: "log", line: message }),
     },
   };
   if (devEnv) return void (await devEnv.config.set(input, true));
 
   const started = new DevEnv().on("error", fail).on("buildFailed", fail);
   started.on("reloadComplete", async () => {
+    isServing = true;
     tell({ type: "serving", url: (await started.proxy.ready.promise).url.origin, state: folder });
   });
   devEnv = started;

@@ -104,9 +104,8 @@ export default createWorker(withUpstream(config, ${JSON.stringify(upstream)}), c
   #explain(reason: string): string {
     if (/address already in use/i.test(reason))
       return `Port ${this.#options.port} is in use: choose another with --port.`;
-    return `The Worker could not start: ${reason
-      .trim()
-      .split(/\n\s+at /)[0]
-      ?.replace(/\s+/g, " ")}`;
+    // What the Worker threw arrives inside workerd's own log, as JSON.
+    const thrown = /Uncaught ((?:[^"\\]|\\[^n])*)/.exec(reason)?.[1]?.replaceAll('\\"', '"');
+    return `The Worker could not start: ${(thrown ?? reason).trim().replace(/\s+/g, " ")}`;
   }
 }
