@@ -1,6 +1,6 @@
 import { type Arrival, HttpError } from "../auth/arrival.ts";
 import { frontPage } from "./front/front-page.ts";
-import { signIn, signInPage } from "./session/sign-in.ts";
+import { routeConsole } from "./routes.ts";
 import { errorPage } from "./ui/page.ts";
 
 export async function serveFrontPage(arrival: Arrival): Promise<Response | undefined> {
@@ -8,8 +8,6 @@ export async function serveFrontPage(arrival: Arrival): Promise<Response | undef
   throw new HttpError(405, "This is the front page. The MCP endpoint is /mcp.", { allow: "GET, HEAD" });
 }
 
-export async function serveConsole(arrival: Arrival): Promise<Response | undefined> {
-  return (arrival.request.method === "POST" ? signIn(arrival) : signInPage(arrival)).catch((error: unknown) =>
-    errorPage(arrival, error),
-  );
+export function serveConsole(arrival: Arrival): Promise<Response | undefined> {
+  return routeConsole(arrival).catch((error: unknown) => errorPage(arrival, error));
 }
