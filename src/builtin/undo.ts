@@ -1,5 +1,6 @@
 import { UNDO_TOOL } from "../pipeline/policy/rules.ts";
-import { applyUndo, describePlan, planUndo } from "../pipeline/undo/apply.ts";
+import { applyUndo } from "../pipeline/undo/apply.ts";
+import { describePlan, planUndo } from "../pipeline/undo/plan.ts";
 import type { BuiltinTool } from "./connector.ts";
 
 export const undo: BuiltinTool = {
@@ -13,9 +14,10 @@ export const undo: BuiltinTool = {
     apply: { type: "boolean", description: "Run the plan. Without it, nothing changes." },
   },
   required: ["action"],
-  async run({ scope, args, confirm }) {
-    const plan = await planUndo(scope, String(args.action).trim());
-    if (args.apply === true) return applyUndo(plan, { token: confirm });
+  async run({ scope, args, confirm, idempotencyKey }) {
+    const mayBeRepeat = args.apply === true && idempotencyKey !== undefined;
+    const plan = await planUndo(scope, String(args.action).trim(), { mayBeRepeat });
+    if (args.apply === true) return applyUndo(plan, { token: confirm, idempotencyKey });
     return {
       status: "ok",
       data: describePlan(plan),

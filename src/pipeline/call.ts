@@ -37,7 +37,7 @@ async function guardAndSend(call: Call): Promise<Outcome> {
   const snapshot = await checkAccess(call);
   const args = await finalArguments(call, given);
   const context = readOnlyContext(call, args);
-  const prepared = await tool.connector.prepare({ scope, tool, args, confirm: controls.confirm, context });
+  const prepared = await tool.connector.prepare({ scope, tool, args, context, ...controls });
   const ready: ReadyCall = Object.assign(call, { args: prepared.guarded ?? args, prepared });
   call.redaction.prepared(ready);
   return needsLedger(ready, snapshot) ? write(ready) : read(ready, snapshot);

@@ -5,7 +5,7 @@ import type { Role } from "../core/scope.ts";
 import { cutJson } from "../results/cut.ts";
 import { clip } from "../support/bytes.ts";
 import { type Json, parseJson } from "../support/json.ts";
-import type { Call, ReadyCall, Via } from "./types.ts";
+import type { CallRequest, ReadyCall, Via } from "./types.ts";
 
 const ARGUMENT_BYTES = 4000;
 const MESSAGE_LENGTH = 500;
@@ -27,7 +27,10 @@ export interface Entry {
   repeat?: true;
 }
 
-export function entryOf(call: Call & Partial<ReadyCall>, outcome?: Outcome): string {
+export function entryOf(
+  call: CallRequest & Pick<ReadyCall, "redaction"> & Partial<ReadyCall>,
+  outcome?: Outcome,
+): string {
   const { scope, tool, redaction } = call;
   // An undo's arguments are captured state, which is stored only sealed.
   const { text, cut } = cutJson(

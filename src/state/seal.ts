@@ -1,4 +1,4 @@
-import { CompactEncrypt, compactDecrypt } from "jose";
+import { base64url, CompactEncrypt, compactDecrypt } from "jose";
 import { sha256 } from "../support/crypto.ts";
 import { parseJson } from "../support/json.ts";
 import type { Env } from "./env.ts";
@@ -73,4 +73,25 @@ async function open(env: Env, sealed: string): Promise<[string, unknown] | undef
   } catch {
     return undefined;
   }
+}
+
+const IV_BYTES = 12;
+
+/** The same protection without the JWE's header, for text that a model has to copy. Nothing stores this form. */
+export async function sealShort(env: Env, binding: string, text: string): Promise<string> {
+  const [newest] = await keysOf(env);
+  if (!newest) throw new Error("TOOLWEIR_SECRET is not set.");
+  const iv = crypto.getRandomValues(new Uint8Array(IV_BYTES));
+  const gcm = { name: "AES-GCM", iv, additionalData: encoder.encode(binding) };
+  const sealed = new Uint8Array(await crypto.subtle.encrypt(gcm, newest.key, encoder.encode(text)));
+  return base64url.encode(Uint8Array.from([...iv, ...sealed]));
+}
+
+export async function unsealShort(env: Env, binding: string, sealed: string): Promise<string | undefined> {
+  const decrypt = async ({ key }: SealingKey): Promise<string> => {
+    const bytes = base64url.decode(sealed);
+    const gcm = { name: "AES-GCM", iv: bytes.subarray(0, IV_BYTES), additionalData: encoder.encode(binding) };
+    return decoder.decode(await crypto.subtle.decrypt(gcm, key, bytes.subarray(IV_BYTES)));
+  };
+  return Promise.any((await keysOf(env)).map(decrypt)).catch(() => undefined);
 }

@@ -24,6 +24,10 @@ function knownOf({ caller }: TenantRef): Known {
     entry = { askedAt: 0, changes: 0, calls: new MinuteCounter(), unreported: 0 };
     known.set(caller.tenant, entry);
   }
+  const { endsAt } = entry.calls;
+  entry.calls.add(0);
+  // Calls from a minute that has ended must not be charged to the next.
+  if (entry.calls.endsAt !== endsAt) entry.unreported = 0;
   return entry;
 }
 
@@ -56,9 +60,7 @@ export function forgetSnapshot(ref: TenantRef): void {
  */
 export function takeCall(ref: TenantRef, perMinute: number): number | undefined {
   const entry = knownOf(ref);
-  const { endsAt } = entry.calls;
   const wait = entry.calls.take(perMinute);
-  if (entry.calls.endsAt !== endsAt) entry.unreported = 0;
   if (wait === undefined) entry.unreported++;
   return wait;
 }

@@ -153,8 +153,10 @@ describe("rate limits refuse with a retry time", () => {
       text: expect.stringMatching(/Retry after \d+ s/),
     });
     expect((await quiet.call("get_me")).isError).toBe(false);
-    await shop.worker.advance(60_000);
-    expect((await busy.call("get_me")).isError).toBe(false);
+    for (const wait of [60_000, 5000]) {
+      await shop.worker.advance(wait);
+      expect((await busy.call("get_me")).isError).toBe(false);
+    }
   });
 
   test("for new sessions from one address", async () => {

@@ -135,6 +135,23 @@ describe("a derived undo", () => {
     expect(shop.upstream.writes).toEqual([]);
   });
 
+  test("that is refused for a conflict is an attempt, whose entry holds no captured state", async () => {
+    const { client, action } = await updated({ name: "Summer" });
+    campaign().name = "Autumn";
+    await undo(client, action);
+    const [attempt] = (await client.call("toolweir_history", { attempts: true })).data.attempts;
+    expect(attempt).toMatchObject({ via: "undo", code: "conflict", arguments: { action } });
+    expect(JSON.stringify(attempt)).not.toMatch(/Spring|Autumn/);
+  });
+
+  test("gives its first result to a repeat with the same key, and to no other", async () => {
+    const { client, action } = await updated({ name: "Summer" });
+    const keyed = (key: string) => client.call("toolweir_undo", { action, apply: true, _idempotency_key: key });
+    const first = await keyed("k");
+    expect((await keyed("k")).outcome).toEqual({ ...first.outcome, repeat: true });
+    expect([(await keyed("other")).outcome.code, shop.upstream.writes.length]).toEqual(["conflict", 1]);
+  });
+
   test("happens once for concurrent callers", async () => {
     const { client, action } = await updated({ name: "Summer" });
     const results = await Promise.all(Array.from({ length: 10 }, () => undo(client, action)));

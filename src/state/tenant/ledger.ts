@@ -88,9 +88,9 @@ export class Ledger {
 
   admit(intent: Intent): Admission {
     const undone = intent.undoes === undefined ? undefined : this.#attempts.row(intent.undoes);
-    if (intent.undoes !== undefined && undone?.undone_by !== null) return { kind: "already_undone" };
     const earlier = this.earlier(intent);
     if (earlier) return earlier;
+    if (intent.undoes !== undefined && undone?.undone_by !== null) return { kind: "already_undone" };
     const quota = this.#quotas.exceeded(intent.claim);
     if (quota) return { kind: "over_quota", quota };
     if (intent.spend && !this.#records.take(intent.spend.kind, intent.spend.id)) return { kind: "confirmation_spent" };

@@ -1,0 +1,56 @@
+import type { Tool } from "../../core/connector.ts";
+import { Refusal } from "../../core/refusal.ts";
+import type { Scope } from "../../core/scope.ts";
+import { tenantOf } from "../../state/tenant-stub.ts";
+import type { JsonObject } from "../../support/json.ts";
+import { connectorOf } from "../find.ts";
+import { CallRedaction } from "../redaction.ts";
+import { openUndo, type Undo } from "./stored.ts";
+import { vet } from "./vet.ts";
+
+/** An undo that could be run now. */
+export interface UndoPlan {
+  action: string;
+  /** With the headers of the write that it reverses. */
+  scope: Scope;
+  tool: Tool;
+  undo: Undo;
+  /** It has been run already, so all that is left is to repeat that result. */
+  done: boolean;
+}
+
+/** Throws a `Refusal` that says why, when the action cannot be undone. It changes nothing. */
+export async function planUndo(caller: Scope, id: string, { mayBeRepeat = false } = {}): Promise<UndoPlan> {
+  const action = await tenantOf(caller).attempt(id);
+  if (!action?.isAction) {
+    throw new Refusal("invalid_arguments", "action: there is no such action. toolweir_history lists them.");
+  }
+  if (action.undoneBy && !mayBeRepeat)
+    throw new Refusal("conflict", `${id} has already been undone, by ${action.undoneBy}.`);
+  if (action.status === "sending") throw new Refusal("conflict", `${id} is still running.`, { retryAfter: 5 });
+  const cannot = (reason: string): Refusal => new Refusal("policy", `${id} cannot be undone: ${reason}.`);
+  if (action.undoes) throw cannot("it is itself an undo");
+  if (!action.reversal) throw cannot("no reversal was recorded for it");
+  const undo = await openUndo(caller, action);
+  if (!undo) throw cannot("the secret that sealed its earlier state is gone");
+  const connector = await connectorOf(caller, undo.connector);
+  if (!connector) throw cannot(`the connector ${undo.connector} is gone`);
+  const scope = { ...caller, forwarded: undo.headers };
+  const tool = await vet(scope, connector, undo);
+  if (typeof tool === "string") throw cannot(tool);
+  return { action: id, scope, tool, undo, done: action.undoneBy !== undefined };
+}
+
+/** The plan as a model or a person may see it. */
+export function describePlan({ action, scope, tool, undo: { reversal } }: UndoPlan): JsonObject {
+  const redaction = new CallRedaction({ scope, tool, arguments: reversal.arguments, via: "undo" });
+  const { change, caveats } = reversal;
+  return {
+    action,
+    tool: tool.name,
+    arguments: redaction.arguments(),
+    before: change && redaction.data(change.before),
+    after: change?.after && redaction.data(change.after),
+    caveats: caveats?.length ? caveats.map((caveat) => redaction.scrub(caveat)) : undefined,
+  };
+}
