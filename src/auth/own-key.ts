@@ -17,11 +17,15 @@ const verdicts = new BoundedMap<string, { verdict: Verdict; until: number }>(500
 const rejections = new BoundedMap<string, MinuteCounter>(1000);
 
 /** The caller behind an API key of the upstream's own. */
-export async function callerOfOwnKey(arrival: Arrival, key: string): Promise<Caller> {
+export async function callerOfOwnKey(
+  arrival: Arrival,
+  key: string,
+  fixedHeaders: Record<string, string> = {},
+): Promise<Caller> {
   const hashed = await tenantOfKey(key);
   const caller = { role: "owner", kind: "own", key } as const;
   if (!arrival.deployment.callerConnector?.config.verify) return { ...caller, tenant: hashed, vouched: false };
-  const verdict = await verdictOn(arrival, key, hashed);
+  const verdict = await verdictOn(arrival, key, hashed, { ...forwardedHeaders(arrival), ...fixedHeaders });
   if (verdict.kind === "rejected") throw new HttpError(401, `The upstream rejected this key (${verdict.status}).`);
   if (verdict.kind === "undecided")
     throw new HttpError(503, `The key could not be checked: ${verdict.reason}.`, { "retry-after": "5" });
@@ -32,9 +36,13 @@ export async function callerOfOwnKey(arrival: Arrival, key: string): Promise<Cal
   };
 }
 
-async function verdictOn(arrival: Arrival, key: string, hashed: string): Promise<Verdict> {
+async function verdictOn(
+  arrival: Arrival,
+  key: string,
+  hashed: string,
+  forwarded: Record<string, string>,
+): Promise<Verdict> {
   const { deployment } = arrival;
-  const forwarded = forwardedHeaders(arrival);
   // One key may reach several accounts, chosen by a forwarded header.
   const id = hashed + JSON.stringify(forwarded);
   const askedAt = Date.now();

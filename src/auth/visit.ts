@@ -9,7 +9,7 @@ export function visitOf(arrival: Arrival, caller: Caller, selectors: Selectors =
   return {
     caller,
     selectors,
-    forwarded: forwardedHeaders(arrival),
+    forwarded: { ...forwardedHeaders(arrival), ...caller.forwarded },
     origin: arrival.url.origin,
     requestId: arrival.requestId,
     trace: traceOf(headers.get("traceparent"), headers.get("tracestate")),

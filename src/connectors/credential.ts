@@ -63,8 +63,10 @@ function operatorKey({ env }: Scope, name: string): string {
   return key;
 }
 
-async function storedKey(scope: Scope, { id }: Connector): Promise<string> {
-  const stored = credentials.inSnapshot(scope, await snapshotOf(scope), id);
+async function storedKey(scope: Scope, { id, kind }: Connector): Promise<string> {
+  const record = credentials.inSnapshot(scope, await snapshotOf(scope), id);
+  // An OAuth token is for the server that issued it, and the connector may point elsewhere by now.
+  const stored = record?.meta.kind === "key" ? record : undefined;
   const key = (await stored?.open())?.key;
   if (key !== undefined) return key;
   const problem = stored
@@ -72,6 +74,6 @@ async function storedKey(scope: Scope, { id }: Connector): Promise<string> {
     : `No credential is stored for ${id}`;
   throw new Refusal(
     "credential_required",
-    `${problem}. Ask the user to add one at ${connectionsLink(scope, id)}, and not to paste it here.`,
+    `${problem}. Ask the user to ${kind === "remote" ? "sign in or " : ""}add one at ${connectionsLink(scope, id)}, and not to paste it here.`,
   );
 }

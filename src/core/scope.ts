@@ -4,7 +4,7 @@ import type { Limits } from "../config/limits.ts";
 import type { Config, Surface } from "../config/types.ts";
 import type { Env } from "../state/env.ts";
 import type { Strategy } from "../strategy/types.ts";
-import type { Json } from "../support/json.ts";
+import type { Json, JsonObject } from "../support/json.ts";
 import type { Connector } from "./connector.ts";
 import type { RoundState } from "./outcome.ts";
 
@@ -34,6 +34,8 @@ export interface Caller {
   key?: string;
   /** The grant itself allows no writes. */
   readonly?: boolean;
+  /** Forwarded headers that the grant fixes, since they chose its account. */
+  forwarded?: Record<string, string>;
 }
 
 export interface Selectors {
@@ -88,6 +90,8 @@ export interface Client {
   /** The least severe level that it asked for. */
   logLevel?: LoggingLevel;
   log(level: LoggingLevel, data: unknown, logger?: string): Promise<void>;
+  /** Sends it a request in the middle of its own. Only an older client with a session and a stream can take one. */
+  ask?(request: { method: string; params?: JsonObject }, signal: AbortSignal): Promise<JsonObject>;
   /** Absent when it asked for no progress. */
   progress?(progress: Progress): Promise<void>;
 }

@@ -1,8 +1,10 @@
 import { logFault } from "../core/log.ts";
 import { type Outcome, refused, StepEnded } from "../core/outcome.ts";
 import { Refusal } from "../core/refusal.ts";
+import type { ApprovalRequest } from "../state/confirmations.ts";
 import { checkAccess } from "./access.ts";
 import { finalArguments, splitControls } from "./arguments.ts";
+import { describeRequest } from "./confirm.ts";
 import { readOnlyContext } from "./context.ts";
 import { read } from "./read.ts";
 import { CallRedaction } from "./redaction.ts";
@@ -18,29 +20,37 @@ import { needsLedger, write } from "./write.ts";
  */
 export async function callTool(request: CallRequest): Promise<Outcome> {
   const startedAt = Date.now();
-  const call: Call = {
-    ...request,
-    controls: {},
-    redaction: new CallRedaction(request),
-    reenter: callTool,
-    upstreamMs: 0,
-  };
+  const call = callOf(request);
   const outcome = await guardAndSend(call).catch((error: unknown) => stopped(call, error));
   await report(call, outcome, startedAt);
   return shape(call, outcome);
 }
 
+/** What a call would send, redacted, for a person to see. It sends and records nothing, and may throw a `Refusal`. */
+export async function previewRequest(request: CallRequest): Promise<ApprovalRequest> {
+  return describeRequest(await ready(callOf(request)));
+}
+
+function callOf(request: CallRequest): Call {
+  return { ...request, controls: {}, redaction: new CallRedaction(request), reenter: callTool, upstreamMs: 0 };
+}
+
 async function guardAndSend(call: Call): Promise<Outcome> {
+  const snapshot = await checkAccess(call);
+  const prepared = await ready(call);
+  return needsLedger(prepared, snapshot) ? write(prepared) : read(prepared, snapshot);
+}
+
+async function ready(call: Call): Promise<ReadyCall> {
   const { scope, tool } = call;
   const [given, controls] = splitControls(call);
   call.controls = controls;
-  const snapshot = await checkAccess(call);
   const args = await finalArguments(call, given);
   const context = readOnlyContext(call, args);
   const prepared = await tool.connector.prepare({ scope, tool, args, context, ...controls });
-  const ready: ReadyCall = Object.assign(call, { args: prepared.guarded ?? args, prepared });
-  call.redaction.prepared(ready);
-  return needsLedger(ready, snapshot) ? write(ready) : read(ready, snapshot);
+  const readyCall = Object.assign(call, { args: prepared.guarded ?? args, prepared });
+  call.redaction.prepared(readyCall);
+  return readyCall;
 }
 
 /** Nothing after the send throws, so whatever lands here sent nothing. A guard that cannot decide refuses. */

@@ -64,7 +64,7 @@ export async function confirm(call: ReadyCall, situation: Situation): Promise<Co
   const quota =
     claim.writesPerHour !== undefined || claim.totals.length > 0 ? await tenantOf(scope).overQuota(claim) : undefined;
   if (quota) throw overQuota(quota);
-  const request = await describe(call);
+  const request = await describeRequest(call);
   if (previewOnly) {
     const token = by === "caller" ? await issue(call, identity, false) : undefined;
     return {
@@ -111,7 +111,7 @@ function declined(): Refusal {
   return new Refusal("confirmation_required", "The user declined. Do not try this again unless they ask.");
 }
 
-async function describe(call: ReadyCall): Promise<ApprovalRequest> {
+export async function describeRequest(call: ReadyCall): Promise<ApprovalRequest> {
   const { scope, tool, redaction } = call;
   const detail = await tool.rules.preview?.(call.args, readOnlyContext(call, call.args));
   return {

@@ -1,11 +1,9 @@
 import type { ContentBlock } from "@modelcontextprotocol/server";
-import type { Connector } from "../core/connector.ts";
+import { redactorFor } from "../connectors/redactor.ts";
 import { type Content, isDone, isFailed, type Outcome, type Refused } from "../core/outcome.ts";
-import type { Scope } from "../core/scope.ts";
 import { mask } from "../redaction/mask.ts";
-import { SecretNames } from "../redaction/names.ts";
 import { type Position, positionOf } from "../redaction/positions.ts";
-import { type FoundSecret, Redactor } from "../redaction/redactor.ts";
+import type { FoundSecret, Redactor } from "../redaction/redactor.ts";
 import { Scrubber } from "../redaction/scrubber.ts";
 import { summarizeHtml } from "../results/html.ts";
 import type { Json, JsonObject } from "../support/json.ts";
@@ -14,20 +12,6 @@ import { mapStrings } from "../support/strings.ts";
 import type { CallRequest, ReadyCall } from "./types.ts";
 
 const SHORTEST_ECHO = 6;
-const namesByConnector = new WeakMap<Connector, SecretNames>();
-
-/** For anything from a connector that is not a tool's reply, such as a resource or a log message. */
-export function redactorFor({ env, caller }: Scope, connector: Connector): Redactor {
-  let names = namesByConnector.get(connector);
-  if (!names) {
-    const fromEnv = (env.MCP_REDACT_FIELDS ?? "").split(/[\s,]+/).filter((name) => name !== "");
-    names = new SecretNames([...fromEnv, ...(connector.config.redact ?? [])]);
-    namesByConnector.set(connector, names);
-  }
-  const redactor = new Redactor(names);
-  redactor.know(caller.key);
-  return redactor;
-}
 
 /** The redaction of one call: its arguments, its reply, and whatever is said or stored about them. */
 export class CallRedaction {

@@ -79,7 +79,7 @@ export class Redactor {
     const treatment = this.#names.treatment(name);
     if (treatment === "remove") return undefined;
     if (treatment === "mask") return this.#maskAll(value, name, true);
-    if (typeof value === "string") return this.#string(value);
+    if (typeof value === "string") return this.#string(value, positions);
     if (typeof value === "number" || isExactNumber(value)) return this.#number(value);
     if (Array.isArray(value)) return this.#array(value, positions);
     return isObject(value) ? this.#object(value, positions) : value;
@@ -130,12 +130,12 @@ export class Redactor {
     return this.#show(text, false) as string;
   }
 
-  #string(text: string): string {
+  #string(text: string, positions: readonly Position[] = NOWHERE): string {
     if (this.#shown.size > 0 && this.#shown.has(text)) return text;
     const parsed = embeddedJson(text);
     const redact = this.#inError ? redactProse : redactUrls;
     if (parsed === undefined) return this.#scrub(redact(text, this.#names, this.#hideInText));
-    const redacted = this.#value(parsed, "", NOWHERE);
+    const redacted = this.#value(parsed, "", positions);
     return redacted === parsed ? this.#given.scrub(text) : JSON.stringify(redacted);
   }
 

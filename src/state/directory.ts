@@ -3,6 +3,8 @@ import { MinuteCounter } from "../support/rate.ts";
 import type { Env } from "./env.ts";
 import { migrate } from "./migrate.ts";
 
+type Newcomer = "tenant" | "session" | "registration" | "oauth";
+
 export interface DirectoryEntry {
   id: string;
   createdAt: number;
@@ -13,7 +15,7 @@ export interface DirectoryEntry {
  * newcomers in memory and store nothing. Neither is on the path of an ordinary call.
  */
 export class Directory extends DurableObject<Env> {
-  readonly #arrivals = { tenant: new MinuteCounter(), session: new MinuteCounter() };
+  readonly #arrivals: Partial<Record<Newcomer, MinuteCounter>> = {};
 
   add({ id, createdAt }: DirectoryEntry): void {
     this.#sql().exec("INSERT OR IGNORE INTO tenants (id, created_at) VALUES (?, ?)", id, createdAt);
@@ -29,7 +31,8 @@ export class Directory extends DurableObject<Env> {
   }
 
   /** Counts a newcomer, or gives the seconds that it must wait. */
-  arrive(kind: "tenant" | "session", perMinute: number): number | undefined {
+  arrive(kind: Newcomer, perMinute: number): number | undefined {
+    this.#arrivals[kind] ??= new MinuteCounter();
     return this.#arrivals[kind].take(perMinute);
   }
 

@@ -2,7 +2,11 @@ import type { ServerEvent } from "@modelcontextprotocol/server";
 import { type TenantRef, tenantOf } from "./tenant-stub.ts";
 
 /** With `session`, it is for that older client alone. */
-export type TenantEvent = (ServerEvent | { kind: "session_ended" }) & { session?: string };
+export type TenantEvent = (
+  | ServerEvent
+  | { kind: "session_ended" }
+  | { kind: "upstream_changed"; subscriptions?: string[] }
+) & { session?: string };
 
 /** Tells the tenant's open streams. Nothing is kept for those that are not open. */
 export async function publish(ref: TenantRef, event: TenantEvent): Promise<void> {

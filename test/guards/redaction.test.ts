@@ -188,8 +188,9 @@ test("secret arguments reach the upstream, and no result, history, log or stored
   const client = await connect(shop.worker);
   const { raw } = await client.call("ping", { body });
   expect(shop.upstream.last.json).toEqual(body);
+  await client.call("ping", { body: JSON.stringify(body), refused: "before the text is parsed" });
   const history = await client.call("toolweir_history", { attempts: true });
-  expect(history.data.attempts[0].arguments).toEqual({ body: { password: "typ****-001", value: "typ****0002" } });
+  expect(history.data.attempts[1].arguments).toEqual({ body: { password: "typ****-001", value: "typ****0002" } });
   await expect.poll(() => shop.worker.logs.join()).toContain("typ****0002");
   const everything = [raw, history.raw, ...shop.worker.logs, await storedText(shop.worker)].join();
   for (const secret of [...Object.values(body), SECRET, "brand-new-credential", client.key])

@@ -1,0 +1,62 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { dirname, join, relative, resolve } from "node:path";
+import { expect, test } from "vitest";
+
+const SRC = resolve(import.meta.dirname, "../src");
+
+/** From the edge inward. A file may import from its own row and the rows below. */
+const LAYERS = [
+  ["cli", "compile", "main.ts", "worker.ts"],
+  ["edge"],
+  ["oauth", "console"],
+  ["deployment.ts", "mcp"],
+  ["auth"],
+  ["builtin"],
+  ["pipeline"],
+  ["registry", "connectors"],
+  ["state"],
+  ["core", "index.ts"],
+  ["schema", "strategy", "redaction", "results", "search", "catalog", "config", "support"],
+];
+
+/** Types vanish at run time, and `Refusal` is how any layer says no. */
+function importsOf(file: string): string[] {
+  const source = readFileSync(join(SRC, file), "utf8");
+  const specifiers = [...source.matchAll(/^(?:import|export) (?!type )[^;]*?from "([^"]+)"/gm)].map(
+    ([, from]) => from!,
+  );
+  const resolved = specifiers.map((from) =>
+    from.startsWith(".") ? relative(SRC, resolve(SRC, dirname(file), from)) : from,
+  );
+  return resolved.filter((target) => target !== "core/refusal.ts");
+}
+
+const files = readdirSync(SRC, { recursive: true, encoding: "utf8" }).filter((file) => /(?<!\.d)\.ts$/.test(file));
+const edges = files.flatMap((file) => importsOf(file).map((target) => ({ file, target })));
+const layerOf = (path: string) => LAYERS.findIndex((names) => names.includes(path.split("/")[0]!));
+
+test("every folder has its place", () => {
+  expect(files.filter((file) => layerOf(file) === -1 && !file.startsWith("apis/"))).toEqual([]);
+});
+
+test("imports run from the edge inward", () => {
+  expect(
+    edges.filter(
+      ({ file, target }) => files.includes(target) && layerOf(target) !== -1 && layerOf(target) < layerOf(file),
+    ),
+  ).toEqual([]);
+});
+
+test("the shipped connectors use the public entry point alone", () => {
+  const outside = edges.filter(
+    ({ file, target }) => file.startsWith("apis/") && !target.startsWith(`apis/${file.split("/")[1]}/`),
+  );
+  expect(new Set(outside.map(({ target }) => target).filter((target) => files.includes(target)))).toEqual(
+    new Set(["index.ts"]),
+  );
+});
+
+test("only the command line and the compiler need Node", () => {
+  const needNode = edges.filter(({ target }) => /^(node:(?!buffer$)|cli\/|compile\/)/.test(target));
+  expect(needNode.filter(({ file }) => !/^(cli|compile)\//.test(file))).toEqual([]);
+});
