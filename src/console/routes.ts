@@ -14,7 +14,7 @@ import { redirect } from "./ui/responses.ts";
 type Handler = (request: PageRequest) => Response | Promise<Response>;
 
 /** By the path under /console. No GET changes anything. */
-const PAGES = new Map<string, { GET?: Handler; POST?: Handler }>([
+const PAGES = new Map<string, { GET: Handler; POST?: Handler }>([
   ["", { GET: activityPage }],
   ["activity", { GET: activityPage }],
   ["activity.jsonl", { GET: exportActivity }],
@@ -25,7 +25,6 @@ const PAGES = new Map<string, { GET?: Handler; POST?: Handler }>([
   ["secrets/:id", { GET: secretPage, POST: reveal }],
   ["strategy", { GET: strategyPage, POST: save }],
   ["connections", { GET: connectionsPage, POST: changeConnections }],
-  ["sign-out", { POST: async (owner) => redirect(SIGN_IN, [await endSession(owner)]) }],
 ]);
 
 /** A handler runs only for a signed-in owner, and a POST's only once its form has passed the CSRF check. */
@@ -36,12 +35,12 @@ export async function routeConsole(arrival: Arrival): Promise<Response> {
   if (method === "POST") checkSameOrigin(arrival);
   const [, section = "", id, ...deeper] = url.pathname.split("/").filter((segment) => segment !== "");
   if (section === "sign-in" && id === undefined) return method === "GET" ? signInPage(arrival) : signIn(arrival);
+  if (section === "sign-out" && method === "POST") return redirect(SIGN_IN, [await endSession(arrival)]);
 
   const handlers = deeper.length > 0 ? undefined : PAGES.get(id === undefined ? section : `${section}/:id`);
   if (!handlers) throw new HttpError(404, "There is no such page.");
   const handler = handlers[method];
-  const allow = Object.keys(handlers).join(", ");
-  if (!handler) throw new HttpError(405, `Use ${allow}.`, { allow });
+  if (!handler) throw new HttpError(405, "This page takes no form.", { allow: "GET" });
   const owner = await signedInOwner(arrival);
   if (!owner) return toSignIn(arrival);
   const fields = method === "POST" ? await readForm(arrival, owner.token) : url.searchParams;

@@ -21,7 +21,7 @@ export function frontPage(arrival: Arrival): Promise<Response> {
   );
   const body = html`<div class="heading hero">
       <h1>Connect to ${catalog.name}</h1>
-      <p>${about || `An MCP server for ${catalog.connectors.map(({ id }) => id).join(", ") || "your agent"}.`}</p>
+      <p>${about || `An MCP server for ${new Intl.ListFormat("en").format(catalog.connectors.map(({ id }) => id)) || "your agent"}.`}</p>
     </div>
     ${card("MCP URL", undefined, copyable("the MCP URL", `${url.origin}/mcp`))}
     ${card("Set up your client", how, html`<ul class="list">${clients}</ul>`)}

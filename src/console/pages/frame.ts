@@ -27,6 +27,7 @@ const SECTIONS = {
 const DONE = {
   saved: "Saved. It applies from the next call.",
   stored: "The credential is stored.",
+  connected: "You are signed in. Its tools work from the next call.",
   removed: "The credential is removed.",
   revoked: "Revoked. It stops working within five seconds.",
 };

@@ -7,6 +7,7 @@ import { RecordSet } from "../../state/record-set.ts";
 import { seal, unseal } from "../../state/seal.ts";
 import { randomHex } from "../../support/crypto.ts";
 import { cookie, readCookie } from "./cookies.ts";
+import { readForm } from "./forms.ts";
 
 const SESSION_LIFE = 8 * HOUR;
 /** Browsers drop a cookie of over 4096 bytes, name included, without a word. */
@@ -40,7 +41,7 @@ function bindingOf({ url }: Arrival): string {
   return `console:${url.origin}`;
 }
 
-async function ownerScope(arrival: Arrival, { key, headers }: Credentials): Promise<Scope> {
+export async function ownerScope(arrival: Arrival, { key, headers }: Credentials): Promise<Scope> {
   const request = new Request(arrival.url, { headers: arrival.request.headers });
   for (const [name, value] of Object.entries(headers)) request.headers.set(name, value);
   const asClient = { ...arrival, request };
@@ -61,7 +62,7 @@ export async function startSession(arrival: Arrival, credentials: Credentials): 
 /** The key is checked again on every request, so revoking it signs its holder out. */
 export async function signedInOwner(arrival: Arrival): Promise<Owner | undefined> {
   const { env } = arrival;
-  const session = await unseal<Sealed>(env, bindingOf(arrival), readCookie(arrival, "session") ?? "");
+  const session = await sealedSession(arrival);
   if (!session || !(await sessions.get({ env, caller: session }, session.id))) return undefined;
   const scope = await ownerScope(arrival, session).catch((error: unknown) => {
     if (error instanceof HttpError && error.status === 401) return undefined;
@@ -72,8 +73,16 @@ export async function signedInOwner(arrival: Arrival): Promise<Owner | undefined
     : undefined;
 }
 
-/** Gives the `Set-Cookie` value that removes the cookie. */
-export async function endSession({ arrival, scope, session }: Owner): Promise<string> {
-  await sessions.take(scope, session);
+/** Gives the `Set-Cookie` value that removes the cookie. The key is not checked, since its upstream may be down. */
+export async function endSession(arrival: Arrival): Promise<string> {
+  const session = await sealedSession(arrival);
+  if (session) {
+    await readForm(arrival, session.token);
+    await sessions.take({ env: arrival.env, caller: session }, session.id);
+  }
   return cookie(arrival, "session", "", 0);
+}
+
+function sealedSession(arrival: Arrival): Promise<Sealed | undefined> {
+  return unseal<Sealed>(arrival.env, bindingOf(arrival), readCookie(arrival, "session") ?? "");
 }

@@ -1,6 +1,6 @@
 import { type Arrival, HttpError } from "../../auth/arrival.ts";
 import { isUsableKey } from "../../auth/presented-key.ts";
-import { html } from "../ui/html.ts";
+import { type Html, html } from "../ui/html.ts";
 import { page } from "../ui/page.ts";
 import { field, heading, hidden, notice } from "../ui/parts.ts";
 import { redirect } from "../ui/responses.ts";
@@ -29,24 +29,25 @@ function accountHeaders({ deployment }: Arrival): string[] {
   return verify?.tenant === undefined ? [] : forwardHeaders;
 }
 
-export function signInPage(arrival: Arrival, sent?: URLSearchParams, failure?: HttpError): Promise<Response> {
-  const { deployment, url } = arrival;
-  const { token, cookie } = visitorToken(arrival);
-  const api = deployment.callerConnector?.id;
+/** What `credentialsIn` reads. The key is never written back into a page. */
+export function keyFields(arrival: Arrival, sent?: URLSearchParams): Html {
+  const api = arrival.deployment.callerConnector?.id;
   const headers = accountHeaders(arrival).map((name) => {
     const id = `header:${name}`;
     return field(id, name, html`<input id="${id}" name="${id}" value="${sent?.get(id) ?? ""}" spellcheck="false">`);
   });
-  const key = html`<input id="key" name="key" type="password" autocomplete="current-password" aria-describedby="which" required autofocus>`;
-  const fields = html`${hidden("next", landing(arrival, (sent ?? url.searchParams).get("next")))}
+  const key = html`<input id="key" name="key" type="password" autocomplete="current-password" aria-describedby="which" required autofocus>
+    <p class="hint" id="which">${api === undefined ? "An" : `Your own ${api} API key, or an`} owner key from the operator. An agent key does not work here.</p>`;
+  const more = html`<details><summary>If your client also sends headers</summary>
+    <div class="stack"><p class="hint">Give the same values, to reach the same account.</p>${headers}</div></details>`;
+  return html`${field("key", "Owner key", key)}${headers.length > 0 && more}`;
+}
+
+export function signInPage(arrival: Arrival, sent?: URLSearchParams, failure?: HttpError): Promise<Response> {
+  const { token, cookie } = visitorToken(arrival);
+  const fields = html`${hidden("next", landing(arrival, (sent ?? arrival.url.searchParams).get("next")))}
     ${failure && notice("bad", failure.message)}
-    ${field("key", "Owner key", key)}
-    <p class="hint" id="which">${api === undefined ? "An" : `Your own ${api} API key, or an`} owner key from the operator. An agent key does not work here.</p>
-    ${
-      headers.length > 0 &&
-      html`<details><summary>If your client also sends headers</summary><div class="stack">
-        <p class="hint">Give the same values, to reach the same account.</p>${headers}</div></details>`
-    }
+    ${keyFields(arrival, sent)}
     <button class="primary">Sign in</button>`;
   const body = [
     heading("Sign in", "See what your agent did, approve what it may not do alone, and hand over credentials."),
@@ -66,7 +67,7 @@ export async function signIn(arrival: Arrival): Promise<Response> {
   }
 }
 
-function credentialsIn(arrival: Arrival, sent: URLSearchParams): Credentials {
+export function credentialsIn(arrival: Arrival, sent: URLSearchParams): Credentials {
   const key = sent.get("key")?.trim();
   if (!key) throw new HttpError(400, "Enter your key.");
   const headers: Record<string, string> = {};

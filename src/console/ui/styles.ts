@@ -9,7 +9,7 @@ const FRAME = `
 .top > div { display: flex; align-items: center; justify-content: space-between; gap: 0 1.75rem; min-height: 3.5rem; }
 .brand { display: flex; align-items: center; gap: 0.55rem; min-width: 0; color: inherit; font-weight: 700; text-decoration: none; }
 .brand span { overflow: hidden; text-overflow: ellipsis; white-space: nowrap; }
-.brand svg { flex: none; color: var(--accent); }
+.brand svg { flex: none; }
 .tabs { display: flex; flex: 1; align-self: stretch; gap: 1.4rem; }
 .tabs a { display: flex; align-items: center; gap: 0.3rem; color: var(--muted); text-decoration: none; white-space: nowrap;
   border-block: 2px solid transparent; margin-bottom: -1px; outline-offset: -2px; }
@@ -30,14 +30,15 @@ main.medium { max-width: 50rem; }
 .row > * { min-width: 0; }
 .spread { justify-content: space-between; }
 .inline { display: flex; flex-wrap: wrap; align-items: end; gap: 0.625rem; }
-.inline .field { flex: 1 1 9rem; }
+.inline .field { flex: 1 1 8rem; }
 .columns { display: grid; grid-template-columns: minmax(0, 3fr) minmax(0, 2fr); gap: 1.25rem; align-items: start; }
 @media (max-width: 52rem) {
   .columns { grid-template-columns: minmax(0, 1fr); }
   .top > div { display: grid; grid-template-columns: minmax(0, 1fr) auto; }
   .brand { min-height: 3.25rem; }
   .tabs { grid-area: 2 / 1 / 3 / 3; flex-wrap: wrap; gap: 0 0.4rem; justify-content: space-between; font-size: 0.8125rem; }
-  .tabs a { min-height: 2.75rem; }
+  .tabs a { position: relative; min-height: 2.75rem; }
+  .count { position: absolute; top: -0.3rem; right: -0.6rem; }
 }
 @media (max-width: 44rem) {
   .top > div, main { padding-inline: 1rem; }
@@ -53,11 +54,17 @@ const PARTS = `
 .badge { display: inline-block; padding: 0.1rem 0.55rem; color: var(--ink); background: var(--tint); border-radius: 1rem;
   font-size: 0.75rem; font-weight: 600; white-space: nowrap; }
 .notice { padding: 0.75rem 1rem; background: var(--tint); border-left: 3px solid var(--ink); border-radius: 6px; overflow-wrap: anywhere; }
-.notice > * + * { margin-top: 0.4rem; }
+.notice > * + *, .notice li + li { margin-top: 0.5rem; }
 .empty { padding: 2rem 1rem; color: var(--muted); text-align: center; }
 .empty strong { display: block; color: var(--text); }
 .facts { display: grid; grid-template-columns: fit-content(40%) minmax(0, 1fr); gap: 0.4rem 1.5rem; }
 .facts dt { color: var(--muted); }
+.facts dd { overflow-wrap: anywhere; }
+.choices { display: grid; gap: 0.5rem; min-width: 0; padding: 0; border: 0; }
+.choices legend { margin-bottom: 0.3rem; padding: 0; font-size: 0.8125rem; font-weight: 600; }
+.choices label { padding: 0.625rem 0.75rem; border: 1px solid var(--line); border-radius: 8px; cursor: pointer; }
+.choices label:has(:checked) { background: var(--accent-tint); border-color: var(--accent); }
+.choices .hint { display: block; }
 .list { padding: 0; list-style: none; }
 .list > li { padding-block: 0.875rem; border-top: 1px solid var(--line); }
 .list > li:last-child { padding-bottom: 0; }
@@ -68,7 +75,12 @@ a.name:hover { color: var(--accent); text-decoration: underline; }
 .picked { border-color: var(--accent); box-shadow: 0 0 0 3px var(--accent-tint); }
 .copyable { display: flex; align-items: start; background: var(--sunk); border: 1px solid var(--line); border-radius: 8px; }
 .copyable pre { flex: 1; min-width: 0; border: 0; }
-.copyable button { margin: 0.45rem 0.45rem 0.45rem 0; }`;
+.copyable button { margin: 0.45rem 0.45rem 0.45rem 0; }
+@media (max-width: 44rem) {
+  .copyable { flex-direction: column; align-items: stretch; }
+  .copyable button { margin: 0 0.45rem 0.45rem; }
+  .facts { column-gap: 1rem; }
+}`;
 
 const PAGES = `
 .hero { padding-block: 1rem 0.5rem; gap: 0.6rem; }
@@ -104,6 +116,6 @@ const PAGES = `
 .gutter > * { display: block; min-width: 2.5rem; padding-inline: 0.5rem; }
 .gutter > ::before { counter-increment: line; content: counter(line); }
 .gutter mark { color: var(--card); background: var(--bad); font-weight: 700; }
-@media (max-width: 44rem) { .editor > * { font-size: 1rem; } }`;
+@media (max-width: 44rem) { .editor textarea { font-size: 1rem; } .gutter > * { min-width: 2rem; } }`;
 
 export const STYLES = [THEME, FRAME, PARTS, PAGES].join("");

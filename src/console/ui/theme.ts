@@ -19,7 +19,7 @@ export const THEME = `
 *, ::before, ::after { box-sizing: border-box; }
 * { margin: 0; }
 [hidden] { display: none !important; }
-html { -webkit-text-size-adjust: 100%; scrollbar-gutter: stable; background: var(--page); }
+html { -webkit-text-size-adjust: 100%; background: var(--page); }
 body { color: var(--text); overflow-wrap: break-word;
   font: 0.9375rem/1.55 -apple-system, BlinkMacSystemFont, "Segoe UI", Roboto, "Liberation Sans", system-ui, sans-serif; }
 h1 { font-size: 1.625rem; line-height: 1.2; letter-spacing: -0.02em; overflow-wrap: anywhere; }
@@ -29,13 +29,15 @@ a { color: var(--accent); text-underline-offset: 0.18em; }
 :focus-visible { outline: 2px solid var(--accent); outline-offset: 2px; }
 main:focus-visible { outline: none; }
 code, pre, textarea { font-family: var(--mono); }
-code { font-size: 0.9em; overflow-wrap: anywhere; }
+code { font-size: max(0.9em, 0.78rem); white-space: pre-wrap; overflow-wrap: anywhere; }
 pre { font-size: 0.8125rem; line-height: 1.6; white-space: pre-wrap; overflow-wrap: anywhere; padding: 0.75rem 1rem;
   background: var(--sunk); border: 1px solid var(--line); border-radius: 8px; }
+details:not(.client) > .stack, details > .list { margin-top: 0.75rem; }
 ol, ul { padding-left: 1.25rem; }
 summary { cursor: pointer; font-weight: 600; }
 table { width: 100%; border-collapse: collapse; table-layout: fixed; }
 th, td { padding: 0.5rem 0.75rem 0.5rem 0; text-align: left; vertical-align: top; overflow-wrap: anywhere; }
+thead th:first-child { width: 38%; }
 thead th { color: var(--muted); font-size: 0.8125rem; }
 tbody tr { border-top: 1px solid var(--line); }
 del, ins { text-decoration: none; border-radius: 4px; padding: 0.05rem 0.3rem; box-decoration-break: clone; }
@@ -48,6 +50,8 @@ label:has([type=checkbox], [type=radio]) { display: flex; gap: 0.5rem; align-ite
 input, select, button { font: inherit; color: inherit; accent-color: var(--accent); }
 input:not([type=checkbox], [type=radio]), select { width: 100%; min-height: 2.375rem; padding: 0.375rem 0.625rem;
   background: var(--card); border: 1px solid var(--edge); border-radius: 7px; }
+select { appearance: none; padding-right: 1.75rem; background: var(--card) no-repeat right 0.6rem center
+  url("data:image/svg+xml,%3Csvg xmlns='http://www.w3.org/2000/svg' width='12' height='8' fill='none' stroke='%23848e99' stroke-width='2'%3E%3Cpath d='m1 1 5 5 5-5'/%3E%3C/svg%3E"); }
 ::placeholder { color: var(--muted); }
 button, .button { display: inline-flex; align-items: center; justify-content: center; min-height: 2.375rem;
   padding: 0 0.9rem; color: var(--text); background: var(--card); border: 1px solid var(--edge); border-radius: 7px;

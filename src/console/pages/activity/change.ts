@@ -1,6 +1,6 @@
 import type { Scope } from "../../../core/scope.ts";
 import { connectorOf, siblingTool } from "../../../pipeline/find.ts";
-import { describePlan } from "../../../pipeline/undo/apply.ts";
+import { describePlan } from "../../../pipeline/undo/plan.ts";
 import { openUndo } from "../../../pipeline/undo/stored.ts";
 import type { Attempt } from "../../../state/tenant/attempts.ts";
 import { tenantOf } from "../../../state/tenant-stub.ts";
@@ -33,7 +33,13 @@ export async function changesOf(scope: Scope, attempt: Attempt): Promise<FieldCh
     .then((connector) => connector && siblingTool(scope, connector, undo.reversal.tool))
     .catch(() => undefined);
   if (!tool) return [];
-  const { before, after } = describePlan({ action: attempt.id, scope, tool, undo });
+  const { before, after } = describePlan({
+    action: attempt.id,
+    scope,
+    tool,
+    undo,
+    done: attempt.undoneBy !== undefined,
+  });
   const names = isObject(before) ? Object.keys(before) : [];
   return names.map((name) => ({ name, before: valueAt(before, [name]), after: valueAt(after, [name]) }));
 }

@@ -37,7 +37,7 @@ export async function chart(scope: Scope): Promise<Html> {
     <div class="field">
       <svg class="chart" viewBox="0 0 ${DAYS * SLOT} ${HEIGHT}" preserveAspectRatio="none" role="img"
         aria-label="${labels.join(". ") || "No writes or refusals"}">${bars}</svg>
-      <p class="row spread hint" aria-hidden="true"><span>${dayName(first)}</span><span>${dayName(first + DAYS / 2)}</span><span>Today (UTC)</span></p>
+      <p class="row spread hint" aria-hidden="true"><span>${dayName(first)}</span><span>${days.length > 0 && `Tallest bar: ${highest}`}</span><span>Today (UTC)</span></p>
     </div>
   </section>`;
 }

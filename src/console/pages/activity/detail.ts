@@ -6,7 +6,7 @@ import { redirect } from "../../ui/responses.ts";
 import { framed, type PageRequest } from "../frame.ts";
 import { changesOf, changeTable } from "./change.ts";
 import { statusBadge } from "./status.ts";
-import { runUndo, undoOffer } from "./undo.ts";
+import { outcomeText, runUndo, undoOffer } from "./undo.ts";
 
 function link(id: string): Html {
   return html`<a href="/console/activity/${id}">${code(id)}</a>`;
@@ -61,10 +61,9 @@ export async function attemptPage(request: PageRequest, report?: Html, status?: 
 }
 
 export async function undoAction(request: PageRequest): Promise<Response> {
-  const unfinished = await runUndo(request);
-  if (!unfinished) return redirect(`/console/activity/${encodeURIComponent(request.id)}`);
-  const lines = unfinished.lines.map((line) => html`<p>${visible(line)}</p>`);
-  return unfinished.accepted
-    ? attemptPage(request, notice("warn", lines), 202)
-    : attemptPage(request, notice("bad", lines), 409);
+  const outcome = await runUndo(request);
+  if (outcome.status === "ok") return redirect(`/console/activity/${request.id}`);
+  const lines = outcomeText(outcome).map((line) => html`<p>${visible(line)}</p>`);
+  const accepted = outcome.status === "pending" || outcome.status === "task";
+  return attemptPage(request, notice(accepted ? "warn" : "bad", lines), accepted ? 202 : 409);
 }

@@ -50,7 +50,7 @@ export async function activityPage(request: PageRequest): Promise<Response> {
   const rows = await Promise.all(attempts.map((attempt) => row(request, attempt)));
   const pages = [before && link("/console", "Newest"), older && link("/console", "Older", { before: older })];
   const tools = attempts.map(({ tool }) => tool);
-  const body = html`<div class="row spread">
+  const body = html`<div class="item">
       ${heading("Activity", "What your agent changed, and what it was stopped from doing.")}
       ${link("/console/activity.jsonl", "Export")}
     </div>

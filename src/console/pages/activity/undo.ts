@@ -1,8 +1,10 @@
-import { forwardedTo } from "../../../connectors/headers.ts";
-import { refused } from "../../../core/outcome.ts";
+import { errorText } from "../../../core/error-text.ts";
+import { isFailed, type Outcome, refused, StepEnded } from "../../../core/outcome.ts";
 import { Refusal } from "../../../core/refusal.ts";
 import { toResult } from "../../../mcp/result.ts";
-import { applyUndo, describePlan, planUndo, type UndoPlan } from "../../../pipeline/undo/apply.ts";
+import { previewRequest } from "../../../pipeline/call.ts";
+import { applyUndo } from "../../../pipeline/undo/apply.ts";
+import { describePlan, planUndo, type UndoPlan } from "../../../pipeline/undo/plan.ts";
 import type { ApprovalRequest } from "../../../state/confirmations.ts";
 import { sha256 } from "../../../support/crypto.ts";
 import { canonicalJson } from "../../../support/json.ts";
@@ -12,61 +14,50 @@ import { hidden, notice, visible } from "../../ui/parts.ts";
 import type { PageRequest } from "../frame.ts";
 import { requestView } from "../request.ts";
 
-interface Shown {
+interface Offer {
+  plan: UndoPlan;
   request: ApprovalRequest;
-  caveats: string[];
-  /** Comes back with the form, as proof of what was on the screen. */
+  /** Comes back with the form, as proof that this request was on the screen. */
   digest: string;
 }
 
-function planOrRefusal({ scope, id }: PageRequest): Promise<UndoPlan | Refusal> {
-  return planUndo(scope, id).catch((error: unknown) => {
+async function offerOf({ scope, id }: PageRequest): Promise<Offer | Refusal> {
+  try {
+    const plan = await planUndo(scope, id);
+    const { tool, undo } = plan;
+    const request = await previewRequest({ scope: plan.scope, tool, arguments: undo.reversal.arguments, via: "undo" });
+    return { plan, request, digest: await sha256(canonicalJson({ ...request, action: id, detail: undefined })) };
+  } catch (error) {
     if (error instanceof Refusal) return error;
-    throw error;
-  });
-}
-
-async function show(plan: UndoPlan): Promise<Shown> {
-  const { tool, scope } = plan;
-  const described = describePlan(plan);
-  const request = {
-    connector: tool.connector.id,
-    summary: tool.route ?? tool.name,
-    arguments: described.arguments ?? {},
-    headers: forwardedTo(tool.connector.config, scope),
-  };
-  const caveats = (described.caveats ?? []) as string[];
-  return { request, caveats, digest: await sha256(canonicalJson([described, request])) };
+    if (!(error instanceof StepEnded)) throw error;
+    const reason = isFailed(error.outcome) ? errorText(error.outcome) : error.message;
+    return new Refusal("unavailable", `The undo could not be prepared. ${reason}`);
+  }
 }
 
 /** The request that would reverse an action, with the button that sends it, or why there is none. */
 export async function undoOffer(request: PageRequest): Promise<Html> {
-  const plan = await planOrRefusal(request);
-  if (plan instanceof Refusal) return html`<p class="muted">${visible(plan.message)}</p>`;
-  const shown = await show(plan);
+  const offer = await offerOf(request);
+  if (offer instanceof Refusal) return html`<p class="muted">${visible(offer.message)}</p>`;
+  const { plan, digest } = offer;
+  const caveats = (describePlan(plan).caveats ?? []) as string[];
   const style = plan.tool.effect === "destructive" ? "danger" : "primary";
-  const button = html`${hidden("seen", shown.digest)}<button class="${style}">Undo this action</button>`;
+  const button = html`${hidden("seen", digest)}<button class="${style}">Undo this action</button>`;
   return html`<p class="muted">This request is sent in your name, under the same rules as any write.</p>
-    ${requestView(plan.tool.name, shown.request)}
-    ${shown.caveats.map((caveat) => notice("warn", visible(caveat)))}
+    ${requestView(plan.tool.name, offer.request)}
+    ${caveats.map((caveat) => notice("warn", visible(caveat)))}
     ${form(request.token, `/console/activity/${plan.action}`, button)}`;
 }
 
-/** Gives `undefined` when the action is undone, and otherwise what the model would have been told. */
-export async function runUndo(request: PageRequest): Promise<{ accepted: boolean; lines: string[] } | undefined> {
-  const plan = await planOrRefusal(request);
-  if (!(plan instanceof Refusal) && request.fields.get("seen") !== (await show(plan)).digest)
-    return {
-      accepted: false,
-      lines: ["Nothing was sent, because that is not the request shown below. Check it again."],
-    };
-  const outcome = plan instanceof Refusal ? refused(plan) : await applyUndo(plan, { by: "person" });
-  if (outcome.status === "ok") return undefined;
-  if (outcome.status === "input_required")
-    return {
-      accepted: false,
-      lines: ["The server asks a question that only an MCP client can answer. Undo it there."],
-    };
-  const { content, isError } = toResult(outcome);
-  return { accepted: !isError, lines: content.flatMap((block) => (block.type === "text" ? block.text : [])) };
+export async function runUndo(request: PageRequest): Promise<Outcome> {
+  const offer = await offerOf(request);
+  if (offer instanceof Refusal) return refused(offer);
+  if (request.fields.get("seen") === offer.digest) return applyUndo(offer.plan, { by: "person" });
+  return refused(new Refusal("conflict", "The request has changed since the page was loaded. Check it again."));
+}
+
+/** An outcome in the words that the model would have been given. */
+export function outcomeText(outcome: Outcome): string[] {
+  if (outcome.status === "input_required") return ["The server asks a question that only an MCP client can answer."];
+  return toResult(outcome).content.flatMap((block) => (block.type === "text" ? block.text : []));
 }

@@ -1,7 +1,6 @@
 import { HttpError } from "../../../auth/arrival.ts";
 import { type Connection, connectionOf, connectionsOf } from "../../../auth/connections.ts";
 import type { Scope } from "../../../core/scope.ts";
-import { credentials } from "../../../state/vault.ts";
 import { form } from "../../session/forms.ts";
 import { type Html, html, type Part } from "../../ui/html.ts";
 import { badge, field, hidden, notice, time, visible } from "../../ui/parts.ts";
@@ -20,12 +19,7 @@ export async function credentialCards({ scope, token, fields }: PageRequest): Pr
   const known = await connectionsOf(scope);
   const named = fields.get("connector");
   const picked = named ? await lookUp(scope, named) : undefined;
-  // Credentials for registry servers, and for connectors that have since gone.
-  const others = (await credentials.outline(scope)).filter(({ id }) => !known.some((other) => other.id === id));
-  const rest = others.map(({ id, meta }): Connection => {
-    return { id, about: "", source: "vault", stored: { ...meta, unreadable: false }, storable: true, ready: true };
-  });
-  const listed = [...(picked ? [picked] : []), ...[...known, ...rest].filter(({ id }) => id !== picked?.id)];
+  const listed = picked ? [picked, ...known.filter(({ id }) => id !== picked.id)] : known;
   return [
     Boolean(named) && !picked && notice("warn", "This link names a connector that is not offered here."),
     listed.map((connection, index) => credentialCard(token, connection, index, connection === picked)),
@@ -43,12 +37,15 @@ function credentialCard(token: string, connection: Connection, index: number, is
     )}
     <button name="do" value="store" class="${!connection.ready && "primary"}">${stored ? "Replace" : "Store"}</button>`;
   const remove = html`${hidden("connector", id)}<button name="do" value="remove" class="small danger">Remove<span class="unseen"> the credential for ${id}</span></button>`;
+  const signIn = html`${hidden("connector", id)}<button>Sign in${stored?.kind === "oauth" && " again"}<span class="unseen"> to ${id}</span></button>
+    <span class="hint">If this server has its own sign-in page. Otherwise, store a key.</span>`;
   return html`<section class="card ${isPicked && "picked"}" aria-label="${id}">
     <div class="item">
       <div class="heading"><div class="row"><h3>${visible(id)}</h3>${standing(connection)}</div>${about && html`<p>${visible(about)}</p>`}</div>
       ${stored && form(token, "/console/connections", remove)}
     </div>
     <p class="hint">${explanation(connection)}</p>
+    ${connection.signIn && form(token, "/oauth/connect", signIn, "row")}
     ${storable && form(token, "/console/connections", store, "inline")}
   </section>`;
 }

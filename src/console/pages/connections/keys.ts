@@ -21,7 +21,7 @@ export async function keysCard({ scope, token }: PageRequest): Promise<Html> {
       ${form(token, "/console/connections", revoke)}
     </li>`;
   });
-  const label = html`<input id="label" name="label" maxlength="100" autocomplete="off" placeholder="Where it will be used">`;
+  const label = html`<input id="label" name="label" maxlength="100" autocomplete="off" placeholder="Work laptop">`;
   const issue = html`${field("label", "Label", label)}<button name="do" value="issue">Issue a key</button>`;
   return card("Agent keys", about, [
     form(token, "/console/connections", issue, "inline"),

@@ -1,9 +1,11 @@
 import { HttpError } from "../../../auth/arrival.ts";
 import { removeCredential, storeCredential } from "../../../auth/connections.ts";
 import { issueAgentKey, revokeKey } from "../../../auth/issued-keys.ts";
+import { revokeGrant } from "../../../auth/oauth/grants.ts";
 import { type Html, html } from "../../ui/html.ts";
 import { copyable, heading, notice } from "../../ui/parts.ts";
 import { finished, framed, type PageRequest } from "../frame.ts";
+import { appsCard } from "./apps.ts";
 import { credentialCards } from "./credentials.ts";
 import { keysCard } from "./keys.ts";
 
@@ -12,7 +14,7 @@ export async function connectionsPage(request: PageRequest, report?: Html, statu
     ${report}
     <div class="columns">
       <section class="stack"><h2 class="unseen">Credentials</h2>${await credentialCards(request)}</section>
-      <div class="stack">${await keysCard(request)}</div>
+      <div class="stack">${await keysCard(request)}${await appsCard(request)}</div>
     </div>`;
   return framed(request, { section: "Connections", body, status });
 }
@@ -41,6 +43,9 @@ async function change(request: PageRequest): Promise<Response> {
     }
     case "revoke":
       await revokeKey(scope, sent("key"));
+      return finished("Connections", "revoked");
+    case "revoke_grant":
+      await revokeGrant(scope, sent("grant"));
       return finished("Connections", "revoked");
     default:
       throw new HttpError(400, "The form did not say what to do.");

@@ -1,0 +1,24 @@
+import { listGrants } from "../../../auth/oauth/grants.ts";
+import { form } from "../../session/forms.ts";
+import { type Html, html } from "../../ui/html.ts";
+import { badge, card, code, empty, hidden, time, visible } from "../../ui/parts.ts";
+import type { PageRequest } from "../frame.ts";
+
+/** OAuth grants. A client chooses its own name, so the host that it returns to is shown as well. */
+export async function appsCard({ scope, token }: PageRequest): Promise<Html | undefined> {
+  const grants = await listGrants(scope);
+  if (grants.length === 0 && !scope.deployment.config.oauth) return undefined;
+  const rows = grants.map(({ id, client, host, readonly, createdAt, renewedAt }) => {
+    const revoke = html`${hidden("grant", id)}<button name="do" value="revoke_grant" class="small danger">Revoke<span class="unseen"> ${client}</span></button>`;
+    return html`<li class="item">
+      <div><strong>${visible(client)}</strong> ${readonly && badge("plain", "Read only")}
+        <p class="hint">${code(host)} · allowed ${time(createdAt)}${renewedAt === undefined && " · not yet signed in"}</p></div>
+      ${form(token, "/console/connections", revoke)}
+    </li>`;
+  });
+  return card(
+    "Apps",
+    "Clients that you have allowed to act as your agent.",
+    rows.length > 0 ? html`<ul class="list">${rows}</ul>` : empty("No apps yet", "One appears when you allow it."),
+  );
+}
