@@ -1,5 +1,6 @@
 import { type Arrival, HttpError } from "../auth/arrival.ts";
 import { serveConsole, serveFrontPage } from "../console/index.ts";
+import { serveOAuth } from "../oauth/index.ts";
 import { serveAdmin } from "./admin.ts";
 import { serveApi } from "./api.ts";
 import { jsonRpcError, plainError } from "./errors.ts";
@@ -25,8 +26,8 @@ const AREAS = new Map<string, Area>([
   ["api", { serve: serveApi, cors: true }],
   ["admin", { serve: serveAdmin }],
   ["console", { serve: serveConsole }],
-  ["oauth", NOTHING],
-  [".well-known", NOTHING],
+  ["oauth", { serve: serveOAuth }],
+  [".well-known", { serve: serveOAuth }],
 ]);
 
 /** Slashes are forgiven and never redirected: some clients drop the body or the key when they follow a redirect. */
