@@ -105,7 +105,7 @@ export async function startWorker(initial: WorkerOptions): Promise<TestWorker> {
   };
 }
 
-async function bundle(dir: string, { config, files }: WorkerOptions): Promise<string> {
+export async function bundle(dir: string, { config, files }: WorkerOptions): Promise<string> {
   const source = typeof config === "string" ? config : `export default ${toSource(config)};`;
   for (const [name, content] of Object.entries({ ...files, "toolweir.config.ts": source, "entry.js": ENTRY })) {
     await mkdir(dirname(join(dir, name)), { recursive: true });
