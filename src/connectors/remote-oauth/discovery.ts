@@ -1,0 +1,66 @@
+import {
+  type AuthorizationServerMetadata,
+  checkResourceAllowed,
+  computeScopeUnion,
+  discoverOAuthServerInfo,
+  extractWWWAuthenticateParams,
+} from "@modelcontextprotocol/client";
+import { checkedUrl, fetchOnce, guardedFetch, SignInError } from "./fetch.ts";
+
+export interface Discovered {
+  metadata: AuthorizationServerMetadata;
+  /** What tokens are asked for, so that they are good nowhere else (RFC 8707). */
+  resource: string;
+  scope?: string;
+}
+
+/** Finds who issues a server's tokens, and checks all that it claims. `needed` is scope that calls have lacked. */
+export async function discover(server: string, needed: string | undefined): Promise<Discovered> {
+  const challenge = await challengeOf(server);
+  const { authorizationServerMetadata: metadata, resourceMetadata } = await discoverOAuthServerInfo(server, {
+    resourceMetadataUrl: challenge.resourceMetadataUrl,
+    fetchFn: guardedFetch(server),
+  });
+  if (!metadata) throw new SignInError("it does not offer OAuth. Store a key for it instead");
+  const resource = resourceMetadata?.resource ?? server.replace(/[?#].*/, "");
+  if (!checkResourceAllowed({ requestedResource: server, configuredResource: resource }))
+    throw new SignInError("its metadata asks for another server's tokens");
+  // The SDK takes silence for support, and MCP says to refuse.
+  if (!metadata.code_challenge_methods_supported?.includes("S256"))
+    throw new SignInError("its authorization server does not support PKCE with S256");
+  checkedUrl(server, metadata.authorization_endpoint);
+  checkedUrl(server, metadata.token_endpoint);
+
+  const scope = computeScopeUnion(challenge.scope ?? resourceMetadata?.scopes_supported?.join(" "), needed);
+  const offline = scope && metadata.scopes_supported?.includes("offline_access") ? "offline_access" : undefined;
+  return { metadata: essentialsOf(metadata), resource, scope: computeScopeUnion(scope, offline) };
+}
+
+/** What the server says to a harmless request with no credential. */
+async function challengeOf(server: string): Promise<{ resourceMetadataUrl?: URL; scope?: string }> {
+  const response = await fetchOnce(checkedUrl(server, server), {
+    method: "POST",
+    headers: { "content-type": "application/json", accept: "application/json, text/event-stream" },
+    body: JSON.stringify({ jsonrpc: "2.0", id: 0, method: "ping" }),
+  });
+  await response.body?.cancel();
+  return extractWWWAuthenticateParams(response);
+}
+
+const ESSENTIALS = [
+  "issuer",
+  "authorization_endpoint",
+  "token_endpoint",
+  "registration_endpoint",
+  "revocation_endpoint",
+  "response_types_supported",
+  "token_endpoint_auth_methods_supported",
+  "authorization_response_iss_parameter_supported",
+  "client_id_metadata_document_supported",
+];
+
+/** The metadata is kept with the tokens, in the tenant's snapshot, so that they only ever go back to their issuer. */
+function essentialsOf(metadata: AuthorizationServerMetadata): AuthorizationServerMetadata {
+  const kept = Object.entries(metadata).filter(([name]) => ESSENTIALS.includes(name));
+  return Object.fromEntries(kept) as AuthorizationServerMetadata;
+}
