@@ -7,6 +7,7 @@ import { scopeOf, visitOf } from "../auth/visit.ts";
 import type { Visit } from "../core/scope.ts";
 import { acceptsOf, responseOf } from "../mcp/answer.ts";
 import { serveListen, serveSessionStream } from "../mcp/listen.ts";
+import { inSession, isUpstreamAnswer, relayAnswer, releaseRemotes } from "../mcp/relay/streams.ts";
 import type { Session } from "../mcp/session.ts";
 import { serveModern, serveSessionless } from "../mcp/stateless.ts";
 import { arrivalsFrom } from "../state/directory-stubs.ts";
@@ -32,12 +33,13 @@ export async function serveMcp(arrival: Arrival, keyInPath: string | undefined):
   const session = sessionOf(arrival, visit, sessionId);
   if (method === "DELETE") {
     if (!(await session.end())) throw noSession();
+    await releaseRemotes(inSession(scopeOf(arrival, visit), sessionId));
     return new Response(null, { status: 200 });
   }
   if (!(await session.state())) throw noSession();
   if (/^application\/json$/i.test(arrival.request.headers.get("accept") ?? ""))
     throw notAllowed("GET gives only an event stream.", "POST, DELETE");
-  return serveSessionStream(scopeOf(arrival, visit), sessionId);
+  return serveSessionStream(scopeOf(arrival, visit), sessionId, () => sessionOf(arrival, visit, sessionId).state());
 }
 
 async function post(arrival: Arrival, visit: Visit, sessionId: string | undefined): Promise<Response> {
@@ -67,6 +69,11 @@ async function post(arrival: Arrival, visit: Visit, sessionId: string | undefine
     return responseOf(answer, accepts, answer.status === 200 ? { "mcp-session-id": id } : {});
   }
   if (sessionId === undefined) return serveSessionless(scopeOf(arrival, visit), request, body, accepts);
+  if (isUpstreamAnswer(body)) {
+    if (!(await sessionOf(arrival, visit, sessionId).state())) throw noSession();
+    await relayAnswer(inSession(scopeOf(arrival, visit), sessionId), body);
+    return new Response(null, { status: 202 });
+  }
   const answer = await sessionOf(arrival, visit, sessionId).post({ ...message, sessionId });
   if (!answer) throw noSession();
   return responseOf(answer, accepts, { "mcp-session-id": sessionId });

@@ -5,6 +5,7 @@ import type { Scope } from "../core/scope.ts";
 import { isObject, type Json } from "../support/json.ts";
 import { type Accepts, answerOf, requestForTransport, responseOf } from "./answer.ts";
 import { EVENT_STREAM_HEADERS, frame, openEventStream, pour } from "./event-stream.ts";
+import { checkParamHeaders } from "./relay/param-check.ts";
 import { createServer } from "./server.ts";
 
 /** A 2026 client cancels by hanging up, which is surely noticed only on a write. So a slow call becomes a stream. */
@@ -23,8 +24,9 @@ export async function serveModern(
   accepts: Accepts,
 ): Promise<Response> {
   let server: McpServer | undefined;
-  const factory = (): McpServer => {
+  const factory = async (): Promise<McpServer> => {
     server = createServer(scope, () => ({ scope, streams: accepts.stream }));
+    await checkParamHeaders(scope, server, body);
     return server;
   };
   const handler = createMcpHandler(factory, { ...EDGE_DOES_THIS, route: path, legacy: "reject" });
