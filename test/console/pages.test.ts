@@ -71,6 +71,14 @@ describe("approvals", () => {
     expect(sent()).toEqual([]);
   });
 
+  test("a request too long for a client's prompt is shown whole", async () => {
+    const { agent, owner } = await tenant({ capabilities: { elicitation: {} } });
+    await owner.submit(await owner.open("/console/strategy"), { text: "## Guardrails\n- confirm_operations: *_note" });
+    const body = { text: `${"word ".repeat(20_000)}end` };
+    const page = await owner.open(linkIn((await agent.call("create_note", { body })).text));
+    expect(JSON.parse(page.blocks[0]!)).toEqual({ body });
+  });
+
   test("characters that would not show are spelt out", async () => {
     const { owner, ask } = await asking();
     const page = await owner.open(linkIn((await ask("a\u202eb\u200b")).text));

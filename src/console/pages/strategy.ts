@@ -10,8 +10,8 @@ import { finished, framed, type PageRequest } from "./frame.ts";
 const FEWEST_ROWS = 16;
 const MOST_ROWS = 2000;
 
-const EXAMPLE = `## Goals
-What the agent should aim for.
+const EXAMPLE = `You have none yet.
+For example:
 
 ## Guardrails
 - max_writes_per_hour: 50`;

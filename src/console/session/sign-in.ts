@@ -52,7 +52,7 @@ export function signInPage(arrival: Arrival, sent?: URLSearchParams, failure?: H
   const body = [
     heading("Sign in", "See what your agent did, approve what it may not do alone, and hand over credentials."),
     form(token, SIGN_IN, fields, "card"),
-    html`<p class="hint">The key is kept for eight hours, in an encrypted cookie that scripts cannot read.</p>`,
+    html`<p class="hint">The key is kept for eight hours, in an encrypted cookie.</p>`,
   ];
   return page(arrival, { title: "Sign in", body, status: failure?.status, width: "narrow", cookies: [cookie] });
 }

@@ -12,6 +12,9 @@ const WHEN: Intl.DateTimeFormatOptions = {
   timeZone: "UTC",
 };
 
+/** Indenting deeply nested JSON can make it sixty times larger. */
+const LARGEST_INDENTED = 50_000;
+
 /** Controls, direction overrides and zero-width characters, with which text can be made to read as other text. */
 const UNSEEN = /(?![\n\t])[\p{Cc}\p{Cf}\p{Zl}\p{Zp}\p{Default_Ignorable_Code_Point}]/gu;
 
@@ -54,7 +57,8 @@ export function code(text: string): Html {
 }
 
 export function jsonBlock(value: Json | undefined): Html {
-  return html`<pre>${visible(JSON.stringify(value ?? null, null, 2))}</pre>`;
+  const compact = JSON.stringify(value ?? null);
+  return html`<pre>${visible(compact.length > LARGEST_INDENTED ? compact : JSON.stringify(value ?? null, null, 2))}</pre>`;
 }
 
 /** The parser drops a newline straight after `<pre>`, so one is put there to keep the text exact. */

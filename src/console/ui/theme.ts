@@ -27,6 +27,7 @@ h2 { font-size: 1.0625rem; line-height: 1.3; letter-spacing: -0.01em; }
 h3 { font-size: 0.9375rem; }
 a { color: var(--accent); text-underline-offset: 0.18em; }
 :focus-visible { outline: 2px solid var(--accent); outline-offset: 2px; }
+input:focus-visible:not([type=checkbox], [type=radio]), select:focus-visible { outline-offset: -1px; }
 main:focus-visible { outline: none; }
 code, pre, textarea { font-family: var(--mono); }
 code { font-size: max(0.9em, 0.78rem); white-space: pre-wrap; overflow-wrap: anywhere; }

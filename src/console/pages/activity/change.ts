@@ -57,8 +57,7 @@ export function changeLines(changes: FieldChange[]): Html[] {
 }
 
 export function changeTable(changes: FieldChange[]): Html {
-  const cell = (value: Json | undefined): Html =>
-    value === undefined ? html`not known` : code(JSON.stringify(value, null, 1));
+  const cell = (value: Json | undefined): Html => (value === undefined ? html`not known` : code(JSON.stringify(value)));
   const rows = changes.map(({ name, before, after }) => {
     const cells = sameJson(before, after)
       ? html`<td>${cell(before)}</td><td class="muted">unchanged</td>`
