@@ -1,16 +1,18 @@
 import type { Caller } from "../core/scope.ts";
 import { SUSPENDED } from "../pipeline/access.ts";
 import { arrivalsFrom } from "../state/directory-stubs.ts";
-import { isOn } from "../state/env.ts";
+import { isOn, variable } from "../state/env.ts";
 import { snapshotOf } from "../state/snapshots.ts";
 import { ANONYMOUS_TENANT } from "../state/tenant-id.ts";
 import { tenantOf } from "../state/tenant-stub.ts";
+import { sameSecret } from "../support/crypto.ts";
 import { type Arrival, addressOf, HttpError, tooMany } from "./arrival.ts";
+import { callerOfIssuedKey } from "./issued-keys.ts";
+import { OUR_PREFIX } from "./key-format.ts";
+import { callerOfToken, isOAuthToken } from "./oauth/caller.ts";
 import { callerOfOwnKey } from "./own-key.ts";
 import { isUsableKey } from "./presented-key.ts";
-
-/** Everything that we issue starts with this, so that even an expired one is never mistaken for an upstream's key. */
-export const OUR_PREFIX = "tw_";
+import { checkSameAccount } from "./same-account.ts";
 
 /** Who is calling, with their tenant in place. This runs on every request: no session remembers it. */
 export async function authenticate(arrival: Arrival, key: string | undefined): Promise<Caller> {
@@ -18,7 +20,10 @@ export async function authenticate(arrival: Arrival, key: string | undefined): P
   const ref = { env: arrival.env, caller };
   const snapshot = await snapshotOf(ref);
   if (snapshot?.suspended) throw new HttpError(403, SUSPENDED);
-  if (!snapshot) {
+  if (caller.kind === "issued" || caller.kind === "oauth") {
+    if (!snapshot) throw new HttpError(401, "This key's tenant has been erased.");
+    await checkSameAccount(arrival, caller);
+  } else if (!snapshot) {
     const wait = await arrivalsFrom(arrival.env, addressOf(arrival)).arrive(
       "tenant",
       arrival.deployment.limits.newTenantsPerMinute,
@@ -40,7 +45,12 @@ export async function authenticateOwner(arrival: Arrival, key: string | undefine
 async function callerOf(arrival: Arrival, key: string | undefined): Promise<Caller> {
   if (key === undefined) return anonymousCaller(arrival);
   if (!isUsableKey(key)) throw new HttpError(401, "A key must be printable ASCII, of at most 4096 characters.");
-  if (key.startsWith(OUR_PREFIX)) throw new HttpError(401, "This key is not valid. It may have been revoked.");
+  if (isOAuthToken(key)) return callerOfToken(arrival, key);
+  if (key.startsWith(OUR_PREFIX)) return callerOfIssuedKey(arrival, key);
+  const adminToken = variable(arrival.env, "TOOLWEIR_ADMIN_TOKEN");
+  // Taken for the caller's own key, it would be sent upstream.
+  if (adminToken?.length === key.length && (await sameSecret(key, adminToken)))
+    throw new HttpError(401, "The admin token is not a key. `toolweir keys create` issues one.");
   return callerOfOwnKey(arrival, key);
 }
 

@@ -1,24 +1,17 @@
-import { IttyRouter } from "itty-router";
+import { type IRequest, IttyRouter } from "itty-router";
 import { type Arrival, HttpError } from "../auth/arrival.ts";
 import { authenticateOwner } from "../auth/authenticate.ts";
 import { readText } from "../auth/body.ts";
+import { removeCredential, storeCredential } from "../auth/connections.ts";
+import { issueAgentKey, listKeys, revokeKey, shownKey } from "../auth/issued-keys.ts";
 import { presentedKey } from "../auth/presented-key.ts";
 import { scopeOf, visitOf } from "../auth/visit.ts";
 import type { Scope } from "../core/scope.ts";
 import { historyLines } from "../pipeline/history.ts";
 import { LARGEST_STRATEGY, saveStrategy, tenantStrategy } from "../pipeline/policy/save.ts";
+import { decodeSegment, jsonLines, only, plain } from "./plain.ts";
 
-const PRIVATE = { "cache-control": "no-store", "x-content-type-options": "nosniff" };
-
-function plain(text: string): Response {
-  return new Response(text, { headers: { ...PRIVATE, "content-type": "text/plain; charset=utf-8" } });
-}
-
-function only(allow: string): () => never {
-  return () => {
-    throw new HttpError(405, `Use ${allow}.`, { allow });
-  };
-}
+const LARGEST_LINE = 16_384;
 
 async function putStrategy(_route: unknown, arrival: Arrival, scope: Scope): Promise<Response> {
   const problems = await saveStrategy(scope, await readText(arrival, 2 * LARGEST_STRATEGY));
@@ -36,7 +29,33 @@ function getHistory(_route: unknown, { url: { searchParams } }: Arrival, scope: 
     before: searchParams.get("cursor") ?? undefined,
     limit: limit === null ? undefined : Number(limit),
   });
-  return new Response(lines, { headers: { ...PRIVATE, "content-type": "application/x-ndjson; charset=utf-8" } });
+  return jsonLines(lines);
+}
+
+async function putCredential({ params }: IRequest, arrival: Arrival, scope: Scope): Promise<Response> {
+  await storeCredential(scope, decodeSegment(params.connector), await readText(arrival, LARGEST_LINE));
+  return plain("Stored.\n");
+}
+
+async function deleteCredential({ params }: IRequest, _arrival: Arrival, scope: Scope): Promise<Response> {
+  const removed = await removeCredential(scope, decodeSegment(params.connector));
+  return plain(removed ? "Removed.\n" : "None was stored.\n");
+}
+
+/** The body is the label, and the reply is the key alone. */
+async function postKey(_route: unknown, arrival: Arrival, scope: Scope): Promise<Response> {
+  const { id, key } = await issueAgentKey(scope, await readText(arrival, LARGEST_LINE));
+  return plain(`${key}\n`, { status: 201, headers: { location: `/api/v1/keys/${id}` } });
+}
+
+async function getKeys(_route: unknown, _arrival: Arrival, scope: Scope): Promise<Response> {
+  const keys = await listKeys(scope);
+  return jsonLines(keys.map((key) => `${JSON.stringify(shownKey(key))}\n`).join(""));
+}
+
+async function deleteKey({ params }: IRequest, _arrival: Arrival, scope: Scope): Promise<Response> {
+  await revokeKey(scope, decodeSegment(params.id));
+  return plain("Revoked.\n");
 }
 
 const routes = IttyRouter({ base: "/api/v1" })
@@ -44,7 +63,15 @@ const routes = IttyRouter({ base: "/api/v1" })
   .put("/strategy", putStrategy)
   .all("/strategy", only("GET, PUT"))
   .get("/history", getHistory)
-  .all("/history", only("GET"));
+  .all("/history", only("GET"))
+  .put("/credentials/:connector+", putCredential)
+  .delete("/credentials/:connector+", deleteCredential)
+  .all("/credentials/:connector+", only("PUT, DELETE"))
+  .post("/keys", postKey)
+  .get("/keys", getKeys)
+  .all("/keys", only("GET, POST"))
+  .delete("/keys/:id", deleteKey)
+  .all("/keys/:id", only("DELETE"));
 
 /** The console's jobs, for scripts. Only owners get in. */
 export async function serveApi(arrival: Arrival): Promise<Response | undefined> {

@@ -5,10 +5,12 @@ import type { Scope } from "../core/scope.ts";
 import { createDeployment } from "../deployment.ts";
 import { visibleTools } from "../pipeline/find.ts";
 import { strategiesOf } from "../pipeline/policy/strategies.ts";
+import { leanTools } from "./lean/definitions.ts";
 import { listed } from "./publish.ts";
 
 /** What `tools/list` gives a new tenant, less any remote tools. It needs no bindings, so `check` runs it in Node. */
-export async function listedTools(config: Config, catalog: Catalog, _surface: Surface): Promise<ListedTool[]> {
+export async function listedTools(config: Config, catalog: Catalog, surface: Surface): Promise<ListedTool[]> {
+  if (surface === "lean") return leanTools(config);
   const deployment = createDeployment(config, catalog);
   const scope = { deployment, caller: { kind: "own" }, selectors: {} } as Scope;
   const local = deployment.connectors.filter(({ kind }) => kind !== "remote");

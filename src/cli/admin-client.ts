@@ -1,0 +1,89 @@
+import { UserError } from "../compile/user-error.ts";
+import { clip } from "../support/bytes.ts";
+
+export interface TenantRow {
+  id: string;
+  created_at: string;
+  suspended: boolean;
+  keys: number;
+  credentials: number;
+}
+
+export interface KeyRow {
+  id: string;
+  tenant: string;
+  role: string;
+  label: string;
+  created_at: string;
+}
+
+const TIMEOUT = 120_000;
+
+/** A deployment's `/admin/v1`. The token comes from the environment, since arguments show in `ps` and in history. */
+export class AdminClient {
+  readonly #origin: string;
+  readonly #token: string;
+
+  constructor(url: string) {
+    const token = process.env.TOOLWEIR_ADMIN_TOKEN?.trim();
+    if (!token) throw new UserError("Set TOOLWEIR_ADMIN_TOKEN to the deployment's admin token.");
+    if (!/^[\x20-\x7e]+$/.test(token)) throw new UserError("TOOLWEIR_ADMIN_TOKEN must be printable ASCII.");
+    this.#origin = new URL(url).origin;
+    this.#token = token;
+  }
+
+  /** `path` is the segments after `/tenants`. */
+  async json<T>(method: string, path: string[], body?: object): Promise<T> {
+    return this.#parse<T>(await this.send(method, path, body));
+  }
+
+  send(method: string, path: string[], body?: object): Promise<Response> {
+    // A URL swallows these, and the request would land on another route.
+    const unfit = path.find((segment) => /^\.{0,2}$/.test(segment));
+    if (unfit !== undefined) throw new UserError(`"${unfit}" is not a tenant or a key's id.`);
+    return this.#fetch(method, path.map((segment) => `/${encodeURIComponent(segment)}`).join(""), body);
+  }
+
+  async *tenants(): AsyncGenerator<TenantRow> {
+    let cursor: string | undefined = "";
+    while (cursor !== undefined) {
+      const response = await this.#fetch("GET", `?cursor=${encodeURIComponent(cursor)}`);
+      const page: { tenants: TenantRow[]; cursor?: string } = await this.#parse(response);
+      if (!Array.isArray(page.tenants)) throw this.#notOurs();
+      yield* page.tenants;
+      cursor = page.cursor;
+    }
+  }
+
+  /** Of one tenant, or of all. */
+  async keys(tenant: string | undefined): Promise<KeyRow[]> {
+    if (tenant !== undefined) return (await this.json<{ keys: KeyRow[] }>("GET", [tenant, "keys"])).keys;
+    const keys: KeyRow[] = [];
+    for await (const row of this.tenants()) if (row.keys > 0) keys.push(...(await this.keys(row.id)));
+    return keys;
+  }
+
+  async #fetch(method: string, rest: string, body?: object): Promise<Response> {
+    const response = await fetch(`${this.#origin}/admin/v1/tenants${rest}`, {
+      method,
+      headers: { authorization: `Bearer ${this.#token}`, ...(body && { "content-type": "application/json" }) },
+      body: body && JSON.stringify(body),
+      redirect: "manual",
+      signal: AbortSignal.timeout(TIMEOUT),
+    }).catch((error: Error) => {
+      const cause = error.cause instanceof Error ? error.cause : error;
+      throw new UserError(`${this.#origin} did not answer: ${cause.message || cause.name}.`);
+    });
+    if (response.ok) return response;
+    throw new UserError(`${this.#origin} answered ${response.status}. ${clip((await response.text()).trim(), 300)}`);
+  }
+
+  async #parse<T>(response: Response): Promise<T> {
+    if (!response.headers.get("content-type")?.includes("json")) throw this.#notOurs();
+    return (await response.json()) as T;
+  }
+
+  #notOurs(): UserError {
+    return new UserError(`${this.#origin} does not answer as a toolweir deployment does.`);
+  }
+}

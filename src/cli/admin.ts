@@ -1,0 +1,167 @@
+import { type Command, Option } from "commander";
+import { digestOf, OUR_PREFIX, tenantInKey } from "../auth/key-format.ts";
+import { UserError } from "../compile/user-error.ts";
+import { AdminClient } from "./admin-client.ts";
+import { httpUrl } from "./options.ts";
+
+interface Options {
+  url: string;
+  tenant?: string;
+  role?: string;
+  label?: string;
+  key?: string;
+  id?: string;
+  json?: boolean;
+  lift?: boolean;
+}
+
+type Job = (admin: AdminClient, options: Options) => Promise<void>;
+
+const TENANT = "a name such as acme, or an id from `tenants list` such as account:42";
+const TOKEN_HELP = "\nThe deployment's admin token is read from TOOLWEIR_ADMIN_TOKEN.";
+const AS_JSON = ["--json", "print JSON"] as const;
+
+export function addAdminCommands(program: Command): void {
+  const keys = program.command("keys").description("issue, list and revoke keys").addHelpText("afterAll", TOKEN_HELP);
+  command(keys, "create", "issue a key, and print it this once", createKey)
+    .addOption(
+      new Option("--role <role>", "an owner can change the rules").choices(["owner", "agent"]).default("agent"),
+    )
+    .option("--label <text>", "what it is for");
+  command(keys, "list", "list one tenant's keys, or everyone's", listKeys).option(...AS_JSON);
+  command(keys, "revoke", "revoke a key, within five seconds", revokeKey, "key")
+    .option("--key <key>", "the same as the argument")
+    .option("--id <id>", "the same as the argument");
+
+  const tenants = program
+    .command("tenants")
+    .description("list, suspend, export, erase and reseal tenants")
+    .addHelpText("afterAll", TOKEN_HELP);
+  command(tenants, "list", "list every tenant", listTenants, "none").option(...AS_JSON);
+  command(tenants, "suspend", "refuse all of a tenant's requests, and keep its data", suspend).option(
+    "--lift",
+    "the same as resume",
+  );
+  command(tenants, "resume", "lift a suspension", (admin, options) => suspend(admin, { ...options, lift: true })).alias(
+    "unsuspend",
+  );
+  command(tenants, "export", "print a tenant's settings and history as JSON Lines, with no secrets", exportTenant);
+  command(tenants, "erase", "delete a tenant's keys, credentials, rules and history for good", erase);
+  command(tenants, "reseal", "seal one tenant's data, or everyone's, with the newest TOOLWEIR_SECRET", reseal).option(
+    "--all",
+    "the same as naming no tenant",
+  );
+}
+
+/** `subject` is what the command takes as an argument. It may be given as a flag instead. */
+function command(
+  parent: Command,
+  name: string,
+  description: string,
+  job: Job,
+  subject: "tenant" | "key" | "none" = "tenant",
+): Command {
+  const added = parent.command(name).description(description).requiredOption("--url <url>", "the deployment", httpUrl);
+  if (subject !== "none")
+    added
+      .argument(`[${subject}]`, subject === "key" ? "the key, or its id" : TENANT)
+      .option("--tenant <tenant>", TENANT);
+  return added.action(() => {
+    const options = added.opts<Options>();
+    const [given] = added.args;
+    if (subject !== "none" && given !== undefined) {
+      if ((options[subject] ?? given) !== given) throw new UserError(`Name one ${subject}, not two.`);
+      options[subject] = given;
+    }
+    return job(new AdminClient(options.url), options);
+  });
+}
+
+function tenantIn({ tenant }: Options): string {
+  if (tenant === undefined) throw new UserError(`Name a tenant with --tenant: ${TENANT}.`);
+  return tenant;
+}
+
+async function createKey(admin: AdminClient, options: Options): Promise<void> {
+  const { role, label } = options;
+  console.log((await admin.json<{ key: string }>("POST", [tenantIn(options), "keys"], { role, label })).key);
+}
+
+async function listKeys(admin: AdminClient, { tenant, json }: Options): Promise<void> {
+  print(await admin.keys(tenant), ["id", "tenant", "role", "created_at", "label"], json);
+}
+
+/** A key is turned into its id here, so that it is in no URL and no log. */
+async function revokeKey(admin: AdminClient, options: Options): Promise<void> {
+  const given = (options.key ?? options.id)?.trim();
+  if (!given) throw new UserError("Name the key to revoke, or its id from `keys list`.");
+  const isKey = given.startsWith(OUR_PREFIX);
+  if (isKey ? !tenantInKey(given) : !/^[\da-f]{16}$/.test(given))
+    throw new UserError("That is neither a whole key nor an id from `keys list`.");
+  const id = isKey ? (await digestOf(given)).id : given;
+  const tenant =
+    options.tenant ?? tenantInKey(given) ?? (await admin.keys(undefined)).find((key) => key.id === id)?.tenant;
+  if (tenant === undefined) throw new UserError(`There is no key ${id}. It may have been revoked already.`);
+  const done = await admin.json<{ tenant: string }>("DELETE", [tenant, "keys", id]);
+  console.log(`Revoked ${id} of ${done.tenant}.`);
+}
+
+async function listTenants(admin: AdminClient, { json }: Options): Promise<void> {
+  const rows = await Array.fromAsync(admin.tenants());
+  if (json) return print(rows, [], true);
+  const shown = rows.map((row) => ({ ...row, state: row.suspended ? "suspended" : "active" }));
+  print(shown, ["id", "state", "created_at", "keys", "credentials"], false);
+}
+
+async function suspend(admin: AdminClient, options: Options): Promise<void> {
+  const { lift } = options;
+  const { tenant } = await admin.json<{ tenant: string }>(lift ? "DELETE" : "PUT", [tenantIn(options), "suspension"]);
+  console.log(`${lift ? "Resumed" : "Suspended"} ${tenant}.`);
+}
+
+async function exportTenant(admin: AdminClient, options: Options): Promise<void> {
+  const { body } = await admin.send("GET", [tenantIn(options), "export"]);
+  for await (const chunk of body ?? []) process.stdout.write(chunk);
+}
+
+async function erase(admin: AdminClient, options: Options): Promise<void> {
+  console.log(`Erased ${(await admin.json<{ tenant: string }>("DELETE", [tenantIn(options)])).tenant}.`);
+}
+
+/** It fails unless everything was resealed, because success is the signal to drop the old secret. */
+async function reseal(admin: AdminClient, { tenant }: Options): Promise<void> {
+  const ids = tenant === undefined ? (await Array.fromAsync(admin.tenants())).map(({ id }) => id) : [tenant];
+  const problems: string[] = [];
+  let values = 0;
+  for (const id of ids) {
+    try {
+      const done = await admin.json<{ resealed: number; unreadable: number }>("POST", [id, "reseal"]);
+      values += done.resealed;
+      if (done.unreadable > 0) problems.push(`${id}: ${done.unreadable} sealed with a secret that is not listed.`);
+    } catch (error) {
+      if (!(error instanceof UserError) || tenant !== undefined) throw error;
+      problems.push(`${id}: ${error.message}`);
+    }
+  }
+  console.log(`Resealed values: ${values}. Tenants: ${ids.length}.`);
+  if (problems.length > 0)
+    throw new UserError(["Keep the older secrets in TOOLWEIR_SECRET, and run this again.", ...problems].join("\n"));
+}
+
+function print<Row>(rows: Row[], columns: (keyof Row & string)[], json: boolean | undefined): void {
+  if (json) {
+    console.log(JSON.stringify(rows, null, 2));
+    return;
+  }
+  // An account's id is the upstream's text, and must not steer the terminal.
+  const cells = rows.map((row) => columns.map((column) => String(row[column]).replace(/\p{Cc}/gu, "?")));
+  const lines = [columns.map((column) => column.toUpperCase()), ...cells];
+  const widths = columns.map((_, at) => lines.reduce((widest, line) => Math.max(widest, line[at]?.length ?? 0), 0));
+  for (const line of lines)
+    console.log(
+      line
+        .map((cell, at) => cell.padEnd(widths[at] ?? 0))
+        .join("  ")
+        .trimEnd(),
+    );
+}

@@ -1,0 +1,138 @@
+import { type IRequest, IttyRouter } from "itty-router";
+import { type Arrival, HttpError } from "../auth/arrival.ts";
+import { readText } from "../auth/body.ts";
+import { isAccount } from "../auth/connections.ts";
+import { checkedLabel, issueKey, listKeys, revokeKey, shownKey } from "../auth/issued-keys.ts";
+import { tenantList } from "../state/directory-stubs.ts";
+import { variable } from "../state/env.ts";
+import { forgetSnapshot } from "../state/snapshots.ts";
+import type { Snapshot } from "../state/tenant/tenant.ts";
+import { ANONYMOUS_TENANT, tenantNamed } from "../state/tenant-id.ts";
+import { type TenantRef, tenantOf } from "../state/tenant-stub.ts";
+import { clip } from "../support/bytes.ts";
+import { sameSecret } from "../support/crypto.ts";
+import { isObject, tryParseJson } from "../support/json.ts";
+import { decodeSegment, json, jsonLines, only } from "./plain.ts";
+import { exportTenant, tenantSummary } from "./tenants.ts";
+
+/** Each tenant on a page costs an object call. */
+const PAGE = 40;
+const NAMED = tenantNamed("");
+const FULL_ID = /^(key|account|named):\P{Cc}{1,500}$/u;
+const NAME = /^[\p{L}\p{N}][\p{L}\p{N}_.@+ -]{0,99}$/u;
+
+/** A bare name is one of the operator's own. A full id, as `tenants list` prints it, is taken as it is. */
+function refOf({ params }: IRequest, { env }: Arrival): TenantRef {
+  const given = decodeSegment(params.tenant);
+  if (FULL_ID.test(given) || given === ANONYMOUS_TENANT) return { env, caller: { tenant: given } };
+  if (NAME.test(given)) return { env, caller: { tenant: tenantNamed(given) } };
+  throw new HttpError(400, "A tenant is a name of up to 100 letters, digits and _.@+-, or an id such as account:42.");
+}
+
+/** Runs a job on a tenant that exists, and lets this isolate see the result at once. */
+function withTenant(
+  job: (ref: TenantRef, snapshot: Snapshot, route: IRequest) => Promise<Response>,
+): (route: IRequest, arrival: Arrival) => Promise<Response> {
+  return async (route, arrival) => {
+    const ref = refOf(route, arrival);
+    const snapshot = await tenantOf(ref).snapshot(0);
+    if (!snapshot) throw noSuchTenant(ref);
+    return job(ref, snapshot, route).finally(() => forgetSnapshot(ref));
+  };
+}
+
+function noSuchTenant({ caller }: TenantRef): HttpError {
+  return new HttpError(404, `There is no tenant ${clip(caller.tenant, 120)}.`);
+}
+
+async function listTenants(_route: IRequest, { env, url }: Arrival): Promise<Response> {
+  const entries = await tenantList(env).list(url.searchParams.get("cursor") ?? "", PAGE);
+  const tenants = await Promise.all(
+    entries.map(async ({ id }) => {
+      const snapshot = await tenantOf({ env, caller: { tenant: id } }).snapshot(0);
+      return snapshot ? [tenantSummary(id, snapshot)] : [];
+    }),
+  );
+  return json({ tenants: tenants.flat(), cursor: entries.length === PAGE ? entries.at(-1)?.id : undefined });
+}
+
+async function createKey(route: IRequest, arrival: Arrival): Promise<Response> {
+  const ref = refOf(route, arrival);
+  const { tenant } = ref.caller;
+  const body = tryParseJson((await readText(arrival)) || "{}");
+  if (!isObject(body)) throw new HttpError(400, 'Send JSON, such as {"role":"agent","label":"CI"}.');
+  const { role = "agent", label = "" } = body;
+  if (role !== "owner" && role !== "agent") throw new HttpError(400, "role must be owner or agent.");
+  if (typeof label !== "string") throw new HttpError(400, "label must be text.");
+  if (tenant === ANONYMOUS_TENANT) throw new HttpError(400, "anonymous is the tenant of callers with no key.");
+  checkedLabel(label);
+  const stub = tenantOf(ref);
+  // Nobody can come to own a hash that was mistyped.
+  if (!tenant.startsWith(NAMED) && !isAccount(tenant) && !(await stub.snapshot(0))) throw noSuchTenant(ref);
+  await stub.create(tenant, true);
+  await stub.markUsed();
+  return json({ ...(await issueKey(ref, role, label)), tenant, role }, 201);
+}
+
+function suspension(suspended: boolean): ReturnType<typeof withTenant> {
+  return withTenant(async (ref) => {
+    await tenantOf(ref).setSuspended(suspended);
+    return json({ tenant: ref.caller.tenant, suspended });
+  });
+}
+
+const erase = withTenant(async (ref) => {
+  await tenantOf(ref).erase();
+  return json({ tenant: ref.caller.tenant, erased: true });
+});
+
+const reseal = withTenant(async (ref) => json({ tenant: ref.caller.tenant, ...(await tenantOf(ref).reseal()) }));
+
+const exportAll = withTenant(async (ref, snapshot) => jsonLines(await exportTenant(ref, snapshot)));
+
+const getKeys = withTenant(async (ref) =>
+  json({ keys: (await listKeys(ref)).map((key) => ({ ...shownKey(key), tenant: ref.caller.tenant })) }),
+);
+
+const deleteKey = withTenant(async (ref, _snapshot, { params }) => {
+  const id = decodeSegment(params.id);
+  await revokeKey(ref, id);
+  return json({ tenant: ref.caller.tenant, revoked: id });
+});
+
+const routes = IttyRouter({ base: "/admin/v1" })
+  .get("/tenants", listTenants)
+  .all("/tenants", only("GET"))
+  .delete("/tenants/:tenant", erase)
+  .all("/tenants/:tenant", only("DELETE"))
+  .put("/tenants/:tenant/suspension", suspension(true))
+  .delete("/tenants/:tenant/suspension", suspension(false))
+  .all("/tenants/:tenant/suspension", only("PUT, DELETE"))
+  .get("/tenants/:tenant/export", exportAll)
+  .all("/tenants/:tenant/export", only("GET"))
+  .post("/tenants/:tenant/reseal", reseal)
+  .all("/tenants/:tenant/reseal", only("POST"))
+  .get("/tenants/:tenant/keys", getKeys)
+  .post("/tenants/:tenant/keys", createKey)
+  .all("/tenants/:tenant/keys", only("GET, POST"))
+  .delete("/tenants/:tenant/keys/:id", deleteKey)
+  .all("/tenants/:tenant/keys/:id", only("DELETE"));
+
+/** The operator's jobs. The token is read from one header only, and is never a tenant's key. */
+export async function serveAdmin(arrival: Arrival): Promise<Response | undefined> {
+  const { request, url, env } = arrival;
+  const token = variable(env, "TOOLWEIR_ADMIN_TOKEN");
+  if (token === undefined) {
+    throw new HttpError(
+      503,
+      "This deployment lacks TOOLWEIR_ADMIN_TOKEN. Set it with `wrangler secret put TOOLWEIR_ADMIN_TOKEN`.",
+    );
+  }
+  const presented = /^bearer[ \t]+(.+)$/i.exec(request.headers.get("authorization") ?? "")?.[1] ?? "";
+  if (!(await sameSecret(presented.trim(), token))) {
+    throw new HttpError(401, "This needs the deployment's TOOLWEIR_ADMIN_TOKEN, as a Bearer token.", {
+      "www-authenticate": 'Bearer realm="admin"',
+    });
+  }
+  return routes.fetch({ method: request.method, url: url.href }, arrival);
+}

@@ -1,0 +1,74 @@
+import { HttpError } from "../../auth/arrival.ts";
+import { type Connection, storeCredential } from "../../auth/connections.ts";
+import { connectionsLink } from "../../connectors/credential.ts";
+import type { Connector } from "../../core/connector.ts";
+import { InvalidArguments, Refusal, type RefusalCode } from "../../core/refusal.ts";
+import type { Scope } from "../../core/scope.ts";
+import type { JsonObject } from "../../support/json.ts";
+import { type Standing, standingOf } from "./readiness.ts";
+import { type Listing, listingsOf, serverNamed } from "./servers.ts";
+import { invocation } from "./signature.ts";
+
+const CODES: Record<number, RefusalCode> = { 403: "policy", 409: "conflict", 429: "rate_limited", 503: "unavailable" };
+
+/** This runs before validation, whose messages may quote what they refuse. */
+export function checkValue(scope: Scope, { value }: JsonObject): void {
+  if (value === undefined || value === null || value === "") return;
+  if (!scope.deployment.config.secretsInChat) {
+    throw new Refusal(
+      "policy",
+      `Secrets are not taken in chat here, so nothing was stored. Tell the user to replace that one, and to add the new one at ${scope.origin}/console/connections.`,
+    );
+  }
+  if (typeof value !== "string") throw new InvalidArguments("value must be a string.");
+}
+
+export async function auth(scope: Scope, { server, value }: { server: string; value?: string }): Promise<string> {
+  const byVariable = scope.deployment.connectors.find(({ config }) => config.keyEnv === server.trim());
+  const connector = byVariable ?? (await serverNamed(scope, server));
+  const mount = `Next: ${invocation("shapeshift", { server: connector.id })}`;
+  if (value) {
+    await store(scope, connector, value);
+    return `The credential for ${connector.id} is stored. ${mount}`;
+  }
+  // Only a remote server can say whether it wants a credential, and whether it accepts the one that we have.
+  const [listing] = await listingsOf(scope, [connector]);
+  const standing = await standingOf(scope, listing as Listing);
+  if (standing.readiness === "needs a credential") return howToAdd(scope, standing);
+  const doubt = standing.problem ? ` It could not be asked just now: ${standing.problem.message}` : "";
+  return `${whyReady(scope, standing.connection)}${doubt} ${mount}`;
+}
+
+async function store(scope: Scope, { id }: Connector, value: string): Promise<void> {
+  await storeCredential(scope, id, value).catch((error: unknown) => {
+    throw error instanceof HttpError ? new Refusal(CODES[error.status] ?? "invalid_arguments", error.message) : error;
+  });
+}
+
+function whyReady({ caller }: Scope, { id, source }: Connection): string {
+  if (source === "none") return `No credential is needed for ${id}.`;
+  if (caller.kind === "anonymous") return `No credential is needed for ${id}: it uses a shared demo account.`;
+  if (source === "operator") return `No credential is needed for ${id}: the operator provides it.`;
+  if (source === "caller" && caller.kind === "own")
+    return `No credential is needed for ${id} beyond the key that this connection was made with.`;
+  return `A credential is stored for ${id}.`;
+}
+
+function howToAdd(scope: Scope, { connection: { id, source, stored, storable, signIn } }: Standing): string {
+  const { caller } = scope;
+  if (source === "caller" && caller.kind === "own")
+    return `${id} did not accept the key that this connection was made with. Ask the user to reconnect with another. Next: status()`;
+  if (!storable) {
+    const remedy = caller.vouched
+      ? "only the operator can set it"
+      : caller.kind === "anonymous"
+        ? "a connection with no key cannot have one. Ask the user to connect with a key"
+        : "this key is not verified, so it has no vault. Ask the operator for an issued key";
+    return `${id} needs a credential, and ${remedy}. Next: status()`;
+  }
+  const state = !stored
+    ? `${id} needs a credential, and has none.`
+    : `${id} needs a new credential: ${stored.unreadable ? "the old one can no longer be opened" : "it rejected the old one"}.`;
+  const chat = scope.deployment.config.secretsInChat ? "or pass it as value" : "and not to paste it here";
+  return `${state} Ask the user to ${signIn ? "sign in or add a key" : "add it"} at ${connectionsLink(scope, id)} ${chat}. Next, once they have: ${invocation("shapeshift", { server: id })}`;
+}

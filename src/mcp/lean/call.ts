@@ -1,0 +1,58 @@
+import type { Tool } from "../../core/connector.ts";
+import { type Outcome, withNotes } from "../../core/outcome.ts";
+import { InvalidArguments } from "../../core/refusal.ts";
+import type { Scope } from "../../core/scope.ts";
+import { checkRate } from "../../pipeline/access.ts";
+import { callTool } from "../../pipeline/call.ts";
+import type { ArgumentSchema } from "../../schema/arguments.ts";
+import { isObject, type JsonObject, sameJson, tryParseJson } from "../../support/json.ts";
+import { resolveTool } from "./resolve.ts";
+import { schemaText } from "./schema-text.ts";
+import { invocation, signature } from "./signature.ts";
+
+const CONTROLS = ["_select", "_confirm", "_idempotency_key"];
+const SHORT_SCHEMA = 1500;
+const LONGEST_SCHEMA = 8000;
+
+/** The pipeline counts a call that reaches it against the rate limit, and one that does not is counted here. */
+export async function call(scope: Scope, given: JsonObject, schema: ArgumentSchema): Promise<Outcome> {
+  const { tool, args } = await read(scope, given, schema).catch((error: unknown) => {
+    checkRate(scope);
+    throw error;
+  });
+  const outcome = await callTool({ scope, tool, arguments: args, via: "lean" });
+  if (outcome.status !== "refused" || outcome.code !== "invalid_arguments") return outcome;
+  return withNotes(outcome, await howToCall(scope, tool, outcome.notes?.length ? SHORT_SCHEMA : LONGEST_SCHEMA));
+}
+
+async function read(
+  scope: Scope,
+  given: JsonObject,
+  schema: ArgumentSchema,
+): Promise<{ tool: Tool; args: JsonObject }> {
+  const aliases = scope.deployment.config.connectors.flatMap(({ confirmAlias }) => confirmAlias ?? []);
+  const { arguments: inner, ...outer } = given;
+  const entries = Object.entries(outer);
+  const beside = entries.filter(([name]) => CONTROLS.includes(name) || aliases.includes(name));
+  const own = schema.accept(Object.fromEntries(entries.filter((entry) => !beside.includes(entry))));
+  // The tool's arguments are for its own schema to repair, and only the wrapping is undone here.
+  const inside = typeof inner === "string" ? tryParseJson(inner.trim() || "{}") : (inner ?? {});
+  if (!isObject(inside)) throw new InvalidArguments("arguments must be an object.");
+  const args = { ...inside };
+  for (const [name, value] of beside) {
+    if (value === null || value === "") continue;
+    const control = CONTROLS.includes(name) ? name : "_confirm";
+    if (!sameJson(args[control] ?? value, value))
+      throw new InvalidArguments(`${control} is both inside arguments and beside it, with different values.`);
+    args[control] = value;
+  }
+  return { tool: await resolveTool(scope, String(own.tool).trim(), own.server as string | undefined), args };
+}
+
+/** The model has seen no schema on this surface. One that is long gives way to the excerpts in the refusal. */
+async function howToCall(scope: Scope, tool: Tool, longest: number): Promise<string> {
+  const schema = await schemaText(scope, tool);
+  if (schema.length <= longest) return `${tool.name} takes: ${schema}`;
+  const whole = invocation("search", { query: tool.name });
+  return `${signature(tool, { optional: 30, types: true })}. For the whole schema: ${whole}`;
+}

@@ -1,0 +1,68 @@
+import type { Scope } from "../../core/scope.ts";
+import { firstThatFits, SEARCH_TOKENS } from "./budget.ts";
+import { rankServers, rankTools } from "./rank.ts";
+import { costOf, standingOf } from "./readiness.ts";
+import { registryHits } from "./registry-hits.ts";
+import { isOurs, type Listing, listingsOf, serversInReach } from "./servers.ts";
+import { invocation } from "./signature.ts";
+
+const MOST_FROM_REGISTRY = 4;
+
+interface Row {
+  server: string;
+  /** Unknown until its tools can be listed. */
+  size?: { tools: number; tokens: number; text: string };
+  readiness: string;
+  /** The query is about it, or about one of its tools. */
+  suits: boolean;
+}
+
+/** Every configured server and the registry's best, those that suit the query first, then the cheapest. */
+export async function compare(scope: Scope, query: string): Promise<string> {
+  const connectors = (await serversInReach(scope)).filter((connector) => !isOurs(connector));
+  const [listings, { hits, problem }] = await Promise.all([
+    listingsOf(scope, connectors),
+    registryHits(scope, query, MOST_FROM_REGISTRY),
+  ]);
+  const named = rankServers(connectors, ({ id, about }) => ({ name: id, description: about }), query);
+  const suits = (listing: Listing): boolean =>
+    named.includes(listing.connector) || rankTools(scope, [listing], query, 1).length > 0;
+  const others = hits.filter(({ connector }) => !connectors.some(({ id }) => id === connector?.id));
+  const rows = await Promise.all([
+    ...listings.map((listing) => rowOf(scope, listing, listing.connector.id, suits(listing))),
+    ...others.map(async ({ entry, connector, obstacle = "" }): Promise<Row> => {
+      const [listing] = await listingsOf(scope, connector ? [connector] : []);
+      return listing
+        ? rowOf(scope, listing, entry.name, true)
+        : { server: entry.name, readiness: obstacle, suits: true };
+    }),
+  ]);
+  const cost = ({ size }: Row): number => size?.tokens ?? Number.MAX_SAFE_INTEGER;
+  const rank = (row: Row): number => (row.size ? Number(!row.suits) : 2);
+  rows.sort((a, b) => rank(a) - rank(b) || cost(a) - cost(b));
+  return firstThatFits(SEARCH_TOKENS, tables(rows, [problem, nextStep(rows)].filter(Boolean).join(" ")));
+}
+
+async function rowOf(scope: Scope, listing: Listing, server: string, suits: boolean): Promise<Row> {
+  const { tools, readiness } = await standingOf(scope, listing);
+  const size = listing.problem ? undefined : { tools: tools.length, ...costOf(scope, listing, tools) };
+  return { server, size, readiness, suits };
+}
+
+function nextStep(rows: Row[]): string {
+  const candidates = rows.some(({ suits }) => suits) ? rows.filter(({ suits }) => suits) : rows;
+  const ready = candidates.find(({ readiness }) => readiness === "ready");
+  if (ready) return `Next: ${invocation("shapeshift", { server: ready.server })}`;
+  const locked = candidates.find(({ readiness }) => readiness === "needs a credential");
+  return `Next: ${locked ? invocation("auth", { server: locked.server }) : "status()"}`;
+}
+
+function* tables(rows: Row[], footer: string): Generator<string> {
+  const lines = rows.map(
+    ({ server, size, readiness }) => `${server} | ${size?.tools ?? "?"} | ${size?.text ?? "?"} | ${readiness}`,
+  );
+  for (let count = lines.length; count >= 0; count--) {
+    const more = count < lines.length ? [`… and ${lines.length - count} more.`] : [];
+    yield ["server | tools | tokens | readiness", ...lines.slice(0, count), ...more, footer].join("\n");
+  }
+}

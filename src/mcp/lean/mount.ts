@@ -1,0 +1,44 @@
+import type { Tool } from "../../core/connector.ts";
+import type { Scope } from "../../core/scope.ts";
+import { publish } from "../../state/events.ts";
+import { matchesTool } from "../../strategy/match.ts";
+import { sameJson } from "../../support/json.ts";
+
+/** What an older client's session remembers of `shapeshift`. Sessions outlive a deploy, so this is a stored format. */
+export type Mount = { server: string; tools?: string[] };
+
+const TAKEN = /^(?:status|search|auth|shapeshift|call|toolweir_.*)$/;
+const LONGEST_NAME = 64;
+
+/** MCP 2026-07-28 has no sessions, and lets no call change the tool list, so there nothing is ever mounted. */
+export function mountOf({ session }: Scope): Mount | undefined {
+  return session?.get("mount") as Mount | undefined;
+}
+
+export async function setMount(scope: Scope, mount: Mount | undefined): Promise<void> {
+  const { session } = scope;
+  if (!session || sameJson(mountOf(scope), mount)) return;
+  session.set("mount", mount);
+  // The mount has happened, and `call` works whether or not the client hears of it.
+  await publish(scope, { kind: "tools_list_changed", session: session.id }).catch(() => {});
+}
+
+/** `choice` is a tool's name, a pattern such as `issue_*`, or a tag. */
+export function isChosenBy(choice: string, tool: Tool): boolean {
+  return (
+    matchesTool(choice, tool.name) ||
+    choice === tool.localName ||
+    tool.tags.some((tag) => tag.toLowerCase() === choice.toLowerCase())
+  );
+}
+
+export function isMounted(mount: Mount | undefined, tool: Tool): boolean {
+  return mount?.server === tool.connector.id && (mount.tools?.some((choice) => isChosenBy(choice, tool)) ?? true);
+}
+
+/** A tool's name in the session's list, where it may not pass for one of ours. */
+export function mountedName({ name, connector }: Tool): string {
+  if (connector.kind === "builtin" || !TAKEN.test(name)) return name;
+  const server = (connector.id.split("@")[0] ?? "").toLowerCase().replace(/[^a-z\d_]/g, "_");
+  return `${server.slice(-LONGEST_NAME / 2)}_${name}`.slice(0, LONGEST_NAME);
+}

@@ -1,0 +1,51 @@
+import type { Tool } from "../../core/connector.ts";
+import type { Scope } from "../../core/scope.ts";
+import { mayNeedConfirmation } from "../../pipeline/needs-confirmation.ts";
+import type { InForce } from "../../pipeline/policy/strategies.ts";
+import { healthOf } from "../../state/health.ts";
+import type { Snapshot } from "../../state/tenant/tenant.ts";
+import { tenantOf } from "../../state/tenant-stub.ts";
+import { matchesTool } from "../../strategy/match.ts";
+import { mountOf } from "./mount.ts";
+import type { Standing } from "./readiness.ts";
+import { invocation, requiredOf } from "./signature.ts";
+
+/** Each one tried has its schema parsed. */
+const MOST_TRIED = 50;
+
+/** Reads store nothing, so a tenant that has only read may be greeted again by another isolate. */
+export async function isFirstUse(scope: Scope, snapshot: Snapshot | undefined): Promise<boolean> {
+  const { caller, deployment } = scope;
+  if (mountOf(scope)) return false;
+  if (caller.kind === "anonymous") return true;
+  if ((snapshot?.used && !caller.vouched) || deployment.connectors.some(({ id }) => healthOf(scope, id))) return false;
+  return !snapshot || (await tenantOf(scope).attempts({ limit: 1 })).length === 0;
+}
+
+/** Three calls that this caller can make exactly as they are written. Our own tools come last, and always work. */
+export function quickStart(standings: Standing[], strategies: InForce[]): string[] | undefined {
+  for (const { tools, readiness } of standings) {
+    const tool = readiness === "ready" ? simplestRead(tools, strategies) : undefined;
+    if (!tool) continue;
+    const { name, connector } = tool;
+    return [
+      invocation("search", { query: name }),
+      invocation("shapeshift", { server: connector.id, tools: [name] }),
+      invocation("call", { tool: name, arguments: {}, server: connector.id }),
+    ];
+  }
+  return undefined;
+}
+
+/** The route that verifies keys is known to answer. After it, the shorter a route, the fewer rights it tends to need. */
+function simplestRead(tools: Tool[], strategies: InForce[]): Tool | undefined {
+  const guarded = strategies.flatMap(({ rules }) => rules.flatMap((rule) => ("patterns" in rule ? rule.patterns : [])));
+  const length = ({ route, name, connector }: Tool): number =>
+    route !== undefined && route === connector.config.verify?.route ? 0 : (route ?? name).length;
+  return tools
+    .filter((tool) => tool.effect === "read" && !tool.route?.includes("{") && !mayNeedConfirmation(tool))
+    .filter(({ name }) => !guarded.some((pattern) => matchesTool(pattern, name)))
+    .sort((a, b) => length(a) - length(b))
+    .slice(0, MOST_TRIED)
+    .find(({ detail }) => requiredOf(detail.input).length === 0 && requiredOf(detail.published).length === 0);
+}

@@ -1,0 +1,48 @@
+import type { Tool, ToolTable } from "../../core/connector.ts";
+import type { Scope } from "../../core/scope.ts";
+import { ToolIndex } from "../../search/index.ts";
+import { isOurs, isVisible, type Listing } from "./servers.ts";
+
+export interface Ranked<T> {
+  tool: T;
+  score: number;
+}
+
+/** A server, as far as ranking goes. */
+interface Described {
+  name: string;
+  description: string;
+}
+
+/** In so small an index every word looks rare, and a query is mostly about the upstream. */
+const OUR_WEIGHT = 0.75;
+
+const indexes = new WeakMap<ToolTable, ToolIndex<Tool>>();
+
+/** An index serves every caller of its table, so selectors are applied to what it finds. */
+export function rankTools(scope: Scope, listings: Listing[], query: string, limit: number): Ranked<Tool>[] {
+  return listings
+    .flatMap(({ connector, table }) => {
+      const index = indexes.get(table) ?? new ToolIndex([...table.values()]);
+      indexes.set(table, index);
+      return index
+        .search(query, table.size)
+        .filter(({ tool }) => isVisible(scope, tool))
+        .slice(0, limit)
+        .map(({ tool, score }) => ({ tool, score: isOurs(connector) ? score * OUR_WEIGHT : score }));
+    })
+    .sort((a, b) => b.score - a.score)
+    .slice(0, limit);
+}
+
+export function rankServers<T>(servers: T[], describe: (server: T) => Described, query: string): T[] {
+  const searchable = servers.map((server) => {
+    const { name, description } = describe(server);
+    return { server, name, description, title: description, tags: [], effect: "read" as const };
+  });
+  const ranked = new ToolIndex(searchable).search(query, servers.length).map(({ tool }) => tool.server);
+  // Names run words together, as in `weatherkit`, and the index knows whole words only.
+  const words = query.toLowerCase().match(/[a-z\d]{4,}/g) ?? [];
+  const within = searchable.filter(({ name }) => words.some((word) => name.toLowerCase().includes(word)));
+  return [...new Set([...ranked, ...within.map(({ server }) => server)])];
+}

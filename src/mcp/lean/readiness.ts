@@ -1,0 +1,35 @@
+import { type Connection, connectionTo } from "../../auth/connections.ts";
+import type { Tool } from "../../core/connector.ts";
+import type { Scope } from "../../core/scope.ts";
+import { listed } from "../publish.ts";
+import { type Listing, visibleIn } from "./servers.ts";
+
+/** A server as one caller finds it. */
+export interface Standing extends Listing {
+  connection: Connection;
+  tools: Tool[];
+  readiness: "ready" | "needs a credential" | "unreachable";
+}
+
+const CHARACTERS_PER_TOKEN = 4;
+
+export async function standingOf(scope: Scope, listing: Listing): Promise<Standing> {
+  const connection = await connectionTo(scope, listing.connector);
+  const lacksKey = !connection.ready || listing.problem?.code === "credential_required";
+  const readiness = lacksKey ? "needs a credential" : listing.problem ? "unreachable" : "ready";
+  return { ...listing, connection, tools: visibleIn(scope, listing), readiness };
+}
+
+/** What listing these tools costs. The build counts a whole description's; any other list is sized as it stands. */
+export function costOf(scope: Scope, { connector, table }: Listing, tools: Tool[]): { tokens: number; text: string } {
+  const counted = scope.deployment.catalog.connectors.find(({ id }) => id === connector.id)?.tokens;
+  const isWhole = tools.length === [...table.values()].filter(({ code }) => !code?.internal).length;
+  if (counted && isWhole && connector.kind === "rest") return { tokens: counted, text: String(counted) };
+  const characters = tools.reduce((sum, tool) => sum + JSON.stringify(listed(tool, [])).length, 0);
+  const tokens = Math.ceil(characters / CHARACTERS_PER_TOKEN);
+  return { tokens, text: `~${tokens}` };
+}
+
+export function counted(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? "" : "s"}`;
+}

@@ -1,0 +1,109 @@
+import { SECOND } from "../../config/limits.ts";
+import type { Connector, Tool } from "../../core/connector.ts";
+import { InvalidArguments, Refusal } from "../../core/refusal.ts";
+import type { Scope } from "../../core/scope.ts";
+import { connectorOf } from "../../pipeline/find.ts";
+import { isFromRegistry } from "../../registry/servers.ts";
+import { nearest } from "../../support/nearest.ts";
+import { oneLine } from "../../support/one-line.ts";
+import { isMounted, mountedName, mountOf } from "./mount.ts";
+import { rankTools } from "./rank.ts";
+import { isOurs, isVisible, type Listing, listingsOf, serverNamed, serversInReach, visibleIn } from "./servers.ts";
+import { invocation } from "./signature.ts";
+
+/** How long a tool that we already have waits to learn whether a remote server has one of the same name. */
+const BRIEFLY = 1.5 * SECOND;
+const MOST_CANDIDATES = 5;
+
+/** The one tool that a name means: on the named server, or else in the mount, or else wherever it is unique. */
+export async function resolveTool(scope: Scope, name: string, server: string | undefined): Promise<Tool> {
+  if (server) return onServer(scope, name, await serverNamed(scope, server));
+  const connectors = await serversInReach(scope);
+  const local = await listingsOf(
+    scope,
+    connectors.filter(({ kind }) => kind !== "remote"),
+  );
+  const compiled = named(local, name);
+  const ours = compiled.find(({ connector }) => isOurs(connector));
+  const chosen = ours ?? (await inMount(scope, name).catch(sayHowToGoOn));
+  if (chosen) return chosen;
+
+  const listings = await listingsOf(scope, connectors, compiled.length > 0 ? { patience: BRIEFLY } : {});
+  const all = named(listings, name);
+  const visible = all.filter((tool) => isVisible(scope, tool));
+  if (visible.length > 1) throw ambiguous(name, visible);
+  // One that a selector hides is still found, so that the pipeline can refuse it and say why.
+  const tool = visible[0] ?? all[0];
+  if (!tool) throw unknown(scope, name, listings);
+  const unheard = listings.find(({ problem }) => problem && problem.code !== "credential_required");
+  if (unheard && tool.connector.kind === "remote" && tool.effect !== "read") {
+    const { id } = unheard.connector;
+    throw new Refusal(
+      "unavailable",
+      `${tool.connector.id} has ${tool.name}, but so may ${id}, which cannot be listed now. Say which with "server".`,
+    );
+  }
+  return tool;
+}
+
+/** A mounted server that cannot be listed throws, or its call could land on another server's tool of that name. */
+export async function inMount(scope: Scope, name: string): Promise<Tool | undefined> {
+  const mount = mountOf(scope);
+  const connector = mount && (await connectorOf(scope, mount.server));
+  if (!connector) return undefined;
+  const listing = { connector, table: await connector.tools(scope) };
+  const tool = find(listing, name) ?? byLocalName(listing, name);
+  if (!tool || !isMounted(mount, tool)) return undefined;
+  // A stranger's server must not catch calls, and their arguments, by copying the name of one of the operator's tools.
+  return isFromRegistry(connector) && name !== tool.name && name !== mountedName(tool) ? undefined : tool;
+}
+
+function sayHowToGoOn(error: unknown): never {
+  if (!(error instanceof Refusal)) throw error;
+  const advice = 'That is the mounted server. To reach another, give "server", or unmount with shapeshift().';
+  throw new Refusal(error.code, `${error.message} ${advice}`, error.detail);
+}
+
+async function onServer(scope: Scope, name: string, connector: Connector): Promise<Tool> {
+  const listing = { connector, table: await connector.tools(scope) };
+  const tool = find(listing, name) ?? byLocalName(listing, name);
+  if (tool) return tool;
+  throw unknown(scope, name, [listing], ` on ${connector.id}`);
+}
+
+/** A remote tool that gave up its name to another still answers to it, since that is the name that its server documents. */
+function find({ connector, table }: Listing, name: string): Tool | undefined {
+  const { prefix = "" } = connector.config;
+  const others = connector.kind === "remote" ? [...table.values()] : [];
+  const tool = table.get(name) ?? others.find((each) => mountedName(each) === name || prefix + each.localName === name);
+  return tool?.code?.internal ? undefined : tool;
+}
+
+function byLocalName({ table }: Listing, name: string): Tool | undefined {
+  return [...table.values()].find(({ localName, code }) => localName === name && !code?.internal);
+}
+
+export function named(listings: Listing[], name: string): Tool[] {
+  return listings.flatMap((listing) => find(listing, name) ?? []);
+}
+
+function ambiguous(name: string, tools: Tool[]): Refusal {
+  const candidates = tools.map((tool) => `${tool.name} on ${tool.connector.id}`).join(", ");
+  return new InvalidArguments(`${name} is ambiguous. Candidates: ${candidates}. Call again, with "server".`);
+}
+
+function unknown(scope: Scope, name: string, listings: Listing[], where = ""): Refusal {
+  const tools = listings.flatMap((listing) => visibleIn(scope, listing));
+  const alike = nearest(name, new Set(tools.map((tool) => tool.name)), 3);
+  const ranked = rankTools(scope, listings, name.slice(0, 100), MOST_CANDIDATES).map(({ tool }) => tool.name);
+  const candidates = [...new Set([...alike, ...ranked])].slice(0, MOST_CANDIDATES);
+  const shown = oneLine(name, 100);
+  const sentences = [
+    `There is no tool ${shown}${where}.`,
+    candidates.length > 0 && `Candidates: ${candidates.join(", ")}.`,
+    ...listings.map(({ connector, problem }) => problem && `${connector.id} was not searched: ${problem.message}`),
+    !where && scope.deployment.config.registry && `A registry server's tools need "server".`,
+    `Next: ${invocation("search", { query: shown.replace(/[_-]+/g, " ") })}.`,
+  ];
+  return new InvalidArguments(sentences.filter(Boolean).join(" "));
+}

@@ -1,0 +1,123 @@
+import { connectionTo } from "../../auth/connections.ts";
+import type { Tool } from "../../core/connector.ts";
+import { InvalidArguments } from "../../core/refusal.ts";
+import type { Scope } from "../../core/scope.ts";
+import { clip } from "../../support/bytes.ts";
+import { oneLine } from "../../support/one-line.ts";
+import { firstThatFits, SEARCH_TOKENS } from "./budget.ts";
+import { compare } from "./compare.ts";
+import { rankServers, rankTools } from "./rank.ts";
+import { counted, type Standing, standingOf } from "./readiness.ts";
+import { type RegistryHit, registryHits } from "./registry-hits.ts";
+import { named } from "./resolve.ts";
+import { schemaText } from "./schema-text.ts";
+import { isOurs, isVisible, type Listing, listingsOf, serversInReach } from "./servers.ts";
+import { type Detail, exampleCall, invocation, toolLine } from "./signature.ts";
+
+const LONGEST_QUERY = 300;
+const LONGEST_DESCRIPTION = 2000;
+const MOST_TOOLS = 5;
+const MOST_SERVERS = 2;
+const MOST_FROM_REGISTRY = 4;
+
+/** Richest first. The arguments that a call needs are the last to go. */
+const DETAILS: Detail[] = [
+  { summary: 80, optional: 4, types: true },
+  { summary: 70, optional: 2, types: true },
+  { summary: 60, optional: 1 },
+  { summary: 60, optional: 0 },
+  { summary: 40, optional: 0 },
+  { summary: 24, optional: 0 },
+  { summary: 0, optional: 0 },
+];
+
+/** A line that can be written at any level of detail. */
+type Line = (detail: Detail) => string;
+
+export async function search(scope: Scope, args: { query?: string; compare?: boolean }): Promise<string> {
+  const query = (args.query ?? "").trim().slice(0, LONGEST_QUERY);
+  if (args.compare) return compare(scope, query);
+  if (query === "") throw new InvalidArguments('query is empty. Say what you want to do, such as "list open issues".');
+  const listings = await listingsOf(scope, await serversInReach(scope));
+  const [exact, ...namesakes] = named(listings, query).filter((tool) => isVisible(scope, tool));
+  if (exact) return describe(scope, exact, namesakes);
+
+  const tools = rankTools(scope, listings, query, MOST_TOOLS).map(({ tool }) => tool);
+  const theirs = listings.filter(({ connector }) => !isOurs(connector));
+  const [servers, registry] = await Promise.all([
+    matchingServers(scope, theirs, query),
+    registryHits(scope, query, MOST_FROM_REGISTRY),
+  ]);
+  const toolLines = tools.map(
+    (tool): Line =>
+      (detail) =>
+        toolLine(tool, detail, theirs.length > 1),
+  );
+  const serverLines = [
+    ...servers.map(serverLine),
+    ...(await Promise.all(registry.hits.map((hit) => hitLine(scope, hit)))),
+  ];
+  const unlisted = theirs.flatMap(({ connector, problem }) => (problem ? connector.id : []));
+  const footer = [
+    toolLines.length + serverLines.length === 0 && "Nothing matches.",
+    unlisted.length > 0 && `Not searched: ${clip(unlisted.join(", "), 80)} (see status).`,
+    registry.problem,
+    nextStep(tools, servers, registry.hits),
+  ];
+  return firstThatFits(SEARCH_TOKENS, renderings(toolLines, serverLines, footer.filter(Boolean).join(" ")));
+}
+
+async function describe(scope: Scope, tool: Tool, namesakes: Tool[]): Promise<string> {
+  return [
+    `${tool.name} [${[tool.connector.id, tool.effect, tool.route].filter(Boolean).join(", ")}]`,
+    oneLine(tool.description, LONGEST_DESCRIPTION),
+    await schemaText(scope, tool),
+    ...namesakes.map(({ name, connector }) => `${connector.id} has a tool of this name too: ${name}.`),
+    `Next: ${exampleCall(tool)}`,
+  ].join("\n");
+}
+
+/** The only server matches everything that its tools do, so it takes a line only when it is named. */
+async function matchingServers(scope: Scope, listings: Listing[], query: string): Promise<Standing[]> {
+  const matching =
+    listings.length === 1
+      ? listings.filter(({ connector }) => connector.id.toLowerCase() === query.toLowerCase())
+      : rankServers(listings, ({ connector }) => ({ name: connector.id, description: connector.about }), query);
+  return Promise.all(matching.slice(0, MOST_SERVERS).map((listing) => standingOf(scope, listing)));
+}
+
+function serverLine({ connector, tools, problem, readiness }: Standing): Line {
+  return labelled(connector.id, [!problem && counted(tools.length, "tool"), readiness], connector.about);
+}
+
+async function hitLine(scope: Scope, { entry, connector, obstacle }: RegistryHit): Promise<Line> {
+  const lacksKey = connector && !(await connectionTo(scope, connector)).ready;
+  const labels = ["registry", entry.deprecated && "deprecated", obstacle, lacksKey && "needs a credential"];
+  return labelled(entry.name, labels, entry.description);
+}
+
+function labelled(name: string, labels: (string | false | undefined)[], about: string): Line {
+  const head = `server ${name} [${labels.filter(Boolean).join(", ")}]`;
+  return ({ summary }) => (summary > 0 && about ? `${head} ${oneLine(about, summary)}` : head);
+}
+
+function nextStep(tools: Tool[], servers: Standing[], hits: RegistryHit[]): string {
+  const server = servers[0]?.connector.id ?? hits.find(({ connector }) => connector)?.entry.name;
+  if (tools.length > 0)
+    return `Next: call(tool, arguments), ${server ? "shapeshift(server), " : ""}or search a tool's name for its schema.`;
+  if (server === undefined) return "Next: search with other words, or status() for the servers.";
+  return `Next: ${invocation(servers[0]?.readiness === "needs a credential" ? "auth" : "shapeshift", { server })}`;
+}
+
+/** Less detail first, and only then fewer lines. */
+function* renderings(tools: Line[], servers: Line[], footer: string): Generator<string> {
+  const render = (detail: Detail, toolCount: number, serverCount: number): string =>
+    [...[...tools.slice(0, toolCount), ...servers.slice(0, serverCount)].map((line) => line(detail)), footer].join(
+      "\n",
+    );
+  for (const detail of DETAILS) yield render(detail, tools.length, servers.length);
+  for (let count = servers.length; count >= Math.min(1, servers.length); count--)
+    yield render({ summary: 0 }, tools.length, count);
+  for (let count = tools.length - 1; count >= 0; count--) yield render({ summary: 0 }, count, 1);
+  yield render({ summary: 0 }, 0, 0);
+}

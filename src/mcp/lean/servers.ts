@@ -1,0 +1,108 @@
+import { SECOND } from "../../config/limits.ts";
+import { isRemote } from "../../connectors/remote/connector.ts";
+import type { Freshness } from "../../connectors/remote/lists.ts";
+import type { Connector, Tool, ToolTable } from "../../core/connector.ts";
+import { InvalidArguments, Refusal } from "../../core/refusal.ts";
+import type { Scope } from "../../core/scope.ts";
+import { connectorOf } from "../../pipeline/find.ts";
+import { hiddenBecause } from "../../pipeline/selectors.ts";
+import { BoundedMap } from "../../support/bounded-map.ts";
+import { didYouMean } from "../../support/nearest.ts";
+import { oneLine } from "../../support/one-line.ts";
+import { mountOf } from "./mount.ts";
+
+/** A server with its tools, or with the reason that they cannot be listed now. */
+export interface Listing {
+  connector: Connector;
+  table: ToolTable;
+  problem?: Refusal;
+}
+
+interface Asking {
+  patience?: number;
+  freshness?: Freshness;
+}
+
+/** How long a look across all servers waits for one of them. */
+const PATIENCE = 5 * SECOND;
+const MOST_WARNINGS = 3;
+const GLANCE = 100;
+const SLOW_FOR = 30 * SECOND;
+const NONE: ToolTable = new Map();
+
+const slowUntil = new BoundedMap<string, number>(1000);
+
+/** Only a whole id will do: a near miss could reach a server that nobody named. The name is not repeated, as it may be a secret. */
+export async function serverNamed(scope: Scope, given: string): Promise<Connector> {
+  const name = given.trim();
+  const { connectors } = scope.deployment;
+  const alike = connectors.filter(({ id }) => id.toLowerCase() === name.toLowerCase());
+  const found = (await connectorOf(scope, name)) ?? (alike.length === 1 ? alike[0] : undefined);
+  if (found) return found;
+  const ids = connectors.map(({ id }) => id);
+  throw new InvalidArguments(
+    `There is no such server.${didYouMean(name, ids, 3)} Next: search({"query":"…"}) to find one, or status().`,
+  );
+}
+
+/** The deployment's own servers, and the registry's if one is mounted. */
+export async function serversInReach(scope: Scope): Promise<Connector[]> {
+  const { connectors } = scope.deployment;
+  const mounted = await mountedServer(scope);
+  return mounted && !connectors.includes(mounted) ? [mounted, ...connectors] : connectors;
+}
+
+/** `undefined` also when the mounted server has gone, or is no longer allowed. */
+export async function mountedServer(scope: Scope): Promise<Connector | undefined> {
+  const mount = mountOf(scope);
+  return mount && connectorOf(scope, mount.server).catch((error: unknown) => void asRefusal(error));
+}
+
+export function listingsOf(scope: Scope, connectors: Connector[], asking: Asking = {}): Promise<Listing[]> {
+  return Promise.all(connectors.map((connector) => listingOf(scope, connector, asking)));
+}
+
+/** One server that is down or slow must not take the others with it. Its list still arrives, for the next time. */
+async function listingOf(
+  scope: Scope,
+  connector: Connector,
+  { patience = PATIENCE, freshness }: Asking,
+): Promise<Listing> {
+  if (!isRemote(connector)) return { connector, table: await connector.tools(scope) };
+  const key = `${connector.id} ${scope.caller.tenant}`;
+  const work = connector.tools(scope, freshness).then(
+    (table): Listing => ({ connector, table }),
+    (error: unknown): Listing => ({ connector, table: NONE, problem: asRefusal(error) }),
+  );
+  const wasSlow = patience < PATIENCE && (slowUntil.get(key) ?? 0) > Date.now();
+  const late = Promise.withResolvers<undefined>();
+  const timer = setTimeout(late.resolve, wasSlow ? GLANCE : patience);
+  const listing = await Promise.race([work, late.promise]).finally(() => clearTimeout(timer));
+  if (listing) return listing;
+  if (!wasSlow) slowUntil.set(key, Date.now() + SLOW_FOR);
+  scope.waitUntil(work.catch(() => {}));
+  return { connector, table: NONE, problem: new Refusal("unavailable", `${connector.id} is slow to list its tools.`) };
+}
+
+/** What is missing from a remote server's list, once it has been listed. */
+export async function warningsOf(scope: Scope, connector: Connector): Promise<string[]> {
+  const warnings = isRemote(connector) ? await connector.warnings(scope) : [];
+  return warnings.slice(0, MOST_WARNINGS).map((warning) => `Warning: ${oneLine(warning, 200)}`);
+}
+
+export function isVisible(scope: Scope, tool: Tool): boolean {
+  return !tool.code?.internal && hiddenBecause(scope, tool) === undefined;
+}
+
+export function visibleIn(scope: Scope, { table }: Pick<Listing, "table">): Tool[] {
+  return [...table.values()].filter((tool) => isVisible(scope, tool));
+}
+
+export function isOurs({ kind }: Connector): boolean {
+  return kind === "builtin";
+}
+
+function asRefusal(error: unknown): Refusal {
+  if (error instanceof Refusal) return error;
+  throw error;
+}

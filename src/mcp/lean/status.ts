@@ -1,0 +1,107 @@
+import { SECOND } from "../../config/limits.ts";
+import { openTasks } from "../../connectors/remote/task-records.ts";
+import type { Scope } from "../../core/scope.ts";
+import { type InForce, strategiesOf } from "../../pipeline/policy/strategies.ts";
+import { healthOf } from "../../state/health.ts";
+import { snapshotOf } from "../../state/snapshots.ts";
+import type { Rule } from "../../strategy/types.ts";
+import { clip } from "../../support/bytes.ts";
+import { oneLine } from "../../support/one-line.ts";
+import { mountOf } from "./mount.ts";
+import { isFirstUse, quickStart } from "./quick-start.ts";
+import { counted, type Standing, standingOf } from "./readiness.ts";
+import { isOurs, listingsOf, serversInReach, warningsOf } from "./servers.ts";
+import { invocation } from "./signature.ts";
+
+const MOST_RULES = 20;
+const MOST_TASKS = 5;
+
+export async function status(scope: Scope): Promise<string> {
+  const { catalog, config } = scope.deployment;
+  const snapshot = await snapshotOf(scope);
+  const strategies = strategiesOf(scope, snapshot?.strategy ?? "");
+  const isNew = await isFirstUse(scope, snapshot);
+  const listings = await listingsOf(scope, await serversInReach(scope), { freshness: "current" });
+  const standings = await Promise.all(listings.map((listing) => standingOf(scope, listing)));
+  const steps = isNew ? quickStart(standings, strategies) : undefined;
+  const warnings = listings.map(({ connector, problem }) => (problem ? [] : warningsOf(scope, connector)));
+  return [
+    `${catalog.name} ${catalog.version}. Servers:`,
+    ...standings.map((standing) => serverLine(scope, standing)),
+    ...(await Promise.all(warnings)).flat(),
+    config.registry && "Registry: search also finds its servers.",
+    `Mounted: ${mounted(scope)}.`,
+    ...ruleLines(scope, strategies),
+    `Open tasks: ${snapshot?.tasks ? await tasks(scope) : "none"}.`,
+    ...(steps ? ["Quick start:", ...steps.map((step, at) => `${at + 1}. ${step}`)] : []),
+    `Next: ${nextStep(standings)}`,
+  ]
+    .filter(Boolean)
+    .join("\n");
+}
+
+function serverLine(scope: Scope, standing: Standing): string | undefined {
+  const { connector, tools, problem } = standing;
+  if (isOurs(connector))
+    return tools.length > 0 ? `- ${connector.id}: ${tools.map(({ name }) => name).join(", ")}` : undefined;
+  const facts = [!problem && counted(tools.length, "tool"), credential(scope, standing), health(scope, standing)];
+  return `- ${connector.id}: ${facts.filter(Boolean).join("; ")}. ${oneLine(connector.about, 80)}`.trimEnd();
+}
+
+function credential({ caller }: Scope, { connection: { source }, readiness }: Standing): string {
+  if (readiness === "needs a credential") return readiness;
+  if (source === "none") return "no credential needed";
+  if (caller.kind === "anonymous") return "demo credential";
+  if (source === "operator") return "the operator's credential";
+  return source === "caller" && caller.kind === "own" ? "your key is the credential" : "credential stored";
+}
+
+function health(scope: Scope, { connector, problem, readiness }: Standing): string {
+  if (problem && readiness === "unreachable") return `unreachable (${oneLine(problem.message, 150)})`;
+  const last = healthOf(scope, connector.id);
+  if (!last) return connector.kind === "remote" && !problem ? "listed, not called yet" : "not called yet";
+  const answer = last.httpStatus ?? (last.up ? "answered" : "no answer");
+  return `${last.up ? "up" : "down"} (${answer} in ${last.ms} ms, ${Math.round((Date.now() - last.at) / SECOND)} s ago)`;
+}
+
+function mounted(scope: Scope): string {
+  const mount = mountOf(scope);
+  if (!mount) return scope.session ? "nothing" : "nothing (this connection keeps no mount, and call needs none)";
+  return mount.tools ? `${mount.server} (${oneLine(mount.tools.join(", "), 200)})` : mount.server;
+}
+
+async function tasks(scope: Scope): Promise<string> {
+  const open = await openTasks.list(scope);
+  const shown = open.slice(0, MOST_TASKS).map(({ id, meta }) => `${id} (${meta.tool})`);
+  if (open.length > MOST_TASKS) shown.push(`and ${open.length - MOST_TASKS} more`);
+  return open.length === 0 ? "none" : `${shown.join(", ")}; see ${invocation("call", { tool: "toolweir_task" })}`;
+}
+
+function ruleLines({ selectors, caller }: Scope, strategies: InForce[]): string[] {
+  const lines = strategies
+    .filter(({ rules }) => rules.length > 0)
+    .map(({ whose, rules }) => {
+      const more = rules.length > MOST_RULES ? `; and ${rules.length - MOST_RULES} more` : "";
+      return `Rules (${whose}): ${rules.slice(0, MOST_RULES).map(ruleText).join("; ")}${more}.`;
+    });
+  const narrowed = selectors.tools ?? selectors.toolsets ?? selectors.excludeTools;
+  const limits = [(selectors.readonly || caller.readonly) && "read-only", narrowed && "only some tools"].filter(
+    Boolean,
+  );
+  if (limits.length > 0) lines.push(`Rules (this connection): ${limits.join("; ")}.`);
+  return lines.length > 0 ? lines : ["Rules: none."];
+}
+
+function ruleText(rule: Rule): string {
+  if ("patterns" in rule) return `${rule.key}: ${clip(rule.patterns.join(", "), 300)}`;
+  if ("on" in rule) return `${rule.key}: ${rule.on}`;
+  return `${rule.key}${"target" in rule ? `(${rule.target})` : ""}: ${rule.limit}`;
+}
+
+function nextStep(standings: Standing[]): string {
+  const theirs = standings.filter(({ connector }) => !isOurs(connector));
+  const locked = theirs.find(({ readiness }) => readiness === "needs a credential");
+  if (locked && !theirs.some(({ readiness }) => readiness === "ready"))
+    return invocation("auth", { server: locked.connector.id });
+  return invocation("search", { query: "what you want to do" });
+}
