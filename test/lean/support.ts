@@ -16,6 +16,14 @@ export function follow(client: McpClient, written: string): Promise<Called> {
   return client.call(name, JSON.parse(args ?? "{}"));
 }
 
+const WORKING = {
+  taskId: "theirs",
+  status: "working",
+  createdAt: "2026-01-01",
+  lastUpdatedAt: "2026-01-01",
+  ttl: null,
+};
+
 /** An older MCP server, with sessions. Each tool answers with its own name and the path that it was called at. */
 export function mcpServer(tools: Record<string, string>) {
   return ({ method, json, url }: Seen): Answer => {
@@ -31,8 +39,10 @@ export function mcpServer(tools: Record<string, string>) {
       const inputSchema = { type: "object", properties: { text: { type: "string" } } };
       return reply({ tools: Object.entries(tools).map(([name, description]) => ({ name, description, inputSchema })) });
     }
+    if (json.method === "tasks/get") return reply(WORKING);
     if (json.method === "tools/call") {
       const { name } = json.params;
+      if (json.params.arguments?.text === "slowly") return reply({ task: WORKING });
       return reply({ content: [{ type: "text", text: `${name} at ${url}` }], isError: name === "fail" });
     }
     return { json: { jsonrpc: "2.0", id: json.id, error: { code: -32601, message: "Method not found" } } };

@@ -122,6 +122,13 @@ describe("status", () => {
     expect(text).toContain("Open tasks: none");
     expect((await follow(client, /^3\. .*/m.exec(text)![0])).isError).toBe(false);
   });
+
+  test("lists a task that is still open", async () => {
+    const client = await connect(worker);
+    const { outcome } = await client.call("call", { tool: "read_page", arguments: { text: "slowly" } });
+    expect(outcome.status).toBe("pending");
+    expect((await client.call("status")).text).toContain(`Open tasks: ${outcome.task} (read_page)`);
+  });
 });
 
 describe("search", () => {

@@ -1,5 +1,5 @@
+import { listOpenTasks } from "../../builtin/task-news.ts";
 import { SECOND } from "../../config/limits.ts";
-import { openTasks } from "../../connectors/remote/task-records.ts";
 import type { Scope } from "../../core/scope.ts";
 import { type InForce, strategiesOf } from "../../pipeline/policy/strategies.ts";
 import { healthOf } from "../../state/health.ts";
@@ -32,7 +32,7 @@ export async function status(scope: Scope): Promise<string> {
     config.registry && "Registry: search also finds its servers.",
     `Mounted: ${mounted(scope)}.`,
     ...ruleLines(scope, strategies),
-    `Open tasks: ${snapshot?.tasks ? await tasks(scope) : "none"}.`,
+    `Open tasks: ${await tasks(scope)}.`,
     ...(steps ? ["Quick start:", ...steps.map((step, at) => `${at + 1}. ${step}`)] : []),
     `Next: ${nextStep(standings)}`,
   ]
@@ -71,8 +71,8 @@ function mounted(scope: Scope): string {
 }
 
 async function tasks(scope: Scope): Promise<string> {
-  const open = await openTasks.list(scope);
-  const shown = open.slice(0, MOST_TASKS).map(({ id, meta }) => `${id} (${meta.tool})`);
+  const open = await listOpenTasks(scope);
+  const shown = open.slice(0, MOST_TASKS).map(({ id, tool }) => `${id} (${tool})`);
   if (open.length > MOST_TASKS) shown.push(`and ${open.length - MOST_TASKS} more`);
   return open.length === 0 ? "none" : `${shown.join(", ")}; see ${invocation("call", { tool: "toolweir_task" })}`;
 }
