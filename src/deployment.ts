@@ -1,9 +1,11 @@
 import { BuiltinConnector } from "./builtin/connector.ts";
 import { history } from "./builtin/history.ts";
+import { task } from "./builtin/task.ts";
 import { undo } from "./builtin/undo.ts";
 import type { Catalog, CatalogConnector } from "./catalog/types.ts";
 import { DEFAULT_LIMITS } from "./config/limits.ts";
 import type { Config, ConnectorConfig, Surface } from "./config/types.ts";
+import { RemoteConnector } from "./connectors/remote/connector.ts";
 import { RestConnector } from "./connectors/rest/connector.ts";
 import type { Connector } from "./core/connector.ts";
 import type { Deployment } from "./core/scope.ts";
@@ -26,7 +28,7 @@ export function createDeployment(config: Config, catalog: Catalog): Deployment {
     limits: { ...DEFAULT_LIMITS, ...config.limits },
     surface: surfaceOf(config, catalog),
     strategy: catalog.strategy === undefined ? undefined : parseStrategy(catalog.strategy).strategy,
-    connectors: [...connectors, new BuiltinConnector([history, undo])],
+    connectors: [...connectors, new BuiltinConnector([history, undo, task])],
     callerConnector:
       connectors.find((connector) => connector.config.credential === "caller") ??
       (first?.config.credential === undefined ? first : undefined),
@@ -34,7 +36,7 @@ export function createDeployment(config: Config, catalog: Catalog): Deployment {
 }
 
 function createConnector(config: ConnectorConfig, compiled: CatalogConnector): Connector {
-  return new RestConnector(config, compiled);
+  return new (config.mcp === undefined ? RestConnector : RemoteConnector)(config, compiled);
 }
 
 function surfaceOf({ surface, connectors }: Config, catalog: Catalog): Surface {

@@ -55,6 +55,8 @@ export interface Draft {
   args: JsonObject;
   /** The `_confirm` token, for a tool that passes it on. */
   confirm?: string;
+  /** The `_idempotency_key`, for a tool that passes it on. */
+  idempotencyKey?: string;
   /** For the connector's own code. It can call reads only. */
   context: ToolContext;
 }

@@ -6,12 +6,20 @@ import {
   type Server,
   type ServerContext,
 } from "@modelcontextprotocol/server";
+import { z } from "zod";
 import type { Client, Scope } from "../core/scope.ts";
 import { traceOf } from "../core/trace.ts";
-import type { Json } from "../support/json.ts";
+import { isObject, type Json, type JsonObject } from "../support/json.ts";
 import { roundOf } from "./rounds.ts";
 
 const LEVELS: LoggingLevel[] = ["debug", "info", "notice", "warning", "error", "critical", "alert", "emergency"];
+/** Whoever asked will judge the answer. */
+const ANY_RESULT = z.custom<JsonObject>(isObject);
+
+/** Whether a client that asked for logs from `wanted` up gets one at `level`. */
+export function wantsLog(wanted: LoggingLevel | undefined, level: LoggingLevel): boolean {
+  return wanted !== undefined && LEVELS.indexOf(level) >= LEVELS.indexOf(wanted);
+}
 
 /** One HTTP request, before the SDK has read its messages. */
 export interface Connection {
@@ -27,7 +35,7 @@ export async function scopeOfRequest(
   context: ServerContext,
   subject?: Json,
 ): Promise<Scope> {
-  const { signal, notify, _meta } = context.mcpReq;
+  const { signal, notify, send, _meta } = context.mcpReq;
   const envelope: Record<string, unknown> | undefined = context.mcpReq.envelope;
   const isModern = scope.session === undefined && envelope?.[CLIENT_CAPABILITIES_META_KEY] !== undefined;
   const declared = isModern ? envelope?.[CLIENT_CAPABILITIES_META_KEY] : streams ? server.getClientCapabilities() : {};
@@ -42,13 +50,17 @@ export async function scopeOfRequest(
     round: subject === undefined ? undefined : await roundOf(scope, context, subject),
     logLevel,
     async log(level, data, logger) {
-      if (logLevel === undefined || LEVELS.indexOf(level) < LEVELS.indexOf(logLevel)) return;
-      await notify({ method: "notifications/message", params: { level, data, logger } });
+      if (wantsLog(logLevel, level)) await notify({ method: "notifications/message", params: { level, data, logger } });
     },
     progress:
       progressToken === undefined
         ? undefined
         : (progress) => notify({ method: "notifications/progress", params: { ...progress, progressToken } }),
+    ask:
+      scope.session && streams
+        ? (request, over) =>
+            send(request, ANY_RESULT, { signal: over, timeout: scope.deployment.limits.remoteCeilingMs })
+        : undefined,
   };
   return { ...scope, client, trace: traceOf(_meta?.traceparent, _meta?.tracestate) ?? scope.trace };
 }

@@ -10,6 +10,7 @@ import { clip } from "../support/bytes.ts";
 import type { JsonObject } from "../support/json.ts";
 import { didYouMean } from "../support/nearest.ts";
 import { listed } from "./publish.ts";
+import { refreshedWarnings } from "./relay/remotes.ts";
 import type { ToolSurface } from "./surface.ts";
 
 /** Every tool under its own name. */
@@ -21,12 +22,15 @@ export const direct: ToolSurface = {
   },
 
   async call(scope: Scope, name: string, args: JsonObject): Promise<Outcome> {
-    const tool = await findTool(scope, name);
+    let tool = await findTool(scope, name);
+    // A remote server may have gained it since its list was read.
+    const warnings = tool ? [] : await refreshedWarnings(scope);
+    tool ??= await findTool(scope, name);
     if (tool) return callTool({ scope, tool, arguments: args, via: "direct" });
     const names = (await allVisibleTools(scope)).map((known) => known.name);
     throw new ProtocolError(
       ProtocolErrorCode.InvalidParams,
-      `Unknown tool ${clip(name, 100)}.${didYouMean(name, names, 3)}`,
+      [`Unknown tool ${clip(name, 100)}.${didYouMean(name, names, 3)}`, ...warnings].join(" "),
     );
   },
 };

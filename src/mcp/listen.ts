@@ -2,8 +2,11 @@ import { createMcpHandler, InMemoryServerEventBus, type ServerEvent } from "@mod
 import { SECOND } from "../config/limits.ts";
 import type { Scope } from "../core/scope.ts";
 import { subscribe } from "../state/events.ts";
-import type { Json } from "../support/json.ts";
+import type { Json, JsonObject } from "../support/json.ts";
+import { valueAt } from "../support/paths.ts";
 import { EVENT_STREAM_HEADERS, type EventStream, frame, openEventStream, pour } from "./event-stream.ts";
+import { remotesOf } from "./relay/remotes.ts";
+import { inSession, watchForListener, watchForSession } from "./relay/streams.ts";
 import { createServer } from "./server.ts";
 
 // Both kinds of long-lived stream are held by the Worker, where waiting is free, and fed by the tenant's socket.
@@ -17,20 +20,41 @@ const NOTIFICATIONS: Record<ServerEvent["kind"], string> = {
   resource_updated: "notifications/resources/updated",
 };
 
-/** An older client's GET stream. */
-export async function serveSessionStream(scope: Scope, sessionId: string): Promise<Response> {
+/** An older client's GET stream. `readState` gives what its session remembers now. */
+export async function serveSessionStream(
+  scope: Scope,
+  sessionId: string,
+  readState: () => Promise<JsonObject | undefined> = async () => ({}),
+): Promise<Response> {
   let stream: EventStream | undefined;
+  let watching = new AbortController();
+  const send = (message: JsonObject): void => stream?.write(frame(JSON.stringify({ jsonrpc: "2.0", ...message })));
+  const emit = (event: ServerEvent): void =>
+    send({ method: NOTIFICATIONS[event.kind], params: "uri" in event ? { uri: event.uri } : undefined });
+  const watchAfresh = async (): Promise<void> => {
+    if (remotesOf(scope).length === 0) return;
+    watching.abort();
+    watching = new AbortController();
+    const { signal } = watching;
+    const state = await readState();
+    if (state && !signal.aborted) watchForSession(inSession(scope, sessionId, state), send, emit, signal);
+  };
   const stop = await subscribe(
     scope,
     (event) => {
-      if (event.session !== undefined && event.session !== sessionId) return;
-      if (event.kind === "session_ended") return stream?.close();
-      const params = event.kind === "resource_updated" ? { uri: event.uri } : undefined;
-      stream?.write(frame(JSON.stringify({ jsonrpc: "2.0", method: NOTIFICATIONS[event.kind], params })));
+      // A resource's updates go only to the session that subscribed.
+      if (event.session === undefined ? event.kind === "resource_updated" : event.session !== sessionId) return;
+      if (event.kind === "session_ended") stream?.close();
+      else if (event.kind === "upstream_changed") watchAfresh().catch(() => stream?.close());
+      else emit(event);
     },
     () => stream?.close(),
   );
-  stream = openEventStream(KEEP_ALIVE, stop);
+  stream = openEventStream(KEEP_ALIVE, () => {
+    stop();
+    watching.abort();
+  });
+  await watchAfresh();
   return new Response(stream.body, { headers: { ...EVENT_STREAM_HEADERS, "mcp-session-id": sessionId } });
 }
 
@@ -45,7 +69,8 @@ export async function serveListen(scope: Scope, request: Request, body: Json): P
   const stop = await subscribe(
     scope,
     (event) => {
-      if (event.session === undefined && event.kind !== "session_ended") bus.publish(event);
+      if (event.session === undefined && event.kind !== "session_ended" && event.kind !== "upstream_changed")
+        bus.publish(event);
     },
     () => void handler.close(),
   );
@@ -54,8 +79,12 @@ export async function serveListen(scope: Scope, request: Request, body: Json): P
     stop();
     return response;
   }
+  const watching = new AbortController();
+  const uris = [valueAt(body, ["params", "notifications", "resourceSubscriptions"]) ?? []].flat().map(String);
+  await watchForListener(scope, uris, (event) => bus.publish(event), watching.signal);
   const stream = openEventStream(KEEP_ALIVE, () => {
     stop();
+    watching.abort();
     void handler.close();
   });
   void pour(response.body.getReader(), stream).catch(() => {});

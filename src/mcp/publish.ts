@@ -1,4 +1,5 @@
 import type { Tool as ListedTool } from "@modelcontextprotocol/server";
+import { TASK_TOOL } from "../connectors/remote/task-records.ts";
 import type { Tool } from "../core/connector.ts";
 import { confirmSetting, mayNeedConfirmation } from "../pipeline/needs-confirmation.ts";
 import { rulesAsk } from "../pipeline/policy/rules.ts";
@@ -23,7 +24,8 @@ export function publishedInput(tool: Tool, strategies: InForce[]): JsonObject {
 
 export function listed(tool: Tool, strategies: InForce[]): ListedTool {
   const { name, title, description, effect, listing } = tool;
-  const hints = { readOnlyHint: effect === "read", destructiveHint: effect === "destructive" };
+  // A read-only connection may follow its tasks, so that tool counts as a read, though it can also cancel one.
+  const hints = { readOnlyHint: effect === "read" && name !== TASK_TOOL, destructiveHint: effect === "destructive" };
   return {
     ...listing,
     name,

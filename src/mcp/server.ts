@@ -6,14 +6,20 @@ import {
   ProtocolErrorCode,
   type ServerContext,
 } from "@modelcontextprotocol/server";
+import { taskNews } from "../builtin/task-news.ts";
 import { MINUTE } from "../config/limits.ts";
-import { logFault } from "../core/log.ts";
-import { isFailed, type Outcome, refused } from "../core/outcome.ts";
+import { isFailed, type Outcome, refused, withNotes } from "../core/outcome.ts";
 import { Refusal } from "../core/refusal.ts";
 import type { Scope } from "../core/scope.ts";
 import type { Json, JsonObject } from "../support/json.ts";
 import { type Connection, scopeOfRequest } from "./client.ts";
+import { direct } from "./direct.ts";
+import { protocolError } from "./errors.ts";
 import { listOwnPrompts, ownPrompts, renderPrompt } from "./prompts.ts";
+import { serveRelays, serveTasks } from "./relay/handlers.ts";
+import { refreshTools, remotesOf } from "./relay/remotes.ts";
+import { relayLogLevel } from "./relay/subscriptions.ts";
+import { takesTasks } from "./relay/tasks.ts";
 import { toResult } from "./result.ts";
 import { askClient } from "./rounds.ts";
 import { surfaceOf } from "./surfaces.ts";
@@ -41,15 +47,18 @@ export function createServer(
   const { server } = mcp;
   const scopeOf = (context: ServerContext, subject?: Json): Promise<Scope> =>
     scopeOfRequest(connectionOf(context), server, context, subject);
-  const hasPrompts = ownPrompts(deployment).length > 0;
-  server.registerCapabilities({ tools: { listChanged: true }, logging: {}, ...(hasPrompts && { prompts: {} }) });
+  const hasRemotes = remotesOf(first).length > 0;
+  server.registerCapabilities({ tools: { listChanged: true }, logging: {} });
 
   server.setRequestHandler("tools/list", async (_request, context) => {
     const scope = await scopeOf(context);
-    const tools = await surfaceOf(scope)
-      .list(scope)
-      .catch((error: unknown) => Promise.reject(protocolError(scope, error)));
-    return { tools, ...(scope.client?.generation === "modern" && LIST_CACHE) };
+    try {
+      const surface = surfaceOf(scope);
+      const beside = hasRemotes && surface === direct ? await refreshTools(scope) : undefined;
+      return { tools: await surface.list(scope), ...(scope.client?.generation === "modern" && LIST_CACHE), ...beside };
+    } catch (error) {
+      throw protocolError(scope, error);
+    }
   });
 
   server.setRequestHandler("tools/call", async ({ params }, context) => {
@@ -64,12 +73,17 @@ export function createServer(
     return answer(scope, context, subject, outcome);
   });
 
-  server.setRequestHandler("logging/setLevel", ({ params }, context) => {
-    connectionOf(context).scope.session?.set("logLevel", params.level);
+  server.setRequestHandler("logging/setLevel", async ({ params }, context) => {
+    const { scope } = connectionOf(context);
+    scope.session?.set("logLevel", params.level);
+    if (hasRemotes) await relayLogLevel(scope, params.level);
     return {};
   });
 
-  if (hasPrompts) {
+  if (hasRemotes || deployment.config.registry) serveTasks(server, scopeOf);
+  if (hasRemotes) serveRelays(server, scopeOf);
+  else if (ownPrompts(deployment).length > 0) {
+    server.registerCapabilities({ prompts: {} });
     server.setRequestHandler("prompts/list", () => ({ prompts: listOwnPrompts(deployment) }));
     server.setRequestHandler("prompts/get", ({ params }) => {
       const prompt = ownPrompts(deployment).find((candidate) => candidate.name === params.name);
@@ -90,13 +104,7 @@ async function answer(
   if (isFailed(outcome) && outcome.protocolError) {
     throw new ProtocolError(outcome.protocolError.code, outcome.problem?.message ?? "", outcome.protocolError.data);
   }
-  return toResult(outcome);
-}
-
-/** The SDK sends the client any error's message, and only ours are written to be read. */
-function protocolError({ requestId }: Scope, error: unknown): ProtocolError {
-  if (error instanceof ProtocolError) return error;
-  if (error instanceof Refusal) return new ProtocolError(ProtocolErrorCode.InternalError, error.message);
-  logFault("mcp", error, requestId);
-  return new ProtocolError(ProtocolErrorCode.InternalError, `Internal error. request_id=${requestId}`);
+  const started = outcome.status === "task" ? outcome : undefined;
+  if (started && takesTasks(scope)) return { ...started.taskResult, resultType: "task", content: [] };
+  return toResult(withNotes(outcome, ...(await taskNews(scope, started?.task))));
 }

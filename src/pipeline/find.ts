@@ -1,20 +1,30 @@
 import type { Connector, Tool } from "../core/connector.ts";
+import { Refusal } from "../core/refusal.ts";
 import type { Scope } from "../core/scope.ts";
+import { registryConnector } from "../registry/servers.ts";
 import { hiddenBecause } from "./selectors.ts";
 
-export async function connectorOf({ deployment }: Scope, id: string): Promise<Connector | undefined> {
-  return deployment.connectors.find((connector) => connector.id === id);
+export async function connectorOf(scope: Scope, id: string): Promise<Connector | undefined> {
+  return scope.deployment.connectors.find((connector) => connector.id === id) ?? registryConnector(scope, id);
 }
 
-/** Compiled tools and our own come first: they need no request, and no remote tool may stand in for one. */
+/**
+ * Compiled tools and our own come first: they need no request, and no remote tool may stand in for one. When the tool
+ * is not found and a remote server could not be listed, that server's `Refusal` is thrown, since it may be the owner.
+ */
 export async function findTool(scope: Scope, name: string): Promise<Tool | undefined> {
   const { connectors } = scope.deployment;
+  let unlisted: Refusal | undefined;
   for (const remote of [false, true]) {
     for (const connector of connectors) {
-      const tool = (connector.kind === "remote") === remote ? (await connector.tools(scope)).get(name) : undefined;
+      if ((connector.kind === "remote") !== remote) continue;
+      const tools = await unlessRefused(async () => connector.tools(scope));
+      if (tools instanceof Refusal) unlisted ??= tools;
+      const tool = tools instanceof Refusal ? undefined : tools.get(name);
       if (tool && !tool.code?.internal) return tool;
     }
   }
+  if (unlisted) throw unlisted;
   return undefined;
 }
 
@@ -31,6 +41,12 @@ export async function visibleTools(scope: Scope, connector: Connector): Promise<
   return tools.filter((tool) => !tool.code?.internal && hiddenBecause(scope, tool) === undefined);
 }
 
+/** A connector that cannot be listed is left out, so that it does not take the others with it. */
 export async function allVisibleTools(scope: Scope): Promise<Tool[]> {
-  return (await Promise.all(scope.deployment.connectors.map((connector) => visibleTools(scope, connector)))).flat();
+  const lists = scope.deployment.connectors.map((connector) => unlessRefused(() => visibleTools(scope, connector)));
+  return (await Promise.all(lists)).flatMap((tools) => (tools instanceof Refusal ? [] : tools));
+}
+
+export function unlessRefused<T>(work: () => Promise<T>): Promise<T | Refusal> {
+  return work().catch((error: unknown) => (error instanceof Refusal ? error : Promise.reject(error)));
 }

@@ -1,0 +1,90 @@
+import { MINUTE, SECOND } from "../config/limits.ts";
+import { openTasks, TASK_TOOL, type TaskMeta } from "../connectors/remote/task-records.ts";
+import { logFault } from "../core/log.ts";
+import { isDone } from "../core/outcome.ts";
+import { InvalidArguments, Refusal } from "../core/refusal.ts";
+import type { Scope } from "../core/scope.ts";
+import { snapshotOf } from "../state/snapshots.ts";
+import { BoundedMap } from "../support/bounded-map.ts";
+import { clip } from "../support/bytes.ts";
+import { type Ended, endedTasks, FollowedTask, type OpenTask, type Running } from "./task-poll.ts";
+
+/** Polling rides on another call, which it may not hold up for long. */
+const PATIENCE = 3 * SECOND;
+const MOST_POLLED = 5;
+
+const polledAt = new BoundedMap<string, number>(5000);
+
+/** The tasks whose end the tenant has not been told of, oldest first. It asks no upstream. */
+export async function listOpenTasks(scope: Scope): Promise<{ id: string; tool: string; started: string }[]> {
+  if (!(await snapshotOf(scope))?.tasks) return [];
+  const tasks = (await openTasks.list(scope)).sort((a, b) => a.meta.createdAt - b.meta.createdAt);
+  return tasks.map(({ id, meta }) => ({ id, tool: meta.tool, started: new Date(meta.createdAt).toISOString() }));
+}
+
+/** A note for each task that has ended since the tenant last heard. It never rejects. */
+export async function taskNews(scope: Scope, justStarted?: string): Promise<string[]> {
+  try {
+    const snapshot = await snapshotOf(scope);
+    if (!snapshot?.tasks || snapshot.suspended) return [];
+    const lastPoll = ({ id }: OpenTask): number => polledAt.get(id) ?? 0;
+    const isDue = (task: OpenTask): boolean =>
+      task.id !== justStarted && Date.now() - lastPoll(task) >= Math.min(task.meta.pollIntervalMs ?? 0, MINUTE);
+    const due = (await openTasks.list(scope)).filter(isDue).sort((a, b) => lastPoll(a) - lastPoll(b));
+    return (await Promise.all(due.slice(0, MOST_POLLED).map((task) => newsOf(scope, task)))).flat();
+  } catch (error) {
+    logFault("tasks", error, scope.requestId);
+    return [];
+  }
+}
+
+async function newsOf(scope: Scope, task: OpenTask): Promise<string[]> {
+  const { id, meta } = task;
+  polledAt.set(id, Date.now());
+  try {
+    const followed = await FollowedTask.of(scope, task);
+    const state = followed instanceof FollowedTask ? await followed.poll(PATIENCE) : followed;
+    if (!("outcome" in state)) return await questionNews(scope, task, state);
+    // Of several requests that see the end, one takes the record.
+    if (scope.client?.signal.aborted || !(await openTasks.take(scope, id))) return [];
+    return [`${endLine(id, meta, state)} ${TASK_TOOL} with this id gives its result.`];
+  } catch (error) {
+    if (!(error instanceof Refusal)) logFault("tasks", error, scope.requestId);
+    return [];
+  }
+}
+
+/** A parked task would otherwise wait for ever, so that is said too, once for each time it stops. */
+async function questionNews(scope: Scope, task: OpenTask, { status }: Running): Promise<string[]> {
+  const { id, meta, version, expiresAt } = task;
+  const parked = status === "input_required";
+  if (parked === Boolean(meta.parked)) return [];
+  const record = { meta: { ...meta, parked }, secret: await task.open(), expiresAt };
+  const isFirst = await openTasks.put(scope, id, record, { ifVersion: version });
+  return parked && isFirst ? [`Task ${id} (${meta.tool}) is waiting for input. Call ${TASK_TOOL} with this id.`] : [];
+}
+
+export function endLine(id: string, { tool }: TaskMeta, { status, outcome }: Ended): string {
+  const failure = outcome.status === "unknown" ? "has failed, and whether it did its work is unknown" : "has failed";
+  return `Task ${id} (${tool}) ${isDone(outcome) ? "has completed" : status === "cancelled" ? "was cancelled" : failure}.`;
+}
+
+/** Does something with one task for a caller that names it. An end that it learns of needs no note afterwards. */
+export async function withTask(
+  scope: Scope,
+  id: string,
+  act: (task: FollowedTask, meta: TaskMeta) => Promise<Running | Ended>,
+): Promise<{ meta: TaskMeta; state: Running | Ended }> {
+  const task = await openTasks.get(scope, id);
+  if (!task) {
+    const ended = await endedTasks.get(scope, id);
+    const state = await ended?.open();
+    if (ended && state) return { meta: ended.meta, state };
+    throw new InvalidArguments(`There is no task ${clip(id, 100)}, or it ended too long ago.`);
+  }
+  polledAt.set(id, Date.now());
+  const followed = await FollowedTask.of(scope, task);
+  const state = followed instanceof FollowedTask ? await act(followed, task.meta) : followed;
+  if ("outcome" in state) await openTasks.take(scope, id);
+  return { meta: task.meta, state };
+}

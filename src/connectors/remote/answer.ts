@@ -1,0 +1,84 @@
+import type { Failed } from "../../core/outcome.ts";
+import { isObject, type Json, type JsonObject, tryParseJson } from "../../support/json.ts";
+import { retryAfter } from "../rest/exchange.ts";
+import { saysNo } from "../rest/judge.ts";
+
+/** What came of one request to a remote server. Nothing in it is redacted yet. */
+export type Answer = { kind: "result"; result: JsonObject } | Trouble;
+
+/** `unsent`: it arose while connecting, so the request itself never left. */
+export type Trouble = (RpcError | HttpError | Lost) & { unsent?: true };
+
+export interface RpcError {
+  kind: "error";
+  code: number;
+  message: string;
+  data?: Json;
+}
+
+export interface HttpError {
+  kind: "http";
+  status: number;
+  headers: Headers;
+  text: string;
+}
+
+export interface Lost {
+  kind: "lost";
+  why: "timeout" | "cancelled" | "connection" | "reply";
+  message: string;
+}
+
+export const BROKEN: Lost = {
+  kind: "lost",
+  why: "connection",
+  message: "ConnectionError: The connection to the upstream failed or broke.",
+};
+export const CANCELLED: Lost = { kind: "lost", why: "cancelled", message: "Cancelled: The client cancelled the call." };
+
+export function timedOut(what: string, ms: number): Lost {
+  return { kind: "lost", why: "timeout", message: `Timeout: The upstream ${what} ${ms / 1000} s.` };
+}
+
+export function unusable(problem: string): Lost {
+  return { kind: "lost", why: "reply", message: `BadReply: ${problem}` };
+}
+
+/** An internal error and a timeout are JSON-RPC's 500 and 504: the work may have been done first. */
+const MAY_HAVE_RUN = [-32603, -32001];
+
+/** The JSON-RPC error in a trouble, whichever HTTP status carried it. */
+export function rpcErrorOf(trouble: Trouble): RpcError | undefined {
+  if (trouble.kind !== "http") return trouble.kind === "error" ? trouble : undefined;
+  const body = tryParseJson(trouble.text);
+  const error = isObject(body) && body.jsonrpc === "2.0" ? body.error : undefined;
+  if (!isObject(error) || typeof error.code !== "number") return undefined;
+  return { kind: "error", code: error.code, message: String(error.message), data: error.data };
+}
+
+/** `failed` only when a write surely did not happen. */
+export function failureOf(trouble: Trouble, isRead: boolean): Failed {
+  const status = (saidNo: boolean): Failed["status"] => (isRead || trouble.unsent || saidNo ? "failed" : "unknown");
+  if (trouble.kind === "lost")
+    return { status: status(false), cause: "transport", problem: { message: trouble.message } };
+  if (trouble.kind === "error") {
+    const { code, message, data } = trouble;
+    const detail = data === undefined ? undefined : JSON.stringify(data);
+    return {
+      status: status(!MAY_HAVE_RUN.includes(code)),
+      cause: "api",
+      problem: { message, code: `${code}`, detail },
+    };
+  }
+  const data = tryParseJson(trouble.text);
+  const isRedirect = trouble.status >= 300 && trouble.status < 400;
+  return {
+    status: status(saysNo(trouble.status)),
+    cause: "api",
+    httpStatus: trouble.status,
+    ...(data === undefined ? { text: trouble.text } : { data }),
+    problem: isRedirect ? { message: "The server redirected the request, which was not followed." } : undefined,
+    requestId: trouble.headers.get("x-request-id") ?? undefined,
+    retryAfter: retryAfter(trouble.headers),
+  };
+}

@@ -1,0 +1,95 @@
+import type { Clearance } from "../../core/connector.ts";
+import { type Outcome, refused } from "../../core/outcome.ts";
+import { Refusal } from "../../core/refusal.ts";
+import { snapshotOf } from "../../state/snapshots.ts";
+import { isObject, type Json, type JsonObject } from "../../support/json.ts";
+import { mapStrings } from "../../support/strings.ts";
+import { failureOf, rpcErrorOf, unusable } from "./answer.ts";
+import type { Message } from "./exchange.ts";
+import type { Link } from "./handshake.ts";
+import { linkKey } from "./links.ts";
+import { forgetLists } from "./lists.ts";
+import { paramHeaders } from "./param-headers.ts";
+import { type Linked, type RequestOptions, request } from "./request.ts";
+import { judgeResult } from "./result.ts";
+import { continuation, needsInput, protocolErrorOf } from "./rounds.ts";
+import { type Route, redactorOf } from "./route.ts";
+import { MOST_TASKS, startTask, TASK_LIFE, type UpstreamTask } from "./task-records.ts";
+import type { RemoteTool } from "./tool.ts";
+
+/** Unknown tool, bad arguments and header mismatch: after any of them, our copy of the list is in doubt. */
+const OUT_OF_DATE = [-32601, -32602, -32020];
+
+export function patienceOf({ scope, connector }: Route): Required<Pick<RequestOptions, "silenceMs" | "ceilingMs">> {
+  const { remoteSilenceMs, remoteCeilingMs } = scope.deployment.limits;
+  return { silenceMs: connector.config.timeoutMs ?? remoteSilenceMs, ceilingMs: remoteCeilingMs };
+}
+
+/** Sends a call that the pipeline has cleared. */
+export async function sendCall(
+  route: Route,
+  tool: RemoteTool,
+  args: JsonObject,
+  clearance: Clearance,
+): Promise<Outcome> {
+  const { scope, connector, credential } = route;
+  const { idempotencyHeader } = connector.config;
+  const { signal, idempotencyKey, round } = clearance;
+  const carried = continuation(round, tool.name);
+  // Callers with no key share one tenant, and could read each other's tasks.
+  const takesTasks = scope.caller.kind !== "anonymous" && ((await snapshotOf(scope))?.tasks ?? 0) < MOST_TASKS;
+  const compose = ({ era }: Link): Message => {
+    const task = takesTasks && tool.taskSupport ? { ttl: TASK_LIFE } : undefined;
+    const params = { name: tool.upstreamName, arguments: args, ...(era === "modern" ? carried : { task }) };
+    return { method: "tools/call", params };
+  };
+  let answer: Linked;
+  try {
+    answer = await request(route, compose, {
+      ...patienceOf(route),
+      isRead: tool.effect === "read",
+      takesTasks,
+      signal,
+      headers: {
+        ...paramHeaders(tool.upstreamInput, args),
+        ...(idempotencyHeader && idempotencyKey && { [idempotencyHeader]: idempotencyKey }),
+      },
+      // A note gets the call's secrets masked, and none of the tool's rules for its reply.
+      redact: (value) =>
+        mapStrings(value, (text) => clearance.redact({ status: "ok", notes: [text] }).notes[0] ?? "") ?? null,
+    });
+  } catch (error) {
+    if (error instanceof Refusal) return refused(error);
+    throw error;
+  }
+  const outcome = await judge(route, { tool, args, carried, intent: clearance.intent }, answer);
+  if (route.credential === credential) return outcome;
+  // The pipeline knows only the credential that the call began with.
+  const redactor = redactorOf(route);
+  return mapStrings(outcome as unknown as Json, (text) => redactor.scrub(text)) as unknown as Outcome;
+}
+
+async function judge(
+  route: Route,
+  { tool, args, carried, intent }: { tool: RemoteTool; args: JsonObject; carried: JsonObject; intent?: string },
+  answer: Linked,
+): Promise<Outcome> {
+  const { scope } = route;
+  const isRead = tool.effect === "read";
+  if (answer.kind !== "result") {
+    if (OUT_OF_DATE.includes(rpcErrorOf(answer)?.code ?? 0)) forgetLists(route);
+    return protocolErrorOf(scope, answer, carried) ?? failureOf(answer, isRead);
+  }
+  const { result } = answer;
+  const link = answer.link as Link;
+  const { resultType = "complete" } = result;
+  if (resultType === "input_required") return needsInput(scope, result, tool.name);
+  const task = isObject(result.task) ? result.task : resultType === "task" ? result : undefined;
+  if (typeof task?.taskId === "string" && scope.caller.kind !== "anonymous") {
+    const session = link.sessionId === undefined ? undefined : linkKey(route);
+    const call = { tool: tool.name, upstreamTool: tool.upstreamName, arguments: args, intent, link, session };
+    return startTask(route, task as UpstreamTask, call);
+  }
+  if (resultType === "complete") return judgeResult(scope, tool, result);
+  return failureOf(unusable("The upstream answered with a kind of result that was not asked for."), isRead);
+}

@@ -1,0 +1,79 @@
+import type { CatalogConnector } from "../../catalog/types.ts";
+import type { Auth, ConnectorConfig } from "../../config/types.ts";
+import type { Connector, Draft, Prepared, ToolTable } from "../../core/connector.ts";
+import { Refusal } from "../../core/refusal.ts";
+import type { Scope } from "../../core/scope.ts";
+import { patienceOf, sendCall } from "./call.ts";
+import { closeLink } from "./links.ts";
+import { type Freshness, forgetLists, type Listing, listingOf } from "./lists.ts";
+import type { ListKind } from "./pages.ts";
+import { type Route, routeTo } from "./route.ts";
+import { type Table, tableOf } from "./table.ts";
+import type { RemoteTool } from "./tool.ts";
+
+/** Another MCP server. An instance holds no state: what is remembered is kept by tenant, URL and credential. */
+export class RemoteConnector implements Connector {
+  readonly kind = "remote";
+  readonly id: string;
+  readonly about: string;
+  readonly config: ConnectorConfig;
+  readonly #auth: Auth;
+  readonly #routes = new WeakMap<Scope, Route>();
+
+  constructor(config: ConnectorConfig, { about, auth }: Pick<CatalogConnector, "about" | "auth">) {
+    this.id = config.id;
+    this.about = about;
+    this.config = config;
+    this.#auth = auth;
+  }
+
+  async tools(scope: Scope, freshness: Freshness = "recent"): Promise<ToolTable> {
+    return (await this.#table(scope, freshness)).tools;
+  }
+
+  /** What is wrong with the list of tools: those that were skipped, and whether it was cut short. */
+  async warnings(scope: Scope): Promise<string[]> {
+    return (await this.#table(scope, "recent")).warnings;
+  }
+
+  async list(scope: Scope, kind: ListKind, freshness: Freshness = "recent"): Promise<Listing> {
+    return listingOf(await this.route(scope), kind, freshness);
+  }
+
+  async prepare({ scope, tool, args }: Draft): Promise<Prepared> {
+    const route = await this.route(scope);
+    return {
+      summary: `${this.id}: ${(tool as RemoteTool).upstreamName}`,
+      secrets: route.secrets,
+      timeoutMs: patienceOf(route).ceilingMs,
+      cancellable: true,
+      send: (clearance) => sendCall(route, tool as RemoteTool, args, clearance),
+    };
+  }
+
+  /** Ends this caller's upstream session and drops its lists. A caller with no credential has neither. */
+  async release(scope: Scope): Promise<void> {
+    try {
+      const route = await this.route(scope);
+      forgetLists(route);
+      await closeLink(route);
+    } catch (error) {
+      if (!(error instanceof Refusal)) throw error;
+    }
+  }
+
+  /** Throws a `Refusal` when the caller has no credential for this server. */
+  async route(scope: Scope): Promise<Route> {
+    const route = this.#routes.get(scope) ?? (await routeTo(scope, this, this.#auth));
+    this.#routes.set(scope, route);
+    return route;
+  }
+
+  async #table(scope: Scope, freshness: Freshness): Promise<Table> {
+    return tableOf(await this.route(scope), await this.list(scope, "tools", freshness));
+  }
+}
+
+export function isRemote(connector: Connector | undefined): connector is RemoteConnector {
+  return connector instanceof RemoteConnector;
+}

@@ -1,0 +1,46 @@
+import { z } from "zod";
+import type { Reversal } from "../../config/code.ts";
+import type { Budget } from "../../config/types.ts";
+import type { Json, JsonObject } from "../../support/json.ts";
+import { valueAt } from "../../support/paths.ts";
+
+// What a remote tool says of itself under `_meta.mureo`. It is the server's word, so it is checked like any input.
+
+const argument = z.string().trim().min(1).optional();
+
+const BUDGET = z
+  .strictObject({
+    daily: argument,
+    lifetime: argument,
+    current: argument,
+    unit: z.enum(["currency", "micros"]).optional(),
+  })
+  .refine(({ daily, lifetime }) => daily ?? lifetime, "it needs daily or lifetime");
+
+const REVERSAL = z.object({
+  operation: z.string().min(1),
+  params: z.record(z.string(), z.unknown()),
+  caveats: z.array(z.string().max(1000)).max(20).optional(),
+});
+
+/** A malformed declaration is rejected whole, since half of one would give false comfort. */
+export function declaredBudget({ _meta, inputSchema }: JsonObject): { budget?: Budget; problem?: string } {
+  const declared = valueAt(_meta, ["mureo", "budget"]);
+  if (declared === undefined) return {};
+  const { data: budget, error } = BUDGET.safeParse(declared);
+  const [issue] = error?.issues ?? [];
+  if (!budget) return { problem: [issue?.path.join("."), issue?.message].filter(Boolean).join(": ") };
+  const missing = [budget.daily, budget.lifetime].find((path) => path !== undefined && !isArgument(inputSchema, path));
+  return missing === undefined ? { budget } : { problem: `${missing} is not one of its arguments` };
+}
+
+/** `tool` is the server's own name for it. The pipeline vets the reversal before it is kept, and before it is run. */
+export function declaredReversal({ _meta }: JsonObject): Reversal | undefined {
+  const { data } = REVERSAL.safeParse(valueAt(_meta, ["mureo", "reversal"]));
+  return data && { tool: data.operation, arguments: data.params as JsonObject, caveats: data.caveats };
+}
+
+function isArgument(schema: Json | undefined, path: string): boolean {
+  const names = Object.keys(valueAt(schema, ["properties"]) ?? {});
+  return names.length === 0 || names.includes(path.split(/[.[]/)[0] ?? "");
+}

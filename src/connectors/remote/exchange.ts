@@ -1,0 +1,139 @@
+import type { JSONRPCMessage } from "@modelcontextprotocol/client";
+import { SECOND } from "../../config/limits.ts";
+import { randomHex } from "../../support/crypto.ts";
+import { isObject, type JsonObject } from "../../support/json.ts";
+import { type Answer, BROKEN, CANCELLED, type Lost, rpcErrorOf, timedOut, unusable } from "./answer.ts";
+import type { Link } from "./handshake.ts";
+import type { Route } from "./route.ts";
+import { Wire } from "./wire.ts";
+
+// The SDK's `Client` makes the handshake, and requests then go through its transport alone. A `Client` numbers its
+// requests from 0, which would collide in a session that several isolates share. It also rejects a whole list for one
+// bad tool, rejects every task, and waits out its timeout when a stream ends with no answer.
+
+export interface Message {
+  method: string;
+  params?: JsonObject;
+}
+
+/** Hears whatever the server says beside its answer. */
+export interface Listener {
+  notified(notification: Message): void;
+  /** Gives the `result` or the `error` of the response, or nothing when the response is sent some other way. */
+  asked(request: Message & { id: string | number }, signal: AbortSignal): Promise<JsonObject | undefined>;
+  malformed(): void;
+}
+
+export interface Exchange {
+  /** Without one, this opens an older server's standing stream, and lasts until that ends. */
+  request?: Message;
+  headers?: Record<string, string>;
+  listener: Listener;
+  signal?: AbortSignal;
+  /** Progress starts it again. */
+  silenceMs: number;
+  ceilingMs: number;
+  /** Called once the reply turns out to be a stream. */
+  onOpen?(): void;
+}
+
+const NO_ANSWER = unusable("The upstream ended its reply without answering.");
+const DELIVERY = 3 * SECOND;
+
+/** Sends one request, once, and waits for its answer. It never rejects. */
+export async function exchange(route: Route, link: Link, options: Exchange): Promise<Answer> {
+  const { request, listener, signal, silenceMs, ceilingMs } = options;
+  const wire = new Wire(route, link);
+  const transport = wire.transport();
+  if (signal?.aborted) return { ...CANCELLED, unsent: true };
+  const id = Number.parseInt(randomHex(6), 16);
+  const { promise: answered, resolve: end } = Promise.withResolvers<Answer>();
+  const over = new AbortController();
+  const giveUp = (lost: Lost): void => {
+    // From 2026-07-28, closing the stream says it.
+    const cancelled = { method: "notifications/cancelled", params: { requestId: id, reason: lost.why } };
+    if (request && link.era === "legacy") route.scope.waitUntil(deliver(route, link, cancelled));
+    end(lost);
+  };
+
+  let silence: ReturnType<typeof setTimeout> | undefined;
+  let questions = 0;
+  const restartSilence = (): void => {
+    if (silence !== undefined) clearTimeout(silence);
+    if (questions > 0 || over.signal.aborted) return;
+    silence = setTimeout(() => giveUp(timedOut("was silent for", silenceMs)), silenceMs);
+  };
+  const ceiling = setTimeout(() => giveUp(timedOut("did not finish within", ceilingMs)), ceilingMs);
+  restartSilence();
+  signal?.addEventListener("abort", () => giveUp(CANCELLED), { signal: over.signal });
+
+  /** The server is not silent while it waits for our caller. */
+  const respond = async (asked: Message & { id: string | number }): Promise<void> => {
+    questions++;
+    restartSilence();
+    const response = await listener.asked(asked, over.signal);
+    questions--;
+    restartSilence();
+    if (response) await deliver(route, link, { id: asked.id, ...response });
+  };
+  transport.onmessage = (message) => {
+    wire.messageArrived();
+    if ("method" in message) {
+      if ("id" in message) return route.scope.waitUntil(respond(message as Message & { id: string | number }));
+      if (message.method === "notifications/progress") restartSilence();
+      listener.notified(message as Message);
+    } else if (String(message.id) !== String(id)) listener.malformed();
+    else if ("result" in message) end({ kind: "result", result: message.result as JsonObject });
+    else end({ ...(message.error as { code: number; message: string }), kind: "error" });
+  };
+  transport.onerror = (error) => {
+    if (!over.signal.aborted && (error instanceof SyntaxError || error.name.includes("Zod"))) listener.malformed();
+  };
+  wire.onOverflow = () => giveUp(wire.trouble as Lost);
+
+  await transport.start();
+  const message = request && { jsonrpc: "2.0", id, ...withProgressToken(request, id) };
+  // Whatever status a failed attempt to resume has, it says nothing about the request.
+  const onRequestStreamEnd = (): void => end(NO_ANSWER);
+  const sending = message
+    ? transport.send(message as JSONRPCMessage, { headers: options.headers, onRequestStreamEnd })
+    : transport.resumeStream("");
+  sending.then(
+    () => (wire.streaming ? options.onOpen?.() : end(wire.trouble ?? NO_ANSWER)),
+    (error: unknown) => end(sendFailure(wire, id, error)),
+  );
+  // The SDK would reopen a standing stream without end, and without saying so.
+  if (!message) wire.onEnd = onRequestStreamEnd;
+
+  const answer = await answered;
+  over.abort();
+  restartSilence();
+  clearTimeout(ceiling);
+  await transport.close();
+  return answer;
+}
+
+/** Sends a notification or a response, on a connection of its own. Says nothing of whether it arrived. */
+export async function deliver(route: Route, link: Link, message: JsonObject): Promise<void> {
+  const transport = new Wire(route, link).transport();
+  await transport.start();
+  const timer = setTimeout(() => void transport.close(), DELIVERY);
+  await transport.send({ jsonrpc: "2.0", ...message } as JSONRPCMessage).catch(() => {});
+  clearTimeout(timer);
+}
+
+/** A server reports progress only to a request that has a token, and progress is what keeps a slow call alive. */
+function withProgressToken({ method, params }: Message, id: number): Message {
+  if (!["tools/call", "prompts/get", "resources/read"].includes(method)) return { method, params };
+  return { method, params: { ...params, _meta: { ...(isObject(params?._meta) && params._meta), progressToken: id } } };
+}
+
+function sendFailure({ trouble }: Wire, id: number, error: unknown): Answer {
+  if (!trouble) {
+    const isMalformed = error instanceof Error && /Syntax|Zod|Sdk/.test(error.name);
+    return isMalformed ? unusable("The upstream's reply is not a JSON-RPC message.") : BROKEN;
+  }
+  // 2026-07-28 answers an unknown method with a 404.
+  const rpc = trouble.kind === "http" && trouble.text.includes(String(id)) ? rpcErrorOf(trouble) : undefined;
+  return rpc?.code === -32601 ? rpc : trouble;
+}

@@ -1,0 +1,32 @@
+import { errorText } from "../../core/error-text.ts";
+import { Refusal } from "../../core/refusal.ts";
+import { connectionsLink, credentialSource } from "../credential.ts";
+import { failureOf, type Trouble } from "./answer.ts";
+import { type Route, redactorOf } from "./route.ts";
+
+/** One redacted line, for a trouble that is not a tool's reply. */
+export function explain(route: Route, trouble: Trouble): string {
+  const redactor = redactorOf(route);
+  const { data, text, problem, ...failed } = failureOf(trouble, true);
+  const detail = problem?.detail && redactor.text(problem.detail);
+  return redactor.scrub(
+    errorText({
+      ...failed,
+      data: data === undefined ? undefined : redactor.json(data),
+      text: text && redactor.text(text),
+      problem: problem && { ...problem, message: redactor.text(problem.message), detail },
+    }),
+  );
+}
+
+/** Why a server's list cannot be had, and what would mend it. */
+export function unlistable(route: Route, what: string, trouble: Trouble): Refusal {
+  const { scope, connector } = route;
+  const message = `The ${what} of ${connector.id} could not be listed: ${explain(route, trouble).replace(/\.?$/, ".")}`;
+  if (trouble.kind !== "http" || (trouble.status !== 401 && trouble.status !== 403)) {
+    return new Refusal("unavailable", message, { retryAfter: failureOf(trouble, true).retryAfter });
+  }
+  const isStored = credentialSource(scope, connector) === "vault";
+  const advice = isStored ? ` Ask the user to replace its credential at ${connectionsLink(scope, connector.id)}.` : "";
+  return new Refusal("credential_required", message + advice);
+}

@@ -1,0 +1,75 @@
+import { Client, type ClientCapabilities, type ServerCapabilities } from "@modelcontextprotocol/client";
+import { SECOND } from "../../config/limits.ts";
+import type { Scope } from "../../core/scope.ts";
+import { type Trouble, timedOut, unusable } from "./answer.ts";
+import type { Route } from "./route.ts";
+import { type Address, Wire } from "./wire.ts";
+
+/** What a handshake settled. It is plain data, because no connection outlives a Worker's request. */
+export interface Link extends Address {
+  kind: "link";
+  era: "modern" | "legacy";
+  version: string;
+  capabilities: ServerCapabilities;
+}
+
+export const START_UP = 10 * SECOND;
+const CLOSING = 3 * SECOND;
+
+/** What the caller can answer. We keep no roots of our own, and so promise no news of them. */
+export function inputCapabilities({ client }: Scope): ClientCapabilities {
+  const { elicitation, sampling, roots } = client?.capabilities ?? {};
+  return { ...(elicitation && { elicitation }), ...(sampling && { sampling }), ...(roots && { roots: {} }) };
+}
+
+/** Asks which revision the server speaks, and opens a session if it wants one. `only` skips the other era. */
+export async function handshake(route: Route, only?: Link["era"]): Promise<Link | Trouble> {
+  const { scope } = route;
+  const { name, version } = scope.deployment.catalog;
+  const wire = new Wire(route, { url: route.url });
+  const transport = wire.transport();
+  const client = new Client(
+    { name, version },
+    {
+      // An older server asks in the middle of a call. A 2026 caller's answer would reach another Worker request.
+      capabilities: scope.client?.ask ? inputCapabilities(scope) : {},
+      versionNegotiation: { mode: only === "modern" ? { pin: "2026-07-28" } : only ? "legacy" : "auto" },
+    },
+  );
+  let isLate = false;
+  const timer = setTimeout(() => {
+    isLate = true;
+    void transport.close();
+  }, START_UP);
+  try {
+    await client.connect(transport, { timeout: 2 * START_UP });
+    return {
+      kind: "link",
+      url: wire.url,
+      era: client.getProtocolEra() ?? "legacy",
+      version: client.getNegotiatedProtocolVersion() as string,
+      sessionId: transport.sessionId,
+      capabilities: client.getServerCapabilities() ?? {},
+    };
+  } catch {
+    const { trouble } = wire;
+    scope.waitUntil(endSession(route, { url: wire.url, sessionId: transport.sessionId }));
+    // Some older servers fall over at a method that they do not know.
+    if (!only && trouble?.kind === "http" && trouble.status === 500) return handshake(route, "legacy");
+    const cause = isLate ? timedOut("did not finish its handshake within", START_UP) : trouble;
+    return { ...(cause ?? unusable("The upstream did not answer the handshake as an MCP server does.")), unsent: true };
+  } finally {
+    clearTimeout(timer);
+    await client.close();
+  }
+}
+
+/** Never rejects: a server that will not end a session expires it in its own time. */
+export async function endSession(route: Route, address: Address): Promise<void> {
+  if (address.sessionId === undefined) return;
+  const transport = new Wire(route, address).transport();
+  await transport.start();
+  const timer = setTimeout(() => void transport.close(), CLOSING);
+  await transport.terminateSession().catch(() => {});
+  clearTimeout(timer);
+}

@@ -1,0 +1,57 @@
+import { specTypeSchemas } from "@modelcontextprotocol/server";
+import type { Redactor } from "../../redaction/redactor.ts";
+import { clip } from "../../support/bytes.ts";
+import { isObject, type Json, type JsonObject, nestsDeeperThan, sameJson } from "../../support/json.ts";
+import { mapStrings } from "../../support/strings.ts";
+import type { ListKind } from "./pages.ts";
+import { headerProblem } from "./param-headers.ts";
+
+const KINDS = {
+  tools: { type: "Tool", key: "name" },
+  prompts: { type: "Prompt", key: "name" },
+  resources: { type: "Resource", key: "uri" },
+  resourceTemplates: { type: "ResourceTemplate", key: "uriTemplate" },
+} as const;
+
+const DEEPEST = 64;
+const NAME = /^[^\s\p{C}]{1,128}$/u;
+
+/** The well-formed items of a list, redacted, and a line on each of the others. */
+export function vetItems(
+  kind: ListKind,
+  listed: Json[],
+  redactor: Redactor,
+): { items: JsonObject[]; skipped: string[] } {
+  const kept = new Map<Json | undefined, JsonObject>();
+  const skipped: string[] = [];
+  for (const [index, item] of listed.entries()) {
+    const key = isObject(item) ? item[KINDS[kind].key] : undefined;
+    const earlier = kept.get(key);
+    const problem = problemOf(kind, item) ?? (earlier && !sameJson(earlier, item) ? "it is listed twice" : undefined);
+    const label = typeof key === "string" ? JSON.stringify(clip(redactor.text(key), 100)) : `number ${index + 1}`;
+    if (problem) skipped.push(`${label} is skipped: ${clip(redactor.scrub(problem), 200)}.`);
+    else kept.set(key, item as JsonObject);
+  }
+  return { items: [...kept.values()].map((item) => redacted(item, redactor)), skipped };
+}
+
+function problemOf(kind: ListKind, item: Json): string | undefined {
+  if (!isObject(item)) return "it is not an object";
+  if (nestsDeeperThan(JSON.stringify(item), DEEPEST)) return `it nests deeper than ${DEEPEST}`;
+  const [issue] = specTypeSchemas[KINDS[kind].type]["~standard"].validate(item).issues ?? [];
+  if (issue) return `${issue.path?.join(".")}: ${issue.message}`;
+  if (kind !== "tools") return undefined;
+  if (!NAME.test(item.name as string)) return "its name is empty, too long, or has spaces or control characters";
+  const { properties = {} } = item.inputSchema as { properties?: JsonObject };
+  const odd = Object.keys(properties).find(
+    (name) => !isObject(properties[name]) && typeof properties[name] !== "boolean",
+  );
+  return odd === undefined ? headerProblem(item.inputSchema) : `inputSchema.properties.${odd} is not a schema`;
+}
+
+/** A schema's property may well be called `password`, so schemas lose only the secrets that we know. */
+function redacted({ inputSchema, outputSchema, _meta, ...rest }: JsonObject, redactor: Redactor): JsonObject {
+  const scrubbed = mapStrings({ inputSchema, outputSchema, _meta }, (text) => redactor.scrub(text)) as JsonObject;
+  const prose = mapStrings(rest, (text) => redactor.text(text)) as JsonObject;
+  return JSON.parse(JSON.stringify({ ...prose, ...scrubbed }));
+}

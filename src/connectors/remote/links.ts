@@ -1,0 +1,115 @@
+import { HOUR } from "../../config/limits.ts";
+import { logFault } from "../../core/log.ts";
+import { type Kept, RecordSet } from "../../state/record-set.ts";
+import { BoundedMap } from "../../support/bounded-map.ts";
+import type { Trouble } from "./answer.ts";
+import { endSession, handshake, type Link, START_UP } from "./handshake.ts";
+import type { Route } from "./route.ts";
+import { openTasks, TASK_LIFE } from "./task-records.ts";
+
+interface SessionMeta {
+  audience: string;
+  openedAt: number;
+}
+
+/** Upstream sessions are kept in the tenant, so that every isolate uses the same one and a restart leaks none. */
+const sessions = new RecordSet<SessionMeta, Link>("upstream_session");
+const remembered = new BoundedMap<string, { link: Link; until: number }>(2000);
+/** When this isolate began each handshake that is under way. Requests cannot share a promise, so they watch this. */
+const opening = new Map<string, number>();
+
+/** For each audience. Few clients ever end their session, so the oldest are closed to make room. */
+const MOST_SESSIONS = 20;
+const WATCH_EVERY = 20;
+
+/** An older client has an upstream session of its own, as it would without us. The tenant's other callers share one. */
+export function linkKey({ audience, scope }: Route): string {
+  return scope.session ? `${audience}:${scope.session.id}` : audience;
+}
+
+/** The link that is already there, if any. It sends nothing upstream. */
+export async function knownLink(route: Route): Promise<Link | undefined> {
+  const key = linkKey(route);
+  const shared = recall(route.audience);
+  const known = recall(key) ?? (shared?.era === "modern" ? shared : undefined);
+  if (known) return known;
+  const stored = await (await sessions.get(route.scope, key))?.open();
+  return stored && remember(route, stored);
+}
+
+export async function openLink(route: Route, only?: Link["era"]): Promise<Link | Trouble> {
+  const key = linkKey(route);
+  const othersUntil = (opening.get(key) ?? 0) + START_UP;
+  while (opening.has(key) && Date.now() < othersUntil) await new Promise((wake) => setTimeout(wake, WATCH_EVERY));
+  const opened = recall(key) ?? (recall(route.audience)?.era === "modern" ? recall(route.audience) : undefined);
+  if (opened) return opened;
+  opening.set(key, Date.now());
+  try {
+    const link = await handshake(route, only);
+    if (link.kind !== "link") return link;
+    return remember(route, link.sessionId === undefined ? link : await keep(route, link));
+  } finally {
+    opening.delete(key);
+  }
+}
+
+/** Forgets a link that the server no longer honours, unless another request has already replaced it. */
+export async function dropLink(route: Route, { sessionId, era }: Link): Promise<void> {
+  const key = era === "modern" ? route.audience : linkKey(route);
+  if (recall(key)?.sessionId === sessionId) remembered.delete(key);
+  if (sessionId === undefined) return;
+  const stored = await sessions.get(route.scope, key);
+  if (!stored || (await stored.open())?.sessionId !== sessionId) return;
+  await sessions.put(route.scope, key, { meta: stored.meta, expiresAt: Date.now() }, { ifVersion: stored.version });
+}
+
+/** Ends this caller's upstream session, unless a task still lives in it. */
+export async function closeLink(route: Route): Promise<void> {
+  const key = linkKey(route);
+  remembered.delete(key);
+  await close(route, [key]);
+}
+
+function recall(key: string): Link | undefined {
+  const entry = remembered.get(key);
+  return entry && entry.until > Date.now() ? entry.link : undefined;
+}
+
+function remember(route: Route, link: Link): Link {
+  remembered.set(link.era === "modern" ? route.audience : linkKey(route), { link, until: Date.now() + HOUR });
+  return link;
+}
+
+/** Of two isolates that open a session at once, the second closes its own and takes the first's. */
+async function keep(route: Route, link: Link): Promise<Link> {
+  const { scope, audience } = route;
+  const key = linkKey(route);
+  const record = { meta: { audience, openedAt: Date.now() }, secret: link, expiresAt: Date.now() + 2 * TASK_LIFE };
+  if (await sessions.put(scope, key, record, { ifVersion: null })) {
+    scope.waitUntil(closeOldest(route).catch((error: unknown) => logFault("upstream sessions", error)));
+    return link;
+  }
+  const first = await (await sessions.get(scope, key))?.open();
+  if (first) scope.waitUntil(endSession(route, link));
+  else await sessions.put(scope, key, record);
+  return first ?? link;
+}
+
+async function closeOldest(route: Route): Promise<void> {
+  const isClients = ({ id, meta }: Kept<SessionMeta, Link>): boolean =>
+    meta.audience === route.audience && id !== route.audience;
+  const newestFirst = (await sessions.list(route.scope))
+    .filter(isClients)
+    .sort((a, b) => b.meta.openedAt - a.meta.openedAt);
+  const surplus = newestFirst.slice(MOST_SESSIONS).map(({ id }) => id);
+  if (surplus.length > 0) await close(route, surplus);
+}
+
+async function close(route: Route, keys: string[]): Promise<void> {
+  const inUse = new Set((await openTasks.list(route.scope)).map(({ meta }) => meta.session));
+  for (const key of keys.filter((each) => !inUse.has(each))) {
+    remembered.delete(key);
+    const link = await (await sessions.take(route.scope, key))?.open();
+    if (link) await endSession(route, link);
+  }
+}

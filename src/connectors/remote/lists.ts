@@ -1,0 +1,109 @@
+import { MINUTE, SECOND } from "../../config/limits.ts";
+import type { Refusal } from "../../core/refusal.ts";
+import { BoundedMap } from "../../support/bounded-map.ts";
+import { sha256 } from "../../support/crypto.ts";
+import type { JsonObject } from "../../support/json.ts";
+import { changedSince, changesHeard, LONGEST_TTL } from "./changes.ts";
+import { unlistable } from "./explain.ts";
+import { vetItems } from "./items.ts";
+import { linkKey } from "./links.ts";
+import { logUpstream } from "./listener.ts";
+import { LISTS, type ListKind, readPages } from "./pages.ts";
+import { type Route, redactorOf } from "./route.ts";
+import { TASKS_EXTENSION } from "./task-records.ts";
+
+/** One of a server's lists. It stays the same object for as long as the server says the same. */
+export interface Listing {
+  /** Well formed and redacted. */
+  items: JsonObject[];
+  warnings: string[];
+  /** Which tools may answer with a task. */
+  tasks: "any" | "declared" | "none";
+  /** The server's hint. */
+  ttlMs: number;
+}
+
+/** `current` is for a caller that asks for the list itself. Anything else can do with a `recent` copy. */
+export type Freshness = "current" | "recent";
+
+interface Copy {
+  listing: Listing;
+  digest: string;
+  size: number;
+  askedAt: number;
+  changes: number;
+}
+
+/** How long calls rely on a list that came with no hint. Without this, every call would cost two requests. */
+const UNHINTED = 5 * MINUTE;
+/** How long a server that timed out is not waited for again. */
+const RESPITE = 30 * SECOND;
+const MOST_COPIES = 1000;
+const MOST_CHARACTERS = 12_000_000;
+const MOST_WARNINGS = 20;
+
+const copies = new Map<string, Copy>();
+const timeouts = new BoundedMap<string, { refusal: Refusal; until: number }>(1000);
+
+/** Throws a `Refusal` when the list cannot be had. A copy is never shared, whatever `cacheScope` allows. */
+export async function listingOf(route: Route, kind: ListKind, freshness: Freshness): Promise<Listing> {
+  const key = `${linkKey(route)} ${kind}`;
+  const copy = copies.get(key);
+  if (copy && (await isFresh(route, copy, freshness))) return copy.listing;
+  const timeout = timeouts.get(route.audience);
+  if (timeout && timeout.until > Date.now()) throw timeout.refusal;
+
+  const asked = { askedAt: Date.now(), changes: changesHeard(route.audience) };
+  const pages = await readPages(route, kind);
+  if (pages.kind !== "pages") {
+    const refusal = unlistable(route, LISTS[kind].noun, pages);
+    if (pages.kind === "lost" && pages.why === "timeout")
+      timeouts.set(route.audience, { refusal, until: Date.now() + RESPITE });
+    await logUpstream(route, "warning", { message: refusal.message });
+    throw refusal;
+  }
+  const { extensions, tasks: older } = pages.link?.capabilities ?? {};
+  const tasks = extensions?.[TASKS_EXTENSION] ? "any" : older?.requests?.tools?.call ? "declared" : "none";
+  const ttlMs = Math.floor(Math.min(pages.ttlMs, LONGEST_TTL));
+  const text = JSON.stringify([pages.items, pages.cutShort, tasks]);
+  const digest = await sha256(text);
+  let listing = copy?.digest === digest ? Object.assign(copy.listing, { ttlMs }) : undefined;
+  if (!listing) {
+    const { items, skipped } = vetItems(kind, pages.items, redactorOf(route));
+    const more = skipped.length > MOST_WARNINGS ? [`${skipped.length - MOST_WARNINGS} more are skipped.`] : [];
+    const cut = pages.cutShort ? [`the list was cut short at ${items.length}, because ${pages.cutShort}.`] : [];
+    const warnings = [...cut, ...skipped.slice(0, MOST_WARNINGS), ...more].map(
+      (line) => `Of the ${LISTS[kind].noun} of ${route.connector.id}, ${line}`,
+    );
+    for (const message of warnings) await logUpstream(route, "warning", { message });
+    listing = { items, warnings, tasks, ttlMs };
+  }
+  keep(key, { listing, digest, size: text.length, ...asked });
+  return listing;
+}
+
+export function forgetLists(route: Route): void {
+  for (const kind of Object.keys(LISTS)) copies.delete(`${linkKey(route)} ${kind}`);
+  timeouts.delete(route.audience);
+}
+
+async function isFresh(route: Route, { listing, askedAt, changes }: Copy, freshness: Freshness): Promise<boolean> {
+  if (changes !== changesHeard(route.audience)) return false;
+  const age = Date.now() - askedAt;
+  // One call looks at the list several times, which a very short hint should not multiply.
+  if (freshness === "recent") return age < (listing.ttlMs === 0 ? UNHINTED : Math.max(listing.ttlMs, SECOND));
+  return age < listing.ttlMs && !(await changedSince(route, askedAt));
+}
+
+/** Lists are large and there is one for each tenant, so the oldest go by size as well as by number. */
+function keep(key: string, copy: Copy): void {
+  copies.delete(key);
+  let size = copy.size;
+  for (const other of copies.values()) size += other.size;
+  for (const [oldest, other] of copies) {
+    if (size <= MOST_CHARACTERS && copies.size < MOST_COPIES) break;
+    copies.delete(oldest);
+    size -= other.size;
+  }
+  copies.set(key, copy);
+}

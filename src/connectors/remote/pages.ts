@@ -1,0 +1,65 @@
+import { isObject, type Json, type JsonObject } from "../../support/json.ts";
+import { rpcErrorOf, type Trouble, unusable } from "./answer.ts";
+import { explain } from "./explain.ts";
+import { type Link, START_UP } from "./handshake.ts";
+import { request } from "./request.ts";
+import type { Route } from "./route.ts";
+
+export const LISTS = {
+  tools: { method: "tools/list", capability: "tools", noun: "tools" },
+  prompts: { method: "prompts/list", capability: "prompts", noun: "prompts" },
+  resources: { method: "resources/list", capability: "resources", noun: "resources" },
+  resourceTemplates: { method: "resources/templates/list", capability: "resources", noun: "resource templates" },
+} as const;
+
+export type ListKind = keyof typeof LISTS;
+
+export interface Pages {
+  kind: "pages";
+  items: Json[];
+  /** Why there may be more. */
+  cutShort?: string;
+  /** The shortest of the pages' hints. */
+  ttlMs: number;
+  link?: Link;
+}
+
+const MOST_PAGES = 200;
+const MOST_CHARACTERS = 4_000_000;
+const ALL_PAGES = 3 * START_UP;
+
+/** Follows `nextCursor` to the end, or as far as is safe. Only a first page that fails is a trouble. */
+export async function readPages(route: Route, kind: ListKind): Promise<Pages | Trouble> {
+  const { method, capability } = LISTS[kind];
+  const pages: Pages = { kind: "pages", items: [], ttlMs: Number.POSITIVE_INFINITY };
+  const cursors = new Set<string>();
+  const endsAt = Date.now() + ALL_PAGES;
+  let characters = 0;
+  let params: JsonObject = {};
+  const cut = (cutShort: string): Pages => ({ ...pages, cutShort });
+  for (;;) {
+    const compose = ({ capabilities }: Link) => capabilities[capability] && { method, params };
+    const answer = await request(route, compose, { isRead: true, ceilingMs: START_UP });
+    pages.link = answer.link;
+    const page = answer.kind === "result" ? answer.result : {};
+    const items = page[kind];
+    if (!Array.isArray(items)) {
+      const trouble = answer.kind === "result" ? unusable(`The upstream's answer has no ${kind}.`) : answer;
+      if (cursors.size > 0) return { ...cut(`page ${cursors.size + 1} failed: ${explain(route, trouble)}`), ttlMs: 0 };
+      return answer.link && rpcErrorOf(trouble)?.code === -32601 ? { ...pages, ttlMs: 0 } : trouble;
+    }
+    for (const item of items) {
+      characters += JSON.stringify(item).length;
+      if (characters > MOST_CHARACTERS) return { ...cut(`it is over ${MOST_CHARACTERS} characters`), ttlMs: 0 };
+      pages.items.push(isObject(item) ? item : null);
+    }
+    pages.ttlMs = Math.min(pages.ttlMs, typeof page.ttlMs === "number" ? Math.max(0, page.ttlMs) : 0);
+    const cursor = page.nextCursor;
+    if (typeof cursor !== "string") return pages;
+    // An empty cursor is a cursor to some servers, and the end to others, which then start again.
+    if (cursors.has(cursor)) return cursor === "" ? pages : cut("the server repeated a cursor");
+    if (cursors.add(cursor).size >= MOST_PAGES) return cut(`it has more than ${MOST_PAGES} pages`);
+    if (Date.now() >= endsAt) return cut(`it took more than ${ALL_PAGES / 1000} s`);
+    params = { cursor };
+  }
+}

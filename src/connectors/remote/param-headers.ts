@@ -1,0 +1,41 @@
+import { isExactNumber, isObject, type Json, type JsonObject } from "../../support/json.ts";
+import { valueAt } from "../../support/paths.ts";
+
+// From 2026-07-28, a property marked `x-mcp-header` is also sent as an `Mcp-Param-*` header. The SDK does this only
+// inside `Client.callTool`, and exports none of it.
+
+const KEYWORD = "x-mcp-header";
+const TOKEN = /^[!#$%&'*+\-.^_`|~\w]+$/;
+const PLAIN = /^(?!=\?base64\?.*\?=$)[\x21-\x7e](?:[\t\x20-\x7e]*[\x21-\x7e])?$/;
+
+function* marked(schema: Json | undefined, path: string[] = []): Generator<[JsonObject, string[]]> {
+  if (!isObject(schema)) return;
+  if (KEYWORD in schema) yield [schema, path];
+  if (!isObject(schema.properties)) return;
+  for (const [name, property] of Object.entries(schema.properties)) yield* marked(property, [...path, name]);
+}
+
+/** Why a tool's marks break the rules, in which case a client must not offer the tool. */
+export function headerProblem(schema: Json | undefined): string | undefined {
+  const seen = new Set<string>();
+  for (const [{ [KEYWORD]: name, type }, path] of marked(schema)) {
+    const isSound = typeof name === "string" && TOKEN.test(name) && !seen.has(name.toLowerCase());
+    if (!isSound || !["string", "integer", "number", "boolean"].includes(String(type)))
+      return `the ${KEYWORD} of ${path.join(".") || "its root"} is not valid`;
+    seen.add(name.toLowerCase());
+  }
+  return undefined;
+}
+
+export function paramHeaders(schema: Json | undefined, args: JsonObject): Record<string, string> {
+  const headers: Record<string, string> = {};
+  for (const [property, path] of marked(schema)) {
+    const value = valueAt(args, path) ?? null;
+    if (value === null || isExactNumber(value) || typeof value === "object") continue;
+    const text = String(value);
+    const bytes = (): string =>
+      Array.from(new TextEncoder().encode(text), (byte) => String.fromCharCode(byte)).join("");
+    headers[`mcp-param-${property[KEYWORD]}`] = PLAIN.test(text) ? text : `=?base64?${btoa(bytes())}?=`;
+  }
+  return headers;
+}

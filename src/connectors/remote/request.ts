@@ -1,0 +1,125 @@
+import {
+  CLIENT_CAPABILITIES_META_KEY,
+  CLIENT_INFO_META_KEY,
+  LOG_LEVEL_META_KEY,
+  PROTOCOL_VERSION_META_KEY,
+} from "@modelcontextprotocol/server";
+import type { Scope } from "../../core/scope.ts";
+import { publish } from "../../state/events.ts";
+import { isObject, type Json, type JsonObject } from "../../support/json.ts";
+import { afterRejection } from "../remote-oauth/index.ts";
+import { type Answer, rpcErrorOf, type Trouble } from "./answer.ts";
+import { type Exchange, exchange, type Message } from "./exchange.ts";
+import { endSession, inputCapabilities, type Link, START_UP } from "./handshake.ts";
+import { dropLink, knownLink, openLink } from "./links.ts";
+import { CallerRelay } from "./listener.ts";
+import type { Route } from "./route.ts";
+import { TASKS_EXTENSION } from "./task-records.ts";
+
+export interface RequestOptions extends Partial<Omit<Exchange, "request">> {
+  /** Only a read is sent again after its connection broke. */
+  isRead?: boolean;
+  takesTasks?: boolean;
+  redact?(value: Json): Json;
+}
+
+/** What to send, given what the server can do. Nothing means that it has no such feature. */
+export type Compose = (link: Link) => Message | undefined;
+
+export type Linked = Answer & { link?: Link };
+
+const UNSUPPORTED_VERSION = -32022;
+const NO_FEATURE: Answer = { kind: "error", code: -32601, message: "Method not found", unsent: true };
+
+/** Sends a request, connecting first if need be. It goes a second time only if the first surely did nothing. */
+export async function request(route: Route, compose: Compose, options: RequestOptions = {}): Promise<Linked> {
+  const attempt = async (link: Link | Trouble): Promise<Linked> => {
+    if (link.kind !== "link") return link;
+    const message = compose(link);
+    return { ...(message ? await requestOn(route, link, message, options) : NO_FEATURE), link };
+  };
+  const answer = await attempt(await linkOf(route));
+  const { link } = answer;
+  if (!link || answer.kind === "result") return answer;
+  if (isStale(link, answer)) {
+    await dropLink(route, link);
+    if (answer.kind !== "http" || answer.status !== 404) route.scope.waitUntil(endSession(route, link));
+    return attempt(await linkOf(route));
+  }
+  return options.isRead && answer.kind === "lost" && answer.why === "connection" ? attempt(link) : answer;
+}
+
+/** Sends a request on one link, whatever has become of it. */
+export async function requestOn(route: Route, link: Link, message: Message, options: RequestOptions): Promise<Answer> {
+  const relay = new CallerRelay(route, options.redact);
+  const sent = link.era === "modern" ? enveloped(route.scope, link, message, options) : message;
+  const defaults = { listener: relay, silenceMs: START_UP, ceilingMs: route.scope.deployment.limits.remoteCeilingMs };
+  const send = (): Promise<Answer> => exchange(route, link, { ...defaults, ...options, request: sent });
+  const answer = await renewing(route, send, options.isRead === false);
+  await relay.flushed;
+  return answer;
+}
+
+export async function linkOf(route: Route): Promise<Link | Trouble> {
+  const known = await knownLink(route);
+  if (known) return known;
+  const link = await renewing(route, () => openLink(route));
+  if (link.kind === "link" && link.sessionId !== undefined) await restore(route, link);
+  return link;
+}
+
+/** Whether the server turned a request away because it no longer knows our session or our revision. */
+export function isStale({ sessionId, era }: Link, trouble: Trouble): boolean {
+  const error = rpcErrorOf(trouble);
+  if (error?.code === UNSUPPORTED_VERSION) return true;
+  if (trouble.kind !== "http") return false;
+  // The specification says 404, and many servers say 400.
+  const wantsSession = trouble.status === 400 && /session|not initialized|protocol version/i.test(trouble.text);
+  return wantsSession || (trouble.status === 404 && (sessionId !== undefined || era === "modern"));
+}
+
+/** The resources that an older client has subscribed to at this server. */
+function subscriptionsOf({ scope, connector }: Route): string[] {
+  const all = scope.session?.get("subscriptions");
+  const own = isObject(all) ? all[connector.id] : undefined;
+  return Object.values(own ?? {}).map(String);
+}
+
+/** A new upstream session knows nothing of what our caller set up in the last one. */
+async function restore(route: Route, link: Link): Promise<void> {
+  const { scope } = route;
+  const level = scope.session?.get("logLevel");
+  const messages: Message[] = subscriptionsOf(route).map((uri) => ({ method: "resources/subscribe", params: { uri } }));
+  if (level && link.capabilities.logging) messages.push({ method: "logging/setLevel", params: { level } });
+  await Promise.all(messages.map((message) => requestOn(route, link, message, {})));
+  if (scope.session) await publish(scope, { kind: "upstream_changed", session: scope.session.id });
+}
+
+/** Tries once more when a sign-in was turned away and has been renewed. Throws a `Refusal` when it cannot be. */
+async function renewing<T extends Link | Answer>(route: Route, attempt: () => Promise<T>, isWrite = false): Promise<T> {
+  const { scope, connector, credential } = route;
+  const first: Link | Answer = await attempt();
+  if (first.kind !== "http" || (first.status !== 401 && first.status !== 403)) return first as T;
+  const { status, headers } = first;
+  const renewed = await afterRejection(scope, connector, credential, new Response(null, { status, headers }));
+  if (!renewed) return first as T;
+  route.credential = renewed;
+  route.secrets.push(...renewed.secrets);
+  if (!isWrite) return attempt();
+  const text = "The sign-in had expired, and has now been renewed. Nothing was done. Call again.";
+  return { ...first, text } as T;
+}
+
+/** From 2026-07-28, each request says who is asking and what they can do. */
+function enveloped(scope: Scope, { version }: Link, { method, params }: Message, options: RequestOptions): Message {
+  const { catalog } = scope.deployment;
+  const extensions = options.takesTasks ? { [TASKS_EXTENSION]: {} } : undefined;
+  const _meta = {
+    [PROTOCOL_VERSION_META_KEY]: version,
+    [CLIENT_INFO_META_KEY]: { name: catalog.name, version: catalog.version },
+    [CLIENT_CAPABILITIES_META_KEY]: { ...(inputCapabilities(scope) as JsonObject), extensions },
+    [LOG_LEVEL_META_KEY]: scope.client?.logLevel === "debug" ? "debug" : "info",
+    ...scope.trace,
+  };
+  return { method, params: { ...params, _meta } };
+}

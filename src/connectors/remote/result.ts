@@ -1,0 +1,61 @@
+import { type ContentBlock, isSpecType } from "@modelcontextprotocol/server";
+import type { Tool } from "../../core/connector.ts";
+import type { Done, Failed } from "../../core/outcome.ts";
+import type { Scope } from "../../core/scope.ts";
+import { clip } from "../../support/bytes.ts";
+import { isObject, type Json, type JsonObject, nestsDeeperThan } from "../../support/json.ts";
+import { failureOf, unusable } from "./answer.ts";
+
+/** Of one image, sound or file, decoded. Text is cut later, with every other result's. */
+const LARGEST_BINARY = 1_000_000;
+const MOST_BLOCKS = 500;
+const DEEPEST = 200;
+
+/** Decides what a tool's result means. It sends nothing. */
+export function judgeResult({ deployment, client }: Scope, tool: Tool, result: JsonObject): Done | Failed {
+  const { content, structuredContent, isError } = result;
+  // An empty object is what a confused server or proxy gives, and it must not pass for a success.
+  if (!Array.isArray(content) && structuredContent === undefined && !isError)
+    return failureOf(unusable("The upstream's answer is not a tool result."), tool.effect === "read");
+  const blocks = blocksOf(Array.isArray(content) ? content : []);
+  const text = structuredContent === undefined ? "" : JSON.stringify(structuredContent);
+  const isPromised = tool.listing?.outputSchema !== undefined;
+  const fits = (isPromised || text.length <= deployment.limits.resultBytes) && !nestsDeeperThan(text, DEEPEST);
+  const said = {
+    blocks: blocks.length === 0 && text !== "" ? [note(text)] : blocks,
+    structured: fits ? structuredContent : undefined,
+    notes: fits ? [] : [`The result's structuredContent (${text.length} characters) is too large, and is left out.`],
+  };
+  const { errorPrefix } = tool.connector.config;
+  const first = blocks.find((block) => block.type === "text")?.text.trimStart();
+  const failed = Boolean(isError) || (errorPrefix !== undefined && first?.startsWith(errorPrefix));
+  if (!failed) return { status: "ok", ...said };
+  // Older clients check an error's structured content against the output schema too, and then hide the error.
+  const isChecked = isPromised && client?.generation === "legacy";
+  return { status: "failed", cause: "tool", ...said, structured: isChecked ? undefined : said.structured };
+}
+
+/** What cannot be passed on becomes a line that says what it was. */
+export function blocksOf(content: Json[]): ContentBlock[] {
+  const blocks = content.slice(0, MOST_BLOCKS).map(blockOf);
+  const more = content.length - blocks.length;
+  return more === 0 ? blocks : [...blocks, note(`[${more} more blocks are left out.]`)];
+}
+
+function blockOf(value: Json): ContentBlock {
+  const { type, data, mimeType, resource }: JsonObject = isObject(value) ? value : {};
+  const file = isObject(resource) ? resource : { blob: data, mimeType };
+  const bytes = typeof file.blob === "string" ? Math.floor(file.blob.length * 0.75) : 0;
+  const kind = typeof type === "string" && /^\w{1,30}$/.test(type) ? type : "unknown";
+  if (bytes > LARGEST_BINARY) {
+    const what = [file.mimeType, file.uri].flatMap((part) => (typeof part === "string" ? `${clip(part, 500)}, ` : []));
+    return note(
+      `[One ${kind} block (${what.join("")}${bytes} bytes) is left out: the limit is ${LARGEST_BINARY} bytes.]`,
+    );
+  }
+  return isSpecType.ContentBlock(value) ? (value as ContentBlock) : note(`[One malformed ${kind} block is left out.]`);
+}
+
+function note(text: string): ContentBlock {
+  return { type: "text", text };
+}

@@ -1,0 +1,43 @@
+import type { Auth } from "../../config/types.ts";
+import type { Connector } from "../../core/connector.ts";
+import type { Scope } from "../../core/scope.ts";
+import type { Redactor } from "../../redaction/redactor.ts";
+import { variable } from "../../state/env.ts";
+import { sha256 } from "../../support/crypto.ts";
+import { canonicalJson } from "../../support/json.ts";
+import type { Credential } from "../credential.ts";
+import { forwardedTo } from "../headers.ts";
+import { redactorFor } from "../redactor.ts";
+import { remoteCredential } from "../remote-oauth/index.ts";
+
+/** One caller's way to one remote server, for the length of one request. */
+export interface Route {
+  scope: Scope;
+  connector: Connector;
+  url: string;
+  /** Replaced when a sign-in is renewed. */
+  credential: Credential;
+  /** Of every credential that the request has used. */
+  secrets: string[];
+  /** The same only for callers whom the server cannot tell apart. Everything remembered is kept under it. */
+  audience: string;
+}
+
+export async function routeTo(scope: Scope, connector: Connector, auth: Auth): Promise<Route> {
+  const { config } = connector;
+  const url = (config.baseUrlEnv && variable(scope.env, config.baseUrlEnv)) || (config.baseUrl ?? config.mcp ?? "");
+  const credential = await remoteCredential(scope, connector, auth);
+  // A sign-in keeps its identity, and so its sessions, when its token is renewed.
+  const identity = credential.identity ?? [credential.headers, credential.query ?? null];
+  const audience = await sha256(
+    canonicalJson([scope.caller.tenant, connector.id, url, identity, forwardedTo(config, scope)]),
+  );
+  return { scope, connector, url, credential, secrets: [...credential.secrets], audience };
+}
+
+/** For whatever the server says outside a tool's reply. */
+export function redactorOf({ scope, connector, secrets }: Route): Redactor {
+  const redactor = redactorFor(scope, connector);
+  redactor.know(...secrets);
+  return redactor;
+}

@@ -1,0 +1,92 @@
+import type { Connector } from "../../core/connector.ts";
+import { RecordSet } from "../../state/record-set.ts";
+import { didYouMean } from "../../support/nearest.ts";
+import { logUpstream } from "./listener.ts";
+import type { Listing } from "./lists.ts";
+import { type Route, redactorOf } from "./route.ts";
+import { localNameOf, operationOf, type RemoteTool, remoteTool } from "./tool.ts";
+
+export interface Table {
+  tools: ReadonlyMap<string, RemoteTool>;
+  warnings: string[];
+  /** The tables of the connectors that had first pick of names. One that could not be listed is `undefined`. */
+  rivals: (ReadonlyMap<string, unknown> | undefined)[];
+}
+
+const OURS = /^toolweir_/i;
+
+const tables = new WeakMap<Listing, Table>();
+/** The names that a connector has had to give up. While their owner is down, its calls must not land here. */
+const yielded = new RecordSet<string[]>("yielded_names");
+
+/** `<id>_<name>`, lengthened until it is free. */
+export function nameApart(connectorId: string, name: string, isTaken: (name: string) => boolean): string {
+  const qualified = `${connectorId.toLowerCase().replace(/[^a-z0-9_]/g, "_")}_${name}`.replace(OURS, "remote_$&");
+  for (let count = 1; ; count++) {
+    const candidate = count === 1 ? qualified : `${qualified}_${count}`;
+    if (!isTaken(candidate)) return candidate;
+  }
+}
+
+/** The same table for as long as the list, and the lists that it must not collide with, stay the same. */
+export async function tableOf(route: Route, listing: Listing): Promise<Table> {
+  const { scope, connector } = route;
+  const { connectors } = scope.deployment;
+  const position = connectors.indexOf(connector);
+  const goesFirst = (other: Connector, index: number): boolean => other.kind !== "remote" || index < position;
+  const rivals = await Promise.all(
+    connectors.filter(goesFirst).map((other) => Promise.resolve(other.tools(scope)).catch(() => undefined)),
+  );
+  const known = tables.get(listing);
+  const isSame = (rival: Table["rivals"][number], index: number): boolean =>
+    rival === rivals[index] || (rival?.size === 0 && rivals[index]?.size === 0);
+  if (known?.rivals.every(isSame)) return known;
+
+  const isBlind = rivals.includes(undefined);
+  const before = new Set(isBlind ? (await yielded.get(scope, connector.id))?.meta : []);
+  const isTaken = (name: string): boolean =>
+    OURS.test(name) || before.has(name) || rivals.some((rival) => rival?.has(name));
+  const { tools, warnings, givenUp } = build(route, listing, isTaken);
+  if (givenUp.length > 0 && !isBlind) await yielded.put(scope, connector.id, { meta: givenUp.slice(0, 1000) });
+  for (const message of warnings) await logUpstream(route, "warning", { message });
+  const table = { tools, warnings: [...listing.warnings, ...warnings], rivals };
+  tables.set(listing, table);
+  return table;
+}
+
+function build(
+  route: Route,
+  { items, tasks }: Listing,
+  isTaken: (name: string) => boolean,
+): Omit<Table, "rivals"> & { givenUp: string[] } {
+  const { connector } = route;
+  const { config, id } = connector;
+  const redactor = redactorOf(route);
+  const upstreamNames = items.map(({ name }) => String(name));
+  const wantedName = (name: string): string => (config.prefix ?? "") + localNameOf(config, name);
+  const offered = items.filter(({ name }) => operationOf(config, String(name)));
+  const wanted = new Set(offered.map(({ name }) => wantedName(String(name))));
+  // A name that the operator chose outranks the same name from the server.
+  const chosen = new Set(upstreamNames.filter((name) => localNameOf(config, name) !== name).map(wantedName));
+  const tools = new Map<string, RemoteTool>();
+  const givenUp: string[] = [];
+  const warnings = Object.keys(config.operations ?? {})
+    .filter((name) => !upstreamNames.includes(name))
+    .map(
+      (name) => `The config of ${id} names ${name}, which the server does not list.${didYouMean(name, upstreamNames)}`,
+    );
+  for (const item of offered) {
+    const own = String(item.name);
+    let name = wantedName(own);
+    if (isTaken(name) || tools.has(name) || (chosen.has(name) && localNameOf(config, own) === own)) {
+      givenUp.push(name);
+      name = nameApart(id, name, (other) => isTaken(other) || tools.has(other) || wanted.has(other));
+    }
+    try {
+      tools.set(name, remoteTool(connector, item, { name, tasks, redactor }));
+    } catch {
+      warnings.push(`Of the tools of ${id}, ${JSON.stringify(own)} is skipped: a reference in its schema is broken.`);
+    }
+  }
+  return { tools, warnings, givenUp };
+}

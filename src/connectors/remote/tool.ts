@@ -1,0 +1,81 @@
+import type { Tool as ListedTool } from "@modelcontextprotocol/server";
+import type { ConnectorConfig, Effect, Operation } from "../../config/types.ts";
+import type { Connector, Tool } from "../../core/connector.ts";
+import type { Redactor } from "../../redaction/redactor.ts";
+import { ArgumentSchema } from "../../schema/arguments.ts";
+import type { JsonObject } from "../../support/json.ts";
+import { declaredBudget, declaredReversal } from "./declarations.ts";
+import type { Listing } from "./lists.ts";
+import { inputFor, survivesRedaction } from "./schemas.ts";
+
+export interface RemoteTool extends Tool {
+  /** What the server calls it. */
+  readonly upstreamName: string;
+  /** As the server published it, with the fields that we force. */
+  readonly upstreamInput: JsonObject;
+  /** It runs as a task in the 2025-11-25 form, when asked to. */
+  readonly taskSupport?: "optional" | "required";
+}
+
+/** The operator's entry for a tool, or `false` when it is not offered. */
+export function operationOf({ operations = {}, expose }: ConnectorConfig, name: string): Operation | false {
+  return (Object.hasOwn(operations, name) ? operations[name] : undefined) ?? (expose === "listed" ? false : {});
+}
+
+export function localNameOf(config: ConnectorConfig, upstreamName: string): string {
+  const operation = operationOf(config, upstreamName);
+  return operation === false ? upstreamName : (operation.name ?? upstreamName);
+}
+
+/** Throws when the tool's schema is broken. */
+export function remoteTool(
+  connector: Connector,
+  item: JsonObject,
+  { name, tasks, redactor }: { name: string; tasks: Listing["tasks"]; redactor: Redactor },
+): RemoteTool {
+  const { config } = connector;
+  const listed = item as ListedTool;
+  const operation = operationOf(config, listed.name) || {};
+  const { budget, problem } = operation.budget ? {} : declaredBudget(item);
+  const reversal = declaredReversal(item);
+  const upstreamInput = item.inputSchema as JsonObject;
+  const input = inputFor(upstreamInput, operation);
+  const declared = tasks === "declared" ? listed.execution?.taskSupport : undefined;
+  const taskSupport = declared === "forbidden" ? undefined : declared;
+  // The result that says a task has started has no structured content, which a schema would promise.
+  const keepsOutput =
+    tasks !== "any" && !taskSupport && !operation.redact?.length && survivesRedaction(item.outputSchema, redactor);
+  return {
+    connector,
+    name,
+    localName: localNameOf(config, listed.name),
+    upstreamName: listed.name,
+    upstreamInput,
+    taskSupport,
+    effect: operation.effect ?? effectOf(listed, config),
+    title: listed.title ?? "",
+    description: operation.description ?? listed.description ?? listed.title ?? listed.name,
+    tags: [],
+    rules: budget ? { ...operation, budget } : operation,
+    detail: { input, published: input },
+    schema: new ArgumentSchema(input),
+    definition: () => undefined,
+    budgetProblem: problem,
+    reversal: reversal && { ...reversal, tool: localNameOf(config, reversal.tool) },
+    listing: {
+      annotations: config.trustHints
+        ? listed.annotations
+        : listed.annotations?.title
+          ? { title: listed.annotations.title }
+          : {},
+      icons: listed.icons,
+      outputSchema: keepsOutput ? listed.outputSchema : undefined,
+    },
+  };
+}
+
+/** A server is believed when it calls a tool destructive, and only with `trustHints` when it calls one harmless. */
+function effectOf({ annotations }: ListedTool, { trustHints }: ConnectorConfig): Effect {
+  if (annotations?.readOnlyHint) return trustHints ? "read" : "write";
+  return annotations?.destructiveHint ? "destructive" : "write";
+}

@@ -1,0 +1,107 @@
+import type { ServerEvent } from "@modelcontextprotocol/server";
+import { DAY, MINUTE, SECOND } from "../../config/limits.ts";
+import type { JsonObject } from "../../support/json.ts";
+import type { Answer } from "./answer.ts";
+import { eventOf, markChanged } from "./changes.ts";
+import { exchange, type Listener, type Message } from "./exchange.ts";
+import type { Link } from "./handshake.ts";
+import { dropLink, knownLink, openLink } from "./links.ts";
+import { CallerRelay, capabilityFor } from "./listener.ts";
+import { isStale, linkOf, requestOn } from "./request.ts";
+import { type Route, redactorOf } from "./route.ts";
+
+export interface Watch {
+  /** The resources whose updates are wanted. */
+  uris: string[];
+  signal: AbortSignal;
+  /** `isShared`: it came on the one stream of a session that the tenant's other listeners depend on. */
+  onEvent(event: ServerEvent, isShared: boolean): void;
+  /** Takes an input request that belongs to no call. Its answer is sent some other way. */
+  onQuestion?(request: Message & { id: string | number }): void;
+  /** The server is listening, or cannot be made to. */
+  onReady?(): void;
+}
+
+const FIRST_WAIT = SECOND;
+const LONGEST_WAIT = MINUTE;
+
+/** Hears a server's news for as long as one of our caller's streams is open, reconnecting as needed. */
+export async function watch(route: Route, options: Watch): Promise<void> {
+  const { signal, onReady } = options;
+  for (let wait = FIRST_WAIT; !signal.aborted; wait = Math.min(2 * wait, LONGEST_WAIT)) {
+    const startedAt = Date.now();
+    const isWorthRetrying = await listenOnce(route, options).finally(onReady);
+    if (!isWorthRetrying) return;
+    if (Date.now() - startedAt > LONGEST_WAIT) wait = FIRST_WAIT;
+    await new Promise<void>((wake) => {
+      const timer = setTimeout(wake, signal.aborted ? 0 : wait);
+      signal.addEventListener("abort", () => wake(clearTimeout(timer)), { once: true });
+    });
+  }
+}
+
+async function listenOnce(route: Route, options: Watch): Promise<boolean> {
+  const { session } = route.scope;
+  // An older client's upstream session is opened by its first request, which knows what the client can do.
+  const link = session ? ((await knownLink(route)) ?? (await openLink(route, "modern"))) : await linkOf(route);
+  if (link.kind !== "link")
+    return link.kind === "lost" ? link.why !== "reply" : link.kind === "http" && link.status > 500;
+  const answer = await (link.era === "modern" ? listenModern : listenLegacy)(route, link, options);
+  if (!answer || answer.kind === "error") return false;
+  if (answer.kind !== "http") return true;
+  // A server with no standing stream may answer 404 or 400 too, so only a call gives up a session.
+  if (link.era === "modern" && isStale(link, answer)) await dropLink(route, link);
+  return answer.status === 409 || answer.status === 429 || answer.status >= 500;
+}
+
+async function listenModern(route: Route, link: Link, options: Watch): Promise<Answer | undefined> {
+  const { tools, prompts, resources } = link.capabilities;
+  const notifications = {
+    toolsListChanged: tools?.listChanged,
+    promptsListChanged: prompts?.listChanged,
+    resourcesListChanged: resources?.listChanged,
+    resourceSubscriptions: resources?.subscribe && options.uris.length > 0 ? options.uris : undefined,
+  };
+  if (!Object.values(notifications).some(Boolean)) return undefined;
+  const message = { method: "subscriptions/listen", params: { notifications } };
+  return requestOn(route, link, message, standing(route, options, false));
+}
+
+async function listenLegacy(route: Route, link: Link, options: Watch): Promise<Answer> {
+  const isShared = route.scope.session === undefined;
+  const uris = isShared && link.capabilities.resources?.subscribe ? options.uris : [];
+  await Promise.all(uris.map((uri) => requestOn(route, link, { method: "resources/subscribe", params: { uri } }, {})));
+  const onOpen = options.onReady;
+  return exchange(route, link, { ...standing(route, options, isShared && link.sessionId !== undefined), onOpen });
+}
+
+function standing(
+  route: Route,
+  { signal, onEvent, onQuestion, onReady }: Watch,
+  isShared: boolean,
+): { listener: Listener; signal: AbortSignal; silenceMs: number; ceilingMs: number } {
+  let relay = new CallerRelay(route);
+  let renewAt = Date.now() + MINUTE;
+  const listener: Listener = {
+    notified(notification: Message): void {
+      // A relay's allowance is for one request, and this stream may last for days.
+      if (Date.now() > renewAt) [relay, renewAt] = [new CallerRelay(route), Date.now() + MINUTE];
+      const event = eventOf(notification);
+      if (notification.method === "notifications/subscriptions/acknowledged") onReady?.();
+      else if (!event) relay.notified(notification);
+      else if (event.kind === "resource_updated")
+        onEvent({ ...event, uri: redactorOf(route).text(event.uri) }, isShared);
+      else {
+        const tell = (): void => onEvent(event, isShared);
+        markChanged(route).then(tell, tell);
+      }
+    },
+    async asked(request, over): Promise<JsonObject | undefined> {
+      if (!onQuestion || !capabilityFor(request.method)) return relay.asked(request, over);
+      onQuestion({ id: request.id, method: request.method, params: relay.question(request.params) });
+      return undefined;
+    },
+    malformed: () => relay.malformed(),
+  };
+  return { listener, signal, silenceMs: DAY, ceilingMs: DAY };
+}

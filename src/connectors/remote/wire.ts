@@ -1,0 +1,123 @@
+import { StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
+import { SECOND } from "../../config/limits.ts";
+import { readAtMost } from "../../support/bytes.ts";
+import { connectorHeaders } from "../headers.ts";
+import { redirectTarget } from "../rest/exchange.ts";
+import { BROKEN, type Trouble, unusable } from "./answer.ts";
+import type { Route } from "./route.ts";
+
+/** Where a server is, and what it has agreed to. */
+export interface Address {
+  url: string;
+  version?: string;
+  sessionId?: string;
+}
+
+const LARGEST_ERROR = 100_000;
+const MOST_REDIRECTS = 3;
+
+/** Resuming a broken stream asks for the rest of a reply. It never sends the request again. */
+const RESUMING = {
+  initialReconnectionDelay: SECOND / 4,
+  reconnectionDelayGrowFactor: 2,
+  maxReconnectionDelay: 5 * SECOND,
+  maxRetries: 2,
+};
+
+/** The SDK's transport, over a fetch that holds the credential, follows no redirect abroad and bounds what it reads. */
+export class Wire {
+  /** Where the server turned out to be. */
+  url: string;
+  /** What went wrong with the last HTTP request. The SDK's own errors say less. */
+  trouble: Trouble | undefined;
+  /** Whether the last reply was an event stream. */
+  streaming = false;
+  onOverflow: (() => void) | undefined;
+  /** Called when a reply's body has ended or broken. */
+  onEnd: (() => void) | undefined;
+  readonly #route: Route;
+  readonly #address: Address;
+  #unparsedBytes = 0;
+
+  constructor(route: Route, address: Address) {
+    this.#route = route;
+    this.#address = address;
+    this.url = address.url;
+  }
+
+  transport(): StreamableHTTPClientTransport {
+    return new StreamableHTTPClientTransport(new URL(this.url), {
+      fetch: (_url, init) => this.#fetch(init ?? {}),
+      sessionId: this.#address.sessionId,
+      protocolVersion: this.#address.version,
+      reconnectionOptions: RESUMING,
+      // This leaves redirects to our fetch.
+      redirectPolicy: "follow",
+    });
+  }
+
+  /** The size limit is for one message, since a stream may carry any number. */
+  messageArrived(): void {
+    this.#unparsedBytes = 0;
+  }
+
+  get #isHandshake(): boolean {
+    return this.#address.version === undefined;
+  }
+
+  async #fetch(init: RequestInit): Promise<Response> {
+    // The SDK opens a standing stream after every handshake, which nothing here would outlive the request to read.
+    if (this.#isHandshake && init.method === "GET") return new Response(null, { status: 405 });
+    this.trouble = BROKEN;
+    const response = await this.#follow(init);
+    const { status, headers, body } = response;
+    if (!response.ok) {
+      const text = new TextDecoder().decode((await readAtMost(body, LARGEST_ERROR)) ?? new Uint8Array());
+      this.trouble = { kind: "http", status, headers, text };
+      return new Response(text || null, { status, headers });
+    }
+    this.trouble = undefined;
+    this.streaming = body !== null && /^text\/event-stream/i.test(headers.get("content-type") ?? "");
+    return new Response(body && this.#bounded(body), { status, headers });
+  }
+
+  /** Only a handshake follows a redirect, within the origin. Later requests go straight there, so none is sent twice. */
+  async #follow(init: RequestInit): Promise<Response> {
+    for (let hops = 0; ; hops++) {
+      const response = await this.#send(init);
+      const keepsBody = response.status === 307 || response.status === 308;
+      const next = this.#isHandshake && keepsBody && hops < MOST_REDIRECTS && redirectTarget(response, this.url);
+      if (!next || next.origin !== new URL(this.url).origin) return response;
+      await response.body?.cancel();
+      const { query } = this.#route.credential;
+      if (query) next.searchParams.delete(query.name);
+      this.url = next.href;
+    }
+  }
+
+  #send({ method, headers: own, body, signal }: RequestInit): Promise<Response> {
+    const { scope, connector, credential } = this.#route;
+    const headers = new Headers({ ...connectorHeaders(connector.config, scope), ...credential.headers });
+    for (const [name, value] of new Headers(own)) headers.set(name, value);
+    const url = new URL(this.url);
+    if (credential.query) url.searchParams.set(credential.query.name, credential.query.value);
+    return fetch(url, { method, headers, body, signal, redirect: "manual" });
+  }
+
+  #bounded(body: ReadableStream<Uint8Array>): ReadableStream<Uint8Array> {
+    const { replyBytes } = this.#route.scope.deployment.limits;
+    const { readable, writable } = new TransformStream<Uint8Array, Uint8Array>({
+      transform: (chunk, controller) => {
+        this.#unparsedBytes += chunk.length;
+        if (this.#unparsedBytes <= replyBytes) return controller.enqueue(chunk);
+        this.trouble = unusable(`The upstream's reply was over the limit of ${replyBytes} bytes, and was dropped.`);
+        this.onOverflow?.();
+        controller.terminate();
+      },
+    });
+    // The last messages are still on their way through the SDK's parser, so the end is told a moment later.
+    const ended = (): void => void (this.onEnd && setTimeout(this.onEnd, 10));
+    body.pipeTo(writable).then(ended, ended);
+    return readable;
+  }
+}

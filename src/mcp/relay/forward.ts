@@ -1,0 +1,57 @@
+import { ProtocolError, ProtocolErrorCode } from "@modelcontextprotocol/server";
+import { rpcErrorOf } from "../../connectors/remote/answer.ts";
+import { patienceOf } from "../../connectors/remote/call.ts";
+import type { RemoteConnector } from "../../connectors/remote/connector.ts";
+import type { Message } from "../../connectors/remote/exchange.ts";
+import { explain } from "../../connectors/remote/explain.ts";
+import { request } from "../../connectors/remote/request.ts";
+import { continuation, needsInput } from "../../connectors/remote/rounds.ts";
+import { redactorOf } from "../../connectors/remote/route.ts";
+import type { NeedsInput } from "../../core/outcome.ts";
+import type { Scope } from "../../core/scope.ts";
+import type { Redactor } from "../../redaction/redactor.ts";
+import { clip } from "../../support/bytes.ts";
+import type { JsonObject } from "../../support/json.ts";
+import { mapStrings } from "../../support/strings.ts";
+
+/** A server's result, and what to redact it with. */
+export interface Forwarded {
+  result: JsonObject;
+  redactor: Redactor;
+}
+
+/** Sends on a request that changes nothing. The server's errors are thrown as our own, redacted. */
+export async function forward(
+  scope: Scope,
+  connector: RemoteConnector,
+  { method, params }: Message,
+): Promise<Forwarded | NeedsInput> {
+  const route = await connector.route(scope);
+  const carried = continuation(scope.client?.round, connector.id);
+  const answer = await request(
+    route,
+    ({ era }) => ({ method, params: { ...params, ...(era === "modern" && carried) } }),
+    {
+      ...patienceOf(route),
+      isRead: true,
+      signal: scope.client?.signal,
+    },
+  );
+  const redactor = redactorOf(route);
+  if (answer.kind !== "result") {
+    const error = answer.unsent ? undefined : rpcErrorOf(answer);
+    if (!error) throw new ProtocolError(ProtocolErrorCode.InternalError, `${connector.id}: ${explain(route, answer)}`);
+    const data = error.data === undefined ? undefined : redactor.json(error.data);
+    throw new ProtocolError(error.code, clip(redactor.text(error.message), 2000), data);
+  }
+  if (answer.result.resultType !== "input_required") return { result: answer.result, redactor };
+  const scrubbed = mapStrings(answer.result.inputRequests, (text) => redactor.scrub(text));
+  const question = needsInput(scope, { ...answer.result, inputRequests: scrubbed }, connector.id);
+  if (question.status === "input_required") return question;
+  const { code = ProtocolErrorCode.InternalError, data } = question.protocolError ?? {};
+  throw new ProtocolError(code, question.problem?.message ?? "", data);
+}
+
+export function badReply({ id }: RemoteConnector, what: string): ProtocolError {
+  return new ProtocolError(ProtocolErrorCode.InternalError, `${id}: BadReply: The upstream's answer has no ${what}.`);
+}

@@ -1,0 +1,81 @@
+import { isRemote, type RemoteConnector } from "../../connectors/remote/connector.ts";
+import type { Freshness, Listing } from "../../connectors/remote/lists.ts";
+import type { ListKind } from "../../connectors/remote/pages.ts";
+import { Refusal } from "../../core/refusal.ts";
+import type { Scope } from "../../core/scope.ts";
+import { checkRate, SUSPENDED } from "../../pipeline/access.ts";
+import { unlessRefused } from "../../pipeline/find.ts";
+import { snapshotOf } from "../../state/snapshots.ts";
+import { foldName } from "../../support/paths.ts";
+
+export interface Gathered {
+  lists: { connector: RemoteConnector; listing: Listing }[];
+  /** Why the others could not be listed. */
+  refusals: Refusal[];
+}
+
+export function remotesOf({ deployment }: Pick<Scope, "deployment">): RemoteConnector[] {
+  return deployment.connectors.filter(isRemote);
+}
+
+/** A connection that names toolsets gets the resources and prompts of those servers alone. */
+export function chosenRemotes(scope: Scope): RemoteConnector[] {
+  const toolsets = scope.selectors.toolsets?.map(foldName);
+  return remotesOf(scope).filter(({ id }) => !toolsets || toolsets.includes(foldName(id)));
+}
+
+/** What every relayed request must pass, as a tool call does. */
+export async function checkTenant(scope: Scope): Promise<void> {
+  if ((await snapshotOf(scope))?.suspended) throw new Refusal("policy", SUSPENDED);
+  checkRate(scope);
+}
+
+/** One kind of list from each server, in the config's order. */
+export async function gather(scope: Scope, kind: ListKind, freshness: Freshness): Promise<Gathered> {
+  const each = await Promise.all(
+    chosenRemotes(scope).map((connector) =>
+      unlessRefused(async () => ({ connector, listing: await connector.list(scope, kind, freshness) })),
+    ),
+  );
+  return {
+    lists: each.flatMap((one) => (one instanceof Refusal ? [] : one)),
+    refusals: each.filter((one) => one instanceof Refusal),
+  };
+}
+
+/**
+ * The fields that go beside a merged list: its warnings, and a hint no longer than any server's. With nothing else to
+ * show, a server that could not be listed is an error, since an empty list would pass for the truth.
+ */
+export function besideList(
+  scope: Scope,
+  { lists, refusals }: Gathered,
+  { hasOwn = false, warnings = lists.flatMap(({ listing }) => listing.warnings) } = {},
+): Record<string, unknown> {
+  if (refusals[0] && lists.length === 0 && !hasOwn) throw refusals[0];
+  const all = [...refusals.map(({ message }) => message), ...warnings];
+  const hints = lists.map(({ listing }) => listing.ttlMs);
+  const ttlMs = refusals.length > 0 || hints.length === 0 ? 0 : Math.min(...hints);
+  return {
+    ...(scope.client?.generation === "modern" && { ttlMs, cacheScope: "private" }),
+    ...(all.length > 0 && { _meta: { "toolweir/warnings": all } }),
+  };
+}
+
+/** Brings the servers' lists of tools up to date, and gives the fields that go beside ours. */
+export async function refreshTools(scope: Scope): Promise<Record<string, unknown>> {
+  const gathered = await gather(scope, "tools", "current");
+  const hasOwn = scope.deployment.connectors.some(({ kind }) => kind === "rest");
+  return besideList(scope, gathered, { hasOwn, warnings: await toolWarnings(scope, gathered) });
+}
+
+/** The same for a call that named no known tool, which counts against the tenant's rate since it asks the servers. */
+export async function refreshedWarnings(scope: Scope): Promise<string[]> {
+  if (remotesOf(scope).length === 0) return [];
+  await checkTenant(scope);
+  return toolWarnings(scope, await gather(scope, "tools", "current"));
+}
+
+async function toolWarnings(scope: Scope, { lists }: Gathered): Promise<string[]> {
+  return (await Promise.all(lists.map(({ connector }) => connector.warnings(scope)))).flat();
+}

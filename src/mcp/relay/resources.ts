@@ -1,0 +1,89 @@
+import { ProtocolError, ProtocolErrorCode, type ReadResourceResult, UriTemplate } from "@modelcontextprotocol/server";
+import type { RemoteConnector } from "../../connectors/remote/connector.ts";
+import { blocksOf } from "../../connectors/remote/result.ts";
+import type { NeedsInput } from "../../core/outcome.ts";
+import type { Scope } from "../../core/scope.ts";
+import { redactBlock } from "../../pipeline/redaction.ts";
+import { isObject, type JsonObject } from "../../support/json.ts";
+import { badReply, type Forwarded, forward } from "./forward.ts";
+import { besideList, chosenRemotes, gather } from "./remotes.ts";
+
+/** A resource as its server knows it. */
+export interface Located {
+  connector: RemoteConnector;
+  uri: string;
+}
+
+const KEYS = { resources: "uri", resourceTemplates: "uriTemplate" } as const;
+/** Not found in either revision's spelling, and no resources at all. */
+const NOT_HERE = [-32002, -32602, -32601];
+
+/** Goes before a URI that an earlier server has too. */
+function prefixOf({ id }: RemoteConnector): string {
+  return `toolweir://${id}/`;
+}
+
+export async function listResources(scope: Scope, kind: keyof typeof KEYS): Promise<Record<string, unknown>> {
+  const gathered = await gather(scope, kind, "current");
+  const key = KEYS[kind];
+  const taken = new Set<unknown>();
+  const items = gathered.lists.flatMap(({ connector, listing }) =>
+    listing.items.map((item) => {
+      const collides = taken.has(item[key]) || String(item[key]).startsWith("toolweir://");
+      taken.add(item[key]);
+      return collides ? { ...item, [key]: prefixOf(connector) + item[key] } : item;
+    }),
+  );
+  return { [kind]: items, ...besideList(scope, gathered) };
+}
+
+/** The server that lists a URI or a template for it. If none does, as with a link in a tool's result, any may have it. */
+export async function locate(scope: Scope, uri: string): Promise<Located[]> {
+  const remotes = chosenRemotes(scope);
+  const named = remotes.find((connector) => uri.startsWith(prefixOf(connector)));
+  if (named) return [{ connector: named, uri: uri.slice(prefixOf(named).length) }];
+  for (const kind of remotes.length > 1 ? (["resources", "resourceTemplates"] as const) : []) {
+    const { lists } = await gather(scope, kind, "recent");
+    const owner = lists.find(({ listing }) => listing.items.some((item) => covers(item, uri)));
+    if (owner) return [{ connector: owner.connector, uri }];
+  }
+  return remotes.map((connector) => ({ connector, uri }));
+}
+
+function covers({ uri, uriTemplate }: JsonObject, wanted: string): boolean {
+  if (typeof uriTemplate !== "string") return uri === wanted;
+  try {
+    return uriTemplate === wanted || new UriTemplate(uriTemplate).match(wanted) !== null;
+  } catch {
+    return false;
+  }
+}
+
+export async function readResource(scope: Scope, uri: string): Promise<ReadResourceResult | NeedsInput> {
+  let trouble: unknown;
+  for (const { connector, uri: own } of await locate(scope, uri)) {
+    try {
+      const answer = await forward(scope, connector, { method: "resources/read", params: { uri: own } });
+      return "status" in answer ? answer : contentsOf(scope, { connector, uri: own }, uri, answer);
+    } catch (error) {
+      const isLaterRound = scope.client?.round !== undefined;
+      if (isLaterRound || !(error instanceof ProtocolError && NOT_HERE.includes(error.code))) trouble ??= error;
+    }
+  }
+  throw trouble ?? new ProtocolError(ProtocolErrorCode.InvalidParams, "Resource not found", { uri });
+}
+
+function contentsOf(scope: Scope, own: Located, asked: string, { result, redactor }: Forwarded): ReadResourceResult {
+  if (!Array.isArray(result.contents)) throw badReply(own.connector, "contents");
+  const embedded = result.contents.map((resource) => ({
+    type: "resource",
+    resource: isObject(resource) && resource.uri === own.uri ? { ...resource, uri: asked } : resource,
+  }));
+  const contents = blocksOf(embedded).map((block) => {
+    const redacted = redactBlock(redactor, block);
+    if (redacted.type === "resource") return redacted.resource;
+    return { uri: asked, mimeType: "text/plain", text: redacted.type === "text" ? redacted.text : "" };
+  });
+  const ttlMs = Number.isSafeInteger(result.ttlMs) ? Math.max(0, result.ttlMs as number) : 0;
+  return { contents, ...(scope.client?.generation === "modern" && { ttlMs, cacheScope: "private" }) };
+}

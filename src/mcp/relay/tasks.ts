@@ -1,0 +1,46 @@
+import { MissingRequiredClientCapabilityError } from "@modelcontextprotocol/server";
+import { steered } from "../../builtin/task.ts";
+import { withTask } from "../../builtin/task-news.ts";
+import { TASKS_EXTENSION, taskFields } from "../../connectors/remote/task-records.ts";
+import { errorText } from "../../core/error-text.ts";
+import { isDone } from "../../core/outcome.ts";
+import type { Scope } from "../../core/scope.ts";
+import type { JsonObject } from "../../support/json.ts";
+import { toResult } from "../result.ts";
+
+export function takesTasks({ client }: Scope): boolean {
+  return client?.generation === "modern" && client.capabilities.extensions?.[TASKS_EXTENSION] !== undefined;
+}
+
+function requireExtension(scope: Scope): void {
+  if (takesTasks(scope)) return;
+  throw new MissingRequiredClientCapabilityError({ requiredCapabilities: { extensions: { [TASKS_EXTENSION]: {} } } });
+}
+
+export async function getTask(scope: Scope, id: string): Promise<Record<string, unknown>> {
+  requireExtension(scope);
+  const { meta, state } = await withTask(scope, id, (task) => task.poll());
+  if (!("outcome" in state))
+    return { ...taskFields(id, meta, state.status), statusMessage: state.message, inputRequests: state.inputRequests };
+  const { status, outcome, endedAt } = state;
+  const fields = (shown: string): JsonObject => taskFields(id, meta, shown, endedAt);
+  if (status === "cancelled") return fields(status);
+  // In the extension, `failed` is for a fault of the protocol. A tool's own error is a result.
+  if (status === "completed" || isDone(outcome) || outcome.blocks)
+    return { ...fields("completed"), result: toResult(outcome) };
+  const message = errorText(outcome);
+  return { ...fields(status), statusMessage: message, error: { code: -32603, message } };
+}
+
+export async function updateTask(scope: Scope, id: string, responses: JsonObject): Promise<void> {
+  requireExtension(scope);
+  await withTask(scope, id, async (task, meta) => {
+    await steered(scope, meta, task).update(responses);
+    return { status: "working" };
+  });
+}
+
+export async function cancelTask(scope: Scope, id: string): Promise<void> {
+  requireExtension(scope);
+  await withTask(scope, id, (task, meta) => steered(scope, meta, task).cancel());
+}
