@@ -1,0 +1,81 @@
+import { readFileSync, writeFileSync } from "node:fs";
+import { builtinModules } from "node:module";
+import { join } from "node:path";
+import { build } from "esbuild";
+import { catalogModule, compile, loadConfig } from "../src/compile/index.ts";
+import { description } from "./api.ts";
+import { newFolder, ROOT } from "./processes.ts";
+
+/** High enough never to refuse, so that every check runs and passes. */
+const HIGH = 100_000_000;
+const STRATEGY = `## Goals
+
+Refund only what was paid.
+
+## Guardrails
+
+- blocked_operations: delete_*
+- max_writes_per_hour: ${HIGH}
+- max(create_refund.body.amount): 100
+- daily_total(create_refund.body.amount): ${HIGH}
+`;
+const projects = new Map<number, Promise<string>>();
+
+/** A top-level value of wrangler.toml, so that the benchmark runs what would be deployed. */
+export function wranglerSetting(name: string): any {
+  const value = new RegExp(`^${name} = (.+)$`, "m").exec(readFileSync(join(ROOT, "wrangler.toml"), "utf8"))?.[1];
+  return value && JSON.parse(value);
+}
+
+/** Compiles a config as `toolweir build` does, and gives the project's folder. */
+export async function compileProject(config: object): Promise<string> {
+  const folder = newFolder();
+  const file = join(folder, "toolweir.config.ts");
+  writeFileSync(file, `export default ${JSON.stringify(config)};`);
+  writeFileSync(join(folder, "STRATEGY.md"), STRATEGY);
+  const { catalog } = await compile(await loadConfig(file), folder);
+  writeFileSync(join(folder, "catalog.js"), catalogModule(catalog));
+  return folder;
+}
+
+export function descriptionFile(tools: number): string {
+  const file = join(newFolder(), "openapi.json");
+  writeFileSync(file, JSON.stringify(description(tools)));
+  return file;
+}
+
+/** The benchmark's API with every guard on. */
+export function guardedProject(tools: number, baseUrl: string): Promise<string> {
+  if (!projects.has(tools)) {
+    const verify = { route: "GET /me", tenant: "id" };
+    const connectors = [{ id: "records", openapi: descriptionFile(tools), baseUrl, verify, redact: ["email"] }];
+    const limits = { callsPerMinute: HIGH, newSessionsPerMinute: HIGH, newTenantsPerMinute: HIGH };
+    projects.set(tools, compileProject({ surface: "direct", strategy: "./STRATEGY.md", limits, connectors }));
+  }
+  return projects.get(tools)!;
+}
+
+/** Bundles a file of workers/ with the settings of `wrangler deploy`, and gives the script. */
+export async function bundle(entry: string, project?: string): Promise<string> {
+  const { outputFiles } = await build({
+    absWorkingDir: ROOT,
+    entryPoints: [join(import.meta.dirname, "workers", entry)],
+    bundle: true,
+    write: false,
+    format: "esm",
+    target: "es2024",
+    keepNames: wranglerSetting("keep_names") ?? true,
+    minify: wranglerSetting("minify") ?? false,
+    define: { "process.env.NODE_ENV": '"production"' },
+    conditions: ["workerd", "worker", "browser"],
+    external: ["cloudflare:*", "node:*", ...builtinModules],
+    loader: { ".sql": "text" },
+    logLevel: "silent",
+    alias: {
+      "cloudflare:email": join(import.meta.dirname, "workers/no-email.js"),
+      "toolweir/worker": join(ROOT, "src/worker.ts"),
+      ...(project && { project }),
+    },
+  });
+  return outputFiles[0]!.text;
+}

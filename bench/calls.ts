@@ -1,0 +1,64 @@
+import { LIST_TOOL, PLANTED_SECRET, READ_TOOL, WRITE_TOOL } from "./api.ts";
+import type { Client } from "./client.ts";
+
+/** Makes one call, and fails unless the reply is the right one for it. */
+export type Call = (client: Client) => Promise<void>;
+
+const actions = new Set<string>();
+let serial = 0;
+
+function expect(holds: boolean, what: string, reply: unknown): void {
+  if (!holds) throw new Error(`Expected ${what}, but got ${JSON.stringify(reply).slice(0, 600)}`);
+}
+
+function expectRecord(text: string, id: string): void {
+  const data = JSON.parse(text);
+  expect(data.id === id && data.lines?.length === 12 && data.last === true, `all of record ${id}`, text);
+}
+
+async function callTool(client: Client, name: string, args: object): Promise<any> {
+  const result = await client.ask("tools/call", { name, arguments: args });
+  expect(!result.isError, "a success", result);
+  return result;
+}
+
+async function callGuarded(client: Client, name: string, args: object): Promise<{ text: string; outcome: any }> {
+  const result = await callTool(client, name.replaceAll("-", "_"), args);
+  const { text } = result.content[0];
+  expect(!text.includes(PLANTED_SECRET), "the secret to be masked", text);
+  return { text, outcome: result._meta["toolweir/outcome"] };
+}
+
+export const proxiedRead: Call = async (client) => {
+  const id = `r${++serial}`;
+  expectRecord(await client.get(`/records0/${id}?view=full`), id);
+};
+
+export const peerRead: Call = async (client) => {
+  const id = `r${++serial}`;
+  expectRecord((await callTool(client, READ_TOOL, { id, view: "full" })).content[0].text, id);
+};
+
+export const read: Call = async (client) => {
+  const id = `r${++serial}`;
+  expectRecord((await callGuarded(client, READ_TOOL, { id, view: "full" })).text, id);
+};
+
+export const write: Call = async (client) => {
+  const reference = `w${++serial}`;
+  const { text, outcome } = await callGuarded(client, WRITE_TOOL, {
+    body: { amount: 12.5, reference, reason: "Late" },
+  });
+  expectRecord(text, reference);
+  const isNew = outcome.status === "ok" && outcome.action && !outcome.repeat && !actions.has(outcome.action);
+  expect(isNew, "a newly recorded action", outcome);
+  actions.add(outcome.action);
+};
+
+export function largeRead(kb: number): Call {
+  return async (client) => {
+    const id = `r${++serial}`;
+    const { text } = await callGuarded(client, LIST_TOOL, { id, kb });
+    expect(JSON.parse(text)[0]?.id === id, `a list that starts with ${id}`, text);
+  };
+}

@@ -1,0 +1,70 @@
+import { existsSync } from "node:fs";
+import { cpus, loadavg } from "node:os";
+import { parseArgs } from "node:util";
+import { costsOf } from "./cost.ts";
+import { measureHeap } from "./heap.ts";
+import { profile } from "./profile.ts";
+import { report } from "./report.ts";
+import { measureSpeed, type Plan } from "./speed.ts";
+import { measureStartup } from "./startup.ts";
+import { SUBJECTS } from "./subjects.ts";
+import { type Figures, targetsOf } from "./targets.ts";
+import { startUpstream } from "./upstream.ts";
+import { measureUsage } from "./usage.ts";
+import { workerd } from "./workerd.ts";
+
+const FULL: Plan = { warmSeconds: 5, rounds: 5, roundSeconds: 2.5 };
+const QUICK: Plan = { warmSeconds: 2, rounds: 3, roundSeconds: 0.7 };
+const QUICK_NAMES = ["read", "read-older", "write"];
+const NAMES = [...Object.keys(SUBJECTS), "startup", "heap", "cost"];
+const USAGE = `Usage: npm run bench -- [--json] [--quick] [--only NAME[,NAME]] [--profile NAME]
+Names: ${NAMES.join(", ")}`;
+
+function refuse(reason: string): never {
+  console.error(`${reason}\n${USAGE}`);
+  process.exit(2);
+}
+
+function readOptions() {
+  const [flag, text] = [{ type: "boolean" }, { type: "string" }] as const;
+  try {
+    return parseArgs({ options: { json: flag, quick: flag, only: text, profile: text } }).values;
+  } catch (error) {
+    return refuse((error as Error).message);
+  }
+}
+
+async function benchmark(names: string[], plan: Plan, asJson: boolean): Promise<string> {
+  const unknown = names.find((name) => !NAMES.includes(name));
+  if (unknown !== undefined) refuse(`Nothing is called "${unknown}".`);
+  const machine = { cpu: cpus()[0]?.model, cores: cpus().length, load: loadavg()[0], workerd: workerd.version };
+  const upstream = await startUpstream();
+  // A cost includes a call's CPU, and every speed is judged against the floor's.
+  const timed = names.flatMap((name) => (name === "cost" ? "read" : name in SUBJECTS ? name : []));
+  const figures: Figures = {
+    speed: timed.length > 0 ? await measureSpeed([...new Set(["floor", ...timed])], upstream, plan) : {},
+  };
+  const wants = (name: string) => {
+    if (names.includes(name)) console.error(`Measuring ${name}`);
+    return names.includes(name);
+  };
+  if (wants("heap")) figures.heap = await measureHeap(upstream.url);
+  if (wants("cost")) figures.cost = costsOf(await measureUsage(upstream.url), figures.speed);
+  if (wants("startup")) figures.startup = await measureStartup(upstream.url);
+  const targets = targetsOf(figures);
+  if (asJson) return JSON.stringify({ machine, plan, targets, ...figures }, null, 2);
+  const where = `${machine.cores} cores of ${machine.cpu}, load ${machine.load} at the start, workerd ${machine.workerd}`;
+  return `${where}\n\n${report(figures, targets)}`;
+}
+
+async function profileOf(name: string, seconds: number): Promise<string> {
+  if (!Object.hasOwn(SUBJECTS, name) || name === "converter") refuse(`"${name}" is not a Worker that can be profiled.`);
+  return profile(SUBJECTS[name]!, await startUpstream(), seconds);
+}
+
+const { json = false, quick, only, profile: profiled } = readOptions();
+if (!existsSync("/proc/self/schedstat")) refuse("The benchmark reads CPU time from /proc, so it needs Linux.");
+const output = await (profiled === undefined
+  ? benchmark(only?.split(",") ?? (quick ? QUICK_NAMES : NAMES), quick ? QUICK : FULL, json)
+  : profileOf(profiled, quick ? 4 : 8));
+process.stdout.write(`${output}\n`, () => process.exit(0));

@@ -1,0 +1,50 @@
+import { type Round, runRound } from "./load.ts";
+import { median } from "./statistics.ts";
+import { SUBJECTS } from "./subjects.ts";
+import type { Upstream } from "./upstream.ts";
+
+export interface Plan {
+  warmSeconds: number;
+  rounds: number;
+  roundSeconds: number;
+}
+
+/** The medians of its rounds. */
+export interface Speed extends Omit<Round, "calls"> {
+  memoryMb: number;
+  rounds: Round[];
+}
+
+/** Each subject has a process of its own. They take turns, so that a busy moment on the machine falls on all alike. */
+export async function measureSpeed(names: string[], upstream: Upstream, plan: Plan): Promise<Record<string, Speed>> {
+  const runs = [];
+  for (const name of names) {
+    console.error(`Warming up ${name}`);
+    const subject = SUBJECTS[name]!;
+    const server = await subject.start(upstream.url);
+    const run = (seconds: number) =>
+      runRound(subject, server, upstream, seconds).catch((cause) => {
+        throw new Error(`${name} failed.`, { cause });
+      });
+    await run(plan.warmSeconds);
+    runs.push({ name, server, run, rounds: [] as Round[] });
+  }
+  for (let round = 1; round <= plan.rounds; round++) {
+    console.error(`Round ${round} of ${plan.rounds}`);
+    for (const { run, rounds } of runs) rounds.push(await run(plan.roundSeconds));
+  }
+  const speeds: Record<string, Speed> = {};
+  for (const { name, server, rounds } of runs) {
+    const middle = (figure: keyof Round) => median(rounds.map((round) => round[figure]));
+    speeds[name] = {
+      cpuMs: middle("cpuMs"),
+      perSecond: middle("perSecond"),
+      p50Ms: middle("p50Ms"),
+      p99Ms: middle("p99Ms"),
+      memoryMb: server.peakMemoryMb(),
+      rounds,
+    };
+    await server.stop();
+  }
+  return speeds;
+}

@@ -1,0 +1,41 @@
+import { bundle, guardedProject } from "./bundle.ts";
+import { type Call, largeRead, peerRead, proxiedRead, read, write } from "./calls.ts";
+import type { Protocol } from "./client.ts";
+import { startConverter } from "./converter.ts";
+import { type Server, startWorkerd, TOOLWEIR_OBJECTS, type WorkerOptions, type WorkerServer } from "./workerd.ts";
+
+export interface Subject {
+  protocol: Protocol;
+  call: Call;
+  start(upstream: string, options?: Partial<WorkerOptions>): Promise<Server | WorkerServer>;
+}
+
+export async function startToolweir(
+  upstream: string,
+  { tools = 100, entry = "toolweir.js", ...options }: Partial<WorkerOptions> & { tools?: number; entry?: string },
+): Promise<WorkerServer> {
+  const script = await bundle(entry, await guardedProject(tools, upstream));
+  return startWorkerd({ script, upstream, objects: TOOLWEIR_OBJECTS, ...options });
+}
+
+function toolweir(protocol: Protocol, call: Call, tools = 100): Subject {
+  return { protocol, call, start: (upstream, options) => startToolweir(upstream, { tools, ...options }) };
+}
+
+function peer(entry: string, objects?: Record<string, string>): Subject["start"] {
+  return async (upstream, options) => startWorkerd({ script: await bundle(entry), upstream, objects, ...options });
+}
+
+export const SUBJECTS: Record<string, Subject> = {
+  floor: { protocol: "plain", call: proxiedRead, start: peer("floor.js") },
+  read: toolweir("modern", read),
+  "read-older": toolweir("older", read),
+  write: toolweir("modern", write),
+  "write-older": toolweir("older", write),
+  "read-10": toolweir("modern", read, 10),
+  "read-10000": toolweir("modern", read, 10_000),
+  "reply-500kb": toolweir("modern", largeRead(500)),
+  "reply-5mb": toolweir("modern", largeRead(5000)),
+  "mcp-agent": { protocol: "older", call: peerRead, start: peer("mcp-agent.js", { AGENT: "Agent" }) },
+  converter: { protocol: "streamed", call: peerRead, start: startConverter },
+};

@@ -1,0 +1,51 @@
+import type { Cost } from "./cost.ts";
+import type { Heap } from "./heap.ts";
+import type { Speed } from "./speed.ts";
+import type { Startup } from "./startup.ts";
+import { median } from "./statistics.ts";
+
+export interface Figures {
+  speed: Record<string, Speed>;
+  startup?: Startup;
+  heap?: Heap;
+  cost?: Record<string, Cost>;
+}
+
+export interface Target {
+  measure: string;
+  figure: number;
+  unit: string;
+  must: number;
+  aim: number;
+  verdict: "aim met" | "met" | "missed";
+}
+
+type Row = [measure: string, figure: number | undefined, unit: string, must: number, aim: number];
+
+/** Each target whose figures were measured. */
+export function targetsOf({ speed, startup, heap }: Figures): Target[] {
+  // Dividing within each round cancels whatever else the machine was doing at the time.
+  const ratio = (name: string, base: string, figure: "cpuMs" | "perSecond" = "cpuMs") =>
+    speed[name] &&
+    speed[base] &&
+    median(speed[name].rounds.map((round, n) => round[figure] / speed[base]!.rounds[n]![figure]));
+  const rows: Row[] = [
+    ["CPU for a read, against the floor", ratio("read", "floor"), "×", 4, 3],
+    ["CPU for an older read, against the floor", ratio("read-older", "floor"), "×", 4, 3],
+    ["CPU for a recorded write, against the floor", ratio("write", "floor"), "×", 10, 6],
+    ["CPU for an older recorded write, against the floor", ratio("write-older", "floor"), "×", 10, 6],
+    ["CPU for a read at 100 tools, against McpAgent", ratio("read", "mcp-agent"), "×", 1 / 3, 1 / 5],
+    ["CPU for an older read at 100 tools, against McpAgent", ratio("read-older", "mcp-agent"), "×", 1 / 3, 1 / 5],
+    ["Reads a second, against the converter", ratio("read", "converter", "perSecond"), "×", 1, 2],
+    ["Older reads a second, against the converter", ratio("read-older", "converter", "perSecond"), "×", 1, 2],
+    ["CPU for a call at 10,000 tools, against 10", ratio("read-10000", "read-10"), "×", 1.2, 1],
+    ["CPU for a 5 MB reply, against 500 kB", ratio("reply-5mb", "reply-500kb"), "×", 12, 10],
+    ["Start-up with GitHub's 1,234 operations", startup?.ms, " ms", 400, 150],
+    ["Heap for a live session", heap?.kbPerSession, " kB", 20, 5],
+  ];
+  return rows.flatMap(([measure, figure, unit, must, aim]) => {
+    if (figure === undefined) return [];
+    const reaches = (bound: number) => (aim > must ? figure >= bound : figure <= bound);
+    return { measure, figure, unit, must, aim, verdict: reaches(aim) ? "aim met" : reaches(must) ? "met" : "missed" };
+  });
+}

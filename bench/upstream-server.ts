@@ -1,0 +1,39 @@
+// The API behind every subject. It runs in a process of its own, and counts what reaches it.
+import { writeSync } from "node:fs";
+import { createServer } from "node:http";
+import type { AddressInfo } from "node:net";
+import { text } from "node:stream/consumers";
+import { record } from "./api.ts";
+
+const [before, after] = JSON.stringify(record("@id")).split("@id") as [string, string];
+const recordOf = (id: string) => before + id + after;
+const lists = new Map<number, Buffer>();
+const references = new Set<string>();
+let calls = 0;
+
+function restOfList(kb: number): Buffer {
+  const length = Math.round((kb * 1000) / recordOf("item-000").length) - 1;
+  if (!lists.has(kb)) lists.set(kb, Buffer.from(`${Array.from({ length }, (_, n) => recordOf(`item-${n}`))}]`));
+  return lists.get(kb)!;
+}
+
+const server = createServer({ keepAliveTimeout: 600_000 }, async (request, response) => {
+  const [, kind, id = "", kb] = /^\/([a-z]+)\d*(?:\/([^?]+))?(?:\?kb=(\d+))?/.exec(request.url!) ?? [];
+  const send = (status: number, head: string, rest?: Buffer) => {
+    const length = Buffer.byteLength(head) + (rest?.length ?? 0);
+    response.writeHead(status, { "content-type": "application/json", "content-length": length });
+    if (rest) response.write(head);
+    response.end(rest ?? head);
+  };
+  if (kind === "ledger") return send(200, JSON.stringify({ calls, distinctWrites: references.size }));
+  if (!request.headers.authorization) return send(401, "{}");
+  if (kind === "me") return send(200, '{"id":"account-1"}');
+  calls++;
+  if (kind === "records") return send(200, recordOf(id));
+  if (kind === "lists") return send(200, `[${recordOf(id)},`, restOfList(Number(kb)));
+  if (kind !== "refunds") return send(404, "{}");
+  const { reference } = JSON.parse(await text(request));
+  references.add(reference);
+  send(201, recordOf(reference));
+});
+server.listen(0, "127.0.0.1", () => writeSync(3, String((server.address() as AddressInfo).port)));
