@@ -73,7 +73,7 @@ async function allow(arrival: Arrival, { helpers, request, asking }: Asked, sent
   requireVouched(scope, "OAuth");
   const readonly = asksOnlyToRead(asking) || sent.get("access") !== WRITE;
   const consent = { client: clientNameOf(asking), host: new URL(request.redirectUri).host, readonly };
-  const grant = await createGrant(scope, consent, credentials.headers);
+  const grant = await createGrant(scope, consent, Object.fromEntries(new Headers(credentials.headers)));
   await keepOwnKey(scope);
   const props: TokenProps = { tenant: scope.caller.tenant, grant };
   const { redirectTo } = await helpers.completeAuthorization({

@@ -10,6 +10,7 @@ import { readForm } from "../console/session/forms.ts";
 import { type Owner, signedInOwner } from "../console/session/session.ts";
 import { toSignIn } from "../console/session/sign-in.ts";
 import { notice } from "../console/ui/parts.ts";
+import { publish } from "../state/events.ts";
 import { takeCall } from "../state/snapshots.ts";
 import { leaveFor } from "./leave.ts";
 import { requireMethod } from "./requests.ts";
@@ -40,6 +41,7 @@ export function callback(arrival: Arrival): Promise<Response> {
     const record = { meta: { kind: "oauth", storedAt: Date.now() } as const, secret };
     if (!(await vault.put(scope, signIn.connector, record, { capacity: MOST_CREDENTIALS })))
       throw new HttpError(409, `The vault holds its limit of ${MOST_CREDENTIALS} credentials. Remove one first.`);
+    await publish(scope, { kind: "tools_list_changed" });
     return finished("Connections", "connected");
   });
 }

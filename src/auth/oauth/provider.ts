@@ -29,6 +29,10 @@ export interface TokenProps {
 
 const providers = new BoundedMap<string, OAuthAuthorizationServer<Env>>(20);
 
+export function grantIdIn(token: string): string {
+  return token.slice(TOKEN_PREFIX.length, token.indexOf(":"));
+}
+
 /** The audience of every token issued at this origin. */
 export function resourceOf({ origin }: URL): string {
   return `${origin}/mcp`;

@@ -40,8 +40,8 @@ export function guardedFetch(server: string): FetchLike {
     if (!body) throw new SignInError(`${url.host} answered with over ${LARGEST_REPLY} bytes`);
     if (init?.method === "POST" && status >= 300 && status < 400)
       throw new SignInError(`${url.host} answered with a redirect, which secrets do not follow`);
-    // Whatever the body of such an answer says, it is no verdict on a grant.
-    if (status === 429 || (status >= 500 && init?.method === "POST"))
+    // Whatever its body says, this is no verdict on a grant. Some proxies give 502 for any path that they do not know.
+    if (status === 429 || (status >= 500 && (status !== 502 || init?.method === "POST")))
       throw new SignInError(`${url.host} answered ${status}`);
     return new Response(body.length > 0 ? body : null, { status, headers });
   };

@@ -4,6 +4,7 @@ import type { Connector } from "../../core/connector.ts";
 import { Refusal } from "../../core/refusal.ts";
 import type { Scope } from "../../core/scope.ts";
 import { variable } from "../../state/env.ts";
+import { publish } from "../../state/events.ts";
 import { snapshotOf } from "../../state/snapshots.ts";
 import { tenantNamed } from "../../state/tenant-id.ts";
 import { type Credential, connectionsLink, credentialFor, credentialSource } from "../credential.ts";
@@ -68,6 +69,7 @@ export async function discardCredential(scope: Scope, id: string): Promise<boole
   const taken = await vault.take(scope, id);
   const tokens = taken?.meta.kind === "oauth" ? await taken.open() : undefined;
   if (tokens) scope.waitUntil(revoke(tokens));
+  if (taken) await publish(scope, { kind: "tools_list_changed" });
   return taken !== undefined;
 }
 
