@@ -1,4 +1,4 @@
-import { readAtMost } from "../support/bytes.ts";
+import { readBody } from "../support/bytes.ts";
 import { type Arrival, HttpError } from "./arrival.ts";
 
 /** A request's bytes, within a limit. The stated length is checked first, and not trusted. */
@@ -10,7 +10,7 @@ export async function readBytes(
   const unreadable = (): never => {
     throw new HttpError(400, "The request's body could not be read.");
   };
-  const bytes = stated > limit ? undefined : await readAtMost(request.body, limit).catch(unreadable);
+  const bytes = stated > limit ? undefined : await readBody(request, limit).catch(unreadable);
   if (!bytes) throw new HttpError(413, `The request is over the limit of ${limit} bytes.`);
   return bytes;
 }

@@ -1,4 +1,4 @@
-import { isJsonContentType, isLegacyRequest } from "@modelcontextprotocol/server";
+import { isJsonContentType, isLegacyRequest, PROTOCOL_VERSION_META_KEY } from "@modelcontextprotocol/server";
 import { type Arrival, addressOf, HttpError, tooMany } from "../auth/arrival.ts";
 import { authenticate } from "../auth/authenticate.ts";
 import { readText } from "../auth/body.ts";
@@ -14,6 +14,7 @@ import { arrivalsFrom } from "../state/directory-stubs.ts";
 import { type Stub, stubOf } from "../state/env.ts";
 import { randomHex } from "../support/crypto.ts";
 import { isObject, type Json, nestsDeeperThan, tryParseJson } from "../support/json.ts";
+import { valueAt } from "../support/paths.ts";
 import { ParseError } from "./errors.ts";
 import { selectorsOf } from "./selectors.ts";
 
@@ -46,7 +47,7 @@ async function post(arrival: Arrival, visit: Visit, sessionId: string | undefine
   const { request, url, env, deployment } = arrival;
   const [text, body] = await readMessage(arrival);
   const accepts = acceptsOf(request.headers.get("accept"));
-  if (!(await isLegacyRequest(request, body))) {
+  if (await isModern(request, body)) {
     const scope = scopeOf(arrival, visit);
     return isMethod(body, "subscriptions/listen")
       ? serveListen(scope, request, body)
@@ -91,6 +92,15 @@ async function readMessage(arrival: Arrival): Promise<[text: string, body: Json]
   if (!isObject(body) && !(Array.isArray(body) && body.length > 0))
     throw new HttpError(400, "The request's body is not a JSON-RPC message.");
   return [text, body];
+}
+
+/** The SDK decides where there is doubt. Its handlers check each message again, so the plain cases need not ask. */
+async function isModern(request: Request, body: Json): Promise<boolean> {
+  const claimed = valueAt(body, ["params", "_meta", PROTOCOL_VERSION_META_KEY]);
+  const header = request.headers.get("mcp-protocol-version") ?? "";
+  if (isMethod(body, "tools/call") && claimed === header) return true;
+  if (isMethod(body, "tools/call") && claimed === undefined && header.startsWith("2025-")) return false;
+  return !(await isLegacyRequest(request, body));
 }
 
 function sessionOf({ env }: Arrival, { caller }: Visit, id: string): Stub<Session> {

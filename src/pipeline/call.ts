@@ -38,7 +38,7 @@ function callOf(request: CallRequest): Call {
 async function guardAndSend(call: Call): Promise<Outcome> {
   const snapshot = await checkAccess(call);
   const prepared = await ready(call);
-  return needsLedger(prepared, snapshot) ? write(prepared) : read(prepared, snapshot);
+  return needsLedger(prepared, snapshot) ? write(prepared, snapshot) : read(prepared, snapshot);
 }
 
 async function ready(call: Call): Promise<ReadyCall> {

@@ -1,11 +1,13 @@
 import { SECOND } from "../config/limits.ts";
 import type { Outcome } from "../core/outcome.ts";
 import { Refusal } from "../core/refusal.ts";
-import type { Snapshot } from "../state/tenant/tenant.ts";
+import type { Identity } from "../state/tenant/ledger.ts";
+import type { Snapshot, Standing } from "../state/tenant/tenant.ts";
 import { tenantOf } from "../state/tenant-stub.ts";
 import { SUSPENDED } from "./access.ts";
 import { confirm, offeredConfirmation } from "./confirm.ts";
 import { entryOf } from "./entry.ts";
+import { mayNeedConfirmation } from "./needs-confirmation.ts";
 import { checkBudget } from "./policy/budget.ts";
 import { checkStillApplies } from "./policy/known.ts";
 import { checkRules, claimOf, overQuota, rulesAsk } from "./policy/rules.ts";
@@ -27,12 +29,31 @@ export function needsLedger(call: ReadyCall, snapshot: Snapshot): boolean {
   return rulesAsk(call, strategies) || claimOf(call, strategies).totals.length > 0;
 }
 
-/** look for a repeat → policy → confirm → capture undo → admit → send → redact → settle */
-export async function write(call: ReadyCall): Promise<Outcome> {
-  const { scope, tool } = call;
-  const tenant = tenantOf(scope);
+/**
+ * Admission looks for a repeat and checks that the strategy is current, so a plain write is first judged by the snapshot,
+ * which saves an object call. A refusal sent nothing, and is decided again on the tenant as it is now.
+ */
+export async function write(call: ReadyCall, snapshot: Snapshot): Promise<Outcome> {
   const identity = await identify(call);
-  const standing = await tenant.standing(identity, await offeredConfirmation(call, identity));
+  const afresh = async (): Promise<Outcome> =>
+    guarded(call, identity, await tenantOf(call.scope).standing(identity, await offeredConfirmation(call, identity)));
+  if (!isPlain(call, snapshot)) return afresh();
+  return guarded(call, identity, snapshot).catch((error: unknown) =>
+    error instanceof Refusal ? afresh() : Promise.reject(error),
+  );
+}
+
+/** Nothing is asked of the client or the upstream before it is admitted. */
+function isPlain(call: ReadyCall, { strategy }: Snapshot): boolean {
+  const { scope, tool } = call;
+  const readsFirst = tool.detail.reader !== undefined || typeof tool.rules.undo === "function";
+  const asksFirst = call.previewOnly || mayNeedConfirmation(tool) || rulesAsk(call, strategiesOf(scope, strategy));
+  return !readsFirst && !asksFirst && scope.client?.round === undefined;
+}
+
+/** look for a repeat → policy → confirm → capture undo → admit → send → redact → settle */
+async function guarded(call: ReadyCall, identity: Identity, standing: Standing): Promise<Outcome> {
+  const { scope, tool } = call;
   if (standing.suspended) throw new Refusal("policy", SUSPENDED);
   const strategies = strategiesOf(scope, standing.strategy);
   const openForMs = call.prepared.timeoutMs + GRACE;
@@ -58,7 +79,10 @@ export async function write(call: ReadyCall): Promise<Outcome> {
   return outlivingClient(call, async () => {
     const counted = tool.effect !== "read" && !tool.code?.run;
     const intent = { ...identity, tool: tool.name, entry: entryOf(call), openForMs, claim, counted };
-    const admission = await tenant.admit({ ...intent, spend: confirmed.spend, undoes: call.undoes }, standing.strategy);
+    const admission = await tenantOf(scope).admit(
+      { ...intent, spend: confirmed.spend, undoes: call.undoes },
+      standing.strategy,
+    );
     switch (admission.kind) {
       case "admitted": {
         const { id } = admission;

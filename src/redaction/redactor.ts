@@ -12,6 +12,7 @@ export interface FoundSecret {
 }
 
 const MOST_FOUND = 50;
+const OPENS_JSON = /^\s*[[{]\s*["[{]/;
 const DEEPEST_EMBEDDED = 64;
 const COMPLAINT =
   /^(?:is|must|can't|cannot|should|has|does|may not|too|this field|the \w+ (?:field|is|must))(?: [a-z']+| \d{1,3}){1,12}\.?$/i;
@@ -45,7 +46,8 @@ export class Redactor {
     this.#hasLearned = false;
     const redacted = this.#value(value, "", positions) ?? null;
     // What was learned late in the first pass may have appeared early in it.
-    return this.#hasLearned ? (this.#value(redacted, "", positions) ?? null) : redacted;
+    const again = this.#hasLearned && this.#learned.mayBeIn(redacted);
+    return again ? (this.#value(redacted, "", positions) ?? null) : redacted;
   }
 
   /** An error's body. Its strings are prose, and what it says under `password` is most often about the field. */
@@ -87,7 +89,8 @@ export class Redactor {
 
   #array(array: Json[], positions: readonly Position[]): Json[] {
     let copy: Json[] | undefined;
-    for (const [index, element] of array.entries()) {
+    for (let index = 0; index < array.length; index++) {
+      const element = array[index];
       const redacted = this.#value(element, "", intoElement(positions, index));
       if (redacted !== element) copy ??= array.slice(0, index);
       if (copy && redacted !== undefined) copy.push(redacted);
@@ -195,5 +198,5 @@ function pairLabel(object: JsonObject): string | undefined {
 }
 
 function embeddedJson(text: string): Json | undefined {
-  return /^\s*[[{]\s*["[{]/.test(text) && !nestsDeeperThan(text, DEEPEST_EMBEDDED) ? tryParseJson(text) : undefined;
+  return OPENS_JSON.test(text) && !nestsDeeperThan(text, DEEPEST_EMBEDDED) ? tryParseJson(text) : undefined;
 }

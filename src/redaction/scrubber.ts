@@ -1,3 +1,4 @@
+import type { Json } from "../support/json.ts";
 import { mask } from "./mask.ts";
 
 const SHORTEST_ANYWHERE = 8;
@@ -8,20 +9,26 @@ const MOST_SECRETS = 200;
 export class Scrubber {
   readonly #secrets = new Set<string>();
   /** Longest first, so that a secret inside another does not break it up. */
-  #forms: { form: string; masked: string }[] = [];
+  readonly #forms: { form: string; masked: string }[] = [];
 
   /** Says whether the secret is a new one. */
   add(secret: string): boolean {
     if (secret === "" || this.#secrets.has(secret) || this.#secrets.size >= MOST_SECRETS) return false;
     this.#secrets.add(secret);
     const masked = mask(secret);
-    this.#forms = [...this.#forms, ...spellings(secret).map((form) => ({ form, masked }))];
+    for (const form of spellings(secret)) this.#forms.push({ form, masked });
     this.#forms.sort((a, b) => b.form.length - a.form.length);
     return true;
   }
 
   has(secret: string): boolean {
     return this.#secrets.has(secret);
+  }
+
+  /** A quick look, which errs towards yes: JSON inside a string could escape a secret more than once. */
+  mayBeIn(value: Json): boolean {
+    const json = JSON.stringify(value);
+    return this.#forms.some(({ form }) => json.includes(form) || /[^ -~]|["\\]/.test(form));
   }
 
   scrub(text: string): string {

@@ -11,6 +11,7 @@ export interface Decoded {
 
 /** Redaction and selection recurse, so anything deeper stays text. */
 const DEEPEST_JSON = 200;
+const STRICT_UTF8 = new TextDecoder("utf-8", { fatal: true, ignoreBOM: false });
 const OCTETS = "application/octet-stream";
 const JSON_TYPE = /[/+]json$/;
 const TEXT_TYPE = /^text\/|[/+-](?:json|ndjson|jsonl|xml|yaml|javascript|urlencoded)$/;
@@ -71,7 +72,8 @@ function byteOrderMark([first, second, third]: Uint8Array): string | undefined {
 
 function decodeAs(bytes: Uint8Array, charset: string, fatal: boolean): string | undefined {
   try {
-    return new TextDecoder(charset, { fatal, ignoreBOM: false }).decode(bytes);
+    const isUsual = fatal && /^utf-8$/i.test(charset);
+    return (isUsual ? STRICT_UTF8 : new TextDecoder(charset, { fatal, ignoreBOM: false })).decode(bytes);
   } catch {
     return undefined;
   }

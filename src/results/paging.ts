@@ -21,12 +21,15 @@ const FACTS: [string, string[]][] = [
   ["details", ["x-pagination"]],
 ];
 
+const PAGING_HEADERS = new Set(["link", ...FACTS.flatMap(([, names]) => names)]);
 const LINK = /<([^<>]*)>((?:[^<"]|"[^"]*")*)/g;
 const LONGEST_HEADER = 16_000;
 const LONGEST_FACT = 2000;
 
 /** What a reply's headers say about further pages, which the model cannot otherwise see. */
 export function pagingNote(headers: Headers): string | undefined {
+  // Most replies have none, and each lookup is a call into the runtime.
+  if (![...headers.keys()].some((name) => PAGING_HEADERS.has(name))) return undefined;
   const facts = FACTS.map(([fact, names]) => [fact, names.map((name) => headers.get(name)).find(Boolean)]);
   const shown = [...facts, ["next link", nextLink(headers.get("link") ?? "")]].flatMap(([fact, value]) =>
     value ? `${fact} ${value.length > LONGEST_FACT ? "(too long to show)" : value}` : [],

@@ -5,7 +5,7 @@ import { type TenantRef, tenantOf } from "./tenant-stub.ts";
 export type TenantEvent = (
   | ServerEvent
   | { kind: "session_ended" }
-  | { kind: "upstream_changed"; subscriptions?: string[] }
+  | { kind: "upstream_changed"; stage?: "heard" | "ready" }
 ) & { session?: string };
 
 /** Tells the tenant's open streams. Nothing is kept for those that are not open. */

@@ -1,11 +1,20 @@
-const encoder = new TextEncoder();
+import { Buffer } from "node:buffer";
 
 export function byteLength(text: string): number {
-  return encoder.encode(text).length;
+  return Buffer.byteLength(text);
 }
 
 export function base64(text: string): string {
-  return btoa(String.fromCharCode(...encoder.encode(text)));
+  return Buffer.from(text).toString("base64");
+}
+
+/** A stated length is binding unless the body is compressed, and then the runtime can read it whole, which is cheaper. */
+export async function readBody(message: Request | Response, limit: number): Promise<Uint8Array | undefined> {
+  const stated = message.headers.get("content-length");
+  const isBinding = stated !== null && Number(stated) <= limit && !message.headers.has("content-encoding");
+  if (!isBinding) return readAtMost(message.body, limit);
+  const bytes = await message.bytes();
+  return bytes.length > limit ? undefined : bytes;
 }
 
 /** Reads a whole body, or gives up with `undefined` as soon as it passes `limit` bytes. */

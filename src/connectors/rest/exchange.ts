@@ -1,4 +1,4 @@
-import { readAtMost } from "../../support/bytes.ts";
+import { readBody } from "../../support/bytes.ts";
 import type { Credential } from "../credential.ts";
 
 export interface Exchange {
@@ -59,7 +59,7 @@ async function attempt(request: Exchange, signal: AbortSignal): Promise<Received
   const lost = (): Lost => ({ lost: signal.aborted ? signal.reason : "connection" });
   const response = await follow(request, signal).catch(lost);
   if ("lost" in response) return response;
-  const body = await readAtMost(response.body, request.replyBytes).catch(lost);
+  const body = await readBody(response, request.replyBytes).catch(lost);
   return { status: response.status, headers: response.headers, body: body ?? "too_large" };
 }
 

@@ -94,7 +94,9 @@ export class Ledger {
     const quota = this.#quotas.exceeded(intent.claim);
     if (quota) return { kind: "over_quota", quota };
     if (intent.spend && !this.#records.take(intent.spend.kind, intent.spend.id)) return { kind: "confirmation_spent" };
+    const at = Date.now();
     const row = this.#attempts.insert({
+      at,
       tool: intent.tool,
       status: "sending",
       entry: intent.entry,
@@ -102,10 +104,11 @@ export class Ledger {
       idempotency_key: intent.key ?? null,
       counted: Number(intent.counted),
       reserved: this.#quotas.reserve(intent.claim),
-      deadline: Date.now() + intent.openForMs,
+      deadline: at + intent.openForMs,
       undoes: undone?.seq ?? null,
     });
     if (undone) this.#attempts.update(undone.seq, { undone_by: row.seq });
+    if (intent.counted) this.#quotas.countWrite(at);
     return { kind: "admitted", id: idOf(row) };
   }
 
@@ -136,6 +139,7 @@ export class Ledger {
     });
     if (!changedNothing) return;
     this.#quotas.release(row.reserved);
+    if (row.counted) this.#quotas.uncountWrite(row.at);
     this.disownUndo(id);
   }
 

@@ -21,6 +21,8 @@ interface Reservation {
 /** The running limits. Its callers are synchronous, which is what makes them exact. */
 export class Quotas {
   readonly #sql: SqlStorage;
+  /** The times of the last hour's writes, read once, so that the check does not grow with the cap. */
+  #hour: number[] | undefined;
 
   constructor(sql: SqlStorage) {
     this.#sql = sql;
@@ -60,14 +62,26 @@ export class Quotas {
     this.#sql.exec("DELETE FROM totals WHERE day < ?", today());
   }
 
-  /** When the hour is full, the time at which it stops being so. Rows are in time order, so the walk ends early. */
+  countWrite(at: number): void {
+    this.#hour?.push(at);
+    while ((this.#hour?.[0] ?? at) <= at - HOUR) this.#hour?.shift();
+  }
+
+  uncountWrite(at: number): void {
+    const index = this.#hour?.lastIndexOf(at) ?? -1;
+    if (index !== -1) this.#hour?.splice(index, 1);
+  }
+
+  /** When the hour is full, the time at which it stops being so. */
   #nextHourlySlot(cap: number): number | undefined {
     const now = Date.now();
     if (cap < 1) return now + HOUR;
+    // Rows are in time order, so the walk back stops at the first that is too old.
     const query = `SELECT at FROM attempts WHERE counted AND seq > coalesce(
-      (SELECT seq FROM attempts WHERE at <= ? ORDER BY seq DESC LIMIT 1), 0) ORDER BY seq DESC LIMIT 1 OFFSET ?`;
-    const [oldest] = this.#sql.exec<{ at: number }>(query, now - HOUR, Math.floor(cap) - 1).toArray();
-    return oldest && oldest.at + HOUR;
+      (SELECT seq FROM attempts WHERE at <= ? ORDER BY seq DESC LIMIT 1), 0) ORDER BY seq`;
+    this.#hour ??= Array.from(this.#sql.exec<{ at: number }>(query, now - HOUR), ({ at }) => at);
+    const freeAt = (this.#hour.at(-Math.floor(cap)) ?? 0) + HOUR;
+    return freeAt > now ? freeAt : undefined;
   }
 
   #used(day: number, target: string): Amount {

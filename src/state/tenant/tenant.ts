@@ -42,16 +42,15 @@ export interface Standing {
 }
 
 const SNAPSHOT_KINDS = ["key", "grant", "credential"];
-const PRUNE_EVERY = 256;
 
 /** One tenant's state. Every method is short and local: this object never waits on an upstream. */
 export class Tenant extends DurableObject<Env> {
   #exists = openStored(this.ctx.storage, "tenant");
   #profile = new ProfileRow(this.ctx.storage.sql);
   readonly #attempts = new Attempts(this.ctx.storage.sql);
-  readonly #quotas = new Quotas(this.ctx.storage.sql);
+  #quotas = new Quotas(this.ctx.storage.sql);
   readonly #records = new Records(this.ctx.storage.sql);
-  readonly #ledger = new Ledger(this.#attempts, this.#quotas, this.#records);
+  #ledger = new Ledger(this.#attempts, this.#quotas, this.#records);
   readonly #calls = new MinuteCounter();
   readonly #waiting = new Map<string, PromiseWithResolvers<void>>();
   #alarmAt: number | null | undefined;
@@ -104,6 +103,8 @@ export class Tenant extends DurableObject<Env> {
       this.#exists = false;
       this.#alarmAt = undefined;
       this.#profile = new ProfileRow(this.ctx.storage.sql);
+      this.#quotas = new Quotas(this.ctx.storage.sql);
+      this.#ledger = new Ledger(this.#attempts, this.#quotas, this.#records);
     });
     for (const socket of this.ctx.getWebSockets()) socket.close();
   }
@@ -239,7 +240,8 @@ export class Tenant extends DurableObject<Env> {
   }
 
   async #grew(): Promise<void> {
-    const interval = Math.min(PRUNE_EVERY, activeDeployment().limits.historyEntries);
+    // Pruning reads the whole table, so it waits until there is a tenth as much again.
+    const interval = Math.ceil(activeDeployment().limits.historyEntries / 10);
     if (this.#attempts.newestSeq() % interval === 0) this.#prune();
     await this.#wakeBy(Date.now() + DAY);
   }
