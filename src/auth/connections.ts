@@ -32,9 +32,12 @@ export interface Connection {
 
 export const MOST_CREDENTIALS = 200;
 
-export function requireVouched({ caller }: Scope, what: string): void {
+export function requireVouched({ caller, deployment }: Scope, what: string): void {
   if (caller.vouched) return;
-  const reason = caller.kind === "anonymous" ? "this request has no key" : "this deployment does not set `verify`";
+  const unverified = deployment.callerConnector?.config.verify
+    ? "the upstream does not verify this kind of key"
+    : "this deployment does not set `verify`";
+  const reason = caller.kind === "anonymous" ? "this request has no key" : unverified;
   throw new HttpError(403, `${what} is open only to verified tenants, and ${reason}.`);
 }
 
@@ -132,7 +135,10 @@ async function vet(scope: Scope, connector: Connector, key: string): Promise<voi
   if (verdict.kind === "undecided")
     throw new HttpError(503, `The credential could not be checked: ${verdict.reason}. Nothing was stored.`);
   const namesTenant = connector === deployment.callerConnector && isAccount(caller.tenant);
-  if (namesTenant && verdict.account !== undefined && tenantOfAccount(verdict.account) !== caller.tenant)
+  if (!namesTenant || connector.config.verify.tenant === undefined) return;
+  if (verdict.kind === "unverified" || verdict.account === undefined)
+    throw new HttpError(409, `${connector.id} did not say whose credential this is. Nothing was stored.`);
+  if (tenantOfAccount(verdict.account) !== caller.tenant)
     throw new HttpError(409, `This credential belongs to another ${connector.id} account. Nothing was stored.`);
 }
 

@@ -9,8 +9,7 @@ import { MinuteCounter, secondsUntil } from "../support/rate.ts";
 import { type Arrival, addressOf, HttpError, tooMany } from "./arrival.ts";
 import { forwardedHeaders } from "./visit.ts";
 
-const KEEP_VALID = 5 * MINUTE;
-const KEEP_REJECTED = 10 * SECOND;
+const KEEP = { valid: 5 * MINUTE, unverified: MINUTE, rejected: 10 * SECOND };
 
 // Both are by hash or address, and hold no key.
 const verdicts = new BoundedMap<string, { verdict: Verdict; until: number }>(5000);
@@ -29,6 +28,7 @@ export async function callerOfOwnKey(
   if (verdict.kind === "rejected") throw new HttpError(401, `The upstream rejected this key (${verdict.status}).`);
   if (verdict.kind === "undecided")
     throw new HttpError(503, `The key could not be checked: ${verdict.reason}.`, { "retry-after": "5" });
+  if (verdict.kind === "unverified") return { ...caller, tenant: hashed, vouched: false };
   return {
     ...caller,
     tenant: verdict.account === undefined ? hashed : tenantOfAccount(verdict.account),
@@ -61,8 +61,15 @@ async function verdictOn(
   const verdict = await verifyKey({ ...arrival, forwarded }, config, compiled, key).catch((error: unknown) => {
     throw error instanceof Refusal ? new HttpError(503, error.message) : error;
   });
+  if (accountIn(known?.verdict) && !accountIn(verdict) && verdict.kind !== "rejected" && verdict.kind !== "undecided") {
+    // As a tenant of its own, the key would be out from under its account's rules.
+    return { kind: "undecided", reason: `${config.verify?.route} no longer names its account` };
+  }
   if (verdict.kind === "rejected") rejections.set(address, rejected).get(address)?.add(1);
-  if (verdict.kind !== "undecided")
-    verdicts.set(id, { verdict, until: askedAt + (verdict.kind === "valid" ? KEEP_VALID : KEEP_REJECTED) });
+  if (verdict.kind !== "undecided") verdicts.set(id, { verdict, until: askedAt + KEEP[verdict.kind] });
   return verdict;
+}
+
+function accountIn(verdict: Verdict | undefined): string | undefined {
+  return verdict?.kind === "valid" ? verdict.account : undefined;
 }

@@ -119,6 +119,7 @@ const connector = strict({
         .string()
         .regex(/^(?:GET|HEAD|POST) \/[^\s{}]*$/, 'must be a route with no parameters, such as "GET /me"'),
       tenant: text.optional(),
+      optional: z.boolean().optional(),
     }),
     anonymous: strict({ key: text, ...optional({ auth, ifEnv: variable }) }),
     headers: z.record(headerName, headerValue),

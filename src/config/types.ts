@@ -75,8 +75,11 @@ export interface ConnectorConfig {
   auth?: Auth;
   keyHeader?: string;
   keyEnv?: string;
-  /** `route` is like `GET /me`. `tenant` is the path of the account's id in its reply. */
-  verify?: { route: string; tenant?: string };
+  /**
+   * `route` is like `GET /me`. `tenant` is the path of the account's id in its reply.
+   * With `optional`, a key that the route does not serve is let in unverified.
+   */
+  verify?: { route: string; tenant?: string; optional?: boolean };
   /** The credential for callers with no key. With `ifEnv`, only while that variable is true. */
   anonymous?: { key: string; auth?: Auth; ifEnv?: string };
   headers?: Record<string, string>;

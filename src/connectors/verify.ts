@@ -9,8 +9,13 @@ import { judge } from "./rest/judge.ts";
 import { type Sender, Upstream } from "./rest/upstream.ts";
 
 export type Verdict =
-  { kind: "valid"; account?: string } | { kind: "rejected"; status: number } | { kind: "undecided"; reason: string };
+  | { kind: "valid"; account?: string }
+  | { kind: "rejected"; status: number }
+  | { kind: "unverified" }
+  | { kind: "undecided"; reason: string };
 
+/** The route is not for this kind of key. Unlike an outage, asking again will not help. */
+const NOT_SERVED = [400, 403, 404, 405];
 const TIMEOUT = 10_000;
 
 /** Asks the upstream whether a key is good, and whose it is. A remote server's route is relative to its origin. */
@@ -20,7 +25,7 @@ export async function verifyKey(
   compiled: CatalogConnector,
   key: string,
 ): Promise<Verdict> {
-  const { route = "", tenant } = config.verify ?? {};
+  const { route = "", tenant, optional } = config.verify ?? {};
   const [, method = "GET", path = "", query = ""] = /^(\S+)\s+([^?]*)\??(.*)$/.exec(route) ?? [];
   const baseUrl = config.mcp ? new URL(config.baseUrl ?? config.mcp).origin : compiled.baseUrl;
   const request = new Upstream(config, { baseUrl }).address(
@@ -34,6 +39,7 @@ export async function verifyKey(
   const status = reply.httpStatus;
 
   if (!isDone(reply)) {
+    if (optional && NOT_SERVED.includes(status ?? 0) && reply.retryAfter === undefined) return { kind: "unverified" };
     const saidNo = status === 401 || status === 403 || (status !== undefined && status < 300 && reply.cause === "api");
     if (saidNo && reply.retryAfter === undefined) return { kind: "rejected", status };
     return { kind: "undecided", reason: status ? `${route} answered ${status}` : `${route} did not answer` };
@@ -46,5 +52,6 @@ export async function verifyKey(
   const account = valueAt(reply.data, splitPath(tenant));
   if (typeof account === "string" && account !== "") return { kind: "valid", account };
   if (typeof account === "number" || isExactNumber(account)) return { kind: "valid", account: JSON.stringify(account) };
+  if (optional) return { kind: "valid" };
   return { kind: "undecided", reason: `the reply to ${route} has no ${tenant}, which verify.tenant names` };
 }

@@ -51,7 +51,8 @@ export function devhelm({ headers, operations = {}, tools = [], ...options }: De
     baseUrlEnv: "DEVHELM_API_URL",
     keyEnv: "DEVHELM_API_TOKEN",
     // The organisation that the key belongs to. Unlike the one in a header, the caller cannot choose it.
-    verify: { route: "GET /api/v1/auth/me", tenant: "data.organization.id" },
+    // The route serves API keys only, and DevHelm also takes Auth0 tokens.
+    verify: { route: "GET /api/v1/auth/me", tenant: "data.organization.id", optional: true },
     headers: { ...SCOPE_HEADERS, "x-devhelm-surface": "mcp", ...headers },
     forwardHeaders: Object.keys(SCOPE_HEADERS),
     expose: "listed",
