@@ -17,7 +17,7 @@ export type RemoteListing = { tools: RemoteTool[] } | { problem: string; wantsKe
 /** Asks a remote server for its tools now. The Worker asks for itself, with each caller's own key. */
 export async function listRemote(connector: ConnectorConfig, auth: Auth, key?: string): Promise<RemoteListing> {
   const { headers, query } = key === undefined ? NO_CREDENTIAL : present(auth, key);
-  const url = new URL(connector.mcp ?? "");
+  const url = new URL(connector.baseUrl ?? connector.mcp ?? "");
   if (query) url.searchParams.set(query.name, query.value);
   let status: number | undefined;
   const transport = new StreamableHTTPClientTransport(url, {

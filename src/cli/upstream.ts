@@ -5,5 +5,5 @@ export function withUpstream(config: Config, url: string | undefined): Config {
   const [first, ...rest] = config.connectors;
   if (url === undefined || !first) return config;
   const { baseUrlEnv: _replaced, ...connector } = first;
-  return { ...config, connectors: [{ ...connector, ...(first.mcp ? { mcp: url } : { baseUrl: url }) }, ...rest] };
+  return { ...config, connectors: [{ ...connector, baseUrl: url }, ...rest] };
 }

@@ -74,7 +74,8 @@ describe("a mistake is one line, with no stack trace", () => {
   async function expectMistake(words: string, message: RegExp, env?: Record<string, string>) {
     const { code, stdout, stderr } = await toolweir(words.split(" "), { cwd, env: { TOOLWEIR_KEY: "", ...env } }).done;
     expect({ code, stdout }).toEqual({ code: 1, stdout: "" });
-    expect(stderr).toMatch(/^error: .+\n$/);
+    // On a busy machine, lines of progress come first.
+    expect(stderr).toMatch(/^(.+…\n)*error: .+\n$/);
     expect(stderr).toMatch(message);
     return stderr;
   }

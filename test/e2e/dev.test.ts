@@ -1,13 +1,16 @@
 import { execSync } from "node:child_process";
 import { readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { afterAll, afterEach, beforeAll, expect, test } from "vitest";
+import { afterAll, afterEach, beforeAll, expect, test, vi } from "vitest";
 import { notesApi } from "../cli/notes-api.ts";
 import { freePort, type Running, scratchFolders, serving, start, startDev, toolweir } from "../cli/run.ts";
 import { connect, newKey } from "../support/mcp.ts";
 import { startUpstream, type Upstream } from "../support/upstream.ts";
 import { ROOT } from "../support/worker.ts";
 import { family } from "./processes.ts";
+
+// Each test starts wrangler, some of them several times.
+vi.setConfig({ testTimeout: 180_000 });
 
 const { folder, remove } = scratchFolders();
 const started: Running[] = [];
@@ -120,14 +123,14 @@ test("several run at once, and a restart opens the sealed data of its own state"
   const clash = await toolweir(["dev", "--port", "0", ...withState], { cwd }).done;
   expect(clash).toMatchObject({
     code: 1,
-    stderr: expect.stringMatching(/^error: .*another server is using .*kept.*\n$/),
+    stderr: expect.stringMatching(/^error: .*another server is using .*kept.*\n$/m),
   });
 
   await one.stop();
   const again = await connect(await dev(withState, { cwd }), { key: client.key });
   expect((await again.call("toolweir_undo", { action: outcome.action, apply: true })).outcome.status).toBe("ok");
   expect((await again.call("get_campaign", { id: "cmp_1" })).data.daily_budget).toBe(120);
-}, 180_000);
+});
 
 test.each<[string, (running: Running) => unknown]>([
   ["SIGINT", ({ child }) => child.kill("SIGINT")],

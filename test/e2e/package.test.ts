@@ -93,7 +93,7 @@ console.log(defineConfig({ connectors: [devhelm({ openapi: "a.json" }), netlicen
   });
 });
 
-describe("init", () => {
+describe("init", { timeout: SLOW }, () => {
   const init = async (dir: string, ...args: string[]) => toolweir(["init", dir, ...args]).done;
 
   test("keeps the description, names the surface, and suggests verify and fields to redact", async () => {

@@ -2,7 +2,7 @@ import { Client } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import { Client as OlderClient } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport as OlderTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
-import { ElicitRequestSchema, ToolListChangedNotificationSchema } from "@modelcontextprotocol/sdk/types.js";
+import { ElicitRequestSchema } from "@modelcontextprotocol/sdk/types.js";
 import { afterAll, beforeAll, beforeEach, describe, expect, test, vi } from "vitest";
 import { notesApi } from "../cli/notes-api.ts";
 import { CLI, scratchFolders, toolweir } from "../cli/run.ts";
@@ -11,8 +11,16 @@ import { SDKS } from "../support/official.ts";
 import { startUpstream, type Upstream } from "../support/upstream.ts";
 import { family } from "./processes.ts";
 
+// Each test starts wrangler, some of them twice.
+vi.setConfig({ testTimeout: 180_000 });
+
 const KEY = "stdio-key-0123456789";
 const info = { name: "test", version: "1" };
+const _meta = {
+  "io.modelcontextprotocol/protocolVersion": MODERN,
+  "io.modelcontextprotocol/clientInfo": info,
+  "io.modelcontextprotocol/clientCapabilities": {},
+};
 const { folder, remove } = scratchFolders();
 let upstream: Upstream;
 
@@ -55,17 +63,15 @@ async function piped(input: string, options: Parameters<typeof toolweir>[1], arg
 
 describe.each(SDKS)("%s", (sdk) => {
   const asked = vi.fn(() => ({ action: "accept" as const, content: { confirm: true } }));
-  const changed = vi.fn();
   let client: any;
   let transport: StdioClientTransport | OlderTransport;
 
   beforeAll(async () => {
-    const server = { command: process.execPath, args: [CLI, "stdio"], stderr: "ignore" as const, ...project() };
+    const server = { command: process.execPath, args: [CLI, "stdio"], ...project() };
     const capabilities = { elicitation: { form: {} } };
     if (sdk === "SDK 1") {
       client = new OlderClient(info, { capabilities });
       client.setRequestHandler(ElicitRequestSchema, asked);
-      client.setNotificationHandler(ToolListChangedNotificationSchema, changed);
       transport = new OlderTransport(server);
     } else {
       client = new Client(info, { capabilities, versionNegotiation: { mode: { pin: MODERN } } });
@@ -116,6 +122,45 @@ test("standard output is protocol alone, digits stay exact, and what was asked b
   expect(upstream.last.url).toBe("/notes/9007199254740993");
   expect(stderr).toContain('"get_note"');
   expect(stderr).not.toContain(KEY);
+});
+
+test("an older client hears that the tool list changed", async () => {
+  const running = toolweir(["stdio"], project({ surface: "lean" }));
+  running.child.stdin.write(opening + callLine(1, "shapeshift", { server: "notes" }));
+  await running.printed(/"notifications\/tools\/list_changed"/);
+  await running.stop();
+});
+
+test("a subscription's notifications arrive while it is open, and it does not hold up the end", async () => {
+  const running = toolweir(["stdio"], project());
+  const params = { notifications: { toolsListChanged: true }, _meta };
+  running.child.stdin.write(line({ id: 1, method: "subscriptions/listen", params }));
+  await running.printed(/"notifications\/subscriptions\/acknowledged"/);
+  running.child.stdin.end();
+  expect((await running.done).code).toBe(0);
+});
+
+test("a remote server's tool that wants an argument in a header can be called", async () => {
+  const inputSchema = { type: "object", properties: { region: { type: "string", "x-mcp-header": "Region" } } };
+  const results: Record<string, object> = {
+    initialize: { protocolVersion: LEGACY, capabilities: { tools: {} }, serverInfo: info },
+    "tools/list": { tools: [{ name: "locate", inputSchema }] },
+    "tools/call": { content: [{ type: "text", text: "Found" }] },
+  };
+  upstream.answer(({ json }) => {
+    if (json?.id === undefined) return { status: json ? 202 : 405 };
+    const result = results[json.method];
+    return {
+      json: { jsonrpc: "2.0", id: json.id, ...(result ? { result } : { error: { code: -32601, message: "No" } }) },
+    };
+  });
+  const running = toolweir(["stdio", "--mcp", upstream.url, "--state", folder()], { env: { TOOLWEIR_KEY: KEY } });
+  running.child.stdin.write(line({ id: 1, method: "tools/list", params: { _meta } }));
+  await running.printed(/x-mcp-header/);
+  running.child.stdin.end(
+    line({ id: 2, method: "tools/call", params: { name: "locate", arguments: { region: "süd" }, _meta } }),
+  );
+  expect((await running.done).stdout).toContain("Found");
 });
 
 test("duplicate protection survives a restart", async () => {

@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import { createParser } from "eventsource-parser";
 import { isObject, type Json, type JsonObject, tryParseJson } from "../../support/json.ts";
 import { mirroredHeaders, ownVersion } from "./headers.ts";
@@ -73,7 +72,7 @@ export class Bridge {
 
   async #deliver(message: JsonObject): Promise<void> {
     await (await this.#post(message)).arrayBuffer();
-    if (message.method === "notifications/initialized" && this.#session) void this.#listen(this.#session);
+    if (message.method === "notifications/initialized" && this.#session) await this.#listen(this.#session);
   }
 
   async #relay({ message, abort }: Exchange): Promise<void> {
@@ -130,14 +129,13 @@ export class Bridge {
     await (await this.#fetch(headers, { jsonrpc: "2.0", method: "notifications/initialized" })).arrayBuffer();
   }
 
-  /** Keeps open the stream on which an older session gets notifications outside any call. */
+  /** Keeps open the stream on which an older session gets notifications outside any call. Resolves once it is open. */
   async #listen(session: Session): Promise<void> {
-    while (this.#session === session) {
-      await this.#fetch(session.headers)
-        .then((response) => readMessages(response, (message) => message.method !== undefined && this.#write(message)))
-        .catch(() => {});
-      await sleep(RECONNECT_MS);
-    }
+    if (this.#session !== session) return;
+    const response = await this.#fetch(session.headers).catch(() => new Response());
+    void readMessages(response, (message) => message.method !== undefined && this.#write(message))
+      .catch(() => {})
+      .then(() => setTimeout(() => this.#listen(session), RECONNECT_MS));
   }
 
   #fetch(headers: Record<string, string> = {}, message?: JsonObject, signal?: AbortSignal): Promise<Response> {

@@ -1,3 +1,4 @@
+import { paramHeaders } from "../../connectors/remote/param-headers.ts";
 import { isObject, type Json, type JsonObject } from "../../support/json.ts";
 
 const VERSION_KEY = "io.modelcontextprotocol/protocolVersion";
@@ -11,24 +12,13 @@ export function ownVersion({ params }: JsonObject): string | undefined {
 /** Over HTTP, 2026-07-28 repeats parts of a request in its headers. A client on stdio sends only the body. */
 export function mirroredHeaders(message: JsonObject, version: string, inputSchema?: Json): Record<string, string> {
   const params = isObject(message.params) ? message.params : {};
-  const values = [
-    ["mcp-protocol-version", version],
-    ["mcp-method", message.method],
-    ["mcp-name", params.name ?? params.uri ?? params.taskId],
-    ...markedArguments(inputSchema, params.arguments),
-  ] satisfies [string, Json | undefined][];
-  return Object.fromEntries(
-    values.flatMap(([name, value]) =>
-      value === undefined || typeof value === "object" ? [] : [[name, encode(`${value}`)]],
-    ),
-  );
-}
-
-function markedArguments(schema: Json | undefined, value: Json | undefined): [string, Json | undefined][] {
-  if (!isObject(schema)) return [];
-  if (typeof schema["x-mcp-header"] === "string") return [[`mcp-param-${schema["x-mcp-header"]}`, value]];
-  if (!isObject(schema.properties) || !isObject(value)) return [];
-  return Object.entries(schema.properties).flatMap(([key, property]) => markedArguments(property, value[key]));
+  const name = params.name ?? params.uri ?? params.taskId;
+  return {
+    "mcp-protocol-version": encode(version),
+    "mcp-method": encode(`${message.method}`),
+    ...(typeof name === "string" && { "mcp-name": encode(name) }),
+    ...(isObject(params.arguments) && paramHeaders(inputSchema, params.arguments)),
+  };
 }
 
 function encode(value: string): string {
