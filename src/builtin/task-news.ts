@@ -40,10 +40,13 @@ export async function taskNews(scope: Scope, justStarted?: string): Promise<stri
 
 async function newsOf(scope: Scope, task: OpenTask): Promise<string[]> {
   const { id, meta } = task;
-  polledAt.set(id, Date.now());
+  const startedAt = Date.now();
+  polledAt.set(id, startedAt);
   try {
     const followed = await FollowedTask.of(scope, task);
     const state = followed instanceof FollowedTask ? await followed.poll(PATIENCE) : followed;
+    // A server that hangs must not slow every call that the tenant makes.
+    if (Date.now() - startedAt >= PATIENCE) polledAt.set(id, Date.now() + MINUTE);
     if (!("outcome" in state)) return await questionNews(scope, task, state);
     // Of several requests that see the end, one takes the record.
     if (scope.client?.signal.aborted || !(await openTasks.take(scope, id))) return [];

@@ -1,12 +1,13 @@
 import { createMcpHandler, InMemoryServerEventBus, type ServerEvent } from "@modelcontextprotocol/server";
+import { whileAdmitted } from "../auth/still-admitted.ts";
 import { SECOND } from "../config/limits.ts";
 import type { Scope } from "../core/scope.ts";
-import { subscribe } from "../state/events.ts";
+import { publish, subscribe } from "../state/events.ts";
 import type { Json, JsonObject } from "../support/json.ts";
 import { valueAt } from "../support/paths.ts";
 import { EVENT_STREAM_HEADERS, type EventStream, frame, openEventStream, pour } from "./event-stream.ts";
 import { remotesOf } from "./relay/remotes.ts";
-import { inSession, watchForListener, watchForSession } from "./relay/streams.ts";
+import { SessionWatch, watchForListener } from "./relay/streams.ts";
 import { createServer } from "./server.ts";
 
 // Both kinds of long-lived stream are held by the Worker, where waiting is free, and fed by the tenant's socket.
@@ -24,37 +25,39 @@ const NOTIFICATIONS: Record<ServerEvent["kind"], string> = {
 export async function serveSessionStream(
   scope: Scope,
   sessionId: string,
-  readState: () => Promise<JsonObject | undefined> = async () => ({}),
+  readState: () => Promise<JsonObject | undefined>,
 ): Promise<Response> {
   let stream: EventStream | undefined;
-  let watching = new AbortController();
-  const send = (message: JsonObject): void => stream?.write(frame(JSON.stringify({ jsonrpc: "2.0", ...message })));
+  const close = (): void => stream?.close();
+  const send = whileAdmitted<JsonObject>(
+    scope,
+    (message) => stream?.write(frame(JSON.stringify({ jsonrpc: "2.0", ...message }))),
+    close,
+  );
   const emit = (event: ServerEvent): void =>
     send({ method: NOTIFICATIONS[event.kind], params: "uri" in event ? { uri: event.uri } : undefined });
-  const watchAfresh = async (): Promise<void> => {
-    if (remotesOf(scope).length === 0) return;
-    watching.abort();
-    watching = new AbortController();
-    const { signal } = watching;
-    const state = await readState();
-    if (state && !signal.aborted) watchForSession(inSession(scope, sessionId, state), send, emit, signal);
+  const watch = remotesOf(scope).length > 0 ? new SessionWatch(scope, sessionId, send, emit) : undefined;
+  const catchUp = async (): Promise<void> => {
+    await publish(scope, { kind: "upstream_changed", session: sessionId, stage: "heard" });
+    await watch?.update(await readState());
+    await publish(scope, { kind: "upstream_changed", session: sessionId, stage: "ready" });
   };
   const stop = await subscribe(
     scope,
     (event) => {
       // A resource's updates go only to the session that subscribed.
       if (event.session === undefined ? event.kind === "resource_updated" : event.session !== sessionId) return;
-      if (event.kind === "session_ended") stream?.close();
-      else if (event.kind === "upstream_changed") watchAfresh().catch(() => stream?.close());
-      else emit(event);
+      if (event.kind === "session_ended") close();
+      else if (event.kind !== "upstream_changed") emit(event);
+      else if (event.stage === undefined) catchUp().catch(close);
     },
-    () => stream?.close(),
+    close,
   );
   stream = openEventStream(KEEP_ALIVE, () => {
     stop();
-    watching.abort();
+    watch?.end();
   });
-  await watchAfresh();
+  await watch?.update(await readState());
   return new Response(stream.body, { headers: { ...EVENT_STREAM_HEADERS, "mcp-session-id": sessionId } });
 }
 
@@ -66,11 +69,16 @@ export async function serveListen(scope: Scope, request: Request, body: Json): P
     legacy: "reject",
     keepAliveMs: 0,
   });
+  const emit = whileAdmitted<ServerEvent>(
+    scope,
+    (event) => bus.publish(event),
+    () => void handler.close(),
+  );
   const stop = await subscribe(
     scope,
     (event) => {
       if (event.session === undefined && event.kind !== "session_ended" && event.kind !== "upstream_changed")
-        bus.publish(event);
+        emit(event);
     },
     () => void handler.close(),
   );
@@ -81,7 +89,7 @@ export async function serveListen(scope: Scope, request: Request, body: Json): P
   }
   const watching = new AbortController();
   const uris = [valueAt(body, ["params", "notifications", "resourceSubscriptions"]) ?? []].flat().map(String);
-  await watchForListener(scope, uris, (event) => bus.publish(event), watching.signal);
+  await watchForListener(scope, uris, emit, watching.signal);
   const stream = openEventStream(KEEP_ALIVE, () => {
     stop();
     watching.abort();

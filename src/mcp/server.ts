@@ -11,7 +11,7 @@ import { MINUTE } from "../config/limits.ts";
 import { isFailed, type Outcome, refused, withNotes } from "../core/outcome.ts";
 import { Refusal } from "../core/refusal.ts";
 import type { Scope } from "../core/scope.ts";
-import type { Json, JsonObject } from "../support/json.ts";
+import { isObject, type Json, type JsonObject } from "../support/json.ts";
 import { type Connection, scopeOfRequest } from "./client.ts";
 import { direct } from "./direct.ts";
 import { protocolError } from "./errors.ts";
@@ -106,5 +106,9 @@ async function answer(
   }
   const started = outcome.status === "task" ? outcome : undefined;
   if (started && takesTasks(scope)) return { ...started.taskResult, resultType: "task", content: [] };
-  return toResult(withNotes(outcome, ...(await taskNews(scope, started?.task))));
+  const result = toResult(withNotes(outcome, ...(await taskNews(scope, started?.task))));
+  // Before 2026-07-28, structured content had to be an object.
+  const { structuredContent = {} } = result;
+  const fits = scope.client?.generation === "modern" || isObject(structuredContent);
+  return fits ? result : { ...result, structuredContent: { result: structuredContent } };
 }

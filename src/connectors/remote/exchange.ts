@@ -3,6 +3,7 @@ import { SECOND } from "../../config/limits.ts";
 import { randomHex } from "../../support/crypto.ts";
 import { isObject, type JsonObject } from "../../support/json.ts";
 import { type Answer, BROKEN, CANCELLED, type Lost, rpcErrorOf, timedOut, unusable } from "./answer.ts";
+import { withExactNumbers } from "./exact.ts";
 import type { Link } from "./handshake.ts";
 import type { Route } from "./route.ts";
 import { Wire } from "./wire.ts";
@@ -77,13 +78,14 @@ export async function exchange(route: Route, link: Link, options: Exchange): Pro
     if (response) await deliver(route, link, { id: asked.id, ...response });
   };
   transport.onmessage = (message) => {
-    wire.messageArrived();
     if ("method" in message) {
+      wire.messageArrived();
       if ("id" in message) return route.scope.waitUntil(respond(message as Message & { id: string | number }));
       if (message.method === "notifications/progress") restartSilence();
       listener.notified(message as Message);
     } else if (String(message.id) !== String(id)) listener.malformed();
-    else if ("result" in message) end({ kind: "result", result: message.result as JsonObject });
+    else if ("result" in message)
+      end({ kind: "result", result: withExactNumbers(message.result as JsonObject, id, () => wire.text()) });
     else end({ ...(message.error as { code: number; message: string }), kind: "error" });
   };
   transport.onerror = (error) => {

@@ -1,6 +1,6 @@
 import { HOUR } from "../../config/limits.ts";
 import { logFault } from "../../core/log.ts";
-import { type Kept, RecordSet } from "../../state/record-set.ts";
+import { RecordSet } from "../../state/record-set.ts";
 import { BoundedMap } from "../../support/bounded-map.ts";
 import type { Trouble } from "./answer.ts";
 import { endSession, handshake, type Link, START_UP } from "./handshake.ts";
@@ -9,7 +9,8 @@ import { openTasks, TASK_LIFE } from "./task-records.ts";
 
 interface SessionMeta {
   audience: string;
-  openedAt: number;
+  /** To within `REMEMBERED_FOR`, so that a read writes next to nothing. */
+  usedAt: number;
 }
 
 /** Upstream sessions are kept in the tenant, so that every isolate uses the same one and a restart leaks none. */
@@ -18,8 +19,9 @@ const remembered = new BoundedMap<string, { link: Link; until: number }>(2000);
 /** When this isolate began each handshake that is under way. Requests cannot share a promise, so they watch this. */
 const opening = new Map<string, number>();
 
-/** For each audience. Few clients ever end their session, so the oldest are closed to make room. */
-const MOST_SESSIONS = 20;
+/** For each audience. Few clients ever end their session, so the least used are closed to make room. */
+const MOST_SESSIONS = 100;
+const REMEMBERED_FOR = HOUR;
 const WATCH_EVERY = 20;
 
 /** An older client has an upstream session of its own, as it would without us. The tenant's other callers share one. */
@@ -29,19 +31,25 @@ export function linkKey({ audience, scope }: Route): string {
 
 /** The link that is already there, if any. It sends nothing upstream. */
 export async function knownLink(route: Route): Promise<Link | undefined> {
+  return recalled(route) ?? storedLink(route);
+}
+
+/** The caller's upstream session as of now, which another isolate may have replaced. */
+export async function storedLink(route: Route): Promise<Link | undefined> {
   const key = linkKey(route);
-  const shared = recall(route.audience);
-  const known = recall(key) ?? (shared?.era === "modern" ? shared : undefined);
-  if (known) return known;
-  const stored = await (await sessions.get(route.scope, key))?.open();
-  return stored && remember(route, stored);
+  const stored = await sessions.get(route.scope, key);
+  const link = await stored?.open();
+  if (!stored || !link) return undefined;
+  if (Date.now() - stored.meta.usedAt >= REMEMBERED_FOR)
+    await sessions.put(route.scope, key, recordOf(route, link), { ifVersion: stored.version });
+  return remember(route, link);
 }
 
 export async function openLink(route: Route, only?: Link["era"]): Promise<Link | Trouble> {
   const key = linkKey(route);
   const othersUntil = (opening.get(key) ?? 0) + START_UP;
   while (opening.has(key) && Date.now() < othersUntil) await new Promise((wake) => setTimeout(wake, WATCH_EVERY));
-  const opened = recall(key) ?? (recall(route.audience)?.era === "modern" ? recall(route.audience) : undefined);
+  const opened = recalled(route);
   if (opened) return opened;
   opening.set(key, Date.now());
   try {
@@ -70,23 +78,33 @@ export async function closeLink(route: Route): Promise<void> {
   await close(route, [key]);
 }
 
+/** A 2026 server has no sessions, so what one caller has learned of it serves the whole audience. */
+function recalled(route: Route): Link | undefined {
+  const shared = recall(route.audience);
+  return recall(linkKey(route)) ?? (shared?.era === "modern" ? shared : undefined);
+}
+
 function recall(key: string): Link | undefined {
   const entry = remembered.get(key);
   return entry && entry.until > Date.now() ? entry.link : undefined;
 }
 
 function remember(route: Route, link: Link): Link {
-  remembered.set(link.era === "modern" ? route.audience : linkKey(route), { link, until: Date.now() + HOUR });
+  remembered.set(link.era === "modern" ? route.audience : linkKey(route), { link, until: Date.now() + REMEMBERED_FOR });
   return link;
+}
+
+function recordOf({ audience }: Route, link: Link): { meta: SessionMeta; secret: Link; expiresAt: number } {
+  return { meta: { audience, usedAt: Date.now() }, secret: link, expiresAt: Date.now() + 2 * TASK_LIFE };
 }
 
 /** Of two isolates that open a session at once, the second closes its own and takes the first's. */
 async function keep(route: Route, link: Link): Promise<Link> {
-  const { scope, audience } = route;
+  const { scope } = route;
   const key = linkKey(route);
-  const record = { meta: { audience, openedAt: Date.now() }, secret: link, expiresAt: Date.now() + 2 * TASK_LIFE };
+  const record = recordOf(route, link);
   if (await sessions.put(scope, key, record, { ifVersion: null })) {
-    scope.waitUntil(closeOldest(route).catch((error: unknown) => logFault("upstream sessions", error)));
+    scope.waitUntil(closeUnused(route).catch((error: unknown) => logFault("upstream sessions", error)));
     return link;
   }
   const first = await (await sessions.get(scope, key))?.open();
@@ -95,14 +113,15 @@ async function keep(route: Route, link: Link): Promise<Link> {
   return first ?? link;
 }
 
-async function closeOldest(route: Route): Promise<void> {
-  const isClients = ({ id, meta }: Kept<SessionMeta, Link>): boolean =>
-    meta.audience === route.audience && id !== route.audience;
-  const newestFirst = (await sessions.list(route.scope))
-    .filter(isClients)
-    .sort((a, b) => b.meta.openedAt - a.meta.openedAt);
-  const surplus = newestFirst.slice(MOST_SESSIONS).map(({ id }) => id);
-  if (surplus.length > 0) await close(route, surplus);
+/** Ending a session takes its credential, so one whose client has gone is ended during another client's request. */
+async function closeUnused(route: Route): Promise<void> {
+  const idleSince = Date.now() - route.scope.deployment.limits.sessionIdleMs - 2 * REMEMBERED_FOR;
+  const unused = (await sessions.list(route.scope))
+    .filter(({ meta }) => meta.audience === route.audience)
+    .sort((a, b) => b.meta.usedAt - a.meta.usedAt)
+    .filter(({ meta }, rank) => rank >= MOST_SESSIONS || meta.usedAt < idleSince)
+    .map(({ id }) => id);
+  if (unused.length > 0) await close(route, unused);
 }
 
 async function close(route: Route, keys: string[]): Promise<void> {

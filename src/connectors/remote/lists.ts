@@ -36,29 +36,30 @@ interface Copy {
 
 /** How long calls rely on a list that came with no hint. Without this, every call would cost two requests. */
 const UNHINTED = 5 * MINUTE;
-/** How long a server that timed out is not waited for again. */
+/** How long a server that timed out is not waited for again. Any other failure stands for one request. */
 const RESPITE = 30 * SECOND;
 const MOST_COPIES = 1000;
 const MOST_CHARACTERS = 12_000_000;
 const MOST_WARNINGS = 20;
 
 const copies = new Map<string, Copy>();
-const timeouts = new BoundedMap<string, { refusal: Refusal; until: number }>(1000);
+const failures = new BoundedMap<string, { refusal: Refusal; until: number; onlyFor?: string }>(1000);
 
 /** Throws a `Refusal` when the list cannot be had. A copy is never shared, whatever `cacheScope` allows. */
 export async function listingOf(route: Route, kind: ListKind, freshness: Freshness): Promise<Listing> {
   const key = `${linkKey(route)} ${kind}`;
   const copy = copies.get(key);
   if (copy && (await isFresh(route, copy, freshness))) return copy.listing;
-  const timeout = timeouts.get(route.audience);
-  if (timeout && timeout.until > Date.now()) throw timeout.refusal;
+  const { requestId } = route.scope;
+  const failure = failures.get(key);
+  if (failure && failure.until > Date.now() && (failure.onlyFor ?? requestId) === requestId) throw failure.refusal;
 
   const asked = { askedAt: Date.now(), changes: changesHeard(route.audience) };
   const pages = await readPages(route, kind);
   if (pages.kind !== "pages") {
     const refusal = unlistable(route, LISTS[kind].noun, pages);
-    if (pages.kind === "lost" && pages.why === "timeout")
-      timeouts.set(route.audience, { refusal, until: Date.now() + RESPITE });
+    const isSlow = pages.kind === "lost" && pages.why === "timeout";
+    failures.set(key, { refusal, until: Date.now() + RESPITE, onlyFor: isSlow ? undefined : requestId });
     await logUpstream(route, "warning", { message: refusal.message });
     throw refusal;
   }
@@ -84,7 +85,6 @@ export async function listingOf(route: Route, kind: ListKind, freshness: Freshne
 
 export function forgetLists(route: Route): void {
   for (const kind of Object.keys(LISTS)) copies.delete(`${linkKey(route)} ${kind}`);
-  timeouts.delete(route.audience);
 }
 
 async function isFresh(route: Route, { listing, askedAt, changes }: Copy, freshness: Freshness): Promise<boolean> {

@@ -5,9 +5,9 @@ import {
   PROTOCOL_VERSION_META_KEY,
 } from "@modelcontextprotocol/server";
 import type { Scope } from "../../core/scope.ts";
-import { publish } from "../../state/events.ts";
 import { isObject, type Json, type JsonObject } from "../../support/json.ts";
 import { afterRejection } from "../remote-oauth/index.ts";
+import { announceToStream } from "./announce.ts";
 import { type Answer, rpcErrorOf, type Trouble } from "./answer.ts";
 import { type Exchange, exchange, type Message } from "./exchange.ts";
 import { endSession, inputCapabilities, type Link, START_UP } from "./handshake.ts";
@@ -92,7 +92,7 @@ async function restore(route: Route, link: Link): Promise<void> {
   const messages: Message[] = subscriptionsOf(route).map((uri) => ({ method: "resources/subscribe", params: { uri } }));
   if (level && link.capabilities.logging) messages.push({ method: "logging/setLevel", params: { level } });
   await Promise.all(messages.map((message) => requestOn(route, link, message, {})));
-  if (scope.session) await publish(scope, { kind: "upstream_changed", session: scope.session.id });
+  await announceToStream(scope);
 }
 
 /** Tries once more when a sign-in was turned away and has been renewed. Throws a `Refusal` when it cannot be. */

@@ -36,7 +36,7 @@ export function remoteTool(
   const { config } = connector;
   const listed = item as ListedTool;
   const operation = operationOf(config, listed.name) || {};
-  const { budget, problem } = operation.budget ? {} : declaredBudget(item);
+  const { budget, problem } = operation.budget === undefined ? declaredBudget(item) : {};
   const reversal = declaredReversal(item);
   const upstreamInput = item.inputSchema as JsonObject;
   const input = inputFor(upstreamInput, operation);
@@ -44,7 +44,11 @@ export function remoteTool(
   const taskSupport = declared === "forbidden" ? undefined : declared;
   // The result that says a task has started has no structured content, which a schema would promise.
   const keepsOutput =
-    tasks !== "any" && !taskSupport && !operation.redact?.length && survivesRedaction(item.outputSchema, redactor);
+    listed.outputSchema?.type === "object" &&
+    tasks !== "any" &&
+    !taskSupport &&
+    !operation.redact?.length &&
+    survivesRedaction(item.outputSchema, redactor);
   return {
     connector,
     name,
@@ -75,7 +79,7 @@ export function remoteTool(
 }
 
 /** A server is believed when it calls a tool destructive, and only with `trustHints` when it calls one harmless. */
-function effectOf({ annotations }: ListedTool, { trustHints }: ConnectorConfig): Effect {
+export function effectOf({ annotations }: ListedTool, { trustHints }: ConnectorConfig): Effect {
   if (annotations?.readOnlyHint) return trustHints ? "read" : "write";
   return annotations?.destructiveHint ? "destructive" : "write";
 }

@@ -5,9 +5,9 @@ import type { Answer } from "./answer.ts";
 import { eventOf, markChanged } from "./changes.ts";
 import { exchange, type Listener, type Message } from "./exchange.ts";
 import type { Link } from "./handshake.ts";
-import { dropLink, knownLink, openLink } from "./links.ts";
+import { dropLink, openLink, storedLink } from "./links.ts";
 import { CallerRelay, capabilityFor } from "./listener.ts";
-import { isStale, linkOf, requestOn } from "./request.ts";
+import { isStale, linkOf, request, requestOn } from "./request.ts";
 import { type Route, redactorOf } from "./route.ts";
 
 export interface Watch {
@@ -18,11 +18,11 @@ export interface Watch {
   onEvent(event: ServerEvent, isShared: boolean): void;
   /** Takes an input request that belongs to no call. Its answer is sent some other way. */
   onQuestion?(request: Message & { id: string | number }): void;
-  /** The server is listening, or cannot be made to. */
-  onReady?(): void;
+  /** The server is listening, in this session if it has any, or cannot be made to. */
+  onReady(sessionId?: string): void;
 }
 
-const FIRST_WAIT = SECOND;
+const FIRST_WAIT = SECOND / 4;
 const LONGEST_WAIT = MINUTE;
 
 /** Hears a server's news for as long as one of our caller's streams is open, reconnecting as needed. */
@@ -30,7 +30,7 @@ export async function watch(route: Route, options: Watch): Promise<void> {
   const { signal, onReady } = options;
   for (let wait = FIRST_WAIT; !signal.aborted; wait = Math.min(2 * wait, LONGEST_WAIT)) {
     const startedAt = Date.now();
-    const isWorthRetrying = await listenOnce(route, options).finally(onReady);
+    const isWorthRetrying = await listenOnce(route, options).finally(() => onReady());
     if (!isWorthRetrying) return;
     if (Date.now() - startedAt > LONGEST_WAIT) wait = FIRST_WAIT;
     await new Promise<void>((wake) => {
@@ -43,14 +43,18 @@ export async function watch(route: Route, options: Watch): Promise<void> {
 async function listenOnce(route: Route, options: Watch): Promise<boolean> {
   const { session } = route.scope;
   // An older client's upstream session is opened by its first request, which knows what the client can do.
-  const link = session ? ((await knownLink(route)) ?? (await openLink(route, "modern"))) : await linkOf(route);
+  const link = session ? ((await storedLink(route)) ?? (await openLink(route, "modern"))) : await linkOf(route);
   if (link.kind !== "link")
     return link.kind === "lost" ? link.why !== "reply" : link.kind === "http" && link.status > 500;
   const answer = await (link.era === "modern" ? listenModern : listenLegacy)(route, link, options);
   if (!answer || answer.kind === "error") return false;
   if (answer.kind !== "http") return true;
-  // A server with no standing stream may answer 404 or 400 too, so only a call gives up a session.
-  if (link.era === "modern" && isStale(link, answer)) await dropLink(route, link);
+  if (isStale(link, answer) && link.era === "modern") await dropLink(route, link);
+  else if (isStale(link, answer) && !session) {
+    // A server with no standing stream may answer 404 or 400 too, so it takes a request to tell.
+    const pinged = await request(route, () => ({ method: "ping" }));
+    return pinged.link?.sessionId !== link.sessionId;
+  }
   return answer.status === 409 || answer.status === 429 || answer.status >= 500;
 }
 
@@ -71,7 +75,7 @@ async function listenLegacy(route: Route, link: Link, options: Watch): Promise<A
   const isShared = route.scope.session === undefined;
   const uris = isShared && link.capabilities.resources?.subscribe ? options.uris : [];
   await Promise.all(uris.map((uri) => requestOn(route, link, { method: "resources/subscribe", params: { uri } }, {})));
-  const onOpen = options.onReady;
+  const onOpen = (): void => options.onReady(link.sessionId);
   return exchange(route, link, { ...standing(route, options, isShared && link.sessionId !== undefined), onOpen });
 }
 
@@ -87,7 +91,7 @@ function standing(
       // A relay's allowance is for one request, and this stream may last for days.
       if (Date.now() > renewAt) [relay, renewAt] = [new CallerRelay(route), Date.now() + MINUTE];
       const event = eventOf(notification);
-      if (notification.method === "notifications/subscriptions/acknowledged") onReady?.();
+      if (notification.method === "notifications/subscriptions/acknowledged") onReady();
       else if (!event) relay.notified(notification);
       else if (event.kind === "resource_updated")
         onEvent({ ...event, uri: redactorOf(route).text(event.uri) }, isShared);
@@ -96,9 +100,9 @@ function standing(
         markChanged(route).then(tell, tell);
       }
     },
-    async asked(request, over): Promise<JsonObject | undefined> {
-      if (!onQuestion || !capabilityFor(request.method)) return relay.asked(request, over);
-      onQuestion({ id: request.id, method: request.method, params: relay.question(request.params) });
+    async asked(question, over): Promise<JsonObject | undefined> {
+      if (!onQuestion || !capabilityFor(question.method)) return relay.asked(question, over);
+      onQuestion({ id: question.id, method: question.method, params: relay.question(question.params) });
       return undefined;
     },
     malformed: () => relay.malformed(),

@@ -15,6 +15,8 @@ export interface Address {
 
 const LARGEST_ERROR = 100_000;
 const MOST_REDIRECTS = 3;
+const KEPT_BYTES = 500_000;
+const KEPT_CHUNKS = 32;
 
 /** Resuming a broken stream asks for the rest of a reply. It never sends the request again. */
 const RESUMING = {
@@ -38,6 +40,8 @@ export class Wire {
   readonly #route: Route;
   readonly #address: Address;
   #unparsedBytes = 0;
+  #received: Uint8Array[] = [];
+  #receivedBytes = 0;
 
   constructor(route: Route, address: Address) {
     this.#route = route;
@@ -59,6 +63,16 @@ export class Wire {
   /** The size limit is for one message, since a stream may carry any number. */
   messageArrived(): void {
     this.#unparsedBytes = 0;
+    if (this.#receivedBytes < KEPT_BYTES) return;
+    // The last chunks may hold the start of the next message.
+    this.#received = this.#received.slice(-KEPT_CHUNKS);
+    this.#receivedBytes = 0;
+  }
+
+  /** The reply so far. Of a long stream, its latest messages. */
+  text(): string {
+    const decoder = new TextDecoder();
+    return this.#received.map((chunk) => decoder.decode(chunk, { stream: true })).join("");
   }
 
   get #isHandshake(): boolean {
@@ -109,6 +123,8 @@ export class Wire {
     const { readable, writable } = new TransformStream<Uint8Array, Uint8Array>({
       transform: (chunk, controller) => {
         this.#unparsedBytes += chunk.length;
+        this.#received.push(chunk);
+        this.#receivedBytes += chunk.length;
         if (this.#unparsedBytes <= replyBytes) return controller.enqueue(chunk);
         this.trouble = unusable(`The upstream's reply was over the limit of ${replyBytes} bytes, and was dropped.`);
         this.onOverflow?.();

@@ -64,6 +64,7 @@ export function besideList(
 
 /** Brings the servers' lists of tools up to date, and gives the fields that go beside ours. */
 export async function refreshTools(scope: Scope): Promise<Record<string, unknown>> {
+  await checkTenant(scope);
   const gathered = await gather(scope, "tools", "current");
   const hasOwn = scope.deployment.connectors.some(({ kind }) => kind === "rest");
   return besideList(scope, gathered, { hasOwn, warnings: await toolWarnings(scope, gathered) });

@@ -1,12 +1,12 @@
 import type { LoggingLevel, ServerEvent } from "@modelcontextprotocol/server";
-import { SECOND } from "../../config/limits.ts";
+import { READY_WITHIN } from "../../connectors/remote/announce.ts";
 import type { RemoteConnector } from "../../connectors/remote/connector.ts";
 import { deliver } from "../../connectors/remote/exchange.ts";
-import { knownLink } from "../../connectors/remote/links.ts";
+import { storedLink } from "../../connectors/remote/links.ts";
 import { type Watch, watch } from "../../connectors/remote/watch.ts";
 import { logFault } from "../../core/log.ts";
-import { Refusal } from "../../core/refusal.ts";
 import type { Client, Scope } from "../../core/scope.ts";
+import { unlessRefused } from "../../pipeline/find.ts";
 import { publish } from "../../state/events.ts";
 import { snapshotOf } from "../../state/snapshots.ts";
 import { isObject, type Json, type JsonObject, tryParseJson } from "../../support/json.ts";
@@ -17,7 +17,6 @@ import { MOST_SUBSCRIPTIONS, type Subscriptions, subscriptionsIn } from "./subsc
 
 // While a caller holds a stream open, the Worker holds one to each server. That is the only time we have their key.
 
-const READY_WITHIN = 2 * SECOND;
 /** Begins the id of a server's request that belongs to no call. The rest says where the answer goes. */
 const QUESTION = "upstream:";
 
@@ -38,65 +37,92 @@ export async function watchForListener(
     for (const { connector, uri: own } of await locate(scope, uri))
       subscriptions[connector.id] = { ...subscriptions[connector.id], [uri]: own };
   }
-  const ready = chosenRemotes(scope).map(
-    (connector) =>
-      new Promise<void>((onReady) => {
-        setTimeout(onReady, READY_WITHIN);
-        const tell = (event: ServerEvent, isShared: boolean): void =>
-          isShared ? void publish(scope, event).catch(() => {}) : emit(event);
-        void watchOne(scope, connector, subscriptions, { signal, onReady, onEvent: tell }).finally(onReady);
-      }),
+  const onEvent = (event: ServerEvent, isShared: boolean): void =>
+    isShared ? void publish(scope, event).catch(() => {}) : emit(event);
+  await Promise.all(
+    chosenRemotes(scope).map((connector) => startWatch(scope, connector, () => subscriptions, { signal, onEvent })),
   );
-  await Promise.all(ready);
 }
 
-/** For an older client's GET stream, whose `scope` is `inSession`. */
-export function watchForSession(
-  scope: Scope,
-  send: (message: JsonObject) => void,
-  emit: (event: ServerEvent) => void,
-  signal: AbortSignal,
-): void {
-  const logLevel = scope.session?.get("logLevel") as LoggingLevel | undefined;
-  const client: Client = {
-    generation: "legacy",
-    capabilities: {},
-    signal,
-    async log(level, data, logger) {
-      if (wantsLog(logLevel, level))
+/** The servers' news for an older client's GET stream. */
+export class SessionWatch {
+  readonly #scope: Scope;
+  readonly #send: (message: JsonObject) => void;
+  readonly #emit: (event: ServerEvent) => void;
+  readonly #state: JsonObject = {};
+  readonly #ended = new AbortController();
+  readonly #running = new Map<RemoteConnector, { controller: AbortController; sessionId?: string }>();
+
+  constructor(
+    scope: Scope,
+    sessionId: string,
+    send: (message: JsonObject) => void,
+    emit: (event: ServerEvent) => void,
+  ) {
+    const log: Client["log"] = async (level, data, logger) => {
+      if (wantsLog(this.#state.logLevel as LoggingLevel | undefined, level))
         send({ method: "notifications/message", params: { level, logger, data: data as Json } });
-    },
-  };
-  const subscriptions = subscriptionsIn(scope.session?.get("subscriptions"));
-  for (const connector of chosenRemotes(scope)) {
-    void watchOne({ ...scope, client }, connector, subscriptions, {
-      signal,
-      onEvent: emit,
-      onQuestion: (request) => send({ ...request, id: QUESTION + JSON.stringify([connector.id, request.id]) }),
+    };
+    const client: Client = { generation: "legacy", capabilities: {}, signal: this.#ended.signal, log };
+    this.#scope = { ...inSession(scope, sessionId, this.#state), client };
+    this.#send = send;
+    this.#emit = emit;
+  }
+
+  /** Takes what the session remembers now, and resolves once the servers are listening. */
+  async update(state: JsonObject | undefined): Promise<void> {
+    if (!state) return this.end();
+    Object.assign(this.#state, state);
+    await Promise.all(chosenRemotes(this.#scope).map((connector) => unlessRefused(() => this.#follow(connector))));
+  }
+
+  end(): void {
+    this.#ended.abort();
+  }
+
+  /** An upstream session takes one stream, and keeps its own subscriptions, so one that is open is left open. */
+  async #follow(connector: RemoteConnector): Promise<void> {
+    const sessionId = (await storedLink(await connector.route(this.#scope)))?.sessionId;
+    const before = this.#running.get(connector);
+    if (sessionId !== undefined && before?.sessionId === sessionId) return;
+    before?.controller.abort();
+    const running: { controller: AbortController; sessionId?: string } = { controller: new AbortController() };
+    this.#running.set(connector, running);
+    await startWatch(this.#scope, connector, () => subscriptionsIn(this.#state.subscriptions), {
+      signal: AbortSignal.any([running.controller.signal, this.#ended.signal]),
+      onEvent: this.#emit,
+      onReady: (opened) => void Object.assign(running, { sessionId: opened }),
+      onQuestion: (request) => this.#send({ ...request, id: QUESTION + JSON.stringify([connector.id, request.id]) }),
     });
   }
 }
 
-async function watchOne(
+/** Resolves once the server is listening, or it is plain that it will not be soon. The watch goes on. */
+function startWatch(
   scope: Scope,
   connector: RemoteConnector,
-  subscriptions: Subscriptions,
-  options: Omit<Watch, "uris">,
+  subscriptions: () => Subscriptions,
+  options: Pick<Watch, "signal" | "onEvent"> & Partial<Watch>,
 ): Promise<void> {
-  const wanted = Object.entries(subscriptions[connector.id] ?? {});
+  const { promise: ready, resolve } = Promise.withResolvers<void>();
+  const wanted = (): [string, string][] => Object.entries(subscriptions()[connector.id] ?? {});
   const onEvent: Watch["onEvent"] = (event, isShared) => {
-    const asked = event.kind === "resource_updated" && wanted.find(([, own]) => own === event.uri)?.[0];
+    const asked = event.kind === "resource_updated" && wanted().find(([, own]) => own === event.uri)?.[0];
     options.onEvent(asked ? { ...event, uri: asked } : event, isShared);
   };
-  try {
+  const onReady: Watch["onReady"] = (sessionId) => resolve(options.onReady?.(sessionId));
+  const run = async (): Promise<void> => {
     if ((await snapshotOf(scope))?.suspended) return;
-    await watch(await connector.route(scope), { ...options, onEvent, uris: wanted.map(([, own]) => own) });
-  } catch (error) {
-    if (!(error instanceof Refusal)) logFault("watch", error, scope.requestId);
-  }
+    await watch(await connector.route(scope), { ...options, onEvent, onReady, uris: wanted().map(([, own]) => own) });
+  };
+  setTimeout(resolve, READY_WITHIN);
+  unlessRefused(run)
+    .catch((error: unknown) => logFault("watch", error, scope.requestId))
+    .finally(resolve);
+  return ready;
 }
 
-/** Whether a message answers a request that `watchForSession` passed on. */
+/** Whether a message answers a request that a `SessionWatch` passed on. */
 export function isUpstreamAnswer(message: Json): message is JsonObject {
   return isObject(message) && !message.method && typeof message.id === "string" && message.id.startsWith(QUESTION);
 }
@@ -107,7 +133,7 @@ export async function relayAnswer(scope: Scope, { id, result, error }: JsonObjec
     .find((connector) => connector.id === connectorId)
     ?.route(scope)
     .catch(() => undefined);
-  const link = route && (await knownLink(route));
+  const link = route && (await storedLink(route));
   if (link) await deliver(route, link, { id: upstreamId, result, error });
 }
 

@@ -1,10 +1,10 @@
 import { ProtocolError, ProtocolErrorCode } from "@modelcontextprotocol/server";
+import { announceToStream } from "../../connectors/remote/announce.ts";
 import type { RemoteConnector } from "../../connectors/remote/connector.ts";
-import { knownLink } from "../../connectors/remote/links.ts";
+import { storedLink } from "../../connectors/remote/links.ts";
 import { linkOf, requestOn } from "../../connectors/remote/request.ts";
 import type { Scope } from "../../core/scope.ts";
 import { unlessRefused } from "../../pipeline/find.ts";
-import { publish } from "../../state/events.ts";
 import { forward } from "./forward.ts";
 import { remotesOf } from "./remotes.ts";
 import { locate } from "./resources.ts";
@@ -38,7 +38,7 @@ export async function setSubscribed(scope: Scope, uri: string, isWanted: boolean
   );
   const [first] = outcomes;
   if (first?.status === "rejected" && outcomes.every(({ status }) => status === "rejected")) throw first.reason;
-  await announceSettings(scope);
+  await announceToStream(scope);
 }
 
 /** A 2026 server has no such request: it hears of subscriptions when the stream to it is opened. */
@@ -59,15 +59,10 @@ export async function relayLogLevel(scope: Scope, level: string): Promise<void> 
   if (!scope.session) return;
   const tellOne = async (connector: RemoteConnector): Promise<void> => {
     const route = await connector.route(scope);
-    const link = await knownLink(route);
+    const link = await storedLink(route);
     if (link?.sessionId && link.capabilities.logging)
       await requestOn(route, link, { method: "logging/setLevel", params: { level } }, {});
   };
   await Promise.all(remotesOf(scope).map((connector) => unlessRefused(() => tellOne(connector))));
-  await announceSettings(scope);
-}
-
-/** The session's GET stream is held elsewhere, and reads its settings again when it hears this. */
-function announceSettings(scope: Scope): Promise<void> {
-  return publish(scope, { kind: "upstream_changed", session: scope.session?.id });
+  await announceToStream(scope);
 }

@@ -10,7 +10,12 @@ import { conformanceFixture } from "./fixture.ts";
 
 const SUITE = join(ROOT, "node_modules/@modelcontextprotocol/conformance");
 
-// There are no expected failures. An older server behind a 2026 caller is left out: it can ask for no input.
+/** No required scenario is here. One that starts to pass must leave the list. */
+const EXPECTED_FAILURES = {
+  "tasks-required-task-error": "A client without the tasks extension is not turned away: it gets toolweir_task.",
+};
+
+// An older server behind a 2026 caller is left out: it can ask for no input.
 test.each([
   [MODERN, "modern"],
   [LEGACY, "modern"],
@@ -42,6 +47,9 @@ test.each([
     expect(required.length).toBeGreaterThan(25);
     const passed = (scenario: string) => new RegExp(`${scenario}: \\d+ passed, 0 failed$`, "m").test(output);
     expect(required.filter((scenario) => !passed(scenario))).toEqual([]);
+    const failing = [...output.matchAll(/([\w-]+): \d+ passed, [1-9]\d* failed$/gm)].map(([, scenario]) => scenario);
+    const expected = revision === MODERN ? Object.keys(EXPECTED_FAILURES) : [];
+    expect(failing.filter((scenario) => scenario !== "Total")).toEqual(expected);
     expect(failed).toBe(false);
   },
   180_000,

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Context, type Era, type Fixture, type Method, RpcError, text } from "../../remote/server.ts";
+import { taskFixture } from "./task-fixture.ts";
 
 // What the conformance suite's scenarios describe, for a server of either era.
 
@@ -24,6 +25,18 @@ const sample = (words: string) => ({
 const ROOTS = { method: "roots/list", params: {} };
 const titled = (...values: string[]) => values.map((value) => ({ const: value, title: value.toUpperCase() }));
 const OPTIONS = ["option1", "option2", "option3"];
+
+const DRAFT_2020_12 = JSON.parse(`{
+  "$schema": "https://json-schema.org/draft/2020-12/schema",
+  "type": "object",
+  "$defs": { "address": { "$anchor": "addressDef", "type": "object", "properties": { "city": { "type": "string" } } } },
+  "properties": { "address": { "$ref": "#/$defs/address" }, "contactMethod": {}, "phone": {}, "email": {} },
+  "allOf": [{ "anyOf": [{ "required": ["phone"] }, { "required": ["email"] }] }],
+  "if": { "properties": { "contactMethod": { "const": "phone" } }, "required": ["contactMethod"] },
+  "then": { "required": ["phone"] },
+  "else": { "required": ["email"] },
+  "additionalProperties": false
+}`);
 
 const PROMPTS: Record<string, (args: any) => object[]> = {
   test_simple_prompt: () => [said("This is a simple prompt for testing.")],
@@ -141,13 +154,26 @@ export function conformanceFixture(era: Era, broadcast: (method: string) => void
       return { resultType: "input_required", inputRequests: { [step]: form(step) }, requestState: step };
     },
   };
-  const schemas: Record<string, object> = { test_sampling: takes("prompt"), test_elicitation: takes("message") };
+  const tasks = era === "modern" ? taskFixture(form) : undefined;
+  const region = { type: "string", "x-mcp-header": "Region" };
+  const schemas: Record<string, object> = {
+    test_sampling: takes("prompt"),
+    test_elicitation: takes("message"),
+    json_schema_2020_12_tool: DRAFT_2020_12,
+    test_custom_headers: { type: "object", properties: { region }, required: ["region"] },
+  };
+  Object.assign(runs, tasks?.runs, {
+    test_custom_headers: () => text("Routed."),
+    json_schema_2020_12_tool: () => text("Valid."),
+  });
   const described = (name: string) => ({ name, description: `The ${name} fixture.` });
   return {
+    capabilities: tasks?.capabilities,
     tools: Object.fromEntries(
       Object.entries(runs).map(([name, run]) => [name, { run, inputSchema: schemas[name] ?? { type: "object" } }]),
     ),
     methods: {
+      ...tasks?.methods,
       "completion/complete": () => ({ completion: { values: ["paris", "park", "party"] } }),
       "prompts/list": () => ({ prompts: Object.keys(PROMPTS).map(described) }),
       "prompts/get": ({ name, arguments: args, inputResponses }) =>

@@ -1,0 +1,32 @@
+import { SECOND } from "../../config/limits.ts";
+import type { Scope } from "../../core/scope.ts";
+import { publish, subscribe } from "../../state/events.ts";
+
+/** A client need not have a stream open, and then nobody answers. */
+const HEARD_WITHIN = SECOND / 10;
+export const READY_WITHIN = 2 * SECOND;
+
+/**
+ * Tells an older client's GET stream, which another request holds, that it has something new to listen to. This waits
+ * until it is listening, so that the client misses nothing that its next request causes.
+ */
+export async function announceToStream(scope: Scope): Promise<void> {
+  const session = scope.session?.id;
+  if (session === undefined) return;
+  const { promise: ready, resolve } = Promise.withResolvers<void>();
+  let isHeard = false;
+  const stop = await subscribe(
+    scope,
+    (event) => {
+      if (event.kind !== "upstream_changed" || event.session !== session) return;
+      isHeard ||= event.stage !== undefined;
+      if (event.stage === "ready") resolve();
+    },
+    resolve,
+  );
+  await publish(scope, { kind: "upstream_changed", session });
+  const timers = [setTimeout(() => isHeard || resolve(), HEARD_WITHIN), setTimeout(resolve, READY_WITHIN)];
+  await ready;
+  for (const timer of timers) clearTimeout(timer);
+  stop();
+}
