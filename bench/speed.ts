@@ -15,6 +15,18 @@ export interface Speed extends Omit<Round, "calls"> {
   rounds: Round[];
 }
 
+const WARM_CALLS = 3000;
+const LONG_CALL_MS = 10;
+
+/** V8 optimises after so many calls, which take longer on a busy machine. A long call's loops are hot at once. */
+async function warmUp(run: () => Promise<Round>): Promise<void> {
+  for (let attempt = 0, calls = 0; attempt < 3 && calls < WARM_CALLS; attempt++) {
+    const round = await run();
+    if (round.cpuMs > LONG_CALL_MS) return;
+    calls += round.calls;
+  }
+}
+
 /** Each subject has a process of its own. They take turns, so that a busy moment on the machine falls on all alike. */
 export async function measureSpeed(names: string[], upstream: Upstream, plan: Plan): Promise<Record<string, Speed>> {
   const runs = [];
@@ -26,7 +38,7 @@ export async function measureSpeed(names: string[], upstream: Upstream, plan: Pl
       runRound(subject, server, upstream, seconds).catch((cause) => {
         throw new Error(`${name} failed.`, { cause });
       });
-    await run(plan.warmSeconds);
+    await warmUp(() => run(plan.warmSeconds));
     runs.push({ name, server, run, rounds: [] as Round[] });
   }
   for (let round = 1; round <= plan.rounds; round++) {
