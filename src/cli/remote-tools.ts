@@ -1,6 +1,7 @@
 import { Client, StreamableHTTPClientTransport, type Tool } from "@modelcontextprotocol/client";
 import type { Auth, ConnectorConfig, Effect } from "../config/types.ts";
 import { NO_CREDENTIAL, present } from "../connectors/credential.ts";
+import { effectOf, localNameOf, operationOf } from "../connectors/remote/tool.ts";
 import { manifest } from "./package.ts";
 
 const TIMEOUT_MS = 10_000;
@@ -43,10 +44,9 @@ export async function listRemote(connector: ConnectorConfig, auth: Auth, key?: s
   }
 }
 
-function asServed(tool: Tool, { operations = {}, expose, prefix = "", trustHints }: ConnectorConfig): RemoteTool[] {
-  const rules = Object.hasOwn(operations, tool.name) ? operations[tool.name] : undefined;
-  if (rules === false || (!rules && expose === "listed")) return [];
-  const { readOnlyHint, destructiveHint } = tool.annotations ?? {};
-  const effect = rules?.effect ?? (trustHints && readOnlyHint ? "read" : destructiveHint ? "destructive" : "write");
-  return [{ tool: { ...tool, name: prefix + (rules?.name ?? tool.name) }, remoteName: tool.name, effect }];
+function asServed(tool: Tool, connector: ConnectorConfig): RemoteTool[] {
+  const operation = operationOf(connector, tool.name);
+  if (operation === false) return [];
+  const name = (connector.prefix ?? "") + localNameOf(connector, tool.name);
+  return [{ tool: { ...tool, name }, remoteName: tool.name, effect: operation.effect ?? effectOf(tool, connector) }];
 }
