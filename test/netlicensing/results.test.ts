@@ -231,3 +231,25 @@ describe("tokens", () => {
     expect([...later.map(({ raw }) => raw), ...world.worker.logs].join()).not.toContain(secret);
   });
 });
+
+describe("a sparse reply", () => {
+  test("keeps whichever paging fields it has", async () => {
+    const items = { item: [item("Product", { number: "P1" })], totalitems: "250", hasnext: "true" };
+    answer({ items });
+    const { data } = await (await world.tenant()).call("list_products", { filter: "page=1" });
+    expect(data).toMatchObject({ total: 250, page: 1, has_more: true });
+    expect(data.next_page_hint).toContain("page=2");
+  });
+
+  test("does not make a preview blame its arguments", async () => {
+    answer(reply([]));
+    const { data } = await (await world.tenant()).call("preview_delete_licensee", { licensee_number: "C1" });
+    expect(data).toMatchObject({ target: "C1", affected: { licenses: 0 } });
+  });
+
+  test("does not make a licensee that it lacks look healthy", async () => {
+    answer(reply([]));
+    const { data } = await (await world.tenant()).call("get_customer_health", { licensee_number: "C1" });
+    expect(data).toMatchObject({ overall_status: "warning", warnings: [expect.stringContaining("no such licensee")] });
+  });
+});

@@ -148,6 +148,8 @@ test.for<[string, object, string]>([
   ["get_product", { product_number: ".." }, "product_number"],
   ["get_product", { product_number: "../token" }, "product_number"],
   ["get_product", { product_number: "..%2Ftoken" }, "product_number"],
+  ["get_product", { product_number: "a/b" }, "product_number"],
+  ["get_licensee", { licensee_number: "a\\b" }, "licensee_number"],
   ["get_product", { product_number: "a\nb" }, "product_number"],
   ["list_licensees", { product_number: "" }, "product_number"],
   ["list_licensees", { product_number: " " }, "cannot be blank"],

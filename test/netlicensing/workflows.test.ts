@@ -228,7 +228,7 @@ describe("get_customer_health", () => {
   });
 
   test("says when it stops before the last page", async () => {
-    const items = [item("Licensee", { active: "true" }), item("License", { active: "true" })];
+    const items = [item("Licensee", { number: "C1", active: "true" }), item("License", { active: "true" })];
     world.api.answer(() => ({ json: reply(items, { pagenumber: "0", hasnext: "true" }) }));
     expect(await health([])).toMatchObject({
       overall_status: "warning",

@@ -35,6 +35,10 @@ export function member(entity: Entity, args: JsonObject, action = ""): Pick<Requ
   if (entity.secretNumber && isMasked(String(args[argument]))) {
     throw new InvalidArguments(`${argument} is masked. Pass the token's handle from netlicensing_list_tokens.`);
   }
+  // Encoding is not enough: a server that decodes before it routes would reach another entity.
+  if (/[/\\\p{Cc}]/u.test(String(args[argument]))) {
+    throw new InvalidArguments(`${argument} cannot contain a slash, a backslash or a control character.`);
+  }
   return { path: `${path}/{${argument}}${action}`, params: { [argument]: args[argument] } };
 }
 

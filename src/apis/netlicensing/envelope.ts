@@ -1,7 +1,8 @@
 import type { CallInfo, CodeTool, Json, JsonObject } from "../../index.ts";
 import { handleOf, withoutCredentials } from "./credentials.ts";
 import { type Entity, entityOfKind, TOKEN, VALIDATION } from "./entities.ts";
-import { filterForPage } from "./filter.ts";
+import { isGiven } from "./fields.ts";
+import { filterForPage, pageAskedFor } from "./filter.ts";
 import { flatten, infosOf, itemsOf, messageOf, numberOf, objectOf } from "./reply.ts";
 
 type Present = NonNullable<CodeTool["present"]>;
@@ -73,8 +74,8 @@ function isOfKind({ type }: JsonObject, kind: string): boolean {
 
 function pagingOf(reply: Json, call: CallInfo): JsonObject {
   const { totalitems, pagenumber, totalpages, itemsnumber, hasnext } = objectOf(objectOf(reply).items);
-  const page = numberOf(pagenumber);
-  if (page === undefined) return {};
+  if (![pagenumber, totalitems, hasnext].some(isGiven)) return {};
+  const page = numberOf(pagenumber) ?? pageAskedFor(call.arguments);
   const pages = numberOf(totalpages);
   const more = String(hasnext ?? page + 1 < (pages ?? 0)) === "true";
   return {

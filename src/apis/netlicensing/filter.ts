@@ -25,6 +25,11 @@ export function filterForPage(args: JsonObject, page: number): string {
   return [...pairsOf(args).filter((pair) => nameOf(pair) !== "page"), `page=${page}`].join(";");
 }
 
+export function pageAskedFor(args: JsonObject): number {
+  const pair = pairsOf(args).find((each) => nameOf(each) === "page");
+  return Number(pair?.split("=")[1]) || 0;
+}
+
 function pairsOf({ filter }: JsonObject): string[] {
   const pairs = isGiven(filter) ? String(filter).split(";") : [];
   return pairs.map((pair) => pair.trim()).filter((pair) => pair !== "");

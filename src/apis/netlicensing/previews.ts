@@ -32,7 +32,10 @@ export function deleteTools(entity: Entity, description: string, impact: ImpactR
       operation: name,
       target: targetOf(entity, args),
       ...(args.force_cascade === true && { force_cascade: true }),
-      ...(await impact(await read(entity, args[entity.argument], context), context)),
+      ...(await impact(
+        { ...(await read(entity, args[entity.argument], context)), number: args[entity.argument] },
+        context,
+      )),
     }),
     present: asOutcome((args) => ({
       type: entity.kind,

@@ -32,6 +32,7 @@ export const customerHealth: CodeTool = {
     const troubled = modules.map((row) => ({ row, concerns: concernsOf(row) })).filter(({ concerns }) => concerns[0]);
     const inactive = licensee.active === false;
     const doubts = [
+      ...(licensee.number === undefined ? ["NetLicensing's reply held no such licensee."] : []),
       ...(inactive ? ["The licensee is inactive."] : []),
       ...(pages.at(-1)?.has_more ? [`Only the first ${licenses.length} licenses were read.`] : []),
     ];
