@@ -20,7 +20,9 @@ test("another route can verify keys, and another operation can be added", async 
 });
 
 test("undoCreates deletes a new tag, but not a subscription that may have existed before", async () => {
-  api.answer(({ method }) => (method === "POST" ? one({ id: id(1), subscriptionId: id(1) }) : undefined));
+  api.answer(({ method }) =>
+    method === "POST" ? { ...one({ id: id(1), subscriptionId: id(1) }), status: 201 } : undefined,
+  );
   const tag = await api.client.call("create_tag", { body: { name: "web" } });
   const tracked = await api.client.call("track_dependency", { slug: "github" });
   for (const { outcome } of [tag, tracked]) {

@@ -134,6 +134,17 @@ describe.each([
     expect(api.writes.map(line).at(-1)).toBe(`POST /monitors/${MAIN}/${opposite}`);
   });
 
+  test.for([{ status: 404 }, { json: { data: { id: MAIN } } }])(
+    "is undone with a caveat when the read before it gives %j",
+    async (unhelpful) => {
+      api.answer((seen) => (seen.method === "GET" ? unhelpful : serveAccount(account, seen)));
+      const { action } = (await api.client.call(tool, { monitor_id })).outcome;
+      expect((await api.client.call("toolweir_undo", { action })).raw).toContain("could not be read");
+      expect((await api.client.call("toolweir_undo", { action, apply: true })).isError).toBe(false);
+      expect(api.writes.map(line).at(-1)).toBe(`POST /monitors/${MAIN}/${opposite}`);
+    },
+  );
+
   test("has no undo when it changed nothing", async () => {
     monitor.enabled = !enabled;
     await expectNoUndo(tool, { monitor_id });

@@ -64,13 +64,12 @@ function holdsMask(value: Json | undefined): boolean {
 export function restoreEnabled(after: boolean): Capture {
   return async ({ monitor_id }, { call }) => {
     const read = { tool: "get_monitor", arguments: { monitor_id } };
-    const { enabled } = object(await call(read.tool, read.arguments));
-    if (enabled !== !after) return undefined;
-    return {
-      tool: enabled ? "resume_monitor" : "pause_monitor",
-      arguments: { monitor_id },
-      change: { read, before: { enabled }, after: { enabled: after } },
-    };
+    const { enabled } = object(await call(read.tool, read.arguments).catch(() => null));
+    if (enabled === after) return undefined;
+    const opposite = { tool: after ? "pause_monitor" : "resume_monitor", arguments: { monitor_id } };
+    if (enabled === !after) return { ...opposite, change: { read, before: { enabled }, after: { enabled: after } } };
+    const caveat = `The monitor's earlier state could not be read, so it may already have been ${after ? "running" : "paused"}.`;
+    return { ...opposite, caveats: [caveat] };
   };
 }
 
