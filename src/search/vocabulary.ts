@@ -26,6 +26,7 @@ export const SPELLINGS = groups(`
   invite invitation; dependency dep; permission perm; deploy deployment; account acct; namespace ns; service svc
   pull pr prs; number num; address addr; notification notif; password pwd passwd; delete del rm; list ls; cancel cancellation
   subscription subscribe; catalog catalogue; color colour; favorite favourite; assign assignment; attach attachment
+  vulnerability vulnerable vuln
 `);
 
 /** Words that can stand for each other. A word may be in several groups. */
@@ -42,10 +43,10 @@ export const SYNONYMS = groups(`
   payment charge pay; invoice bill; refund reimburse; coupon discount promotion voucher; dispute chargeback; price cost
   balance funds money; payout withdraw; subscription watch follow; star favorite bookmark like; star stargazer
   deadline due; latest newest recent last; link url; snippet gist paste; domain hostname; archive zip tarball; diff compare difference
-  signature sign; presence online; result outcome; error failure fail; meeting event appointment; webhook callback
+  signature sign; presence online; result outcome; error failure fail broken; trash bin recycle; meeting event appointment; webhook callback
   search find lookup query; copy duplicate clone; move transfer hand; import migrate; export download; upload push attach
   send post publish; start begin launch; run trigger execute dispatch invoke; stop halt end terminate kill
-  pause suspend mute snooze disable stop; resume unpause continue enable; enable activate; disable deactivate
+  pause suspend mute snooze silence suppress disable stop; resume unpause continue enable; enable activate; disable deactivate
   cancel abort stop void; close resolve complete finish fix done; restart reboot; retry rerun resend redeliver; restore recover undelete
   approve accept; approve review; reject decline deny dismiss; verify validate confirm check; test try ping
   rotate regenerate reset renew refresh; revoke invalidate; block ban; lock freeze; connect attach link; disconnect detach unlink
@@ -70,9 +71,9 @@ export const TELLING_VERBS: Partial<Record<Action, string[]>> = {
     star pin protect block share issue file log commit fork cut refund charge`),
   update:
     words(`rename close reopen move assign mark enable disable archive unarchive configure upgrade downgrade increase
-    decrease extend scale resize mute unmute pause resume suspend promote switch toggle turn fix correct resolve complete`),
+    decrease extend scale resize mute silence unmute pause resume suspend promote switch toggle turn fix correct resolve complete`),
   delete: words(
-    `cancel revoke kick clear purge trash end stop leave detach disconnect uninstall terminate unsubscribe unassign`,
+    `cancel revoke kick clear empty purge trash end stop leave detach disconnect uninstall terminate unsubscribe unassign`,
   ),
   other:
     words(`merge run trigger execute retry rerun restart reboot approve reject accept verify validate test rotate reset
@@ -85,7 +86,8 @@ export const PHRASES: [RegExp, string][] = [
   [/\b(?:pull|merge) request(s?)\b/g, "pull$1"],
   [/\b(?:get rid of|take down|tear down)\b/g, "delete"],
   [/\b(?:set|spin|sign) up\b/g, "create"],
-  [/\b(?:turn|switch) on\b/g, "enable"],
+  [/^(turn|switch|shut) (.+?) (?:back )?(on|off|down)(?: again)?$/, "$1 $3 $2"],
+  [/\b(?:turn|switch) (?:back )?on\b/g, "enable"],
   [/\b(?:turn|switch) off\b/g, "disable"],
   [/\b(?:shut down|hang up)\b/g, "stop"],
   [/\bkick off\b/g, "start"],
@@ -99,6 +101,7 @@ export const PHRASES: [RegExp, string][] = [
   [/\bask for\b/g, "request"],
   [/^who (?:is|are) (?=in|on)/, "list members "],
   [/^what (?:is )?(?=in )/, "list items "],
+  [/^how (?:many|much) (?=.*\b(?:left|remaining)$)/, "show quota "],
   [/\bhow many\b/g, "count"],
   [/\bmoney back\b/g, "refund"],
   [/\bre (?=run|send|open|try|start)/g, "re"],

@@ -115,6 +115,12 @@ describe("search", () => {
     expect(text).toContain('auth({"server":"billing"})');
   });
 
+  test("compare points to the server that fits, and not to a cheaper one that shares a word", async () => {
+    const query = "pause the campaign for this page";
+    const { text } = await (await connect(worker)).call("search", { query, compare: true });
+    expect(text).toContain('Next: shapeshift({"server":"shop"})');
+  });
+
   test("names a server that is down, and still searches the rest", async () => {
     notes.answer(() => ({ status: 500 }));
     const { text } = await (await connect(worker)).call("search", { query: "read a page" });

@@ -81,6 +81,25 @@ test.each([
   expect(notebook.search(query, 1)[0]?.tool.name).toBe(name);
 });
 
+test.each([
+  ["turn the heater back on", "enable_heater"],
+  ["switch my heater off", "disable_heater"],
+  ["empty the recycle bin", "delete_trash"],
+  ["how many calls do I have left", "get_limit"],
+])("with a verb in two parts, or an idiom, %s finds %s first", (query, name) => {
+  const home = [
+    "get_heater | GET /heater | Get the heater",
+    "update_heater | PUT /heater | Update the heater",
+    "enable_heater | POST /heater/enable | Enable the heater",
+    "disable_heater | POST /heater/disable | Disable the heater",
+    "list_trash | GET /trash | List the trash",
+    "delete_trash | DELETE /trash | Delete the trash",
+    "get_limit | GET /limit | Get the rate limit",
+    "count_rooms | GET /rooms/count | Count the rooms",
+  ];
+  expect(new ToolIndex(home.map(rest)).search(query, 1)[0]?.tool.name).toBe(name);
+});
+
 test("scores from two indexes can be merged", () => {
   const best = (index: ToolIndex<Searchable>, query: string) => index.search(query, 1)[0]?.score ?? 0;
   expect(best(shop, "delete an order")).toBeGreaterThan(best(notebook, "delete an order"));

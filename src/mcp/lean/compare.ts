@@ -7,6 +7,8 @@ import { isOurs, type Listing, listingsOf, serversInReach } from "./servers.ts";
 import { invocation } from "./signature.ts";
 
 const MOST_FROM_REGISTRY = 4;
+/** A large API mentions nearly every word somewhere, so a match counts only if it is nearly as good as the best. */
+const NEAR_THE_BEST = 0.6;
 
 interface Row {
   server: string;
@@ -25,8 +27,9 @@ export async function compare(scope: Scope, query: string): Promise<string> {
     registryHits(scope, query, MOST_FROM_REGISTRY),
   ]);
   const named = rankServers(connectors, ({ id, about }) => ({ name: id, description: about }), query);
-  const suits = (listing: Listing): boolean =>
-    named.includes(listing.connector) || rankTools(scope, [listing], query, 1).length > 0;
+  const scores = new Map(listings.map((listing) => [listing, rankTools(scope, [listing], query, 1)[0]?.score ?? 0]));
+  const bar = NEAR_THE_BEST * Math.min(Math.max(...scores.values()), 1);
+  const suits = (listing: Listing): boolean => named.includes(listing.connector) || (scores.get(listing) ?? 0) > bar;
   const others = hits.filter(({ connector }) => !connectors.some(({ id }) => id === connector?.id));
   const rows = await Promise.all([
     ...listings.map((listing) => rowOf(scope, listing, listing.connector.id, suits(listing))),
