@@ -7,6 +7,7 @@ import { Refusal } from "../core/refusal.ts";
 import type { Scope } from "../core/scope.ts";
 import { checkRate } from "../pipeline/access.ts";
 import { isFromRegistry, registryConnector } from "../registry/servers.ts";
+import { publish } from "../state/events.ts";
 import { snapshotOf } from "../state/snapshots.ts";
 import { tenantOfAccount } from "../state/tenant-id.ts";
 import { type CredentialMeta, credentials } from "../state/vault.ts";
@@ -95,6 +96,8 @@ export async function storeCredential(scope: Scope, connectorId: string, given: 
     throw new HttpError(400, `Keys that start with ${OUR_PREFIX} are ours and never go upstream. Store the API's own.`);
   await vet(scope, connector, key).catch(asHttpError);
   await put(scope, connector.id, key);
+  // A remote server's tools can be listed only with its credential.
+  await publish(scope, { kind: "tools_list_changed" });
 }
 
 /** Says whether there was one. */

@@ -142,6 +142,18 @@ test("nothing that the model says reaches a host that is not allowed", async () 
   expect(forbidden.seen).toEqual([]);
 });
 
+test("storing a credential tells the tenant's clients that their tools may have changed", async () => {
+  const key = await issue(worker, unique());
+  const client = await connect(worker, { generation: "legacy", key });
+  const stream = (await fetch(`${worker.url}/mcp`, { headers: client.headers })).body!.getReader();
+  await http(worker, "PUT /api/v1/credentials/com.example%2Fledger", key, "ledger-secret");
+  let heard = "";
+  for (let reads = 0; reads < 3 && !heard.includes("data:"); reads++)
+    heard += Buffer.from((await stream.read()).value!);
+  await stream.cancel();
+  expect(heard).toContain("notifications/tools/list_changed");
+});
+
 test("a credential goes to its own server alone, and does not follow it to another host", async () => {
   const key = await issue(worker, unique());
   const client = await connect(worker, { key });
