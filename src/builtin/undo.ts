@@ -15,8 +15,8 @@ export const undo: BuiltinTool = {
   },
   required: ["action"],
   async run({ scope, args, confirm, idempotencyKey }) {
-    const mayBeRepeat = args.apply === true && idempotencyKey !== undefined;
-    const plan = await planUndo(scope, String(args.action).trim(), { mayBeRepeat });
+    const hasKey = args.apply === true && idempotencyKey !== undefined;
+    const plan = await planUndo(scope, String(args.action).trim(), { hasKey });
     if (args.apply === true) return applyUndo(plan, { token: confirm, idempotencyKey });
     return {
       status: "ok",

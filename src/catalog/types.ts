@@ -61,7 +61,13 @@ export interface ToolDetail {
    * For a POST to a collection, the DELETE tool of one member, by its full name. `id` is its argument for the new
    * member, whose value is at the path `field` in the reply, such as `id` or `data.id`.
    */
-  deleter?: { tool: string; arguments: Record<string, string>; id: string; field: string };
+  deleter?: {
+    tool: string;
+    arguments: Record<string, string>;
+    id: string;
+    field: string /** The POST declares a 201, so a 200 found something that was there already. */;
+    only201?: true;
+  };
 }
 
 export interface HttpOperation {

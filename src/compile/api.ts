@@ -1,6 +1,8 @@
 import type { CatalogConnector } from "../catalog/types.ts";
 import type { Auth, ConnectorConfig } from "../config/types.ts";
 import { shorten } from "../schema/publish-text.ts";
+import { didYouMean } from "../support/nearest.ts";
+import { splitPath } from "../support/paths.ts";
 import type { Description } from "./openapi/load.ts";
 import { objectOf, textOf } from "./openapi/nodes.ts";
 import { type Failure, type Listing, listOperations } from "./openapi/operations.ts";
@@ -62,6 +64,7 @@ export function compileApi(description: Description, scope: ApiScope): Api {
   }
   if (tools.length === 0 && (failures.length > 0 || all.operations.length === 0)) throw unusable(description, failures);
   linkTools(tools, replies);
+  for (const tool of tools) warnOfStrayPaths(tool, replies, warn);
 
   const skipped = failures.map(({ route, error }) => ({ route, reason: messageOf(error) }));
   report.skipped.push(...skipped);
@@ -80,6 +83,16 @@ export function compileApi(description: Description, scope: ApiScope): Api {
 function routesOf({ operations, failures }: Listing): string[] {
   const routes = [...operations, ...failures].map(({ route }) => route.replace(/(?<= ).*/, pathOf));
   return [...new Set(routes)].filter((route) => !route.startsWith("*"));
+}
+
+/** Not an error, since an undeclared secret is just what `redact` is for. But a misspelt path would mask nothing. */
+function warnOfStrayPaths({ operation, rules }: DraftTool, replies: Replies, warn: ApiScope["warn"]): void {
+  const shown = Array.isArray(rules.showOnce) ? rules.showOnce : [];
+  for (const path of [...(rules.redact ?? []).map((rule) => (typeof rule === "string" ? rule : rule.path)), ...shown]) {
+    const stray = operation && replies.strayIn(operation, splitPath(path.replace(/\[\*?\]/g, "")));
+    const hint = stray && didYouMean(stray.key, stray.known);
+    if (hint) warn(`${operation?.route}: its reply declares no ${stray?.key}, so ${path} may match nothing.${hint}`);
+  }
 }
 
 function warnOfGuessedAuth(declared: Auth | undefined, tools: DraftTool[], warn: ApiScope["warn"]): void {

@@ -66,9 +66,11 @@ const rules = optional({
   redact: z.array(z.union([text, strict({ path: text, remove: z.literal(true) })])),
   secretArguments: texts,
   showOnce: z.union([flag, texts]),
-  confirm,
+  confirm: z.union([flag, confirm]),
   preview: hook,
-  budget: budget.refine((value) => value.daily ?? value.lifetime, "needs daily or lifetime"),
+  budget: z
+    .union([z.literal(false), budget])
+    .refine((value) => !value || value.daily || value.lifetime, "needs daily or lifetime"),
   undo: z.union([
     z.literal(false),
     hook,
@@ -198,6 +200,15 @@ function conflicts(each: ConnectorConfig, connectors: ConnectorConfig[]): string
     each.openapi && each.mcp && "takes openapi or mcp, and not both",
     !each.openapi && !each.mcp && !each.tools?.length && "needs openapi, mcp or tools",
     each.mcp && each.tools && "a remote server cannot have tools in code; put them in a connector of their own",
+    ...(["failure", "present", "serve", "undoCreates", "allowOrigins"] as const).map(
+      (key) => each.mcp && each[key] && `${key} does not apply to a remote server`,
+    ),
+    ...(["arguments", "paginate", "present"] as const).map(
+      (key) =>
+        each.mcp &&
+        Object.values(each.operations ?? {}).some((operation) => operation && operation[key]) &&
+        `${key} does not apply to a remote server's tools`,
+    ),
     each.operations && !each.openapi && !each.mcp && "operations needs openapi or mcp",
     isCaller && otherCaller && `only one connector can take the caller's key, and "${otherCaller.id}" already does`,
     ...(["verify", "anonymous", "keyHeader"] as const).map(

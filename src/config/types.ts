@@ -104,7 +104,7 @@ export interface ConnectorConfig {
   /** Variables that the hooks below may read. */
   variables?: string[];
   /** Recognises an upstream error, even inside a 200. If it throws on a 2xx, a read fails and a write is unknown. */
-  failure?(reply: UpstreamReply): Problem | undefined;
+  failure?(reply: UpstreamReply): Problem | undefined | Promise<Problem | undefined>;
   /** Reshapes a successful result. It is given redacted data, and its output is redacted again. */
   present?: Present;
   /** A line added to every result of this connector, errors included. */
@@ -131,10 +131,11 @@ export interface ToolRules {
   secretArguments?: string[];
   /** The reply holds a new credential: `true` shows the whole reply unmasked, and paths show those alone. */
   showOnce?: boolean | string[];
-  confirm?: Confirm;
+  confirm?: Confirm | boolean;
   /** What a confirmation shows beside the request, such as what a delete would take with it. */
   preview?(args: JsonObject, context: ToolContext): Promise<Json>;
-  budget?: Budget;
+  /** `false`: it sets no budget, whatever its arguments are called. */
+  budget?: Budget | false;
   /** `false` also turns off the derived reversal. */
   undo?: Reversal | Capture | false;
   repeatable?: boolean;

@@ -44,7 +44,8 @@ export async function credentialFor(scope: Scope, connector: Connector, auth: Au
 
 export function present(auth: Auth, key: string): Credential {
   const fill = (template: string): string => template.replaceAll("{key}", () => key);
-  if ("query" in auth) return { headers: {}, query: { name: auth.query, value: key }, secrets: [key] };
+  if ("query" in auth)
+    return { headers: {}, query: { name: auth.query.replace(/=\{key\}$/, ""), value: key }, secrets: [key] };
   if ("header" in auth) return { headers: { [auth.header.toLowerCase()]: fill(auth.value) }, secrets: [key] };
   const [user, password] = [fill(auth.basic.user), fill(auth.basic.password)];
   // A user name cannot hold a colon (RFC 7617), so a key with one is already `user:password`.

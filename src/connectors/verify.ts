@@ -35,7 +35,7 @@ export async function verifyKey(
   );
   request.timeoutMs = Math.min(request.timeoutMs, TIMEOUT);
   const received = await exchange(request);
-  const reply = judge(config, "verify", request, received);
+  const reply = await judge(config, "verify", request, received);
   const status = reply.httpStatus;
 
   if (!isDone(reply)) {

@@ -4,10 +4,14 @@ import type { Failed } from "./outcome.ts";
 
 const LONGEST_PART = 1000;
 const MOST_FIELD_ERRORS = 20;
+const FIELD_ERROR_KEYS =
+  "errors Errors field_errors fieldErrors validation_errors invalid-params invalid_params violations details detail message error".split(
+    " ",
+  );
 
 /** One line for a redacted failure. APIs put the same facts under many names, and this knows the usual ones. */
 export function errorText(failed: Failed): string {
-  const { cause, problem, httpStatus, retryAfter } = failed;
+  const { cause, problem, httpStatus } = failed;
   if (cause === "tool")
     return (
       failed.text ??
@@ -22,9 +26,15 @@ export function errorText(failed: Failed): string {
   const said = problem?.message ?? firstText(body, "message", "error", "errorMessage", "error_message", "msg", "title");
   const detail = problem?.detail ?? firstText(body, "detail", "details", "error_description", "description");
   const fields = fieldErrors(body);
-  const code = problem?.code ?? firstText(body, "code", "error_code", "errorCode");
+  const code = problem?.code ?? codeOf(body, httpStatus);
+  const retryAfter = failed.retryAfter ?? [body.retry_after, body.retryAfter].find((wait) => typeof wait === "number");
   const requestId = failed.requestId ?? firstText(body, "requestId", "request_id");
-  const message = said ?? detail ?? unrecognised(failed, fields !== undefined) ?? `HTTP ${httpStatus}`;
+  const message =
+    said ??
+    detail ??
+    firstText(firstError(body), "title") ??
+    unrecognised(failed, fields !== undefined) ??
+    `HTTP ${httpStatus}`;
   const status = [httpStatus, code && clip(code, 100)].filter(Boolean).join(" ");
   return [
     `ApiError (${status}): ${oneLine(message)}`,
@@ -35,6 +45,20 @@ export function errorText(failed: Failed): string {
   ]
     .filter(Boolean)
     .join(" | ");
+}
+
+function codeOf(body: JsonObject, httpStatus: number | undefined): string | undefined {
+  const numbered = [body.code, body.error_code, body.errorCode].find(
+    (code) => typeof code === "number" && code !== httpStatus,
+  );
+  const named = typeof body.status === "string" && /^[A-Z]+_[A-Z_]+$/.test(body.status) ? body.status : undefined;
+  const listed = firstText(body, "message") === undefined ? firstText(firstError(body), "code") : undefined;
+  return firstText(body, "code", "error_code", "errorCode") ?? numbered?.toString() ?? named ?? listed;
+}
+
+/** JSON:API puts everything in a list. */
+function firstError({ errors }: JsonObject): JsonObject {
+  return Array.isArray(errors) && isObject(errors[0]) ? errors[0] : {};
 }
 
 function firstText(object: JsonObject, ...names: string[]): string | undefined {
@@ -53,23 +77,9 @@ function unrecognised({ data, text }: Failed, hasFields: boolean): string | unde
 }
 
 function fieldErrors(body: JsonObject): string | undefined {
-  const names = [
-    "errors",
-    "Errors",
-    "field_errors",
-    "fieldErrors",
-    "validation_errors",
-    "invalid-params",
-    "invalid_params",
-    "violations",
-    "details",
-    "detail",
-    "message",
-    "error",
-  ];
-  const found = names
-    .map((name) => body[name])
-    .find((value) => Array.isArray(value) || (isObject(value) && value !== body.error));
+  const found = FIELD_ERROR_KEYS.map((name) => body[name]).find(
+    (value) => Array.isArray(value) || (isObject(value) && value !== body.error),
+  );
   if (found === undefined) return typeof body.param === "string" ? oneLine(body.param) : undefined;
   const lines = Array.isArray(found)
     ? found.map(listedError)

@@ -31,6 +31,8 @@ interface Sent extends Content {
 /** `pending` is accepted and not finished. */
 export interface Done extends Sent {
   status: "ok" | "pending";
+  /** On a lookup: `data` as it was before `present`, for guards that must compare like with like. */
+  unpresented?: Json;
 }
 
 /** `unknown` is a write that may have happened. */

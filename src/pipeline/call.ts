@@ -1,3 +1,4 @@
+import { credentialFor } from "../connectors/credential.ts";
 import { logFault } from "../core/log.ts";
 import { type Outcome, refused, StepEnded } from "../core/outcome.ts";
 import { Refusal } from "../core/refusal.ts";
@@ -53,8 +54,15 @@ async function ready(call: Call): Promise<ReadyCall> {
   return readyCall;
 }
 
+/** A call that was refused early has not met its credential, which may still have been pasted into its arguments. */
+async function learnCredential({ scope, tool, redaction }: Call): Promise<void> {
+  const credential = await credentialFor(scope, tool.connector, { query: "key" }).catch(() => undefined);
+  if (credential) redaction.credential(credential.secrets);
+}
+
 /** Nothing after the send throws, so whatever lands here sent nothing. A guard that cannot decide refuses. */
-function stopped(call: Call, error: unknown): Outcome {
+async function stopped(call: Call, error: unknown): Promise<Outcome> {
+  if (!("prepared" in call)) await learnCredential(call);
   if (error instanceof Refusal) return call.redaction.refusal(refused(error));
   if (error instanceof StepEnded) return error.outcome;
   logFault(call.tool.name, error, call.scope.requestId);

@@ -6,6 +6,7 @@ import { splitPath, valueAt } from "../support/paths.ts";
 /** A tool's `confirm` over its connector's. Naming a tool asks for confirmation, unless it says `never`. */
 export function confirmSetting({ connector, rules, code }: Tool): Confirm & Required<Pick<Confirm, "when" | "by">> {
   const { when = "destructive", by = "caller", ...conditions } = connector.config.confirm ?? {};
+  if (typeof rules.confirm === "boolean") return { when: rules.confirm ? "writes" : "never", by };
   // A shipped tool's own conditions must not excuse it from an operator's "every write".
   const everyWrite = when === "writes" && !conditions.fields && !conditions.only;
   if (code && everyWrite && !rules.confirm?.when) return { when, by: rules.confirm?.by ?? by };

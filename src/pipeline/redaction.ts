@@ -29,11 +29,15 @@ export class CallRedaction {
 
   /** From here on, an echo of the credential or of a secret argument is masked too. */
   prepared({ args, prepared }: ReadyCall): void {
-    this.#credential = prepared.secrets;
-    this.#redactor.know(...prepared.secrets);
     this.#arguments = args;
-    this.#shownArguments = undefined;
+    this.credential(prepared.secrets);
     this.arguments();
+  }
+
+  credential(secrets: string[]): void {
+    this.#credential = secrets;
+    this.#redactor.know(...secrets);
+    this.#shownArguments = undefined;
   }
 
   /** The arguments for a preview or the history, without the operator's forced fields or any token of ours. */
@@ -45,8 +49,17 @@ export class CallRedaction {
     const { _confirm, [tool.connector.config.confirmAlias ?? "_confirm"]: _alias, ...own } = this.#arguments;
     const redactor = redactorFor(scope, tool.connector);
     redactor.know(...this.#credential);
-    const positions = [...secretArguments.map((path) => positionOf(path, "mask")), ...this.#passwordFields()];
-    const masked = redactor.json(unshown.map(splitPath).reduce(withoutField, own as JsonObject), positions);
+    // Until they are valid, arguments may hold a secret in any shape and at any depth.
+    const isValid = this.#arguments !== this.#request.arguments;
+    const strays = isValid
+      ? []
+      : secretArguments.map((path) => `**.${splitPath(path).findLast((key) => /^[^*\d]/.test(key))}`);
+    const paths = [...secretArguments, ...strays];
+    const positions = [...paths.map((path) => positionOf(path, "mask")), ...this.#passwordFields()];
+    const masked = redactor[isValid ? "json" : "error"](
+      unshown.map(splitPath).reduce(withoutField, own as JsonObject),
+      positions,
+    );
     const secrets = redactor.found.map(({ value }) => value).filter((value) => value.length >= SHORTEST_ECHO);
     this.#redactor.know(...secrets);
     this.#shownArguments = (
@@ -126,7 +139,7 @@ export class CallRedaction {
   }
 
   #passwordFields(): Position[] {
-    return (this.#request.tool.detail.secretFields ?? []).map((name) => positionOf(`**.${name}`, "mask"));
+    return (this.#request.tool.detail.secretFields ?? []).map((name) => positionOf(`**.${name}`, "mask_text"));
   }
 }
 

@@ -1,6 +1,7 @@
 import type { Clearance } from "../core/connector.ts";
 import { logFault } from "../core/log.ts";
 import { type Done, isDone, type Outcome, withNotes } from "../core/outcome.ts";
+import { parseJson } from "../support/json.ts";
 import { callInfo, type Steps, stepContext } from "./context.ts";
 import type { ReadyCall } from "./types.ts";
 
@@ -45,7 +46,14 @@ async function presented(call: ReadyCall, reply: Done): Promise<Done> {
   const isJson = reply.text === undefined && reply.blocks === undefined;
   const explained = reply.data === undefined && reply.notes?.length;
   if (!present || !isJson || explained) return reply;
-  return { ...reply, data: call.redaction.data(await present(reply.data ?? null, callInfo(call, call.args))) };
+  // The hook may change its input in place.
+  const unpresented =
+    call.via === "lookup" && reply.data !== undefined ? parseJson(JSON.stringify(reply.data)) : undefined;
+  return {
+    ...reply,
+    unpresented,
+    data: call.redaction.data(await present(reply.data ?? null, callInfo(call, call.args))),
+  };
 }
 
 /** A tool that stops half way has neither happened nor not happened. */

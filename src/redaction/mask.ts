@@ -11,11 +11,15 @@ function isWholeMask(text: string): boolean {
   return text === STARS || (text.length === 11 && text.startsWith(STARS, 3));
 }
 
-// Where a mask sits inside longer text, such as a URL. Markdown's `**a****b**` and a rule of stars are not masks.
-const MASK_WITH_ENDS = /(?<![\w*])[^\s*]{3}\*{4}[^\s*]{4}(?![\w*])/;
-const MASK_AS_VALUE = /(?:[=:/"'>]|\b(?:bearer|basic|token) |: )\*{4}(?![\w*])/i;
+// Where a mask sits inside longer text, such as a URL. Markdown's `**a****b**`, a rule of stars and a C comment are not masks.
+const JOINED_BOLD = /(?<!\*)\*\*[^*\n]{1,200}(?:\*{4}[^*\n]{1,200}){1,20}\*\*(?!\*)/g;
+const MASK_WITH_ENDS = /[^\s*]{3}\*{4}[^\s*]{4}/;
+const MASK_AS_VALUE = /(?:[=:"'>]|\w\/|[\w:=] )\*{4}(?![\w*]|\/(?!\w))/;
 
 /** Whether text is, or holds, something that `mask` made. */
 export function isMasked(text: string): boolean {
-  return text.includes(STARS) && (isWholeMask(text) || MASK_WITH_ENDS.test(text) || MASK_AS_VALUE.test(text));
+  return (
+    text.includes(STARS) &&
+    (isWholeMask(text) || MASK_WITH_ENDS.test(text.replace(JOINED_BOLD, " ")) || MASK_AS_VALUE.test(text))
+  );
 }

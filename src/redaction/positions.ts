@@ -1,6 +1,7 @@
 import { foldName, splitPath } from "../support/paths.ts";
+import type { Treatment } from "./names.ts";
 
-export type Handling = "mask" | "remove" | "show";
+export type Handling = Treatment | "show";
 
 /** A rule by path, and how much of the path is still to be matched. */
 export interface Position {
@@ -21,7 +22,8 @@ export function intoProperty(positions: readonly Position[], name: string): read
   return positions.flatMap((position) => {
     const anyDepth = position.keys[0] === "**";
     const [key, ...rest] = anyDepth ? position.keys.slice(1) : position.keys;
-    const matched = key === "*" || key === folded ? [{ ...position, keys: rest }] : [];
+    const matched =
+      key === "*" || key === folded || (anyDepth && folded.endsWith(`.${key}`)) ? [{ ...position, keys: rest }] : [];
     return anyDepth ? [position, ...matched] : matched;
   });
 }
@@ -38,5 +40,5 @@ export function intoElement(positions: readonly Position[], index: number): read
 export function handlingAt(positions: readonly Position[]): Handling | undefined {
   if (positions.length === 0) return undefined;
   const here = positions.filter(({ keys }) => keys.length === 0).map(({ handling }) => handling);
-  return (["show", "remove", "mask"] as const).find((handling) => here.includes(handling));
+  return (["show", "remove", "mask", "mask_text"] as const).find((handling) => here.includes(handling));
 }

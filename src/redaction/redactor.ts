@@ -1,7 +1,9 @@
 import { isExactNumber, isObject, type Json, type JsonObject, nestsDeeperThan, tryParseJson } from "../support/json.ts";
 import { mapStrings, stringsIn } from "../support/strings.ts";
+import { isComplaint, isDistinctive } from "./guesses.ts";
 import { isMasked, mask } from "./mask.ts";
 import type { SecretNames } from "./names.ts";
+import { pairLabel } from "./pairs.ts";
 import { handlingAt, intoElement, intoProperty, NOWHERE, type Position } from "./positions.ts";
 import { Scrubber } from "./scrubber.ts";
 import { redactProse, redactUrls } from "./text.ts";
@@ -14,8 +16,6 @@ export interface FoundSecret {
 const MOST_FOUND = 50;
 const OPENS_JSON = /^\s*[[{]\s*["[{]/;
 const DEEPEST_EMBEDDED = 64;
-const COMPLAINT =
-  /^(?:is|must|can't|cannot|should|has|does|may not|too|this field|the \w+ (?:field|is|must))(?: [a-z']+| \d{1,3}){1,12}\.?$/i;
 
 /**
  * Redacts everything about one call, and learns as it goes: a secret that it meets under a secret name is then masked
@@ -50,7 +50,7 @@ export class Redactor {
     return again ? (this.#value(redacted, "", positions) ?? null) : redacted;
   }
 
-  /** An error's body. Its strings are prose, and what it says under `password` is most often about the field. */
+  /** An error's body, or arguments that could not be read. Its strings may be prose, forms or broken JSON. */
   error(value: Json, positions: readonly Position[]): Json {
     this.#inError = true;
     const redacted = this.json(value, positions);
@@ -63,6 +63,9 @@ export class Redactor {
     if (handlingAt(positions) === "show") return this.#showText(text);
     if (handlingAt(positions)) return this.#hide(text, "reply", false);
     const parsed = embeddedJson(text);
+    if (parsed === undefined && isJsonLines(text)) {
+      return this.#scrub(text.replace(/^.+$/gm, (line) => this.text(line, positions)));
+    }
     if (parsed === undefined) return this.#scrub(redactProse(text, this.#names, this.#hideInText));
     const redacted = this.json(parsed, positions);
     return redacted === parsed ? this.#given.scrub(text) : JSON.stringify(redacted);
@@ -76,11 +79,10 @@ export class Redactor {
   #value(value: Json | undefined, name: string, positions: readonly Position[]): Json | undefined {
     const handling = handlingAt(positions);
     if (handling === "show") return this.#show(value, name === "");
-    if (handling === "remove") return undefined;
-    if (handling === "mask") return this.#maskAll(value, name, false);
     const treatment = this.#names.treatment(name);
-    if (treatment === "remove") return undefined;
-    if (treatment === "mask") return this.#maskAll(value, name, true);
+    if (handling === "remove" || treatment === "remove") return undefined;
+    if (treatment === "mask" || (treatment && isText(value))) return this.#maskAll(value, name, true);
+    if (handling === "mask" || (handling && isText(value))) return this.#maskAll(value, name, false);
     if (typeof value === "string") return this.#string(value, positions);
     if (typeof value === "number" || isExactNumber(value)) return this.#number(value);
     if (Array.isArray(value)) return this.#array(value, positions);
@@ -99,17 +101,14 @@ export class Redactor {
   }
 
   #object(object: JsonObject, positions: readonly Position[]): JsonObject {
-    const label = pairLabel(object);
     const keys = Object.keys(object);
     let copy: [string, Json | undefined][] | undefined;
     for (let index = 0; index < keys.length; index++) {
       const key = keys[index] as string;
       const value = object[key];
-      const labelled = label !== undefined && (key === "value" || key === "Value");
+      const label = pairLabel(object, key, this.#names);
       const inner = intoProperty(positions, key);
-      const redacted = labelled
-        ? this.#value(value, this.#names.treatment(key) ? key : label, [...inner, ...intoProperty(positions, label)])
-        : this.#value(value, key, inner);
+      const redacted = this.#value(value, label ?? key, label ? [...inner, ...intoProperty(positions, label)] : inner);
       const safeKey = key.length < 8 ? key : this.#scrub(key);
       if (redacted !== value || safeKey !== key) copy ??= keys.slice(0, index).map((kept) => [kept, object[kept]]);
       if (copy && redacted !== undefined) copy.push([safeKey, redacted]);
@@ -150,7 +149,7 @@ export class Redactor {
 
   /** Keeps the shape, so that the model still sees which headers or variables are set. Flags hold no secret. */
   #maskAll(value: Json | undefined, name: string, byName: boolean): Json | undefined {
-    if (typeof value === "string" && this.#inError && COMPLAINT.test(value)) return this.#string(value);
+    if (typeof value === "string" && this.#inError && isComplaint(value)) return this.#string(value);
     if (typeof value === "string") return this.#hide(value, name, byName);
     if (typeof value === "number" || isExactNumber(value)) return this.#hide(JSON.stringify(value), name, false);
     if (Array.isArray(value)) return value.map((element) => this.#maskAll(element, name, false) ?? null);
@@ -181,20 +180,12 @@ export class Redactor {
   }
 }
 
-/** A word such as "required" under the key `password` must not be masked throughout the reply. */
-function isDistinctive(secret: string): boolean {
-  return (
-    secret.length >= 8 &&
-    (secret.length >= 16 || /[^a-z ]/.test(secret.slice(1))) &&
-    !/^[a-z]+( [a-z]+){2}/i.test(secret)
-  );
+function isText(value: Json | undefined): boolean {
+  return typeof value === "string" || (Array.isArray(value) && value.every((element) => typeof element === "string"));
 }
 
-/** The name in a `{name, value}`, `{key, value}` or `{field, value}` entry. */
-function pairLabel(object: JsonObject): string | undefined {
-  if (object.value === undefined && object.Value === undefined) return undefined;
-  const label = object.name ?? object.key ?? object.field ?? object.Name ?? object.Key;
-  return typeof label === "string" ? label : undefined;
+function isJsonLines(text: string): boolean {
+  return /^\{.*\}\r?\n+\{/.test(text) && embeddedJson(text.slice(0, text.indexOf("\n"))) !== undefined;
 }
 
 function embeddedJson(text: string): Json | undefined {

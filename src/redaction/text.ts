@@ -1,25 +1,31 @@
 import type { SecretNames } from "./names.ts";
 
 // Each pattern captures what precedes the value, with the name inside it, and then the value.
-const URL_PARAMETER = /([?&;#]([\w.-]{1,64})=)([^&#\s"'<>\\]+)/g;
+const URL_PARAMETER = /((?:^|[?&;#])([\w.-]{1,64})=)([^&#\s"'<>\\]+)/g;
 const URL_PASSWORD = /(:\/\/[^\s/:@]{0,200}:)([^\s/@]{1,200})(?=@)/g;
 const IN_PROSE = [
   /("name"\s{0,20}:\s{0,20}"([\w.-]{1,64})"\s{0,20},\s{0,20}"value"\s{0,20}:\s{0,20}")((?:[^"\\]|\\.){1,8000})/g,
   /((?<![\w.-])([\w.-]{1,64})["']?[ \t]{0,4}[:=][ \t]{0,4}")((?:[^"\\]|\\.){1,8000})/g,
   /((?<![\w.-])([\w.-]{1,64})["']?[ \t]{0,4}[:=][ \t]{0,4}')([^'\n]{1,8000})/g,
   /(&quot;([\w.-]{1,64})&quot;\s{0,4}:\s{0,4}&quot;)((?:(?!&quot;).){1,8000})/g,
-  /(<([\w.-]{1,64})(?: [^<>]{0,200})?>)([^<]+)(?=<\/)/g,
+  /(<(?:\w{1,32}:)?([\w.-]{1,64})(?: [^<>]{0,200})?>)([^<]+)(?=<\/)/g,
+  /(<(?:\w{1,32}:)?([\w.-]{1,64})(?: [^<>]{0,200})?><!\[CDATA\[)((?:(?!\]\]>).){1,8000})/gs,
+  /(\bname: ["']?([\w.-]{1,64})["']?\r?\n[ \t]{0,80}value: ["']?)([^\s"']+)/g,
   /( name="([\w.-]{1,64})"(?:>| value="))([^<"]+)/g,
 ];
-const UNQUOTED_NAME = /(?<![\w.-])([\w.-]{1,64})(=|: )/g;
+const PRIVATE_KEY = /(-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----\s*)([\w+/=\s\\:,]{16,20000})/g;
+const UNQUOTED_NAME = /(?<![\w.-])([\w.-]{1,64})(=| = |: )/g;
 const UNQUOTED_VALUE = /((?:Bearer|Basic|token) )?([^\s"'&,;<>]+)( [a-z]| \d)?/iy;
 
 type Hide = (secret: string) => string;
 
-/** Masks secrets in the URLs within a string. This is safe for any string of a JSON reply. */
+/** Masks private keys, and secrets in URLs and forms. This is safe for any string of a JSON reply. */
 export function redactUrls(text: string, names: SecretNames, hide: Hide): string {
-  if (!text.includes("=") && !text.includes("@")) return text;
-  return byName(text, URL_PARAMETER, names, hide).replace(
+  const safe = text.includes("PRIVATE KEY-")
+    ? text.replace(PRIVATE_KEY, (_match, header: string, key: string) => header + hide(key))
+    : text;
+  if (!safe.includes("=") && !safe.includes("@")) return safe;
+  return byName(safe, URL_PARAMETER, names, hide).replace(
     URL_PASSWORD,
     (_match, before: string, password: string) => before + hide(password),
   );
@@ -49,7 +55,12 @@ function unquoted(text: string, names: SecretNames, hide: Hide): string {
     UNQUOTED_VALUE.lastIndex = index + before.length;
     const [, scheme = "", value, moreWords] = UNQUOTED_VALUE.exec(text) ?? [];
     // "password: must be longer" is a sentence about the field.
-    if (value === undefined || (separator === ": " && !scheme && moreWords && /^[a-z]{1,12}$/i.test(value))) continue;
+    if (
+      value === undefined ||
+      value === "|" ||
+      (separator === ": " && !scheme && moreWords && /^[a-z]{1,12}$/i.test(value))
+    )
+      continue;
     const start = index + before.length + scheme.length;
     result += text.slice(copiedTo, start) + hide(value);
     copiedTo = start + value.length;

@@ -69,6 +69,8 @@ describe("effects", () => {
     ["PUT /trees", {}, "write"],
     ["DELETE /trees", { operationId: "getRid" }, "destructive"],
     ["GET /auth.revoke", {}, "destructive"],
+    ["GET /removeItem", {}, "destructive"],
+    ["GET /getRemovedItems", {}, "read"],
     ["POST /chat.deleteScheduledMessage", {}, "destructive"],
     ["GET /trees/{id}/delete", { operationId: "getTreesDelete" }, "destructive"],
     ["GET /run.php", { operationId: "removeTree" }, "destructive"],

@@ -22,6 +22,13 @@ const ruled = async (route: string, rules: object) =>
   (await build(openapi, { operations: { [route]: rules } })).tool(route);
 
 describe("operations", () => {
+  it("warn of a reply path that looks misspelt, and not of one that is only undeclared", async () => {
+    const responses = { 200: content({ type: "array", items: object({ creds: object({ pin: text }) }) }) };
+    const operations = { "GET /trees": { redact: ["creds.pin", "[].credz.pin", "undeclared"] } };
+    const { report } = await build(api({ "/trees": { get: { responses } } }), { operations });
+    expect(report.warnings).toEqual([expect.stringMatching(/declares no credz.*Did you mean creds/)]);
+  });
+
   it("can be hidden or listed, and their routes stay known", async () => {
     const hidden = await build(openapi, { operations: { "GET /trees": false, "POST /trees": false } });
     const listed = await build(openapi, { expose: "listed", operations: { "PUT /trees/{id}": {} } });

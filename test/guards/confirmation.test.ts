@@ -10,7 +10,7 @@ const shop = useShop((url) => ({
     operations: {
       "POST /keys": { confirm: { by: "person" } },
       "POST /pings": { confirm: { fields: ["body.loud"] } },
-      "DELETE /campaigns/archived": { confirm: { when: "never" } },
+      "DELETE /campaigns/archived": { confirm: false },
     },
   }),
 }));

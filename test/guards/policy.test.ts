@@ -5,6 +5,8 @@ import { putStrategy, setRules, shopConfig } from "../support/shop.ts";
 
 const HOUR = 3_600_000;
 const operations = {
+  "POST /keys": { budget: false as const },
+  "POST /campaigns": { budget: { daily: "body.daily_budget", current: "body.daily_budget" } },
   "PATCH /ads/{id}": {
     budget: { daily: "body.spend", lifetime: "body.total", current: "body.was", unit: "micros" as const },
   },
@@ -124,13 +126,26 @@ describe("a declared budget", () => {
     [{ items: [{ max_spend: 101 }] }, true],
     [{ lifetime_budget: 1001 }, true],
     [{ daily_budget: true }, true],
+    [{ daily_budget: { a: "x" } }, true],
     [{ daily_budget: 100, lifetime_budget: 1000, budget_id: 98765, suspend_after: 500, budget_type: "fixed" }, false],
   ])("gives way to common names where there is none: %j", async (body, denied) => {
     expect((await (await capped()).call("ping", { body })).isError).toBe(denied);
   });
 });
 
+test("an amount with a limit of its own, or on a tool that declares no budget, is not taken for one", async () => {
+  const client = await ruled("max_daily_budget_per_campaign: 10", "max_daily_budget_increase_pct: 20");
+  expect((await client.call("refund_order", refund(1, 50))).isError).toBe(false);
+  expect((await client.call("create_key", { body: { amount: 50 } })).isError).toBe(false);
+  expect((await client.call("ping", { body: { amount: 50 } })).outcome).toEqual(DENIED);
+});
+
 describe("the percentage cap", () => {
+  test("does not let a proposal be its own baseline", async () => {
+    const client = await ruled("max_daily_budget_increase_pct: 20");
+    expect((await client.call("create_campaign", { body: { daily_budget: 999 } })).text).toContain("cannot be known");
+  });
+
   const raise = async (body: object, tool = "update_campaign") =>
     (await ruled("max_daily_budget_increase_pct: 20%")).call(tool, { id: "1", body });
 

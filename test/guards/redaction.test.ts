@@ -30,6 +30,7 @@ async function reply(answer: Answer, tool = "get_me", args = {}) {
 test.each([
   ...["apiKey", "API_KEY", "api-key", "licenseeSecret", "nodeSecret", "password", "secret"],
   ...["access_token", "refreshToken", "client_secret", "PrivateKey", "smtp_password", "IBAN", "taxId"],
+  ...["X-Auth-Token", "slack_bot_token", "password_hash", "API Key", "Authorization"],
 ])("%s is masked as a key and in a name/value list", async (name) => {
   const { data } = await reply({ json: { deep: [{ [name]: SECRET }], list: [{ name, value: "short" }] } });
   expect(data).toEqual({ deep: [{ [name]: MASKED }], list: [{ name, value: "****" }] });
@@ -43,6 +44,9 @@ test("paging tokens, flags and ordinary text are left alone", async () => {
     has_password: "yes",
     secret: false,
     password: null,
+    authorization: { id: "iauth_1", amount: 5 },
+    api_keys: [{ id: 1 }],
+    tasks: [{ name: "Reset the password", value: 3 }],
     body: "Set password = input() and see https://example.test/?page_token=abc",
   };
   expect((await reply({ json })).data).toEqual(json);
@@ -86,6 +90,18 @@ test.each<[string, Answer]>([
   ["XML", { headers: { "content-type": "text/xml" }, body: `<a><Password>${SECRET}</Password></a>` }],
   ["YAML", { headers: { "content-type": "text/yaml" }, body: `db:\n  password: ${SECRET}\n` }],
   ["a form", { headers: { "content-type": "text/plain" }, body: `scope=a&client_secret=${SECRET}` }],
+  ["an entry with two labels", { json: [{ name: "Prod", key: "password", value: SECRET }] }],
+  ["a list of values", { json: [{ name: "apiKey", values: [SECRET] }, { api_keys: [SECRET] }] }],
+  [
+    "JSON Lines",
+    {
+      headers: { "content-type": "application/x-ndjson" },
+      body: `{"a":1}\n{"name":"secret","a":1,"value":"${SECRET}"}\n`,
+    },
+  ],
+  ["namespaced XML and CDATA", { body: `<a:password>${SECRET}</a:password><secret><![CDATA[${SECRET}]]></secret>` }],
+  ["an INI file", { body: `[db]\nsecret = ${SECRET}\n` }],
+  ["a YAML list", { body: `env:\n  - name: API_KEY\n    value: ${SECRET}\n` }],
   ["an error's message", { status: 400, json: { message: `Bad value ${SECRET}`, password: SECRET } }],
   ["an error's text", { status: 400, body: `error: password=${SECRET} is wrong` }],
   [
@@ -99,10 +115,19 @@ test.each<[string, Answer]>([
   expect(raw).not.toContain(SECRET);
 });
 
-test("a field error about a password is still readable", async () => {
-  const { text } = await reply({ status: 422, json: { message: "Invalid", errors: { password: ["is too short"] } } });
-  expect(text).toBe("ApiError (422): Invalid | Fields: password: is too short");
+test("a private key is masked under any name", async () => {
+  const pem = `-----BEGIN RSA PRIVATE KEY-----\n${"MIIEow".repeat(20)}\n-----END RSA PRIVATE KEY-----`;
+  for (const answer of [{ json: { file: pem } }, { body: `key: |\n  ${pem}` }])
+    expect((await reply(answer)).raw).not.toContain("MIIEowMIIEow");
 });
+
+test.each(["is too short", "required", "Ensure this field has at least 8 characters."])(
+  "a password's field error %j is still readable",
+  async (error) => {
+    const { text } = await reply({ status: 422, json: { message: "Invalid", errors: { password: [error] } } });
+    expect(text).toBe(`ApiError (422): Invalid | Fields: password: ${error}`);
+  },
+);
 
 test("_select sees only what is already masked", async () => {
   expect(
@@ -134,21 +159,28 @@ describe("the caller's key", () => {
 });
 
 describe("a masked value", () => {
-  test.each([MASKED, "****", `https://example.test/?token=${MASKED}`, "https://me:****@example.test/"])(
-    "%s is not written back",
+  test.each([
+    MASKED,
+    "****",
+    `https://example.test/?token=${MASKED}`,
+    "https://me:****@example.test/",
+    "psql --password **** db",
+    "https://chat.test/bot123****NoPQ/send",
+  ])("%s is not written back", async (note) => {
+    const { outcome, text } = await reply({ json: {} }, "ping", { body: { list: [{ note }] } });
+    expect([outcome.code, text, shop.upstream.seen]).toEqual([
+      "invalid_arguments",
+      expect.stringContaining("body.list.0.note"),
+      [],
+    ]);
+  });
+
+  test.each(["**bold****bolder**", "above\n\n****\n\nbelow", "rated *****", "/**** header ****/"])(
+    "is not seen in %j",
     async (note) => {
-      const { outcome, text } = await reply({ json: {} }, "ping", { body: { list: [{ note }] } });
-      expect([outcome.code, text, shop.upstream.seen]).toEqual([
-        "invalid_arguments",
-        expect.stringContaining("body.list.0.note"),
-        [],
-      ]);
+      expect((await reply({ json: {} }, "ping", { body: { note } })).isError).toBe(false);
     },
   );
-
-  test.each(["**bold****bolder**", "above\n\n****\n\nbelow", "rated *****"])("is not seen in %j", async (note) => {
-    expect((await reply({ json: {} }, "ping", { body: { note } })).isError).toBe(false);
-  });
 });
 
 describe("a new credential", () => {
@@ -188,7 +220,12 @@ test("secret arguments reach the upstream, and no result, history, log or stored
   const client = await connect(shop.worker);
   const { raw } = await client.call("ping", { body });
   expect(shop.upstream.last.json).toEqual(body);
-  await client.call("ping", { body: JSON.stringify(body), refused: "before the text is parsed" });
+  await client.call("ping", {
+    body: JSON.stringify(body),
+    value: body.value,
+    form: `password=${body.password}`,
+    broken: `{"secret":"${SECRET}",`,
+  });
   const history = await client.call("toolweir_history", { attempts: true });
   expect(history.data.attempts[1].arguments).toEqual({ body: { password: "typ****-001", value: "typ****0002" } });
   await expect.poll(() => shop.worker.logs.join()).toContain("typ****0002");

@@ -10,6 +10,10 @@ const shop = useShop((url) => ({
     undoCreates: true,
     forwardHeaders: ["x-workspace"],
     operations: {
+      "GET /campaigns/{id}": {
+        redact: [{ path: "extra.hash", remove: true }],
+        present: (data: any) => (data.cents ? { ...data, cents: data.cents / 100 } : data),
+      },
       "POST /campaigns/{id}/pause": { undo: { tool: "resume_campaign", caveats: ["Missed views stay missed."] } },
       // The test chooses the reversal, as an untrusted source might.
       "POST /pings": {
@@ -76,6 +80,34 @@ describe("a derived undo", () => {
     expect([(await undo(client, action)).isError, campaign()]).toEqual([false, ORIGINAL]);
   });
 
+  test("of a PUT keeps a later edit to a field that the write did not touch, and names what it cannot restore", async () => {
+    const { client, action } = await updated(
+      { name: "Summer" },
+      { tool: "replace_campaign", from: { password: "hidden" } },
+    );
+    campaign().status = "paused";
+    const { notes } = await undo(client, action);
+    expect([campaign(), notes]).toEqual([
+      { ...ORIGINAL, status: "paused" },
+      expect.stringContaining("cleared password"),
+    ]);
+  });
+
+  test("leaves the upstream's own fields to it, though the model sent them back", async () => {
+    shop.upstream.answer((seen) => {
+      if (seen.method === "GET") return shop.handle(seen);
+      if (seen.json.version !== campaign().version) return { status: 409 };
+      return { json: Object.assign(campaign(), seen.json, { version: seen.json.version + 1 }) };
+    });
+    const { client, action } = await updated({ name: "Summer", version: 1 }, { from: { version: 1 } });
+    expect([(await undo(client, action)).isError, campaign().name, campaign().version]).toEqual([false, "Spring", 3]);
+  });
+
+  test("is not put off by a field that happens to equal the id", async () => {
+    const { client, action } = await updated({ name: "2" }, { from: { name: "1" } });
+    expect([(await undo(client, action)).isError, campaign().name]).toEqual([false, "1"]);
+  });
+
   test("works where the upstream answers 204 and stores a value in another form", async () => {
     shop.upstream.answer((seen) => {
       if (seen.method === "GET") return shop.handle(seen);
@@ -105,7 +137,10 @@ describe("a derived undo", () => {
     ["a masked field", { password: "next" }, { password: "the-earlier-password" }],
     ["a secret inside an object", { settings: { a: 2 } }, { settings: { a: 1, secret: "s" } }],
     ["an earlier value that is not valid input", { status: "paused" }, { status: "archived" }],
-    ["a rename that moves the path", { name: "2" }, { name: "1" }],
+    ["a rename that moves the path", { name: "2" }, { id: 99, name: "1" }],
+    ["a secret inside text", { note: "ls" }, { password: "Hunter2x9", note: "psql -pHunter2x9" }],
+    ["an object that a rule took a field from", { extra: { url: "b" } }, { extra: { url: "a", hash: "h" } }],
+    ["a field that is presented in another form", { cents: 6000 }, { cents: 5000 }],
   ])("is not offered for %s", async (_name, body, from) => {
     const { client, write, action } = await updated(body, { from });
     expect([write.isError, write.notes]).toEqual([false, expect.stringContaining("cannot be undone")]);
@@ -171,6 +206,22 @@ describe("a derived undo", () => {
     expect([(await undo(client, action)).isError, campaign()]).toEqual([false, ORIGINAL]);
   });
 
+  test("whose outcome is unknown says so, and is tried again with a new key", async () => {
+    const { client, action } = await updated({ name: "Summer" });
+    shop.upstream.answer((seen) => (seen.method === "GET" ? shop.handle(seen) : { status: 500 }));
+    expect((await undo(client, action)).outcome.status).toBe("unknown");
+    shop.upstream.reset();
+    expect((await undo(client, action)).text).toContain("unknown outcome");
+    const again = await client.call("toolweir_undo", { action, apply: true, _idempotency_key: "checked" });
+    expect([again.isError, campaign().name]).toEqual([false, "Spring"]);
+  });
+
+  test("finds the entity inside a data envelope", async () => {
+    shop.upstream.answer((seen) => ({ json: { data: shop.handle(seen).json } }));
+    const { client, action } = await updated({ name: "Summer" });
+    expect([(await undo(client, action)).isError, campaign().name]).toEqual([false, "Spring"]);
+  });
+
   test("is out of reach of another tenant, and of a connection without the tool", async () => {
     const { client, action } = await updated({ name: "Summer" });
     expect((await undo(await connect(shop.worker), action)).outcome.code).toBe("invalid_arguments");
@@ -234,6 +285,13 @@ describe("undoing a create deletes what it created, and apply is no confirmation
       0,
     ]);
     await client.close();
+  });
+
+  test("but not what a 200 says was there already", async () => {
+    shop.upstream.answer(() => ({ json: { id: "old" } }));
+    expect((await (await connect(shop.worker)).call("create_campaign", { body: {} })).notes).toContain(
+      "cannot be undone",
+    );
   });
 
   test("and only while the operator opts in", async () => {

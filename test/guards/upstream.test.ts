@@ -17,7 +17,16 @@ const shop = useShop((url) => ({
       forwardHeaders: ["X-Workspace"],
       allowOrigins: [partner.url],
       timeoutMs: 1500,
-      failure: ({ data }: any) => (data?.ok === false ? { message: data.why, code: "NOPE" } : undefined),
+      tools: [
+        {
+          name: "get_note",
+          description: "Builds its own path.",
+          effect: "read",
+          input: { type: "object", properties: { id: { type: "string" } } },
+          request: ({ id }) => ({ method: "GET", path: `/notes/${id}` }),
+        },
+      ],
+      failure: async ({ data }: any) => (data?.ok === false ? { message: data.why, code: "NOPE" } : undefined),
       operations: { "POST /campaigns": { force: { "body.managedBy": "MCP" }, hide: ["body.note"] } },
     },
     { limits: { replyBytes: 100_000 } },
@@ -86,6 +95,16 @@ describe("the request", () => {
   });
 });
 
+test.each(["..", "a/../../me", "%2e%2e"])(
+  "a code tool that builds its own path cannot be led off it by %s",
+  async (id) => {
+    expect([(await (await client()).call("get_note", { id })).outcome.code, shop.upstream.seen]).toEqual([
+      "invalid_arguments",
+      [],
+    ]);
+  },
+);
+
 describe("a failure", () => {
   test.each<[Answer, string]>([
     [
@@ -115,6 +134,22 @@ describe("a failure", () => {
     [{ status: 400, json: { title: "Bad", detail: "Very bad" } }, "ApiError (400): Bad | Detail: Very bad"],
     [{ status: 400, json: { odd: "shape" } }, 'ApiError (400): {"odd":"shape"}'],
     [{ status: 403, body: "go\naway" }, "ApiError (403): go away"],
+    [
+      { status: 400, json: { code: 21211, message: "Bad To", retry_after: 3 } },
+      "ApiError (400 21211): Bad To | retry_after=3s",
+    ],
+    [
+      { status: 403, json: { error: { code: 403, status: "PERMISSION_DENIED", message: "No" } } },
+      "ApiError (403 PERMISSION_DENIED): No",
+    ],
+    [
+      { status: 422, json: { errors: [{ code: "E42", title: "Bad", detail: "nope", source: { pointer: "/a" } }] } },
+      "ApiError (422 E42): Bad | Fields: /a: nope",
+    ],
+    [
+      { status: 403, headers: { "x-ratelimit-remaining": "0", "x-ratelimit-reset": "90" } },
+      "ApiError (403): HTTP 403 | retry_after=90s",
+    ],
     [{ status: 401 }, "ApiError (401): HTTP 401"],
     [{ json: { ok: false, why: "inside a 200" } }, "ApiError (200 NOPE): inside a 200"],
   ])("%j reads as one line", async (answer, text) => {
@@ -205,6 +240,15 @@ describe("a read's redirect", () => {
     redirectTo(`${partner.url}/file`);
     expect((await (await client()).call("get_me")).isError).toBe(false);
     expect(Object.keys(partner.last.headers).filter((name) => name.startsWith("x-"))).toEqual([]);
+  });
+
+  test("to a sign-in page is no success", async () => {
+    shop.upstream.answer(({ url }) =>
+      url === "/me"
+        ? { status: 302, headers: { location: "/login" } }
+        : { headers: { "content-type": "text/html" }, body: "<html>" },
+    );
+    expect((await (await client()).call("get_me")).outcome.status).toBe("failed");
   });
 
   test("ends when it goes round in a circle", async () => {

@@ -40,7 +40,7 @@ export const shopDescription = {
     },
     "/campaigns": {
       get: operation("listCampaigns", "campaigns"),
-      post: operation("createCampaign", "campaigns", campaign),
+      post: operation("createCampaign", "campaigns", campaign, { responses: { 201: responses[200] } }),
     },
     "/campaigns/archived": { delete: operation("deleteArchived", "campaigns") },
     "/campaigns/{id}": {

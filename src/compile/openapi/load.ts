@@ -47,9 +47,7 @@ export async function loadDescription(
       documents.set(address, document);
       index(document, from, { documents, wanted, isRoot: false });
     } catch (error) {
-      const isLocal = from.protocol === "file:" && url.protocol === "file:" && !from.host;
-      const file = isLocal ? relative(fileURLToPath(new URL(".", url).href), fileURLToPath(from.href)) : address;
-      documents.set(address, new MissingFile(file, `The referenced file ${messageOf(error)}`));
+      documents.set(address, new MissingFile(relativeName(from, url), `The referenced file ${messageOf(error)}`));
     }
   }
   return { name, url, root, references: new References(url, documents), files };
@@ -68,6 +66,15 @@ function locate(source: string | JsonObject, baseDir: string): URL {
 
 function nameOf(url: URL): string {
   return url.protocol === "file:" ? fileURLToPath(url.href) : shownUrl(url);
+}
+
+/** Its address, when either is not a local path or it cannot be one, as with `%ff`. */
+function relativeName(file: URL, root: URL): string {
+  try {
+    return relative(fileURLToPath(new URL(".", root).href), fileURLToPath(file.href));
+  } catch {
+    return file.href;
+  }
 }
 
 function checkReachable(from: URL, root: URL, fetchReferences: boolean): void {

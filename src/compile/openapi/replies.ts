@@ -1,5 +1,6 @@
 import { type Flatten, flattener, listOf } from "../../schema/publish-flatten.ts";
 import { isObject, type Json, type JsonObject } from "../../support/json.ts";
+import { foldName } from "../../support/paths.ts";
 import { objectOf } from "./nodes.ts";
 import type { ApiOperation } from "./operations.ts";
 import type { References } from "./references.ts";
@@ -55,6 +56,20 @@ export class Replies {
       const inner = [...this.#flatten(schema).properties.keys()];
       return inner.length > 0 ? inner.map((key) => `${name}.${key}`) : [name];
     });
+  }
+
+  /** Where a path leaves what the successful replies declare: the key that is not there, and those that are. */
+  strayIn(operation: ApiOperation, keys: string[]): { key: string; known: string[] } | undefined {
+    let schemas = successes(operation).flatMap((content) => schemasOf({ content }));
+    for (const key of keys.filter((each) => !/^\d+$/.test(each))) {
+      const properties = schemas
+        .map((schema) => this.#flatten(schema))
+        .flatMap((flat) => [...(flat.items ? this.#flatten(flat.items) : flat).properties]);
+      if (key.startsWith("*") || properties.length === 0) return undefined;
+      schemas = properties.filter(([name]) => foldName(name) === foldName(key)).map(([, schema]) => schema);
+      if (schemas.length === 0) return { key, known: properties.map(([name]) => name) };
+    }
+    return undefined;
   }
 
   /** The names marked `format: password` anywhere in the request or the replies. */

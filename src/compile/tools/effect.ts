@@ -20,7 +20,7 @@ const NAMES_A_READ = set("status history details detail info log logs summary by
 interface Clues {
   /** The words that end the path. */
   ending: string[];
-  /** The path names an action outright, as `/chat.delete` and `/{name}:cancel` do. */
+  /** The path names an action outright, as `/chat.delete`, `/{name}:cancel` and `/removeItem` do. */
   isCall: boolean;
   pathWords: string[];
   idWords: string[];
@@ -46,7 +46,7 @@ function cluesOf({ key, id, summary, description }: ApiOperation): Clues {
   const [opening = "", next] = wordsOf((summary || description).slice(0, 50));
   return {
     ending: wordsOf(segment.replace(/^.*[.:]/, "")),
-    isCall: /[.:]/.test(segment),
+    isCall: /[.:]/.test(segment) || (/^[a-z]+[A-Z]/.test(segment) && isSureVerb(wordsOf(segment)[0] ?? "")),
     pathWords: wordsOf(path),
     idWords,
     inId: idWords.find(isSureVerb) ?? idWords.find(isVerb) ?? "",

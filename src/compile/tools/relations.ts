@@ -62,7 +62,8 @@ function linkDeleter(creator: DraftTool, deleter: DraftTool, replyFields: string
   const id = publishedName(deleter, member);
   const field = member && idField(member.name, creator.detail.http?.path ?? "", replyFields);
   const linked = link(creator, deleter, id);
-  return id && field && linked ? { ...linked, id, field } : undefined;
+  const only201 = creator.operation?.responses.has("201") || undefined;
+  return id && field && linked ? { ...linked, id, field, only201 } : undefined;
 }
 
 /**

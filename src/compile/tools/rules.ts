@@ -42,12 +42,13 @@ export function applyRules(
 }
 
 function checkGuardedPaths(input: JsonObject, rules: Operation, scope: RuleScope): void {
-  const { unit: _unit, ...money } = rules.budget ?? {};
+  // `current` may name a field of the GET on the same path. If it names nothing, the percentage cap denies.
+  const { unit: _unit, current: _current, ...money } = rules.budget || {};
   const check = (rule: string, path: string | undefined): void => {
     if (path && !Object.hasOwn(rules.force ?? {}, path)) demand(input, splitPath(path), rule, scope);
   };
   for (const path of Object.values(money)) check("budget", path);
-  for (const path of rules.confirm?.fields ?? []) check("confirm.fields", path);
+  for (const path of (typeof rules.confirm === "object" && rules.confirm.fields) || []) check("confirm.fields", path);
   // A wildcard there stands for any key, so only what comes before it can be checked.
   for (const path of rules.secretArguments ?? []) check("secretArguments", path.replace(/(?:^|\.)\*.*/, ""));
 }

@@ -40,6 +40,8 @@ export interface Exchange {
 
 const NO_ANSWER = unusable("The upstream ended its reply without answering.");
 const DELIVERY = 3 * SECOND;
+/** Each answer is a request of ours, and a Worker may make only so many. */
+const MOST_QUESTIONS = 200;
 
 /** Sends one request, once, and waits for its answer. It never rejects. */
 export async function exchange(route: Route, link: Link, options: Exchange): Promise<Answer> {
@@ -59,6 +61,7 @@ export async function exchange(route: Route, link: Link, options: Exchange): Pro
 
   let silence: ReturnType<typeof setTimeout> | undefined;
   let questions = 0;
+  let askedInAll = 0;
   const restartSilence = (): void => {
     if (silence !== undefined) clearTimeout(silence);
     if (questions > 0 || over.signal.aborted) return;
@@ -70,6 +73,9 @@ export async function exchange(route: Route, link: Link, options: Exchange): Pro
 
   /** The server is not silent while it waits for our caller. */
   const respond = async (asked: Message & { id: string | number }): Promise<void> => {
+    if (over.signal.aborted || ++askedInAll > MOST_QUESTIONS + 1) return;
+    if (askedInAll > MOST_QUESTIONS)
+      return giveUp(unusable(`The upstream asked more than ${MOST_QUESTIONS} questions.`));
     questions++;
     restartSilence();
     const response = await listener.asked(asked, over.signal);

@@ -47,7 +47,6 @@ export class RestConnector implements Connector {
     if (code?.request) return this.#preparePlanned(draft, code.request);
     const operation = detail.http as HttpOperation;
     const request = buildRequest(operation, draft.args, this.#routes);
-    if (operation.accept) request.headers.accept ??= operation.accept;
     return this.#prepareRequest(draft, request, operation.server);
   }
 

@@ -21,6 +21,7 @@ export interface Exchange {
 export interface Received {
   status: number;
   headers: Headers;
+  redirected: boolean;
   /** The body, or why there is none. */
   body: Uint8Array | "too_large" | Lost;
 }
@@ -57,14 +58,15 @@ export async function exchange(request: Exchange): Promise<Received | Lost> {
 
 async function attempt(request: Exchange, signal: AbortSignal): Promise<Received | Lost> {
   const lost = (): Lost => ({ lost: signal.aborted ? signal.reason : "connection" });
-  const response = await follow(request, signal).catch(lost);
-  if ("lost" in response) return response;
+  const followed = await follow(request, signal).catch(lost);
+  if ("lost" in followed) return followed;
+  const { response, hops } = followed;
   const body = await readBody(response, request.replyBytes).catch(lost);
-  return { status: response.status, headers: response.headers, body: body ?? "too_large" };
+  return { status: response.status, headers: response.headers, redirected: hops > 0, body: body ?? "too_large" };
 }
 
 /** The runtime's own following would carry a custom key header, and a 307's body, to any host. */
-async function follow(request: Exchange, signal: AbortSignal): Promise<Response> {
+async function follow(request: Exchange, signal: AbortSignal): Promise<{ response: Response; hops: number }> {
   const { credential } = request;
   let { url, method, body } = request;
   let atHome = true;
@@ -75,10 +77,10 @@ async function follow(request: Exchange, signal: AbortSignal): Promise<Response>
     const target = atHome ? withQueryCredential(url, credential) : url;
     const response = await request.fetch(target, { method, headers, body, signal, redirect: "manual" });
     const next = request.isRead && hops < MOST_REDIRECTS ? redirectTarget(response, url) : undefined;
-    if (!next) return response;
+    if (!next) return { response, hops };
     if (next.origin !== new URL(url).origin) {
       const carriesKey = credential.secrets.some((secret) => next.href.includes(encodeURIComponent(secret)));
-      if (!request.allowOrigins.includes(next.origin) || carriesKey || body !== undefined) return response;
+      if (!request.allowOrigins.includes(next.origin) || carriesKey || body !== undefined) return { response, hops };
       atHome = false;
     }
     await response.body?.cancel();
@@ -116,7 +118,14 @@ function retryWait(reply: Received | Lost, retries: number): number | undefined 
 /** In seconds, from either form that RFC 9110 allows. */
 export function retryAfter(headers: Headers): number | undefined {
   const value = headers.get("retry-after")?.trim();
-  if (!value) return undefined;
+  if (!value) return quotaReset(headers);
   const seconds = /^\d+(\.\d+)?$/.test(value) ? Number(value) : (Date.parse(value) - Date.now()) / 1000;
   return Number.isFinite(seconds) ? Math.max(0, Math.ceil(seconds)) : undefined;
+}
+
+/** GitHub and others give only the time, in seconds since the epoch or from now, at which a spent quota resets. */
+function quotaReset(headers: Headers): number | undefined {
+  const reset = headers.get("x-ratelimit-remaining") === "0" ? Number(headers.get("x-ratelimit-reset")) : 0;
+  if (!(reset > 0 && reset < 1e10)) return undefined;
+  return Math.max(0, Math.ceil(reset > 1e9 ? reset - Date.now() / 1000 : reset));
 }

@@ -14,7 +14,12 @@ const REQUEST_ID_HEADERS = [
 ];
 
 /** Decides what a reply means. It sends nothing. */
-export function judge(config: ConnectorConfig, tool: string, request: Exchange, reply: Received | Lost): Done | Failed {
+export async function judge(
+  config: ConnectorConfig,
+  tool: string,
+  request: Exchange,
+  reply: Received | Lost,
+): Promise<Done | Failed> {
   if ("lost" in reply) return lost(request, reply);
   const { status, headers, body } = reply;
   const accepted = status >= 200 && status < 300;
@@ -24,9 +29,12 @@ export function judge(config: ConnectorConfig, tool: string, request: Exchange, 
     body instanceof Uint8Array ? decodeBody(body, headers.get("content-type"), `toolweir://reply/${tool}`) : {};
   let problem: Problem | undefined;
   try {
-    problem = config.failure?.({ tool, status, headers, data: content.data ?? content.text });
+    problem = await config.failure?.({ tool, status, headers, data: content.data ?? content.text });
   } catch {
     if (accepted) return undecided(request, status, "The connector could not tell whether the reply was a success.");
+  }
+  if (accepted && reply.redirected && isUnaskedPage(request, headers)) {
+    problem ??= { message: "Redirected to a web page, most likely for signing in, in place of the data." };
   }
   if (accepted && !problem) return done(status, content, pagingNote(headers));
   return {
@@ -44,6 +52,10 @@ export function judge(config: ConnectorConfig, tool: string, request: Exchange, 
 /** Whether a write with this status surely did not happen. A 302 or 303 often follows one that did. */
 export function saysNo(status: number): boolean {
   return status < 500 ? status !== 302 && status !== 303 : status === 501 || status === 503;
+}
+
+function isUnaskedPage({ headers: sent }: Exchange, received: Headers): boolean {
+  return received.get("content-type")?.includes("text/html") === true && /^[^,]*json$/.test(sent.accept ?? "");
 }
 
 function done(httpStatus: number, content: Content, note?: string): Done {

@@ -1,7 +1,8 @@
 import { dataOf, isDone } from "../../core/outcome.ts";
+import { argumentPathOf } from "../../strategy/match.ts";
 import type { Rule } from "../../strategy/types.ts";
 import { type Amount, amountOf, formatAmount } from "../../support/decimal.ts";
-import { splitPath, valueAt } from "../../support/paths.ts";
+import { foldName, splitPath, valueAt } from "../../support/paths.ts";
 import { currentState } from "../current.ts";
 import type { ReadyCall } from "../types.ts";
 import { keysOf, type Proposal, proposalsIn, readBudget } from "./proposals.ts";
@@ -20,7 +21,7 @@ export async function checkBudget(call: ReadyCall, strategies: InForce[]): Promi
   );
   const { tool } = call;
   if (caps.length === 0 || tool.effect === "read") return;
-  const proposals = proposalsIn(call.args, tool.rules.budget);
+  const proposals = tool.rules.budget === false ? [] : proposalsIn(call.args, tool.rules.budget);
   // The caps that need no request go first.
   caps.sort((a, b) => Number(a.rule.key.endsWith("_pct")) - Number(b.rule.key.endsWith("_pct")));
 
@@ -28,7 +29,9 @@ export async function checkBudget(call: ReadyCall, strategies: InForce[]): Promi
     const deny = (reason: string): Error => denial(strategy, rule, reason);
     if (tool.budgetProblem)
       throw deny(`${tool.name} declares its budget wrongly (${tool.budgetProblem}), so it cannot be checked`);
-    for (const proposal of proposals) {
+    // A tenant's own rule cannot excuse an amount from the operator's cap.
+    const speaking = strategies.filter((other) => other === strategy || other.whose === "operator");
+    for (const proposal of proposals.filter((each) => !isOtherMoney(call, each, speaking))) {
       const { amount, channel } = proposal;
       const name = proposal.path.join(".");
       if (amount === undefined || amount < 0n)
@@ -49,15 +52,30 @@ export async function checkBudget(call: ReadyCall, strategies: InForce[]): Promi
   }
 }
 
+/** A bare `amount` with a `max` or `daily_total` of its own, such as a refund's, has been told apart from a budget. */
+function isOtherMoney({ tool }: ReadyCall, { path }: Proposal, strategies: InForce[]): boolean {
+  if (tool.rules.budget || !/^(?:total)?amount/.test(foldName(path.at(-1) ?? ""))) return false;
+  const plain = (keys: string[] = []): string =>
+    keys
+      .filter((key) => !/^(?:\d+|\*)$/.test(key))
+      .map(foldName)
+      .join(".");
+  const names = (rule: Rule): boolean =>
+    "target" in rule && plain(argumentPathOf(rule.target, tool.name)) === plain(path);
+  return strategies.some(({ rules }) => rules.some(names));
+}
+
 /** Where the upstream can be asked, the model is not believed: it could name any baseline that suits it. */
 async function currentBudget(call: ReadyCall, { path, micros }: Proposal): Promise<Amount | undefined> {
-  const declared = call.tool.rules.budget?.current;
+  const { current: declared, daily } = call.tool.rules.budget || {};
   const reading = currentState(call);
-  if (!reading)
-    return declared === undefined ? undefined : readBudget(valueAt(call.args, keysOf(call.args, declared)), micros);
+  if (!reading) {
+    if (declared === undefined || declared === daily) return undefined;
+    return readBudget(valueAt(call.args, keysOf(call.args, declared)), micros);
+  }
   const outcome = await reading;
   if (!isDone(outcome)) return undefined;
-  const state = dataOf(outcome);
+  const state = outcome.unpresented ?? dataOf(outcome);
   const places = [path, ...(declared === undefined ? [] : [splitPath(declared)])].map((keys) =>
     keys[0] === "body" ? keys.slice(1) : keys,
   );

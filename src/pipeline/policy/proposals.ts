@@ -55,9 +55,10 @@ function search(value: Json | undefined, path: string[], within?: Proposal["chan
   const channel = /lifetime|total/.test(name) ? "lifetime" : /daily/.test(name) ? "daily" : (within ?? "daily");
   const isBudget = common !== undefined || suggested;
   if (Array.isArray(value) || isObject(value)) {
-    return Object.entries(value).flatMap(([key, child]) =>
+    const found = Object.entries(value).flatMap(([key, child]) =>
       search(child, [...path, key], isBudget ? channel : undefined),
     );
+    return found.length === 0 && common !== undefined ? [{ channel, path, micros: false }] : found;
   }
   if (!isBudget || isBlank(value)) return [];
   const micros = name.endsWith("micros");

@@ -11,11 +11,16 @@ import { entryOf } from "../entry.ts";
 import { siblingTool } from "../find.ts";
 import { CallRedaction } from "../redaction.ts";
 import type { CallRequest } from "../types.ts";
+import { entityIn, isWritable, pick } from "./derive.ts";
 import type { UndoPlan } from "./plan.ts";
 
-export { describePlan, planUndo, type UndoPlan } from "./plan.ts";
-
 type Change = NonNullable<Reversal["change"]>;
+
+/** The state now, or else why there is none. */
+interface Reading {
+  state?: JsonObject;
+  failure: Outcome;
+}
 
 const DIFFERENCE_BYTES = 4000;
 
@@ -29,12 +34,13 @@ export interface UndoOptions {
 export async function applyUndo(plan: UndoPlan, { token, idempotencyKey, by }: UndoOptions): Promise<Outcome> {
   const { action, scope, tool, undo } = plan;
   const { change, caveats = [] } = undo.reversal;
-  const args = { ...undo.reversal.arguments, _confirm: token, _idempotency_key: idempotencyKey };
+  const now = change && (change.after || undo.carry) ? await stateOf(plan, change) : undefined;
+  const args = { ...withCarried(plan, now?.state), _confirm: token, _idempotency_key: idempotencyKey };
   const request: CallRequest = { scope, tool, arguments: args, via: "undo", undoes: action, confirmedBy: by };
 
   // A repeat or a later round belongs to an undo that has been checked already.
   const isFirst = !plan.done && !scope.client?.round?.state.intent;
-  const obstacle = isFirst && change?.after ? await laterEdit(plan, change, change.after) : undefined;
+  const obstacle = isFirst && change && now ? laterEdit(plan, change, now) : undefined;
   if (obstacle) {
     const entry = entryOf({ ...request, redaction: new CallRedaction(request) }, obstacle);
     await tenantOf(scope).note(tool.name, obstacle.status, entry);
@@ -50,10 +56,15 @@ export async function applyUndo(plan: UndoPlan, { token, idempotencyKey, by }: U
   return { ...failure, cause: "tool", action: outcome.action, httpStatus: outcome.httpStatus };
 }
 
-async function laterEdit(plan: UndoPlan, change: Change, after: JsonObject): Promise<Outcome | undefined> {
-  const { state, failure } = await stateOf(plan, change);
+function withCarried({ tool, undo: { reversal, carry = [] } }: UndoPlan, state: JsonObject = {}): JsonObject {
+  const { body } = reversal.arguments;
+  const carried = carry.filter((field) => isWritable(tool, field, valueAt(state, [field])));
+  return isObject(body) ? { ...reversal.arguments, body: { ...body, ...pick(state, carried) } } : reversal.arguments;
+}
+
+function laterEdit(plan: UndoPlan, change: Change, { state, failure }: Reading): Outcome | undefined {
   if (!state) return withNotes(failure, "The undo was not sent, because the current state could not be read.");
-  const changed = differences(state, change, after, plan.undo.sent);
+  const changed = differences(state, change, change.after ?? {}, plan.undo.sent);
   // The history keeps only a refusal's first line, and the second holds captured state.
   const message = `The fields have changed since ${plan.action}, so an undo would overwrite a later edit.\n${changed}`;
   return changed === undefined ? undefined : refused(new Refusal("conflict", message));
@@ -71,18 +82,14 @@ async function readBack(
   return left === undefined ? undefined : { status: "failed", text: `${accepted} did not restore: ${left}` };
 }
 
-async function stateOf(
-  { scope, tool: { connector } }: UndoPlan,
-  { read }: Change,
-): Promise<{ state?: JsonObject; failure: Outcome }> {
+async function stateOf({ scope, tool: { connector } }: UndoPlan, { read, before }: Change): Promise<Reading> {
   const failure = refused(new Refusal("unavailable", `${read.tool} no longer gives the state that this undo needs.`));
   const tool = await siblingTool(scope, connector, read.tool).catch(() => undefined);
   if (tool?.effect !== "read") return { failure };
   const uncancellable = alone(scope, new AbortController().signal);
   const outcome = await callTool({ scope: uncancellable, tool, arguments: read.arguments, via: "lookup" });
   if (!isDone(outcome)) return { failure: outcome };
-  const state = dataOf(outcome);
-  return { state: isObject(state) ? state : undefined, failure };
+  return { state: entityIn(dataOf(outcome), before), failure };
 }
 
 /** The changed fields that hold neither the expected value nor its alternative, as JSON. */

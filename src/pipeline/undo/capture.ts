@@ -2,7 +2,7 @@ import type { Reversal } from "../../config/code.ts";
 import { SECOND } from "../../config/limits.ts";
 import { forwardedTo } from "../../connectors/headers.ts";
 import { logFault } from "../../core/log.ts";
-import { dataOf, isDone, type Outcome, StepEnded } from "../../core/outcome.ts";
+import { type Done, dataOf, isDone, type Outcome, StepEnded } from "../../core/outcome.ts";
 import { Refusal } from "../../core/refusal.ts";
 import { isObject, type JsonObject } from "../../support/json.ts";
 import { splitPath, valueAt } from "../../support/paths.ts";
@@ -10,7 +10,7 @@ import { alone, readOnlyContext } from "../context.ts";
 import { linkedArguments, linkedTool } from "../current.ts";
 import { siblingTool } from "../find.ts";
 import type { ReadyCall } from "../types.ts";
-import { derive, isDerivable, ownArguments, pick, refine } from "./derive.ts";
+import { derive, entityIn, isDerivable, ownArguments, pick, refine } from "./derive.ts";
 import type { Undo } from "./stored.ts";
 import { vet } from "./vet.ts";
 
@@ -54,12 +54,12 @@ export async function finishCapture(call: ReadyCall, captured: Captured, reply: 
   const { change } = reversal;
   if (!change || change.after) return captured;
   const fields = Object.keys(change.before);
-  const echoed = sent && isDone(reply) ? dataOf(reply) : undefined;
-  const echoesAll = isObject(echoed) && fields.every((field) => Object.hasOwn(echoed, field));
-  const state = echoesAll ? echoed : reply.status === "ok" ? await reread(call, change.read) : undefined;
+  const echoed = sent && isDone(reply) ? entityIn(dataOf(reply), change.before) : undefined;
+  const echoesAll = echoed && fields.every((field) => Object.hasOwn(echoed, field));
+  const state = echoesAll ? echoed : reply.status === "ok" ? await reread(call, change) : undefined;
   if (state === "gone") return { none: "it is no longer at the same address" };
   if (sent) {
-    const refined = refine(captured, state ?? { ...change.before, ...sent });
+    const refined = refine(call, captured, state ?? { ...change.before, ...sent });
     return typeof refined === "string" ? { none: refined } : { ...captured, ...refined };
   }
   if (state) return { ...captured, reversal: { ...reversal, change: { ...change, after: pick(state, fields) } } };
@@ -85,22 +85,22 @@ async function vetted(
 
 async function reread(
   call: ReadyCall,
-  read: { tool: string; arguments: JsonObject },
+  { read, before }: NonNullable<Reversal["change"]>,
 ): Promise<JsonObject | "gone" | undefined> {
   const tool = await siblingTool(call.scope, call.tool.connector, read.tool).catch(() => undefined);
   if (tool?.effect !== "read") return undefined;
   const scope = alone(call.scope, AbortSignal.timeout(REREAD_TIME));
   const outcome = await call.reenter({ scope, tool, arguments: read.arguments, via: "lookup" });
   if (!isDone(outcome)) return outcome.status === "failed" && outcome.httpStatus === 404 ? "gone" : undefined;
-  const state = dataOf(outcome);
-  return isObject(state) ? state : undefined;
+  return entityIn(dataOf(outcome), before);
 }
 
-async function deleteCreated(call: ReadyCall, reply: Outcome): Promise<Captured> {
+async function deleteCreated(call: ReadyCall, reply: Done): Promise<Captured> {
   const { connector, detail, rules } = call.tool;
   if (!connector.config.undoCreates || !detail.deleter || rules.undo === false || call.undoes !== undefined)
     return UNDECLARED;
   const { deleter } = detail;
+  if (deleter.only201 && reply.httpStatus !== 201) return { none: "the upstream did not say that it created anything" };
   const id =
     valueAt(dataOf(reply), splitPath(deleter.field)) ?? valueAt(dataOf(reply), splitPath(deleter.field).slice(-1));
   if (id === undefined || id === null || isObject(id) || Array.isArray(id))

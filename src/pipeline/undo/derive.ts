@@ -1,6 +1,6 @@
 import type { Reversal } from "../../config/code.ts";
+import type { Tool } from "../../core/connector.ts";
 import { dataOf, isDone } from "../../core/outcome.ts";
-import { isMasked } from "../../redaction/mask.ts";
 import { isObject, type Json, type JsonObject, sameJson } from "../../support/json.ts";
 import { foldName, splitPath, valueAt, withoutField } from "../../support/paths.ts";
 import { stringsIn } from "../../support/strings.ts";
@@ -8,11 +8,11 @@ import { currentState, linkedArguments, linkedTool } from "../current.ts";
 import type { ReadyCall } from "../types.ts";
 import type { Undo } from "./stored.ts";
 
-const NAMES_AN_ENTITY = /(?:name|slug|key|id|login|path|number|code|handle|email|title)$/;
+const NAMES_AN_ENTITY = /(?:name|slug|key|login|path|number|code|handle|email|title)$/;
 const KEPT_BY_THE_UPSTREAM = /updated|modified|version|etag|revision/;
 const PRECONDITION = /^if(?:match|unmodifiedsince)$/;
 
-export type Derived = Pick<Undo, "reversal" | "sent">;
+export type Derived = Pick<Undo, "reversal" | "sent" | "carry">;
 
 export function isDerivable({ tool: { detail } }: ReadyCall): boolean {
   return detail.reader !== undefined && (detail.http?.method === "PUT" || detail.http?.method === "PATCH");
@@ -32,57 +32,77 @@ export async function derive(call: ReadyCall): Promise<Derived | string> {
   const { http, reader } = call.tool.detail;
   const { body: sent, ...address } = ownArguments(call);
   const liftsFromBody = Object.values(http?.moves ?? {}).some(([first]) => first === "body");
-  if (!reader || !isObject(sent) || liftsFromBody || http?.body?.mediaType.includes("json-patch"))
+  if (!reader || !isObject(sent) || liftsFromBody || http?.body?.mediaType.includes("json-patch")) {
     return "its body is not a plain set of fields";
+  }
   if (Object.keys(sent).length === 0) return "it sets no field";
   const outcome = await currentState(call);
-  const state = outcome && isDone(outcome) ? dataOf(outcome) : undefined;
-  if (!isObject(state)) return "its earlier state could not be read";
-
-  const before: JsonObject = {};
-  for (const [field, value] of Object.entries(sent)) {
-    const earlier = valueAt(state, [field]);
-    if (earlier === undefined || !covers(earlier, value))
-      return `the earlier value of ${field} is not shown by the upstream`;
-    if (!isRestorable(call, field, earlier)) return `the earlier value of ${field} is masked, or is not valid as input`;
-    if (movesPath(call, field, earlier, value)) return `changing ${field} moves it to another address`;
-    before[field] = earlier;
-  }
-  // A PUT may clear what it leaves out.
-  for (const field of http?.method === "PUT" ? (call.tool.schema.propertiesAt(["body"]) ?? []) : []) {
-    const earlier = valueAt(state, [field]);
-    const wanted = !Object.hasOwn(before, field) && !KEPT_BY_THE_UPSTREAM.test(foldName(field));
-    if (wanted && earlier !== undefined && isRestorable(call, field, earlier)) before[field] = earlier;
-  }
-  const read = { tool: (await linkedTool(call, reader)).localName, arguments: linkedArguments(call, reader) };
-  const kept = Object.entries(address).filter(([name]) => !PRECONDITION.test(foldName(name)));
-  return {
-    reversal: {
-      tool: call.tool.localName,
-      arguments: { ...Object.fromEntries(kept), body: before },
-      change: { read, before },
-    },
-    sent,
+  const read = outcome && isDone(outcome) ? outcome : undefined;
+  const state = read && entityIn(dataOf(read), sent);
+  if (!state) return "its earlier state could not be read";
+  const readTool = await linkedTool(call, reader);
+  const raw = entityIn(read.unpresented, sent);
+  const unusable = (field: string): string | undefined => {
+    const value = valueAt(state, [field]);
+    if (raw && Object.hasOwn(raw, field) && !sameJson(raw[field], value)) return "is shown in another form";
+    if ((Array.isArray(value) || isObject(value)) && mayRemoveFrom(readTool, field)) return "is not shown whole";
+    return isWritable(call.tool, field, value) ? undefined : "is masked, or is not valid as input";
   };
+
+  for (const [field, value] of Object.entries(sent)) {
+    const reason = covers(valueAt(state, [field]), value) ? unusable(field) : "is not shown by the upstream";
+    if (reason) return `the earlier value of ${field} ${reason}`;
+    if (movesPath(call, state, field, value)) return `changing ${field} moves it to another address`;
+  }
+  const omitted = leftOutOfPut(call, sent).filter((field) => valueAt(state, [field]) !== undefined);
+  const lost = omitted.filter((field) => unusable(field) && valueAt(state, [field]) !== null);
+  const before = pick(state, [...Object.keys(sent), ...omitted.filter((field) => !unusable(field))]);
+  const kept = Object.entries(address).filter(([name]) => !PRECONDITION.test(foldName(name)));
+  const reversal = {
+    tool: call.tool.localName,
+    arguments: { ...Object.fromEntries(kept), body: before },
+    change: { read: { tool: readTool.localName, arguments: linkedArguments(call, reader) }, before },
+    caveats:
+      lost.length === 0 ? undefined : [`If the write cleared ${lost.join(", ")}, the undo does not restore that.`],
+  };
+  return { reversal, sent };
 }
 
 /** Once the new state is known: keeps only what the write touched, and notices a write that added to a value. */
-export function refine({ reversal, sent = {} }: Derived, after: JsonObject): Derived | string {
+export function refine(call: ReadyCall, { reversal, sent = {} }: Derived, after: JsonObject): Derived | string {
   const change = reversal.change as NonNullable<Reversal["change"]>;
-  const appended = Object.keys(sent).find((field) => wasAppended(change.before[field], sent[field], after[field]));
-  if (appended !== undefined) return `it added to ${appended} and did not replace it`;
-  const touched = Object.keys(change.before).filter(
-    (field) => Object.hasOwn(sent, field) || !sameJson(change.before[field], after[field]),
+  // Models send back what they read, timestamps and version numbers included. Those go on as the upstream left them.
+  const theirs = Object.keys(sent).filter(
+    (field) => KEPT_BY_THE_UPSTREAM.test(foldName(field)) && !sameJson(after[field], sent[field]),
   );
-  const [before, narrowed] = [change.before, after].map((state) => pick(state, touched)) as [JsonObject, JsonObject];
+  const touched = Object.keys(change.before).filter((field) =>
+    Object.hasOwn(sent, field) ? !theirs.includes(field) : !sameJson(change.before[field], after[field]),
+  );
+  const appended = touched.find((field) => wasAppended(change.before[field], sent[field], after[field]));
+  if (appended !== undefined) return `it added to ${appended} and did not replace it`;
+  const before = pick(change.before, touched);
+  const carry = [...theirs, ...leftOutOfPut(call, before)];
   return {
     reversal: {
       ...reversal,
-      arguments: { ...reversal.arguments, body: before },
-      change: { ...change, before, after: narrowed },
+      arguments: { ...reversal.arguments, body: { ...pick(after, theirs), ...before } },
+      change: { ...change, before, after: pick(after, touched) },
     },
     sent,
+    carry: carry.length === 0 ? undefined : carry,
   };
+}
+
+/** A PUT may clear what it leaves out. */
+function leftOutOfPut({ tool }: ReadyCall, body: JsonObject): string[] {
+  const writable = tool.detail.http?.method === "PUT" ? (tool.schema.propertiesAt(["body"]) ?? []) : [];
+  return writable.filter((field) => !Object.hasOwn(body, field) && !KEPT_BY_THE_UPSTREAM.test(foldName(field)));
+}
+
+/** The object that has these fields. Many APIs wrap it in `data`. */
+export function entityIn(reply: Json | undefined, fields: JsonObject): JsonObject | undefined {
+  if (!isObject(reply)) return undefined;
+  return isObject(reply.data) && !Object.keys(fields).some((field) => Object.hasOwn(reply, field)) ? reply.data : reply;
 }
 
 export function pick(state: JsonObject, fields: string[]): JsonObject {
@@ -95,19 +115,37 @@ function covers(earlier: Json | undefined, sent: Json | undefined): boolean {
   return Object.entries(sent).every(([key, value]) => covers(valueAt(earlier, [key]), value));
 }
 
-function isRestorable({ tool }: ReadyCall, field: string, value: Json): boolean {
-  return !stringsIn(value).some(([text]) => isMasked(text)) && tool.schema.fits(["body", field], value);
+export function isWritable(tool: Tool, field: string, value: Json | undefined): boolean {
+  const isMasked = stringsIn(value).some(([text]) => text.includes("****"));
+  return value !== undefined && !isMasked && tool.schema.fits(["body", field], value);
 }
 
-function movesPath({ tool, args }: ReadyCall, field: string, earlier: Json, sent: Json | undefined): boolean {
+/** Unlike a mask, a removal leaves no trace in the value. */
+function mayRemoveFrom({ rules, connector }: Tool, field: string): boolean {
+  const reaches = (path: string): boolean =>
+    splitPath(path)
+      .slice(0, -1)
+      .some((key) => key.startsWith("*") || foldName(key) === foldName(field));
+  const byName = connector.config.redact?.some((rule) => typeof rule === "object");
+  return byName === true || rules.redact?.some((rule) => typeof rule === "object" && reaches(rule.path)) === true;
+}
+
+function movesPath({ tool, args }: ReadyCall, state: JsonObject, field: string, sent: Json | undefined): boolean {
   const { parameters = [], moves = {} } = tool.detail.http ?? {};
-  if (sameJson(earlier, sent) || typeof earlier === "object") return false;
+  if (sameJson(state[field], sent)) return false;
   return parameters.some((parameter) => {
-    const published =
-      Object.keys(moves).find((name) => moves[name]?.join(".") === parameter.argument) ?? parameter.argument;
-    const isAddress =
-      parameter.in === "path" && String(args[published]).toLowerCase() === String(earlier).toLowerCase();
-    return isAddress && (foldName(field) === foldName(parameter.name) || NAMES_AN_ENTITY.test(foldName(field)));
+    const published = Object.keys(moves).find((name) => moves[name]?.join(".") === parameter.argument);
+    const address = String(args[published ?? parameter.argument]).toLowerCase();
+    const holders = Object.keys(state).filter(
+      (key) => typeof state[key] !== "object" && String(state[key]).toLowerCase() === address,
+    );
+    // Where the field that is the address can be told, another with the same value is a coincidence.
+    const own =
+      holders.find((key) => foldName(key) === foldName(parameter.name)) ?? holders.find((key) => key === "id");
+    return (
+      parameter.in === "path" &&
+      (own === undefined ? holders.includes(field) && NAMES_AN_ENTITY.test(foldName(field)) : own === field)
+    );
   });
 }
 

@@ -20,13 +20,16 @@ export interface UndoPlan {
 }
 
 /** Throws a `Refusal` that says why, when the action cannot be undone. It changes nothing. */
-export async function planUndo(caller: Scope, id: string, { mayBeRepeat = false } = {}): Promise<UndoPlan> {
+export async function planUndo(caller: Scope, id: string, { hasKey = false } = {}): Promise<UndoPlan> {
   const action = await tenantOf(caller).attempt(id);
   if (!action?.isAction) {
     throw new Refusal("invalid_arguments", "action: there is no such action. toolweir_history lists them.");
   }
-  if (action.undoneBy && !mayBeRepeat)
-    throw new Refusal("conflict", `${id} has already been undone, by ${action.undoneBy}.`);
+  const inDoubt = action.undoneBy && (await tenantOf(caller).attempt(action.undoneBy))?.status === "unknown";
+  if (action.undoneBy && !hasKey) {
+    const doubt = `An undo of ${id} (${action.undoneBy}) has an unknown outcome. Check with a read. To try again, add a new _idempotency_key.`;
+    throw new Refusal("conflict", inDoubt ? doubt : `${id} has already been undone, by ${action.undoneBy}.`);
+  }
   if (action.status === "sending") throw new Refusal("conflict", `${id} is still running.`, { retryAfter: 5 });
   const cannot = (reason: string): Refusal => new Refusal("policy", `${id} cannot be undone: ${reason}.`);
   if (action.undoes) throw cannot("it is itself an undo");
@@ -38,7 +41,7 @@ export async function planUndo(caller: Scope, id: string, { mayBeRepeat = false 
   const scope = { ...caller, forwarded: undo.headers };
   const tool = await vet(scope, connector, undo);
   if (typeof tool === "string") throw cannot(tool);
-  return { action: id, scope, tool, undo, done: action.undoneBy !== undefined };
+  return { action: id, scope, tool, undo, done: action.undoneBy !== undefined && !inDoubt };
 }
 
 /** The plan as a model or a person may see it. */

@@ -9,6 +9,8 @@ export interface Undo {
   reversal: Reversal & { arguments: JsonObject };
   /** The values that the write sent, which the upstream may store in another form. */
   sent?: JsonObject;
+  /** Fields that a PUT must send again as they are when the undo runs, or it would clear them. */
+  carry?: string[];
   /** The one destructive reversal allowed: it deletes what this very action created. */
   deletesCreated?: true;
   /** The write's forwarded headers, so that the undo reaches the same workspace. */

@@ -1,6 +1,7 @@
 import type { Connector, Tool } from "../../core/connector.ts";
 import { Refusal } from "../../core/refusal.ts";
 import type { Scope } from "../../core/scope.ts";
+import { stringsIn } from "../../support/strings.ts";
 import { finalArguments, splitControls } from "../arguments.ts";
 import { siblingTool } from "../find.ts";
 import type { Undo } from "./stored.ts";
@@ -26,6 +27,8 @@ export async function vet(
   if (destructive && !(deletesCreated && connector.config.undoCreates)) return `its reversal, ${name}, is destructive`;
   if (!tool) return `its reversal, ${name}, is not a tool of ${connector.id}`;
   if (tool.effect === "read") return `its reversal, ${name}, changes nothing`;
+  // A short secret inside longer text leaves only its stars, so here any four are taken for a mask.
+  if (stringsIn(reversal.arguments).some(([text]) => text.includes("****"))) return "its earlier state is masked";
   const [given, controls] = splitControls({ tool, arguments: reversal.arguments });
   if (Object.values(controls).some((value) => value !== undefined))
     return "its reversal sets arguments that are not the tool's";

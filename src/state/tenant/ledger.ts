@@ -90,7 +90,7 @@ export class Ledger {
     const undone = intent.undoes === undefined ? undefined : this.#attempts.row(intent.undoes);
     const earlier = this.earlier(intent);
     if (earlier) return earlier;
-    if (intent.undoes !== undefined && undone?.undone_by !== null) return { kind: "already_undone" };
+    if (intent.undoes !== undefined && !this.#mayUndo(undone, intent)) return { kind: "already_undone" };
     const quota = this.#quotas.exceeded(intent.claim);
     if (quota) return { kind: "over_quota", quota };
     if (intent.spend && !this.#records.take(intent.spend.kind, intent.spend.id)) return { kind: "confirmation_spent" };
@@ -147,6 +147,13 @@ export class Ledger {
   disownUndo(id: string): void {
     const undoes = this.#attempts.row(id)?.undoes;
     if (typeof undoes === "number") this.#attempts.update(undoes, { undone_by: null });
+  }
+
+  /** An undo of unknown outcome is tried again as any write is: with a new key. */
+  #mayUndo(action: AttemptRow | undefined, { key }: Identity): boolean {
+    if (!action || action.undone_by === null) return action !== undefined;
+    const [undo] = this.#attempts.where("seq = ?", action.undone_by);
+    return key !== undefined && undo !== undefined && statusOf(undo) === "unknown";
   }
 
   /** After pause, resume, a second pause is a new write: something else was admitted since the first one settled. */

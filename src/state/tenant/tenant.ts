@@ -218,9 +218,11 @@ export class Tenant extends DurableObject<Env> {
   override async alarm(): Promise<void> {
     this.#alarmAt = null;
     if (!this.#exists) return;
-    const { used, suspended, created_at } = this.#profile.get();
+    const { used, suspended, strategy, created_at } = this.#profile.get();
     const now = Date.now();
-    const expiresAt = used || suspended ? undefined : created_at + activeDeployment().limits.unusedTenantMs;
+    // Erasing a tenant that has rules would let its next call through without them.
+    const isKept = used || suspended || strategy !== "";
+    const expiresAt = isKept ? undefined : created_at + activeDeployment().limits.unusedTenantMs;
     // A write of unknown outcome must still be remembered, though no call has succeeded.
     const mayHaveWritten = this.#attempts.list({ since: now - DAY, limit: 1 }).length > 0;
     if (expiresAt !== undefined && expiresAt <= now && !mayHaveWritten) return this.erase();

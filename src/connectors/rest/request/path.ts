@@ -33,8 +33,16 @@ export function fillPath(template: string, values: PathValue[], routes: RouteTab
       });
       return { text, template: part };
     });
+  // Code may have built the template itself from an argument.
+  if (segments.some(({ template: part }) => !part.includes("{") && hidesDotSegment(part))) {
+    throw new InvalidArguments('The arguments would put a "." or ".." segment in the path.');
+  }
   if (labels.size > 0) guard(segments, [...labels].join(" or "), routes);
   return segments.map(({ text }) => text).join("/");
+}
+
+function hidesDotSegment(part: string): boolean {
+  return /[^\w-]/.test(part) && (fullyDecoded(part) ?? "..").split(SLASH).some((piece) => DOT_SEGMENT.test(piece));
 }
 
 function encodeLiterals(part: string): string {
