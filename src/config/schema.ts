@@ -206,7 +206,7 @@ function conflicts(each: ConnectorConfig, connectors: ConnectorConfig[]): string
     ...(["arguments", "paginate", "present"] as const).map(
       (key) =>
         each.mcp &&
-        Object.values(each.operations ?? {}).some((operation) => operation && operation[key]) &&
+        Object.values(each.operations ?? {}).some((operation) => operation !== false && operation[key]) &&
         `${key} does not apply to a remote server's tools`,
     ),
     each.operations && !each.openapi && !each.mcp && "operations needs openapi or mcp",

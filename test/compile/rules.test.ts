@@ -25,8 +25,8 @@ describe("operations", () => {
   it("warn of a reply path that looks misspelt, and not of one that is only undeclared", async () => {
     const responses = { 200: content({ type: "array", items: object({ creds: object({ pin: text }) }) }) };
     const operations = { "GET /trees": { redact: ["creds.pin", "[].credz.pin", "undeclared"] } };
-    const { report } = await build(api({ "/trees": { get: { responses } } }), { operations });
-    expect(report.warnings).toEqual([expect.stringMatching(/declares no credz.*Did you mean creds/)]);
+    const { warnings } = await build(api({ "/trees": { get: { responses } } }), { operations });
+    expect(warnings).toEqual([expect.stringMatching(/declares no credz.*Did you mean creds/)]);
   });
 
   it("can be hidden or listed, and their routes stay known", async () => {
