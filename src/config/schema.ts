@@ -133,6 +133,7 @@ const connector = strict({
     timeoutMs: count,
     idempotencyHeader: headerName,
     undoCreates: flag,
+    strictBody: flag,
     trustHints: flag,
     errorPrefix: z.string(),
     operations: z.record(text, z.union([z.literal(false), operation])),

@@ -93,6 +93,8 @@ export interface ConnectorConfig {
   timeoutMs?: number;
   idempotencyHeader?: string;
   undoCreates?: boolean;
+  /** Refuses a field of `body` that its schema does not declare, for an API that would ignore it and say nothing. */
+  strictBody?: boolean;
   trustHints?: boolean;
   errorPrefix?: string;
   /** Keyed by route (`POST /monitors`), or by tool name for `mcp`. `false` hides one. */

@@ -1,7 +1,9 @@
 import type { Tool } from "../core/connector.ts";
 import { InvalidArguments } from "../core/refusal.ts";
 import { isMasked } from "../redaction/mask.ts";
+import { clip } from "../support/bytes.ts";
 import { isExactNumber, isObject, type Json, type JsonObject, tryParseJson } from "../support/json.ts";
+import { didYouMean } from "../support/nearest.ts";
 import { foldName, splitPath, valueAt, withoutField, withValueAt } from "../support/paths.ts";
 import { stringsIn } from "../support/strings.ts";
 import { openHandles } from "./handles.ts";
@@ -34,6 +36,7 @@ export async function finalArguments(
   const own = withoutOurFields(tool, withoutApiToken(given, scope.caller.key));
   // Validation may turn JSON text into an object, in which a field could have been hiding.
   const valid = withoutOurFields(tool, tool.schema.accept(withDefaults(tool, own)));
+  if (tool.connector.config.strictBody) refuseUndeclared(tool, valid);
   if (tool.effect !== "read") refuseMasks(valid);
   const opened = await openHandles(scope, tool, valid);
   return Object.entries(tool.rules.force ?? {}).reduce((args, [path, value]) => force(args, path, value), opened);
@@ -67,6 +70,13 @@ function withDefaults({ rules }: Tool, args: JsonObject): JsonObject {
 
 function force(args: JsonObject, path: string, value: Json): JsonObject {
   return withValueAt(args, splitPath(path), value);
+}
+
+function refuseUndeclared({ schema }: Tool, { body }: JsonObject): void {
+  const declared = schema.propertiesAt(["body"]);
+  const unknown = declared && isObject(body) ? Object.keys(body).find((name) => !declared.includes(name)) : undefined;
+  if (unknown === undefined) return;
+  throw new InvalidArguments(`body.${clip(unknown, 100)} is not a known field.${didYouMean(unknown, declared ?? [])}`);
 }
 
 function refuseMasks(args: JsonObject): void {

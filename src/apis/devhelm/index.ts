@@ -56,6 +56,7 @@ export function devhelm({ headers, operations = {}, tools = [], ...options }: De
     headers: { ...SCOPE_HEADERS, "x-devhelm-surface": "mcp", ...headers },
     forwardHeaders: Object.keys(SCOPE_HEADERS),
     expose: "listed",
+    strictBody: true,
     operations: { ...OPERATIONS, ...Object.fromEntries(adjusted) },
     tools: [listServiceIncidents, getApiKey, fetchApiKey, readSettings, ...tools],
     instructions: INSTRUCTIONS,
