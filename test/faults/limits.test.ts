@@ -6,8 +6,8 @@ import { startUpstream } from "../support/upstream.ts";
 import { faultLines, range, signsOfFault } from "./support/checks.ts";
 import { startWorkerd } from "./support/workerd.ts";
 
-/** Each of these takes milliseconds. Work that grew with the square of the input would take minutes. */
-const QUICKLY = 10_000;
+/** In CPU time, for inputs of megabytes. Work that grew with the square of the input would take minutes. */
+const QUICKLY = 5000;
 const { requestBytes, nesting, resultBytes } = DEFAULT_LIMITS;
 const RATE = 50;
 
@@ -21,9 +21,10 @@ let addresses = 0;
 const newAddress = () => ({ "cf-connecting-ip": `127.1.0.${++addresses}` });
 
 async function quickly<T>(work: () => Promise<T>): Promise<T> {
-  const startedAt = Date.now();
+  const startedAt = await worker.busyMs();
   const result = await work();
-  expect(Date.now() - startedAt).toBeLessThan(QUICKLY);
+  const spent = (await worker.busyMs()) - startedAt;
+  expect(spent).toBeLessThan(QUICKLY);
   return result;
 }
 

@@ -6,7 +6,7 @@ import { connect, GENERATIONS, LEGACY, type McpClient, MODERN } from "../support
 import { putStrategy, setRules, shopConfig } from "../support/shop.ts";
 import { startUpstream } from "../support/upstream.ts";
 import { ADMIN_TOKEN, startWorker } from "../support/worker.ts";
-import { faultLines, inParallel, range, signsOfFault } from "./support/checks.ts";
+import { faultLines, range, signsOfFault } from "./support/checks.ts";
 import { garbled, mutated, ROUNDS, text, value } from "./support/generate.ts";
 import { notesConnector, serveNotes } from "./support/remote.ts";
 import { type Dice, dice } from "./support/seed.ts";
@@ -91,7 +91,7 @@ async function survives<T>(
   const broken: string[] = [];
   const statuses: Record<number, number> = {};
   const logged = worker.logs.length;
-  await inParallel(range(count * ROUNDS), 4, async (index) => {
+  for (const index of range(count * ROUNDS)) {
     const input = make(dice(`${name} ${index}`));
     const { status, body } = await run(input).catch((error) => ({ status: 599, body: String(error) }));
     statuses[status] = (statuses[status] ?? 0) + 1;
@@ -99,7 +99,7 @@ async function survives<T>(
     const short = (long: string) => long.replace(/(.{1,4}?)\1{20,}/gsu, "$1$1$1…").slice(0, 900);
     if (signs.length > 0) broken.push(`${signs}: ${short(JSON.stringify(input))} gave ${status} ${short(body)}`);
     if (index % 100 === 0) upstream.reset();
-  });
+  }
   console.log(`${name}: statuses ${JSON.stringify(statuses)}`);
   expect([...broken.slice(0, 20), ...faultLines(worker.logs.slice(logged)).slice(0, 20)]).toEqual([]);
   return statuses;
@@ -429,6 +429,19 @@ test("generated HTTP requests, on every route", { timeout: 300_000 * ROUNDS }, a
     };
   };
   expect((await survives("routes", 1500, make, send))[200]).toBeGreaterThan(300);
+});
+
+test("the operator's jobs on a tenant that is being erased", async () => {
+  const admin = (route: string) => {
+    const [method, path] = route.split(" ") as [string, string];
+    return send({ method, path: `/admin/v1/tenants/gone${path}`, headers: { authorization: `Bearer ${ADMIN_TOKEN}` } });
+  };
+  const make = (luck: Dice) => luck.pick(["GET /export", "POST /reseal", "PUT /suspension", "GET /keys", "DELETE "]);
+  await survives("erasures", 60, make, async (route) => {
+    expect((await admin("POST /keys")).status).toBe(201);
+    const replies = await Promise.all([admin("DELETE "), admin(route), admin(route)]);
+    return replies.reduce((worst, reply) => (reply.status > worst.status ? reply : worst));
+  });
 });
 
 test("generated strategies", { timeout: 300_000 * ROUNDS }, async () => {

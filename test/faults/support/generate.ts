@@ -70,7 +70,7 @@ export function value(luck: Dice, words: readonly string[] = [], depth = 2): unk
 
 /** A copy with a few parts replaced, added or removed. Input that is nearly right gets furthest. */
 export function mutated(luck: Dice, original: object, words: readonly string[] = [], changes = 1 + luck.below(2)): any {
-  const copy = structuredClone(original);
+  const copy = JSON.parse(JSON.stringify(original));
   for (let change = 0; change < changes; change++) {
     const places = placesIn(copy);
     const [parent, key] = places.length > 0 ? luck.pick(places) : [copy, "a"];

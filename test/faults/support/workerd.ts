@@ -1,6 +1,6 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdir, mkdtemp, rm, writeFile } from "node:fs/promises";
+import { mkdir, mkdtemp, readFile, rm, writeFile } from "node:fs/promises";
 import { createRequire } from "node:module";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -56,6 +56,7 @@ export async function startWorkerd(config: Config) {
     async start() {
       running = await launch(dir, logs);
     },
+    busyMs: () => busyMs(running.pid),
     heap: () => heapAfterGc(running.ports.inspector!),
     async close() {
       await running.kill();
@@ -85,12 +86,20 @@ async function launch(dir: string, logs: string[]) {
   });
   return {
     ports,
+    pid: child.pid!,
     async kill() {
       process.off("exit", killNow);
       killNow();
       await closed;
     },
   };
+}
+
+/** A clock that other programs do not move: the process's CPU time. Away from Linux, it is the time of day. */
+async function busyMs(pid: number): Promise<number> {
+  if (process.platform !== "linux") return Date.now();
+  const [user, system] = (await readFile(`/proc/${pid}/stat`, "utf8")).split(") ")[1]!.split(" ").slice(11);
+  return (Number(user) + Number(system)) * 10;
 }
 
 /** The bytes that are still reachable. Taking a snapshot is what makes workerd collect in full. */
