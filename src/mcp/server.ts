@@ -12,6 +12,7 @@ import { isFailed, type Outcome, refused, withNotes } from "../core/outcome.ts";
 import { Refusal } from "../core/refusal.ts";
 import type { Scope } from "../core/scope.ts";
 import { isObject, type Json, type JsonObject } from "../support/json.ts";
+import { explainBadParams } from "./bad-params.ts";
 import { type Connection, scopeOfRequest } from "./client.ts";
 import { direct } from "./direct.ts";
 import { protocolError } from "./errors.ts";
@@ -44,6 +45,7 @@ export function createServer(
   const own = deployment.config.connectors.map(({ instructions }) => instructions);
   const instructions = [...own, surfaceOf(first).instructions, INSTRUCTIONS].filter(Boolean).join("\n\n");
   const mcp = new McpServer({ name, version }, { instructions });
+  explainBadParams(mcp);
   const { server } = mcp;
   const scopeOf = (context: ServerContext, subject?: Json): Promise<Scope> =>
     scopeOfRequest(connectionOf(context), server, context, subject);

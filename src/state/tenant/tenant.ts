@@ -83,11 +83,11 @@ export class Tenant extends DurableObject<Env> {
   }
 
   markUsed(): void {
-    this.#profile.set("used", 1);
+    if (this.#exists) this.#profile.set("used", 1);
   }
 
   setSuspended(suspended: boolean): void {
-    this.#profile.set("suspended", Number(suspended));
+    if (this.#exists) this.#profile.set("suspended", Number(suspended));
   }
 
   setStrategy(text: string): void {
@@ -109,8 +109,8 @@ export class Tenant extends DurableObject<Env> {
     for (const socket of this.ctx.getWebSockets()) socket.close();
   }
 
-  reseal(): Promise<Resealed> {
-    return resealAll(this.ctx.storage.sql, this.env);
+  async reseal(): Promise<Resealed> {
+    return this.#exists ? resealAll(this.ctx.storage.sql, this.env) : { resealed: 0, unreadable: 0 };
   }
 
   standing(identity: Identity, confirmation?: RecordRef): Standing {
@@ -174,16 +174,17 @@ export class Tenant extends DurableObject<Env> {
   }
 
   attempt(id: string): Attempt | undefined {
-    return this.#attempts.get(id);
+    return this.#exists ? this.#attempts.get(id) : undefined;
   }
 
   attempts(query: AttemptQuery): Attempt[] {
+    if (!this.#exists) return [];
     const retained = Date.now() - activeDeployment().limits.historyDays * DAY;
     return this.#attempts.list({ ...query, since: Math.max(query.since ?? 0, retained) });
   }
 
   countByDay(since: number): DayCount[] {
-    return this.#attempts.countByDay(since);
+    return this.#exists ? this.#attempts.countByDay(since) : [];
   }
 
   getRecord(kind: string, id: string): StoredRecord | undefined {
