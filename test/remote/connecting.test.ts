@@ -69,6 +69,29 @@ describe.each(ERAS)("a %s server", (era) => {
     expect([saved.isError, saved.outcome.status, rig.remote.calls.length]).toEqual([true, status, 1]);
   });
 
+  test.each([
+    [400, -32602, "Invalid session: it is full"],
+    [400, -32000, "The training session is full"],
+    [404, -32602, "No such campaign"],
+  ])("is not sent a write again after a %i with the tool's own error %i", async (status, code, message) => {
+    const refusal = ({ id }: any) => ({ status, json: { jsonrpc: "2.0", id, error: { code, message } } });
+    rig.remote.set({ intercept: ({ json }) => (json?.method === "tools/call" ? refusal(json) : undefined) });
+    const saved = await (await rig.connect()).call("save");
+    expect([saved.outcome.status, rig.remote.calls.length]).toEqual(["failed", 1]);
+  });
+
+  test.runIf(era === "modern")("is not sent a write again after a 404, unless its revision has changed", async () => {
+    rig.remote.set({ intercept: ({ json }) => (json?.method === "tools/call" ? { status: 404 } : undefined) });
+    const saved = await (await rig.connect()).call("save");
+    expect([saved.outcome.status, rig.remote.calls.length]).toEqual(["failed", 1]);
+  });
+
+  test("that declares no capabilities is still asked for its tools", async () => {
+    const none = ["tools", "prompts", "resources", "completions", "logging"].map((name) => [name, undefined]);
+    rig.remote.set({ capabilities: Object.fromEntries(none) });
+    expect((await (await rig.connect()).call("look")).isError).toBe(false);
+  });
+
   test("that answers with an empty result or an error has not succeeded", async () => {
     const fail = (code: number) => ({ run: () => Promise.reject(new RpcError(code, "No good")) });
     rig.remote.set({ tools: { empty: { run: () => ({}) }, invalid: fail(-32602), crashed: fail(-32603) } });
@@ -177,8 +200,8 @@ describe("an older server's sessions", () => {
     expect(rig.remote.requests("initialize")).toHaveLength(1);
   });
 
-  test("are opened though the server falls over at the newer handshake", async () => {
-    rig.remote.set({ intercept: ({ json }) => (json?.method === "server/discover" ? { status: 500 } : undefined) });
+  test.each([200, 202, 404, 405, 500, 501])("are opened though the newer handshake gets a bare %i", async (status) => {
+    rig.remote.set({ intercept: ({ json }) => (json?.method === "server/discover" ? { status } : undefined) });
     expect((await (await rig.connect()).call("look")).isError).toBe(false);
   });
 });

@@ -55,6 +55,7 @@ describe.each(ERAS)("the lists of a %s server", (era) => {
       { name: "no_schema" },
       { name: "not_object", inputSchema: { type: "array" } },
       { name: "odd_field", inputSchema: { type: "object", properties: { a: 5 } } },
+      { name: "odd_type", inputSchema: { type: "object", properties: { a: { items: { type: "strng" } } } } },
       { name: "bad_header", inputSchema: marked },
       { name: "bad_ref", inputSchema: { type: "object", $ref: "#/$defs/gone" } },
       tool("has space"),

@@ -54,14 +54,18 @@ export async function handshake(route: Route, only?: Link["era"]): Promise<Link 
   } catch {
     const { trouble } = wire;
     scope.waitUntil(endSession(route, { url: wire.url, sessionId: transport.sessionId }));
-    // Some older servers fall over at a method that they do not know.
-    if (!only && trouble?.kind === "http" && trouble.status === 500) return handshake(route, "legacy");
+    if (!only && !isLate && wire.isProbing && fellOver(trouble)) return handshake(route, "legacy");
     const cause = isLate ? timedOut("did not finish its handshake within", START_UP) : trouble;
     return { ...(cause ?? unusable("The upstream did not answer the handshake as an MCP server does.")), unsent: true };
   } finally {
     clearTimeout(timer);
     await client.close();
   }
+}
+
+/** As some older servers do at a method that they do not know. Any other status says nothing of the revision. */
+function fellOver(trouble: Trouble | undefined): boolean {
+  return trouble?.kind !== "http" || trouble.status === 500 || trouble.status === 501;
 }
 
 /** Never rejects: a server that will not end a session expires it in its own time. */

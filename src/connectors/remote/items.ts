@@ -14,6 +14,8 @@ const KINDS = {
 } as const;
 
 const DEEPEST = 64;
+const TYPES: Json[] = ["object", "array", "string", "number", "integer", "boolean", "null"];
+const GROUPS = ["properties", "items", "prefixItems", "allOf", "anyOf", "oneOf", "$defs", "definitions"];
 const NAME = /^[^\s\p{C}]{1,128}$/u;
 
 /** The well-formed items of a list, redacted, and a line on each of the others. */
@@ -42,11 +44,21 @@ function problemOf(kind: ListKind, item: Json): string | undefined {
   if (issue) return `${issue.path?.join(".")}: ${issue.message}`;
   if (kind !== "tools") return undefined;
   if (!NAME.test(item.name as string)) return "its name is empty, too long, or has spaces or control characters";
-  const { properties = {} } = item.inputSchema as { properties?: JsonObject };
-  const odd = Object.keys(properties).find(
-    (name) => !isObject(properties[name]) && typeof properties[name] !== "boolean",
-  );
-  return odd === undefined ? headerProblem(item.inputSchema) : `inputSchema.properties.${odd} is not a schema`;
+  return schemaProblem(item.inputSchema, "inputSchema") ?? headerProblem(item.inputSchema);
+}
+
+/** Such a schema would let any value through unchecked, and some clients reject a whole list that holds one. */
+function schemaProblem(schema: Json | undefined, path: string): string | undefined {
+  if (typeof schema === "boolean") return undefined;
+  if (!isObject(schema)) return `${path} is not a schema`;
+  if (![schema.type ?? []].flat().every((type) => TYPES.includes(type))) return `${path}.type is not a JSON type`;
+  const groups = GROUPS.flatMap((keyword) => {
+    const group = schema[keyword];
+    if (keyword === "items" && isObject(group)) return [[keyword, group] as const];
+    const members = isObject(group) || Array.isArray(group) ? Object.entries(group) : [];
+    return members.map(([name, member]) => [`${keyword}.${name}`, member] as const);
+  });
+  return groups.map(([step, member]) => schemaProblem(member, `${path}.${step}`)).find(Boolean);
 }
 
 /** A schema's property may well be called `password`, so schemas lose only the secrets that we know. */

@@ -38,7 +38,11 @@ export async function readPages(route: Route, kind: ListKind): Promise<Pages | T
   let params: JsonObject = {};
   const cut = (cutShort: string): Pages => ({ ...pages, cutShort });
   for (;;) {
-    const compose = ({ capabilities }: Link) => capabilities[capability] && { method, params };
+    // A server that declares nothing at all has most likely forgotten to, and its tools would go missing unreported.
+    const compose = ({ capabilities }: Link) =>
+      capabilities[capability] || (kind === "tools" && Object.keys(capabilities).length === 0)
+        ? { method, params }
+        : undefined;
     const answer = await request(route, compose, { isRead: true, ceilingMs: START_UP });
     pages.link = answer.link;
     const page = answer.kind === "result" ? answer.result : {};

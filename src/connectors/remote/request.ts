@@ -29,6 +29,13 @@ export type Compose = (link: Link) => Message | undefined;
 export type Linked = Answer & { link?: Link };
 
 const UNSUPPORTED_VERSION = -32022;
+const INVALID_PARAMS = -32602;
+/** A tool's own error may well mention a session of some other kind. */
+const ABOUT_SESSION = [
+  /session[ _-]?id|not initialized|protocol version/i,
+  /(valid|unknown|missing|expired|stale|no|no such|no active|bad|mcp)[ _-]session/i,
+  /session.{0,80}(not.found|not exist|no longer|expired|terminated|closed|invalid|unknown|missing|required)/i,
+];
 const NO_FEATURE: Answer = { kind: "error", code: -32601, message: "Method not found", unsent: true };
 
 /** Sends a request, connecting first if need be. It goes a second time only if the first surely did nothing. */
@@ -44,7 +51,10 @@ export async function request(route: Route, compose: Compose, options: RequestOp
   if (isStale(link, answer)) {
     await dropLink(route, link);
     if (answer.kind !== "http" || answer.status !== 404) route.scope.waitUntil(endSession(route, link));
-    return attempt(await linkOf(route));
+    const next = await linkOf(route);
+    // With no session to lose, only a server that has changed its revision turned the request away unread.
+    const isUnchanged = next.kind === "link" && !link.sessionId && !next.sessionId && next.version === link.version;
+    return isUnchanged && !options.isRead ? answer : attempt(next);
   }
   return options.isRead && answer.kind === "lost" && answer.why === "connection" ? attempt(link) : answer;
 }
@@ -72,9 +82,10 @@ export async function linkOf(route: Route): Promise<Link | Trouble> {
 export function isStale({ sessionId, era }: Link, trouble: Trouble): boolean {
   const error = rpcErrorOf(trouble);
   if (error?.code === UNSUPPORTED_VERSION) return true;
-  if (trouble.kind !== "http") return false;
+  // A server that finds fault with the parameters has let the request in, whatever its status and words.
+  if (trouble.kind !== "http" || error?.code === INVALID_PARAMS) return false;
   // The specification says 404, and many servers say 400.
-  const wantsSession = trouble.status === 400 && /session|not initialized|protocol version/i.test(trouble.text);
+  const wantsSession = trouble.status === 400 && ABOUT_SESSION.some((words) => words.test(trouble.text));
   return wantsSession || (trouble.status === 404 && (sessionId !== undefined || era === "modern"));
 }
 

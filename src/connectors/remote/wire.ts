@@ -34,6 +34,8 @@ export class Wire {
   trouble: Trouble | undefined;
   /** Whether the last reply was an event stream. */
   streaming = false;
+  /** Whether the last request asked which revisions the server speaks. */
+  isProbing = false;
   onOverflow: (() => void) | undefined;
   /** Called when a reply's body has ended or broken. */
   onEnd: (() => void) | undefined;
@@ -83,6 +85,7 @@ export class Wire {
     // The SDK opens a standing stream after every handshake, which nothing here would outlive the request to read.
     if (this.#isHandshake && init.method === "GET") return new Response(null, { status: 405 });
     this.trouble = BROKEN;
+    this.isProbing = new Headers(init.headers).get("mcp-method") === "server/discover";
     const response = await this.#follow(init);
     const { status, headers, body } = response;
     if (!response.ok) {
@@ -91,6 +94,8 @@ export class Wire {
       return new Response(text || null, { status, headers });
     }
     this.trouble = undefined;
+    // Some older servers accept whatever they do not know, and the SDK would wait for an answer.
+    if (this.isProbing && status === 202) return new Response(body, { status: 400 });
     this.streaming = body !== null && /^text\/event-stream/i.test(headers.get("content-type") ?? "");
     return new Response(body && this.#bounded(body), { status, headers });
   }
