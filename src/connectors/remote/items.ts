@@ -52,11 +52,11 @@ function schemaProblem(schema: Json | undefined, path: string): string | undefin
   if (typeof schema === "boolean") return undefined;
   if (!isObject(schema)) return `${path} is not a schema`;
   if (![schema.type ?? []].flat().every((type) => TYPES.includes(type))) return `${path}.type is not a JSON type`;
-  const groups = GROUPS.flatMap((keyword) => {
+  const groups = GROUPS.flatMap((keyword): [string, Json | undefined][] => {
     const group = schema[keyword];
-    if (keyword === "items" && isObject(group)) return [[keyword, group] as const];
+    if (keyword === "items" && isObject(group)) return [[keyword, group]];
     const members = isObject(group) || Array.isArray(group) ? Object.entries(group) : [];
-    return members.map(([name, member]) => [`${keyword}.${name}`, member] as const);
+    return members.map(([name, member]) => [`${keyword}.${name}`, member]);
   });
   return groups.map(([step, member]) => schemaProblem(member, `${path}.${step}`)).find(Boolean);
 }
