@@ -22,6 +22,8 @@ export function wranglerToml({ name, main, oauth, build }: WorkerSettings): stri
 main = "${main}"
 compatibility_date = "2026-08-15"
 compatibility_flags = ["nodejs_compat", "enable_request_signal", "global_fetch_strictly_public"]
+# Naming every closure costs a tenth of a call's CPU.
+keep_names = false
 ${bindings}
 [[migrations]]
 tag = "v1"
