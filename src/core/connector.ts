@@ -58,7 +58,7 @@ export interface Draft {
   /** The `_idempotency_key`, for a tool that passes it on. */
   idempotencyKey?: string;
   /** For the connector's own code. It can call reads only. */
-  context: ToolContext;
+  context(): ToolContext;
 }
 
 export interface Prepared {
@@ -91,7 +91,7 @@ export interface Clearance {
   /** The client's answers to the upstream's input requests. */
   round?: Round;
   /** For a code tool's steps, which may be writes if the tool is one. */
-  context: ToolContext;
+  context(): ToolContext;
   /** The pipeline's redaction, for whatever is relayed beside the reply. */
   redact<T extends Reply>(reply: T): T;
 }

@@ -44,14 +44,14 @@ export async function serveMcp(arrival: Arrival, keyInPath: string | undefined):
 }
 
 async function post(arrival: Arrival, visit: Visit, sessionId: string | undefined): Promise<Response> {
-  const { request, url, env, deployment } = arrival;
+  const { request, env, deployment } = arrival;
   const [text, body] = await readMessage(arrival);
   const accepts = acceptsOf(request.headers.get("accept"));
   if (await isModern(request, body)) {
     const scope = scopeOf(arrival, visit);
     return isMethod(body, "subscriptions/listen")
       ? serveListen(scope, request, body)
-      : serveModern(scope, request, url.pathname, body, accepts);
+      : serveModern(scope, request, body, accepts);
   }
 
   const message = {

@@ -2,11 +2,14 @@ import { type Arrival, HttpError } from "../auth/arrival.ts";
 import type { Selectors } from "../core/scope.ts";
 
 const MOST_NAMES = 500;
+const HEADERS = ["surface", "readonly", "toolsets", "tools", "exclude-tools"].map((name) => `x-mcp-${name}`);
 
 /** A selector that cannot be read is an error: ignoring `readonly=ture` would hand over every write. */
 export function selectorsOf({ request, url }: Arrival): Selectors {
+  const inQuery = url.search !== "";
+  if (!inQuery && !HEADERS.some((name) => request.headers.has(name))) return {};
   const given = (header: string, parameter: string): string[] =>
-    [request.headers.get(header) ?? [], url.search === "" ? [] : url.searchParams.getAll(parameter)]
+    [request.headers.get(header) ?? [], inQuery ? url.searchParams.getAll(parameter) : []]
       .flat()
       .map((value) => value.trim());
   const [surface] = given("x-mcp-surface", "surface")

@@ -10,7 +10,7 @@ import { taskNews } from "../builtin/task-news.ts";
 import { MINUTE } from "../config/limits.ts";
 import { isFailed, type Outcome, refused, withNotes } from "../core/outcome.ts";
 import { Refusal } from "../core/refusal.ts";
-import type { Scope } from "../core/scope.ts";
+import type { Deployment, Scope } from "../core/scope.ts";
 import { isObject, type Json, type JsonObject } from "../support/json.ts";
 import { explainBadParams } from "./bad-params.ts";
 import { type Connection, scopeOfRequest } from "./client.ts";
@@ -23,6 +23,7 @@ import { relayLogLevel } from "./relay/subscriptions.ts";
 import { takesTasks } from "./relay/tasks.ts";
 import { toResult } from "./result.ts";
 import { askClient } from "./rounds.ts";
+import type { ToolSurface } from "./surface.ts";
 import { surfaceOf } from "./surfaces.ts";
 
 /** Lists depend on the key and the selectors, so no shared cache may keep them. */
@@ -42,9 +43,7 @@ export function createServer(
 ): McpServer {
   const { deployment } = first;
   const { name, version } = deployment.catalog;
-  const own = deployment.config.connectors.map(({ instructions }) => instructions);
-  const instructions = [...own, surfaceOf(first).instructions, INSTRUCTIONS].filter(Boolean).join("\n\n");
-  const mcp = new McpServer({ name, version }, { instructions });
+  const mcp = new McpServer({ name, version }, { instructions: instructionsOf(deployment, surfaceOf(first)) });
   explainBadParams(mcp);
   const { server } = mcp;
   const scopeOf = (context: ServerContext, subject?: Json): Promise<Scope> =>
@@ -82,7 +81,7 @@ export function createServer(
     return {};
   });
 
-  if (hasRemotes || deployment.config.registry) serveTasks(server, scopeOf);
+  if (mayHaveTasks(first)) serveTasks(server, scopeOf);
   if (hasRemotes) serveRelays(server, scopeOf);
   else if (ownPrompts(deployment).length > 0) {
     server.registerCapabilities({ prompts: {} });
@@ -94,6 +93,20 @@ export function createServer(
     });
   }
   return mcp;
+}
+
+function mayHaveTasks(scope: Pick<Scope, "deployment">): boolean {
+  return remotesOf(scope).length > 0 || scope.deployment.config.registry !== undefined;
+}
+
+const instructionsBySurface = new Map<ToolSurface, string>();
+
+function instructionsOf({ config }: Deployment, surface: ToolSurface): string {
+  if (!instructionsBySurface.has(surface)) {
+    const parts = [...config.connectors.map(({ instructions }) => instructions), surface.instructions, INSTRUCTIONS];
+    instructionsBySurface.set(surface, parts.filter(Boolean).join("\n\n"));
+  }
+  return instructionsBySurface.get(surface) as string;
 }
 
 async function answer(
@@ -108,7 +121,9 @@ async function answer(
   }
   const started = outcome.status === "task" ? outcome : undefined;
   if (started && takesTasks(scope)) return { ...started.taskResult, resultType: "task", content: [] };
-  const result = toResult(withNotes(outcome, ...(await taskNews(scope, started?.task))));
+  const result = toResult(
+    mayHaveTasks(scope) ? withNotes(outcome, ...(await taskNews(scope, started?.task))) : outcome,
+  );
   // Before 2026-07-28, structured content had to be an object.
   const { structuredContent = {} } = result;
   const fits = scope.client?.generation === "modern" || isObject(structuredContent);

@@ -1,5 +1,4 @@
-import type { McpServer } from "@modelcontextprotocol/server";
-import { createMcpHandler } from "agents/mcp/server";
+import { createMcpHandler, type McpServer } from "@modelcontextprotocol/server";
 import { SECOND } from "../config/limits.ts";
 import type { Scope } from "../core/scope.ts";
 import { isObject, type Json } from "../support/json.ts";
@@ -12,24 +11,15 @@ import { createServer } from "./server.ts";
 const STREAM_AFTER = SECOND / 2;
 const KEEP_ALIVE = SECOND;
 
-// The edge has already checked Host and Origin, and adds CORS headers itself.
-const EDGE_DOES_THIS = { corsOptions: false, allowedOriginHostnames: "*" } as const;
-
 /** Serves a 2026-07-28 request, which needs no session. */
-export async function serveModern(
-  scope: Scope,
-  request: Request,
-  path: string,
-  body: Json,
-  accepts: Accepts,
-): Promise<Response> {
+export async function serveModern(scope: Scope, request: Request, body: Json, accepts: Accepts): Promise<Response> {
   let server: McpServer | undefined;
   const factory = async (): Promise<McpServer> => {
     server = createServer(scope, () => ({ scope, streams: accepts.stream }));
     await checkParamHeaders(scope, server, body);
     return server;
   };
-  const handler = createMcpHandler(factory, { ...EDGE_DOES_THIS, route: path, legacy: "reject" });
+  const handler = createMcpHandler(factory, { legacy: "reject" });
   const answering = handler.fetch(request, { parsedBody: body });
   const isCall = isObject(body) && body.method === "tools/call";
   const response = isCall && accepts.stream ? await within(STREAM_AFTER, answering) : await answering;
@@ -46,7 +36,7 @@ export async function serveSessionless(
   body: Json,
   accepts: Accepts,
 ): Promise<Response> {
-  const handler = createMcpHandler(() => createServer(scope, () => ({ scope, streams: false })), EDGE_DOES_THIS);
+  const handler = createMcpHandler(() => createServer(scope, () => ({ scope, streams: false })));
   const protocolVersion = request.headers.get("mcp-protocol-version") ?? undefined;
   const response = await handler.fetch(requestForTransport({ protocolVersion }, request.signal), { parsedBody: body });
   return responseOf(await answerOf(response, accepts, Array.isArray(body)), accepts);

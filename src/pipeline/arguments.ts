@@ -38,7 +38,7 @@ export async function finalArguments(
   const valid = withoutOurFields(tool, tool.schema.accept(withDefaults(tool, own)));
   if (tool.connector.config.strictBody) refuseUndeclared(tool, valid);
   if (tool.effect !== "read") refuseMasks(valid);
-  const opened = await openHandles(scope, tool, valid);
+  const opened = tool.rules.secretArguments ? await openHandles(scope, tool, valid) : valid;
   return Object.entries(tool.rules.force ?? {}).reduce((args, [path, value]) => force(args, path, value), opened);
 }
 

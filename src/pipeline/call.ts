@@ -1,3 +1,4 @@
+import type { ToolContext } from "../config/code.ts";
 import { credentialFor } from "../connectors/credential.ts";
 import { logFault } from "../core/log.ts";
 import { type Outcome, refused, StepEnded } from "../core/outcome.ts";
@@ -47,7 +48,7 @@ async function ready(call: Call): Promise<ReadyCall> {
   const [given, controls] = splitControls(call);
   call.controls = controls;
   const args = await finalArguments(call, given);
-  const context = readOnlyContext(call, args);
+  const context = (): ToolContext => readOnlyContext(call, args);
   const prepared = await tool.connector.prepare({ scope, tool, args, context, ...controls });
   const readyCall = Object.assign(call, { args: prepared.guarded ?? args, prepared });
   call.redaction.prepared(readyCall);

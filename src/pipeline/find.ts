@@ -14,15 +14,15 @@ export async function connectorOf(scope: Scope, id: string): Promise<Connector |
  */
 export async function findTool(scope: Scope, name: string): Promise<Tool | undefined> {
   const { connectors } = scope.deployment;
+  for (const connector of connectors) {
+    const tool = connector.kind === "remote" ? undefined : (await connector.tools(scope)).get(name);
+    if (tool && !tool.code?.internal) return tool;
+  }
   let unlisted: Refusal | undefined;
-  for (const remote of [false, true]) {
-    for (const connector of connectors) {
-      if ((connector.kind === "remote") !== remote) continue;
-      const tools = await unlessRefused(async () => connector.tools(scope));
-      if (tools instanceof Refusal) unlisted ??= tools;
-      const tool = tools instanceof Refusal ? undefined : tools.get(name);
-      if (tool && !tool.code?.internal) return tool;
-    }
+  for (const connector of connectors.filter(({ kind }) => kind === "remote")) {
+    const tools = await unlessRefused(async () => connector.tools(scope));
+    if (tools instanceof Refusal) unlisted ??= tools;
+    else if (tools.has(name)) return tools.get(name);
   }
   if (unlisted) throw unlisted;
   return undefined;

@@ -1,3 +1,4 @@
+import { Buffer, isUtf8 } from "node:buffer";
 import type { ContentBlock } from "@modelcontextprotocol/server";
 import { redactorFor } from "../connectors/redactor.ts";
 import { type Content, isDone, isFailed, type Outcome, type Refused } from "../core/outcome.ts";
@@ -6,6 +7,7 @@ import { type Position, positionOf } from "../redaction/positions.ts";
 import type { FoundSecret, Redactor } from "../redaction/redactor.ts";
 import { Scrubber } from "../redaction/scrubber.ts";
 import { summarizeHtml } from "../results/html.ts";
+import { base64 } from "../support/bytes.ts";
 import type { Json, JsonObject } from "../support/json.ts";
 import { splitPath, withoutField } from "../support/paths.ts";
 import { mapStrings } from "../support/strings.ts";
@@ -158,8 +160,20 @@ export function redactBlock(redactor: Redactor, block: ContentBlock, positions: 
   if (block.type === "resource_link") return around(block);
   if (block.type !== "resource") return { ...around({ ...block, data: "" }), data: block.data };
   const { resource } = block;
-  const payload = "text" in resource ? { text: redactor.text(resource.text, positions) } : { blob: resource.blob };
+  const payload =
+    "text" in resource
+      ? { text: redactor.text(resource.text, positions) }
+      : { blob: redactBlob(redactor, resource.blob, positions) };
   const { text: _text, blob: _blob, ...rest } = resource as Record<string, unknown>;
   const outline = around({ ...block, resource: rest });
   return { ...outline, resource: { ...outline.resource, ...payload } } as ContentBlock;
+}
+
+/** A blob that decodes to text is text, whatever it is labelled, and clients show it to the model as such. */
+function redactBlob(redactor: Redactor, blob: string, positions: Position[]): string {
+  const bytes = Buffer.from(blob, "base64");
+  if (!isUtf8(bytes)) return blob;
+  const text = bytes.toString();
+  const redacted = redactor.text(text, positions);
+  return redacted === text ? blob : base64(redacted);
 }

@@ -18,7 +18,7 @@ export async function send(
     intent: admitted?.intent,
     idempotencyKey: admitted?.idempotencyKey,
     round: scope.client?.round,
-    context: stepContext(call, call.args, steps),
+    context: () => stepContext(call, call.args, steps),
     redact: (reply) => redaction.reply(reply),
   } satisfies Omit<Clearance, symbol> as Clearance;
 

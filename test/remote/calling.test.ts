@@ -94,6 +94,18 @@ describe.each(ERAS)("a call to a %s server", (era) => {
     for (const secret of [SECRET, client.key]) expect(raw).not.toContain(secret);
   });
 
+  test("redacts text that comes as a blob, and leaves other blobs byte for byte", async () => {
+    const client = await rig.connect();
+    const blobs = [JSON.stringify({ id: 7, password: SECRET }), `key ${client.key}`, '{ "id": 7 }\n', "\xff\x00"].map(
+      btoa,
+    );
+    only(() => ({ content: blobs.map((blob) => ({ type: "resource", resource: { uri: "a://b", blob } })) }));
+    const got = (await client.call("it")).result.content.slice(0, 4).map(({ resource }: any) => resource.blob);
+    expect(JSON.parse(atob(got[0]))).toEqual({ id: 7, password: expect.stringContaining("****") });
+    expect(atob(got[1])).not.toContain(client.key);
+    expect(got.slice(2)).toEqual(blobs.slice(2));
+  });
+
   test("keeps the digits of a 64-bit id, both ways", async () => {
     only((_params, { seen, raw, response }) => {
       raw(`{"jsonrpc":"2.0","id":${seen.json.id},"result":{"content":[],"structuredContent":{"id":9007199254740993}}}`);

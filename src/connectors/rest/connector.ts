@@ -51,7 +51,7 @@ export class RestConnector implements Connector {
   }
 
   async #preparePlanned(draft: Draft, plan: NonNullable<CodeTool["request"]>): Promise<Prepared> {
-    const planned = await plan(draft.args, draft.context);
+    const planned = await plan(draft.args, draft.context());
     return {
       ...(await this.#prepareRequest(draft, buildPlannedRequest(planned, this.#routes))),
       guarded: planned.body === undefined ? draft.args : { ...draft.args, body: planned.body },

@@ -15,7 +15,7 @@ export function prepareRun({ scope, tool, args }: Draft, run: NonNullable<CodeTo
     timeoutMs: STEPS_ALLOWED_FOR * (tool.connector.config.timeoutMs ?? scope.deployment.limits.restTimeoutMs),
     async send({ context }): Promise<Outcome> {
       try {
-        return { status: "ok", data: await run(args, context) };
+        return { status: "ok", data: await run(args, context()) };
       } catch (error) {
         if (error instanceof StepEnded) return error.outcome;
         if (error instanceof Refusal) return refused(error);
