@@ -48,7 +48,12 @@ export class CallRedaction {
     const { scope, tool } = this.#request;
     const { force = {}, secretArguments = [] } = tool.rules;
     const unshown = [...Object.keys(force), ...(tool.detail.credentialFields ?? [])];
-    const { _confirm, [tool.connector.config.confirmAlias ?? "_confirm"]: _alias, ...own } = this.#arguments;
+    const {
+      _confirm,
+      _idempotency_key,
+      [tool.connector.config.confirmAlias ?? "_confirm"]: _alias,
+      ...own
+    } = this.#arguments;
     const redactor = redactorFor(scope, tool.connector);
     redactor.know(...this.#credential);
     // Until they are valid, arguments may hold a secret in any shape and at any depth.

@@ -5,6 +5,7 @@ import type { Scope } from "../core/scope.ts";
 import { reveals } from "../state/confirmations.ts";
 import { seal } from "../state/seal.ts";
 import type { Settlement } from "../state/tenant/ledger.ts";
+import type { NewRecord } from "../state/tenant/records.ts";
 import { tenantOf } from "../state/tenant-stub.ts";
 import { randomHex } from "../support/crypto.ts";
 import { entryOf } from "./entry.ts";
@@ -32,20 +33,18 @@ export async function settle(
   const { scope } = call;
   const { id } = intent;
   call.settled = true;
-  const happened = isDone(reply) || reply.status === "unknown";
-  let outcome =
-    reply.status === "input_required"
-      ? { ...reply, state: { ...reply.state, intent } }
-      : happened
-        ? { ...reply, action: id }
-        : reply;
+  let outcome = withIntent(reply, intent);
   try {
     const undo = captured && (await finishCapture(call, captured, reply));
     const reversal = undo && "reversal" in undo ? await sealUndo(scope, id, undo) : undefined;
-    const stored = reversal !== undefined || intent.round > 0;
-    if (isDone(reply))
-      outcome = withNotes(outcome, actionNote(call, id, stored ? undefined : undo), await revealNote(call, id));
-    await recordEnd(scope, id, call.redaction.forKeeping(outcome), { entry: entryOf(call, outcome), reversal });
+    const isUndoable = reversal !== undefined || intent.round > 0;
+    const record = isDone(reply) ? await withheldSecrets(call, id) : undefined;
+    const notes = isDone(reply)
+      ? [actionNote(call, id, isUndoable ? undefined : undo), record && revealNote(scope, record)]
+      : [];
+    const noted = withNotes(outcome, ...notes);
+    await recordEnd(scope, id, call.redaction.forKeeping(noted), { entry: entryOf(call, noted), reversal, record });
+    outcome = noted;
   } catch (error) {
     logFault("settle", error, scope.requestId);
     outcome = withNotes(outcome, "This result could not be recorded, so the history will show the write as unknown.");
@@ -54,12 +53,17 @@ export async function settle(
   return withNotes(outcome, wasSent ? reminder(scope, strategies) : undefined);
 }
 
+function withIntent(reply: Outcome, intent: { id: string; round: number }): Outcome {
+  if (reply.status === "input_required") return { ...reply, state: { ...reply.state, intent } };
+  return isDone(reply) || reply.status === "unknown" ? { ...reply, action: intent.id } : reply;
+}
+
 /** Settles an open intent. A task's is settled again when the task ends. */
 export async function recordEnd(
   scope: Scope,
   id: string,
   outcome: Outcome,
-  more: Pick<Settlement, "entry" | "reversal"> = {},
+  more: Pick<Settlement, "entry" | "reversal" | "record"> = {},
 ): Promise<void> {
   const result = await seal(scope.env, resultBinding(scope, id), keepable(scope, outcome));
   const settlement = { status: outcome.status, result, openForMs: OPEN_FOR[outcome.status], ...more };
@@ -86,12 +90,14 @@ function actionNote({ scope, undoes }: ReadyCall, id: string, undo: Captured | u
 }
 
 /** What we masked may be the only copy of a new secret, so a person can collect it. */
-async function revealNote({ scope, tool, redaction }: ReadyCall, action: string): Promise<string | undefined> {
+async function withheldSecrets({ scope, tool, redaction }: ReadyCall, action: string): Promise<NewRecord | undefined> {
   const secret = redaction.withheld;
   if (secret.length === 0 || scope.caller.kind === "anonymous") return undefined;
-  const id = randomHex(16);
-  const record = { meta: { tool: tool.name, action }, secret, expiresAt: Date.now() + REVEAL_LIFE };
-  const kept = await reveals.put(scope, id, record).catch(() => undefined);
-  if (!kept) return "The reply held a secret, which is masked here and could not be kept.";
-  return `The reply held a secret, which is masked here. For ten minutes, the owner can reveal it once at ${scope.origin}/console/secrets/${id}`;
+  const kept = { meta: { tool: tool.name, action }, secret, expiresAt: Date.now() + REVEAL_LIFE };
+  const record = await reveals.record(scope, randomHex(16), kept);
+  return (record.sealed?.length ?? 0) > 2 * LARGEST_KEPT ? undefined : record;
+}
+
+function revealNote({ origin }: Scope, { id }: NewRecord): string {
+  return `The reply held a secret, which is masked here. For ten minutes, the owner can reveal it once at ${origin}/console/secrets/${id}`;
 }

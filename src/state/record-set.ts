@@ -1,7 +1,7 @@
 import { parseJson } from "../support/json.ts";
 import { seal, unseal } from "./seal.ts";
 import { forgetSnapshot } from "./snapshots.ts";
-import type { PutOptions, StoredRecord } from "./tenant/records.ts";
+import type { NewRecord, PutOptions, StoredRecord } from "./tenant/records.ts";
 import type { Snapshot } from "./tenant/tenant.ts";
 import { type TenantRef, tenantOf } from "./tenant-stub.ts";
 
@@ -12,6 +12,12 @@ export interface Kept<Meta, Secret> {
   expiresAt?: number;
   /** `undefined` when there is none, or the secret that sealed it is no longer listed. */
   open(): Promise<Secret | undefined>;
+}
+
+interface Keeping<Meta, Secret> {
+  meta: Meta;
+  secret?: Secret;
+  expiresAt?: number;
 }
 
 const IN_SNAPSHOT = ["key", "grant", "credential", "task"];
@@ -51,14 +57,18 @@ export class RecordSet<Meta, Secret = never> {
   async put(
     ref: TenantRef,
     id: string,
-    { meta, secret, expiresAt }: { meta: Meta; secret?: Secret; expiresAt?: number },
+    value: Keeping<Meta, Secret>,
     options: PutOptions = {},
   ): Promise<string | undefined> {
-    const sealed = secret === undefined ? null : await seal(ref.env, this.#binding(ref, id), secret);
-    const record = { kind: this.kind, id, meta: JSON.stringify(meta), sealed, expiresAt: expiresAt ?? null };
-    const version = await tenantOf(ref).putRecord(record, options);
+    const version = await tenantOf(ref).putRecord(await this.record(ref, id, value), options);
     this.#changed(ref);
     return version;
+  }
+
+  /** A value in its stored form, for a caller that stores it along with something else. */
+  async record(ref: TenantRef, id: string, { meta, secret, expiresAt }: Keeping<Meta, Secret>): Promise<NewRecord> {
+    const sealed = secret === undefined ? null : await seal(ref.env, this.#binding(ref, id), secret);
+    return { kind: this.kind, id, meta: JSON.stringify(meta), sealed, expiresAt: expiresAt ?? null };
   }
 
   /** Removes a record. Of several callers, one gets it. */

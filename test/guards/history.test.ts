@@ -24,7 +24,7 @@ describe("the history", () => {
     }
     await client.call("get_me");
     await client.call("delete_campaign", { id: "1" });
-    await client.call("update_campaign", { wrong: 1 });
+    await client.call("update_campaign", { wrong: 1, _idempotency_key: "k" });
 
     const { attempts } = await history(client, { attempts: true });
     expect(attempts.map(({ status, code }: any) => code ?? status)).toEqual([
@@ -35,6 +35,7 @@ describe("the history", () => {
       "failed",
       "ok",
     ]);
+    expect(attempts[0].arguments).toEqual({ wrong: 1 });
     expect((await history(client)).actions).toMatchObject([
       { status: "unknown", arguments: { body: { n: 3 } }, upstream_status: 500 },
       { status: "ok", tool: "ping", request: "POST /pings" },

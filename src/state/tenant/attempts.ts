@@ -65,7 +65,7 @@ export function statusOf({ status, deadline }: AttemptRow): AttemptStatus {
   return deadline !== null && deadline <= Date.now() ? "unknown" : status;
 }
 
-function seqOf(id: string): number {
+export function seqOf(id: string): number {
   return Number(/^act_(\d{1,15})_/.exec(id)?.[1] ?? 0);
 }
 
@@ -96,6 +96,11 @@ export class Attempts {
 
   where(condition: string, ...values: SqlStorageValue[]): AttemptRow[] {
     return this.#sql.exec<AttemptRow>(`SELECT * FROM attempts WHERE ${condition}`, ...values).toArray();
+  }
+
+  /** Most writes are new, and the index alone can say so. */
+  hasFingerprint(fingerprint: string): boolean {
+    return !this.#sql.exec("SELECT 1 FROM attempts WHERE fingerprint = ? LIMIT 1", fingerprint).raw().next().done;
   }
 
   newestSeq(): number {

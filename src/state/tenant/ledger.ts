@@ -1,7 +1,7 @@
 import { DAY, SECOND } from "../../config/limits.ts";
 import { type AttemptRow, type AttemptStatus, type Attempts, idOf, statusOf } from "./attempts.ts";
 import type { Claim, OverQuota, Quotas } from "./quotas.ts";
-import type { Records } from "./records.ts";
+import type { NewRecord, Records } from "./records.ts";
 
 const REPEAT_WINDOW = 30 * SECOND;
 
@@ -51,6 +51,8 @@ export interface Settlement {
   entry?: string;
   result: string;
   reversal?: string;
+  /** Stored in the same transaction. */
+  record?: NewRecord;
   /** For a status that leaves the intent open. */
   openForMs?: number;
 }
@@ -74,6 +76,7 @@ export class Ledger {
       const [first] = this.#attempts.where(`idempotency_key = ? AND ${recent} ORDER BY seq DESC LIMIT 1`, key, dayAgo);
       return first && { kind: first.fingerprint === fingerprint ? "repeat" : "key_taken", id: idOf(first) };
     }
+    if (!this.#attempts.hasFingerprint(fingerprint)) return undefined;
     const unsettled = this.#attempts.where(
       `fingerprint = ? AND ${recent} AND (status = 'unknown' OR deadline IS NOT NULL)`,
       fingerprint,
@@ -121,10 +124,11 @@ export class Ledger {
   }
 
   /** An intent that has passed its deadline can still settle: late news is better than none. */
-  settle(id: string, { status, entry, result, reversal, openForMs }: Settlement): void {
+  settle(id: string, { status, entry, result, reversal, record, openForMs }: Settlement): void {
     const row = this.#attempts.row(id);
     if (!row || row.deadline === null) return;
     const now = Date.now();
+    if (record) this.#records.put(record);
     const changedNothing = status === "failed" || status === "refused";
     this.#attempts.update(row.seq, {
       status,

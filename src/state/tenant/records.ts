@@ -11,6 +11,8 @@ export type StoredRecord = {
   expiresAt: number | null;
 };
 
+export type NewRecord = Omit<StoredRecord, "version">;
+
 export interface PutOptions {
   /** Write only over this version, or with `null` only where there is no record. */
   ifVersion?: string | null;
@@ -40,9 +42,9 @@ export class Records {
   }
 
   /** Gives the new version, or `undefined` when a condition did not hold. */
-  put(record: Omit<StoredRecord, "version">, { ifVersion, capacity }: PutOptions = {}): string | undefined {
+  put(record: NewRecord, { ifVersion, capacity }: PutOptions = {}): string | undefined {
     const { kind, id, meta, sealed, expiresAt } = record;
-    const current = this.get(kind, id);
+    const current = ifVersion === undefined && capacity === undefined ? undefined : this.get(kind, id);
     if (ifVersion !== undefined && ifVersion !== (current?.version ?? null)) return undefined;
     if (!current && capacity !== undefined && this.count(kind) >= capacity) return undefined;
     const version = randomHex(8);

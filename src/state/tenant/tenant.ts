@@ -5,7 +5,16 @@ import { MinuteCounter } from "../../support/rate.ts";
 import { tenantList } from "../directory-stubs.ts";
 import type { Env } from "../env.ts";
 import { migrate, openStored } from "../migrate.ts";
-import { type Attempt, type AttemptQuery, type AttemptStatus, Attempts, type DayCount, statusOf } from "./attempts.ts";
+import {
+  type Attempt,
+  type AttemptQuery,
+  type AttemptStatus,
+  Attempts,
+  type DayCount,
+  idOf,
+  seqOf,
+  statusOf,
+} from "./attempts.ts";
 import {
   type Admission,
   type Earlier,
@@ -17,7 +26,7 @@ import {
 } from "./ledger.ts";
 import { ProfileRow } from "./profile.ts";
 import { type Claim, type OverQuota, Quotas } from "./quotas.ts";
-import { type PutOptions, Records, type StoredRecord } from "./records.ts";
+import { type NewRecord, type PutOptions, Records, type StoredRecord } from "./records.ts";
 import { type Resealed, resealAll } from "./reseal.ts";
 
 /** What a read needs to know of its tenant. */
@@ -133,7 +142,7 @@ export class Tenant extends DurableObject<Env> {
     const profile = this.#profile.get();
     if (profile.suspended || profile.strategy !== strategy) return { kind: "settings_changed" };
     const admission = this.ctx.storage.transactionSync(() => this.#ledger.admit(intent));
-    if (admission.kind === "admitted") await this.#grew();
+    if (admission.kind === "admitted") await this.#grew(admission.id);
     return admission;
   }
 
@@ -141,9 +150,10 @@ export class Tenant extends DurableObject<Env> {
     return this.#ledger.resume(id, round, openForMs);
   }
 
-  settle(id: string, settlement: Settlement): void {
+  async settle(id: string, settlement: Settlement): Promise<void> {
     this.ctx.storage.transactionSync(() => this.#ledger.settle(id, settlement));
     this.#waiting.get(id)?.resolve();
+    if (settlement.record?.expiresAt) await this.#wakeBy(settlement.record.expiresAt + MINUTE);
   }
 
   disownUndo(id: string): void {
@@ -169,8 +179,7 @@ export class Tenant extends DurableObject<Env> {
 
   /** Records an attempt that was never admitted: a refusal, a suppressed repeat or an audited read. */
   async note(tool: string, status: AttemptStatus, entry: string): Promise<void> {
-    this.#attempts.insert({ tool, status, entry });
-    await this.#grew();
+    await this.#grew(idOf(this.#attempts.insert({ tool, status, entry })));
   }
 
   attempt(id: string): Attempt | undefined {
@@ -199,7 +208,7 @@ export class Tenant extends DurableObject<Env> {
     return this.#exists ? this.#records.take(kind, id) : undefined;
   }
 
-  async putRecord(record: Omit<StoredRecord, "version">, options: PutOptions): Promise<string | undefined> {
+  async putRecord(record: NewRecord, options: PutOptions): Promise<string | undefined> {
     const version = this.#records.put(record, options);
     if (record.expiresAt !== null) await this.#wakeBy(record.expiresAt + MINUTE);
     return version;
@@ -242,10 +251,10 @@ export class Tenant extends DurableObject<Env> {
     if (this.#exists) this.#profile.set("listed", 1);
   }
 
-  async #grew(): Promise<void> {
+  async #grew(id: string): Promise<void> {
     // Pruning reads the whole table, so it waits until there is a tenth as much again.
     const interval = Math.ceil(activeDeployment().limits.historyEntries / 10);
-    if (this.#attempts.newestSeq() % interval === 0) this.#prune();
+    if (seqOf(id) % interval === 0) this.#prune();
     await this.#wakeBy(Date.now() + DAY);
   }
 
