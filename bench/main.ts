@@ -13,7 +13,7 @@ import { startUpstream } from "./upstream.ts";
 import { measureUsage } from "./usage.ts";
 import { workerd } from "./workerd.ts";
 
-const FULL: Plan = { warmSeconds: 5, rounds: 5, roundSeconds: 2.5 };
+const FULL: Plan = { warmSeconds: 5, rounds: 5, roundSeconds: 2.2 };
 const QUICK: Plan = { warmSeconds: 2, rounds: 3, roundSeconds: 0.7 };
 const QUICK_NAMES = ["read", "read-older", "write"];
 const NAMES = [...Object.keys(SUBJECTS), "startup", "heap", "cost"];

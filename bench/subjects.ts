@@ -28,6 +28,7 @@ function peer(entry: string, objects?: Record<string, string>): Subject["start"]
 
 export const SUBJECTS: Record<string, Subject> = {
   floor: { protocol: "plain", call: proxiedRead, start: peer("floor.js") },
+  sdk: { protocol: "modern", call: peerRead, start: peer("sdk.js") },
   read: toolweir("modern", read),
   "read-older": toolweir("older", read),
   write: toolweir("modern", write),
