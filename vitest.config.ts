@@ -1,8 +1,8 @@
 import { defineConfig } from "vitest/config";
 
-const project = (name: string, include: string[], exclude: string[] = []) => ({
+const project = (name: string, include: string[], more: object = {}) => ({
   extends: true as const,
-  test: { name, include, exclude },
+  test: { name, include, ...more },
 });
 
 export default defineConfig({
@@ -17,7 +17,8 @@ export default defineConfig({
       WRANGLER_HIDE_BANNER: "true",
     },
     projects: [
-      project("default", ["test/**/*.test.ts"], ["test/e2e/**", "test/faults/**"]),
+      // Each file starts a Worker of its own, so files can share a process, and with it the cost of loading Miniflare.
+      project("default", ["test/**/*.test.ts"], { exclude: ["test/e2e/**", "test/faults/**"], isolate: false }),
       // These need other programs or other people's files, which .ci/run provides.
       project("e2e", ["test/e2e/**/*.test.ts"]),
       project("faults", ["test/faults/**/*.test.ts"]),

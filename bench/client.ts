@@ -24,13 +24,14 @@ const _meta = {
 let lastId = 0;
 
 /** One connection, with a session of its own if the protocol has them. node:http costs far less CPU than fetch. */
-export async function connect(port: number, protocol: Protocol): Promise<Client> {
+export async function connect(port: number, protocol: Protocol, surface?: string): Promise<Client> {
   const agent = new Agent({ keepAlive: true });
   const headers: Record<string, string> = {
     authorization: "Bearer bench-key-0123456789",
     "content-type": "application/json",
     accept: "application/json, text/event-stream",
     "mcp-protocol-version": protocol === "modern" ? MODERN : LEGACY,
+    ...(surface && { "x-mcp-surface": surface }),
   };
   let onStream: PromiseWithResolvers<any> | undefined;
 

@@ -1,6 +1,6 @@
 import { read } from "./calls.ts";
 import { connect } from "./client.ts";
-import { inspect } from "./inspector.ts";
+import { inspect, usedHeap } from "./inspector.ts";
 import { startToolweir } from "./subjects.ts";
 
 export interface Heap {
@@ -20,9 +20,7 @@ export async function measureHeap(upstream: string): Promise<Heap> {
       await read(client);
       client.close();
     }
-    // Taking a snapshot is how workerd's inspector is made to run a full collection.
-    await inspector("HeapProfiler.takeHeapSnapshot");
-    return (await inspector("Runtime.getHeapUsage")).usedSize;
+    return usedHeap(inspector);
   }
   const before = await heapAfterBatch();
   const after = await heapAfterBatch();

@@ -21,3 +21,9 @@ export async function inspect({ inspectorPort }: WorkerServer): Promise<Inspecto
     return detail.result;
   };
 }
+
+/** In bytes. Taking a snapshot is how workerd's inspector is made to run a full collection. */
+export async function usedHeap(inspector: Inspector): Promise<number> {
+  await inspector("HeapProfiler.takeHeapSnapshot");
+  return (await inspector("Runtime.getHeapUsage")).usedSize;
+}

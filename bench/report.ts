@@ -31,8 +31,8 @@ export function report({ speed, startup, cost = {} }: Figures, targets: Target[]
       }),
     ),
     table(
-      ["Start-up ms", "Its CPU ms", "Bare workerd ms", "Script MB"],
-      startup ? [[startup.ms, startup.cpuMs, startup.bareMs, startup.scriptMb]] : [],
+      ["Start-up ms", "Its CPU ms", "Bare workerd ms", "Script MB", "Heap MB"],
+      startup ? [[startup.ms, startup.cpuMs, startup.bareMs, startup.scriptMb, startup.heapMb]] : [],
     ),
     table(
       ["Call", "Object calls", "To the tenant", "Rows read", "Rows written", "At expiry", "A million", "Ceiling"],

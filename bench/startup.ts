@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { bundle, compileProject } from "./bundle.ts";
 import { connect } from "./client.ts";
+import { inspect, usedHeap } from "./inspector.ts";
 import { ROOT, runStep } from "./processes.ts";
 import { median } from "./statistics.ts";
 import { startWorkerd, TOOLWEIR_OBJECTS } from "./workerd.ts";
@@ -11,6 +12,7 @@ export interface Startup {
   cpuMs: number;
   bareMs: number;
   scriptMb: number;
+  heapMb: number;
 }
 
 const STARTS = 7;
@@ -21,7 +23,7 @@ export async function measureStartup(upstream: string): Promise<Startup> {
   const openapi = join(ROOT, ".cache/github/api.github.com.json");
   const project = await compileProject({ connectors: [{ id: "github", openapi, baseUrl: upstream }] });
   const [floor, script] = [await bundle("floor.js"), await bundle("toolweir.js", project)];
-  const starts: Omit<Startup, "scriptMb">[] = [];
+  const starts: Omit<Startup, "scriptMb" | "heapMb">[] = [];
   for (let n = 0; n < STARTS; n++) {
     const bare = await startWorkerd({ script: floor, upstream });
     const bareCpuMs = bare.cpuMs();
@@ -35,5 +37,18 @@ export async function measureStartup(upstream: string): Promise<Startup> {
   }
   const middle = (figure: keyof (typeof starts)[number]) => median(starts.map((each) => each[figure]));
   const scriptMb = Buffer.byteLength(script) / 1e6;
-  return { ms: middle("ms"), cpuMs: middle("cpuMs"), bareMs: middle("bareMs"), scriptMb };
+  const heapMb = await busiestHeapMb(script, upstream);
+  return { ms: middle("ms"), cpuMs: middle("cpuMs"), bareMs: middle("bareMs"), scriptMb, heapMb };
+}
+
+/** After a search has built its index, and a direct list has parsed every schema. */
+async function busiestHeapMb(script: string, upstream: string): Promise<number> {
+  const server = await startWorkerd({ script, upstream, objects: TOOLWEIR_OBJECTS, inspect: true });
+  const [lean, direct] = [await connect(server.port, "modern"), await connect(server.port, "modern", "direct")];
+  await lean.ask("tools/call", { name: "search", arguments: { query: "create an issue" } });
+  if ((await direct.ask("tools/list", {})).tools.length < 1000) throw new Error("GitHub's direct list is too short.");
+  const bytes = await usedHeap(await inspect(server));
+  for (const client of [lean, direct]) client.close();
+  await server.stop();
+  return bytes / 1e6;
 }

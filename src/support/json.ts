@@ -17,7 +17,7 @@ interface SourceTextJson {
 
 const sourceText = JSON as unknown as SourceTextJson;
 
-export const exactNumber: (digits: string) => ExactNumber = sourceText.rawJSON;
+const exactNumber: (digits: string) => ExactNumber = sourceText.rawJSON;
 export const isExactNumber: (value: unknown) => value is ExactNumber = sourceText.isRawJSON;
 
 export function isObject(value: unknown): value is JsonObject {

@@ -41,7 +41,7 @@ export function asOutcome(describe: (args: JsonObject) => JsonObject): Present {
   return (data, call) => enveloped(describe(call.arguments), withoutCredentials(data, ""), call);
 }
 
-export function consoleLink({ page }: Entity, number: Json | undefined, { variables }: CallInfo): JsonObject {
+function consoleLink({ page }: Entity, number: Json | undefined, { variables }: CallInfo): JsonObject {
   if (typeof number !== "string" || number === "") return {};
   const base = (variables[CONSOLE_VARIABLE] || DEFAULT_CONSOLE).replace(/\/+$/, "");
   return { console_url: `${base}/${page}/${encodeURIComponent(number.toWellFormed())}` };

@@ -3,7 +3,7 @@ import type { JsonObject } from "../../support/json.ts";
 import { textOf } from "./nodes.ts";
 
 export const FORM = "application/x-www-form-urlencoded";
-export const MULTIPART = "multipart/form-data";
+const MULTIPART = "multipart/form-data";
 const DELIMITED: Record<string, string> = { ssv: "spaceDelimited", tsv: "tabDelimited", pipes: "pipeDelimited" };
 
 /** A Swagger 2.0 operation's parameters and body in the terms of OpenAPI 3. Its schemas need no change. */
