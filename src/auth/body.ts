@@ -1,3 +1,4 @@
+import { SECOND } from "../config/limits.ts";
 import { readBody } from "../support/bytes.ts";
 import { type Arrival, HttpError } from "./arrival.ts";
 
@@ -30,5 +31,30 @@ export async function readText(arrival: Arrival, limit?: number): Promise<string
     return (utf16 ? new TextDecoder(utf16) : utf8).decode(bytes);
   } catch {
     throw new HttpError(400, "The request's body is not UTF-8 text.");
+  }
+}
+
+const DISCARD_FOR = SECOND;
+const DISCARD_LIMITS = 4;
+
+/**
+ * The runtime closes a connection whose request was not read, and a client that is still sending then sees a broken
+ * pipe in place of our answer. So what is left is read and dropped, within bounds.
+ */
+export async function discardBody({ request: { body }, deployment }: Arrival): Promise<void> {
+  if (body === null || body.locked) return;
+  const reader = body.getReader();
+  const giveUp = (): Promise<void> => reader.cancel().catch(() => {});
+  const timer = setTimeout(giveUp, DISCARD_FOR);
+  try {
+    let left = DISCARD_LIMITS * deployment.limits.requestBytes;
+    for (let next = await reader.read(); !next.done; next = await reader.read()) {
+      left -= next.value.length;
+      if (left < 0) return await giveUp();
+    }
+  } catch {
+    // The client has gone, or the time is up.
+  } finally {
+    clearTimeout(timer);
   }
 }

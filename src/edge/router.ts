@@ -1,4 +1,5 @@
 import { type Arrival, HttpError } from "../auth/arrival.ts";
+import { discardBody } from "../auth/body.ts";
 import { serveConsole, serveFrontPage } from "../console/index.ts";
 import { serveOAuth } from "../oauth/index.ts";
 import { serveAdmin } from "./admin.ts";
@@ -55,6 +56,7 @@ export async function route(arrival: Arrival): Promise<Response> {
   } catch (error) {
     response = (area.fail ?? plainError)(arrival, error);
   }
+  if (response.status >= 400) await discardBody(arrival);
   if (area.cors) response.headers.set("x-request-id", arrival.requestId);
   if (origin !== undefined) allowOrigin(response, origin);
   return response;

@@ -12,7 +12,8 @@ export function base64(text: string): string {
 export async function readBody(message: Request | Response, limit: number): Promise<Uint8Array | undefined> {
   const stated = message.headers.get("content-length");
   const isBinding = stated !== null && Number(stated) <= limit && !message.headers.has("content-encoding");
-  if (!isBinding) return readAtMost(message.body, limit);
+  // What is left of a request is for the edge to discard, so that its sender still hears the refusal.
+  if (!isBinding) return readAtMost(message.body, limit, message instanceof Request ? "release" : "cancel");
   const bytes = await message.bytes();
   return bytes.length > limit ? undefined : bytes;
 }
@@ -21,6 +22,7 @@ export async function readBody(message: Request | Response, limit: number): Prom
 export async function readAtMost(
   body: ReadableStream<Uint8Array> | null,
   limit: number,
+  rest: "cancel" | "release" = "cancel",
 ): Promise<Uint8Array | undefined> {
   if (body === null) return new Uint8Array();
   const reader = body.getReader();
@@ -29,7 +31,8 @@ export async function readAtMost(
   for (let next = await reader.read(); !next.done; next = await reader.read()) {
     size += next.value.length;
     if (size > limit) {
-      await reader.cancel().catch(() => {});
+      if (rest === "release") reader.releaseLock();
+      else await reader.cancel().catch(() => {});
       return undefined;
     }
     chunks.push(next.value);

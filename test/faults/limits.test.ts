@@ -28,6 +28,18 @@ async function quickly<T>(work: () => Promise<T>): Promise<T> {
   return result;
 }
 
+test.each([
+  ["too large", "a-key-that-is-fine", 413],
+  ["without a key", null, 401],
+])("a client that is still sending a request %s hears the refusal, and no broken pipe", async (_name, key, status) => {
+  const caller = await connect(worker, { key, headers: newAddress() });
+  const body = " ".repeat(2 * requestBytes);
+  for (const _try of range(20)) {
+    const response = await caller.send("ping", {}, { body });
+    expect([response.status, (await response.json()).jsonrpc]).toEqual([status, "2.0"]);
+  }
+});
+
 const nested = (depth: number) => "[".repeat(depth) + "]".repeat(depth);
 const large = (unit: string) => unit.repeat(3_000_000 / unit.length);
 
