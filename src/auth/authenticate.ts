@@ -24,8 +24,8 @@ export async function authenticate(arrival: Arrival, key: string | undefined): P
     if (!snapshot) throw new HttpError(401, "This key's tenant has been erased.");
     await checkSameAccount(arrival, caller);
   } else if (!snapshot) {
-    const wait = await arrivalsFrom(arrival.env, addressOf(arrival)).arrive(
-      "tenant",
+    const wait = await arrivalsFrom(arrival.env, addressOf(arrival)).arriveAsTenant(
+      caller.tenant,
       arrival.deployment.limits.newTenantsPerMinute,
     );
     if (wait !== undefined) throw tooMany("new tenants", wait);

@@ -1,4 +1,6 @@
 import { DurableObject } from "cloudflare:workers";
+import { MINUTE } from "../config/limits.ts";
+import { BoundedMap } from "../support/bounded-map.ts";
 import { MinuteCounter } from "../support/rate.ts";
 import type { Env } from "./env.ts";
 import { migrate } from "./migrate.ts";
@@ -16,6 +18,7 @@ export interface DirectoryEntry {
  */
 export class Directory extends DurableObject<Env> {
   readonly #arrivals: Partial<Record<Newcomer, MinuteCounter>> = {};
+  readonly #admittedAt = new BoundedMap<string, number>(100);
 
   add({ id, createdAt }: DirectoryEntry): void {
     this.#sql().exec("INSERT OR IGNORE INTO tenants (id, created_at) VALUES (?, ?)", id, createdAt);
@@ -28,6 +31,14 @@ export class Directory extends DurableObject<Env> {
   list(after: string, limit: number): DirectoryEntry[] {
     const query = "SELECT id, created_at AS createdAt FROM tenants WHERE id > ? ORDER BY id LIMIT ?";
     return this.#sql().exec<{ id: string; createdAt: number }>(query, after, limit).toArray();
+  }
+
+  /** A new tenant's first requests may arrive together, and are one arrival. */
+  arriveAsTenant(id: string, perMinute: number): number | undefined {
+    if ((this.#admittedAt.get(id) ?? 0) > Date.now() - MINUTE) return undefined;
+    const wait = this.arrive("tenant", perMinute);
+    if (wait === undefined) this.#admittedAt.set(id, Date.now());
+    return wait;
   }
 
   /** Counts a newcomer, or gives the seconds that it must wait. */

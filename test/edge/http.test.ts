@@ -171,6 +171,12 @@ describe("rate limits refuse with a retry time", () => {
     expect((await open("2001:db8:0:1::1")).status).toBe(200);
   });
 
+  test("but not for one new tenant whose first requests arrive together", async () => {
+    const headers = { "cf-connecting-ip": "203.0.113.8", authorization: `Bearer ${newKey()}` };
+    const statuses = (await Promise.all(Array.from({ length: 150 }, () => raw(headers)))).map(({ status }) => status);
+    expect(new Set(statuses)).toEqual(new Set([200]));
+  });
+
   test("for new tenants from one address, and not for known ones", async () => {
     const from = (key: string) => raw({ "cf-connecting-ip": "203.0.113.9", authorization: `Bearer ${key}` });
     const first = await Promise.all(Array.from({ length: 60 }, () => from(newKey())));
