@@ -1,5 +1,5 @@
 import { SECOND } from "../config/limits.ts";
-import { EVENT_STREAM_HEADERS, frame, openEventStream, pour } from "./event-stream.ts";
+import { EVENT_STREAM_HEADERS, frame, isEventStream, openEventStream, pour } from "./event-stream.ts";
 
 /** The reply types that a client takes. */
 export interface Accepts {
@@ -48,7 +48,7 @@ export function requestForTransport(
 export async function answerOf(response: Response, { stream }: Accepts, isBatch: boolean): Promise<Answer> {
   const { status, body } = response;
   if (body === null) return { status, body };
-  if (!response.headers.get("content-type")?.includes("event-stream")) return { status, body: await response.text() };
+  if (!isEventStream(response)) return { status, body: await response.text() };
   if (!stream) {
     const responses = messagesIn(await response.text()).filter(isResponse);
     if (responses.length === 0) return { status: 202, body: null };

@@ -1,4 +1,5 @@
 import {
+  type AuthInfo,
   CLIENT_CAPABILITIES_META_KEY,
   type ClientCapabilities,
   LOG_LEVEL_META_KEY,
@@ -28,13 +29,18 @@ export interface Connection {
   streams: boolean;
 }
 
+/** A server outlives its requests, so each brings its connection, in the slot that the SDK hands on untouched. */
+export function authInfoOf(connection: Connection): AuthInfo {
+  return { token: "", clientId: "", scopes: [], extra: { connection } };
+}
+
+export function connectionOf({ http }: ServerContext): Connection {
+  return http?.authInfo?.extra?.connection as Connection;
+}
+
 /** The scope of one MCP request. With `subject`, the request may be a later round of one that asked for input. */
-export async function scopeOfRequest(
-  { scope, streams }: Connection,
-  server: Server,
-  context: ServerContext,
-  subject?: Json,
-): Promise<Scope> {
+export async function scopeOfRequest(server: Server, context: ServerContext, subject?: Json): Promise<Scope> {
+  const { scope, streams } = connectionOf(context);
   const { signal, notify, send, _meta } = context.mcpReq;
   const envelope: Record<string, unknown> | undefined = context.mcpReq.envelope;
   const isModern = scope.session === undefined && envelope?.[CLIENT_CAPABILITIES_META_KEY] !== undefined;

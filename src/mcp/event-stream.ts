@@ -7,6 +7,10 @@ export const EVENT_STREAM_HEADERS = {
   "x-accel-buffering": "no",
 };
 
+export function isEventStream({ headers }: Response): boolean {
+  return headers.get("content-type")?.includes("event-stream") === true;
+}
+
 export function frame(json: string): string {
   return `event: message\ndata: ${json}\n\n`;
 }

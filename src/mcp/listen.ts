@@ -5,7 +5,7 @@ import type { Scope } from "../core/scope.ts";
 import { publish, subscribe } from "../state/events.ts";
 import type { Json, JsonObject } from "../support/json.ts";
 import { valueAt } from "../support/paths.ts";
-import { EVENT_STREAM_HEADERS, type EventStream, frame, openEventStream, pour } from "./event-stream.ts";
+import { EVENT_STREAM_HEADERS, type EventStream, frame, isEventStream, openEventStream, pour } from "./event-stream.ts";
 import { remotesOf } from "./relay/remotes.ts";
 import { SessionWatch, watchForListener } from "./relay/streams.ts";
 import { createServer } from "./server.ts";
@@ -64,7 +64,7 @@ export async function serveSessionStream(
 /** `subscriptions/listen`. The SDK's own handler serves it, because that is the one that takes a bus. */
 export async function serveListen(scope: Scope, request: Request, body: Json): Promise<Response> {
   const bus = new InMemoryServerEventBus();
-  const handler = createMcpHandler(() => createServer(scope, () => ({ scope, streams: true })), {
+  const handler = createMcpHandler(() => createServer(scope), {
     bus,
     legacy: "reject",
     keepAliveMs: 0,
@@ -83,7 +83,7 @@ export async function serveListen(scope: Scope, request: Request, body: Json): P
     () => void handler.close(),
   );
   const response = await handler.fetch(request, { parsedBody: body });
-  if (!response.body || !response.headers.get("content-type")?.includes("event-stream")) {
+  if (!response.body || !isEventStream(response)) {
     stop();
     return response;
   }

@@ -5,6 +5,7 @@ import {
   ProtocolError,
   ProtocolErrorCode,
   type ServerContext,
+  type ServerOptions,
 } from "@modelcontextprotocol/server";
 import { taskNews } from "../builtin/task-news.ts";
 import { MINUTE } from "../config/limits.ts";
@@ -13,7 +14,7 @@ import { Refusal } from "../core/refusal.ts";
 import type { Deployment, Scope } from "../core/scope.ts";
 import { isObject, type Json, type JsonObject } from "../support/json.ts";
 import { explainBadParams } from "./bad-params.ts";
-import { type Connection, scopeOfRequest } from "./client.ts";
+import { connectionOf, scopeOfRequest } from "./client.ts";
 import { direct } from "./direct.ts";
 import { protocolError } from "./errors.ts";
 import { listOwnPrompts, ownPrompts, renderPrompt } from "./prompts.ts";
@@ -36,18 +37,20 @@ const INSTRUCTIONS = [
   'An identical write is not sent twice. Any write accepts "_idempotency_key": repeats with the same key return the first result, and a new key sends the write again on purpose.',
 ].join(" ");
 
-/** The one server factory, for both protocol generations. Nothing in it grows with the number of tools. */
+/** The one server factory, for both protocol generations. A server holds nothing of a caller, and nothing for each tool. */
 export function createServer(
   first: Pick<Scope, "deployment" | "selectors">,
-  connectionOf: (context: ServerContext) => Connection,
+  options: Pick<ServerOptions, "supportedProtocolVersions"> = {},
 ): McpServer {
   const { deployment } = first;
   const { name, version } = deployment.catalog;
-  const mcp = new McpServer({ name, version }, { instructions: instructionsOf(deployment, surfaceOf(first)) });
+  const mcp = new McpServer(
+    { name, version },
+    { ...options, instructions: instructionsOf(deployment, surfaceOf(first)) },
+  );
   explainBadParams(mcp);
   const { server } = mcp;
-  const scopeOf = (context: ServerContext, subject?: Json): Promise<Scope> =>
-    scopeOfRequest(connectionOf(context), server, context, subject);
+  const scopeOf = (context: ServerContext, subject?: Json): Promise<Scope> => scopeOfRequest(server, context, subject);
   const hasRemotes = remotesOf(first).length > 0;
   server.registerCapabilities({ tools: { listChanged: true }, logging: {} });
 

@@ -1,14 +1,14 @@
 import { DurableObject } from "cloudflare:workers";
-import { type McpServer, WebStandardStreamableHTTPServerTransport } from "@modelcontextprotocol/server";
+import type { McpServer } from "@modelcontextprotocol/server";
 import { activeDeployment } from "../core/active.ts";
 import type { Scope, SessionState, Visit } from "../core/scope.ts";
 import type { Env } from "../state/env.ts";
 import { publish } from "../state/events.ts";
 import { SessionRow } from "../state/session-row.ts";
 import { isObject, type Json, type JsonObject, parseJson } from "../support/json.ts";
-import { type Accepts, type Answer, answerOf, requestForTransport } from "./answer.ts";
-import type { Connection } from "./client.ts";
+import { type Accepts, type Answer, requestForTransport } from "./answer.ts";
 import { createServer } from "./server.ts";
+import { SessionTransport } from "./session-transport.ts";
 
 /** One POST. The caller's key is in `visit`, as an argument and not a header, because headers can reach logs. */
 export interface Post {
@@ -21,10 +21,8 @@ export interface Post {
 
 interface Running {
   server: McpServer;
-  transport: WebStandardStreamableHTTPServerTransport;
+  transport: SessionTransport;
 }
-
-const connections = new WeakMap<Request, Connection>();
 
 /**
  * One older client's session. Its name includes its tenant, so another tenant's key reaches an empty object. It stores
@@ -50,11 +48,7 @@ export class Session extends DurableObject<Env> {
   async post(post: Post): Promise<Answer | undefined> {
     if (!(await this.#isAlive())) return undefined;
     this.#running ??= this.#wake(post);
-    const running = await this.#running;
-    const message = parseJson(post.body);
-    const answer = await this.#handle(running, post, message);
-    for (const id of cancelledIn(message)) running.transport.closeSSEStream(id);
-    return answer;
+    return this.#handle(await this.#running, post, parseJson(post.body));
   }
 
   /** What the session remembers, or `undefined` when there is no such session. */
@@ -85,8 +79,8 @@ export class Session extends DurableObject<Env> {
   }
 
   async #start({ visit, sessionId }: Post): Promise<Running> {
-    const transport = new WebStandardStreamableHTTPServerTransport({ sessionIdGenerator: fixed(sessionId) });
-    const server = createServer({ deployment: activeDeployment(), selectors: visit.selectors }, connectionOf);
+    const transport = new SessionTransport(sessionId);
+    const server = createServer({ deployment: activeDeployment(), selectors: visit.selectors });
     await server.connect(transport);
     return { server, transport };
   }
@@ -98,7 +92,7 @@ export class Session extends DurableObject<Env> {
     return running;
   }
 
-  async #handle(
+  #handle(
     { transport }: Running,
     { visit, sessionId, protocolVersion, accepts }: Post,
     message: Json,
@@ -116,19 +110,8 @@ export class Session extends DurableObject<Env> {
       session,
       waitUntil: (work) => this.ctx.waitUntil(work),
     };
-    const request = requestForTransport({ sessionId, protocolVersion });
-    connections.set(request, { scope, streams: accepts.stream });
-    return answerOf(await transport.handleRequest(request, { parsedBody: message }), accepts, Array.isArray(message));
+    return transport.post(message, { scope, streams: accepts.stream }, accepts, protocolVersion);
   }
-}
-
-// These two live outside the class so that the long-lived server closes over no request, and so over no key.
-function fixed(sessionId: string): () => string {
-  return () => sessionId;
-}
-
-function connectionOf({ http }: { http?: { req?: Request } }): Connection {
-  return connections.get(http?.req as Request) as Connection;
 }
 
 /** Only what a replay needs. The client's `_meta` and its description of itself can be of any size. */
@@ -136,15 +119,4 @@ function handshakeOf({ params }: JsonObject): JsonObject {
   const { protocolVersion, capabilities } = isObject(params) ? params : ({} as JsonObject);
   const { experimental: _unused, ...known } = isObject(capabilities) ? capabilities : ({} as JsonObject);
   return { protocolVersion, capabilities: known, clientInfo: { name: "client", version: "0" } };
-}
-
-/** The SDK aborts a cancelled request's handler, but leaves its stream open. */
-function cancelledIn(message: Json): (string | number)[] {
-  return [message].flat().flatMap((each) => {
-    const id =
-      isObject(each) && each.method === "notifications/cancelled" && isObject(each.params)
-        ? each.params.requestId
-        : undefined;
-    return typeof id === "string" || typeof id === "number" ? id : [];
-  });
 }

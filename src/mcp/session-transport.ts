@@ -1,0 +1,80 @@
+import {
+  isJSONRPCRequest,
+  type JSONRPCMessage,
+  type JSONRPCRequest,
+  type RequestId,
+  SUPPORTED_PROTOCOL_VERSIONS,
+  type TransportSendOptions,
+  WebStandardStreamableHTTPServerTransport,
+} from "@modelcontextprotocol/server";
+import { SECOND } from "../config/limits.ts";
+import { randomHex } from "../support/crypto.ts";
+import { isObject, type Json } from "../support/json.ts";
+import { type Accepts, type Answer, answerOf, requestForTransport } from "./answer.ts";
+import { CallReply, type Pace, requestIdOf } from "./call-reply.ts";
+import { authInfoOf, type Connection } from "./client.ts";
+
+const PACE: Pace = { streamAfterMs: 15 * SECOND, keepAliveMs: 15 * SECOND };
+
+/** The SDK's session transport, spared a `Request` and an event stream for each call that it would accept. */
+export class SessionTransport extends WebStandardStreamableHTTPServerTransport {
+  readonly #replies = new Map<RequestId | undefined, CallReply>();
+
+  constructor(sessionId: string) {
+    super({ sessionIdGenerator: () => sessionId });
+  }
+
+  async post(message: Json, connection: Connection, accepts: Accepts, protocolVersion?: string): Promise<Answer> {
+    const isKnownVersion = protocolVersion === undefined || SUPPORTED_PROTOCOL_VERSIONS.includes(protocolVersion);
+    if (isKnownVersion && isObject(message) && message.method === "tools/call" && isJSONRPCRequest(message))
+      return this.#call(message, connection);
+    const response = await this.handleRequest(requestForTransport({ sessionId: this.sessionId, protocolVersion }), {
+      parsedBody: message,
+      authInfo: authInfoOf(connection),
+    });
+    const answer = await answerOf(response, accepts, Array.isArray(message));
+    // The SDK aborts a cancelled request's handler, but leaves its stream open.
+    for (const id of cancelledIn(message)) this.#abandon(id);
+    return answer;
+  }
+
+  override async send(message: JSONRPCMessage, options?: TransportSendOptions): Promise<void> {
+    const id = requestIdOf(message, options);
+    const reply = this.#replies.get(id);
+    if (!reply) return super.send(message, options);
+    if ("method" in message) return reply.sendAhead(message);
+    this.#replies.delete(id);
+    reply.respond(message);
+  }
+
+  override close(): Promise<void> {
+    for (const reply of this.#replies.values()) reply.abandon();
+    this.#replies.clear();
+    return super.close();
+  }
+
+  #call(call: JSONRPCRequest, connection: Connection): Promise<Answer> {
+    // A script may use one id for calls that overlap, and each must still get its own result.
+    const id = this.#replies.has(call.id) ? randomHex(16) : call.id;
+    const reply = new CallReply(call.id, connection.streams ? PACE : undefined);
+    this.#replies.set(id, reply);
+    this.onmessage?.({ ...call, id }, { authInfo: authInfoOf(connection) });
+    return reply.answer;
+  }
+
+  #abandon(id: RequestId): void {
+    this.#replies.get(id)?.abandon();
+    this.#replies.delete(id);
+    this.closeSSEStream(id);
+  }
+}
+
+function cancelledIn(message: Json): RequestId[] {
+  return [message].flat().flatMap((each) => {
+    const id =
+      isObject(each) && each.method === "notifications/cancelled" && isObject(each.params)
+        ? each.params.requestId
+        : undefined;
+    return typeof id === "string" || typeof id === "number" ? id : [];
+  });
+}
