@@ -1,8 +1,10 @@
 export const READ_TOOL = "get-record0";
 export const WRITE_TOOL = "create-refund";
 export const LIST_TOOL = "list-records";
-/** In every record. A result that has been redacted does not hold it. */
+/** In every record that is read. A result that has been redacted does not hold it. */
 export const PLANTED_SECRET = "planted-4f9c2b7e1d";
+/** The reason that makes a refund's reply hold the secret too. */
+export const WITH_SECRET = "Reissued";
 
 const text = { type: "string" };
 const id = { name: "id", in: "path", required: true, schema: text };
@@ -38,13 +40,13 @@ export function readTools(tools: number): { name: string; path: string }[] {
 }
 
 /** About 2 kB of JSON. */
-export function record(id: string) {
+export function record(id: string, hasSecret: boolean) {
   return {
     id,
     name: "Spring campaign for returning customers",
     status: "active",
     created_at: "2026-03-01T09:30:00Z",
-    owner: { id: 4211, email: "owner@example.com", api_key: PLANTED_SECRET },
+    owner: hasSecret ? { id: 4211, email: "owner@example.com", api_key: PLANTED_SECRET } : { id: 4211 },
     tags: ["spring", "retention", "email"],
     lines: Array.from({ length: 12 }, (_, n) => ({
       sku: `SKU-${1000 + n}`,

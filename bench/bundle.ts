@@ -1,8 +1,9 @@
-import { readFileSync, writeFileSync } from "node:fs";
+import { writeFileSync } from "node:fs";
 import { builtinModules } from "node:module";
 import { join } from "node:path";
 import { build } from "esbuild";
 import { catalogModule, compile, loadConfig } from "../src/compile/index.ts";
+import { wranglerSetting } from "../test/support/workerd.ts";
 import { description } from "./api.ts";
 import { newFolder, ROOT } from "./processes.ts";
 
@@ -20,12 +21,6 @@ Refund only what was paid.
 - daily_total(create_refund.body.amount): ${HIGH}
 `;
 const projects = new Map<number, Promise<string>>();
-
-/** A top-level value of wrangler.toml, so that the benchmark runs what would be deployed. */
-export function wranglerSetting(name: string): any {
-  const value = new RegExp(`^${name} = (.+)$`, "m").exec(readFileSync(join(ROOT, "wrangler.toml"), "utf8"))?.[1];
-  return value && JSON.parse(value);
-}
 
 /** Compiles a config as `toolweir build` does, and gives the project's folder. */
 export async function compileProject(config: object): Promise<string> {

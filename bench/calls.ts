@@ -1,4 +1,4 @@
-import { LIST_TOOL, PLANTED_SECRET, READ_TOOL, WRITE_TOOL } from "./api.ts";
+import { LIST_TOOL, PLANTED_SECRET, READ_TOOL, WITH_SECRET, WRITE_TOOL } from "./api.ts";
 import type { Client } from "./client.ts";
 
 /** Makes one call, and fails unless the reply is the right one for it. */
@@ -44,16 +44,19 @@ export const read: Call = async (client) => {
   expectRecord((await callGuarded(client, READ_TOOL, { id, view: "full" })).text, id);
 };
 
-export const write: Call = async (client) => {
+async function refund(client: Client, reason: string): Promise<void> {
   const reference = `w${++serial}`;
-  const { text, outcome } = await callGuarded(client, WRITE_TOOL, {
-    body: { amount: 12.5, reference, reason: "Late" },
-  });
+  const { text, outcome } = await callGuarded(client, WRITE_TOOL, { body: { amount: 12.5, reference, reason } });
   expectRecord(text, reference);
+  expect(text.includes("****") === (reason === WITH_SECRET), "a mask only where there was a secret", text);
   const isNew = outcome.status === "ok" && outcome.action && !outcome.repeat && !actions.has(outcome.action);
   expect(isNew, "a newly recorded action", outcome);
   actions.add(outcome.action);
-};
+}
+
+export const write: Call = (client) => refund(client, "Late");
+export const secretWrite: Call = (client) => refund(client, WITH_SECRET);
+export const WRITES = [write, secretWrite];
 
 export function largeRead(kb: number): Call {
   return async (client) => {

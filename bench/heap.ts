@@ -1,6 +1,6 @@
+import { inspect, usedHeap } from "../test/support/inspector.ts";
 import { read } from "./calls.ts";
 import { connect } from "./client.ts";
-import { inspect, usedHeap } from "./inspector.ts";
 import { startToolweir } from "./subjects.ts";
 
 export interface Heap {

@@ -1,4 +1,4 @@
-import { write } from "./calls.ts";
+import { WRITES } from "./calls.ts";
 import { connect } from "./client.ts";
 import { quantile } from "./statistics.ts";
 import type { Subject } from "./subjects.ts";
@@ -42,7 +42,7 @@ export async function runRound(subject: Subject, server: Server, upstream: Upstr
 
   const calls = latencies.length;
   const [arrived, written] = [after.calls - before.calls, after.distinctWrites - before.distinctWrites];
-  if (arrived !== calls || written !== (subject.call === write ? calls : 0)) {
+  if (arrived !== calls || written !== (WRITES.includes(subject.call) ? calls : 0)) {
     throw new Error(`${calls} calls were answered, but the upstream saw ${arrived}, with ${written} distinct writes.`);
   }
   return {

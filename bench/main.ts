@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { cpus, loadavg } from "node:os";
 import { parseArgs } from "node:util";
+import { workerd } from "../test/support/workerd.ts";
 import { costsOf } from "./cost.ts";
 import { measureHeap } from "./heap.ts";
 import { profile } from "./profile.ts";
@@ -11,7 +12,6 @@ import { SUBJECTS } from "./subjects.ts";
 import { type Figures, targetsOf } from "./targets.ts";
 import { startUpstream } from "./upstream.ts";
 import { measureUsage } from "./usage.ts";
-import { workerd } from "./workerd.ts";
 
 const FULL: Plan = { warmSeconds: 5, rounds: 5, roundSeconds: 2.2 };
 const QUICK: Plan = { warmSeconds: 2, rounds: 3, roundSeconds: 0.7 };

@@ -1,6 +1,6 @@
 import { type ChildProcess, execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { closeSync, mkdtempSync, openSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { constants, tmpdir } from "node:os";
 import { basename, join } from "node:path";
 
@@ -32,23 +32,23 @@ export function newFolder(): string {
   return mkdtempSync(join(scratch, "run-"));
 }
 
-/** Starts a process that ends with the benchmark. Its output is drained, and descriptor 3 is a pipe from it. */
+/**
+ * Starts a process that ends with the benchmark. Descriptor 3 is a pipe from it. Its output goes to a file, because each
+ * line in a pipe would wake the process that makes the load.
+ */
 export function start(command: string, args: string[]): Running {
-  const child = spawn(command, args, { stdio: ["ignore", "pipe", "pipe", "pipe"], env: {} });
+  const log = join(newFolder(), "output");
+  const output = openSync(log, "a");
+  const child = spawn(command, args, { stdio: ["ignore", output, output, "pipe"], env: {} });
+  closeSync(output);
   children.add(child);
-  let lastOutput: Buffer[] = [];
-  for (const stream of [child.stdout!, child.stderr!]) {
-    stream.on("data", (chunk) => {
-      lastOutput = [...lastOutput.slice(-3), chunk];
-    });
-  }
   const ended = once(child, "close").finally(() => children.delete(child));
   const proc = (file: string) => readFileSync(`/proc/${child.pid}/${file}`, "utf8");
   return {
     child,
     until(ready) {
       const failed = Promise.race([ended, once(AbortSignal.timeout(60_000), "abort")]).then(() => {
-        throw new Error(`${basename(command)} did not start:\n${Buffer.concat(lastOutput)}`);
+        throw new Error(`${basename(command)} did not start:\n${readFileSync(log, "utf8").slice(-4000)}`);
       });
       return Promise.race([ready, failed]);
     },

@@ -1,5 +1,5 @@
 import type { Profiler } from "node:inspector";
-import { inspect } from "./inspector.ts";
+import { inspect } from "../test/support/inspector.ts";
 import { runRound } from "./load.ts";
 import { table } from "./report.ts";
 import type { Subject } from "./subjects.ts";

@@ -1,10 +1,11 @@
 import { join } from "node:path";
+import { inspect, usedHeap } from "../test/support/inspector.ts";
+import { TOOLWEIR_OBJECTS } from "../test/support/workerd.ts";
 import { bundle, compileProject } from "./bundle.ts";
 import { connect } from "./client.ts";
-import { inspect, usedHeap } from "./inspector.ts";
 import { ROOT, runStep } from "./processes.ts";
 import { median } from "./statistics.ts";
-import { startWorkerd, TOOLWEIR_OBJECTS } from "./workerd.ts";
+import { startWorkerd } from "./workerd.ts";
 
 export interface Startup {
   /** Net of `bareMs`, as `cpuMs` is of the bare Worker's CPU. */

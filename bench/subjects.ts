@@ -1,8 +1,9 @@
+import { TOOLWEIR_OBJECTS } from "../test/support/workerd.ts";
 import { bundle, guardedProject } from "./bundle.ts";
-import { type Call, largeRead, peerRead, proxiedRead, read, write } from "./calls.ts";
+import { type Call, largeRead, peerRead, proxiedRead, read, secretWrite, write } from "./calls.ts";
 import type { Protocol } from "./client.ts";
 import { startConverter } from "./converter.ts";
-import { type Server, startWorkerd, TOOLWEIR_OBJECTS, type WorkerOptions, type WorkerServer } from "./workerd.ts";
+import { type Server, startWorkerd, type WorkerOptions, type WorkerServer } from "./workerd.ts";
 
 export interface Subject {
   protocol: Protocol;
@@ -33,6 +34,7 @@ export const SUBJECTS: Record<string, Subject> = {
   "read-older": toolweir("older", read),
   write: toolweir("modern", write),
   "write-older": toolweir("older", write),
+  "write-secret": toolweir("modern", secretWrite),
   "read-10": toolweir("modern", read, 10),
   "read-10000": toolweir("modern", read, 10_000),
   "reply-500kb": toolweir("modern", largeRead(500)),

@@ -3,10 +3,14 @@ import { writeSync } from "node:fs";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { text } from "node:stream/consumers";
-import { record } from "./api.ts";
+import { record, WITH_SECRET } from "./api.ts";
 
-const [before, after] = JSON.stringify(record("@id")).split("@id") as [string, string];
-const recordOf = (id: string) => before + id + after;
+function template(hasSecret: boolean): (id: string) => string {
+  const [before, after] = JSON.stringify(record("@id", hasSecret)).split("@id");
+  return (id) => before + id + after;
+}
+
+const [recordOf, receiptOf] = [template(true), template(false)];
 const lists = new Map<number, Buffer>();
 const references = new Set<string>();
 let calls = 0;
@@ -32,8 +36,8 @@ const server = createServer({ keepAliveTimeout: 600_000 }, async (request, respo
   if (kind === "records") return send(200, recordOf(id));
   if (kind === "lists") return send(200, `[${recordOf(id)},`, restOfList(Number(kb)));
   if (kind !== "refunds") return send(404, "{}");
-  const { reference } = JSON.parse(await text(request));
+  const { reference, reason } = JSON.parse(await text(request));
   references.add(reference);
-  send(201, recordOf(reference));
+  send(201, (reason === WITH_SECRET ? recordOf : receiptOf)(reference));
 });
 server.listen(0, "127.0.0.1", () => writeSync(3, String((server.address() as AddressInfo).port)));

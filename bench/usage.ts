@@ -1,5 +1,5 @@
 import { DAY, DEFAULT_LIMITS, SECOND } from "../src/config/limits.ts";
-import { type Call, read, write } from "./calls.ts";
+import { type Call, read, secretWrite, write } from "./calls.ts";
 import { connect, type Protocol } from "./client.ts";
 import { startToolweir } from "./subjects.ts";
 
@@ -29,6 +29,7 @@ const CASES: Record<string, Case> = {
   "read-older": { protocol: "older", call: read },
   write: { protocol: "modern", call: write },
   "write-older": { protocol: "older", call: write },
+  "write-secret": { protocol: "modern", call: secretWrite },
   "new-session": { protocol: "older" },
 };
 

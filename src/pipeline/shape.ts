@@ -3,7 +3,7 @@ import { logFault } from "../core/log.ts";
 import { dataOf, isDone, isFailed, type Outcome, withNotes } from "../core/outcome.ts";
 import { cutJson, cutText } from "../results/cut.ts";
 import { select } from "../results/select.ts";
-import { byteLength } from "../support/bytes.ts";
+import { byteLength, fitsIn } from "../support/bytes.ts";
 import { nestsDeeperThan, tryParseJson } from "../support/json.ts";
 import { callInfo } from "./context.ts";
 import type { Call } from "./types.ts";
@@ -57,8 +57,7 @@ export function withinLimit(outcome: Outcome, limit: number): Outcome {
     return text;
   };
   const fitText = (text: string): string => {
-    const isOver = text.length * 3 > room && byteLength(text) > room;
-    const json = isOver && !nestsDeeperThan(text, DEEPEST_CUT) ? tryParseJson(text) : undefined;
+    const json = !fitsIn(text, room) && !nestsDeeperThan(text, DEEPEST_CUT) ? tryParseJson(text) : undefined;
     return fit(json === undefined ? cutText(text, room) : cutJson(json, room));
   };
   const fitBlock = (block: ContentBlock): ContentBlock => {

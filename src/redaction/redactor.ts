@@ -15,6 +15,8 @@ export interface FoundSecret {
 
 const MOST_FOUND = 50;
 const OPENS_JSON = /^\s*[[{]\s*["[{]/;
+/** Most strings are neither JSON, a URL with a secret in it, nor a private key, and one look tells. */
+const MAY_HOLD_NAMES = /[[{=@]|PRIVATE KEY-/;
 const DEEPEST_EMBEDDED = 64;
 
 /**
@@ -30,7 +32,9 @@ export class Redactor {
   readonly #given = new Scrubber();
   readonly #learned = new Scrubber();
   readonly #shown = new Set<string>();
-  #hasLearned = false;
+  /** The texts that this pass has let through, and how many of them came before it last learned a secret. */
+  #passed: string[] = [];
+  #passedUnaware = 0;
   #inError = false;
 
   constructor(names: SecretNames) {
@@ -43,10 +47,11 @@ export class Redactor {
   }
 
   json(value: Json, positions: readonly Position[] = NOWHERE): Json {
-    this.#hasLearned = false;
+    this.#passed = [];
+    this.#passedUnaware = 0;
     const redacted = this.#value(value, "", positions) ?? null;
     // What was learned late in the first pass may have appeared early in it.
-    const again = this.#hasLearned && this.#learned.mayBeIn(redacted);
+    const again = this.#passed.slice(0, this.#passedUnaware).some((text) => this.#learned.scrub(text) !== text);
     return again ? (this.#value(redacted, "", positions) ?? null) : redacted;
   }
 
@@ -134,6 +139,7 @@ export class Redactor {
 
   #string(text: string, positions: readonly Position[] = NOWHERE): string {
     if (this.#shown.size > 0 && this.#shown.has(text)) return text;
+    if (!this.#inError && !MAY_HOLD_NAMES.test(text)) return this.#scrub(text);
     const parsed = embeddedJson(text);
     const redact = this.#inError ? redactProse : redactUrls;
     if (parsed === undefined) return this.#scrub(redact(text, this.#names, this.#hideInText));
@@ -144,6 +150,7 @@ export class Redactor {
   #number(value: Json): Json {
     if (typeof value === "number" && value < 10_000_000) return value;
     const digits = JSON.stringify(value);
+    this.#passed.push(digits);
     return this.#given.has(digits) || this.#learned.has(digits) ? mask(digits) : value;
   }
 
@@ -171,12 +178,14 @@ export class Redactor {
     if (isNew && this.found.length < MOST_FOUND && !this.found.some(({ value }) => value === secret)) {
       this.found.push({ name, value: secret });
     }
-    if (isNew && learn && isDistinctive(secret) && this.#learned.add(secret)) this.#hasLearned = true;
+    if (isNew && learn && isDistinctive(secret) && this.#learned.add(secret)) this.#passedUnaware = this.#passed.length;
     return mask(secret);
   }
 
   #scrub(text: string): string {
-    return this.#learned.scrub(this.#given.scrub(text));
+    const scrubbed = this.#learned.scrub(this.#given.scrub(text));
+    this.#passed.push(scrubbed);
+    return scrubbed;
   }
 }
 

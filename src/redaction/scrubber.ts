@@ -1,4 +1,3 @@
-import type { Json } from "../support/json.ts";
 import { mask } from "./mask.ts";
 
 const SHORTEST_ANYWHERE = 8;
@@ -25,12 +24,6 @@ export class Scrubber {
     return this.#secrets.has(secret);
   }
 
-  /** A quick look, which errs towards yes: JSON inside a string could escape a secret more than once. */
-  mayBeIn(value: Json): boolean {
-    const json = JSON.stringify(value);
-    return this.#forms.some(({ form }) => json.includes(form) || /[^ -~]|["\\]/.test(form));
-  }
-
   scrub(text: string): string {
     let scrubbed = text;
     for (const { form, masked } of this.#forms) {
@@ -51,9 +44,11 @@ function asWord(form: string): RegExp {
 function spellings(secret: string): string[] {
   if (/^[\w.-]+$/.test(secret)) return [secret];
   const inUrl = encodeURIComponent(secret.toWellFormed());
+  const lowerHex = inUrl.replace(/%../g, (code) => code.toLowerCase());
+  // Such as an e-mail address, which only a URL writes differently.
+  if (/^[\w.@+=:-]+$/.test(secret)) return [...new Set([secret, inUrl, lowerHex])];
   const inJson = JSON.stringify(secret).slice(1, -1);
   const inForm = new URLSearchParams({ s: secret }).toString().slice(2);
   const inHtml = secret.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
-  const lowerHex = inUrl.replace(/%../g, (code) => code.toLowerCase());
   return [...new Set([secret, inUrl, lowerHex, inForm, inJson, inJson.replaceAll("/", "\\/"), inHtml])];
 }

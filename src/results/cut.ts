@@ -1,5 +1,4 @@
-import { Buffer } from "node:buffer";
-import { clip } from "../support/bytes.ts";
+import { byteLength, clip, fitsIn } from "../support/bytes.ts";
 import { isObject, type Json, type JsonObject } from "../support/json.ts";
 
 export interface Cut {
@@ -31,30 +30,28 @@ const leastSizes = new WeakMap<JsonObject, number>();
 /** Compact JSON of at most `maxBytes` bytes. It is always valid, and what it keeps of a list is its first elements. */
 export function cutJson(data: Json, maxBytes: number): Cut {
   const text = JSON.stringify(data);
-  const bytes = Buffer.byteLength(text);
-  if (bytes <= maxBytes) return { text };
+  if (fitsIn(text, maxBytes)) return { text };
   const cuts: string[] = [];
   const kept = fit(data, maxBytes, "", cuts) ?? 0;
   const more = cuts.length > MOST_CUTS_NAMED ? `, and made ${cuts.length - MOST_CUTS_NAMED} more cuts` : "";
   const what = cuts.slice(0, MOST_CUTS_NAMED).join("; ") || "nothing";
-  return { text: JSON.stringify(kept), cut: `${overLimit(bytes, maxBytes)} Kept ${what}${more}.` };
+  return { text: JSON.stringify(kept), cut: `${overLimit(text, maxBytes)} Kept ${what}${more}.` };
 }
 
 /** The start of a text, ending with a whole line where that costs little. */
 export function cutText(text: string, maxBytes: number): Cut {
-  const bytes = Buffer.byteLength(text);
-  if (bytes <= maxBytes) return { text };
+  if (fitsIn(text, maxBytes)) return { text };
   const { read } = new TextEncoder().encodeInto(text, new Uint8Array(maxBytes));
   const lineEnd = text.lastIndexOf("\n", read - 1) + 1;
   const end = lineEnd > read * 0.9 && lineEnd <= read ? lineEnd : read;
   return {
     text: text.slice(0, end),
-    cut: `${overLimit(bytes, maxBytes)} Kept the first ${end} of ${text.length} characters.`,
+    cut: `${overLimit(text, maxBytes)} Kept the first ${end} of ${text.length} characters.`,
   };
 }
 
-function overLimit(bytes: number, maxBytes: number): string {
-  return `The result was cut: it has ${bytes} bytes and the limit is ${maxBytes}.`;
+function overLimit(text: string, maxBytes: number): string {
+  return `The result was cut: it has ${byteLength(text)} bytes and the limit is ${maxBytes}.`;
 }
 
 /** As much of a value as fits in `room`, or `undefined` when none of it does. */
@@ -124,7 +121,7 @@ function fitString(text: string, room: number, path: string, cuts: string[]): st
 /** The bytes of a value as JSON. Counting stops once past `cap`, so that a huge value costs no more than a large one. */
 function sizeOf(value: Json | undefined, cap: number): number {
   if (typeof value === "string" && value.length > cap) return value.length + 2;
-  if (!Array.isArray(value) && !isObject(value)) return Buffer.byteLength(JSON.stringify(value ?? null));
+  if (!Array.isArray(value) && !isObject(value)) return byteLength(JSON.stringify(value ?? null));
   let size = 1;
   if (Array.isArray(value)) {
     for (let at = 0; at < value.length && size <= cap; at++) size += sizeOf(value[at], cap - size) + 1;

@@ -13,6 +13,7 @@ export interface Decoded {
 const DEEPEST_JSON = 200;
 const STRICT_UTF8 = new TextDecoder("utf-8", { fatal: true, ignoreBOM: false });
 const OCTETS = "application/octet-stream";
+const USUAL_LABEL = /^application\/json(?:; ?charset=utf-8)?$/i;
 const JSON_TYPE = /[/+]json$/;
 const TEXT_TYPE = /^text\/|[/+-](?:json|ndjson|jsonl|xml|yaml|javascript|urlencoded)$/;
 /** Control characters, but for white space and the escape of terminal colours. */
@@ -34,6 +35,8 @@ const SIGNATURES: [RegExp, string][] = [
  */
 export function decodeBody(bytes: Uint8Array, contentType: string | null, uri: string): Decoded {
   if (bytes.length === 0) return {};
+  const usual = USUAL_LABEL.test(contentType ?? "") ? jsonIn(decodeAs(bytes, "utf-8", true)) : undefined;
+  if (usual !== undefined) return { data: usual };
   const label = contentType?.split(/[;,]/)[0]?.trim().toLowerCase() || OCTETS;
   const head = String.fromCharCode(...bytes.subarray(0, 12));
   const signed = SIGNATURES.find(([signature]) => signature.test(head))?.[1];
@@ -45,9 +48,12 @@ export function decodeBody(bytes: Uint8Array, contentType: string | null, uri: s
 
   const labelledJson = JSON_TYPE.test(label);
   if (labelledJson && text.trim() === "") return {};
-  const mayBeJson = (labelledJson || /^\s*[[{]/.test(text)) && !nestsDeeperThan(text, DEEPEST_JSON);
-  const data = mayBeJson ? tryParseJson(text) : undefined;
+  const data = labelledJson || /^\s*[[{]/.test(text) ? jsonIn(text) : undefined;
   return data === undefined ? { text } : { data };
+}
+
+function jsonIn(text: string | undefined): Json | undefined {
+  return text === undefined || nestsDeeperThan(text, DEEPEST_JSON) ? undefined : tryParseJson(text);
 }
 
 function readText(bytes: Uint8Array, charset: string | undefined, labelledText: boolean): string | undefined {
@@ -72,7 +78,7 @@ function byteOrderMark([first, second, third]: Uint8Array): string | undefined {
 
 function decodeAs(bytes: Uint8Array, charset: string, fatal: boolean): string | undefined {
   try {
-    const isUsual = fatal && /^utf-8$/i.test(charset);
+    const isUsual = fatal && charset.toLowerCase() === "utf-8";
     return (isUsual ? STRICT_UTF8 : new TextDecoder(charset, { fatal, ignoreBOM: false })).decode(bytes);
   } catch {
     return undefined;

@@ -26,10 +26,12 @@ export function isObject(value: unknown): value is JsonObject {
 
 /** A number of sixteen digits or more, or with an exponent that may overflow. */
 const MAY_LOSE_DIGITS = /(?:^|[:,[])\s*-?(?:[\d.]{16}|[\d.]+[eE][+-]?\d{3})/;
+/** True of any text with such a number, and quicker to rule out. */
+const HAS_LONG_DIGITS = /[\d.]{16}|\d[eE][+-]?\d{3}/;
 
 /** `JSON.parse`, except that numbers too long for a double stay exact. The slow reviver runs only when needed. */
 export function parseJson(text: string): Json {
-  if (!MAY_LOSE_DIGITS.test(text)) return JSON.parse(text);
+  if (!HAS_LONG_DIGITS.test(text) || !MAY_LOSE_DIGITS.test(text)) return JSON.parse(text);
   return sourceText.parse(text, (_key, value, { source }) =>
     typeof value === "number" && source !== undefined && losesDigits(value, source) ? exactNumber(source) : value,
   );
@@ -66,6 +68,7 @@ export function sameJson(a: Json | undefined, b: Json | undefined): boolean {
 
 /** Whether JSON text nests deeper than `limit`. It reads the text, so that nothing recurses to find out. */
 export function nestsDeeperThan(text: string, limit: number): boolean {
+  if (!opensMoreThan(text, limit)) return false;
   let depth = 0;
   for (let at = 0; at < text.length; at++) {
     const char = text[at];
@@ -73,6 +76,16 @@ export function nestsDeeperThan(text: string, limit: number): boolean {
     else if (char === "{" || char === "[") {
       if (++depth > limit) return true;
     } else if (char === "}" || char === "]") depth--;
+  }
+  return false;
+}
+
+/** Counting brackets is far quicker than reading strings, and settles it for all but large texts. */
+function opensMoreThan(text: string, limit: number): boolean {
+  let count = 0;
+  for (const bracket of ["{", "["]) {
+    for (let at = text.indexOf(bracket); at !== -1; at = text.indexOf(bracket, at + 1))
+      if (++count > limit) return true;
   }
   return false;
 }

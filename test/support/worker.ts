@@ -6,9 +6,10 @@ import { convertV4MiniflareOptions, Miniflare } from "miniflare";
 import { catalogModule, compile, loadConfig } from "../../src/compile/index.ts";
 import type { Config } from "../../src/index.ts";
 import { tenantOfKey } from "../../src/state/tenant-id.ts";
+import { SECRET, wranglerSetting } from "./workerd.ts";
 
 export const ROOT = resolve(import.meta.dirname, "../..");
-export const SECRET = "test-secret-0123456789-0123456789-0123456789";
+export { SECRET };
 export const ADMIN_TOKEN = "test-admin-token-0123456789-0123456789";
 
 export interface WorkerOptions {
@@ -147,8 +148,8 @@ function launch(
       port,
       cf: false,
       modules: [{ type: "ESModule", path: "worker.js", contents: script }],
-      compatibilityDate: "2026-08-15",
-      compatibilityFlags: ["nodejs_compat", "enable_request_signal", "global_fetch_strictly_public"],
+      compatibilityDate: wranglerSetting("compatibility_date"),
+      compatibilityFlags: wranglerSetting("compatibility_flags"),
       bindings: Object.fromEntries(bindings.filter(([, value]) => value !== undefined)),
       durableObjects: {
         SESSION: { className: "Session", useSQLite: true },

@@ -50,11 +50,23 @@ export interface AttemptQuery {
   limit: number;
 }
 
+export interface Ending {
+  status: Exclude<AttemptStatus, "sending">;
+  /** Replaces the history's entry. */
+  entry?: string;
+  result: string;
+  reversal?: string;
+  /** For a status that leaves the intent open. */
+  openForMs?: number;
+}
+
 export type DayCount = { day: number; writes: number; refusals: number };
+
+const MAY_HAVE_CHANGED: AttemptStatus[] = ["sending", "ok", "pending", "unknown"];
 
 // These take the time as ?1. An open intent past its deadline is unknown without anyone having to write that down.
 const STATUS = "CASE WHEN deadline <= ?1 THEN 'unknown' ELSE status END";
-const IS_ACTION = `(fingerprint IS NOT NULL AND ${STATUS} IN ('sending', 'ok', 'pending', 'unknown'))`;
+const IS_ACTION = `(fingerprint IS NOT NULL AND ${STATUS} IN (${MAY_HAVE_CHANGED.map((status) => `'${status}'`)}))`;
 const LARGE_RESULT = 4000;
 
 export function idOf({ seq, nonce }: Pick<AttemptRow, "seq" | "nonce">): string {
@@ -87,6 +99,21 @@ export class Attempts {
   update(seq: number, changes: Partial<AttemptRow>): void {
     const assignments = Object.keys(changes).map((column) => `${column} = ?`);
     this.#sql.exec(`UPDATE attempts SET ${assignments} WHERE seq = ?`, ...Object.values(changes), seq);
+  }
+
+  /** Gives what the intent holds of the running limits, or `undefined` when it is not open. */
+  settle(
+    id: string,
+    { status, entry, result, reversal, openForMs }: Ending,
+  ): Pick<AttemptRow, "at" | "counted" | "reserved"> | undefined {
+    const times =
+      openForMs === undefined
+        ? "deadline = NULL, settled_at = ?, settled_after = (SELECT max(seq) FROM attempts)"
+        : "deadline = ?";
+    const query = `UPDATE attempts SET status = ?, result = ?, entry = coalesce(?, entry), reversal = coalesce(?, reversal),
+      ${times} WHERE seq = ? AND nonce = ? AND deadline IS NOT NULL RETURNING at, counted, reserved`;
+    const values = [status, result, entry ?? null, reversal ?? null, Date.now() + (openForMs ?? 0)];
+    return this.#sql.exec<AttemptRow>(query, ...values, seqOf(id), id.slice(id.lastIndexOf("_") + 1)).toArray()[0];
   }
 
   row(id: string): AttemptRow | undefined {
@@ -153,7 +180,7 @@ export class Attempts {
       at: row.at,
       tool: row.tool,
       status,
-      isAction: row.fingerprint !== null && ["sending", "ok", "pending", "unknown"].includes(status),
+      isAction: row.fingerprint !== null && MAY_HAVE_CHANGED.includes(status),
       entry: row.entry,
       reversal: row.reversal ?? undefined,
       undoes: this.#idAt(row.undoes),

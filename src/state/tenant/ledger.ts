@@ -1,5 +1,5 @@
 import { DAY, SECOND } from "../../config/limits.ts";
-import { type AttemptRow, type AttemptStatus, type Attempts, idOf, statusOf } from "./attempts.ts";
+import { type AttemptRow, type Attempts, type Ending, idOf, seqOf, statusOf } from "./attempts.ts";
 import type { Claim, OverQuota, Quotas } from "./quotas.ts";
 import type { NewRecord, Records } from "./records.ts";
 
@@ -45,16 +45,9 @@ export type Admission =
   | { kind: "already_undone" }
   | Earlier;
 
-export interface Settlement {
-  status: Exclude<AttemptStatus, "sending">;
-  /** Replaces the history's entry. */
-  entry?: string;
-  result: string;
-  reversal?: string;
+export interface Settlement extends Ending {
   /** Stored in the same transaction. */
   record?: NewRecord;
-  /** For a status that leaves the intent open. */
-  openForMs?: number;
 }
 
 /** The life of an intent: admitted before the send, settled after it. Every method is one synchronous step. */
@@ -124,24 +117,15 @@ export class Ledger {
   }
 
   /** An intent that has passed its deadline can still settle: late news is better than none. */
-  settle(id: string, { status, entry, result, reversal, record, openForMs }: Settlement): void {
-    const row = this.#attempts.row(id);
-    if (!row || row.deadline === null) return;
-    const now = Date.now();
+  settle(id: string, { record, ...settlement }: Settlement): void {
+    const row = this.#attempts.settle(id, settlement);
+    if (!row) return;
     if (record) this.#records.put(record);
-    const changedNothing = status === "failed" || status === "refused";
-    this.#attempts.update(row.seq, {
-      status,
-      result,
-      entry: entry ?? row.entry,
-      reversal: changedNothing ? null : (reversal ?? row.reversal),
-      ...(openForMs === undefined
-        ? { deadline: null, settled_at: now, settled_after: this.#attempts.newestSeq() }
-        : { deadline: now + openForMs }),
-      ...(changedNothing && { counted: 0, reserved: null }),
-      ...(status === "refused" && { idempotency_key: null }),
-    });
-    if (!changedNothing) return;
+    const { status } = settlement;
+    if (status !== "failed" && status !== "refused") return;
+    // It changed nothing, so it gives back all that it held.
+    const key = status === "refused" && { idempotency_key: null };
+    this.#attempts.update(seqOf(id), { reversal: null, counted: 0, reserved: null, ...key });
     this.#quotas.release(row.reserved);
     if (row.counted) this.#quotas.uncountWrite(row.at);
     this.disownUndo(id);

@@ -15,6 +15,7 @@ export function wellFormed(text: string): string {
 
 /** Everything but the unreserved characters of RFC 3986, section 2.3. */
 export function percentEncode(text: string): string {
+  if (/^[\w.~-]*$/.test(text)) return text;
   return encodeURIComponent(wellFormed(text)).replace(
     /[!'()*]/g,
     (char) => `%${char.charCodeAt(0).toString(16).toUpperCase()}`,

@@ -13,6 +13,8 @@ export interface PathValue extends Styled {
 const SLASH = /[/\\]/;
 /** Tomcat reads `..;x` as `..`, and Windows ignores trailing spaces. */
 const DOT_SEGMENT = /^\s*\.\.?\s*(?:;|$)/;
+/** No server reads these characters as anything but themselves. */
+const PLAIN = /^[\w-]+$/;
 const MOST_DECODINGS = 4;
 const LONGEST_VALUE = 8000;
 
@@ -26,6 +28,7 @@ export function fillPath(template: string, values: PathValue[], routes: RouteTab
     .replace(/^\/?/, "/")
     .split("/")
     .map((part): Segment => {
+      if (part === "" || PLAIN.test(part)) return { text: part, template: part };
       const text = encodeLiterals(part).replace(VARIABLE, (_match, name: string) => {
         const given = values.find((value) => value.name === name);
         labels.add(given?.label ?? name);
@@ -61,6 +64,7 @@ function expand(name: string, given: PathValue | undefined): string {
 
 function flawOf(text: string): string | undefined {
   if (text.length > LONGEST_VALUE) return `be longer than ${LONGEST_VALUE} characters`;
+  if (PLAIN.test(text)) return undefined;
   if (/\p{Cc}/u.test(text) || !text.isWellFormed()) return "hold control characters or broken Unicode";
   const decoded = fullyDecoded(text);
   if (decoded === undefined) return "be percent-encoded over and over";
@@ -80,8 +84,14 @@ function fullyDecoded(text: string): string | undefined {
 }
 
 function guard(segments: Segment[], label: string, routes: RouteTable): void {
-  const plain = segments.filter(({ text }) => text !== "").map((part) => ({ ...part, text: percentDecode(part.text) }));
-  const eager = plain.flatMap(({ text, template }): Segment[] => {
+  const sent = segments.filter(({ text }) => text !== "");
+  const rival = sent.every(({ text }) => PLAIN.test(text)) ? routes.rival(sent) : rivalOnceDecoded(sent, label, routes);
+  if (rival) throw new InvalidArguments(`${label} would send this request to ${rival}, which is another operation.`);
+}
+
+function rivalOnceDecoded(sent: Segment[], label: string, routes: RouteTable): string | undefined {
+  const decoded = sent.map((part) => ({ ...part, text: percentDecode(part.text) }));
+  const eager = decoded.flatMap(({ text, template }): Segment[] => {
     if (!template.includes("{")) return [{ text, template }];
     const parts = (fullyDecoded(text) ?? "..").split(SLASH).map((part) => part.trim());
     if (parts.some((part) => DOT_SEGMENT.test(part))) {
@@ -91,6 +101,5 @@ function guard(segments: Segment[], label: string, routes: RouteTable): void {
     // The template's own suffix, such as `.json`, stays with the last part.
     return filled.map((part, index) => ({ text: part, template: index === filled.length - 1 ? template : "{}" }));
   });
-  const rival = routes.rival(plain) ?? routes.rival(eager);
-  if (rival) throw new InvalidArguments(`${label} would send this request to ${rival}, which is another operation.`);
+  return routes.rival(decoded) ?? routes.rival(eager);
 }

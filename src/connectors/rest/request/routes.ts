@@ -61,7 +61,7 @@ function search(node: Node, segments: Segment[], at: number, ahead: boolean): st
   const segment = segments[at];
   if (!segment) return ahead ? node.route : undefined;
   const text = segment.text.toLowerCase();
-  const ours = literalness(shapeOf(segment.template));
+  const ours = segment.template.includes("{") ? literalness(shapeOf(segment.template)) : Infinity;
   const options = [...node.templates]
     .filter(([shape]) => matches(shape, text))
     .map(([shape, child]): [number, Node | undefined] => [
@@ -101,6 +101,7 @@ const utf8 = new TextDecoder();
 
 /** Decodes what it can and leaves the rest, as a lenient server does. */
 export function percentDecode(text: string): string {
+  if (!text.includes("%")) return text;
   return text.replace(/(?:%[\da-f]{2})+/gi, (run) =>
     utf8.decode(Uint8Array.from(run.slice(1).split("%"), (hex) => Number.parseInt(hex, 16))),
   );

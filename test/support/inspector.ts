@@ -1,10 +1,10 @@
 import { once } from "node:events";
-import type { WorkerServer } from "./workerd.ts";
+import type { Ports } from "./workerd.ts";
 
 export type Inspector = (method: string, params?: object) => Promise<any>;
 
 /** Sends DevTools commands to a Worker that was started with `inspect`. */
-export async function inspect({ inspectorPort }: WorkerServer): Promise<Inspector> {
+export async function inspect({ inspectorPort }: Ports): Promise<Inspector> {
   const socket = new WebSocket(`ws://127.0.0.1:${inspectorPort}/main`);
   await once(socket, "open", { signal: AbortSignal.timeout(10_000) });
   const replies = new EventTarget();
