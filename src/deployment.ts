@@ -3,6 +3,7 @@ import { history } from "./builtin/history.ts";
 import { task } from "./builtin/task.ts";
 import { undo } from "./builtin/undo.ts";
 import type { Catalog, CatalogConnector } from "./catalog/types.ts";
+import { takesCallerKey } from "./config/credentials.ts";
 import { DEFAULT_LIMITS } from "./config/limits.ts";
 import type { Config, ConnectorConfig, Surface } from "./config/types.ts";
 import { RemoteConnector } from "./connectors/remote/connector.ts";
@@ -21,7 +22,6 @@ export function createDeployment(config: Config, catalog: Catalog): Deployment {
     if (compiled?.id !== connector.id) throw new Error("The catalog is from another config. Run `toolweir build`.");
     return createConnector(connector, compiled);
   });
-  const [first] = connectors;
   return {
     config,
     catalog,
@@ -29,9 +29,7 @@ export function createDeployment(config: Config, catalog: Catalog): Deployment {
     surface: surfaceOf(config, catalog),
     strategy: catalog.strategy === undefined ? undefined : parseStrategy(catalog.strategy).strategy,
     connectors: [...connectors, new BuiltinConnector([history, undo, task])],
-    callerConnector:
-      connectors.find((connector) => connector.config.credential === "caller") ??
-      (first?.config.credential === undefined ? first : undefined),
+    callerConnector: connectors.find((connector) => takesCallerKey(connector.config, config.connectors)),
   };
 }
 

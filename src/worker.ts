@@ -1,9 +1,9 @@
 import type { Catalog } from "./catalog/types.ts";
 import type { Config } from "./config/types.ts";
 import { activate } from "./core/active.ts";
+import type { Env } from "./core/env.ts";
 import { createDeployment } from "./deployment.ts";
 import { route } from "./edge/router.ts";
-import type { Env } from "./state/env.ts";
 
 export { Session } from "./mcp/session.ts";
 export { Directory } from "./state/directory.ts";

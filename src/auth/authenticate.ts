@@ -1,7 +1,7 @@
+import { isOn, variable } from "../core/env.ts";
 import type { Caller } from "../core/scope.ts";
 import { SUSPENDED } from "../pipeline/access.ts";
 import { arrivalsFrom } from "../state/directory-stubs.ts";
-import { isOn, variable } from "../state/env.ts";
 import { snapshotOf } from "../state/snapshots.ts";
 import { ANONYMOUS_TENANT } from "../state/tenant-id.ts";
 import { tenantOf } from "../state/tenant-stub.ts";

@@ -1,9 +1,9 @@
 import { SECOND } from "../config/limits.ts";
-import { readBody } from "../support/bytes.ts";
+import { readBody } from "../support/body.ts";
 import { type Arrival, HttpError } from "./arrival.ts";
 
 /** A request's bytes, within a limit. The stated length is checked first, and not trusted. */
-export async function readBytes(
+async function readBytes(
   { request, deployment }: Arrival,
   limit: number = deployment.limits.requestBytes,
 ): Promise<Uint8Array> {

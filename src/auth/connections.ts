@@ -11,7 +11,7 @@ import { publish } from "../state/events.ts";
 import { snapshotOf } from "../state/snapshots.ts";
 import { tenantOfAccount } from "../state/tenant-id.ts";
 import { type CredentialMeta, credentials } from "../state/vault.ts";
-import { clip } from "../support/bytes.ts";
+import { clip } from "../support/text.ts";
 import { HttpError } from "./arrival.ts";
 import { OUR_PREFIX } from "./key-format.ts";
 import { isUsableKey } from "./presented-key.ts";

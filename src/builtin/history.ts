@@ -1,10 +1,11 @@
+import { HISTORY_TOOL } from "../core/own-names.ts";
 import { InvalidArguments } from "../core/refusal.ts";
 import { historyPage } from "../pipeline/history.ts";
 import type { Json } from "../support/json.ts";
 import type { BuiltinTool } from "./connector.ts";
 
 export const history: BuiltinTool = {
-  name: "toolweir_history",
+  name: HISTORY_TOOL,
   title: "History of writes",
   description:
     "List the writes that changed something or may have, newest first, with the ids that toolweir_undo takes.",

@@ -1,12 +1,13 @@
 import { MINUTE, SECOND } from "../config/limits.ts";
-import { openTasks, TASK_TOOL, type TaskMeta } from "../connectors/remote/task-records.ts";
+import { openTasks, type TaskMeta } from "../connectors/remote/task-records.ts";
 import { logFault } from "../core/log.ts";
 import { isDone } from "../core/outcome.ts";
+import { TASK_TOOL } from "../core/own-names.ts";
 import { InvalidArguments, Refusal } from "../core/refusal.ts";
 import type { Scope } from "../core/scope.ts";
 import { snapshotOf } from "../state/snapshots.ts";
 import { BoundedMap } from "../support/bounded-map.ts";
-import { clip } from "../support/bytes.ts";
+import { clip } from "../support/text.ts";
 import { type Ended, endedTasks, FollowedTask, type OpenTask, type Running } from "./task-poll.ts";
 
 /** Polling rides on another call, which it may not hold up for long. */

@@ -19,8 +19,8 @@ import { recordEnd } from "../pipeline/settle.ts";
 import { withinLimit } from "../pipeline/shape.ts";
 import type { ReadyCall } from "../pipeline/types.ts";
 import { type Kept, RecordSet } from "../state/record-set.ts";
-import { clip } from "../support/bytes.ts";
 import { isObject, type JsonObject } from "../support/json.ts";
+import { clip } from "../support/text.ts";
 
 export type OpenTask = Kept<TaskMeta, TaskSecret>;
 

@@ -1,6 +1,7 @@
 import { continuation, needsInput } from "../connectors/remote/rounds.ts";
-import { TASK_TOOL, type TaskMeta } from "../connectors/remote/task-records.ts";
+import type { TaskMeta } from "../connectors/remote/task-records.ts";
 import { type Outcome, withNotes } from "../core/outcome.ts";
+import { TASK_TOOL } from "../core/own-names.ts";
 import { InvalidArguments, Refusal } from "../core/refusal.ts";
 import type { Scope } from "../core/scope.ts";
 import { isObject } from "../support/json.ts";

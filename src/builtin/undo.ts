@@ -1,4 +1,4 @@
-import { UNDO_TOOL } from "../pipeline/policy/rules.ts";
+import { UNDO_TOOL } from "../core/own-names.ts";
 import { applyUndo } from "../pipeline/undo/apply.ts";
 import { describePlan, planUndo } from "../pipeline/undo/plan.ts";
 import type { BuiltinTool } from "./connector.ts";

@@ -65,7 +65,8 @@ export interface ToolDetail {
     tool: string;
     arguments: Record<string, string>;
     id: string;
-    field: string /** The POST declares a 201, so a 200 found something that was there already. */;
+    field: string;
+    /** The POST declares a 201, so a 200 found something that was there already. */
     only201?: true;
   };
 }

@@ -1,5 +1,5 @@
 import { UserError } from "../compile/user-error.ts";
-import { clip } from "../support/bytes.ts";
+import { clip } from "../support/text.ts";
 
 export interface TenantRow {
   id: string;

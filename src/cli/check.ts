@@ -1,8 +1,8 @@
 import type { Tool } from "@modelcontextprotocol/client";
 import { type Report, UserError } from "../compile/index.ts";
-import { takesCallerKey } from "../config/schema.ts";
+import { takesCallerKey } from "../config/credentials.ts";
 import type { Surface } from "../config/types.ts";
-import { listedTools } from "../mcp/listing.ts";
+import { listedTools } from "./listing.ts";
 import { callerKey, KEY_VARIABLE } from "./local/variables.ts";
 import type { SourceOptions } from "./options.ts";
 import { compileSource, type Project, resolveSource } from "./source.ts";

@@ -21,8 +21,8 @@ export function wranglerToml({ name, main, oauth, build }: WorkerSettings): stri
   const worker = `name = "${name}"
 main = "${main}"
 compatibility_date = "2026-08-15"
-compatibility_flags = ["nodejs_compat", "enable_request_signal", "global_fetch_strictly_public"]
-# Naming every closure costs a tenth of a call's CPU.
+# Node's timers and a name on every closure would each cost a share of every call's CPU.
+compatibility_flags = ["nodejs_compat", "no_nodejs_global_timers", "enable_request_signal", "global_fetch_strictly_public"]
 keep_names = false
 ${bindings}
 [[migrations]]

@@ -1,14 +1,16 @@
 import type { CatalogConnector } from "../catalog/types.ts";
+import { BEARER } from "../config/credentials.ts";
 import type { Auth, ConnectorConfig } from "../config/types.ts";
 import { shorten } from "../schema/publish-text.ts";
+import { objectOf } from "../support/json.ts";
 import { didYouMean } from "../support/nearest.ts";
 import { splitPath } from "../support/paths.ts";
 import type { Description } from "./openapi/load.ts";
-import { objectOf, textOf } from "./openapi/nodes.ts";
+import { textOf } from "./openapi/nodes.ts";
 import { type Failure, type Listing, listOperations } from "./openapi/operations.ts";
 import { MissingFile } from "./openapi/references.ts";
 import { Replies } from "./openapi/replies.ts";
-import { BEARER, credentialTest, describedAuth } from "./openapi/security.ts";
+import { credentialTest, describedAuth } from "./openapi/security.ts";
 import { firstServer, ownServer } from "./openapi/servers.ts";
 import type { Report } from "./report.ts";
 import { Converter } from "./schemas/convert.ts";

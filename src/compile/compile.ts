@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
 import type { Catalog } from "../catalog/types.ts";
-import { takesCallerKey } from "../config/schema.ts";
+import { takesCallerKey } from "../config/credentials.ts";
 import type { Config } from "../config/types.ts";
 import { type CompiledConnector, compileConnector } from "./connector.ts";
 import { loadDescription } from "./openapi/load.ts";

@@ -1,9 +1,9 @@
 import type { CatalogConnector, CatalogTool } from "../catalog/types.ts";
+import { BEARER } from "../config/credentials.ts";
 import type { ConnectorConfig } from "../config/types.ts";
 import { didYouMean } from "../support/nearest.ts";
 import { type Api, compileApi } from "./api.ts";
 import type { Description } from "./openapi/load.ts";
-import { BEARER } from "./openapi/security.ts";
 import { withoutTrailingSlash } from "./openapi/servers.ts";
 import type { CompileOptions, Report } from "./report.ts";
 import { Definitions } from "./schemas/definitions.ts";

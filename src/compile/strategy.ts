@@ -1,11 +1,12 @@
 import type { Config } from "../config/types.ts";
+import { HISTORY_TOOL, TASK_TOOL, UNDO_TOOL } from "../core/own-names.ts";
 import { checkStrategy, type KnownInput } from "../strategy/check.ts";
 import { parseStrategy } from "../strategy/parse.ts";
 import type { CompiledConnector } from "./connector.ts";
 import { decodeText, readBytes } from "./read.ts";
 import { UserError } from "./user-error.ts";
 
-const BUILT_IN_TOOLS = ["toolweir_history", "toolweir_undo", "toolweir_task"];
+const BUILT_IN_TOOLS = [HISTORY_TOOL, UNDO_TOOL, TASK_TOOL];
 
 /** The text of the operator's STRATEGY.md, once every rule in it is known to guard something. */
 export async function readStrategy(path: string, config: Config, connectors: CompiledConnector[]): Promise<string> {

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { isObject } from "../support/json.ts";
 import { didYouMean } from "../support/nearest.ts";
+import { conflicts } from "./conflicts.ts";
 import { DEFAULT_LIMITS } from "./limits.ts";
 import type { Config, Confirm, ConnectorConfig, ToolRules } from "./types.ts";
 
@@ -177,49 +178,6 @@ export function configProblems(value: unknown): string[] {
   return connectors.flatMap((each, index) =>
     conflicts(each, connectors).map((problem) => `connectors[${index}]: ${problem}`),
   );
-}
-
-/** Only the first connector takes the caller's key without saying so. */
-export function takesCallerKey(each: ConnectorConfig, connectors: ConnectorConfig[]): boolean {
-  return each.credential === "caller" || (each.credential === undefined && each === connectors[0]);
-}
-
-function conflicts(each: ConnectorConfig, connectors: ConnectorConfig[]): string[] {
-  const earlier = connectors.slice(0, connectors.indexOf(each));
-  const isCaller = takesCallerKey(each, connectors);
-  const otherCaller = earlier.find((other) => takesCallerKey(other, connectors));
-  const credentialHeaders = [
-    "authorization",
-    "proxy-authorization",
-    "cookie",
-    each.auth && "header" in each.auth ? each.auth.header : undefined,
-    ...connectors.map(({ keyHeader }) => keyHeader),
-  ].map((name) => name?.toLowerCase());
-  return [
-    each.id.toLowerCase() === "toolweir" && 'the id "toolweir" is taken by the built-in connector',
-    earlier.some(({ id }) => id === each.id) && `the id "${each.id}" is used twice`,
-    each.openapi && each.mcp && "takes openapi or mcp, and not both",
-    !each.openapi && !each.mcp && !each.tools?.length && "needs openapi, mcp or tools",
-    each.mcp && each.tools && "a remote server cannot have tools in code; put them in a connector of their own",
-    ...(["failure", "present", "serve", "undoCreates", "allowOrigins"] as const).map(
-      (key) => each.mcp && each[key] && `${key} does not apply to a remote server`,
-    ),
-    ...(["arguments", "paginate", "present"] as const).map(
-      (key) =>
-        each.mcp &&
-        Object.values(each.operations ?? {}).some((operation) => operation !== false && operation[key]) &&
-        `${key} does not apply to a remote server's tools`,
-    ),
-    each.operations && !each.openapi && !each.mcp && "operations needs openapi or mcp",
-    isCaller && otherCaller && `only one connector can take the caller's key, and "${otherCaller.id}" already does`,
-    ...(["verify", "anonymous", "keyHeader"] as const).map(
-      (key) => !isCaller && each[key] && `${key} belongs on the connector whose credential is "caller"`,
-    ),
-    ...(each.forwardHeaders ?? []).map(
-      (name) =>
-        credentialHeaders.includes(name.toLowerCase()) && `forwardHeaders cannot pass on the credential ${name}`,
-    ),
-  ].filter((problem) => typeof problem === "string");
 }
 
 /** For a union, zod says only that nothing matched. The branch that got furthest has the useful complaint. */

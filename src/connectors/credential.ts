@@ -1,8 +1,8 @@
 import type { Auth } from "../config/types.ts";
 import type { Connector } from "../core/connector.ts";
+import { variable } from "../core/env.ts";
 import { Refusal } from "../core/refusal.ts";
 import type { Scope } from "../core/scope.ts";
-import { variable } from "../state/env.ts";
 import { snapshotOf } from "../state/snapshots.ts";
 import { credentials } from "../state/vault.ts";
 import { base64 } from "../support/bytes.ts";

@@ -1,5 +1,5 @@
-import { clip } from "../support/bytes.ts";
 import { isObject, type Json, type JsonObject } from "../support/json.ts";
+import { clip, oneLine } from "../support/text.ts";
 import type { Failed } from "./outcome.ts";
 
 const LONGEST_PART = 1000;
@@ -37,8 +37,8 @@ export function errorText(failed: Failed): string {
     `HTTP ${httpStatus}`;
   const status = [httpStatus, code && clip(code, 100)].filter(Boolean).join(" ");
   return [
-    `ApiError (${status}): ${oneLine(message)}`,
-    detail && detail !== message && `Detail: ${oneLine(detail)}`,
+    `ApiError (${status}): ${oneLine(message, LONGEST_PART)}`,
+    detail && detail !== message && `Detail: ${oneLine(detail, LONGEST_PART)}`,
     fields && `Fields: ${fields}`,
     requestId && `request_id=${clip(requestId, 200)}`,
     retryAfter !== undefined && `retry_after=${retryAfter}s`,
@@ -80,14 +80,12 @@ function fieldErrors(body: JsonObject): string | undefined {
   const found = FIELD_ERROR_KEYS.map((name) => body[name]).find(
     (value) => Array.isArray(value) || (isObject(value) && value !== body.error),
   );
-  if (found === undefined) return typeof body.param === "string" ? oneLine(body.param) : undefined;
+  if (found === undefined) return typeof body.param === "string" ? oneLine(body.param, LONGEST_PART) : undefined;
   const lines = Array.isArray(found)
     ? found.map(listedError)
     : Object.entries(found as JsonObject).map(([field, error]) => `${field}: ${asText(error)}`);
   const more = lines.length > MOST_FIELD_ERRORS ? [`and ${lines.length - MOST_FIELD_ERRORS} more`] : [];
-  return (
-    [...lines.slice(0, MOST_FIELD_ERRORS).map((line) => clip(oneLine(line), 300)), ...more].join("; ") || undefined
-  );
+  return [...lines.slice(0, MOST_FIELD_ERRORS).map((line) => oneLine(line, 300)), ...more].join("; ") || undefined;
 }
 
 function listedError(error: Json): string {
@@ -114,14 +112,4 @@ function listedError(error: Json): string {
 function asText(value: Json | undefined): string {
   if (Array.isArray(value)) return value.map(listedError).join(", ");
   return typeof value === "string" ? value : JSON.stringify(value ?? null);
-}
-
-function oneLine(text: string): string {
-  return clip(
-    text
-      .slice(0, 4 * LONGEST_PART)
-      .replace(/\s+/g, " ")
-      .trim(),
-    LONGEST_PART,
-  );
 }

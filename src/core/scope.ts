@@ -2,10 +2,10 @@ import type { ClientCapabilities, LoggingLevel, Progress } from "@modelcontextpr
 import type { Catalog } from "../catalog/types.ts";
 import type { Limits } from "../config/limits.ts";
 import type { Config, Surface } from "../config/types.ts";
-import type { Env } from "../state/env.ts";
 import type { Strategy } from "../strategy/types.ts";
 import type { Json, JsonObject } from "../support/json.ts";
 import type { Connector } from "./connector.ts";
+import type { Env } from "./env.ts";
 import type { RoundState } from "./outcome.ts";
 
 /** What is the same for every request. */

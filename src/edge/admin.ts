@@ -3,15 +3,15 @@ import { type Arrival, HttpError } from "../auth/arrival.ts";
 import { readText } from "../auth/body.ts";
 import { isAccount } from "../auth/connections.ts";
 import { checkedLabel, issueKey, listKeys, revokeKey, shownKey } from "../auth/issued-keys.ts";
+import { variable } from "../core/env.ts";
 import { tenantList } from "../state/directory-stubs.ts";
-import { variable } from "../state/env.ts";
 import { forgetSnapshot } from "../state/snapshots.ts";
 import type { Snapshot } from "../state/tenant/tenant.ts";
 import { ANONYMOUS_TENANT, tenantNamed } from "../state/tenant-id.ts";
 import { type TenantRef, tenantOf } from "../state/tenant-stub.ts";
-import { clip } from "../support/bytes.ts";
 import { sameSecret } from "../support/crypto.ts";
 import { isObject, tryParseJson } from "../support/json.ts";
+import { clip } from "../support/text.ts";
 import { decodeSegment, json, jsonLines, only } from "./plain.ts";
 import { exportTenant, tenantSummary } from "./tenants.ts";
 

@@ -11,7 +11,7 @@ import { inSession, isUpstreamAnswer, relayAnswer, releaseRemotes } from "../mcp
 import type { Session } from "../mcp/session.ts";
 import { serveModern, serveSessionless } from "../mcp/stateless.ts";
 import { arrivalsFrom } from "../state/directory-stubs.ts";
-import { type Stub, stubOf } from "../state/env.ts";
+import { type Stub, stubOf } from "../state/stub.ts";
 import { randomHex } from "../support/crypto.ts";
 import { isObject, type Json, nestsDeeperThan, tryParseJson } from "../support/json.ts";
 import { valueAt } from "../support/paths.ts";

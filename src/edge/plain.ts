@@ -1,6 +1,6 @@
 import { HttpError } from "../auth/arrival.ts";
 
-export const PRIVATE = { "cache-control": "no-store", "x-content-type-options": "nosniff" };
+const PRIVATE = { "cache-control": "no-store", "x-content-type-options": "nosniff" };
 
 export function plain(text: string, init: { status?: number; headers?: Record<string, string> } = {}): Response {
   const headers = { ...PRIVATE, ...init.headers, "content-type": "text/plain; charset=utf-8" };

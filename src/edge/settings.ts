@@ -1,5 +1,5 @@
 import { type Arrival, HttpError } from "../auth/arrival.ts";
-import { isOn, variable } from "../state/env.ts";
+import { isOn, variable } from "../core/env.ts";
 import { secretsOf } from "../state/seal.ts";
 import { isLocalhost } from "../support/hosts.ts";
 

@@ -1,6 +1,6 @@
 import { type McpServer, ProtocolError, ProtocolErrorCode } from "@modelcontextprotocol/server";
-import { clip } from "../support/bytes.ts";
 import { isObject, tryParseJson } from "../support/json.ts";
+import { clip } from "../support/text.ts";
 
 type Handler = (request: unknown, context: unknown) => unknown;
 

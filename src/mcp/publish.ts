@@ -1,6 +1,6 @@
 import type { Tool as ListedTool } from "@modelcontextprotocol/server";
-import { TASK_TOOL } from "../connectors/remote/task-records.ts";
 import type { Tool } from "../core/connector.ts";
+import { TASK_TOOL } from "../core/own-names.ts";
 import { confirmSetting, mayNeedConfirmation } from "../pipeline/needs-confirmation.ts";
 import { rulesAsk } from "../pipeline/policy/rules.ts";
 import type { InForce } from "../pipeline/policy/strategies.ts";

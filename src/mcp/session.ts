@@ -1,8 +1,8 @@
 import { DurableObject } from "cloudflare:workers";
 import type { McpServer } from "@modelcontextprotocol/server";
 import { activeDeployment } from "../core/active.ts";
+import type { Env } from "../core/env.ts";
 import type { Scope, SessionState, Visit } from "../core/scope.ts";
-import type { Env } from "../state/env.ts";
 import { publish } from "../state/events.ts";
 import { SessionRow } from "../state/session-row.ts";
 import { isObject, type Json, type JsonObject, parseJson } from "../support/json.ts";

@@ -6,7 +6,7 @@ import { keyFields } from "../console/session/sign-in.ts";
 import { type Html, html } from "../console/ui/html.ts";
 import { page } from "../console/ui/page.ts";
 import { facts, heading, notice, visible } from "../console/ui/parts.ts";
-import { clip } from "../support/bytes.ts";
+import { clip } from "../support/text.ts";
 
 const LONGEST_NAME = 80;
 

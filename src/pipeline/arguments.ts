@@ -1,11 +1,11 @@
 import type { Tool } from "../core/connector.ts";
 import { InvalidArguments } from "../core/refusal.ts";
 import { isMasked } from "../redaction/mask.ts";
-import { clip } from "../support/bytes.ts";
 import { isExactNumber, isObject, type Json, type JsonObject, tryParseJson } from "../support/json.ts";
 import { didYouMean } from "../support/nearest.ts";
 import { foldName, splitPath, valueAt, withoutField, withValueAt } from "../support/paths.ts";
 import { stringsIn } from "../support/strings.ts";
+import { clip } from "../support/text.ts";
 import { openHandles } from "./handles.ts";
 import type { Call, Controls } from "./types.ts";
 

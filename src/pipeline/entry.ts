@@ -3,8 +3,8 @@ import { errorText } from "../core/error-text.ts";
 import { isFailed, type Outcome } from "../core/outcome.ts";
 import type { Role } from "../core/scope.ts";
 import { cutJson } from "../results/cut.ts";
-import { clip } from "../support/bytes.ts";
 import { type Json, parseJson } from "../support/json.ts";
+import { clip } from "../support/text.ts";
 import type { CallRequest, ReadyCall, Via } from "./types.ts";
 
 const ARGUMENT_BYTES = 4000;

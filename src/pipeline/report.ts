@@ -1,14 +1,14 @@
 import { MINUTE } from "../config/limits.ts";
+import { isOn } from "../core/env.ts";
 import { errorText } from "../core/error-text.ts";
 import { log, logFault } from "../core/log.ts";
 import { isDone, isFailed, type Outcome } from "../core/outcome.ts";
 import { cutJson } from "../results/cut.ts";
-import { isOn } from "../state/env.ts";
 import { recordHealth } from "../state/health.ts";
 import { forgetSnapshot, snapshotOf } from "../state/snapshots.ts";
 import { tenantLabel } from "../state/tenant-id.ts";
 import { tenantOf } from "../state/tenant-stub.ts";
-import { clip } from "../support/bytes.ts";
+import { clip } from "../support/text.ts";
 import { entryOf } from "./entry.ts";
 import type { Call } from "./types.ts";
 

@@ -1,8 +1,8 @@
 import { MINUTE, SECOND } from "../config/limits.ts";
 import { Refusal } from "../core/refusal.ts";
 import { isStopWord } from "../search/words.ts";
+import { readAtMost } from "../support/body.ts";
 import { BoundedMap } from "../support/bounded-map.ts";
-import { readAtMost } from "../support/bytes.ts";
 import { isObject, type Json, tryParseJson } from "../support/json.ts";
 import { valueAt } from "../support/paths.ts";
 import { type Entry, isRegistryName, readEntry } from "./entry.ts";

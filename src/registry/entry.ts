@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { oneLine } from "../support/one-line.ts";
+import { oneLine } from "../support/text.ts";
 
 /** `namespace/name`, as the registry's own schema has it. No connector's id has a slash. */
 const NAME = /^[a-z\d][a-z\d.-]{0,99}\/[\w.-]{1,99}$/i;

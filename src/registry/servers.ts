@@ -1,3 +1,4 @@
+import { BEARER } from "../config/credentials.ts";
 import type { Auth, ConnectorConfig } from "../config/types.ts";
 import { RemoteConnector } from "../connectors/remote/connector.ts";
 import type { Connector } from "../core/connector.ts";
@@ -12,8 +13,6 @@ import { type Entry, isRegistryName } from "./entry.ts";
 
 /** An entry does not say whether its server wants a sign-in. It is tried with nothing, and can always be given one. */
 type Purpose = "calling" | "storing";
-
-const BEARER: Auth = { header: "Authorization", value: "Bearer {key}" };
 
 /** By their whole config, so that a changed entry never meets an earlier one's sessions or lists. */
 const connectors = new BoundedMap<string, RemoteConnector>(100);

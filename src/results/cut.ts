@@ -1,5 +1,6 @@
-import { byteLength, clip, fitsIn } from "../support/bytes.ts";
+import { byteLength, fitsIn } from "../support/bytes.ts";
 import { isObject, type Json, type JsonObject } from "../support/json.ts";
+import { clip } from "../support/text.ts";
 
 export interface Cut {
   text: string;

@@ -1,6 +1,7 @@
 import { Buffer } from "node:buffer";
 import type { ContentBlock } from "@modelcontextprotocol/server";
 import { type Json, nestsDeeperThan, tryParseJson } from "../support/json.ts";
+import { isJson, OCTETS } from "../support/media-types.ts";
 
 /** A reply's body, as one of these. An empty body is none of them. */
 export interface Decoded {
@@ -12,9 +13,7 @@ export interface Decoded {
 /** Redaction and selection recurse, so anything deeper stays text. */
 const DEEPEST_JSON = 200;
 const STRICT_UTF8 = new TextDecoder("utf-8", { fatal: true, ignoreBOM: false });
-const OCTETS = "application/octet-stream";
 const USUAL_LABEL = /^application\/json(?:; ?charset=utf-8)?$/i;
-const JSON_TYPE = /[/+]json$/;
 const TEXT_TYPE = /^text\/|[/+-](?:json|ndjson|jsonl|xml|yaml|javascript|urlencoded)$/;
 /** Control characters, but for white space and the escape of terminal colours. */
 // biome-ignore lint/suspicious/noControlCharactersInRegex: they are what it looks for
@@ -46,7 +45,7 @@ export function decodeBody(bytes: Uint8Array, contentType: string | null, uri: s
   if (text === undefined)
     return { blocks: [binaryBlock(bytes, label.startsWith("audio/") ? label : (signed ?? label), uri)] };
 
-  const labelledJson = JSON_TYPE.test(label);
+  const labelledJson = isJson(label);
   if (labelledJson && text.trim() === "") return {};
   const data = labelledJson || /^\s*[[{]/.test(text) ? jsonIn(text) : undefined;
   return data === undefined ? { text } : { data };

@@ -1,11 +1,12 @@
 import { Refusal } from "../core/refusal.ts";
-import { clip } from "../support/bytes.ts";
 import type { Json, JsonObject } from "../support/json.ts";
+import { listOf } from "../support/json.ts";
 import { didYouMean } from "../support/nearest.ts";
 import { valueAt } from "../support/paths.ts";
+import { clip } from "../support/text.ts";
 import { Allowance, TooMuchWork } from "./allowance.ts";
 import { Checker } from "./checker.ts";
-import { BrokenSchema, listOf, type Resolve, SchemaDocument } from "./document.ts";
+import { BrokenSchema, type Resolve, SchemaDocument } from "./document.ts";
 import { excerpt } from "./excerpt.ts";
 import { declaredSchemas, invitesOthers, propertyNames } from "./members.ts";
 import { fault, formatPath, MOST_PROBLEMS, type Problem } from "./problem.ts";

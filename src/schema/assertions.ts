@@ -1,7 +1,6 @@
 import { type Schema, validate } from "@cfworker/json-schema";
-import { canonicalJson, isExactNumber, isObject, type Json, type JsonObject } from "../support/json.ts";
+import { canonicalJson, isExactNumber, isObject, type Json, type JsonObject, listOf } from "../support/json.ts";
 import type { Allowance } from "./allowance.ts";
-import { listOf } from "./document.ts";
 import { matchesPattern } from "./pattern.ts";
 
 const TYPE_WORDS = new Map([

@@ -1,9 +1,9 @@
-import { isObject, type Json, type JsonObject } from "../support/json.ts";
+import { isObject, type Json, type JsonObject, listOf, objectOf } from "../support/json.ts";
 import { didYouMean } from "../support/nearest.ts";
 import { valueAt } from "../support/paths.ts";
 import type { Allowance } from "./allowance.ts";
 import { brokenRule, choicesOf, describeChoices, describeTypes, hasType, typesOf } from "./assertions.ts";
-import { BrokenSchema, listOf, mapOf, type SchemaDocument, unionsOf } from "./document.ts";
+import { BrokenSchema, type SchemaDocument, unionsOf } from "./document.ts";
 import { declaredSchemas, elementSchema, propertyNames, propertySchemas } from "./members.ts";
 import { fault, MOST_PROBLEMS, type Problem, withContext } from "./problem.ts";
 import { type Attempt, candidates, explainUnion } from "./unions.ts";
@@ -157,5 +157,7 @@ export class Checker {
 /** The entries of a dependency keyword whose property is present. */
 function triggered(keyword: Json | undefined, value: Json): (Json | undefined)[] {
   if (keyword === undefined || !isObject(value)) return [];
-  return Object.entries(mapOf(keyword)).flatMap(([key, entry]) => (valueAt(value, [key]) === undefined ? [] : [entry]));
+  return Object.entries(objectOf(keyword)).flatMap(([key, entry]) =>
+    valueAt(value, [key]) === undefined ? [] : [entry],
+  );
 }

@@ -1,5 +1,5 @@
-import { isObject, type Json, type JsonObject } from "../support/json.ts";
-import { valueAt } from "../support/paths.ts";
+import { isObject, type Json, type JsonObject, listOf, objectOf } from "../support/json.ts";
+import { pointerKeys, valueAt } from "../support/paths.ts";
 
 /** Looks up the shared schema that `#/$defs/<name>` refers to. */
 export type Resolve = (name: string) => JsonObject | undefined;
@@ -43,8 +43,8 @@ export class SchemaDocument {
     return this.#gather(schema, (part) => [
       ...listOf(part.allOf),
       ...unionsOf(part).flat(),
-      ...Object.values(mapOf(part.dependentSchemas)),
-      ...Object.values(mapOf(part.dependencies)),
+      ...Object.values(objectOf(part.dependentSchemas)),
+      ...Object.values(objectOf(part.dependencies)),
       part.then,
       part.else,
     ]);
@@ -75,7 +75,7 @@ export class SchemaDocument {
   #find(reference: string): Json {
     const [id = "", fragment = ""] = reference.split("#");
     const base = id === "" ? this.root : this.#byName(id);
-    const [anchor, ...keys] = fragment.split("/").map(unescapeKey);
+    const [anchor, ...keys] = pointerKeys(fragment);
     const [section, name, ...rest] = keys;
     const shared = id === "" && section === "$defs" && name !== undefined ? this.#resolve?.(name) : undefined;
     const found = anchor ? this.#byName(`#${anchor}`) : shared ? valueAt(shared, rest) : valueAt(base, keys);
@@ -89,14 +89,6 @@ export class SchemaDocument {
   }
 }
 
-export function listOf(keyword: Json | undefined): Json[] {
-  return Array.isArray(keyword) ? keyword : [];
-}
-
-export function mapOf(keyword: Json | undefined): JsonObject {
-  return isObject(keyword) ? keyword : {};
-}
-
 /** `oneOf` counts as `anyOf`: real descriptions are full of branches that overlap. */
 export function unionsOf(schema: JsonObject): Json[][] {
   return [listOf(schema.anyOf), listOf(schema.oneOf)].filter((branches) => branches.length > 0);
@@ -105,15 +97,6 @@ export function unionsOf(schema: JsonObject): Json[][] {
 function referenceOf(schema: JsonObject): string | undefined {
   const reference = schema.$ref ?? schema.$dynamicRef ?? schema.$recursiveRef;
   return typeof reference === "string" ? reference : undefined;
-}
-
-function unescapeKey(key: string): string {
-  const unescaped = key.replaceAll("~1", "/").replaceAll("~0", "~");
-  try {
-    return decodeURIComponent(unescaped);
-  } catch {
-    return unescaped;
-  }
 }
 
 /** Schemas by `$id`, whole and by its last segment, and by `#anchor`. */

@@ -1,6 +1,6 @@
-import { isObject, type Json, type JsonObject } from "../support/json.ts";
+import { isObject, type Json, type JsonObject, objectOf } from "../support/json.ts";
 import { Allowance, TooMuchWork } from "./allowance.ts";
-import { BrokenSchema, mapOf, type SchemaDocument } from "./document.ts";
+import { BrokenSchema, type SchemaDocument } from "./document.ts";
 
 const LONGEST_EXCERPT = 4000;
 const MOST_LISTED = 50;
@@ -46,13 +46,14 @@ function show(view: View, schema: Json | undefined, depth: number, entered: Json
   if (!isObject(schema)) return schema ?? true;
   if (entered.includes(schema)) return {};
   const within = [...entered, schema];
-  const shown: JsonObject = mapOf(show(view, view.document.target(schema), depth, within));
+  const shown: JsonObject = objectOf(show(view, view.document.target(schema), depth, within));
   for (const [keyword, value] of Object.entries(schema)) {
     if (NOISE.test(keyword) || keyword === "__proto__") continue;
     if (keyword === "description") shown[keyword] = String(value).slice(0, view.prose).toWellFormed() || undefined;
     else if (COMPOSITIONS.has(keyword) || SUBSCHEMAS.has(keyword)) shown[keyword] = show(view, value, depth, within);
     else if (!SCHEMA_MAPS.has(keyword)) shown[keyword] = keyword === "enum" ? shortened(value) : value;
-    else if (depth > 0) shown[keyword] = { ...mapOf(shown[keyword]), ...showMembers(view, mapOf(value), depth - 1) };
+    else if (depth > 0)
+      shown[keyword] = { ...objectOf(shown[keyword]), ...showMembers(view, objectOf(value), depth - 1) };
   }
   return shown;
 }

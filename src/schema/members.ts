@@ -1,14 +1,14 @@
 import type { Json, JsonObject } from "../support/json.ts";
+import { listOf, objectOf } from "../support/json.ts";
 import type { Allowance } from "./allowance.ts";
-import { listOf, mapOf } from "./document.ts";
 import { matchesPattern } from "./pattern.ts";
 
 /** What one schema says of a property by its name or by a pattern. */
 export function declaredSchemas(schema: JsonObject, key: string, allowance: Allowance): Json[] {
-  const properties = mapOf(schema.properties);
+  const properties = objectOf(schema.properties);
   const found: Json[] = Object.hasOwn(properties, key) ? [properties[key] ?? true] : [];
   if (schema.patternProperties === undefined) return found;
-  for (const [pattern, member = true] of Object.entries(mapOf(schema.patternProperties))) {
+  for (const [pattern, member = true] of Object.entries(objectOf(schema.patternProperties))) {
     allowance.spend();
     const matches = matchesPattern(pattern, key, allowance);
     if (matches !== false) found.push(matches ? member : true);
@@ -29,7 +29,7 @@ export function elementSchema(schema: JsonObject, index: number): Json | undefin
 }
 
 export function propertyNames(facets: JsonObject[]): string[] {
-  return [...new Set(facets.flatMap((facet) => Object.keys(mapOf(facet.properties))))];
+  return [...new Set(facets.flatMap((facet) => Object.keys(objectOf(facet.properties))))];
 }
 
 /** Whether a schema says in so many words that it takes properties beyond those it names. */

@@ -1,4 +1,5 @@
-import { canonicalJson, isObject, type Json, type JsonObject } from "../support/json.ts";
+import { canonicalJson, isObject, type Json, type JsonObject, listOf, stringsOf } from "../support/json.ts";
+import { hasType } from "./assertions.ts";
 
 /** One level of a schema, with its references followed and its unions and intersections merged. */
 export interface FlatSchema {
@@ -41,22 +42,10 @@ export function flattener(follow: (ref: string) => Json | undefined): Flatten {
   return (schema) => flatten(schema, 0);
 }
 
-export function listOf(value: Json | undefined): Json[] {
-  return Array.isArray(value) ? value : [];
-}
-
-export function stringsOf(value: Json | undefined): string[] {
-  return (Array.isArray(value) ? value : [value]).filter((entry) => typeof entry === "string");
-}
-
 export function typeOf(value: Json): string {
   if (value === null) return "null";
   if (typeof value === "number") return Number.isInteger(value) ? "integer" : "number";
   return Array.isArray(value) ? "array" : typeof value;
-}
-
-export function hasType(value: Json, type: string): boolean {
-  return typeOf(value) === type || (type === "number" && typeof value === "number");
 }
 
 function own(schema: JsonObject): FlatSchema {

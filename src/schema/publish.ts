@@ -1,6 +1,8 @@
+import { fitsIn } from "../support/bytes.ts";
 import { isObject, type Json, type JsonObject } from "../support/json.ts";
-import { valueAt } from "../support/paths.ts";
-import { type FlatSchema, type Flatten, flattener, hasType, typeOf } from "./publish-flatten.ts";
+import { pointerKeys, valueAt } from "../support/paths.ts";
+import { hasType } from "./assertions.ts";
+import { type FlatSchema, type Flatten, flattener, typeOf } from "./publish-flatten.ts";
 import { plainText, shorten } from "./publish-text.ts";
 
 /** Leaves room, within about 8 kB a tool, for its name, its description and our own arguments. */
@@ -59,18 +61,14 @@ export function publishSchema(
   budgetBytes: number = BUDGET_BYTES,
 ): JsonObject {
   const flatten = flattener((ref) => {
-    const keys = ref.split("/").slice(1);
-    const local = valueAt(
-      input,
-      keys.map((key) => key.replaceAll("~1", "/").replaceAll("~0", "~")),
-    );
-    return local ?? (keys[0] === "$defs" ? resolve(keys[1] ?? "") : undefined);
+    const keys = pointerKeys(ref).slice(1);
+    return valueAt(input, keys) ?? (keys[0] === "$defs" ? resolve(keys[1] ?? "") : undefined);
   });
   const root = flatten(input);
   const write = (flat: FlatSchema, detail: Detail, room: number): JsonObject | undefined => {
     const attempt = { ...detail, flatten, room, open: new Set<unknown>([root.properties]) };
     const schema = { type: "object", properties: {}, ...fields(flat, 1, attempt) };
-    return attempt.room >= 0 && new TextEncoder().encode(JSON.stringify(schema)).length <= room ? schema : undefined;
+    return attempt.room >= 0 && fitsIn(JSON.stringify(schema), room) ? schema : undefined;
   };
   for (const detail of DETAILS) {
     const schema = write(root, detail, budgetBytes);

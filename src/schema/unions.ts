@@ -1,7 +1,7 @@
-import { isObject, type Json, type JsonObject } from "../support/json.ts";
+import { isObject, type Json, type JsonObject, objectOf } from "../support/json.ts";
 import { valueAt } from "../support/paths.ts";
 import { choicesOf, describeChoices, describeTypes } from "./assertions.ts";
-import { mapOf, type SchemaDocument } from "./document.ts";
+import type { SchemaDocument } from "./document.ts";
 import { propertyNames } from "./members.ts";
 import { fault, type Problem, withContext } from "./problem.ts";
 
@@ -90,7 +90,7 @@ function findTag(document: SchemaDocument, branches: Json[]): Tag | undefined {
 }
 
 function fixedProperties(document: SchemaDocument, schema: JsonObject): [string, Json][] {
-  return Object.entries(mapOf(schema.properties)).flatMap(([key, property]): [string, Json][] => {
+  return Object.entries(objectOf(schema.properties)).flatMap(([key, property]): [string, Json][] => {
     const [only] =
       document
         .conjuncts(property)

@@ -1,7 +1,7 @@
-import { isObject, type Json, type JsonObject } from "../support/json.ts";
+import { isObject, type Json, type JsonObject, listOf } from "../support/json.ts";
 import { Allowance } from "./allowance.ts";
 import { choicesOf, typesOf } from "./assertions.ts";
-import { listOf, type Resolve, SchemaDocument, unionsOf } from "./document.ts";
+import { type Resolve, SchemaDocument, unionsOf } from "./document.ts";
 import { declaredSchemas, elementSchema, invitesOthers, propertyNames, propertySchemas } from "./members.ts";
 
 const STEPS = 100_000;

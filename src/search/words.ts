@@ -29,7 +29,7 @@ export function wordsOf(text: string): string[] {
 }
 
 /** One form for a word's inflections. It need not be a word: `create`, `created` and `creation` give `creat`. */
-export function stem(word: string): string {
+function stem(word: string): string {
   if (word.length <= 3 || OWN_STEMS.has(word)) return OWN_STEMS.get(word) ?? word;
   const singular = word.replace(/(?<=..)ie[sd]$/, "y").replace(/(?<![su])s$/, "");
   return (

@@ -1,5 +1,6 @@
+import type { Env } from "../core/env.ts";
 import type { Directory } from "./directory.ts";
-import { type Env, type Stub, stubOf } from "./env.ts";
+import { type Stub, stubOf } from "./stub.ts";
 
 export function tenantList(env: Env): Stub<Directory> {
   return stubOf<Directory>(env.DIRECTORY, "tenants");

@@ -1,4 +1,5 @@
-import { type Env, type Stub, stubOf } from "./env.ts";
+import type { Env } from "../core/env.ts";
+import { type Stub, stubOf } from "./stub.ts";
 import type { Tenant } from "./tenant/tenant.ts";
 
 /** Enough to reach one tenant's state. Every `Scope` is one. */

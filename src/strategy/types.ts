@@ -9,7 +9,8 @@ export type Rule = { line: number } & (
   | { key: "blocked_operations" | "confirm_operations"; patterns: string[] }
   | { key: "read_only"; on: boolean }
   | { key: LimitKey; limit: number }
-  | { key: "max" | "daily_total" /** `tool.argument.path`, as written. */; target: string; limit: number }
+  // The target is `tool.argument.path`, as written.
+  | { key: "max" | "daily_total"; target: string; limit: number }
 );
 
 export type LimitKey =

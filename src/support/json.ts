@@ -98,3 +98,17 @@ function endOfString(text: string, start: number): number {
   }
   return text.length;
 }
+
+// Schemas and descriptions are other people's data: any part may be missing or of the wrong type.
+
+export function listOf(keyword: Json | undefined): Json[] {
+  return Array.isArray(keyword) ? keyword : [];
+}
+
+export function objectOf(value: Json | undefined): JsonObject {
+  return isObject(value) ? value : {};
+}
+
+export function stringsOf(value: Json | undefined): string[] {
+  return (Array.isArray(value) ? value : [value]).filter((entry) => typeof entry === "string");
+}

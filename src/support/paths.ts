@@ -53,3 +53,29 @@ function drop(node: Json | undefined, keys: readonly string[]): Json | undefined
     }),
   );
 }
+
+/** Every element of an array and every spelling of a key, since the upstream may read any of them. */
+export function valuesAt(value: Json | undefined, path: readonly string[]): (Json | undefined)[] {
+  const [key, ...rest] = path;
+  if (key === undefined) return [value];
+  if (Array.isArray(value) && /^\d+$/.test(key)) return valuesAt(value[Number(key)], rest);
+  const inner = Array.isArray(value)
+    ? value.flatMap((element) => valuesAt(element, key === "*" ? rest : path))
+    : Object.entries(isObject(value) ? value : {}).flatMap(([name, child]) =>
+        key === "*" || foldName(name) === foldName(key) ? valuesAt(child, rest) : [],
+      );
+  return inner.length === 0 ? [undefined] : inner;
+}
+
+/** The keys of a JSON Pointer (RFC 6901) in a URL's fragment. The first is what comes before its first slash. */
+export function pointerKeys(fragment: string): string[] {
+  return fragment.split("/").map((key) => decoded(key).replaceAll("~1", "/").replaceAll("~0", "~"));
+}
+
+function decoded(text: string): string {
+  try {
+    return decodeURIComponent(text);
+  } catch {
+    return text;
+  }
+}

@@ -5,9 +5,9 @@ import {
   type TokenExchangeCallbackOptions,
 } from "@cloudflare/workers-oauth-provider";
 import { HOUR, SECOND } from "../../config/limits.ts";
+import type { Env } from "../../core/env.ts";
 import { log } from "../../core/log.ts";
 import { SUSPENDED } from "../../pipeline/access.ts";
-import type { Env } from "../../state/env.ts";
 import { snapshotOf } from "../../state/snapshots.ts";
 import { BoundedMap } from "../../support/bounded-map.ts";
 import { isLocalhost } from "../../support/hosts.ts";

@@ -1,4 +1,4 @@
-import { paramHeaders } from "../../connectors/remote/param-headers.ts";
+import { mirrored, paramHeaders } from "../../connectors/remote/param-headers.ts";
 import { isObject, type Json, type JsonObject } from "../../support/json.ts";
 
 const VERSION_KEY = "io.modelcontextprotocol/protocolVersion";
@@ -14,14 +14,9 @@ export function mirroredHeaders(message: JsonObject, version: string, inputSchem
   const params = isObject(message.params) ? message.params : {};
   const name = params.name ?? params.uri ?? params.taskId;
   return {
-    "mcp-protocol-version": encode(version),
-    "mcp-method": encode(`${message.method}`),
-    ...(typeof name === "string" && { "mcp-name": encode(name) }),
+    "mcp-protocol-version": mirrored(version),
+    "mcp-method": mirrored(`${message.method}`),
+    ...(typeof name === "string" && { "mcp-name": mirrored(name) }),
     ...(isObject(params.arguments) && paramHeaders(inputSchema, params.arguments)),
   };
-}
-
-function encode(value: string): string {
-  const isPlain = /^[!-~]([ -~]*[!-~])?$/.test(value) && !value.startsWith("=?base64?");
-  return isPlain ? value : `=?base64?${Buffer.from(value).toString("base64")}?=`;
 }

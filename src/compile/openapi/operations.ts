@@ -1,8 +1,7 @@
-import { listOf, stringsOf } from "../../schema/publish-flatten.ts";
-import { isObject, type Json, type JsonObject } from "../../support/json.ts";
+import { isObject, type Json, type JsonObject, listOf, objectOf, stringsOf } from "../../support/json.ts";
 import { UserError } from "../user-error.ts";
 import type { Description } from "./load.ts";
-import { objectOf, textOf } from "./nodes.ts";
+import { textOf } from "./nodes.ts";
 import { contentOf, upgradeRequest } from "./swagger.ts";
 
 const METHODS = ["get", "put", "post", "delete", "patch", "head", "options", "query", "trace"];

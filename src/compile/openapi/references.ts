@@ -1,5 +1,5 @@
 import { isObject, type Json, type JsonObject } from "../../support/json.ts";
-import { valueAt } from "../../support/paths.ts";
+import { pointerKeys, valueAt } from "../../support/paths.ts";
 import { UserError } from "../user-error.ts";
 
 /** A referenced file that could not be had. `file` is kept so that all such files can be named together. */
@@ -48,8 +48,7 @@ export class References {
     const url = URL.parse(ref, this.#base.href);
     const document = url ? this.#documents.get(withoutFragment(url)) : undefined;
     if (document instanceof MissingFile) throw document;
-    const pointer = decodeFragment(url?.hash.slice(1) ?? "");
-    const keys = pointer.split("/").map((key) => key.replaceAll("~1", "/").replaceAll("~0", "~"));
+    const keys = pointerKeys(url?.hash.slice(1) ?? "");
     const target = keys[0] === "" ? valueAt(document, keys.slice(1)) : this.#documents.get(url?.href ?? "");
     if (target === undefined || target === null || target instanceof MissingFile) {
       throw new UserError(`The reference ${ref} points at nothing.`);
@@ -60,12 +59,4 @@ export class References {
 
 export function withoutFragment(url: URL): string {
   return url.href.replace(/#.*/, "");
-}
-
-function decodeFragment(fragment: string): string {
-  try {
-    return decodeURIComponent(fragment);
-  } catch {
-    return fragment;
-  }
 }

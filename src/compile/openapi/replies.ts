@@ -1,17 +1,13 @@
-import { type Flatten, flattener, listOf } from "../../schema/publish-flatten.ts";
-import { isObject, type Json, type JsonObject } from "../../support/json.ts";
+import { type Flatten, flattener } from "../../schema/publish-flatten.ts";
+import { isObject, type Json, type JsonObject, listOf, objectOf } from "../../support/json.ts";
+import { isJson } from "../../support/media-types.ts";
 import { foldName } from "../../support/paths.ts";
-import { objectOf } from "./nodes.ts";
 import type { ApiOperation } from "./operations.ts";
 import type { References } from "./references.ts";
 
 const LOOKS_SECRET =
   /(?:secret|password|passphrase|token|credential|(?:api|access|private|signing|routing|license)_?key|webhook_?url)s?$/i;
 const PAGING = /page|next|prev|cursor|continu|sync|_tokens$|Tokens$|^(?:has|is)[_A-Z]/;
-
-export function isJson(mediaType: string): boolean {
-  return /[/+]json\s*(?:;|$)/i.test(mediaType);
-}
 
 /** JSON where every success offers it, and otherwise whatever is declared. */
 export function acceptHeader(operation: ApiOperation): string | undefined {

@@ -1,11 +1,11 @@
+import { BEARER } from "../../config/credentials.ts";
 import type { Auth } from "../../config/types.ts";
 import type { JsonObject } from "../../support/json.ts";
+import { objectOf } from "../../support/json.ts";
 import { foldName } from "../../support/paths.ts";
 import type { Description } from "./load.ts";
-import { objectOf, textOf } from "./nodes.ts";
+import { textOf } from "./nodes.ts";
 import type { ApiOperation } from "./operations.ts";
-
-export const BEARER: Auth = { header: "Authorization", value: "Bearer {key}" };
 
 /** Names that are a credential in some APIs, and ordinary data in others. */
 const MAY_BE_CREDENTIAL = /^x?(?:token|accesstoken|authtoken|apikey)$/;

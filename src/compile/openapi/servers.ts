@@ -1,8 +1,8 @@
-import { listOf } from "../../schema/publish-flatten.ts";
 import type { Json } from "../../support/json.ts";
+import { listOf, objectOf } from "../../support/json.ts";
 import { UserError } from "../user-error.ts";
 import type { Description } from "./load.ts";
-import { objectOf, textOf } from "./nodes.ts";
+import { textOf } from "./nodes.ts";
 import type { ApiOperation } from "./operations.ts";
 import { swaggerServers } from "./swagger.ts";
 

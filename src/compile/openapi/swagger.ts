@@ -1,8 +1,8 @@
-import { stringsOf } from "../../schema/publish-flatten.ts";
 import type { JsonObject } from "../../support/json.ts";
+import { stringsOf } from "../../support/json.ts";
+import { FORM } from "../../support/media-types.ts";
 import { textOf } from "./nodes.ts";
 
-export const FORM = "application/x-www-form-urlencoded";
 const MULTIPART = "multipart/form-data";
 const DELIMITED: Record<string, string> = { ssv: "spaceDelimited", tsv: "tabDelimited", pipes: "pipeDelimited" };
 

@@ -1,6 +1,4 @@
-import { listOf, stringsOf } from "../../schema/publish-flatten.ts";
-import { isObject, type Json, type JsonObject } from "../../support/json.ts";
-import { objectOf } from "../openapi/nodes.ts";
+import { isObject, type Json, type JsonObject, listOf, objectOf, stringsOf } from "../../support/json.ts";
 import type { References } from "../openapi/references.ts";
 import type { Definitions } from "./definitions.ts";
 import { annotations, isNullable, isUsablePattern, type KeywordOptions, orNull, plainKeywords } from "./keywords.ts";

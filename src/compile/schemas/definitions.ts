@@ -1,5 +1,5 @@
-import { type Flatten, flattener, listOf } from "../../schema/publish-flatten.ts";
-import { isObject, type Json, type JsonObject } from "../../support/json.ts";
+import { type Flatten, flattener } from "../../schema/publish-flatten.ts";
+import { isObject, type Json, type JsonObject, listOf } from "../../support/json.ts";
 
 const PREFIX = "#/$defs/";
 

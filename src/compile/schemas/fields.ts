@@ -1,8 +1,6 @@
-import { listOf, stringsOf } from "../../schema/publish-flatten.ts";
-import { isObject, type Json, type JsonObject } from "../../support/json.ts";
+import { isObject, type Json, type JsonObject, listOf, objectOf, stringsOf } from "../../support/json.ts";
 import { nearest } from "../../support/nearest.ts";
 import { foldName } from "../../support/paths.ts";
-import { objectOf } from "../openapi/nodes.ts";
 import type { Definitions } from "./definitions.ts";
 import { mergeParts } from "./merge.ts";
 

@@ -1,6 +1,6 @@
-import { hasType, listOf, stringsOf } from "../../schema/publish-flatten.ts";
+import { hasType } from "../../schema/assertions.ts";
 import { plainText, shorten } from "../../schema/publish-text.ts";
-import { isObject, type Json, type JsonObject } from "../../support/json.ts";
+import { isObject, type Json, type JsonObject, listOf, stringsOf } from "../../support/json.ts";
 
 const TYPES = ["string", "number", "integer", "boolean", "object", "array", "null"];
 const BOUNDS = ["minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum"];

@@ -1,6 +1,4 @@
-import { listOf, stringsOf } from "../../schema/publish-flatten.ts";
-import { isObject, type Json, type JsonObject, sameJson } from "../../support/json.ts";
-import { objectOf } from "../openapi/nodes.ts";
+import { isObject, type Json, type JsonObject, listOf, objectOf, sameJson, stringsOf } from "../../support/json.ts";
 
 const ANNOTATIONS = ["description", "default", "readOnly", "format", "x-format"];
 /** Keywords that mean something only beside one another. */

@@ -1,10 +1,10 @@
 import type { HttpBody } from "../../catalog/types.ts";
-import { type FlatSchema, listOf } from "../../schema/publish-flatten.ts";
+import type { FlatSchema } from "../../schema/publish-flatten.ts";
 import type { Json, JsonObject } from "../../support/json.ts";
-import { objectOf, textOf } from "../openapi/nodes.ts";
+import { listOf, objectOf } from "../../support/json.ts";
+import { FORM, isJson } from "../../support/media-types.ts";
+import { textOf } from "../openapi/nodes.ts";
 import { type ApiOperation, canHaveBody } from "../openapi/operations.ts";
-import { isJson } from "../openapi/replies.ts";
-import { FORM } from "../openapi/swagger.ts";
 import { withField } from "../schemas/fields.ts";
 import { annotations } from "../schemas/keywords.ts";
 import type { RequestContext } from "./context.ts";

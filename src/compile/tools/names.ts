@@ -1,12 +1,11 @@
 import { createHash } from "node:crypto";
 import type { ConnectorConfig } from "../../config/types.ts";
+import { RESERVED_NAME } from "../../core/own-names.ts";
 import type { ApiOperation } from "../openapi/operations.ts";
 import { UserError } from "../user-error.ts";
 import { rulesOf } from "./selection.ts";
 
 const LONGEST = 48;
-/** The lean surface's tools, and the built-in connector's. */
-const RESERVED = /^(?:status|search|auth|shapeshift|call|toolweir_.*)$/;
 const FILLER = /^(?:a|an|the|by|for|of|id|v\d+)$/;
 const BARE_VERBS = new Set(
   `get list create update delete remove add set put post patch read find search fetch retrieve show index destroy edit
@@ -39,7 +38,7 @@ export class Names {
     const owner = this.#owners.get(name);
     const problem =
       (name.length > LONGEST && `is longer than ${LONGEST} characters`) ||
-      (RESERVED.test(name) && "is reserved for toolweir's own tools") ||
+      (RESERVED_NAME.test(name) && "is reserved for toolweir's own tools") ||
       (owner && `is already that of ${owner.what} in connector "${owner.connector}"`);
     if (problem) throw new UserError(`Connector "${connector}", ${what}: the name ${name} ${problem}.`);
     this.#owners.set(name, { connector, what });
@@ -81,7 +80,7 @@ export class Names {
 function wantedWords({ id, method, key }: ApiOperation, prefix: string): { words: string[]; isDerived: boolean } {
   const words = wordsOf(id);
   const isBare = /^[a-z]+_\d+$/i.test(id) || BARE_VERBS.has(words.join("_").replace(/_?\d+$/, ""));
-  if (words.length > 0 && !isBare && !RESERVED.test(prefix + words.join("_"))) return { words, isDerived: false };
+  if (words.length > 0 && !isBare && !RESERVED_NAME.test(prefix + words.join("_"))) return { words, isDerived: false };
   const path = wordsOf(key.replace(/^\/api(?=\/.)/, "").replace(/\{([^}]*)\}/g, " by $1 "));
   return { words: [...wordsOf(method), ...(path.length > 0 ? path : ["root"])], isDerived: true };
 }

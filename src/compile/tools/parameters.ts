@@ -1,10 +1,12 @@
 import type { HttpParameter, ParameterStyle } from "../../catalog/types.ts";
 import type { ConnectorConfig } from "../../config/types.ts";
+import { OUR_ARGUMENTS } from "../../core/own-names.ts";
 import type { JsonObject } from "../../support/json.ts";
+import { objectOf } from "../../support/json.ts";
+import { isJson } from "../../support/media-types.ts";
 import { foldName } from "../../support/paths.ts";
-import { objectOf, textOf } from "../openapi/nodes.ts";
+import { textOf } from "../openapi/nodes.ts";
 import type { ApiOperation } from "../openapi/operations.ts";
-import { isJson } from "../openapi/replies.ts";
 import { annotations } from "../schemas/keywords.ts";
 import { UserError } from "../user-error.ts";
 import type { RequestContext } from "./context.ts";
@@ -20,7 +22,6 @@ const STYLES: Record<HttpParameter["in"], [ParameterStyle, ...ParameterStyle[]]>
   header: ["simple", ...DELIMITED],
   cookie: ["form"],
 };
-const OUR_ARGUMENTS = ["body", "_select", "_confirm", "_idempotency_key", "__proto__"];
 /** Headers that belong to the transport, or that would turn the call into another operation. */
 const RESERVED_HEADER =
   /^(?:accept(?:-encoding)?|authorization|connection|content-(?:type|length)|cookie|expect|host|keep-alive|proxy-.*|te|trailer|transfer-encoding|upgrade|x-(?:http-method|(?:http-)?method-override))$/i;
@@ -132,7 +133,7 @@ function withType(schema: JsonObject): JsonObject {
 
 function argumentNames(parameters: JsonObject[], { claimed, config }: RequestContext): Map<JsonObject, string> {
   const names = new Map<JsonObject, string>();
-  const taken = new Set([...OUR_ARGUMENTS, config.confirmAlias]);
+  const taken = new Set([...OUR_ARGUMENTS, "body", "__proto__", config.confirmAlias]);
   const give = (parameter: JsonObject, options: string[]): void => {
     const name = options.find((each) => /^[\w.-]{1,64}$/.test(each) && !taken.has(each));
     if (name === undefined || names.has(parameter)) return;

@@ -1,7 +1,6 @@
 import type { HttpParameter, ToolDetail } from "../../catalog/types.ts";
-import { stringsOf } from "../../schema/publish-flatten.ts";
+import { objectOf, stringsOf } from "../../support/json.ts";
 import { foldName } from "../../support/paths.ts";
-import { objectOf } from "../openapi/nodes.ts";
 import type { Replies } from "../openapi/replies.ts";
 import type { DraftTool } from "./draft.ts";
 

@@ -1,9 +1,8 @@
 import type { Operation } from "../../config/types.ts";
-import { stringsOf } from "../../schema/publish-flatten.ts";
 import type { JsonObject } from "../../support/json.ts";
+import { objectOf, stringsOf } from "../../support/json.ts";
 import { didYouMean } from "../../support/nearest.ts";
 import { splitPath } from "../../support/paths.ts";
-import { objectOf } from "../openapi/nodes.ts";
 import type { Definitions } from "../schemas/definitions.ts";
 import { findField, type Lookup, withField } from "../schemas/fields.ts";
 import { UserError } from "../user-error.ts";

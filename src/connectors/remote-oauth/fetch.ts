@@ -5,8 +5,9 @@ import {
   RegistrationRejectedError,
 } from "@modelcontextprotocol/client";
 import { SECOND } from "../../config/limits.ts";
-import { clip, readAtMost } from "../../support/bytes.ts";
+import { readAtMost } from "../../support/body.ts";
 import { isLocalhost } from "../../support/hosts.ts";
+import { clip } from "../../support/text.ts";
 
 export const TIMEOUT = 10 * SECOND;
 const LARGEST_REPLY = 64_000;

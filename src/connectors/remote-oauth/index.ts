@@ -1,9 +1,9 @@
 import { extractWWWAuthenticateParams } from "@modelcontextprotocol/client";
 import type { Auth } from "../../config/types.ts";
 import type { Connector } from "../../core/connector.ts";
+import { variable } from "../../core/env.ts";
 import { Refusal } from "../../core/refusal.ts";
 import type { Scope } from "../../core/scope.ts";
-import { variable } from "../../state/env.ts";
 import { publish } from "../../state/events.ts";
 import { snapshotOf } from "../../state/snapshots.ts";
 import { tenantNamed } from "../../state/tenant-id.ts";

@@ -1,13 +1,12 @@
 import type { Failed } from "../../core/outcome.ts";
 import { isObject, type Json, type JsonObject, tryParseJson } from "../../support/json.ts";
-import { retryAfter } from "../rest/exchange.ts";
-import { saysNo } from "../rest/judge.ts";
+import { BROKE, requestIdIn, retryAfter, saysNo, WAS_CANCELLED } from "../http.ts";
 
 /** What came of one request to a remote server. Nothing in it is redacted yet. */
 export type Answer = { kind: "result"; result: JsonObject } | Trouble;
 
 /** `unsent`: it arose while connecting, so the request itself never left. */
-export type Trouble = (RpcError | HttpError | Lost) & { unsent?: true };
+export type Trouble = (RpcError | BadStatus | Lost) & { unsent?: true };
 
 export interface RpcError {
   kind: "error";
@@ -16,7 +15,7 @@ export interface RpcError {
   data?: Json;
 }
 
-export interface HttpError {
+export interface BadStatus {
   kind: "http";
   status: number;
   headers: Headers;
@@ -32,9 +31,9 @@ export interface Lost {
 export const BROKEN: Lost = {
   kind: "lost",
   why: "connection",
-  message: "ConnectionError: The connection to the upstream failed or broke.",
+  message: BROKE,
 };
-export const CANCELLED: Lost = { kind: "lost", why: "cancelled", message: "Cancelled: The client cancelled the call." };
+export const CANCELLED: Lost = { kind: "lost", why: "cancelled", message: WAS_CANCELLED };
 
 export function timedOut(what: string, ms: number): Lost {
   return { kind: "lost", why: "timeout", message: `Timeout: The upstream ${what} ${ms / 1000} s.` };
@@ -78,7 +77,7 @@ export function failureOf(trouble: Trouble, isRead: boolean): Failed {
     httpStatus: trouble.status,
     ...(data === undefined ? { text: trouble.text } : { data }),
     problem: isRedirect ? { message: "The server redirected the request, which was not followed." } : undefined,
-    requestId: trouble.headers.get("x-request-id") ?? undefined,
+    requestId: requestIdIn(trouble.headers),
     retryAfter: retryAfter(trouble.headers),
   };
 }

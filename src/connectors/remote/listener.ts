@@ -4,14 +4,14 @@ import type { Redactor } from "../../redaction/redactor.ts";
 import { cutJson } from "../../results/cut.ts";
 import { publish } from "../../state/events.ts";
 import { tenantLabel } from "../../state/tenant-id.ts";
-import { clip } from "../../support/bytes.ts";
 import type { Json, JsonObject } from "../../support/json.ts";
 import { mapStrings } from "../../support/strings.ts";
+import { clip } from "../../support/text.ts";
 import { eventOf, markChanged } from "./changes.ts";
 import type { Listener, Message } from "./exchange.ts";
 import { type Route, redactorOf } from "./route.ts";
 
-export const NOT_FOUND = { error: { code: -32601, message: "Method not found" } };
+const NOT_FOUND = { error: { code: -32601, message: "Method not found" } };
 
 const INPUTS = {
   "elicitation/create": "elicitation",

@@ -1,3 +1,4 @@
+import { base64 } from "../../support/bytes.ts";
 import { isExactNumber, isObject, type Json, type JsonObject } from "../../support/json.ts";
 import { valueAt } from "../../support/paths.ts";
 
@@ -32,10 +33,12 @@ export function paramHeaders(schema: Json | undefined, args: JsonObject): Record
   for (const [property, path] of marked(schema)) {
     const value = valueAt(args, path) ?? null;
     if (value === null || isExactNumber(value) || typeof value === "object") continue;
-    const text = String(value);
-    const bytes = (): string =>
-      Array.from(new TextEncoder().encode(text), (byte) => String.fromCharCode(byte)).join("");
-    headers[`mcp-param-${property[KEYWORD]}`] = PLAIN.test(text) ? text : `=?base64?${btoa(bytes())}?=`;
+    headers[`mcp-param-${property[KEYWORD]}`] = mirrored(String(value));
   }
   return headers;
+}
+
+/** A value from a request's body, as a header carries it. */
+export function mirrored(text: string): string {
+  return PLAIN.test(text) ? text : `=?base64?${base64(text)}?=`;
 }

@@ -1,8 +1,8 @@
 import type { Auth } from "../../config/types.ts";
 import type { Connector } from "../../core/connector.ts";
+import { variable } from "../../core/env.ts";
 import type { Scope } from "../../core/scope.ts";
 import type { Redactor } from "../../redaction/redactor.ts";
-import { variable } from "../../state/env.ts";
 import { sha256 } from "../../support/crypto.ts";
 import { canonicalJson } from "../../support/json.ts";
 import type { Credential } from "../credential.ts";

@@ -1,7 +1,7 @@
 import type { Operation } from "../../config/types.ts";
 import type { Redactor } from "../../redaction/redactor.ts";
-import { listOf, mapOf, SchemaDocument } from "../../schema/document.ts";
-import { isObject, type Json, type JsonObject } from "../../support/json.ts";
+import { SchemaDocument } from "../../schema/document.ts";
+import { isObject, type Json, type JsonObject, listOf, objectOf } from "../../support/json.ts";
 import { foldName, splitPath } from "../../support/paths.ts";
 
 const BRANCHES = ["allOf", "anyOf", "oneOf"];
@@ -60,7 +60,7 @@ function withoutUnusedDefinitions(schema: JsonObject): JsonObject {
   const pruned = { ...schema };
   for (const section of ["$defs", "definitions"].filter((name) => isObject(schema[name]))) {
     const isUsed = ([name]: [string, unknown]): boolean => !/^\w+$/.test(name) || text.includes(`/${section}/${name}`);
-    pruned[section] = Object.fromEntries(Object.entries(mapOf(schema[section])).filter(isUsed));
+    pruned[section] = Object.fromEntries(Object.entries(objectOf(schema[section])).filter(isUsed));
   }
   return pruned;
 }
@@ -75,7 +75,7 @@ export function survivesRedaction(schema: Json | undefined, redactor: Redactor):
   // Any key of a map may be a secret's name, and a masked number is a string.
   const { additionalProperties: entries } = keywords;
   if (isObject(entries) && Object.keys(entries).length > 0 && !takesAnyString(entries)) return false;
-  const fields = mapOf(properties);
+  const fields = objectOf(properties);
   const isPair = ["name", "key"].some((label) => label in fields) && "value" in fields;
   if (isPair && !takesAnyString(fields.value)) return false;
   const holds = (name: string): boolean => {

@@ -1,5 +1,6 @@
 import { DAY } from "../../config/limits.ts";
 import type { Started } from "../../core/outcome.ts";
+import { TASK_TOOL } from "../../core/own-names.ts";
 import { RecordSet } from "../../state/record-set.ts";
 import { randomHex } from "../../support/crypto.ts";
 import type { JsonObject } from "../../support/json.ts";
@@ -8,7 +9,6 @@ import type { Link } from "./handshake.ts";
 import type { Route } from "./route.ts";
 
 export const TASKS_EXTENSION = "io.modelcontextprotocol/tasks";
-export const TASK_TOOL = "toolweir_task";
 export const TASK_LIFE = 7 * DAY;
 /** Past this many, the server is told that we take no tasks. */
 export const MOST_TASKS = 100;

@@ -1,8 +1,8 @@
 import { StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
 import { SECOND } from "../../config/limits.ts";
-import { readAtMost } from "../../support/bytes.ts";
+import { readAtMost } from "../../support/body.ts";
 import { connectorHeaders } from "../headers.ts";
-import { redirectTarget } from "../rest/exchange.ts";
+import { redirectTarget } from "../http.ts";
 import { BROKEN, type Trouble, unusable } from "./answer.ts";
 import type { Route } from "./route.ts";
 

@@ -1,5 +1,6 @@
-import { readBody } from "../../support/bytes.ts";
+import { readBody } from "../../support/body.ts";
 import type { Credential } from "../credential.ts";
+import { redirectTarget, retryAfter } from "../http.ts";
 
 export interface Exchange {
   method: string;
@@ -89,14 +90,6 @@ async function follow(request: Exchange, signal: AbortSignal): Promise<{ respons
   }
 }
 
-export function redirectTarget(
-  { status, headers }: Pick<Received, "status" | "headers">,
-  from: string,
-): URL | undefined {
-  const location = [301, 302, 303, 307, 308].includes(status) ? headers.get("location") : null;
-  return (location !== null && URL.parse(location, from)) || undefined;
-}
-
 function withQueryCredential(url: string, { query }: Credential): string {
   if (!query) return url;
   const [path, search = ""] = url.split("#")[0]?.split(/\?(.*)/s) ?? [];
@@ -113,19 +106,4 @@ function retryWait(reply: Received | Lost, retries: number): number | undefined 
   const passing = [502, 503, 504].includes(reply.status) || (reply.status === 429 && asked !== undefined);
   const wait = Math.max(delay, (asked ?? 0) * 1000);
   return passing && wait <= LONGEST_RETRY_WAIT ? wait : undefined;
-}
-
-/** In seconds, from either form that RFC 9110 allows. */
-export function retryAfter(headers: Headers): number | undefined {
-  const value = headers.get("retry-after")?.trim();
-  if (!value) return quotaReset(headers);
-  const seconds = /^\d+(\.\d+)?$/.test(value) ? Number(value) : (Date.parse(value) - Date.now()) / 1000;
-  return Number.isFinite(seconds) ? Math.max(0, Math.ceil(seconds)) : undefined;
-}
-
-/** GitHub and others give only the time, in seconds since the epoch or from now, at which a spent quota resets. */
-function quotaReset(headers: Headers): number | undefined {
-  const reset = headers.get("x-ratelimit-remaining") === "0" ? Number(headers.get("x-ratelimit-reset")) : 0;
-  if (!(reset > 0 && reset < 1e10)) return undefined;
-  return Math.max(0, Math.ceil(reset > 1e9 ? reset - Date.now() / 1000 : reset));
 }

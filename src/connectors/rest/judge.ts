@@ -3,15 +3,8 @@ import type { ConnectorConfig } from "../../config/types.ts";
 import type { Content, Done, Failed } from "../../core/outcome.ts";
 import { decodeBody } from "../../results/decode.ts";
 import { pagingNote } from "../../results/paging.ts";
-import { type Exchange, type Lost, type Received, redirectTarget, retryAfter } from "./exchange.ts";
-
-const REQUEST_ID_HEADERS = [
-  "x-request-id",
-  "request-id",
-  "x-github-request-id",
-  "x-amzn-requestid",
-  "x-correlation-id",
-];
+import { BROKE, redirectTarget, requestIdIn, retryAfter, saysNo, WAS_CANCELLED } from "../http.ts";
+import type { Exchange, Lost, Received } from "./exchange.ts";
 
 /** Decides what a reply means. It sends nothing. */
 export async function judge(
@@ -44,14 +37,9 @@ export async function judge(
     data: content.data,
     text: content.text,
     problem: redirection(request, reply) ?? problem,
-    requestId: REQUEST_ID_HEADERS.map((name) => headers.get(name)).find((id) => id !== null),
+    requestId: requestIdIn(headers),
     retryAfter: retryAfter(headers),
   };
-}
-
-/** Whether a write with this status surely did not happen. A 302 or 303 often follows one that did. */
-export function saysNo(status: number): boolean {
-  return status < 500 ? status !== 302 && status !== 303 : status === 501 || status === 503;
 }
 
 function isUnaskedPage({ headers: sent }: Exchange, received: Headers): boolean {
@@ -80,8 +68,8 @@ function undecided({ isRead }: Exchange, httpStatus: number, message: string): F
 function lost({ isRead, timeoutMs }: Exchange, { lost }: Lost): Failed {
   const message = {
     timeout: `Timeout: The upstream did not finish answering within ${timeoutMs / 1000} s.`,
-    cancelled: "Cancelled: The client cancelled the call.",
-    connection: "ConnectionError: The connection to the upstream failed or broke.",
+    cancelled: WAS_CANCELLED,
+    connection: BROKE,
   }[lost];
   return { status: isRead ? "failed" : "unknown", cause: "transport", problem: { message } };
 }

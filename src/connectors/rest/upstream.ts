@@ -1,8 +1,8 @@
 import type { CatalogConnector } from "../../catalog/types.ts";
 import type { ConnectorConfig } from "../../config/types.ts";
+import { variable } from "../../core/env.ts";
 import { Refusal } from "../../core/refusal.ts";
 import type { Caller, Runtime } from "../../core/scope.ts";
-import { variable } from "../../state/env.ts";
 import type { Credential } from "../credential.ts";
 import { connectorHeaders, type Outbound } from "../headers.ts";
 import { storeFor } from "../store.ts";

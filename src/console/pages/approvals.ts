@@ -1,6 +1,6 @@
 import { MINUTE } from "../../config/limits.ts";
 import { type ApprovalMeta, approvals } from "../../state/confirmations.ts";
-import { clip } from "../../support/bytes.ts";
+import { clip } from "../../support/text.ts";
 import { form } from "../session/forms.ts";
 import { type Html, html } from "../ui/html.ts";
 import { badge, card, code, empty, heading, hidden, notice, time, visible } from "../ui/parts.ts";

@@ -1,10 +1,10 @@
 import { saveStrategy, tenantStrategy } from "../../pipeline/policy/save.ts";
 import type { StrategyProblem } from "../../strategy/types.ts";
-import { clip } from "../../support/bytes.ts";
 import { sha256 } from "../../support/crypto.ts";
+import { clip, counted } from "../../support/text.ts";
 import { form } from "../session/forms.ts";
 import { type Html, html } from "../ui/html.ts";
-import { card, code, counted, empty, heading, hidden, notice } from "../ui/parts.ts";
+import { card, code, empty, heading, hidden, notice } from "../ui/parts.ts";
 import { finished, framed, type PageRequest } from "./frame.ts";
 
 const FEWEST_ROWS = 16;

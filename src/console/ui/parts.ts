@@ -79,7 +79,3 @@ export function hidden(name: string, value: string): Html {
 export function field(id: string, label: Part, control: Html): Html {
   return html`<div class="field"><label for="${id}">${label}</label>${control}</div>`;
 }
-
-export function counted(count: number, noun: string): string {
-  return `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
-}

@@ -1,5 +1,6 @@
 import type { Tool } from "../../core/connector.ts";
 import { type Outcome, withNotes } from "../../core/outcome.ts";
+import { OUR_ARGUMENTS } from "../../core/own-names.ts";
 import { InvalidArguments } from "../../core/refusal.ts";
 import type { Scope } from "../../core/scope.ts";
 import { checkRate } from "../../pipeline/access.ts";
@@ -10,7 +11,6 @@ import { resolveTool } from "./resolve.ts";
 import { schemaText } from "./schema-text.ts";
 import { invocation, signature } from "./signature.ts";
 
-const CONTROLS = ["_select", "_confirm", "_idempotency_key"];
 const SHORT_SCHEMA = 1500;
 const LONGEST_SCHEMA = 8000;
 
@@ -33,7 +33,7 @@ async function read(
   const aliases = scope.deployment.config.connectors.flatMap(({ confirmAlias }) => confirmAlias ?? []);
   const { arguments: inner, ...outer } = given;
   const entries = Object.entries(outer);
-  const beside = entries.filter(([name]) => CONTROLS.includes(name) || aliases.includes(name));
+  const beside = entries.filter(([name]) => OUR_ARGUMENTS.includes(name) || aliases.includes(name));
   const own = schema.accept(Object.fromEntries(entries.filter((entry) => !beside.includes(entry))));
   // The tool's arguments are for its own schema to repair, and only the wrapping is undone here.
   const inside = typeof inner === "string" ? tryParseJson(inner.trim() || "{}") : (inner ?? {});
@@ -41,7 +41,7 @@ async function read(
   const args = { ...inside };
   for (const [name, value] of beside) {
     if (value === null || value === "") continue;
-    const control = CONTROLS.includes(name) ? name : "_confirm";
+    const control = OUR_ARGUMENTS.includes(name) ? name : "_confirm";
     if (!sameJson(args[control] ?? value, value))
       throw new InvalidArguments(`${control} is both inside arguments and beside it, with different values.`);
     args[control] = value;

@@ -29,7 +29,3 @@ export function costOf(scope: Scope, { connector, table }: Listing, tools: Tool[
   const tokens = Math.ceil(characters / CHARACTERS_PER_TOKEN);
   return { tokens, text: `~${tokens}` };
 }
-
-export function counted(count: number, noun: string): string {
-  return `${count} ${noun}${count === 1 ? "" : "s"}`;
-}

@@ -5,7 +5,7 @@ import type { Scope } from "../../core/scope.ts";
 import { connectorOf } from "../../pipeline/find.ts";
 import { isFromRegistry } from "../../registry/servers.ts";
 import { nearest } from "../../support/nearest.ts";
-import { oneLine } from "../../support/one-line.ts";
+import { oneLine } from "../../support/text.ts";
 import { isMounted, mountedName, mountOf } from "./mount.ts";
 import { rankTools } from "./rank.ts";
 import { isOurs, isVisible, type Listing, listingsOf, serverNamed, serversInReach, visibleIn } from "./servers.ts";

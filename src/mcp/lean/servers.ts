@@ -8,7 +8,7 @@ import { connectorOf } from "../../pipeline/find.ts";
 import { hiddenBecause } from "../../pipeline/selectors.ts";
 import { BoundedMap } from "../../support/bounded-map.ts";
 import { didYouMean } from "../../support/nearest.ts";
-import { oneLine } from "../../support/one-line.ts";
+import { oneLine } from "../../support/text.ts";
 import { mountOf } from "./mount.ts";
 
 /** A server with its tools, or with the reason that they cannot be listed now. */

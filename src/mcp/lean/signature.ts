@@ -1,7 +1,7 @@
 import type { Tool } from "../../core/connector.ts";
 import { summaryOf } from "../../search/profile.ts";
 import { isObject, type Json, type JsonObject } from "../../support/json.ts";
-import { oneLine } from "../../support/one-line.ts";
+import { oneLine } from "../../support/text.ts";
 
 /** How much of a tool one line shows. */
 export interface Detail {

@@ -5,11 +5,10 @@ import { type InForce, strategiesOf } from "../../pipeline/policy/strategies.ts"
 import { healthOf } from "../../state/health.ts";
 import { snapshotOf } from "../../state/snapshots.ts";
 import type { Rule } from "../../strategy/types.ts";
-import { clip } from "../../support/bytes.ts";
-import { oneLine } from "../../support/one-line.ts";
+import { clip, counted, oneLine } from "../../support/text.ts";
 import { mountOf } from "./mount.ts";
 import { isFirstUse, quickStart } from "./quick-start.ts";
-import { counted, type Standing, standingOf } from "./readiness.ts";
+import { type Standing, standingOf } from "./readiness.ts";
 import { isOurs, listingsOf, serversInReach, warningsOf } from "./servers.ts";
 import { invocation } from "./signature.ts";
 

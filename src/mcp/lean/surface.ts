@@ -9,7 +9,7 @@ import { callTool } from "../../pipeline/call.ts";
 import { ArgumentSchema } from "../../schema/arguments.ts";
 import { tenantLabel } from "../../state/tenant-id.ts";
 import type { JsonObject } from "../../support/json.ts";
-import { oneLine } from "../../support/one-line.ts";
+import { oneLine } from "../../support/text.ts";
 import { listTools } from "../direct.ts";
 import type { ToolSurface } from "../surface.ts";
 import { auth, checkValue } from "./auth.ts";

@@ -1,8 +1,7 @@
 import type { Budget } from "../../config/types.ts";
 import { type Amount, readAmount } from "../../support/decimal.ts";
 import { isObject, type Json, type JsonObject } from "../../support/json.ts";
-import { foldName, splitPath } from "../../support/paths.ts";
-import { valuesAt } from "./rules.ts";
+import { foldName, splitPath, valuesAt } from "../../support/paths.ts";
 
 /** A budget that a call would set. */
 export interface Proposal {

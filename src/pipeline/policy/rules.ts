@@ -1,15 +1,13 @@
 import type { Tool } from "../../core/connector.ts";
+import { UNDO_TOOL } from "../../core/own-names.ts";
 import { Refusal } from "../../core/refusal.ts";
 import type { Claim, OverQuota } from "../../state/tenant/quotas.ts";
 import { argumentPathOf, matchesTool } from "../../strategy/match.ts";
 import type { Rule } from "../../strategy/types.ts";
 import { type Amount, amountOf, formatAmount, readAmount } from "../../support/decimal.ts";
-import { isObject, type Json } from "../../support/json.ts";
-import { foldName } from "../../support/paths.ts";
+import { valuesAt } from "../../support/paths.ts";
 import type { ReadyCall } from "../types.ts";
 import type { InForce } from "./strategies.ts";
-
-export const UNDO_TOOL = "toolweir_undo";
 
 type Judged = Pick<ReadyCall, "tool"> & Partial<Pick<ReadyCall, "undoes">>;
 
@@ -100,17 +98,4 @@ function amounts({ tool, args }: ReadyCall, strategy: InForce, rule: Rule & { ta
       );
     })
   );
-}
-
-/** Every element of an array and every spelling of a key, since the upstream may read any of them. */
-export function valuesAt(value: Json | undefined, path: readonly string[]): (Json | undefined)[] {
-  const [key, ...rest] = path;
-  if (key === undefined) return [value];
-  if (Array.isArray(value) && /^\d+$/.test(key)) return valuesAt(value[Number(key)], rest);
-  const inner = Array.isArray(value)
-    ? value.flatMap((element) => valuesAt(element, key === "*" ? rest : path))
-    : Object.entries(isObject(value) ? value : {}).flatMap(([name, child]) =>
-        key === "*" || foldName(name) === foldName(key) ? valuesAt(child, rest) : [],
-      );
-  return inner.length === 0 ? [undefined] : inner;
 }

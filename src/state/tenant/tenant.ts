@@ -1,9 +1,9 @@
 import { DurableObject } from "cloudflare:workers";
 import { DAY, MINUTE } from "../../config/limits.ts";
 import { activeDeployment } from "../../core/active.ts";
+import type { Env } from "../../core/env.ts";
 import { MinuteCounter } from "../../support/rate.ts";
 import { tenantList } from "../directory-stubs.ts";
-import type { Env } from "../env.ts";
 import { migrate, openStored } from "../migrate.ts";
 import {
   type Attempt,

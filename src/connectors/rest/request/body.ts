@@ -2,6 +2,7 @@ import { Buffer } from "node:buffer";
 import type { HttpBody } from "../../../catalog/types.ts";
 import { InvalidArguments } from "../../../core/refusal.ts";
 import { isObject, type Json } from "../../../support/json.ts";
+import { FORM, isJson, JSON_TYPE, OCTETS } from "../../../support/media-types.ts";
 import { type Encode, formEncode, textOf, wellFormed } from "./encoding.ts";
 import { concreteType, readUpload } from "./file.ts";
 import { encodeMultipart, type Part } from "./multipart.ts";
@@ -19,10 +20,6 @@ interface Field extends Encoding {
   name: string;
   value: Json;
 }
-
-export const FORM = "application/x-www-form-urlencoded";
-export const JSON_TYPE = "application/json";
-const OCTETS = "application/octet-stream";
 
 export function encodeBody(body: HttpBody, value: Json): EncodedBody {
   const declared = concreteType(body.mediaType);
@@ -99,8 +96,4 @@ function partsOf(field: Field): Part[] {
     bytes: Buffer.from(wellFormed(textOf(value))),
     contentType: declared ?? (isObject(value) || Array.isArray(value) ? JSON_TYPE : undefined),
   }));
-}
-
-function isJson(contentType: string | undefined): boolean {
-  return /[/+]json\b/i.test(contentType ?? "");
 }

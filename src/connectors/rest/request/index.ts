@@ -1,8 +1,9 @@
 import type { HttpBody, HttpOperation, HttpParameter } from "../../../catalog/types.ts";
 import type { RequestPlan } from "../../../config/code.ts";
 import { isObject, type Json, type JsonObject } from "../../../support/json.ts";
+import { FORM, JSON_TYPE } from "../../../support/media-types.ts";
 import { valueAt, withValueAt } from "../../../support/paths.ts";
-import { encodeBody, FORM, JSON_TYPE } from "./body.ts";
+import { encodeBody } from "./body.ts";
 import { asciiJson, encodeUnlessReserved, formEncode, headerValue, percentEncode, textOf } from "./encoding.ts";
 import { refuseTakenNames } from "./names.ts";
 import { fillPath } from "./path.ts";

@@ -4,9 +4,9 @@ import { describePlan } from "../../../pipeline/undo/plan.ts";
 import { openUndo } from "../../../pipeline/undo/stored.ts";
 import type { Attempt } from "../../../state/tenant/attempts.ts";
 import { tenantOf } from "../../../state/tenant-stub.ts";
-import { clip } from "../../../support/bytes.ts";
 import { isObject, type Json, sameJson } from "../../../support/json.ts";
 import { valueAt } from "../../../support/paths.ts";
+import { clip } from "../../../support/text.ts";
 import { type Html, html } from "../../ui/html.ts";
 import { code } from "../../ui/parts.ts";
 

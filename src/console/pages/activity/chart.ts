@@ -1,8 +1,8 @@
 import { DAY } from "../../../config/limits.ts";
 import type { Scope } from "../../../core/scope.ts";
 import { tenantOf } from "../../../state/tenant-stub.ts";
+import { counted } from "../../../support/text.ts";
 import { type Html, html } from "../../ui/html.ts";
-import { counted } from "../../ui/parts.ts";
 
 const DAYS = 14;
 /** A day's width and the chart's height, in the SVG's own units. */

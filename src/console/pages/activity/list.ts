@@ -1,7 +1,7 @@
 import { historyLines, itemOf } from "../../../pipeline/history.ts";
 import type { Attempt } from "../../../state/tenant/attempts.ts";
 import { tenantOf } from "../../../state/tenant-stub.ts";
-import { clip } from "../../../support/bytes.ts";
+import { clip } from "../../../support/text.ts";
 import { type Html, html } from "../../ui/html.ts";
 import { badge, code, empty, heading, time, visible } from "../../ui/parts.ts";
 import { PRIVATE } from "../../ui/responses.ts";

@@ -3,10 +3,10 @@ import type { Catalog } from "../catalog/types.ts";
 import type { Config, Surface } from "../config/types.ts";
 import type { Scope } from "../core/scope.ts";
 import { createDeployment } from "../deployment.ts";
+import { leanTools } from "../mcp/lean/definitions.ts";
+import { listed } from "../mcp/publish.ts";
 import { visibleTools } from "../pipeline/find.ts";
 import { strategiesOf } from "../pipeline/policy/strategies.ts";
-import { leanTools } from "./lean/definitions.ts";
-import { listed } from "./publish.ts";
 
 /** What `tools/list` gives a new tenant, less any remote tools. It needs no bindings, so `check` runs it in Node. */
 export async function listedTools(config: Config, catalog: Catalog, surface: Surface): Promise<ListedTool[]> {

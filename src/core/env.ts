@@ -10,15 +10,6 @@ export interface Env {
   MCP_VERBOSE?: string;
 }
 
-/** An object's methods as a caller sees them. Everything that crosses is plain data. */
-export type Stub<T> = {
-  [K in keyof T]: T[K] extends (...args: infer A) => infer R ? (...args: A) => Promise<Awaited<R>> : never;
-};
-
-export function stubOf<T>(namespace: DurableObjectNamespace, name: string): Stub<T> {
-  return namespace.getByName(name) as unknown as Stub<T>;
-}
-
 /** A variable that the config names. Blank counts as unset. */
 export function variable(env: Env, name: string | undefined): string | undefined {
   const value = name === undefined ? undefined : (env as unknown as Record<string, unknown>)[name];

@@ -1,0 +1,41 @@
+import { takesCallerKey } from "./credentials.ts";
+import type { ConnectorConfig } from "./types.ts";
+
+/** What is wrong with a connector whose every key is well formed. */
+export function conflicts(each: ConnectorConfig, connectors: ConnectorConfig[]): string[] {
+  const earlier = connectors.slice(0, connectors.indexOf(each));
+  const isCaller = takesCallerKey(each, connectors);
+  const otherCaller = earlier.find((other) => takesCallerKey(other, connectors));
+  const credentialHeaders = [
+    "authorization",
+    "proxy-authorization",
+    "cookie",
+    each.auth && "header" in each.auth ? each.auth.header : undefined,
+    ...connectors.map(({ keyHeader }) => keyHeader),
+  ].map((name) => name?.toLowerCase());
+  return [
+    each.id.toLowerCase() === "toolweir" && 'the id "toolweir" is taken by the built-in connector',
+    earlier.some(({ id }) => id === each.id) && `the id "${each.id}" is used twice`,
+    each.openapi && each.mcp && "takes openapi or mcp, and not both",
+    !each.openapi && !each.mcp && !each.tools?.length && "needs openapi, mcp or tools",
+    each.mcp && each.tools && "a remote server cannot have tools in code; put them in a connector of their own",
+    ...(["failure", "present", "serve", "undoCreates", "allowOrigins"] as const).map(
+      (key) => each.mcp && each[key] && `${key} does not apply to a remote server`,
+    ),
+    ...(["arguments", "paginate", "present"] as const).map(
+      (key) =>
+        each.mcp &&
+        Object.values(each.operations ?? {}).some((operation) => operation !== false && operation[key]) &&
+        `${key} does not apply to a remote server's tools`,
+    ),
+    each.operations && !each.openapi && !each.mcp && "operations needs openapi or mcp",
+    isCaller && otherCaller && `only one connector can take the caller's key, and "${otherCaller.id}" already does`,
+    ...(["verify", "anonymous", "keyHeader"] as const).map(
+      (key) => !isCaller && each[key] && `${key} belongs on the connector whose credential is "caller"`,
+    ),
+    ...(each.forwardHeaders ?? []).map(
+      (name) =>
+        credentialHeaders.includes(name.toLowerCase()) && `forwardHeaders cannot pass on the credential ${name}`,
+    ),
+  ].filter((problem) => typeof problem === "string");
+}

@@ -1,0 +1,8 @@
+import type { Auth, ConnectorConfig } from "./types.ts";
+
+/** Only the first connector takes the caller's key without saying so. */
+export function takesCallerKey(each: ConnectorConfig, connectors: ConnectorConfig[]): boolean {
+  return each.credential === "caller" || (each.credential === undefined && each === connectors[0]);
+}
+
+export const BEARER: Auth = { header: "Authorization", value: "Bearer {key}" };

@@ -1,0 +1,44 @@
+// What an HTTP reply means, whether it is from a REST API or a remote server.
+
+export const BROKE = "ConnectionError: The connection to the upstream failed or broke.";
+export const WAS_CANCELLED = "Cancelled: The client cancelled the call.";
+
+const REQUEST_ID_HEADERS = [
+  "x-request-id",
+  "request-id",
+  "x-github-request-id",
+  "x-amzn-requestid",
+  "x-correlation-id",
+];
+
+export function redirectTarget(
+  { status, headers }: Pick<Response, "status" | "headers">,
+  from: string,
+): URL | undefined {
+  const location = [301, 302, 303, 307, 308].includes(status) ? headers.get("location") : null;
+  return (location !== null && URL.parse(location, from)) || undefined;
+}
+
+/** In seconds, from either form that RFC 9110 allows. */
+export function retryAfter(headers: Headers): number | undefined {
+  const value = headers.get("retry-after")?.trim();
+  if (!value) return quotaReset(headers);
+  const seconds = /^\d+(\.\d+)?$/.test(value) ? Number(value) : (Date.parse(value) - Date.now()) / 1000;
+  return Number.isFinite(seconds) ? Math.max(0, Math.ceil(seconds)) : undefined;
+}
+
+/** GitHub and others give only the time, in seconds since the epoch or from now, at which a spent quota resets. */
+function quotaReset(headers: Headers): number | undefined {
+  const reset = headers.get("x-ratelimit-remaining") === "0" ? Number(headers.get("x-ratelimit-reset")) : 0;
+  if (!(reset > 0 && reset < 1e10)) return undefined;
+  return Math.max(0, Math.ceil(reset > 1e9 ? reset - Date.now() / 1000 : reset));
+}
+
+/** Whether a write with this status surely did not happen. A 302 or 303 often follows one that did. */
+export function saysNo(status: number): boolean {
+  return status < 500 ? status !== 302 && status !== 303 : status === 501 || status === 503;
+}
+
+export function requestIdIn(headers: Headers): string | undefined {
+  return REQUEST_ID_HEADERS.map((name) => headers.get(name)).find((id) => id !== null);
+}
