@@ -5,8 +5,9 @@ import type { TenantRef } from "../state/tenant-stub.ts";
 import { BoundedMap } from "../support/bounded-map.ts";
 import { MinuteCounter } from "../support/rate.ts";
 import { type Arrival, addressOf, HttpError } from "./arrival.ts";
-import { keepOwnKey, requireVouched } from "./connections.ts";
 import { digestOf, newKey, tenantInKey } from "./key-format.ts";
+import { keepOwnKey } from "./vault.ts";
+import { requireVouched } from "./vouched.ts";
 
 export interface IssuedKey {
   id: string;

@@ -1,6 +1,6 @@
-import type { CatalogConnector } from "../catalog/types.ts";
 import { MINUTE, SECOND } from "../config/limits.ts";
 import { type Verdict, verifyKey } from "../connectors/verify.ts";
+import type { Connector } from "../core/connector.ts";
 import { Refusal } from "../core/refusal.ts";
 import type { Caller } from "../core/scope.ts";
 import { tenantOfAccount, tenantOfKey } from "../state/tenant-id.ts";
@@ -23,8 +23,9 @@ export async function callerOfOwnKey(
 ): Promise<Caller> {
   const hashed = await tenantOfKey(key);
   const caller = { role: "owner", kind: "own", key } as const;
-  if (!arrival.deployment.callerConnector?.config.verify) return { ...caller, tenant: hashed, vouched: false };
-  const verdict = await verdictOn(arrival, key, hashed, { ...forwardedHeaders(arrival), ...fixedHeaders });
+  const connector = arrival.deployment.callerConnector;
+  if (!connector?.config.verify) return { ...caller, tenant: hashed, vouched: false };
+  const verdict = await verdictOn(arrival, connector, key, hashed, { ...forwardedHeaders(arrival), ...fixedHeaders });
   if (verdict.kind === "rejected") throw new HttpError(401, `The upstream rejected this key (${verdict.status}).`);
   if (verdict.kind === "undecided")
     throw new HttpError(503, `The key could not be checked: ${verdict.reason}.`, { "retry-after": "5" });
@@ -38,6 +39,7 @@ export async function callerOfOwnKey(
 
 async function verdictOn(
   arrival: Arrival,
+  connector: Connector,
   key: string,
   hashed: string,
   forwarded: Record<string, string>,
@@ -56,14 +58,12 @@ async function verdictOn(
   if (known?.verdict.kind !== "valid" && rejected.count >= deployment.limits.newTenantsPerMinute) {
     throw tooMany("rejected keys", secondsUntil(rejected.endsAt));
   }
-  const { config, id: connectorId } = deployment.callerConnector as NonNullable<typeof deployment.callerConnector>;
-  const compiled = deployment.catalog.connectors.find((connector) => connector.id === connectorId) as CatalogConnector;
-  const verdict = await verifyKey({ ...arrival, forwarded }, config, compiled, key).catch((error: unknown) => {
+  const verdict = await verifyKey({ ...arrival, forwarded }, connector, key).catch((error: unknown) => {
     throw error instanceof Refusal ? new HttpError(503, error.message) : error;
   });
   if (accountIn(known?.verdict) && !accountIn(verdict) && verdict.kind !== "rejected" && verdict.kind !== "undecided") {
     // As a tenant of its own, the key would be out from under its account's rules.
-    return { kind: "undecided", reason: `${config.verify?.route} no longer names its account` };
+    return { kind: "undecided", reason: `${connector.config.verify?.route} no longer names its account` };
   }
   if (verdict.kind === "rejected") rejections.set(address, rejected).get(address)?.add(1);
   if (verdict.kind !== "undecided") verdicts.set(id, { verdict, until: askedAt + KEEP[verdict.kind] });

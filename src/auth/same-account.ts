@@ -1,8 +1,8 @@
 import type { Caller } from "../core/scope.ts";
 import { snapshotOf } from "../state/snapshots.ts";
+import { isAccount } from "../state/tenant-id.ts";
 import { credentials } from "../state/vault.ts";
 import { type Arrival, HttpError } from "./arrival.ts";
-import { isAccount } from "./connections.ts";
 import { callerOfOwnKey } from "./own-key.ts";
 
 /**

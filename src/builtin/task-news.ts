@@ -3,25 +3,15 @@ import { openTasks, type TaskMeta } from "../connectors/remote/task-records.ts";
 import { logFault } from "../core/log.ts";
 import { isDone } from "../core/outcome.ts";
 import { TASK_TOOL } from "../core/own-names.ts";
-import { InvalidArguments, Refusal } from "../core/refusal.ts";
+import { Refusal } from "../core/refusal.ts";
 import type { Scope } from "../core/scope.ts";
 import { snapshotOf } from "../state/snapshots.ts";
-import { BoundedMap } from "../support/bounded-map.ts";
-import { clip } from "../support/text.ts";
-import { type Ended, endedTasks, FollowedTask, type OpenTask, type Running } from "./task-poll.ts";
+import { type Ended, FollowedTask, type OpenTask, type Running } from "./followed-task.ts";
+import { polledAt } from "./task-access.ts";
 
 /** Polling rides on another call, which it may not hold up for long. */
 const PATIENCE = 3 * SECOND;
 const MOST_POLLED = 5;
-
-const polledAt = new BoundedMap<string, number>(5000);
-
-/** The tasks whose end the tenant has not been told of, oldest first. It asks no upstream. */
-export async function listOpenTasks(scope: Scope): Promise<{ id: string; tool: string; started: string }[]> {
-  if (!(await snapshotOf(scope))?.tasks) return [];
-  const tasks = (await openTasks.list(scope)).sort((a, b) => a.meta.createdAt - b.meta.createdAt);
-  return tasks.map(({ id, meta }) => ({ id, tool: meta.tool, started: new Date(meta.createdAt).toISOString() }));
-}
 
 /** A note for each task that has ended since the tenant last heard. It never rejects. */
 export async function taskNews(scope: Scope, justStarted?: string): Promise<string[]> {
@@ -71,24 +61,4 @@ async function questionNews(scope: Scope, task: OpenTask, { status }: Running): 
 export function endLine(id: string, { tool }: TaskMeta, { status, outcome }: Ended): string {
   const failure = outcome.status === "unknown" ? "has failed, and whether it did its work is unknown" : "has failed";
   return `Task ${id} (${tool}) ${isDone(outcome) ? "has completed" : status === "cancelled" ? "was cancelled" : failure}.`;
-}
-
-/** Does something with one task for a caller that names it. An end that it learns of needs no note afterwards. */
-export async function withTask(
-  scope: Scope,
-  id: string,
-  act: (task: FollowedTask, meta: TaskMeta) => Promise<Running | Ended>,
-): Promise<{ meta: TaskMeta; state: Running | Ended }> {
-  const task = await openTasks.get(scope, id);
-  if (!task) {
-    const ended = await endedTasks.get(scope, id);
-    const state = await ended?.open();
-    if (ended && state) return { meta: ended.meta, state };
-    throw new InvalidArguments(`There is no task ${clip(id, 100)}, or it ended too long ago.`);
-  }
-  polledAt.set(id, Date.now());
-  const followed = await FollowedTask.of(scope, task);
-  const state = followed instanceof FollowedTask ? await act(followed, task.meta) : followed;
-  if ("outcome" in state) await openTasks.take(scope, id);
-  return { meta: task.meta, state };
 }

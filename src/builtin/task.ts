@@ -4,10 +4,12 @@ import { type Outcome, withNotes } from "../core/outcome.ts";
 import { TASK_TOOL } from "../core/own-names.ts";
 import { InvalidArguments, Refusal } from "../core/refusal.ts";
 import type { Scope } from "../core/scope.ts";
+import { isReadOnly } from "../pipeline/selectors.ts";
 import { isObject } from "../support/json.ts";
 import type { BuiltinTool } from "./connector.ts";
-import { endLine, listOpenTasks, withTask } from "./task-news.ts";
-import type { Ended, FollowedTask, Running } from "./task-poll.ts";
+import type { Ended, FollowedTask, Running } from "./followed-task.ts";
+import { listOpenTasks, withTask } from "./task-access.ts";
+import { endLine } from "./task-news.ts";
 
 export const task: BuiltinTool = {
   name: TASK_TOOL,
@@ -37,8 +39,8 @@ export function steered(scope: Scope, meta: TaskMeta, followed: FollowedTask): F
   throw new Refusal("policy", "This connection is read-only, and the task is a write.");
 }
 
-function maySteer({ selectors, caller }: Scope, { intent }: TaskMeta): boolean {
-  return intent === undefined || !(selectors.readonly || caller.readonly);
+function maySteer(scope: Scope, { intent }: TaskMeta): boolean {
+  return intent === undefined || !isReadOnly(scope);
 }
 
 async function advance(scope: Scope, id: string, meta: TaskMeta, followed: FollowedTask): Promise<Running | Ended> {

@@ -10,9 +10,7 @@ interface Options {
   role?: string;
   label?: string;
   key?: string;
-  id?: string;
   json?: boolean;
-  lift?: boolean;
 }
 
 type Job = (admin: AdminClient, options: Options) => Promise<void>;
@@ -29,31 +27,21 @@ export function addAdminCommands(program: Command): void {
     )
     .option("--label <text>", "what it is for");
   command(keys, "list", "list one tenant's keys, or everyone's", listKeys).option(...AS_JSON);
-  command(keys, "revoke", "revoke a key, within five seconds", revokeKey, "key")
-    .option("--key <key>", "the same as the argument")
-    .option("--id <id>", "the same as the argument");
+  command(keys, "revoke", "revoke a key, within five seconds", revokeKey, "key");
 
   const tenants = program
     .command("tenants")
     .description("list, suspend, export, erase and reseal tenants")
     .addHelpText("afterAll", TOKEN_HELP);
   command(tenants, "list", "list every tenant", listTenants, "none").option(...AS_JSON);
-  command(tenants, "suspend", "refuse all of a tenant's requests, and keep its data", suspend).option(
-    "--lift",
-    "the same as resume",
-  );
-  command(tenants, "resume", "lift a suspension", (admin, options) => suspend(admin, { ...options, lift: true })).alias(
-    "unsuspend",
-  );
+  command(tenants, "suspend", "refuse all of a tenant's requests, and keep its data", suspension("PUT", "Suspended"));
+  command(tenants, "resume", "lift a suspension", suspension("DELETE", "Resumed"));
   command(tenants, "export", "print a tenant's settings and history as JSON Lines, with no secrets", exportTenant);
   command(tenants, "erase", "delete a tenant's keys, credentials, rules and history for good", erase);
-  command(tenants, "reseal", "seal one tenant's data, or everyone's, with the newest TOOLWEIR_SECRET", reseal).option(
-    "--all",
-    "the same as naming no tenant",
-  );
+  command(tenants, "reseal", "seal one tenant's data, or everyone's, with the newest TOOLWEIR_SECRET", reseal);
 }
 
-/** `subject` is what the command takes as an argument. It may be given as a flag instead. */
+/** `subject` is what the command takes as an argument. A tenant may be given as a flag instead. */
 function command(
   parent: Command,
   name: string,
@@ -93,7 +81,7 @@ async function listKeys(admin: AdminClient, { tenant, json }: Options): Promise<
 
 /** A key is turned into its id here, so that it is in no URL and no log. */
 async function revokeKey(admin: AdminClient, options: Options): Promise<void> {
-  const given = (options.key ?? options.id)?.trim();
+  const given = options.key?.trim();
   if (!given) throw new UserError("Name the key to revoke, or its id from `keys list`.");
   const isKey = given.startsWith(OUR_PREFIX);
   if (isKey ? !tenantInKey(given) : !/^[\da-f]{16}$/.test(given))
@@ -113,10 +101,11 @@ async function listTenants(admin: AdminClient, { json }: Options): Promise<void>
   print(shown, ["id", "state", "created_at", "keys", "credentials"], false);
 }
 
-async function suspend(admin: AdminClient, options: Options): Promise<void> {
-  const { lift } = options;
-  const { tenant } = await admin.json<{ tenant: string }>(lift ? "DELETE" : "PUT", [tenantIn(options), "suspension"]);
-  console.log(`${lift ? "Resumed" : "Suspended"} ${tenant}.`);
+function suspension(method: "PUT" | "DELETE", done: string): Job {
+  return async (admin, options) => {
+    const { tenant } = await admin.json<{ tenant: string }>(method, [tenantIn(options), "suspension"]);
+    console.log(`${done} ${tenant}.`);
+  };
 }
 
 async function exportTenant(admin: AdminClient, options: Options): Promise<void> {

@@ -1,8 +1,10 @@
 import type { CatalogConnector } from "../catalog/types.ts";
 import type { ConnectorConfig } from "../config/types.ts";
+import type { Connector } from "../core/connector.ts";
 import { isDone } from "../core/outcome.ts";
 import { isExactNumber } from "../support/json.ts";
 import { splitPath, valueAt } from "../support/paths.ts";
+import { remoteUrl, requireHttp } from "./base-url.ts";
 import { present } from "./credential.ts";
 import { exchange } from "./rest/exchange.ts";
 import { judge } from "./rest/judge.ts";
@@ -18,17 +20,12 @@ export type Verdict =
 const NOT_SERVED = [400, 403, 404, 405];
 const TIMEOUT = 10_000;
 
-/** Asks the upstream whether a key is good, and whose it is. A remote server's route is relative to its origin. */
-export async function verifyKey(
-  sender: Sender,
-  config: ConnectorConfig,
-  compiled: CatalogConnector,
-  key: string,
-): Promise<Verdict> {
+/** Asks the upstream whether a key is good, and whose it is. */
+export async function verifyKey(sender: Sender, { id, config }: Connector, key: string): Promise<Verdict> {
+  const compiled = sender.deployment.catalog.connectors.find((each) => each.id === id) as CatalogConnector;
   const { route = "", tenant, optional } = config.verify ?? {};
   const [, method = "GET", path = "", query = ""] = /^(\S+)\s+([^?]*)\??(.*)$/.exec(route) ?? [];
-  const baseUrl = config.mcp ? new URL(config.baseUrl ?? config.mcp).origin : compiled.baseUrl;
-  const request = new Upstream(config, { baseUrl }).address(
+  const request = verifierOf(sender, config, compiled).address(
     sender,
     { method: method.toUpperCase(), path, query, headers: {} },
     { credential: present(compiled.auth, key), isRead: true },
@@ -54,4 +51,11 @@ export async function verifyKey(
   if (typeof account === "number" || isExactNumber(account)) return { kind: "valid", account: JSON.stringify(account) };
   if (optional) return { kind: "valid" };
   return { kind: "undecided", reason: `the reply to ${route} has no ${tenant}, which verify.tenant names` };
+}
+
+/** A remote server's route is relative to its origin. */
+function verifierOf({ env }: Sender, config: ConnectorConfig, compiled: CatalogConnector): Upstream {
+  if (!config.mcp) return new Upstream(config, compiled);
+  const { origin } = new URL(requireHttp(remoteUrl(env, config), config));
+  return new Upstream({ ...config, baseUrlEnv: undefined }, { baseUrl: origin });
 }

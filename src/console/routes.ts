@@ -1,4 +1,4 @@
-import { type Arrival, HttpError } from "../auth/arrival.ts";
+import { type Arrival, HttpError, wrongMethod } from "../auth/arrival.ts";
 import { attemptPage, undoAction } from "./pages/activity/detail.ts";
 import { activityPage, exportActivity } from "./pages/activity/list.ts";
 import { approvalPage, approvalsPage, decide } from "./pages/approvals.ts";
@@ -31,7 +31,7 @@ const PAGES = new Map<string, { GET: Handler; POST?: Handler }>([
 export async function routeConsole(arrival: Arrival): Promise<Response> {
   const { request, url } = arrival;
   const method = request.method === "HEAD" ? "GET" : request.method;
-  if (method !== "GET" && method !== "POST") throw new HttpError(405, "Use GET or POST.", { allow: "GET, POST" });
+  if (method !== "GET" && method !== "POST") throw wrongMethod(["GET", "POST"]);
   if (method === "POST") checkSameOrigin(arrival);
   const [, section = "", id, ...deeper] = url.pathname.split("/").filter((segment) => segment !== "");
   if (section === "sign-in" && id === undefined) return method === "GET" ? signInPage(arrival) : signIn(arrival);

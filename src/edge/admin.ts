@@ -1,18 +1,19 @@
 import { type IRequest, IttyRouter } from "itty-router";
 import { type Arrival, HttpError } from "../auth/arrival.ts";
 import { readText } from "../auth/body.ts";
-import { isAccount } from "../auth/connections.ts";
 import { checkedLabel, issueKey, listKeys, revokeKey, shownKey } from "../auth/issued-keys.ts";
+import { bearerToken } from "../auth/presented-key.ts";
 import { variable } from "../core/env.ts";
 import { tenantList } from "../state/directory-stubs.ts";
 import { forgetSnapshot } from "../state/snapshots.ts";
 import type { Snapshot } from "../state/tenant/tenant.ts";
-import { ANONYMOUS_TENANT, tenantNamed } from "../state/tenant-id.ts";
+import { ANONYMOUS_TENANT, isAccount, tenantNamed } from "../state/tenant-id.ts";
 import { type TenantRef, tenantOf } from "../state/tenant-stub.ts";
 import { sameSecret } from "../support/crypto.ts";
 import { isObject, tryParseJson } from "../support/json.ts";
 import { clip } from "../support/text.ts";
-import { decodeSegment, json, jsonLines, only } from "./plain.ts";
+import { dispatch } from "./dispatch.ts";
+import { decodeSegment, json, jsonLines } from "./plain.ts";
 import { exportTenant, tenantSummary } from "./tenants.ts";
 
 /** Each tenant on a page costs an object call. */
@@ -102,25 +103,18 @@ const deleteKey = withTenant(async (ref, _snapshot, { params }) => {
 
 const routes = IttyRouter({ base: "/admin/v1" })
   .get("/tenants", listTenants)
-  .all("/tenants", only("GET"))
   .delete("/tenants/:tenant", erase)
-  .all("/tenants/:tenant", only("DELETE"))
   .put("/tenants/:tenant/suspension", suspension(true))
   .delete("/tenants/:tenant/suspension", suspension(false))
-  .all("/tenants/:tenant/suspension", only("PUT, DELETE"))
   .get("/tenants/:tenant/export", exportAll)
-  .all("/tenants/:tenant/export", only("GET"))
   .post("/tenants/:tenant/reseal", reseal)
-  .all("/tenants/:tenant/reseal", only("POST"))
   .get("/tenants/:tenant/keys", getKeys)
   .post("/tenants/:tenant/keys", createKey)
-  .all("/tenants/:tenant/keys", only("GET, POST"))
-  .delete("/tenants/:tenant/keys/:id", deleteKey)
-  .all("/tenants/:tenant/keys/:id", only("DELETE"));
+  .delete("/tenants/:tenant/keys/:id", deleteKey);
 
 /** The operator's jobs. The token is read from one header only, and is never a tenant's key. */
 export async function serveAdmin(arrival: Arrival): Promise<Response | undefined> {
-  const { request, url, env } = arrival;
+  const { request, env } = arrival;
   const token = variable(env, "TOOLWEIR_ADMIN_TOKEN");
   if (token === undefined) {
     throw new HttpError(
@@ -128,11 +122,10 @@ export async function serveAdmin(arrival: Arrival): Promise<Response | undefined
       "This deployment lacks TOOLWEIR_ADMIN_TOKEN. Set it with `wrangler secret put TOOLWEIR_ADMIN_TOKEN`.",
     );
   }
-  const presented = /^bearer[ \t]+(.+)$/i.exec(request.headers.get("authorization") ?? "")?.[1] ?? "";
-  if (!(await sameSecret(presented.trim(), token))) {
+  if (!(await sameSecret(bearerToken(request) ?? "", token))) {
     throw new HttpError(401, "This needs the deployment's TOOLWEIR_ADMIN_TOKEN, as a Bearer token.", {
       "www-authenticate": 'Bearer realm="admin"',
     });
   }
-  return routes.fetch({ method: request.method, url: url.href }, arrival);
+  return dispatch(routes, arrival);
 }

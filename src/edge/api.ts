@@ -2,14 +2,15 @@ import { type IRequest, IttyRouter } from "itty-router";
 import { type Arrival, HttpError } from "../auth/arrival.ts";
 import { authenticateOwner } from "../auth/authenticate.ts";
 import { readText } from "../auth/body.ts";
-import { removeCredential, storeCredential } from "../auth/connections.ts";
 import { issueAgentKey, listKeys, revokeKey, shownKey } from "../auth/issued-keys.ts";
 import { presentedKey } from "../auth/presented-key.ts";
+import { removeCredential, storeCredential } from "../auth/vault.ts";
 import { scopeOf, visitOf } from "../auth/visit.ts";
 import type { Scope } from "../core/scope.ts";
 import { historyLines } from "../pipeline/history.ts";
 import { LARGEST_STRATEGY, saveStrategy, tenantStrategy } from "../pipeline/policy/save.ts";
-import { decodeSegment, jsonLines, only, plain } from "./plain.ts";
+import { dispatch } from "./dispatch.ts";
+import { decodeSegment, jsonLines, plain } from "./plain.ts";
 
 const LARGEST_LINE = 16_384;
 
@@ -61,24 +62,15 @@ async function deleteKey({ params }: IRequest, _arrival: Arrival, scope: Scope):
 const routes = IttyRouter({ base: "/api/v1" })
   .get("/strategy", async (_route, _arrival: Arrival, scope: Scope) => plain(await tenantStrategy(scope)))
   .put("/strategy", putStrategy)
-  .all("/strategy", only("GET, PUT"))
   .get("/history", getHistory)
-  .all("/history", only("GET"))
   .put("/credentials/:connector+", putCredential)
   .delete("/credentials/:connector+", deleteCredential)
-  .all("/credentials/:connector+", only("PUT, DELETE"))
-  .post("/keys", postKey)
   .get("/keys", getKeys)
-  .all("/keys", only("GET, POST"))
-  .delete("/keys/:id", deleteKey)
-  .all("/keys/:id", only("DELETE"));
+  .post("/keys", postKey)
+  .delete("/keys/:id", deleteKey);
 
 /** The console's jobs, for scripts. Only owners get in. */
 export async function serveApi(arrival: Arrival): Promise<Response | undefined> {
   const caller = await authenticateOwner(arrival, presentedKey(arrival));
-  return routes.fetch(
-    { method: arrival.request.method, url: arrival.url.href },
-    arrival,
-    scopeOf(arrival, visitOf(arrival, caller)),
-  );
+  return dispatch(routes, arrival, scopeOf(arrival, visitOf(arrival, caller)));
 }

@@ -1,6 +1,5 @@
-import { type Arrival, HttpError } from "../auth/arrival.ts";
+import { type Arrival, HttpError, httpErrorOf } from "../auth/arrival.ts";
 import { presentedKey } from "../auth/presented-key.ts";
-import { logFault } from "../core/log.ts";
 
 /** The body is not JSON. JSON-RPC has a code of its own for that. */
 export class ParseError extends HttpError {
@@ -11,17 +10,8 @@ export class ParseError extends HttpError {
 
 const CODES: Record<number, number> = { 400: -32600, 404: -32001, 413: -32600 };
 
-/** Whatever else was thrown is a fault of ours, most often an object that is restarting or overloaded. */
-function httpErrorOf({ requestId }: Arrival, error: unknown): HttpError {
-  if (error instanceof HttpError) return error;
-  logFault("edge", error, requestId);
-  return new HttpError(503, `The request could not be served. Try again shortly. request_id=${requestId}`, {
-    "retry-after": "1",
-  });
-}
-
 export function jsonRpcError(arrival: Arrival, error: unknown): Response {
-  const failure = httpErrorOf(arrival, error);
+  const failure = httpErrorOf(arrival, "edge", error);
   const { status, message } = failure;
   const code = failure instanceof ParseError ? -32700 : (CODES[status] ?? -32000);
   return Response.json(
@@ -31,7 +21,7 @@ export function jsonRpcError(arrival: Arrival, error: unknown): Response {
 }
 
 export function plainError(arrival: Arrival, error: unknown): Response {
-  const failure = httpErrorOf(arrival, error);
+  const failure = httpErrorOf(arrival, "edge", error);
   const headers = {
     ...headersOf(arrival, failure),
     "content-type": "text/plain; charset=utf-8",

@@ -15,13 +15,6 @@ export function jsonLines(body: BodyInit): Response {
   return new Response(body, { headers: { ...PRIVATE, "content-type": "application/x-ndjson; charset=utf-8" } });
 }
 
-/** A route's answer to any other method. */
-export function only(allow: string): () => never {
-  return () => {
-    throw new HttpError(405, `Use ${allow}.`, { allow });
-  };
-}
-
 export function decodeSegment(segment: string | undefined): string {
   try {
     return decodeURIComponent(segment ?? "");

@@ -9,7 +9,7 @@ import { SECOND } from "../config/limits.ts";
 import type { Scope } from "../core/scope.ts";
 import type { Answer } from "./answer.ts";
 import { CallReply, type Pace, requestIdOf } from "./call-reply.ts";
-import { authInfoOf, type Connection } from "./client.ts";
+import { authInfoOf, type Inbound } from "./client.ts";
 import { createServer } from "./server.ts";
 
 // Making and closing a server costs more than the rest of a read, so 2026 calls take turns on a few that are kept.
@@ -23,9 +23,9 @@ const MOST_IDLE = 32;
 const idle: CallTransport[] = [];
 
 /** Runs a call whose HTTP headers have passed. The server checks its envelope, its params and its result. */
-export async function runCall(connection: Connection, call: JSONRPCRequest, hungUp: AbortSignal): Promise<Answer> {
-  const transport = idle.pop() ?? (await connect(connection.scope));
-  return transport.serve(connection, call, hungUp);
+export async function runCall(inbound: Inbound, call: JSONRPCRequest, hungUp: AbortSignal): Promise<Answer> {
+  const transport = idle.pop() ?? (await connect(inbound.scope));
+  return transport.serve(inbound, call, hungUp);
 }
 
 async function connect(scope: Scope): Promise<CallTransport> {
@@ -40,19 +40,19 @@ class CallTransport extends PerRequestHTTPServerTransport {
   #turn = 0;
   #reply: CallReply | undefined;
 
-  serve(connection: Connection, call: JSONRPCRequest, hungUp: AbortSignal): Promise<Answer> {
+  serve(inbound: Inbound, call: JSONRPCRequest, hungUp: AbortSignal): Promise<Answer> {
     const cancel = (): void => {
       if (this.#reply !== reply) return;
       this.#reply = undefined;
       reply.abandon();
       void this.close();
     };
-    const reply = new CallReply(call.id, connection.streams ? PACE : undefined, cancel);
+    const reply = new CallReply(call.id, inbound.streams ? PACE : undefined, cancel);
     this.#reply = reply;
     if (hungUp.aborted) cancel();
     else {
       hungUp.addEventListener("abort", cancel);
-      this.onmessage?.({ ...call, id: ++this.#turn }, { classification: MODERN, authInfo: authInfoOf(connection) });
+      this.onmessage?.({ ...call, id: ++this.#turn }, { classification: MODERN, authInfo: authInfoOf(inbound) });
     }
     return reply.answer;
   }

@@ -23,24 +23,24 @@ export function wantsLog(wanted: LoggingLevel | undefined, level: LoggingLevel):
 }
 
 /** One HTTP request, before the SDK has read its messages. */
-export interface Connection {
+export interface Inbound {
   scope: Scope;
   /** Its reply may be an event stream, and so can carry our requests to an older client. */
   streams: boolean;
 }
 
-/** A server outlives its requests, so each brings its connection, in the slot that the SDK hands on untouched. */
-export function authInfoOf(connection: Connection): AuthInfo {
-  return { token: "", clientId: "", scopes: [], extra: { connection } };
+/** A server outlives its requests, so each brings its caller, in the slot that the SDK hands on untouched. */
+export function authInfoOf(inbound: Inbound): AuthInfo {
+  return { token: "", clientId: "", scopes: [], extra: { inbound } };
 }
 
-export function connectionOf({ http }: ServerContext): Connection {
-  return http?.authInfo?.extra?.connection as Connection;
+export function inboundOf({ http }: ServerContext): Inbound {
+  return http?.authInfo?.extra?.inbound as Inbound;
 }
 
 /** The scope of one MCP request. With `subject`, the request may be a later round of one that asked for input. */
 export async function scopeOfRequest(server: Server, context: ServerContext, subject?: Json): Promise<Scope> {
-  const { scope, streams } = connectionOf(context);
+  const { scope, streams } = inboundOf(context);
   const { signal, notify, send, _meta } = context.mcpReq;
   const envelope: Record<string, unknown> | undefined = context.mcpReq.envelope;
   const isModern = scope.session === undefined && envelope?.[CLIENT_CAPABILITIES_META_KEY] !== undefined;

@@ -4,8 +4,7 @@ import type { Outcome } from "../core/outcome.ts";
 import type { Scope } from "../core/scope.ts";
 import { callTool } from "../pipeline/call.ts";
 import { allVisibleTools, findTool } from "../pipeline/find.ts";
-import { strategiesOf } from "../pipeline/policy/strategies.ts";
-import { snapshotOf } from "../state/snapshots.ts";
+import { strategiesInForce } from "../pipeline/policy/strategies.ts";
 import type { JsonObject } from "../support/json.ts";
 import { didYouMean } from "../support/nearest.ts";
 import { clip } from "../support/text.ts";
@@ -36,6 +35,6 @@ export const direct: ToolSurface = {
 };
 
 export async function listTools(scope: Scope, tools: Tool[]): Promise<ListedTool[]> {
-  const strategies = strategiesOf(scope, (await snapshotOf(scope))?.strategy ?? "");
+  const strategies = await strategiesInForce(scope);
   return tools.map((tool) => listed(tool, strategies));
 }

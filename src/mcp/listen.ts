@@ -7,7 +7,8 @@ import type { Json, JsonObject } from "../support/json.ts";
 import { valueAt } from "../support/paths.ts";
 import { EVENT_STREAM_HEADERS, type EventStream, frame, isEventStream, openEventStream, pour } from "./event-stream.ts";
 import { remotesOf } from "./relay/remotes.ts";
-import { SessionWatch, watchForListener } from "./relay/streams.ts";
+import { SessionWatch } from "./relay/session-watch.ts";
+import { watchForListener } from "./relay/watches.ts";
 import { createServer } from "./server.ts";
 
 // Both kinds of long-lived stream are held by the Worker, where waiting is free, and fed by the tenant's socket.

@@ -14,7 +14,7 @@ import { Refusal } from "../core/refusal.ts";
 import type { Deployment, Scope } from "../core/scope.ts";
 import { isObject, type Json, type JsonObject } from "../support/json.ts";
 import { explainBadParams } from "./bad-params.ts";
-import { connectionOf, scopeOfRequest } from "./client.ts";
+import { inboundOf, scopeOfRequest } from "./client.ts";
 import { direct } from "./direct.ts";
 import { protocolError } from "./errors.ts";
 import { listOwnPrompts, ownPrompts, renderPrompt } from "./prompts.ts";
@@ -78,7 +78,7 @@ export function createServer(
   });
 
   server.setRequestHandler("logging/setLevel", async ({ params }, context) => {
-    const { scope } = connectionOf(context);
+    const { scope } = inboundOf(context);
     scope.session?.set("logLevel", params.level);
     if (hasRemotes) await relayLogLevel(scope, params.level);
     return {};

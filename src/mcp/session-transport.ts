@@ -12,7 +12,7 @@ import { randomHex } from "../support/crypto.ts";
 import { isObject, type Json } from "../support/json.ts";
 import { type Accepts, type Answer, answerOf, requestForTransport } from "./answer.ts";
 import { CallReply, type Pace, requestIdOf } from "./call-reply.ts";
-import { authInfoOf, type Connection } from "./client.ts";
+import { authInfoOf, type Inbound } from "./client.ts";
 
 const PACE: Pace = { streamAfterMs: 15 * SECOND, keepAliveMs: 15 * SECOND };
 
@@ -24,13 +24,13 @@ export class SessionTransport extends WebStandardStreamableHTTPServerTransport {
     super({ sessionIdGenerator: () => sessionId });
   }
 
-  async post(message: Json, connection: Connection, accepts: Accepts, protocolVersion?: string): Promise<Answer> {
+  async post(message: Json, inbound: Inbound, accepts: Accepts, protocolVersion?: string): Promise<Answer> {
     const isKnownVersion = protocolVersion === undefined || SUPPORTED_PROTOCOL_VERSIONS.includes(protocolVersion);
     if (isKnownVersion && isObject(message) && message.method === "tools/call" && isJSONRPCRequest(message))
-      return this.#call(message, connection);
+      return this.#call(message, inbound);
     const response = await this.handleRequest(requestForTransport({ sessionId: this.sessionId, protocolVersion }), {
       parsedBody: message,
-      authInfo: authInfoOf(connection),
+      authInfo: authInfoOf(inbound),
     });
     const answer = await answerOf(response, accepts, Array.isArray(message));
     // The SDK aborts a cancelled request's handler, but leaves its stream open.
@@ -53,12 +53,12 @@ export class SessionTransport extends WebStandardStreamableHTTPServerTransport {
     return super.close();
   }
 
-  #call(call: JSONRPCRequest, connection: Connection): Promise<Answer> {
+  #call(call: JSONRPCRequest, inbound: Inbound): Promise<Answer> {
     // A script may use one id for calls that overlap, and each must still get its own result.
     const id = this.#replies.has(call.id) ? randomHex(16) : call.id;
-    const reply = new CallReply(call.id, connection.streams ? PACE : undefined);
+    const reply = new CallReply(call.id, inbound.streams ? PACE : undefined);
     this.#replies.set(id, reply);
-    this.onmessage?.({ ...call, id }, { authInfo: authInfoOf(connection) });
+    this.onmessage?.({ ...call, id }, { authInfo: authInfoOf(inbound) });
     return reply.answer;
   }
 

@@ -7,9 +7,10 @@ import {
   type OAuthHelpers,
 } from "@cloudflare/workers-oauth-provider";
 import { type Arrival, HttpError } from "../auth/arrival.ts";
-import { keepOwnKey, requireVouched } from "../auth/connections.ts";
 import { createGrant } from "../auth/oauth/grants.ts";
 import { providerAt, READ, TOKEN_PREFIX, type TokenProps, WRITE } from "../auth/oauth/provider.ts";
+import { keepOwnKey } from "../auth/vault.ts";
+import { requireVouched } from "../auth/vouched.ts";
 import { readForm, visitorToken } from "../console/session/forms.ts";
 import { ownerScope } from "../console/session/session.ts";
 import { credentialsIn } from "../console/session/sign-in.ts";

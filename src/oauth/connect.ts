@@ -1,5 +1,6 @@
 import { type Arrival, HttpError } from "../auth/arrival.ts";
-import { connectorNamed, MOST_CREDENTIALS } from "../auth/connections.ts";
+import { connectorNamed } from "../auth/connections.ts";
+import { MOST_CREDENTIALS, vaultIsFull } from "../auth/vault.ts";
 import { reasonOf } from "../connectors/remote-oauth/fetch.ts";
 import { signInServer } from "../connectors/remote-oauth/index.ts";
 import { beginSignIn, finishSignIn, takeSignIn } from "../connectors/remote-oauth/sign-in.ts";
@@ -39,8 +40,7 @@ export function callback(arrival: Arrival): Promise<Response> {
       throw new HttpError(400, "This sign-in has expired, was already used, or was begun by another account.");
     const secret = await finishSignIn(scope, signIn, searchParams).catch(failing(signIn.connector));
     const record = { meta: { kind: "oauth", storedAt: Date.now() } as const, secret };
-    if (!(await vault.put(scope, signIn.connector, record, { capacity: MOST_CREDENTIALS })))
-      throw new HttpError(409, `The vault holds its limit of ${MOST_CREDENTIALS} credentials. Remove one first.`);
+    if (!(await vault.put(scope, signIn.connector, record, { capacity: MOST_CREDENTIALS }))) throw vaultIsFull();
     await publish(scope, { kind: "tools_list_changed" });
     return finished("Connections", "connected");
   });

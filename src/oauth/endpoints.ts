@@ -1,8 +1,7 @@
-import { type Arrival, HttpError } from "../auth/arrival.ts";
+import { type Arrival, HttpError, httpErrorOf } from "../auth/arrival.ts";
 import { readText } from "../auth/body.ts";
 import { providerAt, READ, resourceOf, WRITE } from "../auth/oauth/provider.ts";
 import { CLIENT_DOCUMENT_PATH, clientMetadata } from "../connectors/remote-oauth/registration.ts";
-import { logFault } from "../core/log.ts";
 import { followingGrant } from "./ended-grants.ts";
 import { canonicaliseResource, ration, requireMethod } from "./requests.ts";
 
@@ -76,18 +75,11 @@ function askProvider({ request, url, env, context }: Arrival, body?: string): Pr
 }
 
 function oauthError(arrival: Arrival, error: unknown): Response {
-  const { requestId } = arrival;
-  if (!(error instanceof HttpError)) {
-    // The provider looks up whatever it is sent, and KV refuses a key of over 512 bytes.
-    if (/^KV GET failed: 414/.test(error instanceof Error ? error.message : ""))
-      return oauthError(arrival, new HttpError(400, "A parameter is too long."));
-    logFault("oauth", error, requestId);
-    return oauthError(
-      arrival,
-      new HttpError(503, `Try again shortly. request_id=${requestId}`, { "retry-after": "1" }),
-    );
-  }
-  const { status, message, headers } = error;
+  // The provider looks up whatever it is sent, and KV refuses a key of over 512 bytes.
+  const isTooLong = error instanceof Error && error.message.startsWith("KV GET failed: 414");
+  const { status, message, headers } = isTooLong
+    ? new HttpError(400, "A parameter is too long.")
+    : httpErrorOf(arrival, "oauth", error);
   const code = status === 429 || status >= 500 ? "temporarily_unavailable" : "invalid_request";
   return Response.json(
     { error: code, error_description: message },

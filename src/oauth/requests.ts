@@ -1,10 +1,9 @@
-import { type Arrival, addressOf, HttpError, tooMany } from "../auth/arrival.ts";
+import { type Arrival, addressOf, tooMany, wrongMethod } from "../auth/arrival.ts";
 import { resourceOf } from "../auth/oauth/provider.ts";
 import { arrivalsFrom } from "../state/directory-stubs.ts";
 
 export function requireMethod({ request }: Arrival, ...methods: string[]): void {
-  const allow = methods.join(", ");
-  if (!methods.includes(request.method)) throw new HttpError(405, `Use ${allow}.`, { allow });
+  if (!methods.includes(request.method)) throw wrongMethod(methods);
 }
 
 /** Anyone may call these routes. A registration is stored, and the others can make us fetch a client's document. */

@@ -1,6 +1,6 @@
 import { Refusal } from "../core/refusal.ts";
-import type { Scope } from "../core/scope.ts";
-import { snapshotOf, takeCall } from "../state/snapshots.ts";
+import { checkRate } from "../state/rate.ts";
+import { snapshotOf } from "../state/snapshots.ts";
 import type { Snapshot } from "../state/tenant/tenant.ts";
 import { forbiddenBecause, hiddenBecause } from "./selectors.ts";
 import type { Call } from "./types.ts";
@@ -16,11 +16,4 @@ export async function checkAccess({ scope, tool, via }: Call): Promise<Snapshot>
   const reason = via === "lookup" ? undefined : (via === "step" ? forbiddenBecause : hiddenBecause)(scope, tool);
   if (reason) throw new Refusal("policy", `${tool.name} is not available: ${reason}.`);
   return snapshot;
-}
-
-export function checkRate(scope: Scope): void {
-  const { callsPerMinute } = scope.deployment.limits;
-  const retryAfter = takeCall(scope, callsPerMinute);
-  if (retryAfter === undefined) return;
-  throw new Refusal("rate_limited", `This tenant has made its ${callsPerMinute} calls for the minute.`, { retryAfter });
 }

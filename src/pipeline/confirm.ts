@@ -1,6 +1,5 @@
 import { inputRequired, inputResponse } from "@modelcontextprotocol/server";
 import { MINUTE } from "../config/limits.ts";
-import { forwardedTo } from "../connectors/headers.ts";
 import type { Outcome } from "../core/outcome.ts";
 import { Refusal } from "../core/refusal.ts";
 import type { Client } from "../core/scope.ts";
@@ -12,16 +11,15 @@ import type { StoredRecord } from "../state/tenant/records.ts";
 import { tenantOf } from "../state/tenant-stub.ts";
 import { byteLength } from "../support/bytes.ts";
 import { randomHex, sha256 } from "../support/crypto.ts";
-import { readOnlyContext } from "./context.ts";
 import { confirmSetting, needsConfirmation } from "./needs-confirmation.ts";
 import { overQuota } from "./policy/rules.ts";
+import { describeRequest, PREVIEW_BYTES, previewText } from "./preview.ts";
 import type { CallRequest, ReadyCall } from "./types.ts";
 
 const TOKEN_LIFE = 5 * MINUTE;
 const APPROVAL_LIFE = 60 * MINUTE;
 const MOST_APPROVALS = 100;
 const LARGEST_APPROVAL = 1_000_000;
-const PREVIEW_BYTES = 4000;
 const QUESTION = "confirm";
 
 /** The write may go on. `spend` is used up when it is admitted. */
@@ -109,24 +107,6 @@ async function accept(
 
 function declined(): Refusal {
   return new Refusal("confirmation_required", "The user declined. Do not try this again unless they ask.");
-}
-
-export async function describeRequest(call: ReadyCall): Promise<ApprovalRequest> {
-  const { scope, tool, redaction } = call;
-  const detail = await tool.rules.preview?.(call.args, readOnlyContext(call, call.args));
-  return {
-    connector: tool.connector.id,
-    summary: redaction.scrub(call.prepared.summary),
-    arguments: redaction.arguments(),
-    headers: forwardedTo(tool.connector.config, scope),
-    detail: detail === undefined ? undefined : redaction.data(detail),
-  };
-}
-
-function previewText({ summary, arguments: args, detail }: ApprovalRequest): string {
-  const { text, cut } = cutJson(args, PREVIEW_BYTES);
-  const impact = detail === undefined ? "" : `\nImpact: ${cutJson(detail, PREVIEW_BYTES).text}`;
-  return `Request: ${summary}\nArguments${cut ? " (shortened)" : ""}: ${text}${impact}`;
 }
 
 async function issue({ scope }: ReadyCall, { fingerprint }: Identity, person: boolean): Promise<string> {

@@ -2,7 +2,7 @@ import type { Connector, Tool } from "../core/connector.ts";
 import { Refusal } from "../core/refusal.ts";
 import type { Scope } from "../core/scope.ts";
 import { registryConnector } from "../registry/servers.ts";
-import { hiddenBecause } from "./selectors.ts";
+import { isVisible } from "./selectors.ts";
 
 export async function connectorOf(scope: Scope, id: string): Promise<Connector | undefined> {
   return scope.deployment.connectors.find((connector) => connector.id === id) ?? registryConnector(scope, id);
@@ -38,7 +38,7 @@ export async function siblingTool(scope: Scope, connector: Connector, localName:
 /** What this caller may see of one connector. */
 export async function visibleTools(scope: Scope, connector: Connector): Promise<Tool[]> {
   const tools = [...(await connector.tools(scope)).values()];
-  return tools.filter((tool) => !tool.code?.internal && hiddenBecause(scope, tool) === undefined);
+  return tools.filter((tool) => isVisible(scope, tool));
 }
 
 /** A connector that cannot be listed is left out, so that it does not take the others with it. */

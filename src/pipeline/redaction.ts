@@ -1,13 +1,11 @@
-import { Buffer, isUtf8 } from "node:buffer";
-import type { ContentBlock } from "@modelcontextprotocol/server";
 import { redactorFor } from "../connectors/redactor.ts";
 import { type Content, isDone, isFailed, type Outcome, type Refused } from "../core/outcome.ts";
+import { redactBlock } from "../redaction/blocks.ts";
 import { mask } from "../redaction/mask.ts";
 import { type Position, positionOf } from "../redaction/positions.ts";
 import type { FoundSecret, Redactor } from "../redaction/redactor.ts";
 import { Scrubber } from "../redaction/scrubber.ts";
 import { summarizeHtml } from "../results/html.ts";
-import { base64 } from "../support/bytes.ts";
 import type { Json, JsonObject } from "../support/json.ts";
 import { splitPath, withoutField } from "../support/paths.ts";
 import { mapStrings } from "../support/strings.ts";
@@ -156,29 +154,4 @@ function isWebPage(text: string | undefined): text is string {
 
 function prose<T extends object>(redactor: Redactor, value: T, how: "text" | "scrub"): T {
   return mapStrings(value as JsonObject, (text) => redactor[how](text)) as T;
-}
-
-/** Binary payloads pass untouched, and everything around them is redacted. */
-export function redactBlock(redactor: Redactor, block: ContentBlock, positions: Position[] = []): ContentBlock {
-  const around = <T extends object>(rest: T): T => redactor.json(rest as JsonObject) as T;
-  if (block.type === "text") return { ...around({ ...block, text: "" }), text: redactor.text(block.text, positions) };
-  if (block.type === "resource_link") return around(block);
-  if (block.type !== "resource") return { ...around({ ...block, data: "" }), data: block.data };
-  const { resource } = block;
-  const payload =
-    "text" in resource
-      ? { text: redactor.text(resource.text, positions) }
-      : { blob: redactBlob(redactor, resource.blob, positions) };
-  const { text: _text, blob: _blob, ...rest } = resource as Record<string, unknown>;
-  const outline = around({ ...block, resource: rest });
-  return { ...outline, resource: { ...outline.resource, ...payload } } as ContentBlock;
-}
-
-/** A blob that decodes to text is text, whatever it is labelled, and clients show it to the model as such. */
-function redactBlob(redactor: Redactor, blob: string, positions: Position[]): string {
-  const bytes = Buffer.from(blob, "base64");
-  if (!isUtf8(bytes)) return blob;
-  const text = bytes.toString();
-  const redacted = redactor.text(text, positions);
-  return redacted === text ? blob : base64(redacted);
 }

@@ -15,13 +15,22 @@ export function hiddenBecause(visit: Selecting, tool: Tool): string | undefined 
 }
 
 /** The selectors that take a tool away even from the steps of a tool that the caller does have. */
-export function forbiddenBecause({ selectors, caller }: Selecting, tool: Tool): string | undefined {
-  if (tool.effect !== "read" && (selectors.readonly || caller.readonly)) return "this connection is read-only";
-  if (selectors.excludeTools?.some((pattern) => matchesTool(pattern, tool.name))) return "this connection excludes it";
+export function forbiddenBecause(visit: Selecting, tool: Tool): string | undefined {
+  if (tool.effect !== "read" && isReadOnly(visit)) return "this connection is read-only";
+  if (visit.selectors.excludeTools?.some((pattern) => matchesTool(pattern, tool.name)))
+    return "this connection excludes it";
   return undefined;
+}
+
+export function isReadOnly({ selectors, caller }: Selecting): boolean {
+  return Boolean(selectors.readonly || caller.readonly);
 }
 
 /** `Status Pages`, `status-pages` and `status_pages` are one toolset. */
 function slug(tag: string): string {
   return tag.toLowerCase().replace(/[\s_-]/g, "");
+}
+
+export function isVisible(visit: Selecting, tool: Tool): boolean {
+  return !tool.code?.internal && hiddenBecause(visit, tool) === undefined;
 }

@@ -1,18 +1,18 @@
 import { DAY, MINUTE } from "../config/limits.ts";
 import { logFault } from "../core/log.ts";
-import { isDone, isFailed, type Outcome, withNotes } from "../core/outcome.ts";
+import { isDone, type Outcome, withNotes } from "../core/outcome.ts";
 import type { Scope } from "../core/scope.ts";
-import { reveals } from "../state/confirmations.ts";
+import { reveals } from "../state/reveals.ts";
 import { seal } from "../state/seal.ts";
 import type { Settlement } from "../state/tenant/ledger.ts";
 import type { NewRecord } from "../state/tenant/records.ts";
 import { tenantOf } from "../state/tenant-stub.ts";
 import { randomHex } from "../support/crypto.ts";
 import { entryOf } from "./entry.ts";
+import { keepable } from "./keepable.ts";
 import { reminder } from "./policy/reminder.ts";
 import type { InForce } from "./policy/strategies.ts";
 import { resultBinding } from "./repeat.ts";
-import { withinLimit } from "./shape.ts";
 import type { ReadyCall } from "./types.ts";
 import { type Captured, finishCapture } from "./undo/capture.ts";
 import { sealUndo } from "./undo/stored.ts";
@@ -65,22 +65,12 @@ export async function recordEnd(
   outcome: Outcome,
   more: Pick<Settlement, "entry" | "reversal" | "record"> = {},
 ): Promise<void> {
-  const result = await seal(scope.env, resultBinding(scope, id), keepable(scope, outcome));
+  const result = await seal(scope.env, resultBinding(scope, id), keepable(scope, outcome, LARGEST_KEPT));
   const settlement = { status: outcome.status, result, openForMs: OPEN_FOR[outcome.status], ...more };
   // A stub that has thrown is not usable again, so the second try makes a new one.
   await tenantOf(scope)
     .settle(id, settlement)
     .catch(() => tenantOf(scope).settle(id, settlement));
-}
-
-function keepable({ deployment }: Scope, outcome: Outcome): Outcome {
-  const cut = withinLimit(outcome, Math.min(deployment.limits.resultBytes, LARGEST_KEPT / 2));
-  if (JSON.stringify(cut).length <= LARGEST_KEPT) return cut;
-  const emptied = { ...cut, data: undefined, text: undefined, blocks: undefined, structured: undefined };
-  return withNotes(
-    isFailed(emptied) ? { ...emptied, protocolError: undefined } : emptied,
-    "Its reply was too large to keep.",
-  );
 }
 
 function actionNote({ scope, undoes }: ReadyCall, id: string, undo: Captured | undefined): string | undefined {

@@ -4,7 +4,8 @@ import { RemoteConnector } from "../connectors/remote/connector.ts";
 import type { Connector } from "../core/connector.ts";
 import { Refusal } from "../core/refusal.ts";
 import type { Scope } from "../core/scope.ts";
-import { snapshotOf, takeCall } from "../state/snapshots.ts";
+import { checkRate } from "../state/rate.ts";
+import { snapshotOf } from "../state/snapshots.ts";
 import { credentials } from "../state/vault.ts";
 import { BoundedMap } from "../support/bounded-map.ts";
 import { lookUp } from "./api.ts";
@@ -30,11 +31,7 @@ export async function registryConnector(
   const { registry } = scope.deployment.config;
   const [name = "", host, ...rest] = nameOrId.split("@");
   if (!registry || !isRegistryName(name) || rest.length > 0) return undefined;
-  const entry = await lookUp(registry.url, name, () => {
-    const retryAfter = takeCall(scope, scope.deployment.limits.callsPerMinute);
-    if (retryAfter !== undefined)
-      throw new Refusal("rate_limited", "This tenant has made its calls for the minute.", { retryAfter });
-  });
+  const entry = await lookUp(registry.url, name, () => checkRate(scope));
   if (!entry) return undefined;
   const endpoint = endpointOf(scope, entry);
   if (typeof endpoint === "string") throw new Refusal("policy", `${name} cannot be used: ${endpoint}.`);

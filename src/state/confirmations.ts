@@ -21,6 +21,3 @@ export interface ApprovalRequest {
 
 /** Writes that wait for a person in the console, by their fingerprint. */
 export const approvals = new RecordSet<ApprovalMeta, ApprovalRequest>("approval");
-
-/** Secrets that a write's reply held and the model did not get. Each can be taken once. */
-export const reveals = new RecordSet<{ tool: string; action: string }, { name: string; value: string }[]>("reveal");

@@ -2,6 +2,7 @@ import { parseJson } from "../support/json.ts";
 import { seal, unseal } from "./seal.ts";
 import { forgetSnapshot } from "./snapshots.ts";
 import type { NewRecord, PutOptions, StoredRecord } from "./tenant/records.ts";
+import { SNAPSHOT_KINDS, TASK_KIND } from "./tenant/records.ts";
 import type { Snapshot } from "./tenant/tenant.ts";
 import { type TenantRef, tenantOf } from "./tenant-stub.ts";
 
@@ -19,8 +20,6 @@ interface Keeping<Meta, Secret> {
   secret?: Secret;
   expiresAt?: number;
 }
-
-const IN_SNAPSHOT = ["key", "grant", "credential", "task"];
 
 /**
  * One kind of record in a tenant. `Meta` is stored in clear, and `Secret` is sealed to the tenant, the kind and the id.
@@ -93,6 +92,6 @@ export class RecordSet<Meta, Secret = never> {
   }
 
   #changed(ref: TenantRef): void {
-    if (IN_SNAPSHOT.includes(this.kind)) forgetSnapshot(ref);
+    if (SNAPSHOT_KINDS.includes(this.kind) || this.kind === TASK_KIND) forgetSnapshot(ref);
   }
 }

@@ -25,3 +25,7 @@ export async function tenantLabel(tenant: string): Promise<string> {
   if (!labels.has(tenant)) labels.set(tenant, label);
   return label;
 }
+
+export function isAccount(tenant: string): boolean {
+  return tenant.startsWith(tenantOfAccount(""));
+}

@@ -1,12 +1,12 @@
 import { extractWWWAuthenticateParams } from "@modelcontextprotocol/client";
 import type { Auth } from "../../config/types.ts";
 import type { Connector } from "../../core/connector.ts";
-import { variable } from "../../core/env.ts";
 import { Refusal } from "../../core/refusal.ts";
 import type { Scope } from "../../core/scope.ts";
 import { publish } from "../../state/events.ts";
 import { snapshotOf } from "../../state/snapshots.ts";
 import { tenantNamed } from "../../state/tenant-id.ts";
+import { remoteUrl } from "../base-url.ts";
 import { type Credential, connectionsLink, credentialFor, credentialSource } from "../credential.ts";
 import { isDue, type Refreshed, refreshOnce } from "./refresh.ts";
 import { needScope } from "./sign-in.ts";
@@ -22,10 +22,10 @@ const tokensBehind = new WeakMap<Credential, Tokens>();
  * vault. Where the caller's own key names the tenant, a sign-in could reach an account that its rules are not about.
  */
 export function signInServer(scope: Scope, connector: Connector): string | undefined {
-  const { mcp, baseUrl, baseUrlEnv } = connector.config;
+  const { config } = connector;
   const source = credentialSource(scope, connector);
   const fromVault = source === "vault" || (source === "caller" && scope.caller.tenant.startsWith(tenantNamed("")));
-  return mcp && fromVault && scope.caller.vouched ? (variable(scope.env, baseUrlEnv) ?? baseUrl ?? mcp) : undefined;
+  return config.mcp && fromVault && scope.caller.vouched ? remoteUrl(scope.env, config) : undefined;
 }
 
 /** `credentialFor`, for a remote server: where a person has signed in, it is their access token, refreshed if due. */

@@ -1,3 +1,4 @@
+import { ProtocolErrorCode } from "@modelcontextprotocol/server";
 import type { Failed } from "../../core/outcome.ts";
 import { isObject, type Json, type JsonObject, tryParseJson } from "../../support/json.ts";
 import { BROKE, requestIdIn, retryAfter, saysNo, WAS_CANCELLED } from "../http.ts";
@@ -43,8 +44,9 @@ export function unusable(problem: string): Lost {
   return { kind: "lost", why: "reply", message: `BadReply: ${problem}` };
 }
 
+const REQUEST_TIMEOUT = -32001;
 /** An internal error and a timeout are JSON-RPC's 500 and 504: the work may have been done first. */
-const MAY_HAVE_RUN = [-32603, -32001];
+const MAY_HAVE_RUN = [ProtocolErrorCode.InternalError, REQUEST_TIMEOUT];
 
 /** The JSON-RPC error in a trouble, whichever HTTP status carried it. */
 export function rpcErrorOf(trouble: Trouble): RpcError | undefined {

@@ -1,3 +1,4 @@
+import { ProtocolErrorCode } from "@modelcontextprotocol/server";
 import type { Clearance } from "../../core/connector.ts";
 import { type Outcome, refused } from "../../core/outcome.ts";
 import { Refusal } from "../../core/refusal.ts";
@@ -17,8 +18,9 @@ import { type Route, redactorOf } from "./route.ts";
 import { MOST_TASKS, startTask, TASK_LIFE, type UpstreamTask } from "./task-records.ts";
 import type { RemoteTool } from "./tool.ts";
 
+const HEADER_MISMATCH = -32020;
 /** Unknown tool, bad arguments and header mismatch: after any of them, our copy of the list is in doubt. */
-const OUT_OF_DATE = [-32601, -32602, -32020];
+const OUT_OF_DATE = [ProtocolErrorCode.MethodNotFound, ProtocolErrorCode.InvalidParams, HEADER_MISMATCH];
 
 export function patienceOf({ scope, connector }: Route): Required<Pick<RequestOptions, "silenceMs" | "ceilingMs">> {
   const { remoteSilenceMs, remoteCeilingMs } = scope.deployment.limits;

@@ -1,4 +1,5 @@
 import type { JSONRPCMessage } from "@modelcontextprotocol/client";
+import { ProtocolErrorCode } from "@modelcontextprotocol/server";
 import { SECOND } from "../../config/limits.ts";
 import { randomHex } from "../../support/crypto.ts";
 import { isObject, type JsonObject } from "../../support/json.ts";
@@ -143,5 +144,5 @@ function sendFailure({ trouble }: Wire, id: number, error: unknown): Answer {
   }
   // 2026-07-28 answers an unknown method with a 404.
   const rpc = trouble.kind === "http" && trouble.text.includes(String(id)) ? rpcErrorOf(trouble) : undefined;
-  return rpc?.code === -32601 ? rpc : trouble;
+  return rpc?.code === ProtocolErrorCode.MethodNotFound ? rpc : trouble;
 }

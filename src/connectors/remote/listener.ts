@@ -1,4 +1,4 @@
-import { isSpecType, type LoggingLevel } from "@modelcontextprotocol/server";
+import { isSpecType, type LoggingLevel, ProtocolErrorCode } from "@modelcontextprotocol/server";
 import { log } from "../../core/log.ts";
 import type { Redactor } from "../../redaction/redactor.ts";
 import { cutJson } from "../../results/cut.ts";
@@ -11,7 +11,7 @@ import { eventOf, markChanged } from "./changes.ts";
 import type { Listener, Message } from "./exchange.ts";
 import { type Route, redactorOf } from "./route.ts";
 
-const NOT_FOUND = { error: { code: -32601, message: "Method not found" } };
+const NOT_FOUND = { error: { code: ProtocolErrorCode.MethodNotFound, message: "Method not found" } };
 
 const INPUTS = {
   "elicitation/create": "elicitation",
@@ -82,7 +82,12 @@ export class CallerRelay implements Listener {
     } catch (error) {
       const { code, message } = error as { code?: unknown; message?: string };
       if (signal.aborted) return undefined;
-      return { error: typeof code === "number" ? { code, message } : { code: -32603, message: "No answer came." } };
+      return {
+        error:
+          typeof code === "number"
+            ? { code, message }
+            : { code: ProtocolErrorCode.InternalError, message: "No answer came." },
+      };
     }
   }
 

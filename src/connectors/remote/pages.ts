@@ -1,3 +1,4 @@
+import { ProtocolErrorCode } from "@modelcontextprotocol/server";
 import { isObject, type Json, type JsonObject } from "../../support/json.ts";
 import { rpcErrorOf, type Trouble, unusable } from "./answer.ts";
 import { explain } from "./explain.ts";
@@ -50,7 +51,9 @@ export async function readPages(route: Route, kind: ListKind): Promise<Pages | T
     if (!Array.isArray(items)) {
       const trouble = answer.kind === "result" ? unusable(`The upstream's answer has no ${kind}.`) : answer;
       if (cursors.size > 0) return { ...cut(`page ${cursors.size + 1} failed: ${explain(route, trouble)}`), ttlMs: 0 };
-      return answer.link && rpcErrorOf(trouble)?.code === -32601 ? { ...pages, ttlMs: 0 } : trouble;
+      return answer.link && rpcErrorOf(trouble)?.code === ProtocolErrorCode.MethodNotFound
+        ? { ...pages, ttlMs: 0 }
+        : trouble;
     }
     for (const item of items) {
       characters += JSON.stringify(item).length;

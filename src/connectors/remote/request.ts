@@ -3,6 +3,7 @@ import {
   CLIENT_INFO_META_KEY,
   LOG_LEVEL_META_KEY,
   PROTOCOL_VERSION_META_KEY,
+  ProtocolErrorCode,
 } from "@modelcontextprotocol/server";
 import type { Scope } from "../../core/scope.ts";
 import { isObject, type Json, type JsonObject } from "../../support/json.ts";
@@ -28,15 +29,18 @@ export type Compose = (link: Link) => Message | undefined;
 
 export type Linked = Answer & { link?: Link };
 
-const UNSUPPORTED_VERSION = -32022;
-const INVALID_PARAMS = -32602;
 /** A tool's own error may well mention a session of some other kind. */
 const ABOUT_SESSION = [
   /session[ _-]?id|not initialized|protocol version/i,
   /(valid|unknown|missing|expired|stale|no|no such|no active|bad|mcp)[ _-]session/i,
   /session.{0,80}(not.found|not exist|no longer|expired|terminated|closed|invalid|unknown|missing|required)/i,
 ];
-const NO_FEATURE: Answer = { kind: "error", code: -32601, message: "Method not found", unsent: true };
+const NO_FEATURE: Answer = {
+  kind: "error",
+  code: ProtocolErrorCode.MethodNotFound,
+  message: "Method not found",
+  unsent: true,
+};
 
 /** Sends a request, connecting first if need be. It goes a second time only if the first surely did nothing. */
 export async function request(route: Route, compose: Compose, options: RequestOptions = {}): Promise<Linked> {
@@ -81,9 +85,9 @@ export async function linkOf(route: Route): Promise<Link | Trouble> {
 /** Whether the server turned a request away because it no longer knows our session or our revision. */
 export function isStale({ sessionId, era }: Link, trouble: Trouble): boolean {
   const error = rpcErrorOf(trouble);
-  if (error?.code === UNSUPPORTED_VERSION) return true;
+  if (error?.code === ProtocolErrorCode.UnsupportedProtocolVersion) return true;
   // A server that finds fault with the parameters has let the request in, whatever its status and words.
-  if (trouble.kind !== "http" || error?.code === INVALID_PARAMS) return false;
+  if (trouble.kind !== "http" || error?.code === ProtocolErrorCode.InvalidParams) return false;
   // The specification says 404, and many servers say 400.
   const wantsSession = trouble.status === 400 && ABOUT_SESSION.some((words) => words.test(trouble.text));
   return wantsSession || (trouble.status === 404 && (sessionId !== undefined || era === "modern"));

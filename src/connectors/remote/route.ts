@@ -1,10 +1,10 @@
 import type { Auth } from "../../config/types.ts";
 import type { Connector } from "../../core/connector.ts";
-import { variable } from "../../core/env.ts";
 import type { Scope } from "../../core/scope.ts";
 import type { Redactor } from "../../redaction/redactor.ts";
 import { sha256 } from "../../support/crypto.ts";
 import { canonicalJson } from "../../support/json.ts";
+import { remoteUrl, requireHttp } from "../base-url.ts";
 import type { Credential } from "../credential.ts";
 import { forwardedTo } from "../headers.ts";
 import { redactorFor } from "../redactor.ts";
@@ -25,7 +25,7 @@ export interface Route {
 
 export async function routeTo(scope: Scope, connector: Connector, auth: Auth): Promise<Route> {
   const { config } = connector;
-  const url = (config.baseUrlEnv && variable(scope.env, config.baseUrlEnv)) || (config.baseUrl ?? config.mcp ?? "");
+  const url = requireHttp(remoteUrl(scope.env, config), config);
   const credential = await remoteCredential(scope, connector, auth);
   // A sign-in keeps its identity, and so its sessions, when its token is renewed.
   const identity = credential.identity ?? [credential.headers, credential.query ?? null];

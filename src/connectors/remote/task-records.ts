@@ -2,6 +2,8 @@ import { DAY } from "../../config/limits.ts";
 import type { Started } from "../../core/outcome.ts";
 import { TASK_TOOL } from "../../core/own-names.ts";
 import { RecordSet } from "../../state/record-set.ts";
+import { TASK_KIND } from "../../state/tenant/records.ts";
+import { fitsIn } from "../../support/bytes.ts";
 import { randomHex } from "../../support/crypto.ts";
 import type { JsonObject } from "../../support/json.ts";
 import { forwardedTo } from "../headers.ts";
@@ -39,7 +41,7 @@ export interface TaskSecret {
 }
 
 /** Tasks whose end the tenant has not been told of. The snapshot counts them, so a tenant with none pays nothing. */
-export const openTasks = new RecordSet<TaskMeta, TaskSecret>("task");
+export const openTasks = new RecordSet<TaskMeta, TaskSecret>(TASK_KIND);
 
 /** The task in a result of `tools/call`, in either revision's form. */
 export interface UpstreamTask extends JsonObject {
@@ -61,7 +63,7 @@ export async function startTask(
     upstreamTool,
     link: { ...link, capabilities: {} },
     forwarded: forwardedTo(connector.config, scope),
-    arguments: JSON.stringify(call.arguments).length <= LARGEST_KEPT_ARGUMENTS ? call.arguments : {},
+    arguments: fitsIn(JSON.stringify(call.arguments), LARGEST_KEPT_ARGUMENTS) ? call.arguments : {},
   };
   await openTasks.put(scope, id, { meta, secret, expiresAt: meta.createdAt + TASK_LIFE });
   return {

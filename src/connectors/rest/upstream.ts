@@ -3,6 +3,7 @@ import type { ConnectorConfig } from "../../config/types.ts";
 import { variable } from "../../core/env.ts";
 import { Refusal } from "../../core/refusal.ts";
 import type { Caller, Runtime } from "../../core/scope.ts";
+import { requireHttp } from "../base-url.ts";
 import type { Credential } from "../credential.ts";
 import { connectorHeaders, type Outbound } from "../headers.ts";
 import { storeFor } from "../store.ts";
@@ -51,10 +52,7 @@ export class Upstream {
   #server({ env }: Sender, own: string | undefined): string {
     const { id, baseUrlEnv } = this.#config;
     const override = variable(env, baseUrlEnv)?.replace(/\/+$/, "");
-    if (override !== undefined) {
-      if (/^https?:\/\//.test(override) && URL.canParse(override)) return override;
-      throw new Refusal("unavailable", `The operator's ${baseUrlEnv} is not an http or https URL.`);
-    }
+    if (override !== undefined) return requireHttp(override, this.#config);
     if (this.#baseUrl === undefined) {
       throw new Refusal(
         "unavailable",

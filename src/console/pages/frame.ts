@@ -1,5 +1,6 @@
 import type { Scope } from "../../core/scope.ts";
-import { approvals, reveals } from "../../state/confirmations.ts";
+import { approvals } from "../../state/confirmations.ts";
+import { reveals } from "../../state/reveals.ts";
 import { form } from "../session/forms.ts";
 import type { Owner } from "../session/session.ts";
 import { html, type Part } from "../ui/html.ts";

@@ -1,4 +1,4 @@
-import { reveals } from "../../state/confirmations.ts";
+import { reveals } from "../../state/reveals.ts";
 import { form } from "../session/forms.ts";
 import { html } from "../ui/html.ts";
 import { card, code, copyable, empty, facts, heading, notice, time, visible } from "../ui/parts.ts";

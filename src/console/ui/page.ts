@@ -1,5 +1,4 @@
-import { type Arrival, HttpError } from "../../auth/arrival.ts";
-import { logFault } from "../../core/log.ts";
+import { type Arrival, httpErrorOf } from "../../auth/arrival.ts";
 import { dangerouslyUnescaped, html, type Part } from "./html.ts";
 import { heading } from "./parts.ts";
 import { pageHeaders, withCookies } from "./responses.ts";
@@ -45,13 +44,8 @@ export async function page({ deployment }: Arrival, content: Page): Promise<Resp
   return withCookies(new Response(document.toString(), { status, headers: await pageHeaders(formTargets) }), cookies);
 }
 
-/** Whatever is not an `HttpError` is a fault of ours, which is logged and not shown. */
 export async function errorPage(arrival: Arrival, error: unknown): Promise<Response> {
-  if (!(error instanceof HttpError)) {
-    logFault("console", error, arrival.requestId);
-    return errorPage(arrival, new HttpError(503, `Try again shortly. request_id=${arrival.requestId}`));
-  }
-  const { status, message, headers } = error;
+  const { status, message, headers } = httpErrorOf(arrival, "console", error);
   const title = status === 404 ? "Not found" : status >= 500 ? "Something went wrong" : "That did not work";
   const body = [heading(title, message), html`<p><a class="button" href="/console">Go to the console</a></p>`];
   const response = await page(arrival, { title, body, status, width: "narrow" });

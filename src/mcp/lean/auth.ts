@@ -1,5 +1,6 @@
 import { HttpError } from "../../auth/arrival.ts";
-import { type Connection, storeCredential } from "../../auth/connections.ts";
+import type { Connection } from "../../auth/connections.ts";
+import { storeCredential } from "../../auth/vault.ts";
 import { connectionsLink } from "../../connectors/credential.ts";
 import type { Connector } from "../../core/connector.ts";
 import { InvalidArguments, Refusal, type RefusalCode } from "../../core/refusal.ts";

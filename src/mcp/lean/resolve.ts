@@ -3,12 +3,13 @@ import type { Connector, Tool } from "../../core/connector.ts";
 import { InvalidArguments, Refusal } from "../../core/refusal.ts";
 import type { Scope } from "../../core/scope.ts";
 import { connectorOf } from "../../pipeline/find.ts";
+import { isVisible } from "../../pipeline/selectors.ts";
 import { isFromRegistry } from "../../registry/servers.ts";
 import { nearest } from "../../support/nearest.ts";
 import { oneLine } from "../../support/text.ts";
 import { isMounted, mountedName, mountOf } from "./mount.ts";
 import { rankTools } from "./rank.ts";
-import { isOurs, isVisible, type Listing, listingsOf, serverNamed, serversInReach, visibleIn } from "./servers.ts";
+import { isOurs, type Listing, listingsOf, serverNamed, serversInReach, visibleIn } from "./servers.ts";
 import { invocation } from "./signature.ts";
 
 /** How long a tool that we already have waits to learn whether a remote server has one of the same name. */

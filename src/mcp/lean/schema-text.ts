@@ -1,10 +1,9 @@
 import type { Tool } from "../../core/connector.ts";
 import type { Scope } from "../../core/scope.ts";
-import { strategiesOf } from "../../pipeline/policy/strategies.ts";
-import { snapshotOf } from "../../state/snapshots.ts";
+import { strategiesInForce } from "../../pipeline/policy/strategies.ts";
 import { publishedInput } from "../publish.ts";
 
 /** A tool's arguments as JSON Schema, exactly as the direct surface would list them to this caller. */
 export async function schemaText(scope: Scope, tool: Tool): Promise<string> {
-  return JSON.stringify(publishedInput(tool, strategiesOf(scope, (await snapshotOf(scope))?.strategy ?? "")));
+  return JSON.stringify(publishedInput(tool, await strategiesInForce(scope)));
 }

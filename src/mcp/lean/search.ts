@@ -2,6 +2,7 @@ import { connectionTo } from "../../auth/connections.ts";
 import type { Tool } from "../../core/connector.ts";
 import { InvalidArguments } from "../../core/refusal.ts";
 import type { Scope } from "../../core/scope.ts";
+import { isVisible } from "../../pipeline/selectors.ts";
 import { clip, counted, oneLine } from "../../support/text.ts";
 import { firstThatFits, SEARCH_TOKENS } from "./budget.ts";
 import { compare } from "./compare.ts";
@@ -10,7 +11,7 @@ import { type Standing, standingOf } from "./readiness.ts";
 import { type RegistryHit, registryHits } from "./registry-hits.ts";
 import { named } from "./resolve.ts";
 import { schemaText } from "./schema-text.ts";
-import { isOurs, isVisible, type Listing, listingsOf, serversInReach } from "./servers.ts";
+import { isOurs, type Listing, listingsOf, serversInReach } from "./servers.ts";
 import { type Detail, exampleCall, invocation, toolLine } from "./signature.ts";
 
 const LONGEST_QUERY = 300;

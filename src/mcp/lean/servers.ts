@@ -5,7 +5,7 @@ import type { Connector, Tool, ToolTable } from "../../core/connector.ts";
 import { InvalidArguments, Refusal } from "../../core/refusal.ts";
 import type { Scope } from "../../core/scope.ts";
 import { connectorOf } from "../../pipeline/find.ts";
-import { hiddenBecause } from "../../pipeline/selectors.ts";
+import { isVisible } from "../../pipeline/selectors.ts";
 import { BoundedMap } from "../../support/bounded-map.ts";
 import { didYouMean } from "../../support/nearest.ts";
 import { oneLine } from "../../support/text.ts";
@@ -88,10 +88,6 @@ async function listingOf(
 export async function warningsOf(scope: Scope, connector: Connector): Promise<string[]> {
   const warnings = isRemote(connector) ? await connector.warnings(scope) : [];
   return warnings.slice(0, MOST_WARNINGS).map((warning) => `Warning: ${oneLine(warning, 200)}`);
-}
-
-export function isVisible(scope: Scope, tool: Tool): boolean {
-  return !tool.code?.internal && hiddenBecause(scope, tool) === undefined;
 }
 
 export function visibleIn(scope: Scope, { table }: Pick<Listing, "table">): Tool[] {

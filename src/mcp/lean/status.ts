@@ -1,7 +1,8 @@
-import { listOpenTasks } from "../../builtin/task-news.ts";
+import { listOpenTasks } from "../../builtin/task-access.ts";
 import { SECOND } from "../../config/limits.ts";
 import type { Scope } from "../../core/scope.ts";
 import { type InForce, strategiesOf } from "../../pipeline/policy/strategies.ts";
+import { isReadOnly } from "../../pipeline/selectors.ts";
 import { healthOf } from "../../state/health.ts";
 import { snapshotOf } from "../../state/snapshots.ts";
 import type { Rule } from "../../strategy/types.ts";
@@ -84,9 +85,7 @@ function ruleLines({ selectors, caller }: Scope, strategies: InForce[]): string[
       return `Rules (${whose}): ${rules.slice(0, MOST_RULES).map(ruleText).join("; ")}${more}.`;
     });
   const narrowed = selectors.tools ?? selectors.toolsets ?? selectors.excludeTools;
-  const limits = [(selectors.readonly || caller.readonly) && "read-only", narrowed && "only some tools"].filter(
-    Boolean,
-  );
+  const limits = [isReadOnly({ selectors, caller }) && "read-only", narrowed && "only some tools"].filter(Boolean);
   if (limits.length > 0) lines.push(`Rules (this connection): ${limits.join("; ")}.`);
   return lines.length > 0 ? lines : ["Rules: none."];
 }

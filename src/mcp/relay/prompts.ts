@@ -11,7 +11,7 @@ import { blocksOf } from "../../connectors/remote/result.ts";
 import { nameApart } from "../../connectors/remote/table.ts";
 import type { NeedsInput } from "../../core/outcome.ts";
 import type { Scope } from "../../core/scope.ts";
-import { redactBlock } from "../../pipeline/redaction.ts";
+import { redactBlock } from "../../redaction/blocks.ts";
 import { isObject, type JsonObject } from "../../support/json.ts";
 import { valueAt } from "../../support/paths.ts";
 import { listOwnPrompts, ownPrompts, renderPrompt } from "../prompts.ts";

@@ -3,8 +3,9 @@ import type { Freshness, Listing } from "../../connectors/remote/lists.ts";
 import type { ListKind } from "../../connectors/remote/pages.ts";
 import { Refusal } from "../../core/refusal.ts";
 import type { Scope } from "../../core/scope.ts";
-import { checkRate, SUSPENDED } from "../../pipeline/access.ts";
+import { SUSPENDED } from "../../pipeline/access.ts";
 import { unlessRefused } from "../../pipeline/find.ts";
+import { checkRate } from "../../state/rate.ts";
 import { snapshotOf } from "../../state/snapshots.ts";
 import { foldName } from "../../support/paths.ts";
 
@@ -79,4 +80,9 @@ export async function refreshedWarnings(scope: Scope): Promise<string[]> {
 
 async function toolWarnings(scope: Scope, { lists }: Gathered): Promise<string[]> {
   return (await Promise.all(lists.map(({ connector }) => connector.warnings(scope)))).flat();
+}
+
+/** Ends the upstream sessions of a client's session that has ended. */
+export async function releaseRemotes(scope: Scope): Promise<void> {
+  await Promise.allSettled(remotesOf(scope).map((connector) => connector.release(scope)));
 }

@@ -3,7 +3,7 @@ import type { RemoteConnector } from "../../connectors/remote/connector.ts";
 import { blocksOf } from "../../connectors/remote/result.ts";
 import type { NeedsInput } from "../../core/outcome.ts";
 import type { Scope } from "../../core/scope.ts";
-import { redactBlock } from "../../pipeline/redaction.ts";
+import { redactBlock } from "../../redaction/blocks.ts";
 import { isObject, type JsonObject } from "../../support/json.ts";
 import { badReply, type Forwarded, forward } from "./forward.ts";
 import { besideList, chosenRemotes, gather } from "./remotes.ts";
@@ -16,7 +16,11 @@ export interface Located {
 
 const KEYS = { resources: "uri", resourceTemplates: "uriTemplate" } as const;
 /** Not found in either revision's spelling, and no resources at all. */
-const NOT_HERE = [-32002, -32602, -32601];
+const NOT_HERE = [
+  ProtocolErrorCode.ResourceNotFound,
+  ProtocolErrorCode.InvalidParams,
+  ProtocolErrorCode.MethodNotFound,
+];
 
 /** Goes before a URI that an earlier server has too. */
 function prefixOf({ id }: RemoteConnector): string {

@@ -1,6 +1,6 @@
-import { MissingRequiredClientCapabilityError } from "@modelcontextprotocol/server";
+import { MissingRequiredClientCapabilityError, ProtocolErrorCode } from "@modelcontextprotocol/server";
 import { steered } from "../../builtin/task.ts";
-import { withTask } from "../../builtin/task-news.ts";
+import { withTask } from "../../builtin/task-access.ts";
 import { TASKS_EXTENSION, taskFields } from "../../connectors/remote/task-records.ts";
 import { errorText } from "../../core/error-text.ts";
 import { isDone } from "../../core/outcome.ts";
@@ -29,7 +29,7 @@ export async function getTask(scope: Scope, id: string): Promise<Record<string, 
   if (status === "completed" || isDone(outcome) || outcome.blocks)
     return { ...fields("completed"), result: toResult(outcome) };
   const message = errorText(outcome);
-  return { ...fields(status), statusMessage: message, error: { code: -32603, message } };
+  return { ...fields(status), statusMessage: message, error: { code: ProtocolErrorCode.InternalError, message } };
 }
 
 export async function updateTask(scope: Scope, id: string, responses: JsonObject): Promise<void> {

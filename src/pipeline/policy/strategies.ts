@@ -1,4 +1,5 @@
 import type { Scope } from "../../core/scope.ts";
+import { snapshotOf } from "../../state/snapshots.ts";
 import { parseStrategy } from "../../strategy/parse.ts";
 import type { Strategy, StrategyProblem } from "../../strategy/types.ts";
 import { BoundedMap } from "../../support/bounded-map.ts";
@@ -40,4 +41,9 @@ export function strategiesOf({ deployment: { strategy } }: Pick<Scope, "deployme
     inForce.push(tenants.get(stored) as InForce);
   }
   return inForce;
+}
+
+/** As the snapshot has them, which is recent enough for describing a tool. */
+export async function strategiesInForce(scope: Scope): Promise<InForce[]> {
+  return strategiesOf(scope, (await snapshotOf(scope))?.strategy ?? "");
 }

@@ -1,6 +1,7 @@
 import type { Reversal } from "../../config/code.ts";
 import { seal, unseal } from "../../state/seal.ts";
 import type { TenantRef } from "../../state/tenant-stub.ts";
+import { fitsIn } from "../../support/bytes.ts";
 import type { JsonObject } from "../../support/json.ts";
 
 /** How to undo one action. This is a stored format. */
@@ -26,7 +27,7 @@ function binding({ caller }: TenantRef, action: string): string {
 
 /** `undefined` when it is too large to keep. */
 export async function sealUndo(ref: TenantRef, action: string, undo: Undo): Promise<string | undefined> {
-  return JSON.stringify(undo).length > LARGEST ? undefined : seal(ref.env, binding(ref, action), undo);
+  return fitsIn(JSON.stringify(undo), LARGEST) ? seal(ref.env, binding(ref, action), undo) : undefined;
 }
 
 export async function openUndo(

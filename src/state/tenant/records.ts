@@ -81,3 +81,7 @@ export class Records {
     return this.#sql.exec<{ count: number }>(query, kind, Date.now()).one().count;
   }
 }
+
+/** The kinds that a snapshot holds whole, and the one that it counts. */
+export const SNAPSHOT_KINDS = ["key", "grant", "credential"];
+export const TASK_KIND = "task";

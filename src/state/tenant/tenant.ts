@@ -26,7 +26,7 @@ import {
 } from "./ledger.ts";
 import { ProfileRow } from "./profile.ts";
 import { type Claim, type OverQuota, Quotas } from "./quotas.ts";
-import { type NewRecord, type PutOptions, Records, type StoredRecord } from "./records.ts";
+import { type NewRecord, type PutOptions, Records, SNAPSHOT_KINDS, type StoredRecord, TASK_KIND } from "./records.ts";
 import { type Resealed, resealAll } from "./reseal.ts";
 
 /** What a read needs to know of its tenant. */
@@ -49,8 +49,6 @@ export interface Standing {
   earlier?: Earlier;
   confirmation?: StoredRecord;
 }
-
-const SNAPSHOT_KINDS = ["key", "grant", "credential"];
 
 /** One tenant's state. Every method is short and local: this object never waits on an upstream. */
 export class Tenant extends DurableObject<Env> {
@@ -75,7 +73,7 @@ export class Tenant extends DurableObject<Env> {
       suspended: suspended === 1,
       strategy,
       records: SNAPSHOT_KINDS.flatMap((kind) => this.#records.list(kind)),
-      tasks: this.#records.count("task"),
+      tasks: this.#records.count(TASK_KIND),
       calls: { count: this.#calls.count, endsAt: this.#calls.endsAt },
     };
   }

@@ -1,7 +1,7 @@
 import { HttpError } from "../../../auth/arrival.ts";
-import { removeCredential, storeCredential } from "../../../auth/connections.ts";
 import { issueAgentKey, revokeKey } from "../../../auth/issued-keys.ts";
 import { revokeGrant } from "../../../auth/oauth/grants.ts";
+import { removeCredential, storeCredential } from "../../../auth/vault.ts";
 import { type Html, html } from "../../ui/html.ts";
 import { copyable, heading, notice } from "../../ui/parts.ts";
 import { finished, framed, type PageRequest } from "../frame.ts";

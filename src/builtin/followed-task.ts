@@ -1,3 +1,4 @@
+import { ProtocolErrorCode } from "@modelcontextprotocol/server";
 import { DAY, SECOND } from "../config/limits.ts";
 import { failureOf, rpcErrorOf, type Trouble } from "../connectors/remote/answer.ts";
 import { patienceOf } from "../connectors/remote/call.ts";
@@ -14,9 +15,9 @@ import { type Done, type Failed, isDone, withNotes } from "../core/outcome.ts";
 import { Refusal } from "../core/refusal.ts";
 import type { Scope } from "../core/scope.ts";
 import { connectorOf } from "../pipeline/find.ts";
+import { keepable } from "../pipeline/keepable.ts";
 import { CallRedaction } from "../pipeline/redaction.ts";
 import { recordEnd } from "../pipeline/settle.ts";
-import { withinLimit } from "../pipeline/shape.ts";
 import type { ReadyCall } from "../pipeline/types.ts";
 import { type Kept, RecordSet } from "../state/record-set.ts";
 import { isObject, type JsonObject } from "../support/json.ts";
@@ -142,7 +143,10 @@ export class FollowedTask {
 
   #isForgotten(trouble: Trouble): boolean {
     const { code, message = "" } = rpcErrorOf(trouble) ?? {};
-    const isUnknownId = code === -32602 || code === -32601 || /task.*(not found|expired)|unknown task/i.test(message);
+    const isUnknownId =
+      code === ProtocolErrorCode.InvalidParams ||
+      code === ProtocolErrorCode.MethodNotFound ||
+      /task.*(not found|expired)|unknown task/i.test(message);
     return isUnknownId || (this.isLegacy && isStale(this.#secret.link, trouble));
   }
 
@@ -194,11 +198,7 @@ async function end(
 ): Promise<Ended> {
   const action = reply.status === "failed" ? undefined : meta.intent;
   const recorded = action && isDone(reply) ? `Recorded as action ${action}.` : undefined;
-  const fitted = withinLimit(reply, scope.deployment.limits.resultBytes) as Done | Failed;
-  const kept =
-    JSON.stringify(fitted).length <= LARGEST_KEPT
-      ? fitted
-      : withNotes({ ...fitted, blocks: undefined, structured: undefined }, "Its reply was too large to keep.");
+  const kept = keepable(scope, reply, LARGEST_KEPT) as Done | Failed;
   const ended = { status, endedAt: Date.now(), outcome: withNotes({ ...kept, action }, recorded) };
   if (meta.intent) await recordEnd(scope, meta.intent, ended.outcome);
   const record = { meta, secret: ended, expiresAt: Date.now() + KEPT_FOR };

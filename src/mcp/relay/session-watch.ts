@@ -1,21 +1,14 @@
 import type { LoggingLevel, ServerEvent } from "@modelcontextprotocol/server";
-import { READY_WITHIN } from "../../connectors/remote/announce.ts";
 import type { RemoteConnector } from "../../connectors/remote/connector.ts";
 import { deliver } from "../../connectors/remote/exchange.ts";
 import { storedLink } from "../../connectors/remote/links.ts";
-import { type Watch, watch } from "../../connectors/remote/watch.ts";
-import { logFault } from "../../core/log.ts";
 import type { Client, Scope } from "../../core/scope.ts";
 import { unlessRefused } from "../../pipeline/find.ts";
-import { publish } from "../../state/events.ts";
-import { snapshotOf } from "../../state/snapshots.ts";
 import { isObject, type Json, type JsonObject, tryParseJson } from "../../support/json.ts";
 import { wantsLog } from "../client.ts";
 import { chosenRemotes, remotesOf } from "./remotes.ts";
-import { locate } from "./resources.ts";
-import { MOST_SUBSCRIPTIONS, type Subscriptions, subscriptionsIn } from "./subscriptions.ts";
-
-// While a caller holds a stream open, the Worker holds one to each server. That is the only time we have their key.
+import { subscriptionsIn } from "./subscriptions.ts";
+import { startWatch } from "./watches.ts";
 
 /** Begins the id of a server's request that belongs to no call. The rest says where the answer goes. */
 const QUESTION = "upstream:";
@@ -23,25 +16,6 @@ const QUESTION = "upstream:";
 /** A session's scope outside its object, where its state can be read and not changed. */
 export function inSession(scope: Scope, id: string, state: JsonObject = {}): Scope {
   return { ...scope, session: { id, get: (name) => state[name], set: () => {} } };
-}
-
-/** For `subscriptions/listen`. It resolves once the servers are listening, so that the acknowledgement is true. */
-export async function watchForListener(
-  scope: Scope,
-  uris: string[],
-  emit: (event: ServerEvent) => void,
-  signal: AbortSignal,
-): Promise<void> {
-  const subscriptions: Subscriptions = {};
-  for (const uri of uris.slice(0, MOST_SUBSCRIPTIONS)) {
-    for (const { connector, uri: own } of await locate(scope, uri))
-      subscriptions[connector.id] = { ...subscriptions[connector.id], [uri]: own };
-  }
-  const onEvent = (event: ServerEvent, isShared: boolean): void =>
-    isShared ? void publish(scope, event).catch(() => {}) : emit(event);
-  await Promise.all(
-    chosenRemotes(scope).map((connector) => startWatch(scope, connector, () => subscriptions, { signal, onEvent })),
-  );
 }
 
 /** The servers' news for an older client's GET stream. */
@@ -97,31 +71,6 @@ export class SessionWatch {
   }
 }
 
-/** Resolves once the server is listening, or it is plain that it will not be soon. The watch goes on. */
-function startWatch(
-  scope: Scope,
-  connector: RemoteConnector,
-  subscriptions: () => Subscriptions,
-  options: Pick<Watch, "signal" | "onEvent"> & Partial<Watch>,
-): Promise<void> {
-  const { promise: ready, resolve } = Promise.withResolvers<void>();
-  const wanted = (): [string, string][] => Object.entries(subscriptions()[connector.id] ?? {});
-  const onEvent: Watch["onEvent"] = (event, isShared) => {
-    const asked = event.kind === "resource_updated" && wanted().find(([, own]) => own === event.uri)?.[0];
-    options.onEvent(asked ? { ...event, uri: asked } : event, isShared);
-  };
-  const onReady: Watch["onReady"] = (sessionId) => resolve(options.onReady?.(sessionId));
-  const run = async (): Promise<void> => {
-    if ((await snapshotOf(scope))?.suspended) return;
-    await watch(await connector.route(scope), { ...options, onEvent, onReady, uris: wanted().map(([, own]) => own) });
-  };
-  setTimeout(resolve, READY_WITHIN);
-  unlessRefused(run)
-    .catch((error: unknown) => logFault("watch", error, scope.requestId))
-    .finally(resolve);
-  return ready;
-}
-
 /** Whether a message answers a request that a `SessionWatch` passed on. */
 export function isUpstreamAnswer(message: Json): message is JsonObject {
   return isObject(message) && !message.method && typeof message.id === "string" && message.id.startsWith(QUESTION);
@@ -135,9 +84,4 @@ export async function relayAnswer(scope: Scope, { id, result, error }: JsonObjec
     .catch(() => undefined);
   const link = route && (await storedLink(route));
   if (link) await deliver(route, link, { id: upstreamId, result, error });
-}
-
-/** Ends the upstream sessions of a client's session that has ended. */
-export async function releaseRemotes(scope: Scope): Promise<void> {
-  await Promise.allSettled(remotesOf(scope).map((connector) => connector.release(scope)));
 }

@@ -1,0 +1,14 @@
+import { isFailed, type Outcome, withNotes } from "../core/outcome.ts";
+import type { Scope } from "../core/scope.ts";
+import { fitsIn } from "../support/bytes.ts";
+import { withinLimit } from "./shape.ts";
+
+/** The outcome as it can be stored in `maxBytes` of JSON. How it ended is always kept. */
+export function keepable({ deployment }: Scope, outcome: Outcome, maxBytes: number): Outcome {
+  // Half, because text grows when it is escaped.
+  const cut = withinLimit(outcome, Math.min(deployment.limits.resultBytes, maxBytes / 2));
+  const bare = { ...cut, blocks: undefined, structured: undefined, ...(isFailed(cut) && { protocolError: undefined }) };
+  if (fitsIn(JSON.stringify(cut), maxBytes)) return cut;
+  const kept = fitsIn(JSON.stringify(bare), maxBytes) ? bare : { ...bare, data: undefined, text: undefined };
+  return withNotes(kept, "Its reply was too large to keep.");
+}

@@ -1,0 +1,25 @@
+import { forwardedTo } from "../connectors/headers.ts";
+import { cutJson } from "../results/cut.ts";
+import type { ApprovalRequest } from "../state/confirmations.ts";
+import { readOnlyContext } from "./context.ts";
+import type { ReadyCall } from "./types.ts";
+
+export const PREVIEW_BYTES = 4000;
+
+export async function describeRequest(call: ReadyCall): Promise<ApprovalRequest> {
+  const { scope, tool, redaction } = call;
+  const detail = await tool.rules.preview?.(call.args, readOnlyContext(call, call.args));
+  return {
+    connector: tool.connector.id,
+    summary: redaction.scrub(call.prepared.summary),
+    arguments: redaction.arguments(),
+    headers: forwardedTo(tool.connector.config, scope),
+    detail: detail === undefined ? undefined : redaction.data(detail),
+  };
+}
+
+export function previewText({ summary, arguments: args, detail }: ApprovalRequest): string {
+  const { text, cut } = cutJson(args, PREVIEW_BYTES);
+  const impact = detail === undefined ? "" : `\nImpact: ${cutJson(detail, PREVIEW_BYTES).text}`;
+  return `Request: ${summary}\nArguments${cut ? " (shortened)" : ""}: ${text}${impact}`;
+}
