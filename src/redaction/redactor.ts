@@ -6,6 +6,7 @@ import type { SecretNames } from "./names.ts";
 import { pairLabel } from "./pairs.ts";
 import { handlingAt, intoElement, intoProperty, NOWHERE, type Position } from "./positions.ts";
 import { Scrubber } from "./scrubber.ts";
+import { redactTable } from "./table.ts";
 import { redactProse, redactUrls } from "./text.ts";
 
 export interface FoundSecret {
@@ -71,7 +72,10 @@ export class Redactor {
     if (parsed === undefined && isJsonLines(text)) {
       return this.#scrub(text.replace(/^.+$/gm, (line) => this.text(line, positions)));
     }
-    if (parsed === undefined) return this.#scrub(redactProse(text, this.#names, this.#hideInText));
+    if (parsed === undefined) {
+      const table = redactTable(text, this.#names, (secret, name) => this.#hide(secret, name, true));
+      return this.#scrub(redactProse(table, this.#names, this.#hideInText));
+    }
     const redacted = this.json(parsed, positions);
     return redacted === parsed ? this.#given.scrub(text) : JSON.stringify(redacted);
   }

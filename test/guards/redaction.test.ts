@@ -82,6 +82,10 @@ test("rules go by operation and path, and mask or remove", async () => {
 
 test.each<[string, Answer]>([
   ["a copy under another name", { json: { url: `https://example.test/${SECRET}`, secret: SECRET } }],
+  [
+    "a value and a key that come before its name",
+    { json: { a: [`id ${SECRET}`], b: { [SECRET]: 1 }, z: { secret: SECRET } } },
+  ],
   ["JSON inside a string", { json: { config: JSON.stringify({ password: SECRET }) } }],
   ["a URL's query", { json: { next: `https://example.test/?a=1&access_token=${SECRET}` } }],
   ["a URL's password", { json: { clone: `https://me:${SECRET}@example.test/` } }],
@@ -113,6 +117,20 @@ test.each<[string, Answer]>([
   const { raw } = await reply(answer);
   expect(raw).toContain(MASKED);
   expect(raw).not.toContain(SECRET);
+});
+
+test.each([
+  ["CSV", `id,api_key,note\n1,${SECRET},a\n2,,b\n`, `id,api_key,note\n1,${MASKED},a\n2,,b\n`],
+  ["TSV", `Password\tid\r\n${SECRET}\t1\r\nshort\t2`, `Password\tid\r\n${MASKED}\t1\r\n****\t2`],
+  [
+    "quoted cells",
+    `"note";"Client Secret"\n"a;\n""b""";"${SECRET}"\n`,
+    `"note";"Client Secret"\n"a;\n""b""";"${MASKED}"\n`,
+  ],
+  ["a table with no secret", "id,next_page_token\n1,abc\n", "id,next_page_token\n1,abc\n"],
+  ["prose", "Hello, reset your password\nThanks, Support\n", "Hello, reset your password\nThanks, Support\n"],
+])("columns are masked by their headings: %s", async (_name, body, expected) => {
+  expect((await reply({ headers: { "content-type": "text/csv" }, body })).text).toBe(expected);
 });
 
 test("a private key is masked under any name", async () => {

@@ -233,6 +233,12 @@ describe("a derived undo", () => {
   });
 });
 
+test("an earlier state is kept up to a limit in bytes, whatever its script", async () => {
+  const notes = async (note: string) => (await updated({ note: "new" }, { from: { note } })).write.notes;
+  expect(await notes("a".repeat(100_000))).toContain("toolweir_undo shows how");
+  expect(await notes("語".repeat(100_000))).toContain("too large to keep");
+});
+
 describe("a declared reversal", () => {
   test("that is static takes the write's arguments, and shows its caveats", async () => {
     const client = await connect(shop.worker);

@@ -26,7 +26,7 @@ const usual = () => ({
  * An MCP server and, on another port, the strict issuer of its tokens. The issuer checks PKCE, the redirect URI, the
  * resource and the client's secret, rotates refresh tokens, and takes each code and refresh token once.
  */
-export async function startProtectedServer() {
+export async function startProtectedServer(port = 0) {
   const clients = new Map<string, any>();
   const codes = new Map<string, { asked: URLSearchParams; user: string }>();
   const accessTokens = new Map<string, { user: string; scope: string }>();
@@ -141,7 +141,7 @@ export async function startProtectedServer() {
     });
     const reply = await handler.fetch(new Request(url, { method, headers: headers as any, body: text || undefined }));
     return { status: reply.status, headers: Object.fromEntries(reply.headers), body: await reply.text() };
-  });
+  }, port);
   const url: string = `${server.url}/mcp`;
 
   return {

@@ -1,7 +1,7 @@
-import { describe, expect, test, vi } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { GENERATIONS } from "../support/mcp.ts";
 import { startUpstream } from "../support/upstream.ts";
-import { ERAS, RpcError, text } from "./server.ts";
+import { ERAS, RpcError, startRemote, text } from "./server.ts";
 import { inFrontOf, READ } from "./setup.ts";
 
 const tools = { look: READ, save: {} };
@@ -203,5 +203,26 @@ describe("an older server's sessions", () => {
   test.each([200, 202, 404, 405, 500, 501])("are opened though the newer handshake gets a bare %i", async (status) => {
     rig.remote.set({ intercept: ({ json }) => (json?.method === "server/discover" ? { status } : undefined) });
     expect((await (await rig.connect()).call("look")).isError).toBe(false);
+  });
+});
+
+describe("a server that a variable names", () => {
+  const rig = inFrontOf("modern", { tools }, { baseUrlEnv: "UP_URL", verify: { route: "GET /me" } });
+
+  test("gets the calls, and verifies keys at its origin", async () => {
+    const other = await startRemote("modern", {
+      tools,
+      intercept: ({ url }) => (url === "/me" ? { json: {} } : undefined),
+    });
+    onTestFinished(other.close);
+    await rig.worker.restart({ vars: { UP_URL: other.url } });
+    expect((await (await rig.connect()).call("look")).isError).toBe(false);
+    expect([other.seen[0]?.url, other.calls.length, rig.remote.seen]).toEqual(["/me", 1, []]);
+  });
+
+  test("is refused by the variable's name when that holds no URL", async () => {
+    await rig.worker.restart({ vars: { UP_URL: "example.test/mcp" } });
+    const { status, error } = await (await rig.connect()).request("tools/list");
+    expect([status, error.message]).toEqual([503, "The operator's UP_URL is not an http or https URL."]);
   });
 });

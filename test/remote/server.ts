@@ -55,7 +55,7 @@ const CAPABILITIES = {
 };
 
 /** An MCP server written on bare HTTP, so that a test decides every byte, wrong ones too. */
-export async function startRemote(era: Era, first: Fixture = {}) {
+export async function startRemote(era: Era, first: Fixture = {}, port = 0) {
   let fixture = first;
   const sessions = new Map<string, any>();
   const streams = new Map<ServerResponse, { session?: string; filter?: any }>();
@@ -164,7 +164,7 @@ export async function startRemote(era: Era, first: Fixture = {}) {
     return [...streams.values()].some((held) => held.session === session)
       ? { status: 409 }
       : hold(response, { session });
-  });
+  }, port);
 
   const requests = (method: string) => upstream.seen.filter(({ json }) => json?.method === method);
   return {

@@ -96,6 +96,15 @@ describe.each(ERAS)("a task at a %s server", (era) => {
     expect(await actions(client)).toEqual([]);
   });
 
+  test("whose result is more bytes than a row holds still ends, and says so", async () => {
+    const client = await rig.connect();
+    const id = await started(client);
+    state = { status: "completed", result: { ...text("Built"), structuredContent: { log: "語".repeat(800_000) } } };
+    const result = await client.call("toolweir_task", { id });
+    expect([result.isError, result.text, result.notes]).toEqual([false, "Built", expect.stringContaining("too large")]);
+    expect(await actions(client)).toMatchObject([{ tool: "build", status: "ok" }]);
+  });
+
   test("can be cancelled by its tenant, but not by a read-only connection or another tenant", async () => {
     const client = await rig.connect();
     const id = await started(client);

@@ -2,11 +2,25 @@ import { cp, mkdtemp, readFile, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
+import { startProtectedServer } from "../oauth/protected-server.ts";
+import { signedIn } from "../oauth/visitor.ts";
+import { text } from "../remote/server.ts";
 import { connect } from "../support/mcp.ts";
 import { shopServer } from "../support/shop.ts";
 import { startUpstream } from "../support/upstream.ts";
 import { ADMIN_TOKEN, startWorker } from "../support/worker.ts";
-import { FIXTURES, KEYED_REFUND, LOST_REFUND, OWNER_KEY, SCHEMAS, storedConfig, THEN } from "./story.ts";
+import {
+  FIXTURES,
+  KEYED_REFUND,
+  LOST_REFUND,
+  NEW_SECRET,
+  OWNER_KEY,
+  PORTS,
+  SCHEMAS,
+  startBuilds,
+  storedConfig,
+  THEN,
+} from "./story.ts";
 
 test.each(SCHEMAS)("data stored under schema %s opens whole", async (schema) => {
   const facts = JSON.parse(await readFile(join(FIXTURES, schema, "facts.json"), "utf8"));
@@ -15,9 +29,12 @@ test.each(SCHEMAS)("data stored under schema %s opens whole", async (schema) => 
   const shop = shopServer();
   shop.entities.set("/campaigns/1", { name: "After" });
   const upstream = await startUpstream(shop.handle);
+  const [builds, notes] = await Promise.all([startBuilds([]), startProtectedServer(PORTS.notes)]);
+  builds.sessions.set(facts.buildsSession, {});
+  notes.accessTokens.set(facts.notesToken, { user: "the stored user", scope: "notes" });
   const worker = await startWorker({ config: storedConfig(upstream.url), state });
   onTestFinished(async () => {
-    await Promise.all([worker.close(), upstream.close()]);
+    await Promise.all([worker.close(), upstream.close(), builds.close(), notes.close()]);
     await rm(state, { recursive: true });
   });
   await worker.advance(THEN + 60_000 - Date.now());
@@ -26,6 +43,10 @@ test.each(SCHEMAS)("data stored under schema %s opens whole", async (schema) => 
   owner.headers["mcp-session-id"] = facts.session;
   const { attempts } = (await owner.call("toolweir_history", { attempts: true })).data;
   expect(attempts.map(({ tool, status }: any) => `${tool} ${status}`)).toEqual([
+    "build pending",
+    "build ok",
+    "delete_archived refused",
+    "create_key ok",
     "delete_campaign refused",
     "update_campaign ok",
     "refund_order unknown",
@@ -46,6 +67,20 @@ test.each(SCHEMAS)("data stored under schema %s opens whole", async (schema) => 
     `Bearer ${OWNER_KEY}`,
   ]);
   expect((await agent.call("delete_campaign", { id: "1", _confirm: facts.confirm })).outcome.status).toBe("ok");
+
+  expect((await owner.call("toolweir_task", { id: facts.endedTask })).text).toBe("Built first");
+  expect((await owner.call("toolweir_task", { id: facts.openTask })).outcome.status).toBe("pending");
+  builds.set({
+    methods: { "tasks/get": () => ({ status: "completed" }), "tasks/result": ({ taskId }) => text(taskId) },
+  });
+  expect((await owner.call("toolweir_task", { id: facts.openTask })).text).toBe("second");
+  expect((await owner.call("whoami")).text).toBe("the stored user");
+  expect(builds.requests("initialize")).toEqual([]);
+
+  const person = await signedIn(worker.url, OWNER_KEY);
+  expect((await person.submit(facts.secretPath, {})).html).toContain(NEW_SECRET);
+  expect((await person.open(facts.approvalPath)).html).toContain("DELETE /campaigns/archived");
+  expect((await person.open("/console/connections")).html).toContain("Stored app");
 
   const tenants = await fetch(`${worker.url}/admin/v1/tenants`, {
     headers: { authorization: `Bearer ${ADMIN_TOKEN}` },

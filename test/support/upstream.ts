@@ -37,7 +37,7 @@ export interface Upstream {
   close(): Promise<void>;
 }
 
-export async function startUpstream(first: Handler = () => ({ json: { ok: true } })): Promise<Upstream> {
+export async function startUpstream(first: Handler = () => ({ json: { ok: true } }), port = 0): Promise<Upstream> {
   let handler = first;
   const seen: Seen[] = [];
   const server = createServer(async (request, response) => {
@@ -62,7 +62,7 @@ export async function startUpstream(first: Handler = () => ({ json: { ok: true }
     response.end("json" in answer ? JSON.stringify(answer.json) : answer.body);
   });
   server.keepAliveTimeout = 120_000;
-  await new Promise<void>((resolve) => server.listen(0, "127.0.0.1", resolve));
+  await new Promise<void>((resolve) => server.listen(port, "127.0.0.1", resolve));
   return {
     url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
     seen,
