@@ -4,6 +4,7 @@ import { SUBJECTS } from "./subjects.ts";
 import type { Upstream } from "./upstream.ts";
 
 export interface Plan {
+  /** At most. */
   warmSeconds: number;
   rounds: number;
   roundSeconds: number;
@@ -15,12 +16,13 @@ export interface Speed extends Omit<Round, "calls"> {
   rounds: Round[];
 }
 
-const WARM_CALLS = 3000;
+const WARM_CALLS = 20_000;
+const WARM_STEPS = 4;
 const LONG_CALL_MS = 10;
 
 /** V8 optimises after so many calls, which take longer on a busy machine. A long call's loops are hot at once. */
 async function warmUp(run: () => Promise<Round>): Promise<void> {
-  for (let attempt = 0, calls = 0; attempt < 3 && calls < WARM_CALLS; attempt++) {
+  for (let step = 0, calls = 0; step < WARM_STEPS && calls < WARM_CALLS; step++) {
     const round = await run();
     if (round.cpuMs > LONG_CALL_MS) return;
     calls += round.calls;
@@ -38,7 +40,7 @@ export async function measureSpeed(names: string[], upstream: Upstream, plan: Pl
       runRound(subject, server, upstream, seconds).catch((cause) => {
         throw new Error(`${name} failed.`, { cause });
       });
-    await warmUp(() => run(plan.warmSeconds));
+    await warmUp(() => run(plan.warmSeconds / WARM_STEPS));
     runs.push({ name, server, run, rounds: [] as Round[] });
   }
   for (let round = 1; round <= plan.rounds; round++) {
