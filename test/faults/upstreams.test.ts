@@ -1,11 +1,11 @@
 import type { ServerResponse } from "node:http";
 import { brotliCompressSync, constants, gzipSync } from "node:zlib";
 import { afterAll, describe, expect, test } from "vitest";
-import { connect, GENERATIONS } from "../support/mcp.ts";
+import { connect, GENERATIONS, LEGACY, MODERN } from "../support/mcp.ts";
 import { shopConfig } from "../support/shop.ts";
 import { type Answer, type Seen, startUpstream } from "../support/upstream.ts";
 import { faultLines, historyOf, range, signsOfFault } from "./support/checks.ts";
-import { notesConnector, pour, serveNotes } from "./support/remote.ts";
+import { notesConnector, pour, serveModernNotes, serveNotes } from "./support/remote.ts";
 import { startWorkerd } from "./support/workerd.ts";
 
 const TIMEOUT = 3000;
@@ -76,14 +76,23 @@ const BEHAVIOURS = {
 type Name = keyof typeof BEHAVIOURS;
 
 const upstream = await startUpstream((seen, response) => {
-  const isRemote = seen.url === "/notes";
+  const isRemote = seen.url.startsWith("/notes");
   const name = isRemote ? seen.json?.params?.arguments?.id : decodeURIComponent(seen.url.split("/")[2]!);
   if (name in BEHAVIOURS) return (BEHAVIOURS[name as Name] as Behaviour)(response, seen);
-  return isRemote ? serveNotes(seen) : { json: { id: name } };
+  if (!isRemote) return { json: { id: name } };
+  return seen.url === "/notes" ? serveNotes(seen) : serveModernNotes(seen);
 });
 const config = shopConfig(upstream.url, { timeoutMs: TIMEOUT }, { limits: { remoteCeilingMs: 2 * TIMEOUT } });
 config.connectors.push(
   { ...notesConnector(upstream.url), credential: "none", timeoutMs: TIMEOUT },
+  {
+    ...notesConnector(upstream.url),
+    id: "notes2026",
+    prefix: "notes2026_",
+    mcp: `${upstream.url}/notes2026`,
+    credential: "none",
+    timeoutMs: TIMEOUT,
+  },
   // The neighbour's patience is not what is being tested.
   { ...config.connectors[0]!, id: "calm", prefix: "calm_", credential: "none", timeoutMs: 60_000 },
 );
@@ -115,7 +124,7 @@ async function check(tools: string[], name: Name, expected: Expected[], index: n
   const sent = upstream.seen.filter(({ url, json }) =>
     tools[1] === "pause_campaign"
       ? url === `/campaigns/${encodeURIComponent(name)}/pause`
-      : json?.params?.name === "change" && json.params.arguments.id === name,
+      : `${url.slice(1)}_${json?.params?.name}` === tools[1] && json.params.arguments.id === name,
   );
   expect([sent.length, stranger.seen]).toEqual([1, []]);
   // An upstream that goes on sending must find that nobody is listening.
@@ -153,8 +162,11 @@ describe("a REST upstream that", () => {
   )("%s leaves a read %s and a write %s", body);
 });
 
-describe("a remote MCP server that", () => {
-  const tools = ["notes_look", "notes_change"];
+describe.each([
+  [LEGACY, "notes"],
+  [MODERN, "notes2026"],
+])("a remote MCP server of %s that", (revision, id) => {
+  const tools = [`${id}_look`, `${id}_change`];
   const body = (name: Name, read: Expected, write: Expected, index: number) => check(tools, name, [read, write], index);
   const lost = (...names: Name[]) => numbered(names.map((name) => [name, "failed", "unknown"]));
 
@@ -171,7 +183,12 @@ describe("a remote MCP server that", () => {
   ])("%s leaves a read %s and a write %s", body);
 
   test("floods questions is not answered without limit", () => {
-    expect(upstream.seen.filter(({ url, json }) => url === "/notes" && json?.result).length).toBeLessThan(1000);
+    expect(upstream.seen.filter(({ url, json }) => url === `/${id}` && json?.result).length).toBeLessThan(1000);
+  });
+
+  test("was called in its own revision", () => {
+    const calls = upstream.seen.filter(({ url, json }) => url === `/${id}` && json?.method === "tools/call");
+    expect(new Set(calls.map(({ headers }) => headers["mcp-protocol-version"]))).toEqual(new Set([revision]));
   });
 });
 

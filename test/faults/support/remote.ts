@@ -1,4 +1,5 @@
 import type { ServerResponse } from "node:http";
+import { MODERN } from "../../support/mcp.ts";
 import type { Answer, Seen } from "../../support/upstream.ts";
 
 const id = { type: "string" };
@@ -31,6 +32,18 @@ export function serveNotes({ method, json }: Seen, results = RESULTS): Answer {
   const result = results[json.method];
   const error = { code: -32601, message: "Method not found" };
   return { json: { jsonrpc: "2.0", id: json.id, ...(result ? { result } : { error }) } };
+}
+
+/** The same server in 2026-07-28. */
+export function serveModernNotes(seen: Seen): Answer {
+  const { initialize: _none, ...results } = RESULTS;
+  const discovered = { "server/discover": { supportedVersions: [MODERN], capabilities: CAPABILITIES } };
+  const common = { resultType: "complete", ttlMs: 60_000, cacheScope: "private" };
+  const all = Object.entries({ ...results, ...discovered }).map(([method, result]) => [
+    method,
+    { ...common, ...result },
+  ]);
+  return serveNotes(seen, Object.fromEntries(all));
 }
 
 export const notesConnector = (baseUrl: string) => ({

@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { createInterface } from "node:readline";
 import type { Readable } from "node:stream";
 import type { Config } from "../../../src/index.ts";
-import { inspect, usedHeap } from "../../support/inspector.ts";
+import { type Inspector, inspect, usedHeap } from "../../support/inspector.ts";
 import { bundle } from "../../support/worker.ts";
 import { portsOf, prepareWorkerd, TOOLWEIR_OBJECTS, workerd } from "../../support/workerd.ts";
 
@@ -31,7 +31,7 @@ export async function startWorkerd(config: Config) {
       running = await launch(args, logs);
     },
     busyMs: () => busyMs(running.pid),
-    heap: async () => usedHeap(await inspect(running.ports)),
+    heap: async () => usedHeap(await running.inspector()),
     async close() {
       await running.kill();
       await rm(dir, { recursive: true, force: true });
@@ -47,8 +47,14 @@ async function launch(args: string[], logs: string[]) {
   process.once("exit", killNow);
   const failed = closed.then(() => Promise.reject(new Error(`workerd did not start:\n${logs.slice(-20).join("\n")}`)));
   const ports = await Promise.race([portsOf(child.stdio[3] as Readable, { inspect: true }), failed]);
+  // The inspector serves one connection at a time.
+  let inspector: Promise<Inspector> | undefined;
   return {
     ports,
+    inspector() {
+      inspector ??= inspect(ports);
+      return inspector;
+    },
     pid: child.pid!,
     async kill() {
       process.off("exit", killNow);
