@@ -15,16 +15,17 @@ export function requestIdOf(message: JSONRPCMessage, options?: TransportSendOpti
 
 /** The HTTP reply to one `tools/call`: JSON, unless something must come before the result. */
 export class CallReply {
+  /** The client's own. */
+  readonly id: RequestId;
   readonly #answer = Promise.withResolvers<Answer>();
-  readonly #id: RequestId;
   readonly #pace: Pace | undefined;
   readonly #onStreamEnd: () => void;
   readonly #timer: ReturnType<typeof setTimeout> | undefined;
   #stream: EventStream | undefined;
 
-  /** `id` is the client's own. With no `pace`, the client takes no stream, and gets the response alone. */
+  /** With no `pace`, the client takes no stream, and gets the response alone. */
   constructor(id: RequestId, pace: Pace | undefined, onStreamEnd: () => void = () => {}) {
-    this.#id = id;
+    this.id = id;
     this.#pace = pace;
     this.#onStreamEnd = onStreamEnd;
     this.#timer = pace && setTimeout(() => this.#openStream(), pace.streamAfterMs);
@@ -40,7 +41,7 @@ export class CallReply {
   }
 
   respond(response: JSONRPCMessage, status = 200): void {
-    const body = JSON.stringify({ ...response, id: this.#id });
+    const body = JSON.stringify({ ...response, id: this.id });
     this.#stream?.write(frame(body));
     this.#end({ status, body });
   }

@@ -8,7 +8,6 @@ import {
   WebStandardStreamableHTTPServerTransport,
 } from "@modelcontextprotocol/server";
 import { SECOND } from "../config/limits.ts";
-import { randomHex } from "../support/crypto.ts";
 import { isObject, type Json } from "../support/json.ts";
 import { type Accepts, type Answer, answerOf, requestForTransport } from "./answer.ts";
 import { CallReply, type Pace, requestIdOf } from "./call-reply.ts";
@@ -18,7 +17,9 @@ const PACE: Pace = { streamAfterMs: 15 * SECOND, keepAliveMs: 15 * SECOND };
 
 /** The SDK's session transport, spared a `Request` and an event stream for each call that it would accept. */
 export class SessionTransport extends WebStandardStreamableHTTPServerTransport {
+  /** By the id that the server sees. A script may use one id for requests that overlap, so that id is our own. */
   readonly #replies = new Map<RequestId | undefined, CallReply>();
+  #calls = 0;
 
   constructor(sessionId: string) {
     super({ sessionIdGenerator: () => sessionId });
@@ -33,8 +34,7 @@ export class SessionTransport extends WebStandardStreamableHTTPServerTransport {
       authInfo: authInfoOf(inbound),
     });
     const answer = await answerOf(response, accepts, Array.isArray(message));
-    // The SDK aborts a cancelled request's handler, but leaves its stream open.
-    for (const id of cancelledIn(message)) this.#abandon(id);
+    for (const id of cancelledIn(message)) this.#cancel(id);
     return answer;
   }
 
@@ -54,18 +54,22 @@ export class SessionTransport extends WebStandardStreamableHTTPServerTransport {
   }
 
   #call(call: JSONRPCRequest, inbound: Inbound): Promise<Answer> {
-    // A script may use one id for calls that overlap, and each must still get its own result.
-    const id = this.#replies.has(call.id) ? randomHex(16) : call.id;
+    const id = `${this.sessionId}/${++this.#calls}`;
     const reply = new CallReply(call.id, inbound.streams ? PACE : undefined);
     this.#replies.set(id, reply);
     this.onmessage?.({ ...call, id }, { authInfo: authInfoOf(inbound) });
     return reply.answer;
   }
 
-  #abandon(id: RequestId): void {
-    this.#replies.get(id)?.abandon();
-    this.#replies.delete(id);
-    this.closeSSEStream(id);
+  #cancel(clientId: RequestId): void {
+    // The SDK aborts a cancelled request's handler, but leaves its stream open.
+    this.closeSSEStream(clientId);
+    for (const [requestId, reply] of this.#replies) {
+      if (reply.id !== clientId) continue;
+      this.onmessage?.({ jsonrpc: "2.0", method: "notifications/cancelled", params: { requestId } });
+      this.#replies.delete(requestId);
+      reply.abandon();
+    }
   }
 }
 

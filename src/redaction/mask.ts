@@ -1,6 +1,9 @@
 const STARS = "****";
 const SHORTEST_WITH_ENDS = 16;
 
+/** Takes a secret that was found in text, and gives what to show in its place. */
+export type Hide = (secret: string, name?: string) => string;
+
 /** The first 3 characters, `****` and the last 4. A secret under 16 characters would give too much away. */
 export function mask(secret: string): string {
   if (isWholeMask(secret)) return secret;

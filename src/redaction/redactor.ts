@@ -1,13 +1,12 @@
 import { isExactNumber, isObject, type Json, type JsonObject, nestsDeeperThan, tryParseJson } from "../support/json.ts";
 import { mapStrings, stringsIn } from "../support/strings.ts";
 import { isComplaint, isDistinctive } from "./guesses.ts";
-import { isMasked, mask } from "./mask.ts";
+import { type Hide, isMasked, mask } from "./mask.ts";
 import type { SecretNames } from "./names.ts";
 import { pairLabel } from "./pairs.ts";
 import { handlingAt, intoElement, intoProperty, NOWHERE, type Position } from "./positions.ts";
 import { Scrubber } from "./scrubber.ts";
-import { redactTable } from "./table.ts";
-import { redactProse, redactUrls } from "./text.ts";
+import { redactProse, redactStructured } from "./text.ts";
 
 export interface FoundSecret {
   name: string;
@@ -16,8 +15,8 @@ export interface FoundSecret {
 
 const MOST_FOUND = 50;
 const OPENS_JSON = /^\s*[[{]\s*["[{]/;
-/** Most strings are neither JSON, a URL with a secret in it, nor a private key, and one look tells. */
-const MAY_HOLD_NAMES = /[[{=@]|PRIVATE KEY-/;
+/** Most strings are not JSON, a table, a URL with a secret in it or a private key, and one look tells. */
+const MAY_HOLD_NAMES = /[[{=@\n]|PRIVATE KEY-/;
 const DEEPEST_EMBEDDED = 64;
 
 /**
@@ -72,10 +71,7 @@ export class Redactor {
     if (parsed === undefined && isJsonLines(text)) {
       return this.#scrub(text.replace(/^.+$/gm, (line) => this.text(line, positions)));
     }
-    if (parsed === undefined) {
-      const table = redactTable(text, this.#names, (secret, name) => this.#hide(secret, name, true));
-      return this.#scrub(redactProse(table, this.#names, this.#hideInText));
-    }
+    if (parsed === undefined) return this.#scrub(redactProse(text, this.#names, this.#hideInText));
     const redacted = this.json(parsed, positions);
     return redacted === parsed ? this.#given.scrub(text) : JSON.stringify(redacted);
   }
@@ -145,7 +141,7 @@ export class Redactor {
     if (this.#shown.size > 0 && this.#shown.has(text)) return text;
     if (!this.#inError && !MAY_HOLD_NAMES.test(text)) return this.#scrub(text);
     const parsed = embeddedJson(text);
-    const redact = this.#inError ? redactProse : redactUrls;
+    const redact = this.#inError ? redactProse : redactStructured;
     if (parsed === undefined) return this.#scrub(redact(text, this.#names, this.#hideInText));
     const redacted = this.#value(parsed, "", positions);
     return redacted === parsed ? this.#given.scrub(text) : JSON.stringify(redacted);
@@ -173,7 +169,7 @@ export class Redactor {
     );
   }
 
-  readonly #hideInText = (secret: string): string => this.#hide(secret, "text", true);
+  readonly #hideInText: Hide = (secret, name = "text") => this.#hide(secret, name, true);
 
   /** A rule by position may cover harmless values such as `application/json`, so only a name teaches a secret. */
   #hide(secret: string, name: string, learn: boolean): string {

@@ -1,30 +1,68 @@
+import type { Hide } from "./mask.ts";
 import type { SecretNames } from "./names.ts";
 
-const HEADER = /^\uFEFF?[\w ."'()#/-]{0,100}([,;\t])[^\r\n]{0,10000}(?=\r?\n)/;
+const FIRST_LINE = /^[^\r\n,;\t]{0,100}([,;\t])[^\r\n]{0,10000}(?=\r?\n)/;
+/** A column's name, perhaps with a unit. It is no line of code, and ends no sentence. */
+const HEADING = /^[\p{L}\p{N}_ .'#%/&:-]{0,100}(?<![.:])(?:[([][^()[\]]{1,20}[)\]])?$/u;
+/** How many rows must be as wide as the header for text to count as a table. */
+const ROWS_JUDGED = 3;
 
-/** Masks each column of CSV or TSV text whose heading is a secret name. Any other text comes back as it is. */
-export function redactTable(text: string, names: SecretNames, hide: (secret: string, name: string) => string): string {
-  const [header = "", separator] = HEADER.exec(text) ?? [];
-  if (separator === undefined) return text;
-  // A quoted cell may hold separators and line ends (RFC 4180).
-  const cell = new RegExp(`((?:"[^"]*")*[^${separator}\\r\\n]*)(${separator}|[\\r\\n]+|$)`, "g");
-  const secretColumns = Array.from(header.matchAll(cell), ([, heading = ""]) => {
-    const name = unquoted(heading.trim());
-    return names.treatment(name) ? name : undefined;
-  });
-  if (secretColumns.every((name) => name === undefined)) return text;
-  let column = 0;
-  const rows = text.slice(header.length).replace(cell, (whole, given: string, end: string) => {
-    const name = secretColumns[column];
-    column = end === separator ? column + 1 : 0;
-    const value = unquoted(given);
-    if (name === undefined || value === "") return whole;
-    const hidden = hide(value, name);
-    return (value === given ? hidden : `"${hidden.replaceAll('"', '""')}"`) + end;
-  });
-  return header + rows;
+interface Cell {
+  /** Its place in the text, within any quotes. */
+  start: number;
+  end: number;
+  value: string;
+  column: number;
+  endsRow: boolean;
 }
 
-function unquoted(cell: string): string {
-  return cell.length > 1 && cell.startsWith('"') && cell.endsWith('"') ? cell.slice(1, -1).replaceAll('""', '"') : cell;
+/** Masks each column of CSV or TSV text whose heading is a secret name. Any other text comes back as it is. */
+export function redactTable(text: string, names: SecretNames, hide: Hide): string {
+  const [header = "", separator] = FIRST_LINE.exec(text) ?? [];
+  if (separator === undefined) return text;
+  const headings = Array.from(cellsOf(header, separator), ({ value }) => value.trim());
+  const isSecret = headings.map((heading) => names.treatment(heading) !== null);
+  if (!isSecret.includes(true)) return text;
+  const rows = text.slice(header.length);
+  if (!isTable(headings, cellsOf(rows, separator))) return text;
+  let result = header;
+  const pieces: string[] = [];
+  let copiedTo = 0;
+  for (const { start, end, value, column } of cellsOf(rows, separator)) {
+    if (!isSecret[column] || value === "") continue;
+    pieces.push(rows.slice(copiedTo, start), hide(value, headings[column]).replaceAll('"', '""'));
+    // Each piece takes far more memory than its few characters until it is joined.
+    if (pieces.length > 1000) result += pieces.splice(0).join("");
+    copiedTo = end;
+  }
+  return result + pieces.join("") + rows.slice(copiedTo);
+}
+
+/** Prose and code have commas too, and often the word "password". */
+function isTable(headings: string[], cells: Iterable<Cell>): boolean {
+  const named = headings.filter((heading) => heading !== "");
+  if (named.length < 2 || named.filter((heading) => HEADING.test(heading)).length <= named.length / 2) return false;
+  let rows = 0;
+  for (const { column, endsRow } of cells) {
+    if (column >= headings.length || (endsRow && column < headings.length - 1)) return false;
+    if (endsRow && ++rows === ROWS_JUDGED) break;
+  }
+  return true;
+}
+
+/** One at a time, since a list of them all would outgrow the isolate. A quoted cell may hold anything (RFC 4180). */
+function* cellsOf(text: string, separator: string): Generator<Cell> {
+  const ends = `${separator}\\r\\n`;
+  const cell = new RegExp(`([ \\uFEFF]*)(?:((?:"[^"]*")+) *(?=[${ends}]|$)|([^${ends}]*))(${separator}?)`, "y");
+  for (let at = 0, column = 0; at < text.length || column > 0; at = cell.lastIndex) {
+    if (column === 0) while (text[at] === "\r" || text[at] === "\n") at++;
+    if (column === 0 && at === text.length) return;
+    cell.lastIndex = at;
+    const [, indent = "", quoted, bare = "", more] = cell.exec(text) ?? [];
+    const written = quoted?.slice(1, -1) ?? bare;
+    const start = at + indent.length + (quoted ? 1 : 0);
+    const value = quoted ? written.replaceAll('""', '"') : written;
+    yield { start, end: start + written.length, value, column, endsRow: !more };
+    column = more ? column + 1 : 0;
+  }
 }

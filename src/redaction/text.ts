@@ -1,4 +1,6 @@
+import type { Hide } from "./mask.ts";
 import type { SecretNames } from "./names.ts";
+import { redactTable } from "./table.ts";
 
 // Each pattern captures what precedes the value, with the name inside it, and then the value.
 const URL_PARAMETER = /((?:^|[?&;#])([\w.-]{1,64})=)([^&#\s"'<>\\]+)/g;
@@ -17,13 +19,10 @@ const PRIVATE_KEY = /(-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----\s*)([\w+/=\s\\:,]{
 const UNQUOTED_NAME = /(?<![\w.-])([\w.-]{1,64})(=| = |: )/g;
 const UNQUOTED_VALUE = /((?:Bearer|Basic|token) )?([^\s"'&,;<>]+)( [a-z]| \d)?/iy;
 
-type Hide = (secret: string) => string;
-
-/** Masks private keys, and secrets in URLs and forms. This is safe for any string of a JSON reply. */
-export function redactUrls(text: string, names: SecretNames, hide: Hide): string {
-  const safe = text.includes("PRIVATE KEY-")
-    ? text.replace(PRIVATE_KEY, (_match, header: string, key: string) => header + hide(key))
-    : text;
+/** Masks private keys, columns of tables, and secrets in URLs and forms. This is safe for any string of a JSON reply. */
+export function redactStructured(text: string, names: SecretNames, hide: Hide): string {
+  // A key spans lines, so it goes first, and a URL's value can run over a separator, so it goes last.
+  const safe = redactTable(redactPrivateKeys(text, hide), names, hide);
   if (!safe.includes("=") && !safe.includes("@")) return safe;
   return byName(safe, URL_PARAMETER, names, hide).replace(
     URL_PASSWORD,
@@ -35,9 +34,14 @@ export function redactUrls(text: string, names: SecretNames, hide: Hide): string
 export function redactProse(text: string, names: SecretNames, hide: Hide): string {
   const quoted = IN_PROSE.reduce(
     (result, pattern) => byName(result, pattern, names, hide),
-    redactUrls(text, names, hide),
+    redactStructured(text, names, hide),
   );
   return unquoted(quoted, names, hide);
+}
+
+function redactPrivateKeys(text: string, hide: Hide): string {
+  if (!text.includes("PRIVATE KEY-")) return text;
+  return text.replace(PRIVATE_KEY, (_match, header: string, key: string) => header + hide(key));
 }
 
 function byName(text: string, pattern: RegExp, names: SecretNames, hide: Hide): string {

@@ -128,6 +128,15 @@ describe("references", () => {
     expect(entry.definitions).toEqual({});
   });
 
+  it.each(["#/components%2Fschemas%2FName", "#/components/schemas/a%2Fb", "#/components/schemas/a~1b"])(
+    "may be written as %s",
+    async ($ref) => {
+      const components = { schemas: { Name: text, "a/b": text } };
+      const { tool } = await build(api({ "/a": { get: { parameters: [query("q", { $ref })] } } }, { components }));
+      expect([tool().accepts({ q: "x" }), tool().accepts({ q: [] })]).toEqual([true, false]);
+    },
+  );
+
   it("are named together when nothing is left", async () => {
     const paths = { "/a": { get: { $ref: "ops/a.yml" } }, "/b": { $ref: "ops/b.yml" } };
     await expect(build(api(paths), {}, folder({}))).rejects.toThrow(/missing: ops\/a.yml, ops\/b.yml/);

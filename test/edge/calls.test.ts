@@ -39,6 +39,26 @@ test.each(GENERATIONS)("calls that overlap under one id each get their own resul
   }
 });
 
+test("in a session, a ping or a batch under a running call's id gets its own answer", async () => {
+  const [client, held] = [await connect(shop.worker, { generation: "legacy" }), gate()];
+  shop.upstream.answer(async ({ url }) => {
+    if (url.endsWith("slow")) await held.pass();
+    return { json: { url } };
+  });
+  const slow = getCampaign(client, "slow", 7);
+  await held.arrived;
+  expect(await (await client.post({ id: 7, method: "ping" })).json()).toEqual({ jsonrpc: "2.0", id: 7, result: {} });
+  const call = {
+    jsonrpc: "2.0",
+    id: 7,
+    method: "tools/call",
+    params: { name: "get_campaign", arguments: { id: "fast" } },
+  };
+  expect(await (await client.post({}, { body: JSON.stringify([call]) })).text()).toContain("/campaigns/fast");
+  held.open();
+  expect(await slow).toEqual({ id: 7, url: "/campaigns/slow" });
+});
+
 test("the result of a write whose client has hung up reaches nobody else", async () => {
   const [gone, next, hangUp] = [await connect(shop.worker), await connect(shop.worker), new AbortController()];
   const [write, read] = [gate(), gate()];

@@ -127,10 +127,30 @@ test.each([
     `"note";"Client Secret"\n"a;\n""b""";"${SECRET}"\n`,
     `"note";"Client Secret"\n"a;\n""b""";"${MASKED}"\n`,
   ],
-  ["a table with no secret", "id,next_page_token\n1,abc\n", "id,next_page_token\n1,abc\n"],
-  ["prose", "Hello, reset your password\nThanks, Support\n", "Hello, reset your password\nThanks, Support\n"],
+  ["spaces", `id, name, password\n1, "Doe, Jane", ${SECRET}`, `id, name, password\n1, "Doe, Jane", ${MASKED}`],
+  ["any script", `Größe (cm),password\n1,${SECRET}\n\n`, `Größe (cm),password\n1,${MASKED}\n\n`],
+  ["stray quotes", `a\tpassword\n"Al\t${SECRET}\n5" disk\tshort\n`, `a\tpassword\n"Al\t${MASKED}\n5" disk\t****\n`],
+  ["empty cells", `,secret,a,b\n0,${SECRET},,`, `,secret,a,b\n0,${MASKED},,`],
+  [
+    "a private key over several lines",
+    `name,private_key\nweb,-----BEGIN PRIVATE KEY-----\n${"MIIEvQIB".repeat(8)}\n-----END PRIVATE KEY-----\n`,
+    expect.not.stringContaining("MIIEvQIB"),
+  ],
 ])("columns are masked by their headings: %s", async (_name, body, expected) => {
-  expect((await reply({ headers: { "content-type": "text/csv" }, body })).text).toBe(expected);
+  expect((await reply({ headers: { "content-type": "text/csv" }, body })).text).toEqual(expected);
+  expect((await reply({ json: { file: body } })).data.file).toEqual(expected);
+});
+
+test.each([
+  "id,next_page_token\n1,abc\n",
+  "Hello, reset your password\nThanks, Support\n",
+  "Invalid password, please try again.\nYour account locks soon, so take care.\n",
+  "def login(user, password, host):\n    conn = connect(host, port, timeout)\n",
+  "let password;\nconst total = price * count;\n",
+  "Rotate secret, bump deps\n\nThe old one expired on Friday.\nFixes #12",
+  "SELECT id, password, email\nFROM users\nORDER BY id, created_at",
+])("%j has no secret column", async (body) => {
+  expect((await reply({ headers: { "content-type": "text/plain" }, body })).text).toBe(body);
 });
 
 test("a private key is masked under any name", async () => {

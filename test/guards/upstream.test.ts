@@ -151,6 +151,7 @@ describe("a failure", () => {
       "ApiError (403): HTTP 403 | retry_after=90s",
     ],
     [{ status: 401 }, "ApiError (401): HTTP 401"],
+    [{ status: 400, json: { message: "می\u200cخواهم\u202e\n!" } }, "ApiError (400): می\u200cخواهم !"],
     [{ json: { ok: false, why: "inside a 200" } }, "ApiError (200 NOPE): inside a 200"],
   ])("%j reads as one line", async (answer, text) => {
     shop.upstream.answer(() => answer);

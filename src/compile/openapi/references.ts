@@ -48,8 +48,11 @@ export class References {
     const url = URL.parse(ref, this.#base.href);
     const document = url ? this.#documents.get(withoutFragment(url)) : undefined;
     if (document instanceof MissingFile) throw document;
-    const keys = pointerKeys(url?.hash.slice(1) ?? "");
-    const target = keys[0] === "" ? valueAt(document, keys.slice(1)) : this.#documents.get(url?.href ?? "");
+    const fragment = url?.hash.slice(1) ?? "";
+    const at = (pointer: string): Json | undefined => valueAt(document, pointerKeys(pointer).slice(1));
+    // RFC 6901 reads %2F as a separator. Some generators write it for a slash within a key.
+    const pointer = fragment.replace(/%2f/gi, "/");
+    const target = /^(\/|$)/.test(pointer) ? (at(pointer) ?? at(fragment)) : this.#documents.get(url?.href ?? "");
     if (target === undefined || target === null || target instanceof MissingFile) {
       throw new UserError(`The reference ${ref} points at nothing.`);
     }
