@@ -1,20 +1,19 @@
 import { WRITES } from "./calls.ts";
 import { connect } from "./client.ts";
-import { quantile } from "./statistics.ts";
 import type { Subject } from "./subjects.ts";
 import type { Upstream } from "./upstream.ts";
 import type { Server } from "./workerd.ts";
 
 export const CONNECTIONS = 8;
 /** Untimed, on each round's new connections and sessions. */
-const SETTLE_SECONDS = 0.2;
+const SETTLE_SECONDS = 0.05;
 
 export interface Round {
   calls: number;
+  seconds: number;
+  /** For each call. */
   cpuMs: number;
-  perSecond: number;
-  p50Ms: number;
-  p99Ms: number;
+  latencies: number[];
 }
 
 /** Keeps every connection busy for a time, then checks that each call reached the upstream exactly once. */
@@ -45,11 +44,5 @@ export async function runRound(subject: Subject, server: Server, upstream: Upstr
   if (arrived !== calls || written !== (WRITES.includes(subject.call) ? calls : 0)) {
     throw new Error(`${calls} calls were answered, but the upstream saw ${arrived}, with ${written} distinct writes.`);
   }
-  return {
-    calls,
-    cpuMs: (after.cpuMs - before.cpuMs) / calls,
-    perSecond: (calls * 1000) / (after.at - before.at),
-    p50Ms: quantile(latencies, 0.5),
-    p99Ms: quantile(latencies, 0.99),
-  };
+  return { calls, seconds: (after.at - before.at) / 1000, cpuMs: (after.cpuMs - before.cpuMs) / calls, latencies };
 }

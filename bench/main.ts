@@ -13,8 +13,8 @@ import { type Figures, targetsOf } from "./targets.ts";
 import { startUpstream } from "./upstream.ts";
 import { measureUsage } from "./usage.ts";
 
-const FULL: Plan = { warmSeconds: 12, rounds: 9, roundSeconds: 0.9 };
-const QUICK: Plan = { warmSeconds: 4, rounds: 3, roundSeconds: 0.7 };
+const FULL: Plan = { warmSeconds: 12, rounds: 24, roundSeconds: 0.3 };
+const QUICK: Plan = { warmSeconds: 4, rounds: 8, roundSeconds: 0.3 };
 const QUICK_NAMES = ["read", "read-older", "write"];
 const NAMES = [...Object.keys(SUBJECTS), "startup", "heap", "cost"];
 const USAGE = `Usage: npm run bench -- [--json] [--quick] [--only NAME[,NAME]] [--profile NAME]

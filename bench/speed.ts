@@ -1,5 +1,5 @@
 import { type Round, runRound } from "./load.ts";
-import { median } from "./statistics.ts";
+import { quantile } from "./statistics.ts";
 import { SUBJECTS } from "./subjects.ts";
 import type { Upstream } from "./upstream.ts";
 
@@ -10,10 +10,14 @@ export interface Plan {
   roundSeconds: number;
 }
 
-/** The medians of its rounds. */
-export interface Speed extends Omit<Round, "calls"> {
+/** Over all of its rounds together, so that a rare cost such as a full collection counts. */
+export interface Speed {
+  cpuMs: number;
+  perSecond: number;
+  p50Ms: number;
+  p99Ms: number;
   memoryMb: number;
-  rounds: Round[];
+  rounds: Omit<Round, "latencies">[];
 }
 
 const WARM_CALLS = 20_000;
@@ -49,16 +53,21 @@ export async function measureSpeed(names: string[], upstream: Upstream, plan: Pl
   }
   const speeds: Record<string, Speed> = {};
   for (const { name, server, rounds } of runs) {
-    const middle = (figure: keyof Round) => median(rounds.map((round) => round[figure]));
-    speeds[name] = {
-      cpuMs: middle("cpuMs"),
-      perSecond: middle("perSecond"),
-      p50Ms: middle("p50Ms"),
-      p99Ms: middle("p99Ms"),
-      memoryMb: server.peakMemoryMb(),
-      rounds,
-    };
+    speeds[name] = speedOf(rounds, server.peakMemoryMb());
     await server.stop();
   }
   return speeds;
+}
+
+function speedOf(rounds: Round[], memoryMb: number): Speed {
+  const total = (figure: (round: Round) => number) => rounds.reduce((sum, round) => sum + figure(round), 0);
+  const latencies = rounds.flatMap((round) => round.latencies);
+  return {
+    cpuMs: total(({ cpuMs, calls }) => cpuMs * calls) / latencies.length,
+    perSecond: latencies.length / total(({ seconds }) => seconds),
+    p50Ms: quantile(latencies, 0.5),
+    p99Ms: quantile(latencies, 0.99),
+    memoryMb,
+    rounds: rounds.map(({ latencies: _all, ...round }) => round),
+  };
 }

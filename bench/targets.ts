@@ -2,7 +2,6 @@ import type { Cost } from "./cost.ts";
 import type { Heap } from "./heap.ts";
 import type { Speed } from "./speed.ts";
 import type { Startup } from "./startup.ts";
-import { median } from "./statistics.ts";
 
 export interface Figures {
   speed: Record<string, Speed>;
@@ -24,11 +23,8 @@ type Row = [measure: string, figure: number | undefined, unit: string, must: num
 
 /** Each target whose figures were measured. */
 export function targetsOf({ speed, startup, heap }: Figures): Target[] {
-  // Dividing within each round cancels whatever else the machine was doing at the time.
   const ratio = (name: string, base: string, figure: "cpuMs" | "perSecond" = "cpuMs") =>
-    speed[name] &&
-    speed[base] &&
-    median(speed[name].rounds.map((round, n) => round[figure] / speed[base]!.rounds[n]![figure]));
+    speed[name] && speed[base] && speed[name][figure] / speed[base][figure];
   const rows: Row[] = [
     ["CPU for a read, against the floor", ratio("read", "floor"), "×", 4, 3],
     ["CPU for an older read, against the floor", ratio("read-older", "floor"), "×", 4, 3],
