@@ -1,6 +1,7 @@
 import { SECOND } from "../config/limits.ts";
 import { readBody } from "../support/body.ts";
-import { type Arrival, HttpError } from "./arrival.ts";
+import type { Arrival } from "./arrival.ts";
+import { HttpError } from "./http-error.ts";
 
 /** A request's bytes, within a limit. The stated length is checked first, and not trusted. */
 async function readBytes(

@@ -6,7 +6,7 @@ import { isFromRegistry, registryConnector } from "../registry/servers.ts";
 import { snapshotOf } from "../state/snapshots.ts";
 import { type CredentialMeta, credentials } from "../state/vault.ts";
 import { clip } from "../support/text.ts";
-import { HttpError, rethrowAsHttp } from "./arrival.ts";
+import { HttpError, rethrowAsHttp } from "./http-error.ts";
 
 /** Where one connector's credential comes from, for one caller. It holds no secret. */
 export interface Connection {

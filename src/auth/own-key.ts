@@ -6,7 +6,8 @@ import type { Caller } from "../core/scope.ts";
 import { tenantOfAccount, tenantOfKey } from "../state/tenant-id.ts";
 import { BoundedMap } from "../support/bounded-map.ts";
 import { MinuteCounter, secondsUntil } from "../support/rate.ts";
-import { type Arrival, addressOf, HttpError, tooMany } from "./arrival.ts";
+import { type Arrival, addressOf } from "./arrival.ts";
+import { HttpError, tooMany } from "./http-error.ts";
 import { forwardedHeaders } from "./visit.ts";
 
 const KEEP = { valid: 5 * MINUTE, unverified: MINUTE, rejected: 10 * SECOND };

@@ -1,4 +1,5 @@
-import { type Arrival, HttpError } from "./arrival.ts";
+import type { Arrival } from "./arrival.ts";
+import { HttpError } from "./http-error.ts";
 
 /** Whatever a header can carry. Anything else could not be sent upstream. */
 const USABLE_KEY = /^[\x20-\x7e]{1,4096}$/;

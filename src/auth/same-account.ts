@@ -2,7 +2,8 @@ import type { Caller } from "../core/scope.ts";
 import { snapshotOf } from "../state/snapshots.ts";
 import { isAccount } from "../state/tenant-id.ts";
 import { credentials } from "../state/vault.ts";
-import { type Arrival, HttpError } from "./arrival.ts";
+import type { Arrival } from "./arrival.ts";
+import { HttpError } from "./http-error.ts";
 import { callerOfOwnKey } from "./own-key.ts";
 
 /**

@@ -1,6 +1,7 @@
 import type { Caller, Scope, Selectors, Visit } from "../core/scope.ts";
 import { traceOf } from "../core/trace.ts";
-import { type Arrival, HttpError } from "./arrival.ts";
+import type { Arrival } from "./arrival.ts";
+import { HttpError } from "./http-error.ts";
 
 const LONGEST_FORWARDED = 1000;
 

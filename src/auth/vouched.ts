@@ -1,5 +1,5 @@
 import type { Scope } from "../core/scope.ts";
-import { HttpError } from "./arrival.ts";
+import { HttpError } from "./http-error.ts";
 
 export function requireVouched({ caller, deployment }: Scope, what: string): void {
   if (caller.vouched) return;

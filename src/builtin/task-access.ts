@@ -6,6 +6,7 @@ import { BoundedMap } from "../support/bounded-map.ts";
 import { clip } from "../support/text.ts";
 import { type Ended, endedTasks, FollowedTask, type Running } from "./followed-task.ts";
 
+/** When this isolate last asked about each task, so that news is not sought again straight away. */
 export const polledAt = new BoundedMap<string, number>(5000);
 
 /** The tasks whose end the tenant has not been told of, oldest first. It asks no upstream. */

@@ -1,4 +1,5 @@
-import { type Arrival, HttpError } from "../auth/arrival.ts";
+import type { Arrival } from "../auth/arrival.ts";
+import { HttpError } from "../auth/http-error.ts";
 import { frontPage } from "./front/front-page.ts";
 import { routeConsole } from "./routes.ts";
 import { errorPage } from "./ui/page.ts";

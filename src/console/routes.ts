@@ -1,4 +1,5 @@
-import { type Arrival, HttpError, wrongMethod } from "../auth/arrival.ts";
+import type { Arrival } from "../auth/arrival.ts";
+import { HttpError, wrongMethod } from "../auth/http-error.ts";
 import { attemptPage, undoAction } from "./pages/activity/detail.ts";
 import { activityPage, exportActivity } from "./pages/activity/list.ts";
 import { approvalPage, approvalsPage, decide } from "./pages/approvals.ts";

@@ -1,6 +1,7 @@
 import { type IRequest, IttyRouter } from "itty-router";
-import { type Arrival, HttpError } from "../auth/arrival.ts";
+import type { Arrival } from "../auth/arrival.ts";
 import { readText } from "../auth/body.ts";
+import { HttpError } from "../auth/http-error.ts";
 import { checkedLabel, issueKey, listKeys, revokeKey, shownKey } from "../auth/issued-keys.ts";
 import { bearerToken } from "../auth/presented-key.ts";
 import { variable } from "../core/env.ts";

@@ -1,7 +1,8 @@
 import { type IRequest, IttyRouter } from "itty-router";
-import { type Arrival, HttpError } from "../auth/arrival.ts";
+import type { Arrival } from "../auth/arrival.ts";
 import { authenticateOwner } from "../auth/authenticate.ts";
 import { readText } from "../auth/body.ts";
+import { HttpError } from "../auth/http-error.ts";
 import { issueAgentKey, listKeys, revokeKey, shownKey } from "../auth/issued-keys.ts";
 import { presentedKey } from "../auth/presented-key.ts";
 import { removeCredential, storeCredential } from "../auth/vault.ts";

@@ -1,5 +1,6 @@
 import type { IttyRouterType } from "itty-router";
-import { type Arrival, wrongMethod } from "../auth/arrival.ts";
+import type { Arrival } from "../auth/arrival.ts";
+import { wrongMethod } from "../auth/http-error.ts";
 
 /** Serves a request from a table of routes. A path that is there under other methods only is answered with those. */
 export async function dispatch(

@@ -1,4 +1,5 @@
-import { type Arrival, HttpError, httpErrorOf } from "../auth/arrival.ts";
+import type { Arrival } from "../auth/arrival.ts";
+import { HttpError, httpErrorOf } from "../auth/http-error.ts";
 import { presentedKey } from "../auth/presented-key.ts";
 
 /** The body is not JSON. JSON-RPC has a code of its own for that. */

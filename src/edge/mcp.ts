@@ -1,7 +1,8 @@
 import { isJsonContentType, isLegacyRequest, PROTOCOL_VERSION_META_KEY } from "@modelcontextprotocol/server";
-import { type Arrival, addressOf, HttpError, tooMany } from "../auth/arrival.ts";
+import { type Arrival, addressOf } from "../auth/arrival.ts";
 import { authenticate } from "../auth/authenticate.ts";
 import { readText } from "../auth/body.ts";
+import { HttpError, tooMany } from "../auth/http-error.ts";
 import { presentedKey } from "../auth/presented-key.ts";
 import { scopeOf, visitOf } from "../auth/visit.ts";
 import type { Visit } from "../core/scope.ts";

@@ -1,4 +1,5 @@
-import { type Arrival, HttpError } from "../auth/arrival.ts";
+import type { Arrival } from "../auth/arrival.ts";
+import { HttpError } from "../auth/http-error.ts";
 import { isLocalhost, matchesHost } from "../support/hosts.ts";
 
 const EXPOSED = "mcp-session-id, mcp-protocol-version, www-authenticate, retry-after, x-request-id";

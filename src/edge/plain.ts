@@ -1,4 +1,4 @@
-import { HttpError } from "../auth/arrival.ts";
+import { HttpError } from "../auth/http-error.ts";
 
 const PRIVATE = { "cache-control": "no-store", "x-content-type-options": "nosniff" };
 

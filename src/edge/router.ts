@@ -1,5 +1,6 @@
-import { type Arrival, HttpError } from "../auth/arrival.ts";
+import type { Arrival } from "../auth/arrival.ts";
 import { discardBody } from "../auth/body.ts";
+import { HttpError } from "../auth/http-error.ts";
 import { serveConsole, serveFrontPage } from "../console/index.ts";
 import { serveOAuth } from "../oauth/index.ts";
 import { serveAdmin } from "./admin.ts";

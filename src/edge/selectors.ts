@@ -1,4 +1,5 @@
-import { type Arrival, HttpError } from "../auth/arrival.ts";
+import type { Arrival } from "../auth/arrival.ts";
+import { HttpError } from "../auth/http-error.ts";
 import type { Selectors } from "../core/scope.ts";
 
 const MOST_NAMES = 500;

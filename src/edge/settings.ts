@@ -1,4 +1,5 @@
-import { type Arrival, HttpError } from "../auth/arrival.ts";
+import type { Arrival } from "../auth/arrival.ts";
+import { HttpError } from "../auth/http-error.ts";
 import { isOn, variable } from "../core/env.ts";
 import { secretsOf } from "../state/seal.ts";
 import { isLocalhost } from "../support/hosts.ts";

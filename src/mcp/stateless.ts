@@ -10,13 +10,13 @@ import { createServer } from "./server.ts";
 
 /** Serves a 2026-07-28 request, which needs no session. */
 export async function serveModern(scope: Scope, request: Request, body: Json, accepts: Accepts): Promise<Response> {
-  const connection = { scope, streams: accepts.stream };
+  const inbound = { scope, streams: accepts.stream };
   if (isObject(body) && body.method === "tools/call") {
     const refusal = await headerRefusal(scope, request, body);
-    return refusal ?? responseOf(await runCall(connection, body as JSONRPCRequest, request.signal), accepts);
+    return refusal ?? responseOf(await runCall(inbound, body as JSONRPCRequest, request.signal), accepts);
   }
   const handler = createMcpHandler(() => createServer(scope), { legacy: "reject", keepAliveMs: SECOND });
-  const response = await handler.fetch(request, { parsedBody: body, authInfo: authInfoOf(connection) });
+  const response = await handler.fetch(request, { parsedBody: body, authInfo: authInfoOf(inbound) });
   return responseOf(await answerOf(response, accepts, false), accepts);
 }
 

@@ -6,7 +6,8 @@ import {
   type ConsentDescription,
   type OAuthHelpers,
 } from "@cloudflare/workers-oauth-provider";
-import { type Arrival, HttpError } from "../auth/arrival.ts";
+import type { Arrival } from "../auth/arrival.ts";
+import { HttpError } from "../auth/http-error.ts";
 import { createGrant } from "../auth/oauth/grants.ts";
 import { providerAt, READ, TOKEN_PREFIX, type TokenProps, WRITE } from "../auth/oauth/provider.ts";
 import { keepOwnKey } from "../auth/vault.ts";

@@ -1,5 +1,6 @@
-import { type Arrival, HttpError } from "../auth/arrival.ts";
+import type { Arrival } from "../auth/arrival.ts";
 import { connectorNamed } from "../auth/connections.ts";
+import { HttpError } from "../auth/http-error.ts";
 import { MOST_CREDENTIALS, vaultIsFull } from "../auth/vault.ts";
 import { reasonOf } from "../connectors/remote-oauth/fetch.ts";
 import { signInServer } from "../connectors/remote-oauth/index.ts";

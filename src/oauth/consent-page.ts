@@ -1,5 +1,6 @@
 import type { ConsentDescription } from "@cloudflare/workers-oauth-provider";
-import type { Arrival, HttpError } from "../auth/arrival.ts";
+import type { Arrival } from "../auth/arrival.ts";
+import type { HttpError } from "../auth/http-error.ts";
 import { READ, WRITE } from "../auth/oauth/provider.ts";
 import { form, visitorToken } from "../console/session/forms.ts";
 import { keyFields } from "../console/session/sign-in.ts";

@@ -1,5 +1,6 @@
-import { type Arrival, HttpError, httpErrorOf } from "../auth/arrival.ts";
+import type { Arrival } from "../auth/arrival.ts";
 import { readText } from "../auth/body.ts";
+import { HttpError, httpErrorOf } from "../auth/http-error.ts";
 import { providerAt, READ, resourceOf, WRITE } from "../auth/oauth/provider.ts";
 import { CLIENT_DOCUMENT_PATH, clientMetadata } from "../connectors/remote-oauth/registration.ts";
 import { followingGrant } from "./ended-grants.ts";

@@ -1,4 +1,5 @@
-import { type Arrival, addressOf, tooMany, wrongMethod } from "../auth/arrival.ts";
+import { type Arrival, addressOf } from "../auth/arrival.ts";
+import { tooMany, wrongMethod } from "../auth/http-error.ts";
 import { resourceOf } from "../auth/oauth/provider.ts";
 import { arrivalsFrom } from "../state/directory-stubs.ts";
 

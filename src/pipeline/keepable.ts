@@ -7,8 +7,8 @@ import { withinLimit } from "./shape.ts";
 export function keepable({ deployment }: Scope, outcome: Outcome, maxBytes: number): Outcome {
   // Half, because text grows when it is escaped.
   const cut = withinLimit(outcome, Math.min(deployment.limits.resultBytes, maxBytes / 2));
-  const bare = { ...cut, blocks: undefined, structured: undefined, ...(isFailed(cut) && { protocolError: undefined }) };
   if (fitsIn(JSON.stringify(cut), maxBytes)) return cut;
+  const bare = { ...cut, blocks: undefined, structured: undefined, ...(isFailed(cut) && { protocolError: undefined }) };
   const kept = fitsIn(JSON.stringify(bare), maxBytes) ? bare : { ...bare, data: undefined, text: undefined };
   return withNotes(kept, "Its reply was too large to keep.");
 }

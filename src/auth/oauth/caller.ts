@@ -1,5 +1,6 @@
 import type { Caller } from "../../core/scope.ts";
-import { type Arrival, HttpError } from "../arrival.ts";
+import type { Arrival } from "../arrival.ts";
+import { HttpError } from "../http-error.ts";
 import { findGrant } from "./grants.ts";
 import { providerAt, resourceOf, TOKEN_PREFIX, type TokenProps, WRITE } from "./provider.ts";
 

@@ -3,7 +3,7 @@ import { type Kept, RecordSet } from "../../state/record-set.ts";
 import { forgetSnapshot, snapshotOf } from "../../state/snapshots.ts";
 import type { TenantRef } from "../../state/tenant-stub.ts";
 import { randomHex } from "../../support/crypto.ts";
-import { HttpError } from "../arrival.ts";
+import { HttpError } from "../http-error.ts";
 
 /** What an owner agreed to on the consent page. The client chose `client` and `host`, so neither is to be trusted. */
 export interface Consent {

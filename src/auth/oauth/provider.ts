@@ -11,7 +11,7 @@ import { SUSPENDED } from "../../pipeline/access.ts";
 import { snapshotOf } from "../../state/snapshots.ts";
 import { BoundedMap } from "../../support/bounded-map.ts";
 import { isLocalhost } from "../../support/hosts.ts";
-import { HttpError } from "../arrival.ts";
+import { HttpError } from "../http-error.ts";
 import { OUR_PREFIX } from "../key-format.ts";
 import { IDLE_LIFE, redeemGrant, renewGrant } from "./grants.ts";
 

@@ -1,5 +1,6 @@
-import { type Arrival, HttpError } from "../../auth/arrival.ts";
+import type { Arrival } from "../../auth/arrival.ts";
 import { readText } from "../../auth/body.ts";
+import { HttpError } from "../../auth/http-error.ts";
 import { DAY } from "../../config/limits.ts";
 import { randomHex, sameSecret } from "../../support/crypto.ts";
 import { type Html, html, type Part } from "../ui/html.ts";

@@ -1,5 +1,6 @@
-import { type Arrival, HttpError } from "../../auth/arrival.ts";
+import type { Arrival } from "../../auth/arrival.ts";
 import { authenticateOwner } from "../../auth/authenticate.ts";
+import { HttpError } from "../../auth/http-error.ts";
 import { scopeOf, visitOf } from "../../auth/visit.ts";
 import { HOUR } from "../../config/limits.ts";
 import type { Scope } from "../../core/scope.ts";

@@ -1,4 +1,5 @@
-import { type Arrival, HttpError } from "../../auth/arrival.ts";
+import type { Arrival } from "../../auth/arrival.ts";
+import { HttpError } from "../../auth/http-error.ts";
 import { isUsableKey } from "../../auth/presented-key.ts";
 import { type Html, html } from "../ui/html.ts";
 import { page } from "../ui/page.ts";

@@ -1,4 +1,5 @@
-import { type Arrival, httpErrorOf } from "../../auth/arrival.ts";
+import type { Arrival } from "../../auth/arrival.ts";
+import { httpErrorOf } from "../../auth/http-error.ts";
 import { dangerouslyUnescaped, html, type Part } from "./html.ts";
 import { heading } from "./parts.ts";
 import { pageHeaders, withCookies } from "./responses.ts";

@@ -1,5 +1,5 @@
-import { HttpError } from "../../auth/arrival.ts";
 import type { Connection } from "../../auth/connections.ts";
+import { HttpError } from "../../auth/http-error.ts";
 import { storeCredential } from "../../auth/vault.ts";
 import { connectionsLink } from "../../connectors/credential.ts";
 import type { Connector } from "../../core/connector.ts";

@@ -1,5 +1,5 @@
-import { HttpError } from "../../../auth/arrival.ts";
 import { type Connection, connectionOf, connectionsOf } from "../../../auth/connections.ts";
+import { HttpError } from "../../../auth/http-error.ts";
 import type { Scope } from "../../../core/scope.ts";
 import { form } from "../../session/forms.ts";
 import { type Html, html, type Part } from "../../ui/html.ts";

@@ -1,4 +1,4 @@
-import { HttpError } from "../../../auth/arrival.ts";
+import { HttpError } from "../../../auth/http-error.ts";
 import { issueAgentKey, revokeKey } from "../../../auth/issued-keys.ts";
 import { revokeGrant } from "../../../auth/oauth/grants.ts";
 import { removeCredential, storeCredential } from "../../../auth/vault.ts";
