@@ -20,7 +20,7 @@ import { CallRedaction } from "../pipeline/redaction.ts";
 import { recordEnd } from "../pipeline/settle.ts";
 import type { ReadyCall } from "../pipeline/types.ts";
 import { type Kept, RecordSet } from "../state/record-set.ts";
-import { isObject, type JsonObject } from "../support/json.ts";
+import { isObject, type JsonObject, objectOf } from "../support/json.ts";
 import { clip } from "../support/text.ts";
 
 export type OpenTask = Kept<TaskMeta, TaskSecret>;
@@ -114,8 +114,7 @@ export class FollowedTask {
       text: `${text} ${message ?? ""}`.trim(),
     });
     if (status === "cancelled") return this.#end(status, saidNo("The task was cancelled."));
-    if (status === "completed" && !this.isLegacy)
-      return this.#end(status, this.#judged(isObject(result) ? result : {}));
+    if (status === "completed" && !this.isLegacy) return this.#end(status, this.#judged(objectOf(result)));
     if (status === "completed") return this.#collect({ ceilingMs: patienceMs ?? 10 * SECOND });
     if (status === "failed") {
       const stored = this.isLegacy ? await this.#send("tasks/result", {}, { ceilingMs: 3 * SECOND }) : undefined;

@@ -1,4 +1,4 @@
-import { isObject, type Json, type JsonObject } from "../support/json.ts";
+import { isObject, type Json, type JsonObject, objectOf } from "../support/json.ts";
 import { clip, oneLine } from "../support/text.ts";
 import type { Failed } from "./outcome.ts";
 
@@ -90,7 +90,7 @@ function fieldErrors(body: JsonObject): string | undefined {
 
 function listedError(error: Json): string {
   if (!isObject(error)) return asText(error);
-  const source = isObject(error.source) ? error.source : {};
+  const source = objectOf(error.source);
   const where =
     error.field ??
     error.fieldNames ??

@@ -8,7 +8,7 @@ import { variable } from "../core/env.ts";
 import { tenantList } from "../state/directory-stubs.ts";
 import { forgetSnapshot } from "../state/snapshots.ts";
 import type { Snapshot } from "../state/tenant/tenant.ts";
-import { ANONYMOUS_TENANT, isAccount, tenantNamed } from "../state/tenant-id.ts";
+import { ANONYMOUS_TENANT, isAccount, isNamed, tenantNamed } from "../state/tenant-id.ts";
 import { type TenantRef, tenantOf } from "../state/tenant-stub.ts";
 import { sameSecret } from "../support/crypto.ts";
 import { isObject, tryParseJson } from "../support/json.ts";
@@ -19,7 +19,6 @@ import { exportTenant, tenantSummary } from "./tenants.ts";
 
 /** Each tenant on a page costs an object call. */
 const PAGE = 40;
-const NAMED = tenantNamed("");
 const FULL_ID = /^(key|account|named):\P{Cc}{1,500}$/u;
 const NAME = /^[\p{L}\p{N}][\p{L}\p{N}_.@+ -]{0,99}$/u;
 
@@ -70,7 +69,7 @@ async function createKey(route: IRequest, arrival: Arrival): Promise<Response> {
   checkedLabel(label);
   const stub = tenantOf(ref);
   // Nobody can come to own a hash that was mistyped.
-  if (!tenant.startsWith(NAMED) && !isAccount(tenant) && !(await stub.snapshot(0))) throw noSuchTenant(ref);
+  if (!isNamed(tenant) && !isAccount(tenant) && !(await stub.snapshot(0))) throw noSuchTenant(ref);
   await stub.create(tenant, true);
   await stub.markUsed();
   return json({ ...(await issueKey(ref, role, label)), tenant, role }, 201);

@@ -1,5 +1,5 @@
 import { type McpServer, ProtocolError, ProtocolErrorCode } from "@modelcontextprotocol/server";
-import { isObject, tryParseJson } from "../support/json.ts";
+import { isObject, listOf, tryParseJson } from "../support/json.ts";
 import { clip } from "../support/text.ts";
 
 type Handler = (request: unknown, context: unknown) => unknown;
@@ -24,7 +24,7 @@ export function explainBadParams({ server }: McpServer): void {
 
 function invalidParams(method: string, error: unknown): ProtocolError | undefined {
   const issues = error instanceof Error && !(error instanceof ProtocolError) ? tryParseJson(error.message) : undefined;
-  const [first] = Array.isArray(issues) ? issues : [];
+  const [first] = listOf(issues);
   if (!isObject(first) || !Array.isArray(first.path)) return undefined;
   const problem = clip(`${first.path.join(".")}: ${first.message}`, 300);
   return new ProtocolError(ProtocolErrorCode.InvalidParams, `Invalid ${method} request. ${problem}`);

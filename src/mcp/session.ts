@@ -5,7 +5,7 @@ import type { Env } from "../core/env.ts";
 import type { Scope, SessionState, Visit } from "../core/scope.ts";
 import { publish } from "../state/events.ts";
 import { SessionRow } from "../state/session-row.ts";
-import { isObject, type Json, type JsonObject, parseJson } from "../support/json.ts";
+import { isObject, type Json, type JsonObject, objectOf, parseJson } from "../support/json.ts";
 import { type Accepts, type Answer, requestForTransport } from "./answer.ts";
 import { createServer } from "./server.ts";
 import { SessionTransport } from "./session-transport.ts";
@@ -116,7 +116,7 @@ export class Session extends DurableObject<Env> {
 
 /** Only what a replay needs. The client's `_meta` and its description of itself can be of any size. */
 function handshakeOf({ params }: JsonObject): JsonObject {
-  const { protocolVersion, capabilities } = isObject(params) ? params : ({} as JsonObject);
-  const { experimental: _unused, ...known } = isObject(capabilities) ? capabilities : ({} as JsonObject);
+  const { protocolVersion, capabilities } = objectOf(params);
+  const { experimental: _unused, ...known } = objectOf(capabilities);
   return { protocolVersion, capabilities: known, clientInfo: { name: "client", version: "0" } };
 }

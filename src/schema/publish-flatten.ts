@@ -1,4 +1,4 @@
-import { canonicalJson, isObject, type Json, type JsonObject, listOf, stringsOf } from "../support/json.ts";
+import { canonicalJson, isObject, type Json, type JsonObject, listOf, objectOf, stringsOf } from "../support/json.ts";
 import { hasType } from "./assertions.ts";
 
 /** One level of a schema, with its references followed and its unions and intersections merged. */
@@ -52,7 +52,7 @@ function own(schema: JsonObject): FlatSchema {
   const values = schema.const === undefined ? listOf(schema.enum) : [schema.const];
   const tuple = [...listOf(schema.prefixItems), ...listOf(schema.items)];
   const items = tuple.length > 0 ? { anyOf: tuple } : schema.items;
-  const properties = new Map(Object.entries(isObject(schema.properties) ? schema.properties : {}) as [string, Json][]);
+  const properties = new Map(Object.entries(objectOf(schema.properties)) as [string, Json][]);
   const implied = properties.size > 0 ? ["object"] : items ? ["array"] : [...new Set(values.map(typeOf))];
   const types = schema.type === undefined ? implied : stringsOf(schema.type);
   return { types, properties, required: stringsOf(schema.required), items, values, keywords: schema, variants: [] };

@@ -29,3 +29,7 @@ export async function tenantLabel(tenant: string): Promise<string> {
 export function isAccount(tenant: string): boolean {
   return tenant.startsWith(tenantOfAccount(""));
 }
+
+export function isNamed(tenant: string): boolean {
+  return tenant.startsWith(tenantNamed(""));
+}

@@ -1,4 +1,4 @@
-import { isObject, type Json, type JsonObject } from "./json.ts";
+import { isObject, type Json, type JsonObject, objectOf } from "./json.ts";
 
 /** Splits `body.items[0].id` into its keys. `[]` and `[*]` become `*`, and a leading `$.` is dropped. */
 export function splitPath(path: string): string[] {
@@ -33,7 +33,7 @@ function put(node: Json | undefined, keys: readonly string[], value: Json): Json
   const [key, ...rest] = keys;
   if (key === undefined) return value;
   if (Array.isArray(node)) return node.map((element) => put(element, key === "*" ? rest : keys, value));
-  const object = isObject(node) ? node : {};
+  const object = objectOf(node);
   return { ...object, [key]: put(valueAt(object, [key]), rest, value) };
 }
 
@@ -61,7 +61,7 @@ export function valuesAt(value: Json | undefined, path: readonly string[]): (Jso
   if (Array.isArray(value) && /^\d+$/.test(key)) return valuesAt(value[Number(key)], rest);
   const inner = Array.isArray(value)
     ? value.flatMap((element) => valuesAt(element, key === "*" ? rest : path))
-    : Object.entries(isObject(value) ? value : {}).flatMap(([name, child]) =>
+    : Object.entries(objectOf(value)).flatMap(([name, child]) =>
         key === "*" || foldName(name) === foldName(key) ? valuesAt(child, rest) : [],
       );
   return inner.length === 0 ? [undefined] : inner;

@@ -1,5 +1,5 @@
 import { mirrored, paramHeaders } from "../../connectors/remote/param-headers.ts";
-import { isObject, type Json, type JsonObject } from "../../support/json.ts";
+import { isObject, type Json, type JsonObject, objectOf } from "../../support/json.ts";
 
 const VERSION_KEY = "io.modelcontextprotocol/protocolVersion";
 
@@ -11,7 +11,7 @@ export function ownVersion({ params }: JsonObject): string | undefined {
 
 /** Over HTTP, 2026-07-28 repeats parts of a request in its headers. A client on stdio sends only the body. */
 export function mirroredHeaders(message: JsonObject, version: string, inputSchema?: Json): Record<string, string> {
-  const params = isObject(message.params) ? message.params : {};
+  const params = objectOf(message.params);
   const name = params.name ?? params.uri ?? params.taskId;
   return {
     "mcp-protocol-version": mirrored(version),

@@ -1,4 +1,4 @@
-import { isObject, type Json, type JsonObject } from "../../support/json.ts";
+import { isObject, type Json, type JsonObject, objectOf } from "../../support/json.ts";
 import { pointerKeys, valueAt } from "../../support/paths.ts";
 import { UserError } from "../user-error.ts";
 
@@ -32,7 +32,7 @@ export class References {
 
   /** The object at the end of a chain of references. Keys beside a reference win over its target's. */
   resolve(node: Json | undefined): JsonObject {
-    let current = isObject(node) ? node : {};
+    let current = objectOf(node);
     const seen = new Set<string>();
     while (typeof current.$ref === "string") {
       const { $ref, ...siblings } = current;

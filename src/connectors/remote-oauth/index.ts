@@ -5,7 +5,7 @@ import { Refusal } from "../../core/refusal.ts";
 import type { Scope } from "../../core/scope.ts";
 import { publish } from "../../state/events.ts";
 import { snapshotOf } from "../../state/snapshots.ts";
-import { tenantNamed } from "../../state/tenant-id.ts";
+import { isNamed } from "../../state/tenant-id.ts";
 import { remoteUrl } from "../base-url.ts";
 import { type Credential, connectionsLink, credentialFor, credentialSource } from "../credential.ts";
 import { isDue, type Refreshed, refreshOnce } from "./refresh.ts";
@@ -24,7 +24,7 @@ const tokensBehind = new WeakMap<Credential, Tokens>();
 export function signInServer(scope: Scope, connector: Connector): string | undefined {
   const { config } = connector;
   const source = credentialSource(scope, connector);
-  const fromVault = source === "vault" || (source === "caller" && scope.caller.tenant.startsWith(tenantNamed("")));
+  const fromVault = source === "vault" || (source === "caller" && isNamed(scope.caller.tenant));
   return config.mcp && fromVault && scope.caller.vouched ? remoteUrl(scope.env, config) : undefined;
 }
 

@@ -2,7 +2,7 @@ import { type ContentBlock, isSpecType } from "@modelcontextprotocol/server";
 import type { Tool } from "../../core/connector.ts";
 import type { Done, Failed } from "../../core/outcome.ts";
 import type { Scope } from "../../core/scope.ts";
-import { isObject, type Json, type JsonObject, nestsDeeperThan } from "../../support/json.ts";
+import { isObject, type Json, type JsonObject, listOf, nestsDeeperThan, objectOf } from "../../support/json.ts";
 import { clip } from "../../support/text.ts";
 import { failureOf, unusable } from "./answer.ts";
 
@@ -17,7 +17,7 @@ export function judgeResult({ deployment, client }: Scope, tool: Tool, result: J
   // An empty object is what a confused server or proxy gives, and it must not pass for a success.
   if (!Array.isArray(content) && structuredContent === undefined && !isError)
     return failureOf(unusable("The upstream's answer is not a tool result."), tool.effect === "read");
-  const blocks = blocksOf(Array.isArray(content) ? content : []);
+  const blocks = blocksOf(listOf(content));
   const text = structuredContent === undefined ? "" : JSON.stringify(structuredContent);
   const isPromised = tool.listing?.outputSchema !== undefined;
   const fits = (isPromised || text.length <= deployment.limits.resultBytes) && !nestsDeeperThan(text, DEEPEST);
@@ -43,7 +43,7 @@ export function blocksOf(content: Json[]): ContentBlock[] {
 }
 
 function blockOf(value: Json): ContentBlock {
-  const { type, data, mimeType, resource }: JsonObject = isObject(value) ? value : {};
+  const { type, data, mimeType, resource } = objectOf(value);
   const file = isObject(resource) ? resource : { blob: data, mimeType };
   const bytes = typeof file.blob === "string" ? Math.floor(file.blob.length * 0.75) : 0;
   const kind = typeof type === "string" && /^\w{1,30}$/.test(type) ? type : "unknown";

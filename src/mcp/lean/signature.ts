@@ -1,6 +1,6 @@
 import type { Tool } from "../../core/connector.ts";
 import { summaryOf } from "../../search/profile.ts";
-import { isObject, type Json, type JsonObject } from "../../support/json.ts";
+import { isObject, type Json, type JsonObject, objectOf } from "../../support/json.ts";
 import { oneLine } from "../../support/text.ts";
 
 /** How much of a tool one line shows. */
@@ -33,7 +33,7 @@ export function requiredOf(schema: JsonObject): string[] {
 }
 
 function members(schema: JsonObject, detail: Omit<Detail, "summary">, isTop: boolean): string {
-  const properties = isObject(schema.properties) ? schema.properties : {};
+  const properties = objectOf(schema.properties);
   const required = requiredOf(schema);
   // Descriptions often forget to mark a body as required, and a write is rarely any use without it.
   const first = isTop && "body" in properties && !required.includes("body") ? [...required, "body"] : required;
@@ -73,7 +73,7 @@ export function exampleCall(tool: Tool): string {
 }
 
 function blanks(schema: JsonObject, depth: number): JsonObject {
-  const properties = isObject(schema.properties) ? schema.properties : {};
+  const properties = objectOf(schema.properties);
   const entries = requiredOf(schema)
     .slice(0, MOST_REQUIRED)
     .map((name) => {
