@@ -1,4 +1,5 @@
-import { DAY, DEFAULT_LIMITS, SECOND } from "../src/config/limits.ts";
+import { DEFAULT_LIMITS } from "../src/core/config/limits.ts";
+import { DAY, SECOND } from "../src/lib/time.ts";
 import { type Call, read, secretWrite, write } from "./calls.ts";
 import { connect, type Protocol } from "./client.ts";
 import { startToolweir } from "./subjects.ts";

@@ -1,5 +1,5 @@
 /** Lets main.ts be type-checked before `toolweir build` has written its catalog. */
 declare module "*/.toolweir/catalog.js" {
-  const catalog: import("./catalog/types.ts").Catalog;
+  const catalog: import("./core/catalog.ts").Catalog;
   export default catalog;
 }

@@ -1,16 +1,15 @@
-import { BuiltinConnector } from "./builtin/connector.ts";
-import { history } from "./builtin/history.ts";
-import { task } from "./builtin/task.ts";
-import { undo } from "./builtin/undo.ts";
-import type { Catalog, CatalogConnector } from "./catalog/types.ts";
-import { takesCallerKey } from "./config/credentials.ts";
-import { DEFAULT_LIMITS } from "./config/limits.ts";
-import type { Config, ConnectorConfig, Surface } from "./config/types.ts";
 import { RemoteConnector } from "./connectors/remote/connector.ts";
 import { RestConnector } from "./connectors/rest/connector.ts";
+import type { Catalog, CatalogConnector } from "./core/catalog.ts";
+import { takesCallerKey } from "./core/config/credentials.ts";
+import { DEFAULT_LIMITS } from "./core/config/limits.ts";
+import type { Config, ConnectorConfig, Surface } from "./core/config/types.ts";
 import type { Connector } from "./core/connector.ts";
 import type { Deployment } from "./core/scope.ts";
-import { parseStrategy } from "./strategy/parse.ts";
+import { BuiltinConnector } from "./pipeline/tools/connector.ts";
+import { history } from "./pipeline/tools/history.ts";
+import { task } from "./pipeline/tools/task.ts";
+import { undo } from "./pipeline/tools/undo.ts";
 
 /** Several clients stop at 40 tools. */
 const MOST_DIRECT_TOOLS = 40;
@@ -27,7 +26,6 @@ export function createDeployment(config: Config, catalog: Catalog): Deployment {
     catalog,
     limits: { ...DEFAULT_LIMITS, ...config.limits },
     surface: surfaceOf(config, catalog),
-    strategy: catalog.strategy === undefined ? undefined : parseStrategy(catalog.strategy).strategy,
     connectors: [...connectors, new BuiltinConnector([history, undo, task])],
     callerConnector: connectors.find((connector) => takesCallerKey(connector.config, config.connectors)),
   };

@@ -1,4 +1,4 @@
-import type { Config, ConnectorConfig } from "./config/types.ts";
+import type { Config, ConnectorConfig } from "./core/config/types.ts";
 
 export type {
   CallInfo,
@@ -11,11 +11,11 @@ export type {
   Store,
   ToolContext,
   UpstreamReply,
-} from "./config/code.ts";
-export type { Config, ConnectorConfig, Operation } from "./config/types.ts";
+} from "./core/config/code.ts";
+export type { Config, ConnectorConfig, Operation } from "./core/config/types.ts";
 export { InvalidArguments } from "./core/refusal.ts";
-export { isMasked, mask } from "./redaction/mask.ts";
-export { isObject, type Json, type JsonObject } from "./support/json.ts";
+export { isObject, type Json, type JsonObject } from "./lib/json.ts";
+export { isMasked, mask } from "./lib/redaction/mask.ts";
 
 /** Adds types to a config, and nothing else. */
 export function defineConfig(config: Config): Config {

@@ -1,6 +1,6 @@
-import type { Catalog } from "./catalog/types.ts";
-import type { Config } from "./config/types.ts";
 import { activate } from "./core/active.ts";
+import type { Catalog } from "./core/catalog.ts";
+import type { Config } from "./core/config/types.ts";
 import type { Env } from "./core/env.ts";
 import { createDeployment } from "./deployment.ts";
 import { route } from "./edge/router.ts";

@@ -8,28 +8,20 @@ const SRC = resolve(import.meta.dirname, "../src");
 const LAYERS = [
   ["cli", "compile", "main.ts", "worker.ts"],
   ["edge"],
-  ["oauth", "console"],
   ["deployment.ts"],
   ["mcp"],
-  ["auth"],
-  ["builtin"],
   ["pipeline"],
-  ["registry", "connectors"],
+  ["connectors"],
   ["state"],
+  ["strategy"],
   ["core", "index.ts"],
-  ["schema", "strategy", "redaction", "results", "search", "catalog", "config", "support"],
+  ["lib"],
 ];
 
-/** Types vanish at run time, and `Refusal` is how any layer says no. */
 function importsOf(file: string): string[] {
   const source = readFileSync(join(SRC, file), "utf8");
-  const specifiers = [...source.matchAll(/^(?:import|export) (?!type )[^;]*?from "([^"]+)"/gm)].map(
-    ([, from]) => from!,
-  );
-  const resolved = specifiers.map((from) =>
-    from.startsWith(".") ? relative(SRC, resolve(SRC, dirname(file), from)) : from,
-  );
-  return resolved.filter((target) => target !== "core/refusal.ts");
+  const specifiers = [...source.matchAll(/^(?:import|export) [^;]*?from "([^"]+)"/gm)].map(([, from]) => from!);
+  return specifiers.map((from) => (from.startsWith(".") ? relative(SRC, resolve(SRC, dirname(file), from)) : from));
 }
 
 const files = readdirSync(SRC, { recursive: true, encoding: "utf8" }).filter((file) => /(?<!\.d)\.ts$/.test(file));

@@ -1,5 +1,5 @@
 import { UserError } from "../compile/user-error.ts";
-import { clip } from "../support/text.ts";
+import { clip } from "../lib/text.ts";
 
 export interface TenantRow {
   id: string;

@@ -1,6 +1,7 @@
 import { type Command, Option } from "commander";
-import { digestOf, OUR_PREFIX, tenantInKey } from "../auth/key-format.ts";
 import { UserError } from "../compile/user-error.ts";
+import { OUR_PREFIX } from "../core/keys.ts";
+import { digestOf, tenantInKey } from "../edge/auth/key-format.ts";
 import { AdminClient } from "./admin-client.ts";
 import { httpUrl } from "./options.ts";
 

@@ -1,7 +1,7 @@
 import type { Tool } from "@modelcontextprotocol/client";
 import { type Report, UserError } from "../compile/index.ts";
-import { takesCallerKey } from "../config/credentials.ts";
-import type { Surface } from "../config/types.ts";
+import { takesCallerKey } from "../core/config/credentials.ts";
+import type { Surface } from "../core/config/types.ts";
 import { listedTools } from "./listing.ts";
 import { callerKey, KEY_VARIABLE } from "./local/variables.ts";
 import type { SourceOptions } from "./options.ts";

@@ -1,4 +1,4 @@
-import type { Surface } from "../config/types.ts";
+import type { Surface } from "../core/config/types.ts";
 
 /** A config of one connector, as the command line's options describe it. */
 export interface ConfigPlan {

@@ -1,6 +1,6 @@
 import type { Tool as ListedTool } from "@modelcontextprotocol/server";
-import type { Catalog } from "../catalog/types.ts";
-import type { Config, Surface } from "../config/types.ts";
+import type { Catalog } from "../core/catalog.ts";
+import type { Config, Surface } from "../core/config/types.ts";
 import type { Scope } from "../core/scope.ts";
 import { createDeployment } from "../deployment.ts";
 import { leanTools } from "../mcp/lean/definitions.ts";
@@ -13,7 +13,7 @@ export async function listedTools(config: Config, catalog: Catalog, surface: Sur
   if (surface === "lean") return leanTools(config);
   const deployment = createDeployment(config, catalog);
   const scope = { deployment, caller: { kind: "own" }, selectors: {} } as Scope;
-  const local = deployment.connectors.filter(({ kind }) => kind !== "remote");
+  const local = deployment.connectors.filter(({ traits }) => !traits.listsLive);
   const tools = (await Promise.all(local.map((connector) => visibleTools(scope, connector)))).flat();
   return tools.map((tool) => listed(tool, strategiesOf(scope, "")));
 }

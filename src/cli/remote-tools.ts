@@ -1,7 +1,7 @@
 import { Client, StreamableHTTPClientTransport, type Tool } from "@modelcontextprotocol/client";
-import type { Auth, ConnectorConfig, Effect } from "../config/types.ts";
 import { NO_CREDENTIAL, present } from "../connectors/credential.ts";
 import { effectOf, localNameOf, operationOf } from "../connectors/remote/tool.ts";
+import type { Auth, ConnectorConfig, Effect } from "../core/config/types.ts";
 import { manifest } from "./package.ts";
 
 const TIMEOUT_MS = 10_000;

@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import { existsSync } from "node:fs";
 import { basename, dirname, join, parse, resolve } from "node:path";
 import { type Compiled, compile, configFiles, loadConfig, UserError } from "../compile/index.ts";
-import type { Config } from "../config/types.ts";
+import type { Config } from "../core/config/types.ts";
 import { type ConfigPlan, configText } from "./config-text.ts";
 import { inScratchFolder, writeFiles } from "./files.ts";
 import type { SourceOptions } from "./options.ts";

@@ -1,4 +1,4 @@
-import type { Config } from "../config/types.ts";
+import type { Config } from "../core/config/types.ts";
 
 /** Applies `--upstream` to the first connector. The Worker that `dev` generates runs this too, so it imports nothing. */
 export function withUpstream(config: Config, url: string | undefined): Config {

@@ -1,10 +1,10 @@
-import type { CatalogConnector } from "../catalog/types.ts";
-import { BEARER } from "../config/credentials.ts";
-import type { Auth, ConnectorConfig } from "../config/types.ts";
-import { shorten } from "../schema/publish-text.ts";
-import { objectOf } from "../support/json.ts";
-import { didYouMean } from "../support/nearest.ts";
-import { splitPath } from "../support/paths.ts";
+import type { CatalogConnector } from "../core/catalog.ts";
+import { BEARER } from "../core/config/credentials.ts";
+import type { Auth, ConnectorConfig } from "../core/config/types.ts";
+import { objectOf } from "../lib/json.ts";
+import { didYouMean } from "../lib/nearest.ts";
+import { splitPath } from "../lib/paths.ts";
+import { shorten } from "../lib/schema/publish-text.ts";
 import type { Description } from "./openapi/load.ts";
 import { textOf } from "./openapi/nodes.ts";
 import { type Failure, type Listing, listOperations } from "./openapi/operations.ts";

@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
-import type { Catalog } from "../catalog/types.ts";
-import { takesCallerKey } from "../config/credentials.ts";
-import type { Config } from "../config/types.ts";
+import type { Catalog } from "../core/catalog.ts";
+import { takesCallerKey } from "../core/config/credentials.ts";
+import type { Config } from "../core/config/types.ts";
 import { type CompiledConnector, compileConnector } from "./connector.ts";
 import { loadDescription } from "./openapi/load.ts";
 import { OWN_PACKAGE } from "./package.ts";

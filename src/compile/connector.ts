@@ -1,7 +1,7 @@
-import type { CatalogConnector, CatalogTool } from "../catalog/types.ts";
-import { BEARER } from "../config/credentials.ts";
-import type { ConnectorConfig } from "../config/types.ts";
-import { didYouMean } from "../support/nearest.ts";
+import type { CatalogConnector, CatalogTool } from "../core/catalog.ts";
+import { BEARER } from "../core/config/credentials.ts";
+import type { ConnectorConfig } from "../core/config/types.ts";
+import { didYouMean } from "../lib/nearest.ts";
 import { type Api, compileApi } from "./api.ts";
 import type { Description } from "./openapi/load.ts";
 import { withoutTrailingSlash } from "./openapi/servers.ts";

@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import type { BuildFailure } from "esbuild";
-import { configProblems } from "../config/schema.ts";
-import type { Config } from "../config/types.ts";
+import { configProblems } from "../core/config/schema.ts";
+import type { Config } from "../core/config/types.ts";
 import { PACKAGE_ALIASES } from "./package.ts";
 import { decodeText, encodingOf, readBytes } from "./read.ts";
 import { messageOf, UserError } from "./user-error.ts";

@@ -1,4 +1,4 @@
-import type { ConnectorConfig, Effect } from "../config/types.ts";
+import type { ConnectorConfig, Effect } from "../core/config/types.ts";
 
 export interface Report {
   /** The tools that callers can list. A code tool has no route. */

@@ -1,4 +1,4 @@
-import type { Config } from "../config/types.ts";
+import type { Config } from "../core/config/types.ts";
 import { HISTORY_TOOL, TASK_TOOL, UNDO_TOOL } from "../core/own-names.ts";
 import { checkStrategy, type KnownInput } from "../strategy/check.ts";
 import { parseStrategy } from "../strategy/parse.ts";

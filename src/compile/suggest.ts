@@ -1,4 +1,4 @@
-import type { ConnectorConfig } from "../config/types.ts";
+import type { ConnectorConfig } from "../core/config/types.ts";
 import type { ApiOperation } from "./openapi/operations.ts";
 import type { Replies } from "./openapi/replies.ts";
 

@@ -1,4 +1,4 @@
-import type { ConnectorConfig } from "../config/types.ts";
+import type { ConnectorConfig } from "../core/config/types.ts";
 import { type Env, variable } from "../core/env.ts";
 import { Refusal } from "../core/refusal.ts";
 

@@ -1,11 +1,11 @@
-import type { Auth } from "../config/types.ts";
+import type { Auth } from "../core/config/types.ts";
 import type { Connector } from "../core/connector.ts";
 import { variable } from "../core/env.ts";
 import { Refusal } from "../core/refusal.ts";
 import type { Scope } from "../core/scope.ts";
+import { base64 } from "../lib/bytes.ts";
 import { snapshotOf } from "../state/snapshots.ts";
 import { credentials } from "../state/vault.ts";
-import { base64 } from "../support/bytes.ts";
 
 /** A key, as it will travel. */
 export interface Credential {
@@ -64,7 +64,7 @@ function operatorKey({ env }: Scope, name: string): string {
   return key;
 }
 
-async function storedKey(scope: Scope, { id, kind }: Connector): Promise<string> {
+async function storedKey(scope: Scope, { id, traits }: Connector): Promise<string> {
   const record = credentials.inSnapshot(scope, await snapshotOf(scope), id);
   // An OAuth token is for the server that issued it, and the connector may point elsewhere by now.
   const stored = record?.meta.kind === "key" ? record : undefined;
@@ -75,6 +75,6 @@ async function storedKey(scope: Scope, { id, kind }: Connector): Promise<string>
     : `No credential is stored for ${id}`;
   throw new Refusal(
     "credential_required",
-    `${problem}. Ask the user to ${kind === "remote" ? "sign in or " : ""}add one at ${connectionsLink(scope, id)}, and not to paste it here.`,
+    `${problem}. Ask the user to ${traits.takesSignIn ? "sign in or " : ""}add one at ${connectionsLink(scope, id)}, and not to paste it here.`,
   );
 }

@@ -1,4 +1,4 @@
-import type { ConnectorConfig } from "../config/types.ts";
+import type { ConnectorConfig } from "../core/config/types.ts";
 import type { Runtime, Visit } from "../core/scope.ts";
 
 export type Outbound = Pick<Runtime, "deployment"> & Pick<Visit, "forwarded" | "trace">;

@@ -1,7 +1,7 @@
 import type { Connector } from "../core/connector.ts";
 import type { Scope } from "../core/scope.ts";
-import { SecretNames } from "../redaction/names.ts";
-import { Redactor } from "../redaction/redactor.ts";
+import { SecretNames } from "../lib/redaction/names.ts";
+import { Redactor } from "../lib/redaction/redactor.ts";
 
 const namesByConnector = new WeakMap<Connector, SecretNames>();
 

@@ -1,8 +1,8 @@
-import type { Store } from "../config/code.ts";
+import type { Store } from "../core/config/code.ts";
+import { sha256 } from "../lib/crypto.ts";
+import type { Json } from "../lib/json.ts";
 import { RecordSet } from "../state/record-set.ts";
 import type { TenantRef } from "../state/tenant-stub.ts";
-import { sha256 } from "../support/crypto.ts";
-import type { Json } from "../support/json.ts";
 
 const values = new RecordSet<null, Json>("store");
 const MOST_VALUES = 100;

@@ -1,9 +1,9 @@
-import type { CatalogConnector } from "../catalog/types.ts";
-import type { ConnectorConfig } from "../config/types.ts";
+import type { CatalogConnector } from "../core/catalog.ts";
+import type { ConnectorConfig } from "../core/config/types.ts";
 import type { Connector } from "../core/connector.ts";
 import { isDone } from "../core/outcome.ts";
-import { isExactNumber } from "../support/json.ts";
-import { splitPath, valueAt } from "../support/paths.ts";
+import { isExactNumber } from "../lib/json.ts";
+import { splitPath, valueAt } from "../lib/paths.ts";
 import { remoteUrl, requireHttp } from "./base-url.ts";
 import { present } from "./credential.ts";
 import { exchange } from "./rest/exchange.ts";

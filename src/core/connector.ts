@@ -1,16 +1,16 @@
 import type { Tool as ListedTool } from "@modelcontextprotocol/server";
-import type { ToolDetail } from "../catalog/types.ts";
-import type { CodeTool, Reversal, ToolContext } from "../config/code.ts";
-import type { ConnectorConfig, Effect, ToolRules } from "../config/types.ts";
-import type { ArgumentSchema } from "../schema/arguments.ts";
-import type { Json, JsonObject } from "../support/json.ts";
+import type { Json, JsonObject } from "../lib/json.ts";
+import type { ArgumentSchema } from "./argument-schema.ts";
+import type { ToolDetail } from "./catalog.ts";
+import type { CodeTool, Reversal, ToolContext } from "./config/code.ts";
+import type { ConnectorConfig, Effect, ToolRules } from "./config/types.ts";
 import type { Outcome, Reply } from "./outcome.ts";
 import type { Round, Scope } from "./scope.ts";
 
 /** A source of tools. Connectors know how to send a call, and nothing of whether it may be sent. */
 export interface Connector {
   readonly id: string;
-  readonly kind: "rest" | "remote" | "builtin";
+  readonly traits: Traits;
   readonly config: ConnectorConfig;
   /** One line on what it is for. */
   readonly about: string;
@@ -18,6 +18,18 @@ export interface Connector {
   tools(scope: Scope): ToolTable | Promise<ToolTable>;
   /** Works out what would be sent, without sending. Throws a `Refusal` when it cannot be. */
   prepare(draft: Draft): Promise<Prepared>;
+}
+
+/** What a connector can do. Code asks these, and never which class a connector is. */
+export interface Traits {
+  /** Its calls leave toolweir. Our own tools have no upstream, and change one only through another call. */
+  hasUpstream: boolean;
+  /** It asks its upstream for its tools, so listing them takes time and may fail, and the build has not checked them. */
+  listsLive: boolean;
+  /** Its replies are usually JSON, so its reads advertise `_select`. */
+  repliesInJson: boolean;
+  /** A person can sign in to its upstream, in place of storing a key. */
+  takesSignIn: boolean;
 }
 
 /** By name, in a stable order. */

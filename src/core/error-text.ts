@@ -1,5 +1,5 @@
-import { isObject, type Json, type JsonObject, objectOf } from "../support/json.ts";
-import { clip, oneLine } from "../support/text.ts";
+import { isObject, type Json, type JsonObject, objectOf } from "../lib/json.ts";
+import { clip, oneLine } from "../lib/text.ts";
 import type { Failed } from "./outcome.ts";
 
 const LONGEST_PART = 1000;

@@ -1,4 +1,4 @@
-import type { Json } from "../support/json.ts";
+import type { Json } from "../lib/json.ts";
 
 /** One structured line. Callers pass no argument values, and nothing that has not been redacted. */
 export function log(event: string, fields: Record<string, Json | undefined> = {}): void {

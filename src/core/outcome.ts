@@ -1,6 +1,6 @@
 import type { ContentBlock, InputRequests } from "@modelcontextprotocol/server";
-import type { Problem } from "../config/code.ts";
-import { type Json, type JsonObject, tryParseJson } from "../support/json.ts";
+import { type Json, type JsonObject, tryParseJson } from "../lib/json.ts";
+import type { Problem } from "./config/code.ts";
 import type { Refusal, RefusalCode } from "./refusal.ts";
 
 /** How a call ended. Stages pass these to each other, and only `toResult` turns one into text. */

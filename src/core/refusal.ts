@@ -16,6 +16,8 @@ export interface RefusalDetail {
   retryAfter?: number;
 }
 
+export const SUSPENDED = "This tenant is suspended. Only the operator can change that.";
+
 /** Thrown by any stage before the send, to end a call with nothing sent. The message is written for the model. */
 export class Refusal extends Error {
   readonly code: RefusalCode;
@@ -34,3 +36,6 @@ export class InvalidArguments extends Refusal {
     super("invalid_arguments", message);
   }
 }
+
+/** The caller named something that is not there, which over plain HTTP is a 404. */
+export class NotFound extends InvalidArguments {}

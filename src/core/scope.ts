@@ -1,9 +1,8 @@
 import type { ClientCapabilities, LoggingLevel, Progress } from "@modelcontextprotocol/server";
-import type { Catalog } from "../catalog/types.ts";
-import type { Limits } from "../config/limits.ts";
-import type { Config, Surface } from "../config/types.ts";
-import type { Strategy } from "../strategy/types.ts";
-import type { Json, JsonObject } from "../support/json.ts";
+import type { Json, JsonObject } from "../lib/json.ts";
+import type { Catalog } from "./catalog.ts";
+import type { Limits } from "./config/limits.ts";
+import type { Config, Surface } from "./config/types.ts";
 import type { Connector } from "./connector.ts";
 import type { Env } from "./env.ts";
 import type { RoundState } from "./outcome.ts";
@@ -14,8 +13,6 @@ export interface Deployment {
   catalog: Catalog;
   limits: Limits;
   surface: Surface;
-  /** The operator's. */
-  strategy?: Strategy;
   /** In the config's order, then our own. */
   connectors: Connector[];
   /** The one that takes the caller's own key. */
@@ -32,6 +29,8 @@ export interface Caller {
   vouched: boolean;
   /** What the caller presented. Only an `own` key ever goes upstream. */
   key?: string;
+  /** The id of the issued key or the grant, whose record must still stand for the caller to get in. */
+  record?: { kind: string; id: string };
   /** The grant itself allows no writes. */
   readonly?: boolean;
   /** Forwarded headers that the grant fixes, since they chose its account. */

@@ -1,20 +1,20 @@
 import { type IRequest, IttyRouter } from "itty-router";
-import type { Arrival } from "../auth/arrival.ts";
-import { readText } from "../auth/body.ts";
-import { HttpError } from "../auth/http-error.ts";
-import { checkedLabel, issueKey, listKeys, revokeKey, shownKey } from "../auth/issued-keys.ts";
-import { bearerToken } from "../auth/presented-key.ts";
 import { variable } from "../core/env.ts";
+import { sameSecret } from "../lib/crypto.ts";
+import { isObject, tryParseJson } from "../lib/json.ts";
+import { clip } from "../lib/text.ts";
 import { tenantList } from "../state/directory-stubs.ts";
 import { forgetSnapshot } from "../state/snapshots.ts";
 import type { Snapshot } from "../state/tenant/tenant.ts";
 import { ANONYMOUS_TENANT, isAccount, isNamed, tenantNamed } from "../state/tenant-id.ts";
 import { type TenantRef, tenantOf } from "../state/tenant-stub.ts";
-import { sameSecret } from "../support/crypto.ts";
-import { isObject, tryParseJson } from "../support/json.ts";
-import { clip } from "../support/text.ts";
-import { dispatch } from "./dispatch.ts";
-import { decodeSegment, json, jsonLines } from "./plain.ts";
+import { checkedLabel, issueKey, listKeys, revokeKey, shownKey } from "./auth/issued-keys.ts";
+import { bearerToken } from "./auth/presented-key.ts";
+import type { Arrival } from "./http/arrival.ts";
+import { readText } from "./http/body.ts";
+import { dispatch } from "./http/dispatch.ts";
+import { HttpError } from "./http/http-error.ts";
+import { decodeSegment, json, jsonLines } from "./http/plain.ts";
 import { exportTenant, tenantSummary } from "./tenants.ts";
 
 /** Each tenant on a page costs an object call. */

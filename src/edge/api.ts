@@ -1,17 +1,17 @@
 import { type IRequest, IttyRouter } from "itty-router";
-import type { Arrival } from "../auth/arrival.ts";
-import { authenticateOwner } from "../auth/authenticate.ts";
-import { readText } from "../auth/body.ts";
-import { HttpError } from "../auth/http-error.ts";
-import { issueAgentKey, listKeys, revokeKey, shownKey } from "../auth/issued-keys.ts";
-import { presentedKey } from "../auth/presented-key.ts";
-import { removeCredential, storeCredential } from "../auth/vault.ts";
-import { scopeOf, visitOf } from "../auth/visit.ts";
+import { removeCredential, storeCredential } from "../connectors/vault/store.ts";
 import type { Scope } from "../core/scope.ts";
 import { historyLines } from "../pipeline/history.ts";
 import { LARGEST_STRATEGY, saveStrategy, tenantStrategy } from "../pipeline/policy/save.ts";
-import { dispatch } from "./dispatch.ts";
-import { decodeSegment, jsonLines, plain } from "./plain.ts";
+import { authenticateOwner } from "./auth/authenticate.ts";
+import { issueAgentKey, listKeys, revokeKey, shownKey } from "./auth/issued-keys.ts";
+import { presentedKey } from "./auth/presented-key.ts";
+import { scopeOf, visitOf } from "./auth/visit.ts";
+import type { Arrival } from "./http/arrival.ts";
+import { readText } from "./http/body.ts";
+import { dispatch } from "./http/dispatch.ts";
+import { HttpError } from "./http/http-error.ts";
+import { decodeSegment, jsonLines, plain } from "./http/plain.ts";
 
 const LARGEST_LINE = 16_384;
 

@@ -1,13 +1,13 @@
-import type { Arrival } from "../auth/arrival.ts";
-import { discardBody } from "../auth/body.ts";
-import { HttpError } from "../auth/http-error.ts";
-import { serveConsole, serveFrontPage } from "../console/index.ts";
-import { serveOAuth } from "../oauth/index.ts";
 import { serveAdmin } from "./admin.ts";
 import { serveApi } from "./api.ts";
-import { jsonRpcError, plainError } from "./errors.ts";
+import { serveConsole, serveFrontPage } from "./console/index.ts";
+import type { Arrival } from "./http/arrival.ts";
+import { discardBody } from "./http/body.ts";
+import { jsonRpcError, plainError } from "./http/errors.ts";
+import { HttpError } from "./http/http-error.ts";
+import { allowOrigin, checkHost, checkOrigin, preflight } from "./http/origins.ts";
 import { serveMcp } from "./mcp.ts";
-import { allowOrigin, checkHost, checkOrigin, preflight } from "./origins.ts";
+import { serveOAuth } from "./oauth/index.ts";
 import { checkSettings } from "./settings.ts";
 
 /** Everything under one first path segment. */

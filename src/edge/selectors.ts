@@ -1,6 +1,6 @@
-import type { Arrival } from "../auth/arrival.ts";
-import { HttpError } from "../auth/http-error.ts";
 import type { Selectors } from "../core/scope.ts";
+import type { Arrival } from "./http/arrival.ts";
+import { HttpError } from "./http/http-error.ts";
 
 const MOST_NAMES = 500;
 const HEADERS = ["surface", "readonly", "toolsets", "tools", "exclude-tools"].map((name) => `x-mcp-${name}`);

@@ -1,8 +1,8 @@
-import type { Arrival } from "../auth/arrival.ts";
-import { HttpError } from "../auth/http-error.ts";
 import { isOn, variable } from "../core/env.ts";
+import { isLocalhost } from "../lib/hosts.ts";
 import { secretsOf } from "../state/seal.ts";
-import { isLocalhost } from "../support/hosts.ts";
+import type { Arrival } from "./http/arrival.ts";
+import { HttpError } from "./http/http-error.ts";
 
 /** A deployment that lacks a setting serves nobody, and names the setting. */
 export function checkSettings({ env, url, deployment: { config } }: Arrival): void {

@@ -1,9 +1,9 @@
-import { listKeys, shownKey } from "../auth/issued-keys.ts";
 import { historyLines } from "../pipeline/history.ts";
 import { readStored } from "../pipeline/policy/strategies.ts";
 import type { Snapshot } from "../state/tenant/tenant.ts";
 import type { TenantRef } from "../state/tenant-stub.ts";
 import { credentials } from "../state/vault.ts";
+import { listKeys, shownKey } from "./auth/issued-keys.ts";
 
 export function tenantSummary(id: string, { createdAt, suspended, records }: Snapshot): Record<string, unknown> {
   const count = (kind: string): number => records.filter((record) => record.kind === kind).length;

@@ -1,4 +1,4 @@
-import { SECOND } from "../config/limits.ts";
+import { SECOND } from "../lib/time.ts";
 import { EVENT_STREAM_HEADERS, frame, isEventStream, openEventStream, pour } from "./event-stream.ts";
 
 /** The reply types that a client takes. */

@@ -1,6 +1,6 @@
 import { type McpServer, ProtocolError, ProtocolErrorCode } from "@modelcontextprotocol/server";
-import { isObject, listOf, tryParseJson } from "../support/json.ts";
-import { clip } from "../support/text.ts";
+import { isObject, listOf, tryParseJson } from "../lib/json.ts";
+import { clip } from "../lib/text.ts";
 
 type Handler = (request: unknown, context: unknown) => unknown;
 

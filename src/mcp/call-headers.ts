@@ -5,9 +5,9 @@ import {
   McpServer,
 } from "@modelcontextprotocol/server";
 import type { Scope } from "../core/scope.ts";
+import type { JsonObject } from "../lib/json.ts";
+import { valueAt } from "../lib/paths.ts";
 import { findTool } from "../pipeline/find.ts";
-import type { JsonObject } from "../support/json.ts";
-import { valueAt } from "../support/paths.ts";
 import { MODERN } from "./call-servers.ts";
 import { remotesOf } from "./relay/remotes.ts";
 

@@ -5,8 +5,8 @@ import {
   ProtocolErrorCode,
   type TransportSendOptions,
 } from "@modelcontextprotocol/server";
-import { SECOND } from "../config/limits.ts";
 import type { Scope } from "../core/scope.ts";
+import { SECOND } from "../lib/time.ts";
 import type { Answer } from "./answer.ts";
 import { CallReply, type Pace, requestIdOf } from "./call-reply.ts";
 import { authInfoOf, type Inbound } from "./client.ts";

@@ -10,7 +10,7 @@ import {
 import { z } from "zod";
 import type { Client, Scope } from "../core/scope.ts";
 import { traceOf } from "../core/trace.ts";
-import { isObject, type Json, type JsonObject } from "../support/json.ts";
+import { isObject, type Json, type JsonObject } from "../lib/json.ts";
 import { roundOf } from "./rounds.ts";
 
 const LEVELS: LoggingLevel[] = ["debug", "info", "notice", "warning", "error", "critical", "alert", "emergency"];

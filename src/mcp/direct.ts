@@ -2,12 +2,12 @@ import { type Tool as ListedTool, ProtocolError, ProtocolErrorCode } from "@mode
 import type { Tool } from "../core/connector.ts";
 import type { Outcome } from "../core/outcome.ts";
 import type { Scope } from "../core/scope.ts";
+import type { JsonObject } from "../lib/json.ts";
+import { didYouMean } from "../lib/nearest.ts";
+import { clip } from "../lib/text.ts";
 import { callTool } from "../pipeline/call.ts";
 import { allVisibleTools, findTool } from "../pipeline/find.ts";
 import { strategiesInForce } from "../pipeline/policy/strategies.ts";
-import type { JsonObject } from "../support/json.ts";
-import { didYouMean } from "../support/nearest.ts";
-import { clip } from "../support/text.ts";
 import { listed } from "./publish.ts";
 import { refreshedWarnings } from "./relay/remotes.ts";
 import type { ToolSurface } from "./surface.ts";

@@ -1,15 +1,15 @@
 import { createMcpHandler, InMemoryServerEventBus, type ServerEvent } from "@modelcontextprotocol/server";
-import { whileAdmitted } from "../auth/still-admitted.ts";
-import { SECOND } from "../config/limits.ts";
 import type { Scope } from "../core/scope.ts";
+import type { Json, JsonObject } from "../lib/json.ts";
+import { valueAt } from "../lib/paths.ts";
+import { SECOND } from "../lib/time.ts";
 import { publish, subscribe } from "../state/events.ts";
-import type { Json, JsonObject } from "../support/json.ts";
-import { valueAt } from "../support/paths.ts";
 import { EVENT_STREAM_HEADERS, type EventStream, frame, isEventStream, openEventStream, pour } from "./event-stream.ts";
 import { remotesOf } from "./relay/remotes.ts";
 import { SessionWatch } from "./relay/session-watch.ts";
 import { watchForListener } from "./relay/watches.ts";
 import { createServer } from "./server.ts";
+import { whileAdmitted } from "./still-admitted.ts";
 
 // Both kinds of long-lived stream are held by the Worker, where waiting is free, and fed by the tenant's socket.
 

@@ -4,7 +4,7 @@ import {
   ProtocolError,
   ProtocolErrorCode,
 } from "@modelcontextprotocol/server";
-import type { Prompt } from "../config/code.ts";
+import type { Prompt } from "../core/config/code.ts";
 import type { Deployment } from "../core/scope.ts";
 
 /** The prompts that the config declares. */

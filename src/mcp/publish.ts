@@ -1,10 +1,10 @@
 import type { Tool as ListedTool } from "@modelcontextprotocol/server";
 import type { Tool } from "../core/connector.ts";
 import { TASK_TOOL } from "../core/own-names.ts";
+import { isObject, type JsonObject } from "../lib/json.ts";
 import { confirmSetting, mayNeedConfirmation } from "../pipeline/needs-confirmation.ts";
 import { rulesAsk } from "../pipeline/policy/rules.ts";
 import type { InForce } from "../pipeline/policy/strategies.ts";
-import { isObject, type JsonObject } from "../support/json.ts";
 
 const SELECT = { type: "string", description: "JMESPath, to return only part of the result." };
 const CONFIRM = { type: "string", description: "The token from this call's preview, once the user has agreed." };
@@ -13,10 +13,10 @@ const CONFIRM = { type: "string", description: "The token from this call's previ
 export function publishedInput(tool: Tool, strategies: InForce[]): JsonObject {
   const { connector, detail, effect } = tool;
   const ours: JsonObject = {};
-  if (connector.kind === "rest" && effect === "read") ours._select = SELECT;
+  if (connector.traits.repliesInJson && effect === "read") ours._select = SELECT;
   const takesToken =
     (mayNeedConfirmation(tool) || rulesAsk({ tool }, strategies)) && confirmSetting(tool).by === "caller";
-  if (takesToken || (connector.kind === "builtin" && effect !== "read"))
+  if (takesToken || (!connector.traits.hasUpstream && effect !== "read"))
     ours[connector.config.confirmAlias ?? "_confirm"] = CONFIRM;
   const { properties } = detail.published;
   return { ...detail.published, properties: { ...(isObject(properties) && properties), ...ours } };

@@ -5,12 +5,12 @@ import {
   ProtocolErrorCode,
   type ServerContext,
 } from "@modelcontextprotocol/server";
-import { MINUTE } from "../config/limits.ts";
 import type { NeedsInput, RoundState } from "../core/outcome.ts";
 import type { Round, Scope } from "../core/scope.ts";
+import { sha256 } from "../lib/crypto.ts";
+import { canonicalJson, type Json } from "../lib/json.ts";
+import { MINUTE } from "../lib/time.ts";
 import { seal, unseal } from "../state/seal.ts";
-import { sha256 } from "../support/crypto.ts";
-import { canonicalJson, type Json } from "../support/json.ts";
 
 const STATE_LIFE = 15 * MINUTE;
 

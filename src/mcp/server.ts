@@ -7,12 +7,12 @@ import {
   type ServerContext,
   type ServerOptions,
 } from "@modelcontextprotocol/server";
-import { taskNews } from "../builtin/task-news.ts";
-import { MINUTE } from "../config/limits.ts";
 import { isFailed, type Outcome, refused, withNotes } from "../core/outcome.ts";
 import { Refusal } from "../core/refusal.ts";
 import type { Deployment, Scope } from "../core/scope.ts";
-import { isObject, type Json, type JsonObject } from "../support/json.ts";
+import { isObject, type Json, type JsonObject } from "../lib/json.ts";
+import { MINUTE } from "../lib/time.ts";
+import { taskNews } from "../pipeline/tasks/news.ts";
 import { explainBadParams } from "./bad-params.ts";
 import { inboundOf, scopeOfRequest } from "./client.ts";
 import { direct } from "./direct.ts";

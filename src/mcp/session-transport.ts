@@ -7,8 +7,8 @@ import {
   type TransportSendOptions,
   WebStandardStreamableHTTPServerTransport,
 } from "@modelcontextprotocol/server";
-import { SECOND } from "../config/limits.ts";
-import { isObject, type Json } from "../support/json.ts";
+import { isObject, type Json } from "../lib/json.ts";
+import { SECOND } from "../lib/time.ts";
 import { type Accepts, type Answer, answerOf, requestForTransport } from "./answer.ts";
 import { CallReply, type Pace, requestIdOf } from "./call-reply.ts";
 import { authInfoOf, type Inbound } from "./client.ts";

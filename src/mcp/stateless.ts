@@ -1,7 +1,7 @@
 import { createMcpHandler, type JSONRPCRequest } from "@modelcontextprotocol/server";
-import { SECOND } from "../config/limits.ts";
 import type { Scope } from "../core/scope.ts";
-import { isObject, type Json } from "../support/json.ts";
+import { isObject, type Json } from "../lib/json.ts";
+import { SECOND } from "../lib/time.ts";
 import { type Accepts, answerOf, requestForTransport, responseOf } from "./answer.ts";
 import { headerRefusal } from "./call-headers.ts";
 import { runCall } from "./call-servers.ts";

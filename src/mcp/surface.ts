@@ -1,7 +1,7 @@
 import type { Tool as ListedTool } from "@modelcontextprotocol/server";
 import type { Outcome } from "../core/outcome.ts";
 import type { Scope } from "../core/scope.ts";
-import type { JsonObject } from "../support/json.ts";
+import type { JsonObject } from "../lib/json.ts";
 
 /** One way of showing the tools to a client. */
 export interface ToolSurface {

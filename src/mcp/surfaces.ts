@@ -1,4 +1,4 @@
-import type { Surface } from "../config/types.ts";
+import type { Surface } from "../core/config/types.ts";
 import type { Scope } from "../core/scope.ts";
 import { direct } from "./direct.ts";
 import { lean } from "./lean/surface.ts";

@@ -1,11 +1,9 @@
-import { Refusal } from "../core/refusal.ts";
+import { Refusal, SUSPENDED } from "../core/refusal.ts";
 import { checkRate } from "../state/rate.ts";
 import { snapshotOf } from "../state/snapshots.ts";
 import type { Snapshot } from "../state/tenant/tenant.ts";
 import { forbiddenBecause, hiddenBecause } from "./selectors.ts";
 import type { Call } from "./types.ts";
-
-export const SUSPENDED = "This tenant is suspended. Only the operator can change that.";
 
 /** Whether this caller may call this tool at all, now. */
 export async function checkAccess({ scope, tool, via }: Call): Promise<Snapshot> {

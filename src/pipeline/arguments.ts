@@ -1,11 +1,11 @@
 import type { Tool } from "../core/connector.ts";
 import { InvalidArguments } from "../core/refusal.ts";
-import { isMasked } from "../redaction/mask.ts";
-import { isExactNumber, isObject, type Json, type JsonObject, tryParseJson } from "../support/json.ts";
-import { didYouMean } from "../support/nearest.ts";
-import { foldName, splitPath, valueAt, withoutField, withValueAt } from "../support/paths.ts";
-import { stringsIn } from "../support/strings.ts";
-import { clip } from "../support/text.ts";
+import { isExactNumber, isObject, type Json, type JsonObject, tryParseJson } from "../lib/json.ts";
+import { didYouMean } from "../lib/nearest.ts";
+import { foldName, splitPath, valueAt, withoutField, withValueAt } from "../lib/paths.ts";
+import { isMasked } from "../lib/redaction/mask.ts";
+import { stringsIn } from "../lib/strings.ts";
+import { clip } from "../lib/text.ts";
 import { openHandles } from "./handles.ts";
 import type { Call, Controls } from "./types.ts";
 

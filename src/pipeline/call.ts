@@ -1,5 +1,5 @@
-import type { ToolContext } from "../config/code.ts";
 import { credentialFor } from "../connectors/credential.ts";
+import type { ToolContext } from "../core/config/code.ts";
 import { logFault } from "../core/log.ts";
 import { type Outcome, refused, StepEnded } from "../core/outcome.ts";
 import { Refusal } from "../core/refusal.ts";

@@ -1,10 +1,10 @@
-import type { CallInfo, ToolContext } from "../config/code.ts";
+import type { CallInfo, ToolContext } from "../core/config/code.ts";
 import type { Tool } from "../core/connector.ts";
 import { variable } from "../core/env.ts";
 import { dataOf, isDone, type Outcome, StepEnded } from "../core/outcome.ts";
 import { Refusal } from "../core/refusal.ts";
 import type { Scope } from "../core/scope.ts";
-import type { Json, JsonObject } from "../support/json.ts";
+import type { Json, JsonObject } from "../lib/json.ts";
 import { siblingTool } from "./find.ts";
 import { handleFor } from "./handles.ts";
 import type { Call, CallRequest } from "./types.ts";

@@ -1,6 +1,6 @@
 import type { Tool } from "../core/connector.ts";
 import type { Outcome } from "../core/outcome.ts";
-import type { JsonObject } from "../support/json.ts";
+import type { JsonObject } from "../lib/json.ts";
 import { alone } from "./context.ts";
 import type { ReadyCall } from "./types.ts";
 

@@ -1,10 +1,10 @@
-import type { Effect } from "../config/types.ts";
+import type { Effect } from "../core/config/types.ts";
 import { errorText } from "../core/error-text.ts";
 import { isFailed, type Outcome } from "../core/outcome.ts";
 import type { Role } from "../core/scope.ts";
-import { cutJson } from "../results/cut.ts";
-import { type Json, parseJson } from "../support/json.ts";
-import { clip } from "../support/text.ts";
+import { type Json, parseJson } from "../lib/json.ts";
+import { cutJson } from "../lib/results/cut.ts";
+import { clip } from "../lib/text.ts";
 import type { CallRequest, ReadyCall, Via } from "./types.ts";
 
 const ARGUMENT_BYTES = 4000;

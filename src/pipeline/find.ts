@@ -1,7 +1,7 @@
+import { registryConnector } from "../connectors/remote/registry/servers.ts";
 import type { Connector, Tool } from "../core/connector.ts";
 import { Refusal } from "../core/refusal.ts";
 import type { Scope } from "../core/scope.ts";
-import { registryConnector } from "../registry/servers.ts";
 import { isVisible } from "./selectors.ts";
 
 export async function connectorOf(scope: Scope, id: string): Promise<Connector | undefined> {
@@ -15,11 +15,11 @@ export async function connectorOf(scope: Scope, id: string): Promise<Connector |
 export async function findTool(scope: Scope, name: string): Promise<Tool | undefined> {
   const { connectors } = scope.deployment;
   for (const connector of connectors) {
-    const tool = connector.kind === "remote" ? undefined : (await connector.tools(scope)).get(name);
+    const tool = connector.traits.listsLive ? undefined : (await connector.tools(scope)).get(name);
     if (tool && !tool.code?.internal) return tool;
   }
   let unlisted: Refusal | undefined;
-  for (const connector of connectors.filter(({ kind }) => kind === "remote")) {
+  for (const connector of connectors.filter(({ traits }) => traits.listsLive)) {
     const tools = await unlessRefused(async () => connector.tools(scope));
     if (tools instanceof Refusal) unlisted ??= tools;
     else if (tools.has(name)) return tools.get(name);

@@ -1,9 +1,9 @@
 import type { Tool } from "../core/connector.ts";
 import { InvalidArguments } from "../core/refusal.ts";
 import type { Scope } from "../core/scope.ts";
+import type { JsonObject } from "../lib/json.ts";
+import { splitPath, valueAt, withValueAt } from "../lib/paths.ts";
 import { sealShort, unsealShort } from "../state/seal.ts";
-import type { JsonObject } from "../support/json.ts";
-import { splitPath, valueAt, withValueAt } from "../support/paths.ts";
 
 const PREFIX = "handle_";
 

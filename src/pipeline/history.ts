@@ -1,6 +1,6 @@
+import { parseJson } from "../lib/json.ts";
 import type { Attempt, AttemptQuery } from "../state/tenant/attempts.ts";
 import { type TenantRef, tenantOf } from "../state/tenant-stub.ts";
-import { parseJson } from "../support/json.ts";
 import type { Entry } from "./entry.ts";
 
 /** One attempt, as the history tool, the API and the console all show it. */

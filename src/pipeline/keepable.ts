@@ -1,6 +1,6 @@
 import { isFailed, type Outcome, withNotes } from "../core/outcome.ts";
 import type { Scope } from "../core/scope.ts";
-import { fitsIn } from "../support/bytes.ts";
+import { fitsIn } from "../lib/bytes.ts";
 import { withinLimit } from "./shape.ts";
 
 /** The outcome as it can be stored in `maxBytes` of JSON. How it ended is always kept. */

@@ -1,7 +1,7 @@
-import type { Confirm } from "../config/types.ts";
+import type { Confirm } from "../core/config/types.ts";
 import type { Tool } from "../core/connector.ts";
-import type { JsonObject } from "../support/json.ts";
-import { splitPath, valueAt } from "../support/paths.ts";
+import type { JsonObject } from "../lib/json.ts";
+import { splitPath, valueAt } from "../lib/paths.ts";
 
 /** A tool's `confirm` over its connector's. Naming a tool asks for confirmation, unless it says `never`. */
 export function confirmSetting({ connector, rules, code }: Tool): Confirm & Required<Pick<Confirm, "when" | "by">> {

@@ -1,5 +1,5 @@
 import { forwardedTo } from "../connectors/headers.ts";
-import { cutJson } from "../results/cut.ts";
+import { cutJson } from "../lib/results/cut.ts";
 import type { ApprovalRequest } from "../state/confirmations.ts";
 import { readOnlyContext } from "./context.ts";
 import type { ReadyCall } from "./types.ts";

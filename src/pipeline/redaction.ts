@@ -1,14 +1,14 @@
 import { redactorFor } from "../connectors/redactor.ts";
 import { type Content, isDone, isFailed, type Outcome, type Refused } from "../core/outcome.ts";
-import { redactBlock } from "../redaction/blocks.ts";
-import { mask } from "../redaction/mask.ts";
-import { type Position, positionOf } from "../redaction/positions.ts";
-import type { FoundSecret, Redactor } from "../redaction/redactor.ts";
-import { Scrubber } from "../redaction/scrubber.ts";
-import { summarizeHtml } from "../results/html.ts";
-import type { Json, JsonObject } from "../support/json.ts";
-import { splitPath, withoutField } from "../support/paths.ts";
-import { mapStrings } from "../support/strings.ts";
+import type { Json, JsonObject } from "../lib/json.ts";
+import { splitPath, withoutField } from "../lib/paths.ts";
+import { redactBlock } from "../lib/redaction/blocks.ts";
+import { mask } from "../lib/redaction/mask.ts";
+import { type Position, positionOf } from "../lib/redaction/positions.ts";
+import type { FoundSecret, Redactor } from "../lib/redaction/redactor.ts";
+import { Scrubber } from "../lib/redaction/scrubber.ts";
+import { summarizeHtml } from "../lib/results/html.ts";
+import { mapStrings } from "../lib/strings.ts";
 import type { CallRequest, ReadyCall } from "./types.ts";
 
 const SHORTEST_ECHO = 6;

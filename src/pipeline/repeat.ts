@@ -1,12 +1,12 @@
-import { SECOND } from "../config/limits.ts";
 import { forwardedTo } from "../connectors/headers.ts";
 import { type Outcome, type Reply, withNotes } from "../core/outcome.ts";
 import { Refusal } from "../core/refusal.ts";
+import { sha256 } from "../lib/crypto.ts";
+import { canonicalJson } from "../lib/json.ts";
+import { SECOND } from "../lib/time.ts";
 import { unseal } from "../state/seal.ts";
 import type { Earlier, Identity } from "../state/tenant/ledger.ts";
 import { type TenantRef, tenantOf } from "../state/tenant-stub.ts";
-import { sha256 } from "../support/crypto.ts";
-import { canonicalJson } from "../support/json.ts";
 import type { ReadyCall } from "./types.ts";
 
 /** The longest that a duplicate waits for the write that it repeats. */

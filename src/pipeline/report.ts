@@ -1,14 +1,14 @@
-import { MINUTE } from "../config/limits.ts";
 import { isOn } from "../core/env.ts";
 import { errorText } from "../core/error-text.ts";
 import { log, logFault } from "../core/log.ts";
 import { isDone, isFailed, type Outcome } from "../core/outcome.ts";
-import { cutJson } from "../results/cut.ts";
+import { cutJson } from "../lib/results/cut.ts";
+import { clip } from "../lib/text.ts";
+import { MINUTE } from "../lib/time.ts";
 import { recordHealth } from "../state/health.ts";
 import { forgetSnapshot, snapshotOf } from "../state/snapshots.ts";
 import { tenantLabel } from "../state/tenant-id.ts";
 import { tenantOf } from "../state/tenant-stub.ts";
-import { clip } from "../support/text.ts";
 import { entryOf } from "./entry.ts";
 import type { Call } from "./types.ts";
 
@@ -19,9 +19,9 @@ export async function report(call: Call, outcome: Outcome, startedAt: number): P
   const { scope, tool, via } = call;
   try {
     if (via !== "step" && via !== "lookup" && via !== "undo") await logCall(call, outcome, Date.now() - startedAt);
-    if (tool.connector.kind !== "builtin") recordHealth(scope, tool.connector.id, outcome, call.upstreamMs);
+    if (tool.connector.traits.hasUpstream) recordHealth(scope, tool.connector.id, outcome, call.upstreamMs);
     if (belongsInHistory(call, outcome)) await tenantOf(scope).note(tool.name, outcome.status, entryOf(call, outcome));
-    if (isDone(outcome) && tool.connector.kind !== "builtin" && (await snapshotOf(scope))?.used === false) {
+    if (isDone(outcome) && tool.connector.traits.hasUpstream && (await snapshotOf(scope))?.used === false) {
       await tenantOf(scope).markUsed();
       forgetSnapshot(scope);
     }
@@ -32,7 +32,7 @@ export async function report(call: Call, outcome: Outcome, startedAt: number): P
 
 function belongsInHistory({ scope, tool, via, settled, previewOnly }: Call, outcome: Outcome): boolean {
   if (settled || previewOnly || via === "lookup" || outcome.status === "input_required") return false;
-  if (scope.caller.kind === "anonymous" || tool.connector.kind === "builtin") return false;
+  if (scope.caller.kind === "anonymous" || !tool.connector.traits.hasUpstream) return false;
   // Recording these would let a flood cost as much as the calls that the limit refuses.
   if (outcome.status === "refused" && outcome.code === "rate_limited") return false;
   return tool.effect !== "read" || scope.deployment.config.auditReads === true;

@@ -1,7 +1,7 @@
 import type { Clearance } from "../core/connector.ts";
 import { logFault } from "../core/log.ts";
 import { type Done, isDone, type Outcome, withNotes } from "../core/outcome.ts";
-import { parseJson } from "../support/json.ts";
+import { parseJson } from "../lib/json.ts";
 import { callInfo, type Steps, stepContext } from "./context.ts";
 import type { ReadyCall } from "./types.ts";
 
@@ -28,7 +28,7 @@ export async function send(
     reply = await prepared.send(clearance);
     call.upstreamMs = Date.now() - startedAt;
     // Our own tools give back what other calls have already redacted.
-    if (tool.connector.kind === "builtin") return reply;
+    if (!tool.connector.traits.hasUpstream) return reply;
     const redacted = redaction.reply(reply);
     return isDone(redacted) ? await presented(call, redacted) : afterSteps(redacted, steps?.written);
   } catch (error) {

@@ -1,13 +1,13 @@
-import { DAY, MINUTE } from "../config/limits.ts";
 import { logFault } from "../core/log.ts";
 import { isDone, type Outcome, withNotes } from "../core/outcome.ts";
 import type { Scope } from "../core/scope.ts";
+import { randomHex } from "../lib/crypto.ts";
+import { DAY, MINUTE } from "../lib/time.ts";
 import { reveals } from "../state/reveals.ts";
 import { seal } from "../state/seal.ts";
 import type { Settlement } from "../state/tenant/ledger.ts";
 import type { NewRecord } from "../state/tenant/records.ts";
 import { tenantOf } from "../state/tenant-stub.ts";
-import { randomHex } from "../support/crypto.ts";
 import { entryOf } from "./entry.ts";
 import { keepable } from "./keepable.ts";
 import { reminder } from "./policy/reminder.ts";

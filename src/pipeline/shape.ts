@@ -1,10 +1,10 @@
 import type { ContentBlock } from "@modelcontextprotocol/server";
 import { logFault } from "../core/log.ts";
 import { dataOf, isDone, isFailed, type Outcome, withNotes } from "../core/outcome.ts";
-import { cutJson, cutText } from "../results/cut.ts";
-import { select } from "../results/select.ts";
-import { byteLength, fitsIn } from "../support/bytes.ts";
-import { nestsDeeperThan, tryParseJson } from "../support/json.ts";
+import { byteLength, fitsIn } from "../lib/bytes.ts";
+import { nestsDeeperThan, tryParseJson } from "../lib/json.ts";
+import { cutJson, cutText } from "../lib/results/cut.ts";
+import { select } from "../lib/results/select.ts";
 import { callInfo } from "./context.ts";
 import type { Call } from "./types.ts";
 

@@ -1,7 +1,7 @@
 import type { Prepared, Tool } from "../core/connector.ts";
 import type { Outcome } from "../core/outcome.ts";
 import type { Scope } from "../core/scope.ts";
-import type { JsonObject } from "../support/json.ts";
+import type { JsonObject } from "../lib/json.ts";
 import type { CallRedaction } from "./redaction.ts";
 
 /** How a call arrived. `lookup` is a read that a guard or a connector's hook makes on a write's behalf. */

@@ -1,10 +1,9 @@
-import { SECOND } from "../config/limits.ts";
 import type { Outcome } from "../core/outcome.ts";
-import { Refusal } from "../core/refusal.ts";
+import { Refusal, SUSPENDED } from "../core/refusal.ts";
+import { SECOND } from "../lib/time.ts";
 import type { Identity } from "../state/tenant/ledger.ts";
 import type { Snapshot, Standing } from "../state/tenant/tenant.ts";
 import { tenantOf } from "../state/tenant-stub.ts";
-import { SUSPENDED } from "./access.ts";
 import { confirm, offeredConfirmation } from "./confirm.ts";
 import { entryOf } from "./entry.ts";
 import { mayNeedConfirmation } from "./needs-confirmation.ts";
@@ -23,7 +22,7 @@ const GRACE = 5 * SECOND;
 
 /** Writes, and the rare read that a strategy confirms or totals. An undo's write is a call of its own. */
 export function needsLedger(call: ReadyCall, snapshot: Snapshot): boolean {
-  if (call.tool.connector.kind === "builtin") return false;
+  if (!call.tool.connector.traits.hasUpstream) return false;
   if (call.tool.effect !== "read") return true;
   const strategies = strategiesOf(call.scope, snapshot.strategy);
   return rulesAsk(call, strategies) || claimOf(call, strategies).totals.length > 0;

@@ -1,4 +1,4 @@
-import type { Json } from "../support/json.ts";
+import type { Json } from "../lib/json.ts";
 import { RecordSet } from "./record-set.ts";
 
 /** By the hash of its token. `person` is set when the token went only to the client, sealed, and not to the model. */

@@ -1,8 +1,8 @@
 import { DurableObject } from "cloudflare:workers";
-import { MINUTE } from "../config/limits.ts";
 import type { Env } from "../core/env.ts";
-import { BoundedMap } from "../support/bounded-map.ts";
-import { MinuteCounter } from "../support/rate.ts";
+import { BoundedMap } from "../lib/bounded-map.ts";
+import { MinuteCounter } from "../lib/rate.ts";
+import { MINUTE } from "../lib/time.ts";
 import { migrate } from "./migrate.ts";
 
 type Newcomer = "tenant" | "session" | "registration" | "oauth";

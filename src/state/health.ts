@@ -1,5 +1,5 @@
 import { isFailed, type Outcome } from "../core/outcome.ts";
-import { BoundedMap } from "../support/bounded-map.ts";
+import { BoundedMap } from "../lib/bounded-map.ts";
 import type { TenantRef } from "./tenant-stub.ts";
 
 /** A tenant's last exchange with an upstream, as far as this isolate knows. Reads store nothing. */

@@ -1,4 +1,4 @@
-import { parseJson } from "../support/json.ts";
+import { parseJson } from "../lib/json.ts";
 import { seal, unseal } from "./seal.ts";
 import { forgetSnapshot } from "./snapshots.ts";
 import type { NewRecord, PutOptions, StoredRecord } from "./tenant/records.ts";

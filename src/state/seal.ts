@@ -1,7 +1,7 @@
 import { base64url, CompactEncrypt, compactDecrypt } from "jose";
 import type { Env } from "../core/env.ts";
-import { sha256 } from "../support/crypto.ts";
-import { parseJson } from "../support/json.ts";
+import { sha256 } from "../lib/crypto.ts";
+import { parseJson } from "../lib/json.ts";
 
 const encoder = new TextEncoder();
 const decoder = new TextDecoder();

@@ -1,5 +1,5 @@
 import { activeDeployment } from "../core/active.ts";
-import type { Json, JsonObject } from "../support/json.ts";
+import type { Json, JsonObject } from "../lib/json.ts";
 import { migrate, openStored } from "./migrate.ts";
 
 type Row = { id: string; tenant: string; handshake: string; state: string; seen_at: number };

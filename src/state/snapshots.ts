@@ -1,6 +1,6 @@
-import { SECOND } from "../config/limits.ts";
-import { BoundedMap } from "../support/bounded-map.ts";
-import { MinuteCounter } from "../support/rate.ts";
+import { BoundedMap } from "../lib/bounded-map.ts";
+import { MinuteCounter } from "../lib/rate.ts";
+import { SECOND } from "../lib/time.ts";
 import type { Snapshot } from "./tenant/tenant.ts";
 import { type TenantRef, tenantOf } from "./tenant-stub.ts";
 

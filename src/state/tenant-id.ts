@@ -1,5 +1,5 @@
-import { BoundedMap } from "../support/bounded-map.ts";
-import { sha256 } from "../support/crypto.ts";
+import { BoundedMap } from "../lib/bounded-map.ts";
+import { sha256 } from "../lib/crypto.ts";
 
 // These ids name stored objects, so they can never change. None depends on TOOLWEIR_SECRET.
 

@@ -1,7 +1,7 @@
-import { declaresPath } from "../schema/walk.ts";
-import type { JsonObject } from "../support/json.ts";
-import { didYouMean, nearest } from "../support/nearest.ts";
-import { splitPath } from "../support/paths.ts";
+import type { JsonObject } from "../lib/json.ts";
+import { didYouMean, nearest } from "../lib/nearest.ts";
+import { splitPath } from "../lib/paths.ts";
+import { declaresPath } from "../lib/schema/walk.ts";
 import { argumentPathOf, matchesTool } from "./match.ts";
 import { MOST_PROBLEMS, type Strategy, type StrategyProblem } from "./types.ts";
 

@@ -1,4 +1,4 @@
-import { splitPath } from "../support/paths.ts";
+import { splitPath } from "../lib/paths.ts";
 
 /** Whether a name fits a pattern in which `*` is any run of characters and `?` is one, in any letter case. */
 export function matchesTool(pattern: string, name: string): boolean {

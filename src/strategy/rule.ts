@@ -1,5 +1,5 @@
 import { distance } from "fastest-levenshtein";
-import { didYouMean } from "../support/nearest.ts";
+import { didYouMean } from "../lib/nearest.ts";
 import type { LimitKey, Rule } from "./types.ts";
 import { quoted, type Reading, readNumber, readPatterns, readSwitch, readTarget, type Unit } from "./values.ts";
 

@@ -1,4 +1,4 @@
-import { splitPath } from "../support/paths.ts";
+import { splitPath } from "../lib/paths.ts";
 
 /** A value, or the sentence that says why there is none. */
 export type Reading<T> = { value: T } | { error: string };

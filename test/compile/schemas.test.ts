@@ -1,6 +1,6 @@
 import * as fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { publishSchema } from "../../src/schema/publish.ts";
+import { publishSchema } from "../../src/lib/schema/publish.ts";
 import { object, publishingFaults, ref, text, withBody } from "./support.ts";
 
 const integer = { type: "integer" };

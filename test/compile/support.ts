@@ -3,8 +3,8 @@ import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { Validator } from "@cfworker/json-schema";
 import { onTestFinished } from "vitest";
-import type { CatalogConnector } from "../../src/catalog/types.ts";
 import { type CompileOptions, checkConfig, compile } from "../../src/compile/index.ts";
+import type { CatalogConnector } from "../../src/core/catalog.ts";
 
 /** An OpenAPI 3.0 description with these paths. */
 export function api(paths: object, rest: object = {}): any {

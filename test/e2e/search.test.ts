@@ -2,7 +2,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { beforeAll, expect, test } from "vitest";
 import { compile } from "../../src/compile/index.ts";
-import { tokensOf } from "../lean/support.ts";
+import { tokensOf } from "../mcp/lean/support.ts";
 import { connect } from "../support/mcp.ts";
 import { ROOT, startWorker } from "../support/worker.ts";
 import { startGitea } from "./gitea-server.ts";

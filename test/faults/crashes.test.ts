@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, onTestFinished, test } from "vitest";
-import { DAY, SECOND } from "../../src/config/limits.ts";
+import { DAY, SECOND } from "../../src/lib/time.ts";
 import { type Called, connect, GENERATIONS, type McpClient } from "../support/mcp.ts";
 import { setRules, shopConfig } from "../support/shop.ts";
 import { startUpstream } from "../support/upstream.ts";

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { http } from "../keys/support.ts";
+import { http } from "../edge/auth/support.ts";
 import { useShop } from "../support/fixture.ts";
 import { connect } from "../support/mcp.ts";
 import { setRules, shopConfig } from "../support/shop.ts";

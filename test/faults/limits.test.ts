@@ -1,5 +1,5 @@
 import { afterAll, describe, expect, test } from "vitest";
-import { DEFAULT_LIMITS } from "../../src/config/limits.ts";
+import { DEFAULT_LIMITS } from "../../src/core/config/limits.ts";
 import { connect, GENERATIONS } from "../support/mcp.ts";
 import { putStrategy, shopConfig } from "../support/shop.ts";
 import { startUpstream } from "../support/upstream.ts";

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { newOwnerKey } from "../oauth/app.ts";
+import { newOwnerKey } from "../edge/oauth/app.ts";
 import { connect, GENERATIONS, LEGACY, type McpClient, MODERN } from "../support/mcp.ts";
 import { putStrategy, setRules } from "../support/shop.ts";
 import { range } from "./support/checks.ts";

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { visitor } from "../console/visitor.ts";
-import { newApp, newOwnerKey, REDIRECT } from "../oauth/app.ts";
+import { visitor } from "../edge/console/visitor.ts";
+import { newApp, newOwnerKey, REDIRECT } from "../edge/oauth/app.ts";
 import { connect } from "../support/mcp.ts";
 import { ADMIN_TOKEN } from "../support/worker.ts";
 import { range } from "./support/checks.ts";

@@ -1,7 +1,7 @@
 import { afterAll, expect, test } from "vitest";
-import { visitor } from "../console/visitor.ts";
-import { http } from "../keys/support.ts";
-import { newApp } from "../oauth/app.ts";
+import { http } from "../edge/auth/support.ts";
+import { visitor } from "../edge/console/visitor.ts";
+import { newApp } from "../edge/oauth/app.ts";
 import { connect, GENERATIONS, type McpClient } from "../support/mcp.ts";
 import { shopConfig } from "../support/shop.ts";
 import { storedText } from "../support/stored.ts";

@@ -1,5 +1,5 @@
 import { UserError } from "../../compile/user-error.ts";
-import type { Config, ConnectorConfig } from "../../config/types.ts";
+import type { Config, ConnectorConfig } from "../../core/config/types.ts";
 
 export const KEY_VARIABLE = "TOOLWEIR_KEY";
 

@@ -1,5 +1,5 @@
 import { createParser } from "eventsource-parser";
-import { isObject, type Json, type JsonObject, tryParseJson } from "../../support/json.ts";
+import { isObject, type Json, type JsonObject, tryParseJson } from "../../lib/json.ts";
 import { mirroredHeaders, ownVersion } from "./headers.ts";
 
 const PARSE_ERROR = -32700;

@@ -1,6 +1,6 @@
 import { relative, resolve } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
-import { isObject, type Json, type JsonObject } from "../../support/json.ts";
+import { isObject, type Json, type JsonObject } from "../../lib/json.ts";
 import { decodeText, download, readBytes, shownUrl } from "../read.ts";
 import { messageOf, UserError } from "../user-error.ts";
 import { parseDocument } from "./parse.ts";

@@ -1,4 +1,4 @@
-import type { Json } from "../../support/json.ts";
+import type { Json } from "../../lib/json.ts";
 
 export function textOf(value: Json | undefined): string {
   return typeof value === "string" || typeof value === "number" ? String(value) : "";

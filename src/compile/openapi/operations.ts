@@ -1,4 +1,4 @@
-import { isObject, type Json, type JsonObject, listOf, objectOf, stringsOf } from "../../support/json.ts";
+import { isObject, type Json, type JsonObject, listOf, objectOf, stringsOf } from "../../lib/json.ts";
 import { UserError } from "../user-error.ts";
 import type { Description } from "./load.ts";
 import { textOf } from "./nodes.ts";

@@ -1,4 +1,4 @@
-import type { Json } from "../../support/json.ts";
+import type { Json } from "../../lib/json.ts";
 import { messageOf, UserError } from "../user-error.ts";
 
 const DEEPEST = 200;

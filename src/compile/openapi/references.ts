@@ -1,5 +1,5 @@
-import { isObject, type Json, type JsonObject, objectOf } from "../../support/json.ts";
-import { pointerKeys, valueAt } from "../../support/paths.ts";
+import { isObject, type Json, type JsonObject, objectOf } from "../../lib/json.ts";
+import { pointerKeys, valueAt } from "../../lib/paths.ts";
 import { UserError } from "../user-error.ts";
 
 /** A referenced file that could not be had. `file` is kept so that all such files can be named together. */

@@ -1,7 +1,7 @@
-import { type Flatten, flattener } from "../../schema/publish-flatten.ts";
-import { isObject, type Json, type JsonObject, listOf, objectOf } from "../../support/json.ts";
-import { isJson } from "../../support/media-types.ts";
-import { foldName } from "../../support/paths.ts";
+import { isObject, type Json, type JsonObject, listOf, objectOf } from "../../lib/json.ts";
+import { isJson } from "../../lib/media-types.ts";
+import { foldName } from "../../lib/paths.ts";
+import { type Flatten, flattener } from "../../lib/schema/publish-flatten.ts";
 import type { ApiOperation } from "./operations.ts";
 import type { References } from "./references.ts";
 

@@ -1,8 +1,8 @@
-import { BEARER } from "../../config/credentials.ts";
-import type { Auth } from "../../config/types.ts";
-import type { JsonObject } from "../../support/json.ts";
-import { objectOf } from "../../support/json.ts";
-import { foldName } from "../../support/paths.ts";
+import { BEARER } from "../../core/config/credentials.ts";
+import type { Auth } from "../../core/config/types.ts";
+import type { JsonObject } from "../../lib/json.ts";
+import { objectOf } from "../../lib/json.ts";
+import { foldName } from "../../lib/paths.ts";
 import type { Description } from "./load.ts";
 import { textOf } from "./nodes.ts";
 import type { ApiOperation } from "./operations.ts";

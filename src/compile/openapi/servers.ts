@@ -1,5 +1,5 @@
-import type { Json } from "../../support/json.ts";
-import { listOf, objectOf } from "../../support/json.ts";
+import type { Json } from "../../lib/json.ts";
+import { listOf, objectOf } from "../../lib/json.ts";
 import { UserError } from "../user-error.ts";
 import type { Description } from "./load.ts";
 import { textOf } from "./nodes.ts";

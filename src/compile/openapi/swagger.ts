@@ -1,6 +1,6 @@
-import type { JsonObject } from "../../support/json.ts";
-import { stringsOf } from "../../support/json.ts";
-import { FORM } from "../../support/media-types.ts";
+import type { JsonObject } from "../../lib/json.ts";
+import { stringsOf } from "../../lib/json.ts";
+import { FORM } from "../../lib/media-types.ts";
 import { textOf } from "./nodes.ts";
 
 const MULTIPART = "multipart/form-data";

@@ -1,4 +1,4 @@
-import { isObject, type Json, type JsonObject, listOf, objectOf, stringsOf } from "../../support/json.ts";
+import { isObject, type Json, type JsonObject, listOf, objectOf, stringsOf } from "../../lib/json.ts";
 import type { References } from "../openapi/references.ts";
 import type { Definitions } from "./definitions.ts";
 import { annotations, isNullable, isUsablePattern, type KeywordOptions, orNull, plainKeywords } from "./keywords.ts";

@@ -1,5 +1,5 @@
-import { type Flatten, flattener } from "../../schema/publish-flatten.ts";
-import { isObject, type Json, type JsonObject, listOf } from "../../support/json.ts";
+import { isObject, type Json, type JsonObject, listOf } from "../../lib/json.ts";
+import { type Flatten, flattener } from "../../lib/schema/publish-flatten.ts";
 
 const PREFIX = "#/$defs/";
 

@@ -1,6 +1,6 @@
-import { isObject, type Json, type JsonObject, listOf, objectOf, stringsOf } from "../../support/json.ts";
-import { nearest } from "../../support/nearest.ts";
-import { foldName } from "../../support/paths.ts";
+import { isObject, type Json, type JsonObject, listOf, objectOf, stringsOf } from "../../lib/json.ts";
+import { nearest } from "../../lib/nearest.ts";
+import { foldName } from "../../lib/paths.ts";
 import type { Definitions } from "./definitions.ts";
 import { mergeParts } from "./merge.ts";
 

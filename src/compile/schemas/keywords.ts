@@ -1,6 +1,6 @@
-import { hasType } from "../../schema/assertions.ts";
-import { plainText, shorten } from "../../schema/publish-text.ts";
-import { isObject, type Json, type JsonObject, listOf, stringsOf } from "../../support/json.ts";
+import { isObject, type Json, type JsonObject, listOf, stringsOf } from "../../lib/json.ts";
+import { hasType } from "../../lib/schema/assertions.ts";
+import { plainText, shorten } from "../../lib/schema/publish-text.ts";
 
 const TYPES = ["string", "number", "integer", "boolean", "object", "array", "null"];
 const BOUNDS = ["minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum"];

@@ -1,4 +1,4 @@
-import { isObject, type Json, type JsonObject, listOf, objectOf, sameJson, stringsOf } from "../../support/json.ts";
+import { isObject, type Json, type JsonObject, listOf, objectOf, sameJson, stringsOf } from "../../lib/json.ts";
 
 const ANNOTATIONS = ["description", "default", "readOnly", "format", "x-format"];
 /** Keywords that mean something only beside one another. */

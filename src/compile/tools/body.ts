@@ -1,8 +1,8 @@
-import type { HttpBody } from "../../catalog/types.ts";
-import type { FlatSchema } from "../../schema/publish-flatten.ts";
-import type { Json, JsonObject } from "../../support/json.ts";
-import { listOf, objectOf } from "../../support/json.ts";
-import { FORM, isJson } from "../../support/media-types.ts";
+import type { HttpBody } from "../../core/catalog.ts";
+import type { Json, JsonObject } from "../../lib/json.ts";
+import { listOf, objectOf } from "../../lib/json.ts";
+import { FORM, isJson } from "../../lib/media-types.ts";
+import type { FlatSchema } from "../../lib/schema/publish-flatten.ts";
 import { textOf } from "../openapi/nodes.ts";
 import { type ApiOperation, canHaveBody } from "../openapi/operations.ts";
 import { withField } from "../schemas/fields.ts";

@@ -1,4 +1,4 @@
-import type { ConnectorConfig } from "../../config/types.ts";
+import type { ConnectorConfig } from "../../core/config/types.ts";
 import type { References } from "../openapi/references.ts";
 import type { IsCredential } from "../openapi/security.ts";
 import type { Converter } from "../schemas/convert.ts";

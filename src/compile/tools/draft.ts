@@ -1,8 +1,8 @@
-import type { CatalogTool, ToolDetail } from "../../catalog/types.ts";
-import type { CodeTool } from "../../config/code.ts";
-import type { ConnectorConfig, Operation } from "../../config/types.ts";
-import { publishSchema } from "../../schema/publish.ts";
-import type { JsonObject } from "../../support/json.ts";
+import type { CatalogTool, ToolDetail } from "../../core/catalog.ts";
+import type { CodeTool } from "../../core/config/code.ts";
+import type { ConnectorConfig, Operation } from "../../core/config/types.ts";
+import type { JsonObject } from "../../lib/json.ts";
+import { publishSchema } from "../../lib/schema/publish.ts";
 import { localReferences } from "../openapi/load.ts";
 import type { ApiOperation } from "../openapi/operations.ts";
 import { acceptHeader, Replies } from "../openapi/replies.ts";

@@ -1,4 +1,4 @@
-import type { Effect } from "../../config/types.ts";
+import type { Effect } from "../../core/config/types.ts";
 import type { ApiOperation } from "../openapi/operations.ts";
 import { wordsOf } from "./names.ts";
 

@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import type { ConnectorConfig } from "../../config/types.ts";
+import type { ConnectorConfig } from "../../core/config/types.ts";
 import { RESERVED_NAME } from "../../core/own-names.ts";
 import type { ApiOperation } from "../openapi/operations.ts";
 import { UserError } from "../user-error.ts";

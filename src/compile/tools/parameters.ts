@@ -1,10 +1,10 @@
-import type { HttpParameter, ParameterStyle } from "../../catalog/types.ts";
-import type { ConnectorConfig } from "../../config/types.ts";
+import type { HttpParameter, ParameterStyle } from "../../core/catalog.ts";
+import type { ConnectorConfig } from "../../core/config/types.ts";
 import { OUR_ARGUMENTS } from "../../core/own-names.ts";
-import type { JsonObject } from "../../support/json.ts";
-import { objectOf } from "../../support/json.ts";
-import { isJson } from "../../support/media-types.ts";
-import { foldName } from "../../support/paths.ts";
+import type { JsonObject } from "../../lib/json.ts";
+import { objectOf } from "../../lib/json.ts";
+import { isJson } from "../../lib/media-types.ts";
+import { foldName } from "../../lib/paths.ts";
 import { textOf } from "../openapi/nodes.ts";
 import type { ApiOperation } from "../openapi/operations.ts";
 import { annotations } from "../schemas/keywords.ts";

@@ -1,4 +1,4 @@
-import { plainText, shorten } from "../../schema/publish-text.ts";
+import { plainText, shorten } from "../../lib/schema/publish-text.ts";
 import type { ApiOperation } from "../openapi/operations.ts";
 
 const LONGEST_TITLE = 100;

@@ -1,6 +1,6 @@
-import type { HttpParameter, ToolDetail } from "../../catalog/types.ts";
-import { objectOf, stringsOf } from "../../support/json.ts";
-import { foldName } from "../../support/paths.ts";
+import type { HttpParameter, ToolDetail } from "../../core/catalog.ts";
+import { objectOf, stringsOf } from "../../lib/json.ts";
+import { foldName } from "../../lib/paths.ts";
 import type { Replies } from "../openapi/replies.ts";
 import type { DraftTool } from "./draft.ts";
 

@@ -1,8 +1,8 @@
-import type { Operation } from "../../config/types.ts";
-import type { JsonObject } from "../../support/json.ts";
-import { objectOf, stringsOf } from "../../support/json.ts";
-import { didYouMean } from "../../support/nearest.ts";
-import { splitPath } from "../../support/paths.ts";
+import type { Operation } from "../../core/config/types.ts";
+import type { JsonObject } from "../../lib/json.ts";
+import { objectOf, stringsOf } from "../../lib/json.ts";
+import { didYouMean } from "../../lib/nearest.ts";
+import { splitPath } from "../../lib/paths.ts";
 import type { Definitions } from "../schemas/definitions.ts";
 import { findField, type Lookup, withField } from "../schemas/fields.ts";
 import { UserError } from "../user-error.ts";

@@ -1,5 +1,5 @@
-import type { ConnectorConfig, Operation } from "../../config/types.ts";
-import { didYouMean } from "../../support/nearest.ts";
+import type { ConnectorConfig, Operation } from "../../core/config/types.ts";
+import { didYouMean } from "../../lib/nearest.ts";
 import type { Listing } from "../openapi/operations.ts";
 import { messageOf, UserError } from "../user-error.ts";
 

@@ -1,5 +1,5 @@
-import { SECOND } from "../../config/limits.ts";
 import type { Scope } from "../../core/scope.ts";
+import { SECOND } from "../../lib/time.ts";
 import { publish, subscribe } from "../../state/events.ts";
 
 /** A client need not have a stream open, and then nobody answers. */

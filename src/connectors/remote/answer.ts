@@ -1,6 +1,6 @@
 import { ProtocolErrorCode } from "@modelcontextprotocol/server";
 import type { Failed } from "../../core/outcome.ts";
-import { isObject, type Json, type JsonObject, tryParseJson } from "../../support/json.ts";
+import { isObject, type Json, type JsonObject, tryParseJson } from "../../lib/json.ts";
 import { BROKE, requestIdIn, retryAfter, saysNo, WAS_CANCELLED } from "../http.ts";
 
 /** What came of one request to a remote server. Nothing in it is redacted yet. */

@@ -1,10 +1,10 @@
 import { ProtocolErrorCode } from "@modelcontextprotocol/server";
-import type { Clearance } from "../../core/connector.ts";
+import type { Clearance, Draft, Prepared } from "../../core/connector.ts";
 import { type Outcome, refused } from "../../core/outcome.ts";
 import { Refusal } from "../../core/refusal.ts";
+import { isObject, type Json, type JsonObject } from "../../lib/json.ts";
+import { mapStrings } from "../../lib/strings.ts";
 import { snapshotOf } from "../../state/snapshots.ts";
-import { isObject, type Json, type JsonObject } from "../../support/json.ts";
-import { mapStrings } from "../../support/strings.ts";
 import { failureOf, rpcErrorOf, unusable } from "./answer.ts";
 import type { Message } from "./exchange.ts";
 import type { Link } from "./handshake.ts";
@@ -27,13 +27,17 @@ export function patienceOf({ scope, connector }: Route): Required<Pick<RequestOp
   return { silenceMs: connector.config.timeoutMs ?? remoteSilenceMs, ceilingMs: remoteCeilingMs };
 }
 
-/** Sends a call that the pipeline has cleared. */
-export async function sendCall(
-  route: Route,
-  tool: RemoteTool,
-  args: JsonObject,
-  clearance: Clearance,
-): Promise<Outcome> {
+export function prepareCall(route: Route, { tool, args }: Draft): Prepared {
+  return {
+    summary: `${route.connector.id}: ${(tool as RemoteTool).upstreamName}`,
+    secrets: route.secrets,
+    timeoutMs: patienceOf(route).ceilingMs,
+    cancellable: true,
+    send: (clearance) => sendCall(route, tool as RemoteTool, args, clearance),
+  };
+}
+
+async function sendCall(route: Route, tool: RemoteTool, args: JsonObject, clearance: Clearance): Promise<Outcome> {
   const { scope, connector, credential } = route;
   const { idempotencyHeader } = connector.config;
   const { signal, idempotencyKey, round } = clearance;

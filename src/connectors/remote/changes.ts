@@ -1,7 +1,7 @@
 import type { ServerEvent } from "@modelcontextprotocol/server";
-import { DAY } from "../../config/limits.ts";
+import { BoundedMap } from "../../lib/bounded-map.ts";
+import { DAY } from "../../lib/time.ts";
 import { RecordSet } from "../../state/record-set.ts";
-import { BoundedMap } from "../../support/bounded-map.ts";
 import type { Message } from "./exchange.ts";
 import type { Route } from "./route.ts";
 

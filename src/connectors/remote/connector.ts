@@ -1,19 +1,18 @@
-import type { CatalogConnector } from "../../catalog/types.ts";
-import type { Auth, ConnectorConfig } from "../../config/types.ts";
-import type { Connector, Draft, Prepared, ToolTable } from "../../core/connector.ts";
+import type { CatalogConnector } from "../../core/catalog.ts";
+import type { Auth, ConnectorConfig } from "../../core/config/types.ts";
+import type { Connector, Draft, Prepared, ToolTable, Traits } from "../../core/connector.ts";
 import { Refusal } from "../../core/refusal.ts";
 import type { Scope } from "../../core/scope.ts";
-import { patienceOf, sendCall } from "./call.ts";
+import { prepareCall } from "./call.ts";
 import { closeLink } from "./links.ts";
 import { type Freshness, forgetLists, type Listing, listingOf } from "./lists.ts";
 import type { ListKind } from "./pages.ts";
 import { type Route, routeTo } from "./route.ts";
 import { type Table, tableOf } from "./table.ts";
-import type { RemoteTool } from "./tool.ts";
 
 /** Another MCP server. An instance holds no state: what is remembered is kept by tenant, URL and credential. */
 export class RemoteConnector implements Connector {
-  readonly kind = "remote";
+  readonly traits: Traits = { hasUpstream: true, listsLive: true, repliesInJson: false, takesSignIn: true };
   readonly id: string;
   readonly about: string;
   readonly config: ConnectorConfig;
@@ -40,15 +39,8 @@ export class RemoteConnector implements Connector {
     return listingOf(await this.route(scope), kind, freshness);
   }
 
-  async prepare({ scope, tool, args }: Draft): Promise<Prepared> {
-    const route = await this.route(scope);
-    return {
-      summary: `${this.id}: ${(tool as RemoteTool).upstreamName}`,
-      secrets: route.secrets,
-      timeoutMs: patienceOf(route).ceilingMs,
-      cancellable: true,
-      send: (clearance) => sendCall(route, tool as RemoteTool, args, clearance),
-    };
+  async prepare(draft: Draft): Promise<Prepared> {
+    return prepareCall(await this.route(draft.scope), draft);
   }
 
   /** Ends this caller's upstream session and drops its lists. A caller with no credential has neither. */

@@ -1,8 +1,8 @@
 import { z } from "zod";
-import type { Reversal } from "../../config/code.ts";
-import type { Budget } from "../../config/types.ts";
-import type { Json, JsonObject } from "../../support/json.ts";
-import { valueAt } from "../../support/paths.ts";
+import type { Reversal } from "../../core/config/code.ts";
+import type { Budget } from "../../core/config/types.ts";
+import type { Json, JsonObject } from "../../lib/json.ts";
+import { valueAt } from "../../lib/paths.ts";
 
 // What a remote tool says of itself under `_meta.mureo`. It is the server's word, so it is checked like any input.
 

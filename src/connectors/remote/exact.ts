@@ -1,4 +1,4 @@
-import { isObject, type JsonObject, tryParseJson } from "../../support/json.ts";
+import { isObject, type JsonObject, tryParseJson } from "../../lib/json.ts";
 
 /**
  * The SDK parses with `JSON.parse`, which rounds a 64-bit id. Where structured content may have held one, this takes it

@@ -1,8 +1,8 @@
 import type { JSONRPCMessage } from "@modelcontextprotocol/client";
 import { ProtocolErrorCode } from "@modelcontextprotocol/server";
-import { SECOND } from "../../config/limits.ts";
-import { randomHex } from "../../support/crypto.ts";
-import { isObject, type JsonObject } from "../../support/json.ts";
+import { randomHex } from "../../lib/crypto.ts";
+import { isObject, type JsonObject } from "../../lib/json.ts";
+import { SECOND } from "../../lib/time.ts";
 import { type Answer, BROKEN, CANCELLED, type Lost, rpcErrorOf, timedOut, unusable } from "./answer.ts";
 import { withExactNumbers } from "./exact.ts";
 import type { Link } from "./handshake.ts";

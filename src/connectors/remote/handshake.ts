@@ -1,6 +1,6 @@
 import { Client, type ClientCapabilities, type ServerCapabilities } from "@modelcontextprotocol/client";
-import { SECOND } from "../../config/limits.ts";
 import type { Scope } from "../../core/scope.ts";
+import { SECOND } from "../../lib/time.ts";
 import { type Trouble, timedOut, unusable } from "./answer.ts";
 import type { Route } from "./route.ts";
 import { type Address, Wire } from "./wire.ts";

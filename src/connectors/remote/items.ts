@@ -1,8 +1,8 @@
 import { specTypeSchemas } from "@modelcontextprotocol/server";
-import type { Redactor } from "../../redaction/redactor.ts";
-import { isObject, type Json, type JsonObject, nestsDeeperThan, sameJson } from "../../support/json.ts";
-import { mapStrings } from "../../support/strings.ts";
-import { clip } from "../../support/text.ts";
+import { isObject, type Json, type JsonObject, nestsDeeperThan, sameJson } from "../../lib/json.ts";
+import type { Redactor } from "../../lib/redaction/redactor.ts";
+import { mapStrings } from "../../lib/strings.ts";
+import { clip } from "../../lib/text.ts";
 import type { ListKind } from "./pages.ts";
 import { headerProblem } from "./param-headers.ts";
 

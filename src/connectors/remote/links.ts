@@ -1,7 +1,7 @@
-import { HOUR } from "../../config/limits.ts";
 import { logFault } from "../../core/log.ts";
+import { BoundedMap } from "../../lib/bounded-map.ts";
+import { HOUR } from "../../lib/time.ts";
 import { RecordSet } from "../../state/record-set.ts";
-import { BoundedMap } from "../../support/bounded-map.ts";
 import type { Trouble } from "./answer.ts";
 import { endSession, handshake, type Link, START_UP } from "./handshake.ts";
 import type { Route } from "./route.ts";

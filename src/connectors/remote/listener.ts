@@ -1,12 +1,12 @@
 import { isSpecType, type LoggingLevel, ProtocolErrorCode } from "@modelcontextprotocol/server";
 import { log } from "../../core/log.ts";
-import type { Redactor } from "../../redaction/redactor.ts";
-import { cutJson } from "../../results/cut.ts";
+import type { Json, JsonObject } from "../../lib/json.ts";
+import type { Redactor } from "../../lib/redaction/redactor.ts";
+import { cutJson } from "../../lib/results/cut.ts";
+import { mapStrings } from "../../lib/strings.ts";
+import { clip } from "../../lib/text.ts";
 import { publish } from "../../state/events.ts";
 import { tenantLabel } from "../../state/tenant-id.ts";
-import type { Json, JsonObject } from "../../support/json.ts";
-import { mapStrings } from "../../support/strings.ts";
-import { clip } from "../../support/text.ts";
 import { eventOf, markChanged } from "./changes.ts";
 import type { Listener, Message } from "./exchange.ts";
 import { type Route, redactorOf } from "./route.ts";

@@ -1,8 +1,8 @@
-import { MINUTE, SECOND } from "../../config/limits.ts";
 import type { Refusal } from "../../core/refusal.ts";
-import { BoundedMap } from "../../support/bounded-map.ts";
-import { sha256 } from "../../support/crypto.ts";
-import type { JsonObject } from "../../support/json.ts";
+import { BoundedMap } from "../../lib/bounded-map.ts";
+import { sha256 } from "../../lib/crypto.ts";
+import type { JsonObject } from "../../lib/json.ts";
+import { MINUTE, SECOND } from "../../lib/time.ts";
 import { changedSince, changesHeard, LONGEST_TTL } from "./changes.ts";
 import { unlistable } from "./explain.ts";
 import { vetItems } from "./items.ts";

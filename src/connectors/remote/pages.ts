@@ -1,5 +1,5 @@
 import { ProtocolErrorCode } from "@modelcontextprotocol/server";
-import { isObject, type Json, type JsonObject } from "../../support/json.ts";
+import { isObject, type Json, type JsonObject } from "../../lib/json.ts";
 import { rpcErrorOf, type Trouble, unusable } from "./answer.ts";
 import { explain } from "./explain.ts";
 import { type Link, START_UP } from "./handshake.ts";

@@ -6,14 +6,14 @@ import {
   ProtocolErrorCode,
 } from "@modelcontextprotocol/server";
 import type { Scope } from "../../core/scope.ts";
-import { isObject, type Json, type JsonObject } from "../../support/json.ts";
-import { afterRejection } from "../remote-oauth/index.ts";
+import { isObject, type Json, type JsonObject } from "../../lib/json.ts";
 import { announceToStream } from "./announce.ts";
 import { type Answer, rpcErrorOf, type Trouble } from "./answer.ts";
 import { type Exchange, exchange, type Message } from "./exchange.ts";
 import { endSession, inputCapabilities, type Link, START_UP } from "./handshake.ts";
 import { dropLink, knownLink, openLink } from "./links.ts";
 import { CallerRelay } from "./listener.ts";
+import { afterRejection } from "./oauth/index.ts";
 import type { Route } from "./route.ts";
 import { TASKS_EXTENSION } from "./task-records.ts";
 

@@ -2,8 +2,8 @@ import { type ContentBlock, isSpecType } from "@modelcontextprotocol/server";
 import type { Tool } from "../../core/connector.ts";
 import type { Done, Failed } from "../../core/outcome.ts";
 import type { Scope } from "../../core/scope.ts";
-import { isObject, type Json, type JsonObject, listOf, nestsDeeperThan, objectOf } from "../../support/json.ts";
-import { clip } from "../../support/text.ts";
+import { isObject, type Json, type JsonObject, listOf, nestsDeeperThan, objectOf } from "../../lib/json.ts";
+import { clip } from "../../lib/text.ts";
 import { failureOf, unusable } from "./answer.ts";
 
 /** Of one image, sound or file, decoded. Text is cut later, with every other result's. */

@@ -1,7 +1,7 @@
 import { type InputRequests, ProtocolErrorCode } from "@modelcontextprotocol/server";
 import type { Failed, NeedsInput } from "../../core/outcome.ts";
 import type { Round, Scope } from "../../core/scope.ts";
-import { isObject, type JsonObject } from "../../support/json.ts";
+import { isObject, type JsonObject } from "../../lib/json.ts";
 import { failureOf, rpcErrorOf, type Trouble, unusable } from "./answer.ts";
 import { capabilityFor } from "./listener.ts";
 

@@ -1,14 +1,14 @@
-import type { Auth } from "../../config/types.ts";
+import type { Auth } from "../../core/config/types.ts";
 import type { Connector } from "../../core/connector.ts";
 import type { Scope } from "../../core/scope.ts";
-import type { Redactor } from "../../redaction/redactor.ts";
-import { sha256 } from "../../support/crypto.ts";
-import { canonicalJson } from "../../support/json.ts";
+import { sha256 } from "../../lib/crypto.ts";
+import { canonicalJson } from "../../lib/json.ts";
+import type { Redactor } from "../../lib/redaction/redactor.ts";
 import { remoteUrl, requireHttp } from "../base-url.ts";
 import type { Credential } from "../credential.ts";
 import { forwardedTo } from "../headers.ts";
 import { redactorFor } from "../redactor.ts";
-import { remoteCredential } from "../remote-oauth/index.ts";
+import { remoteCredential } from "./oauth/index.ts";
 
 /** One caller's way to one remote server, for the length of one request. */
 export interface Route {

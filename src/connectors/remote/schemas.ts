@@ -1,8 +1,8 @@
-import type { Operation } from "../../config/types.ts";
-import type { Redactor } from "../../redaction/redactor.ts";
-import { SchemaDocument } from "../../schema/document.ts";
-import { isObject, type Json, type JsonObject, listOf, objectOf } from "../../support/json.ts";
-import { foldName, splitPath } from "../../support/paths.ts";
+import type { Operation } from "../../core/config/types.ts";
+import { isObject, type Json, type JsonObject, listOf, objectOf } from "../../lib/json.ts";
+import { foldName, splitPath } from "../../lib/paths.ts";
+import type { Redactor } from "../../lib/redaction/redactor.ts";
+import { SchemaDocument } from "../../lib/schema/document.ts";
 
 const BRANCHES = ["allOf", "anyOf", "oneOf"];
 /** A masked string may break the first group, and masking may change which of the others' branches or items match. */

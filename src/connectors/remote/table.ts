@@ -1,6 +1,6 @@
 import type { Connector } from "../../core/connector.ts";
+import { didYouMean } from "../../lib/nearest.ts";
 import { RecordSet } from "../../state/record-set.ts";
-import { didYouMean } from "../../support/nearest.ts";
 import { logUpstream } from "./listener.ts";
 import type { Listing } from "./lists.ts";
 import { type Route, redactorOf } from "./route.ts";
@@ -33,7 +33,7 @@ export async function tableOf(route: Route, listing: Listing): Promise<Table> {
   const { scope, connector } = route;
   const { connectors } = scope.deployment;
   const position = connectors.indexOf(connector);
-  const goesFirst = (other: Connector, index: number): boolean => other.kind !== "remote" || index < position;
+  const goesFirst = (other: Connector, index: number): boolean => !other.traits.listsLive || index < position;
   const rivals = await Promise.all(
     connectors.filter(goesFirst).map((other) => Promise.resolve(other.tools(scope)).catch(() => undefined)),
   );

@@ -1,11 +1,11 @@
-import { DAY } from "../../config/limits.ts";
 import type { Started } from "../../core/outcome.ts";
 import { TASK_TOOL } from "../../core/own-names.ts";
+import { fitsIn } from "../../lib/bytes.ts";
+import { randomHex } from "../../lib/crypto.ts";
+import type { JsonObject } from "../../lib/json.ts";
+import { DAY } from "../../lib/time.ts";
 import { RecordSet } from "../../state/record-set.ts";
 import { TASK_KIND } from "../../state/tenant/records.ts";
-import { fitsIn } from "../../support/bytes.ts";
-import { randomHex } from "../../support/crypto.ts";
-import type { JsonObject } from "../../support/json.ts";
 import { forwardedTo } from "../headers.ts";
 import type { Link } from "./handshake.ts";
 import type { Route } from "./route.ts";

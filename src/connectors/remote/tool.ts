@@ -1,9 +1,9 @@
 import type { Tool as ListedTool } from "@modelcontextprotocol/server";
-import type { ConnectorConfig, Effect, Operation } from "../../config/types.ts";
+import { ArgumentSchema } from "../../core/argument-schema.ts";
+import type { ConnectorConfig, Effect, Operation } from "../../core/config/types.ts";
 import type { Connector, Tool } from "../../core/connector.ts";
-import type { Redactor } from "../../redaction/redactor.ts";
-import { ArgumentSchema } from "../../schema/arguments.ts";
-import type { JsonObject } from "../../support/json.ts";
+import type { JsonObject } from "../../lib/json.ts";
+import type { Redactor } from "../../lib/redaction/redactor.ts";
 import { declaredBudget, declaredReversal } from "./declarations.ts";
 import type { Listing } from "./lists.ts";
 import { inputFor, survivesRedaction } from "./schemas.ts";

@@ -1,6 +1,6 @@
 import type { ServerEvent } from "@modelcontextprotocol/server";
-import { DAY, MINUTE, SECOND } from "../../config/limits.ts";
-import type { JsonObject } from "../../support/json.ts";
+import type { JsonObject } from "../../lib/json.ts";
+import { DAY, MINUTE, SECOND } from "../../lib/time.ts";
 import type { Answer } from "./answer.ts";
 import { eventOf, markChanged } from "./changes.ts";
 import { exchange, type Listener, type Message } from "./exchange.ts";

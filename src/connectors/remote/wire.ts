@@ -1,6 +1,6 @@
 import { StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
-import { SECOND } from "../../config/limits.ts";
-import { readAtMost } from "../../support/body.ts";
+import { readAtMost } from "../../lib/body.ts";
+import { SECOND } from "../../lib/time.ts";
 import { connectorHeaders } from "../headers.ts";
 import { redirectTarget } from "../http.ts";
 import { BROKEN, type Trouble, unusable } from "./answer.ts";

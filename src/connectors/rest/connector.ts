@@ -1,9 +1,9 @@
-import type { CatalogConnector, HttpOperation } from "../../catalog/types.ts";
-import type { CodeTool } from "../../config/code.ts";
-import type { ConnectorConfig } from "../../config/types.ts";
-import type { Clearance, Connector, Draft, Prepared, ToolTable } from "../../core/connector.ts";
+import type { CatalogConnector, HttpOperation } from "../../core/catalog.ts";
+import type { CodeTool } from "../../core/config/code.ts";
+import type { ConnectorConfig } from "../../core/config/types.ts";
+import type { Clearance, Connector, Draft, Prepared, ToolTable, Traits } from "../../core/connector.ts";
 import type { Done, Failed } from "../../core/outcome.ts";
-import type { Json, JsonObject } from "../../support/json.ts";
+import type { Json, JsonObject } from "../../lib/json.ts";
 import { credentialFor } from "../credential.ts";
 import { exchange } from "./exchange.ts";
 import { judge } from "./judge.ts";
@@ -15,7 +15,7 @@ import { Upstream } from "./upstream.ts";
 
 /** An HTTP API, whose tools come from a description, from code, or both. */
 export class RestConnector implements Connector {
-  readonly kind = "rest";
+  readonly traits: Traits = { hasUpstream: true, listsLive: false, repliesInJson: true, takesSignIn: false };
   readonly id: string;
   readonly about: string;
   readonly config: ConnectorConfig;

@@ -1,4 +1,4 @@
-import { readBody } from "../../support/body.ts";
+import { readBody } from "../../lib/body.ts";
 import type { Credential } from "../credential.ts";
 import { redirectTarget, retryAfter } from "../http.ts";
 

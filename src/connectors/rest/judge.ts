@@ -1,8 +1,8 @@
-import type { Problem } from "../../config/code.ts";
-import type { ConnectorConfig } from "../../config/types.ts";
+import type { Problem } from "../../core/config/code.ts";
+import type { ConnectorConfig } from "../../core/config/types.ts";
 import type { Content, Done, Failed } from "../../core/outcome.ts";
-import { decodeBody } from "../../results/decode.ts";
-import { pagingNote } from "../../results/paging.ts";
+import { decodeBody } from "../../lib/results/decode.ts";
+import { pagingNote } from "../../lib/results/paging.ts";
 import { BROKE, redirectTarget, requestIdIn, retryAfter, saysNo, WAS_CANCELLED } from "../http.ts";
 import type { Exchange, Lost, Received } from "./exchange.ts";
 

@@ -1,7 +1,7 @@
-import type { ToolRules } from "../../config/types.ts";
+import type { ToolRules } from "../../core/config/types.ts";
 import { type Done, type Failed, isDone, withNotes } from "../../core/outcome.ts";
-import { isObject, type Json } from "../../support/json.ts";
-import { splitPath, valueAt, withValueAt } from "../../support/paths.ts";
+import { isObject, type Json } from "../../lib/json.ts";
+import { splitPath, valueAt, withValueAt } from "../../lib/paths.ts";
 
 type Paging = NonNullable<ToolRules["paginate"]>;
 

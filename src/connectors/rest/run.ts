@@ -1,4 +1,4 @@
-import type { CodeTool } from "../../config/code.ts";
+import type { CodeTool } from "../../core/config/code.ts";
 import type { Draft, Prepared } from "../../core/connector.ts";
 import { logFault } from "../../core/log.ts";
 import { type Outcome, refused, StepEnded } from "../../core/outcome.ts";

@@ -1,9 +1,9 @@
-import type { CatalogTool, ToolDetail } from "../../catalog/types.ts";
-import type { CodeTool } from "../../config/code.ts";
-import type { Effect, ToolRules } from "../../config/types.ts";
+import { ArgumentSchema } from "../../core/argument-schema.ts";
+import type { CatalogTool, ToolDetail } from "../../core/catalog.ts";
+import type { CodeTool } from "../../core/config/code.ts";
+import type { Effect, ToolRules } from "../../core/config/types.ts";
 import type { Connector, Tool } from "../../core/connector.ts";
-import { ArgumentSchema } from "../../schema/arguments.ts";
-import type { JsonObject } from "../../support/json.ts";
+import type { JsonObject } from "../../lib/json.ts";
 
 /** A tool from the catalog. Its schema is parsed on first use, so a call costs the same however many there are. */
 export class CompiledTool implements Tool {

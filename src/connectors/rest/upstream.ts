@@ -1,5 +1,5 @@
-import type { CatalogConnector } from "../../catalog/types.ts";
-import type { ConnectorConfig } from "../../config/types.ts";
+import type { CatalogConnector } from "../../core/catalog.ts";
+import type { ConnectorConfig } from "../../core/config/types.ts";
 import { variable } from "../../core/env.ts";
 import { Refusal } from "../../core/refusal.ts";
 import type { Caller, Runtime } from "../../core/scope.ts";

@@ -1,16 +1,12 @@
-import type { Connection } from "../../auth/connections.ts";
-import { HttpError } from "../../auth/http-error.ts";
-import { storeCredential } from "../../auth/vault.ts";
 import { connectionsLink } from "../../connectors/credential.ts";
-import type { Connector } from "../../core/connector.ts";
-import { InvalidArguments, Refusal, type RefusalCode } from "../../core/refusal.ts";
+import type { Connection } from "../../connectors/vault/connections.ts";
+import { storeCredential } from "../../connectors/vault/store.ts";
+import { InvalidArguments, Refusal } from "../../core/refusal.ts";
 import type { Scope } from "../../core/scope.ts";
-import type { JsonObject } from "../../support/json.ts";
+import type { JsonObject } from "../../lib/json.ts";
 import { type Standing, standingOf } from "./readiness.ts";
 import { type Listing, listingsOf, serverNamed } from "./servers.ts";
 import { invocation } from "./signature.ts";
-
-const CODES: Record<number, RefusalCode> = { 403: "policy", 409: "conflict", 429: "rate_limited", 503: "unavailable" };
 
 /** This runs before validation, whose messages may quote what they refuse. */
 export function checkValue(scope: Scope, { value }: JsonObject): void {
@@ -29,7 +25,7 @@ export async function auth(scope: Scope, { server, value }: { server: string; va
   const connector = byVariable ?? (await serverNamed(scope, server));
   const mount = `Next: ${invocation("shapeshift", { server: connector.id })}`;
   if (value) {
-    await store(scope, connector, value);
+    await storeCredential(scope, connector.id, value);
     return `The credential for ${connector.id} is stored. ${mount}`;
   }
   // Only a remote server can say whether it wants a credential, and whether it accepts the one that we have.
@@ -38,12 +34,6 @@ export async function auth(scope: Scope, { server, value }: { server: string; va
   if (standing.readiness === "needs a credential") return howToAdd(scope, standing);
   const doubt = standing.problem ? ` It could not be asked just now: ${standing.problem.message}` : "";
   return `${whyReady(scope, standing.connection)}${doubt} ${mount}`;
-}
-
-async function store(scope: Scope, { id }: Connector, value: string): Promise<void> {
-  await storeCredential(scope, id, value).catch((error: unknown) => {
-    throw error instanceof HttpError ? new Refusal(CODES[error.status] ?? "invalid_arguments", error.message) : error;
-  });
 }
 
 function whyReady({ caller }: Scope, { id, source }: Connection): string {

@@ -1,4 +1,4 @@
-import { byteLength } from "../../support/bytes.ts";
+import { byteLength } from "../../lib/bytes.ts";
 
 /** The most that a ranked reply or a comparison may cost. */
 export const SEARCH_TOKENS = 300;

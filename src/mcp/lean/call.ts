@@ -1,12 +1,12 @@
+import type { ArgumentSchema } from "../../core/argument-schema.ts";
 import type { Tool } from "../../core/connector.ts";
 import { type Outcome, withNotes } from "../../core/outcome.ts";
 import { OUR_ARGUMENTS } from "../../core/own-names.ts";
 import { InvalidArguments } from "../../core/refusal.ts";
 import type { Scope } from "../../core/scope.ts";
+import { isObject, type JsonObject, sameJson, tryParseJson } from "../../lib/json.ts";
 import { callTool } from "../../pipeline/call.ts";
-import type { ArgumentSchema } from "../../schema/arguments.ts";
 import { checkRate } from "../../state/rate.ts";
-import { isObject, type JsonObject, sameJson, tryParseJson } from "../../support/json.ts";
 import { resolveTool } from "./resolve.ts";
 import { schemaText } from "./schema-text.ts";
 import { invocation, signature } from "./signature.ts";

@@ -1,6 +1,6 @@
 import type { Tool as ListedTool } from "@modelcontextprotocol/server";
-import type { Config } from "../../config/types.ts";
-import type { JsonObject } from "../../support/json.ts";
+import type { Config } from "../../core/config/types.ts";
+import type { JsonObject } from "../../lib/json.ts";
 
 export type LeanName = "status" | "search" | "auth" | "shapeshift" | "call";
 

@@ -1,9 +1,9 @@
 import type { Tool } from "../../core/connector.ts";
 import { RESERVED_NAME } from "../../core/own-names.ts";
 import type { Scope } from "../../core/scope.ts";
+import { sameJson } from "../../lib/json.ts";
 import { publish } from "../../state/events.ts";
 import { matchesTool } from "../../strategy/match.ts";
-import { sameJson } from "../../support/json.ts";
 
 /** What an older client's session remembers of `shapeshift`. Sessions outlive a deploy, so this is a stored format. */
 export type Mount = { server: string; tools?: string[] };
@@ -38,7 +38,7 @@ export function isMounted(mount: Mount | undefined, tool: Tool): boolean {
 
 /** A tool's name in the session's list, where it may not pass for one of ours. */
 export function mountedName({ name, connector }: Tool): string {
-  if (connector.kind === "builtin" || !RESERVED_NAME.test(name)) return name;
+  if (!connector.traits.hasUpstream || !RESERVED_NAME.test(name)) return name;
   const server = (connector.id.split("@")[0] ?? "").toLowerCase().replace(/[^a-z\d_]/g, "_");
   return `${server.slice(-LONGEST_NAME / 2)}_${name}`.slice(0, LONGEST_NAME);
 }

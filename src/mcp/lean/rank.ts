@@ -1,7 +1,7 @@
 import type { Tool, ToolTable } from "../../core/connector.ts";
 import type { Scope } from "../../core/scope.ts";
 import { isVisible } from "../../pipeline/selectors.ts";
-import { ToolIndex } from "../../search/index.ts";
+import { ToolIndex } from "./search/index.ts";
 import { isOurs, type Listing } from "./servers.ts";
 
 export interface Ranked<T> {

@@ -1,4 +1,4 @@
-import { type Connection, connectionTo } from "../../auth/connections.ts";
+import { type Connection, connectionTo } from "../../connectors/vault/connections.ts";
 import type { Tool } from "../../core/connector.ts";
 import type { Scope } from "../../core/scope.ts";
 import { listed } from "../publish.ts";
@@ -24,7 +24,7 @@ export async function standingOf(scope: Scope, listing: Listing): Promise<Standi
 export function costOf(scope: Scope, { connector, table }: Listing, tools: Tool[]): { tokens: number; text: string } {
   const counted = scope.deployment.catalog.connectors.find(({ id }) => id === connector.id)?.tokens;
   const isWhole = tools.length === [...table.values()].filter(({ code }) => !code?.internal).length;
-  if (counted && isWhole && connector.kind === "rest") return { tokens: counted, text: String(counted) };
+  if (counted && isWhole && !connector.traits.listsLive) return { tokens: counted, text: String(counted) };
   const characters = tools.reduce((sum, tool) => sum + JSON.stringify(listed(tool, [])).length, 0);
   const tokens = Math.ceil(characters / CHARACTERS_PER_TOKEN);
   return { tokens, text: `~${tokens}` };

@@ -1,11 +1,12 @@
+import { searchRegistry } from "../../connectors/remote/registry/api.ts";
+import { endpointOf } from "../../connectors/remote/registry/endpoint.ts";
+import type { Entry } from "../../connectors/remote/registry/entry.ts";
+import { connectorFor } from "../../connectors/remote/registry/servers.ts";
 import type { Connector } from "../../core/connector.ts";
 import { Refusal } from "../../core/refusal.ts";
 import type { Scope } from "../../core/scope.ts";
-import { searchRegistry } from "../../registry/api.ts";
-import { endpointOf } from "../../registry/endpoint.ts";
-import type { Entry } from "../../registry/entry.ts";
-import { connectorFor } from "../../registry/servers.ts";
 import { rankServers } from "./rank.ts";
+import { isStopWord } from "./search/words.ts";
 
 /** It has either a connector, or the reason that it cannot be mounted. */
 export interface RegistryHit {
@@ -24,7 +25,7 @@ export interface RegistryHits {
 export async function registryHits(scope: Scope, query: string, limit: number): Promise<RegistryHits> {
   const { registry } = scope.deployment.config;
   if (!registry) return { hits: [] };
-  const entries = await searchRegistry(registry.url, query).catch((error: unknown) =>
+  const entries = await searchRegistry(registry.url, query, isStopWord).catch((error: unknown) =>
     error instanceof Refusal ? error : Promise.reject(error),
   );
   if (entries instanceof Refusal) return { hits: [], problem: entries.message };

@@ -1,12 +1,12 @@
-import { SECOND } from "../../config/limits.ts";
+import { isFromRegistry } from "../../connectors/remote/registry/servers.ts";
 import type { Connector, Tool } from "../../core/connector.ts";
 import { InvalidArguments, Refusal } from "../../core/refusal.ts";
 import type { Scope } from "../../core/scope.ts";
+import { nearest } from "../../lib/nearest.ts";
+import { oneLine } from "../../lib/text.ts";
+import { SECOND } from "../../lib/time.ts";
 import { connectorOf } from "../../pipeline/find.ts";
 import { isVisible } from "../../pipeline/selectors.ts";
-import { isFromRegistry } from "../../registry/servers.ts";
-import { nearest } from "../../support/nearest.ts";
-import { oneLine } from "../../support/text.ts";
 import { isMounted, mountedName, mountOf } from "./mount.ts";
 import { rankTools } from "./rank.ts";
 import { isOurs, type Listing, listingsOf, serverNamed, serversInReach, visibleIn } from "./servers.ts";
@@ -22,7 +22,7 @@ export async function resolveTool(scope: Scope, name: string, server: string | u
   const connectors = await serversInReach(scope);
   const local = await listingsOf(
     scope,
-    connectors.filter(({ kind }) => kind !== "remote"),
+    connectors.filter(({ traits }) => !traits.listsLive),
   );
   const compiled = named(local, name);
   const ours = compiled.find(({ connector }) => isOurs(connector));
@@ -37,7 +37,7 @@ export async function resolveTool(scope: Scope, name: string, server: string | u
   const tool = visible[0] ?? all[0];
   if (!tool) throw unknown(scope, name, listings);
   const unheard = listings.find(({ problem }) => problem && problem.code !== "credential_required");
-  if (unheard && tool.connector.kind === "remote" && tool.effect !== "read") {
+  if (unheard && tool.connector.traits.listsLive && tool.effect !== "read") {
     const { id } = unheard.connector;
     throw new Refusal(
       "unavailable",
@@ -75,7 +75,7 @@ async function onServer(scope: Scope, name: string, connector: Connector): Promi
 /** A remote tool that gave up its name to another still answers to it, since that is the name that its server documents. */
 function find({ connector, table }: Listing, name: string): Tool | undefined {
   const { prefix = "" } = connector.config;
-  const others = connector.kind === "remote" ? [...table.values()] : [];
+  const others = connector.traits.listsLive ? [...table.values()] : [];
   const tool = table.get(name) ?? others.find((each) => mountedName(each) === name || prefix + each.localName === name);
   return tool?.code?.internal ? undefined : tool;
 }

@@ -1,9 +1,9 @@
-import { connectionTo } from "../../auth/connections.ts";
+import { connectionTo } from "../../connectors/vault/connections.ts";
 import type { Tool } from "../../core/connector.ts";
 import { InvalidArguments } from "../../core/refusal.ts";
 import type { Scope } from "../../core/scope.ts";
+import { clip, counted, oneLine } from "../../lib/text.ts";
 import { isVisible } from "../../pipeline/selectors.ts";
-import { clip, counted, oneLine } from "../../support/text.ts";
 import { firstThatFits, SEARCH_TOKENS } from "./budget.ts";
 import { compare } from "./compare.ts";
 import { rankServers, rankTools } from "./rank.ts";

@@ -1,14 +1,14 @@
-import { SECOND } from "../../config/limits.ts";
 import { isRemote } from "../../connectors/remote/connector.ts";
 import type { Freshness } from "../../connectors/remote/lists.ts";
 import type { Connector, Tool, ToolTable } from "../../core/connector.ts";
 import { InvalidArguments, Refusal } from "../../core/refusal.ts";
 import type { Scope } from "../../core/scope.ts";
+import { BoundedMap } from "../../lib/bounded-map.ts";
+import { didYouMean } from "../../lib/nearest.ts";
+import { oneLine } from "../../lib/text.ts";
+import { SECOND } from "../../lib/time.ts";
 import { connectorOf } from "../../pipeline/find.ts";
 import { isVisible } from "../../pipeline/selectors.ts";
-import { BoundedMap } from "../../support/bounded-map.ts";
-import { didYouMean } from "../../support/nearest.ts";
-import { oneLine } from "../../support/text.ts";
 import { mountOf } from "./mount.ts";
 
 /** A server with its tools, or with the reason that they cannot be listed now. */
@@ -94,8 +94,8 @@ export function visibleIn(scope: Scope, { table }: Pick<Listing, "table">): Tool
   return [...table.values()].filter((tool) => isVisible(scope, tool));
 }
 
-export function isOurs({ kind }: Connector): boolean {
-  return kind === "builtin";
+export function isOurs({ traits }: Connector): boolean {
+  return !traits.hasUpstream;
 }
 
 function asRefusal(error: unknown): Refusal {

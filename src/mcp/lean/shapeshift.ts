@@ -1,10 +1,10 @@
 import { isRemote } from "../../connectors/remote/connector.ts";
+import { registryConnectors } from "../../connectors/remote/registry/servers.ts";
 import type { Connector, Tool } from "../../core/connector.ts";
 import { InvalidArguments, Refusal } from "../../core/refusal.ts";
 import type { Scope } from "../../core/scope.ts";
-import { registryConnectors } from "../../registry/servers.ts";
-import { didYouMean } from "../../support/nearest.ts";
-import { counted, oneLine } from "../../support/text.ts";
+import { didYouMean } from "../../lib/nearest.ts";
+import { counted, oneLine } from "../../lib/text.ts";
 import { firstThatFits } from "./budget.ts";
 import { isChosenBy, mountOf, setMount } from "./mount.ts";
 import { costOf, standingOf } from "./readiness.ts";

@@ -1,7 +1,7 @@
 import type { Tool } from "../../core/connector.ts";
-import { summaryOf } from "../../search/profile.ts";
-import { isObject, type Json, type JsonObject, objectOf } from "../../support/json.ts";
-import { oneLine } from "../../support/text.ts";
+import { isObject, type Json, type JsonObject, objectOf } from "../../lib/json.ts";
+import { oneLine } from "../../lib/text.ts";
+import { summaryOf } from "./search/profile.ts";
 
 /** How much of a tool one line shows. */
 export interface Detail {

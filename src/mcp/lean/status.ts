@@ -1,12 +1,12 @@
-import { listOpenTasks } from "../../builtin/task-access.ts";
-import { SECOND } from "../../config/limits.ts";
 import type { Scope } from "../../core/scope.ts";
+import { clip, counted, oneLine } from "../../lib/text.ts";
+import { SECOND } from "../../lib/time.ts";
 import { type InForce, strategiesOf } from "../../pipeline/policy/strategies.ts";
 import { isReadOnly } from "../../pipeline/selectors.ts";
+import { listOpenTasks } from "../../pipeline/tasks/access.ts";
 import { healthOf } from "../../state/health.ts";
 import { snapshotOf } from "../../state/snapshots.ts";
 import type { Rule } from "../../strategy/types.ts";
-import { clip, counted, oneLine } from "../../support/text.ts";
 import { mountOf } from "./mount.ts";
 import { isFirstUse, quickStart } from "./quick-start.ts";
 import { type Standing, standingOf } from "./readiness.ts";
@@ -59,7 +59,7 @@ function credential({ caller }: Scope, { connection: { source }, readiness }: St
 function health(scope: Scope, { connector, problem, readiness }: Standing): string {
   if (problem && readiness === "unreachable") return `unreachable (${oneLine(problem.message, 150)})`;
   const last = healthOf(scope, connector.id);
-  if (!last) return connector.kind === "remote" && !problem ? "listed, not called yet" : "not called yet";
+  if (!last) return connector.traits.listsLive && !problem ? "listed, not called yet" : "not called yet";
   const answer = last.httpStatus ?? (last.up ? "answered" : "no answer");
   return `${last.up ? "up" : "down"} (${answer} in ${last.ms} ms, ${Math.round((Date.now() - last.at) / SECOND)} s ago)`;
 }

@@ -1,15 +1,15 @@
 import { type Tool as ListedTool, ProtocolError, ProtocolErrorCode } from "@modelcontextprotocol/server";
+import { ArgumentSchema } from "../../core/argument-schema.ts";
 import type { Tool } from "../../core/connector.ts";
 import { log } from "../../core/log.ts";
 import type { Outcome } from "../../core/outcome.ts";
 import { Refusal } from "../../core/refusal.ts";
 import type { Scope } from "../../core/scope.ts";
+import type { JsonObject } from "../../lib/json.ts";
+import { oneLine } from "../../lib/text.ts";
 import { callTool } from "../../pipeline/call.ts";
-import { ArgumentSchema } from "../../schema/arguments.ts";
 import { checkRate } from "../../state/rate.ts";
 import { tenantLabel } from "../../state/tenant-id.ts";
-import type { JsonObject } from "../../support/json.ts";
-import { oneLine } from "../../support/text.ts";
 import { listTools } from "../direct.ts";
 import type { ToolSurface } from "../surface.ts";
 import { auth, checkValue } from "./auth.ts";

@@ -9,10 +9,10 @@ import { continuation, needsInput } from "../../connectors/remote/rounds.ts";
 import { redactorOf } from "../../connectors/remote/route.ts";
 import type { NeedsInput } from "../../core/outcome.ts";
 import type { Scope } from "../../core/scope.ts";
-import type { Redactor } from "../../redaction/redactor.ts";
-import type { JsonObject } from "../../support/json.ts";
-import { mapStrings } from "../../support/strings.ts";
-import { clip } from "../../support/text.ts";
+import type { JsonObject } from "../../lib/json.ts";
+import type { Redactor } from "../../lib/redaction/redactor.ts";
+import { mapStrings } from "../../lib/strings.ts";
+import { clip } from "../../lib/text.ts";
 
 /** A server's result, and what to redact it with. */
 export interface Forwarded {

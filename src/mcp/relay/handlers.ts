@@ -3,7 +3,7 @@ import { z } from "zod";
 import { TASKS_EXTENSION } from "../../connectors/remote/task-records.ts";
 import type { NeedsInput } from "../../core/outcome.ts";
 import type { Scope } from "../../core/scope.ts";
-import type { Json, JsonObject } from "../../support/json.ts";
+import type { Json, JsonObject } from "../../lib/json.ts";
 import { protocolError } from "../errors.ts";
 import { askClient } from "../rounds.ts";
 import { complete, getPrompt, listPrompts } from "./prompts.ts";

@@ -1,13 +1,12 @@
 import { isRemote, type RemoteConnector } from "../../connectors/remote/connector.ts";
 import type { Freshness, Listing } from "../../connectors/remote/lists.ts";
 import type { ListKind } from "../../connectors/remote/pages.ts";
-import { Refusal } from "../../core/refusal.ts";
+import { Refusal, SUSPENDED } from "../../core/refusal.ts";
 import type { Scope } from "../../core/scope.ts";
-import { SUSPENDED } from "../../pipeline/access.ts";
+import { foldName } from "../../lib/paths.ts";
 import { unlessRefused } from "../../pipeline/find.ts";
 import { checkRate } from "../../state/rate.ts";
 import { snapshotOf } from "../../state/snapshots.ts";
-import { foldName } from "../../support/paths.ts";
 
 export interface Gathered {
   lists: { connector: RemoteConnector; listing: Listing }[];
@@ -67,7 +66,7 @@ export function besideList(
 export async function refreshTools(scope: Scope): Promise<Record<string, unknown>> {
   await checkTenant(scope);
   const gathered = await gather(scope, "tools", "current");
-  const hasOwn = scope.deployment.connectors.some(({ kind }) => kind === "rest");
+  const hasOwn = scope.deployment.connectors.some(({ traits }) => traits.hasUpstream && !traits.listsLive);
   return besideList(scope, gathered, { hasOwn, warnings: await toolWarnings(scope, gathered) });
 }
 

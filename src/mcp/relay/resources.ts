@@ -3,8 +3,8 @@ import type { RemoteConnector } from "../../connectors/remote/connector.ts";
 import { blocksOf } from "../../connectors/remote/result.ts";
 import type { NeedsInput } from "../../core/outcome.ts";
 import type { Scope } from "../../core/scope.ts";
-import { redactBlock } from "../../redaction/blocks.ts";
-import { isObject, type JsonObject } from "../../support/json.ts";
+import { isObject, type JsonObject } from "../../lib/json.ts";
+import { redactBlock } from "../../lib/redaction/blocks.ts";
 import { badReply, type Forwarded, forward } from "./forward.ts";
 import { besideList, chosenRemotes, gather } from "./remotes.ts";
 

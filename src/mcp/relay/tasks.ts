@@ -1,11 +1,11 @@
 import { MissingRequiredClientCapabilityError, ProtocolErrorCode } from "@modelcontextprotocol/server";
-import { steered } from "../../builtin/task.ts";
-import { withTask } from "../../builtin/task-access.ts";
 import { TASKS_EXTENSION, taskFields } from "../../connectors/remote/task-records.ts";
 import { errorText } from "../../core/error-text.ts";
 import { isDone } from "../../core/outcome.ts";
 import type { Scope } from "../../core/scope.ts";
-import type { JsonObject } from "../../support/json.ts";
+import type { JsonObject } from "../../lib/json.ts";
+import { withTask } from "../../pipeline/tasks/access.ts";
+import { steered } from "../../pipeline/tools/task.ts";
 import { toResult } from "../result.ts";
 
 export function takesTasks({ client }: Scope): boolean {

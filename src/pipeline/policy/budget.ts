@@ -1,8 +1,8 @@
 import { dataOf, isDone } from "../../core/outcome.ts";
+import { type Amount, amountOf, formatAmount } from "../../lib/decimal.ts";
+import { foldName, splitPath, valueAt } from "../../lib/paths.ts";
 import { argumentPathOf } from "../../strategy/match.ts";
 import type { Rule } from "../../strategy/types.ts";
-import { type Amount, amountOf, formatAmount } from "../../support/decimal.ts";
-import { foldName, splitPath, valueAt } from "../../support/paths.ts";
 import { currentState } from "../current.ts";
 import type { ReadyCall } from "../types.ts";
 import { keysOf, type Proposal, proposalsIn, readBudget } from "./proposals.ts";

@@ -54,7 +54,7 @@ async function firstProblem(
 ): Promise<StrategyProblem | undefined> {
   if (strategy.problems?.length) return strategy.problems[0];
   const { connectors, config } = scope.deployment;
-  const isRemote = connector.kind === "remote";
+  const isRemote = connector.traits.listsLive;
   // The build has checked the operator's rules against every tool but the remote ones.
   const concerns = ({ line }: Rule): boolean => {
     const ids = strategy.about?.[line];
@@ -63,7 +63,7 @@ async function firstProblem(
   };
   const rules = strategy.rules.filter(concerns);
   if (!rules.some((rule) => "patterns" in rule || "target" in rule)) return undefined;
-  const sources = new Set([...connectors.filter(({ kind }) => isRemote || kind !== "remote"), connector]);
+  const sources = new Set([...connectors.filter(({ traits }) => isRemote || !traits.listsLive), connector]);
   const known = await knownTools(scope, [...sources]);
   const named = rules.every(({ line }) => strategy.about?.[line]?.length === 1);
   const open = !named && (known.open || config.registry !== undefined);

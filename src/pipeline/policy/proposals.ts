@@ -1,7 +1,7 @@
-import type { Budget } from "../../config/types.ts";
-import { type Amount, readAmount } from "../../support/decimal.ts";
-import { isObject, type Json, type JsonObject } from "../../support/json.ts";
-import { foldName, splitPath, valuesAt } from "../../support/paths.ts";
+import type { Budget } from "../../core/config/types.ts";
+import { type Amount, readAmount } from "../../lib/decimal.ts";
+import { isObject, type Json, type JsonObject } from "../../lib/json.ts";
+import { foldName, splitPath, valuesAt } from "../../lib/paths.ts";
 
 /** A budget that a call would set. */
 export interface Proposal {

@@ -1,6 +1,6 @@
 import { logFault } from "../../core/log.ts";
 import type { Scope } from "../../core/scope.ts";
-import { clip } from "../../support/text.ts";
+import { clip } from "../../lib/text.ts";
 import type { InForce } from "./strategies.ts";
 
 const MOST_TITLES = 20;

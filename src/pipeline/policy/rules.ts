@@ -1,11 +1,11 @@
 import type { Tool } from "../../core/connector.ts";
 import { UNDO_TOOL } from "../../core/own-names.ts";
 import { Refusal } from "../../core/refusal.ts";
+import { type Amount, amountOf, formatAmount, readAmount } from "../../lib/decimal.ts";
+import { valuesAt } from "../../lib/paths.ts";
 import type { Claim, OverQuota } from "../../state/tenant/quotas.ts";
 import { argumentPathOf, matchesTool } from "../../strategy/match.ts";
 import type { Rule } from "../../strategy/types.ts";
-import { type Amount, amountOf, formatAmount, readAmount } from "../../support/decimal.ts";
-import { valuesAt } from "../../support/paths.ts";
 import type { ReadyCall } from "../types.ts";
 import type { InForce } from "./strategies.ts";
 
@@ -72,7 +72,7 @@ export function overQuota(quota: OverQuota): Refusal {
 }
 
 function changesUpstream({ effect, connector }: Tool): boolean {
-  return effect !== "read" && connector.kind !== "builtin";
+  return effect !== "read" && connector.traits.hasUpstream;
 }
 
 /** An undo answers to its own name as well as to that of the tool that it calls. */

@@ -1,11 +1,11 @@
 import type { Scope } from "../../core/scope.ts";
+import { byteLength } from "../../lib/bytes.ts";
 import { forgetSnapshot, snapshotOf } from "../../state/snapshots.ts";
 import { tenantOf } from "../../state/tenant-stub.ts";
 import { checkStrategy } from "../../strategy/check.ts";
 import { argumentPathOf, matchesTool } from "../../strategy/match.ts";
 import { parseStrategy } from "../../strategy/parse.ts";
 import type { Rule, StrategyProblem } from "../../strategy/types.ts";
-import { byteLength } from "../../support/bytes.ts";
 import { knownTools } from "./known.ts";
 import { readStored, type StoredStrategy } from "./strategies.ts";
 

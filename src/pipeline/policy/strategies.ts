@@ -1,8 +1,9 @@
+import type { Catalog } from "../../core/catalog.ts";
 import type { Scope } from "../../core/scope.ts";
+import { BoundedMap } from "../../lib/bounded-map.ts";
 import { snapshotOf } from "../../state/snapshots.ts";
 import { parseStrategy } from "../../strategy/parse.ts";
 import type { Strategy, StrategyProblem } from "../../strategy/types.ts";
-import { BoundedMap } from "../../support/bounded-map.ts";
 
 /** A tenant's strategy as it is stored. */
 export interface StoredStrategy {
@@ -18,7 +19,7 @@ export interface InForce extends Strategy {
   problems?: StrategyProblem[];
 }
 
-const operators = new WeakMap<Strategy, InForce>();
+const operators = new WeakMap<Catalog, InForce>();
 const tenants = new BoundedMap<string, InForce>(200);
 
 export function readStored(stored: string): StoredStrategy {
@@ -26,11 +27,12 @@ export function readStored(stored: string): StoredStrategy {
 }
 
 /** The operator's and the tenant's. Every rule of both applies, so a tenant can only tighten. */
-export function strategiesOf({ deployment: { strategy } }: Pick<Scope, "deployment">, stored: string): InForce[] {
+export function strategiesOf({ deployment: { catalog } }: Pick<Scope, "deployment">, stored: string): InForce[] {
   const inForce: InForce[] = [];
-  if (strategy) {
-    if (!operators.has(strategy)) operators.set(strategy, { ...strategy, whose: "operator" });
-    inForce.push(operators.get(strategy) as InForce);
+  if (catalog.strategy !== undefined) {
+    if (!operators.has(catalog))
+      operators.set(catalog, { ...parseStrategy(catalog.strategy).strategy, whose: "operator" });
+    inForce.push(operators.get(catalog) as InForce);
   }
   if (stored !== "") {
     if (!tenants.has(stored)) {

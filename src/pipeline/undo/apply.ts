@@ -1,10 +1,10 @@
-import type { Reversal } from "../../config/code.ts";
+import type { Reversal } from "../../core/config/code.ts";
 import { dataOf, isDone, type Outcome, refused, withNotes } from "../../core/outcome.ts";
 import { Refusal } from "../../core/refusal.ts";
-import { cutJson } from "../../results/cut.ts";
+import { isObject, type JsonObject, sameJson } from "../../lib/json.ts";
+import { valueAt } from "../../lib/paths.ts";
+import { cutJson } from "../../lib/results/cut.ts";
 import { tenantOf } from "../../state/tenant-stub.ts";
-import { isObject, type JsonObject, sameJson } from "../../support/json.ts";
-import { valueAt } from "../../support/paths.ts";
 import { callTool } from "../call.ts";
 import { alone } from "../context.ts";
 import { entryOf } from "../entry.ts";

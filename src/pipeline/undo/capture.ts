@@ -1,11 +1,11 @@
-import type { Reversal } from "../../config/code.ts";
-import { SECOND } from "../../config/limits.ts";
 import { forwardedTo } from "../../connectors/headers.ts";
+import type { Reversal } from "../../core/config/code.ts";
 import { logFault } from "../../core/log.ts";
 import { type Done, dataOf, isDone, type Outcome, StepEnded } from "../../core/outcome.ts";
 import { Refusal } from "../../core/refusal.ts";
-import { isObject, type JsonObject } from "../../support/json.ts";
-import { splitPath, valueAt } from "../../support/paths.ts";
+import { isObject, type JsonObject } from "../../lib/json.ts";
+import { splitPath, valueAt } from "../../lib/paths.ts";
+import { SECOND } from "../../lib/time.ts";
 import { alone, readOnlyContext } from "../context.ts";
 import { linkedArguments, linkedTool } from "../current.ts";
 import { siblingTool } from "../find.ts";

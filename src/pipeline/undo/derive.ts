@@ -1,9 +1,9 @@
-import type { Reversal } from "../../config/code.ts";
+import type { Reversal } from "../../core/config/code.ts";
 import type { Tool } from "../../core/connector.ts";
 import { dataOf, isDone } from "../../core/outcome.ts";
-import { isObject, type Json, type JsonObject, sameJson } from "../../support/json.ts";
-import { foldName, splitPath, valueAt, withoutField } from "../../support/paths.ts";
-import { stringsIn } from "../../support/strings.ts";
+import { isObject, type Json, type JsonObject, sameJson } from "../../lib/json.ts";
+import { foldName, splitPath, valueAt, withoutField } from "../../lib/paths.ts";
+import { stringsIn } from "../../lib/strings.ts";
 import { currentState, linkedArguments, linkedTool } from "../current.ts";
 import type { ReadyCall } from "../types.ts";
 import type { Undo } from "./stored.ts";

@@ -1,8 +1,8 @@
 import type { Tool } from "../../core/connector.ts";
 import { Refusal } from "../../core/refusal.ts";
 import type { Scope } from "../../core/scope.ts";
+import type { JsonObject } from "../../lib/json.ts";
 import { tenantOf } from "../../state/tenant-stub.ts";
-import type { JsonObject } from "../../support/json.ts";
 import { connectorOf } from "../find.ts";
 import { CallRedaction } from "../redaction.ts";
 import { openUndo, type Undo } from "./stored.ts";

@@ -1,8 +1,8 @@
-import type { Reversal } from "../../config/code.ts";
+import type { Reversal } from "../../core/config/code.ts";
+import { fitsIn } from "../../lib/bytes.ts";
+import type { JsonObject } from "../../lib/json.ts";
 import { seal, unseal } from "../../state/seal.ts";
 import type { TenantRef } from "../../state/tenant-stub.ts";
-import { fitsIn } from "../../support/bytes.ts";
-import type { JsonObject } from "../../support/json.ts";
 
 /** How to undo one action. This is a stored format. */
 export interface Undo {

@@ -1,7 +1,7 @@
 import type { Connector, Tool } from "../../core/connector.ts";
 import { Refusal } from "../../core/refusal.ts";
 import type { Scope } from "../../core/scope.ts";
-import { stringsIn } from "../../support/strings.ts";
+import { stringsIn } from "../../lib/strings.ts";
 import { finalArguments, splitControls } from "../arguments.ts";
 import { siblingTool } from "../find.ts";
 import type { Undo } from "./stored.ts";
@@ -20,7 +20,7 @@ export async function vet(
   const name = reversal.tool;
   const tool = await siblingTool(scope, connector, name);
   // A remote tool's effect is its server's word or our default, so its name counts too, unless the operator has spoken.
-  const judgedByName = !tool || (connector.kind === "remote" && !("effect" in tool.rules));
+  const judgedByName = !tool || (connector.traits.listsLive && !("effect" in tool.rules));
   const soundsDestructive =
     judgedByName && DESTRUCTIVE_NAME.test(name.replace(/([a-z])([A-Z])/g, "$1_$2").toLowerCase());
   const destructive = soundsDestructive || tool?.effect === "destructive";

@@ -1,5 +1,6 @@
-import { DAY, HOUR, type Limits, MINUTE } from "../../config/limits.ts";
-import { randomHex } from "../../support/crypto.ts";
+import type { Limits } from "../../core/config/limits.ts";
+import { randomHex } from "../../lib/crypto.ts";
+import { DAY, HOUR, MINUTE } from "../../lib/time.ts";
 
 /** `sending`, `input_required` and `task` are open: the intent has not settled. */
 export type AttemptStatus = "sending" | "input_required" | "task" | "ok" | "pending" | "failed" | "unknown" | "refused";

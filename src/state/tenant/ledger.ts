@@ -1,4 +1,4 @@
-import { DAY, SECOND } from "../../config/limits.ts";
+import { DAY, SECOND } from "../../lib/time.ts";
 import { type AttemptRow, type Attempts, type Ending, idOf, seqOf, statusOf } from "./attempts.ts";
 import type { Claim, OverQuota, Quotas } from "./quotas.ts";
 import type { NewRecord, Records } from "./records.ts";

@@ -1,6 +1,6 @@
-import { DAY, HOUR } from "../../config/limits.ts";
-import type { Amount } from "../../support/decimal.ts";
-import { secondsUntil } from "../../support/rate.ts";
+import type { Amount } from "../../lib/decimal.ts";
+import { secondsUntil } from "../../lib/rate.ts";
+import { DAY, HOUR } from "../../lib/time.ts";
 
 /** What a write would use of the strategy's running limits. */
 export interface Claim {

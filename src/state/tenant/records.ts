@@ -1,4 +1,4 @@
-import { randomHex } from "../../support/crypto.ts";
+import { randomHex } from "../../lib/crypto.ts";
 
 /** One small thing that a tenant keeps. Its JSON is opaque here: `RecordSet` gives it types. */
 export type StoredRecord = {

@@ -1,8 +1,8 @@
 import { DurableObject } from "cloudflare:workers";
-import { DAY, MINUTE } from "../../config/limits.ts";
 import { activeDeployment } from "../../core/active.ts";
 import type { Env } from "../../core/env.ts";
-import { MinuteCounter } from "../../support/rate.ts";
+import { MinuteCounter } from "../../lib/rate.ts";
+import { DAY, MINUTE } from "../../lib/time.ts";
 import { tenantList } from "../directory-stubs.ts";
 import { migrate, openStored } from "../migrate.ts";
 import {

@@ -3,7 +3,7 @@ import { readFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { startRemote } from "../../remote/server.ts";
+import { startRemote } from "../../connectors/remote/server.ts";
 import { LEGACY, MODERN, newKey } from "../../support/mcp.ts";
 import { ROOT, startWorker } from "../../support/worker.ts";
 import { conformanceFixture } from "./fixture.ts";

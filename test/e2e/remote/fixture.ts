@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { type Context, type Era, type Fixture, type Method, RpcError, text } from "../../remote/server.ts";
+import { type Context, type Era, type Fixture, type Method, RpcError, text } from "../../connectors/remote/server.ts";
 import { taskFixture } from "./task-fixture.ts";
 
 // What the conformance suite's scenarios describe, for a server of either era.

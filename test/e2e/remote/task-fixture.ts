@@ -1,4 +1,4 @@
-import { type Method, RpcError, text } from "../../remote/server.ts";
+import { type Method, RpcError, text } from "../../connectors/remote/server.ts";
 
 /** The tools of the suite's scenarios for the tasks extension. */
 export function taskFixture(form: (message: string) => object) {

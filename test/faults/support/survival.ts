@@ -1,6 +1,6 @@
 import { request as httpRequest } from "node:http";
 import { afterAll, expect } from "vitest";
-import { accounts } from "../../oauth/app.ts";
+import { accounts } from "../../edge/oauth/app.ts";
 import { type McpClient, MODERN } from "../../support/mcp.ts";
 import { shopConfig } from "../../support/shop.ts";
 import { startUpstream } from "../../support/upstream.ts";

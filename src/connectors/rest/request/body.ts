@@ -1,8 +1,8 @@
 import { Buffer } from "node:buffer";
-import type { HttpBody } from "../../../catalog/types.ts";
+import type { HttpBody } from "../../../core/catalog.ts";
 import { InvalidArguments } from "../../../core/refusal.ts";
-import { isObject, type Json } from "../../../support/json.ts";
-import { FORM, isJson, JSON_TYPE, OCTETS } from "../../../support/media-types.ts";
+import { isObject, type Json } from "../../../lib/json.ts";
+import { FORM, isJson, JSON_TYPE, OCTETS } from "../../../lib/media-types.ts";
 import { type Encode, formEncode, textOf, wellFormed } from "./encoding.ts";
 import { concreteType, readUpload } from "./file.ts";
 import { encodeMultipart, type Part } from "./multipart.ts";

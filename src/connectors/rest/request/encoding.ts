@@ -1,5 +1,5 @@
 import { InvalidArguments } from "../../../core/refusal.ts";
-import type { Json } from "../../../support/json.ts";
+import type { Json } from "../../../lib/json.ts";
 
 export type Encode = (text: string) => string;
 

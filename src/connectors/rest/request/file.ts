@@ -1,6 +1,6 @@
 import { Buffer } from "node:buffer";
 import { InvalidArguments } from "../../../core/refusal.ts";
-import { isObject, type Json } from "../../../support/json.ts";
+import { isObject, type Json } from "../../../lib/json.ts";
 import { wellFormed } from "./encoding.ts";
 
 export interface Upload {

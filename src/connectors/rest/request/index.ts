@@ -1,8 +1,8 @@
-import type { HttpBody, HttpOperation, HttpParameter } from "../../../catalog/types.ts";
-import type { RequestPlan } from "../../../config/code.ts";
-import { isObject, type Json, type JsonObject } from "../../../support/json.ts";
-import { FORM, JSON_TYPE } from "../../../support/media-types.ts";
-import { valueAt, withValueAt } from "../../../support/paths.ts";
+import type { HttpBody, HttpOperation, HttpParameter } from "../../../core/catalog.ts";
+import type { RequestPlan } from "../../../core/config/code.ts";
+import { isObject, type Json, type JsonObject } from "../../../lib/json.ts";
+import { FORM, JSON_TYPE } from "../../../lib/media-types.ts";
+import { valueAt, withValueAt } from "../../../lib/paths.ts";
 import { encodeBody } from "./body.ts";
 import { asciiJson, encodeUnlessReserved, formEncode, headerValue, percentEncode, textOf } from "./encoding.ts";
 import { refuseTakenNames } from "./names.ts";

@@ -1,5 +1,5 @@
 import { InvalidArguments } from "../../../core/refusal.ts";
-import { foldName } from "../../../support/paths.ts";
+import { foldName } from "../../../lib/paths.ts";
 
 /** Many frameworks take the request's method from a field of this name. */
 const METHOD_OVERRIDE = /^\s*[_.]method(?:\[|$)/i;

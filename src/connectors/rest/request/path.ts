@@ -1,5 +1,5 @@
 import { InvalidArguments } from "../../../core/refusal.ts";
-import type { Json } from "../../../support/json.ts";
+import type { Json } from "../../../lib/json.ts";
 import { percentEncode } from "./encoding.ts";
 import { percentDecode, type RouteTable, type Segment, VARIABLE } from "./routes.ts";
 import { pieces, type Styled, toText } from "./styles.ts";

@@ -1,5 +1,5 @@
-import type { ParameterStyle } from "../../../catalog/types.ts";
-import { isObject, type Json, type JsonObject } from "../../../support/json.ts";
+import type { ParameterStyle } from "../../../core/catalog.ts";
+import { isObject, type Json, type JsonObject } from "../../../lib/json.ts";
 import { type Encode, textOf } from "./encoding.ts";
 
 /** https://spec.openapis.org/oas/v3.1.1.html#style-examples */

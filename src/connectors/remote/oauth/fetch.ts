@@ -1,0 +1,70 @@
+import {
+  type FetchLike,
+  IssuerMismatchError,
+  OAuthError,
+  RegistrationRejectedError,
+} from "@modelcontextprotocol/client";
+import { readAtMost } from "../../../lib/body.ts";
+import { isLocalhost } from "../../../lib/hosts.ts";
+import { clip } from "../../../lib/text.ts";
+import { SECOND } from "../../../lib/time.ts";
+
+export const TIMEOUT = 10 * SECOND;
+const LARGEST_REPLY = 64_000;
+const MOST_REQUESTS = 12;
+
+/** Addresses, names with no dot, and names that only a private network resolves. */
+const NOT_PUBLIC = /^\[|^[\d.]+$|^[^.]+\.?$|\.(localhost|local|internal|home\.arpa)\.?$/;
+
+/** Its message is ours, and safe to show. It is a `TypeError`, as fetch's are, because the SDK swallows other kinds. */
+export class SignInError extends TypeError {}
+
+/** A URL that a server or its metadata named. Only a server on this machine may point at this machine. */
+export function checkedUrl(server: string, given: string | URL): URL {
+  const url = URL.parse(String(given));
+  if (!url || url.username || url.password) throw new SignInError("its metadata names a URL that cannot be used");
+  const { hostname } = new URL(server);
+  if (isLocalhost(hostname) && isLocalhost(url.hostname) && /^https?:$/.test(url.protocol)) return url;
+  if (url.protocol === "https:" && (url.hostname === hostname || !NOT_PUBLIC.test(url.hostname))) return url;
+  throw new SignInError(`${clip(`${url.protocol}//${url.host}`, 100)} is not a public https address`);
+}
+
+/** The SDK's fetch, for one job. The SDK follows a redirect within an origin, which only a GET is allowed. */
+export function guardedFetch(server: string): FetchLike {
+  let requests = 0;
+  return async (given, init) => {
+    const url = checkedUrl(server, given);
+    if (++requests > MOST_REQUESTS) throw new SignInError(`${url.host} redirects too often`);
+    const response = await fetchOnce(url, init);
+    const { status, headers } = response;
+    const body = await readAtMost(response.body, LARGEST_REPLY).catch(() => unanswered(url));
+    if (!body) throw new SignInError(`${url.host} answered with over ${LARGEST_REPLY} bytes`);
+    if (init?.method === "POST" && status >= 300 && status < 400)
+      throw new SignInError(`${url.host} answered with a redirect, which secrets do not follow`);
+    // Whatever its body says, this is no verdict on a grant. Some proxies give 502 for any path that they do not know.
+    if (status === 429 || (status >= 500 && (status !== 502 || init?.method === "POST")))
+      throw new SignInError(`${url.host} answered ${status}`);
+    return new Response(body.length > 0 ? body : null, { status, headers });
+  };
+}
+
+export function fetchOnce(url: URL, init?: RequestInit): Promise<Response> {
+  return fetch(url, { ...init, redirect: "manual", signal: AbortSignal.timeout(TIMEOUT) }).catch(() => unanswered(url));
+}
+
+function unanswered({ host }: URL): never {
+  throw new SignInError(`${host} did not answer`);
+}
+
+/** Why a step failed, as a clause. The SDK's messages quote bodies, which may hold a token, so none is passed on. */
+export function reasonOf(error: unknown): string {
+  if (error instanceof SignInError) return error.message;
+  if (error instanceof OAuthError) return `its authorization server answered ${errorCode(error.code)}`;
+  if (error instanceof IssuerMismatchError) return "the answer is not from the expected issuer";
+  if (error instanceof RegistrationRejectedError) return "its authorization server refused to register this gateway";
+  return "its authorization server gave an answer that is not valid OAuth";
+}
+
+export function errorCode(given: string): string {
+  return /^[a-z_]{1,40}$/.test(given) ? given : "with an error";
+}

@@ -1,0 +1,94 @@
+import { extractWWWAuthenticateParams } from "@modelcontextprotocol/client";
+import type { Auth } from "../../../core/config/types.ts";
+import type { Connector } from "../../../core/connector.ts";
+import { Refusal } from "../../../core/refusal.ts";
+import type { Scope } from "../../../core/scope.ts";
+import { publish } from "../../../state/events.ts";
+import { snapshotOf } from "../../../state/snapshots.ts";
+import { isNamed } from "../../../state/tenant-id.ts";
+import { remoteUrl } from "../../base-url.ts";
+import { type Credential, connectionsLink, credentialFor, credentialSource } from "../../credential.ts";
+import { isDue, type Refreshed, refreshOnce } from "./refresh.ts";
+import { needScope } from "./sign-in.ts";
+import { revoke, secretsIn, type Tokens, vault } from "./tokens.ts";
+
+/** `identity` stays the same when a token is refreshed, so that sessions and lists outlive it. */
+type Presented = Credential & { identity?: string };
+
+const tokensBehind = new WeakMap<Credential, Tokens>();
+
+/**
+ * The URL that this tenant can sign in to, if the connector is a remote server that takes its credential from the
+ * vault. Where the caller's own key names the tenant, a sign-in could reach an account that its rules are not about.
+ */
+export function signInServer(scope: Scope, connector: Connector): string | undefined {
+  const { config } = connector;
+  const source = credentialSource(scope, connector);
+  const fromVault = source === "vault" || (source === "caller" && isNamed(scope.caller.tenant));
+  return config.mcp && fromVault && scope.caller.vouched ? remoteUrl(scope.env, config) : undefined;
+}
+
+/** `credentialFor`, for a remote server: where a person has signed in, it is their access token, refreshed if due. */
+export async function remoteCredential(scope: Scope, connector: Connector, auth: Auth): Promise<Presented> {
+  const { id } = connector;
+  const server = signInServer(scope, connector);
+  const kept = server === undefined ? undefined : vault.inSnapshot(scope, await snapshotOf(scope), id);
+  if (kept?.meta.kind !== "oauth") return credentialFor(scope, connector, auth);
+  const tokens = await kept.open();
+  // A token goes only to the server that it was issued for, whatever the connector has since been pointed at.
+  if (!tokens || tokens.authority.server !== server) throw signInAgain(scope, `The sign-in to ${id} has ended`, id);
+  if (!isDue(tokens)) return bearer(tokens);
+  const refreshed = await refreshOnce(scope, id, tokens);
+  const isStillGood = refreshed.kind === "failed" || tokens.refreshToken === undefined;
+  if (refreshed.kind !== "fresh" && isStillGood && Date.now() < (tokens.life?.endsAt ?? 0)) return bearer(tokens);
+  return credentialOf(scope, id, refreshed);
+}
+
+/**
+ * Call when the server answers 401 or 403 to a credential from `remoteCredential`. Gives a newer one, or `undefined`
+ * when this is no matter of a sign-in. Throws a `Refusal` that says what to do when there is no newer one to be had.
+ */
+export async function afterRejection(
+  scope: Scope,
+  { id }: Connector,
+  rejected: Credential,
+  response: Response,
+): Promise<Presented | undefined> {
+  const tokens = tokensBehind.get(rejected);
+  if (!tokens) return undefined;
+  const challenge = extractWWWAuthenticateParams(response);
+  if (challenge.error === "insufficient_scope") {
+    await needScope(scope, id, tokens.scope, challenge.scope);
+    throw signInAgain(scope, `${id} needs more access for this than the user has granted`, id);
+  }
+  return response.status === 401 ? credentialOf(scope, id, await refreshOnce(scope, id, tokens)) : undefined;
+}
+
+/** Takes a connector's credential out of the vault, and has its issuer revoke it if it is a sign-in. */
+export async function discardCredential(scope: Scope, id: string): Promise<boolean> {
+  const taken = await vault.take(scope, id);
+  const tokens = taken?.meta.kind === "oauth" ? await taken.open() : undefined;
+  if (tokens) scope.waitUntil(revoke(tokens));
+  if (taken) await publish(scope, { kind: "tools_list_changed" });
+  return taken !== undefined;
+}
+
+function credentialOf(scope: Scope, id: string, refreshed: Refreshed): Presented {
+  if (refreshed.kind === "fresh") return bearer(refreshed.tokens);
+  if (refreshed.kind === "ended") throw signInAgain(scope, `The sign-in to ${id} has ended`, id);
+  throw new Refusal("unavailable", `The sign-in to ${id} could not be renewed just now: ${refreshed.problem}.`, {
+    retryAfter: 5,
+  });
+}
+
+/** Always a bearer token, whatever `auth` says of keys. */
+function bearer(tokens: Tokens): Presented {
+  const headers = { authorization: `Bearer ${tokens.key}` };
+  const credential = { headers, secrets: secretsIn(tokens), identity: tokens.authority.id };
+  tokensBehind.set(credential, tokens);
+  return credential;
+}
+
+function signInAgain(scope: Scope, problem: string, id: string): Refusal {
+  return new Refusal("credential_required", `${problem}. Ask the user to sign in at ${connectionsLink(scope, id)}.`);
+}

@@ -1,0 +1,82 @@
+import {
+  type AuthorizationServerMetadata,
+  type OAuthClientInformationMixed,
+  type OAuthClientMetadata,
+  registerClient,
+} from "@modelcontextprotocol/client";
+import type { Scope } from "../../../core/scope.ts";
+import { sha256 } from "../../../lib/crypto.ts";
+import { isLocalhost } from "../../../lib/hosts.ts";
+import { DAY, SECOND } from "../../../lib/time.ts";
+import { RecordSet } from "../../../state/record-set.ts";
+import type { Discovered } from "./discovery.ts";
+import { guardedFetch, SignInError } from "./fetch.ts";
+
+export const CALLBACK_PATH = "/oauth/callback";
+export const CLIENT_DOCUMENT_PATH = "/oauth/client.json";
+
+const registrations = new RecordSet<null, OAuthClientInformationMixed>("oauth_client");
+const MOST_REGISTRATIONS = 200;
+const LONGEST_KEPT = 90 * DAY;
+
+/** How this gateway describes itself to an authorization server. */
+export function clientMetadata(name: string, origin: string): OAuthClientMetadata {
+  return {
+    client_name: name,
+    client_uri: origin,
+    redirect_uris: [origin + CALLBACK_PATH],
+    grant_types: ["authorization_code", "refresh_token"],
+    response_types: ["code"],
+    token_endpoint_auth_method: "none",
+    application_type: isLocalhost(new URL(origin).hostname) ? "native" : "web",
+  };
+}
+
+/**
+ * Who we are to this issuer. A registration is taken out for the sign-in and put back when it succeeds: an issuer that
+ * has forgotten us says so only to the person's browser, and their next try must register afresh.
+ */
+export async function clientFor(scope: Scope, server: string, found: Discovered): Promise<OAuthClientInformationMixed> {
+  const { origin, deployment } = scope;
+  const { metadata } = found;
+  if (metadata.client_id_metadata_document_supported && origin.startsWith("https:"))
+    return { client_id: origin + CLIENT_DOCUMENT_PATH, token_endpoint_auth_method: "none" };
+  const earlier = await (await registrations.take(scope, await idOf(scope, metadata)))?.open();
+  if (earlier && covers(earlier, found.scope)) return earlier;
+  if (!metadata.registration_endpoint)
+    throw new SignInError("its authorization server does not let new clients register. Store a token for it instead");
+
+  const methods = metadata.token_endpoint_auth_methods_supported ?? ["none"];
+  const method = ["none", "client_secret_basic", "client_secret_post"].find((known) => methods.includes(known));
+  const { client_id, client_secret, client_secret_expires_at, token_endpoint_auth_method } = await registerClient(
+    metadata.issuer,
+    {
+      metadata,
+      clientMetadata: { ...clientMetadata(deployment.catalog.name, origin), token_endpoint_auth_method: method },
+      scope: found.scope,
+      fetchFn: guardedFetch(server),
+    },
+  );
+  return { client_id, client_secret, client_secret_expires_at, token_endpoint_auth_method, scope: found.scope };
+}
+
+export async function keepClient(
+  scope: Scope,
+  metadata: AuthorizationServerMetadata,
+  client: OAuthClientInformationMixed,
+): Promise<void> {
+  const expiresAt = Math.min(Date.now() + LONGEST_KEPT, (client.client_secret_expires_at || Infinity) * SECOND);
+  const record = { meta: null, secret: client, expiresAt };
+  await registrations.put(scope, await idOf(scope, metadata), record, { capacity: MOST_REGISTRATIONS });
+}
+
+/** By issuer, so that one's secret never goes to another, and by origin, which the redirect URI depends on. */
+function idOf({ origin }: Scope, { issuer }: AuthorizationServerMetadata): Promise<string> {
+  return sha256(JSON.stringify([issuer, origin]));
+}
+
+/** An issuer may hold a client to the scope that it registered with. */
+function covers(client: OAuthClientInformationMixed, scope: string | undefined): boolean {
+  const registered = ("scope" in client && client.scope?.split(" ")) || [];
+  return (scope?.split(" ") ?? []).every((each) => registered.includes(each));
+}

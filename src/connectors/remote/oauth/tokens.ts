@@ -1,0 +1,78 @@
+import {
+  type AuthorizationServerMetadata,
+  type OAuthClientInformationMixed,
+  type OAuthTokens,
+  selectClientAuthMethod,
+} from "@modelcontextprotocol/client";
+import { base64 } from "../../../lib/bytes.ts";
+import { MINUTE, SECOND } from "../../../lib/time.ts";
+import { RecordSet } from "../../../state/record-set.ts";
+import { type CredentialMeta, credentials } from "../../../state/vault.ts";
+import { guardedFetch, SignInError } from "./fetch.ts";
+
+/** Who issues a server's tokens, and who we are to them. It is fixed when a person signs in. */
+export interface Authority {
+  /** New with each sign-in, which may be to another account. */
+  id: string;
+  server: string;
+  resource: string;
+  metadata: AuthorizationServerMetadata;
+  client: OAuthClientInformationMixed;
+}
+
+export interface Tokens {
+  /** The access token. */
+  key: string;
+  refreshToken?: string;
+  /** The access token before this one, which may still be good. */
+  previousKey?: string;
+  /** Absent when the issuer gave no lifetime. Then only a 401 causes a refresh. */
+  life?: { refreshAt: number; endsAt: number };
+  scope?: string;
+  authority: Authority;
+}
+
+export interface TokensMeta extends CredentialMeta {
+  /** Someone is refreshing, until this time at the latest. */
+  leasedUntil?: number;
+  /** The last refresh, and why it failed if it did. */
+  attempt?: { at: number; problem?: string };
+}
+
+/** The vault's credentials, seen as those of kind `oauth` are stored. */
+export const vault = new RecordSet<TokensMeta, Tokens>(credentials.kind);
+
+const HEADER_SAFE = /^[\x21-\x7e]{1,16000}$/;
+
+export function tokensFrom(reply: OAuthTokens, authority: Authority, askedScope: string | undefined): Tokens {
+  if (reply.token_type.toLowerCase() !== "bearer" || !HEADER_SAFE.test(reply.access_token))
+    throw new SignInError("its authorization server gave something other than a bearer token");
+  const length = (reply.expires_in ?? 0) * SECOND;
+  const endsAt = Date.now() + length;
+  return {
+    key: reply.access_token,
+    refreshToken: reply.refresh_token || undefined,
+    life: length > 0 ? { refreshAt: endsAt - Math.min(MINUTE, length / 2), endsAt } : undefined,
+    scope: reply.scope ?? askedScope,
+    authority,
+  };
+}
+
+/** Everything that a server which is its own issuer could echo. */
+export function secretsIn({ key, previousKey, refreshToken, authority }: Tokens): string[] {
+  return [key, previousKey, refreshToken, authority.client.client_secret].filter((secret) => secret !== undefined);
+}
+
+/** Tells the issuer that we are done (RFC 7009). Our copy is gone whether or not it hears. */
+export async function revoke({ key, refreshToken, authority: { server, metadata, client } }: Tokens): Promise<void> {
+  if (!("revocation_endpoint" in metadata) || typeof metadata.revocation_endpoint !== "string") return;
+  const { client_id, client_secret } = client;
+  const method = selectClientAuthMethod(client, metadata.token_endpoint_auth_methods_supported ?? []);
+  const body = new URLSearchParams({ token: refreshToken ?? key });
+  const headers = new Headers();
+  if (method === "client_secret_basic")
+    headers.set("authorization", `Basic ${base64(`${client_id}:${client_secret}`)}`);
+  else body.set("client_id", client_id);
+  if (method === "client_secret_post" && client_secret) body.set("client_secret", client_secret);
+  await guardedFetch(server)(metadata.revocation_endpoint, { method: "POST", headers, body }).catch(() => {});
+}

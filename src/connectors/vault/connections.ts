@@ -1,0 +1,72 @@
+import type { Connector } from "../../core/connector.ts";
+import { NotFound } from "../../core/refusal.ts";
+import type { Scope } from "../../core/scope.ts";
+import { clip } from "../../lib/text.ts";
+import { snapshotOf } from "../../state/snapshots.ts";
+import { type CredentialMeta, credentials } from "../../state/vault.ts";
+import { type CredentialSource, credentialSource } from "../credential.ts";
+import { signInServer } from "../remote/oauth/index.ts";
+import { isFromRegistry, registryConnector } from "../remote/registry/servers.ts";
+
+/** Where one connector's credential comes from, for one caller. It holds no secret. */
+export interface Connection {
+  id: string;
+  about: string;
+  source: "caller" | "vault" | "none" | "operator";
+  /** What the vault holds. `unreadable` means that the secret which sealed it is no longer listed. */
+  stored?: CredentialMeta & { unreadable: boolean };
+  /** A person can store one. */
+  storable: boolean;
+  /** A person can try signing in, in place of storing a key. */
+  signIn: boolean;
+  /** This caller's calls have the credential that they need. */
+  ready: boolean;
+}
+
+/** One for each connector in the config, then whatever else the vault holds, so that a person can see and remove it. */
+export async function connectionsOf(scope: Scope): Promise<Connection[]> {
+  const connectors = scope.deployment.connectors.filter(({ traits }) => traits.hasUpstream);
+  const records = scope.caller.vouched ? ((await snapshotOf(scope))?.records ?? []) : [];
+  const others = records
+    .filter(({ kind, id }) => kind === credentials.kind && !connectors.some((connector) => connector.id === id))
+    .map(async (record): Promise<Connection> => {
+      const { id, meta, open } = credentials.read(scope, record);
+      const stored = { ...meta, unreadable: (await open()) === undefined };
+      const inUse = isFromRegistry({ id }) && scope.deployment.config.registry !== undefined;
+      const about = inUse ? "From the registry" : "No longer on this deployment";
+      return { id, about, source: "vault", stored, storable: true, signIn: inUse, ready: inUse && !stored.unreadable };
+    });
+  return Promise.all([...connectors.map((connector) => connectionTo(scope, connector)), ...others]);
+}
+
+/** By a connector's id, or the name of a registry server that may be mounted. */
+export async function connectionOf(scope: Scope, connectorId: string): Promise<Connection> {
+  return connectionTo(scope, await connectorNamed(scope, connectorId));
+}
+
+export async function connectionTo(scope: Scope, connector: Connector): Promise<Connection> {
+  const { caller } = scope;
+  const source = sourceName(credentialSource(scope, connector));
+  const storable = caller.vouched && (source === "caller" || source === "vault" || isFromRegistry(connector));
+  const signIn = storable && (isFromRegistry(connector) || signInServer(scope, connector) !== undefined);
+  const kept = storable ? credentials.inSnapshot(scope, await snapshotOf(scope), connector.id) : undefined;
+  const stored = kept && { ...kept.meta, unreadable: (await kept.open()) === undefined };
+  const ready =
+    source === "none" ||
+    (source === "caller" && caller.kind === "own") ||
+    (caller.kind === "anonymous" && connector.config.anonymous !== undefined) ||
+    (source === "operator" ? caller.vouched : stored?.unreadable === false);
+  return { id: connector.id, about: connector.about, source, stored, storable, signIn, ready };
+}
+
+export async function connectorNamed(scope: Scope, id: string): Promise<Connector> {
+  const connectors = scope.deployment.connectors.filter(({ traits }) => traits.hasUpstream);
+  const found = connectors.find((connector) => connector.id === id) ?? (await registryConnector(scope, id, "storing"));
+  if (found) return found;
+  const ids = connectors.map((connector) => connector.id).join(", ");
+  throw new NotFound(`There is no connector "${clip(id, 80)}". There are: ${ids}.`);
+}
+
+function sourceName(source: CredentialSource): Connection["source"] {
+  return typeof source === "object" ? "operator" : source;
+}

@@ -1,0 +1,81 @@
+import type { Connector } from "../../core/connector.ts";
+import { isUsableKey, OUR_PREFIX } from "../../core/keys.ts";
+import { InvalidArguments, Refusal } from "../../core/refusal.ts";
+import type { Scope } from "../../core/scope.ts";
+import { publish } from "../../state/events.ts";
+import { checkRate } from "../../state/rate.ts";
+import { isAccount, tenantOfAccount } from "../../state/tenant-id.ts";
+import { credentials } from "../../state/vault.ts";
+import { discardCredential } from "../remote/oauth/index.ts";
+import { verifyKey } from "../verify.ts";
+import { connectionTo, connectorNamed } from "./connections.ts";
+import { requireVouched } from "./vouched.ts";
+
+export const MOST_CREDENTIALS = 200;
+
+export function vaultIsFull(): Refusal {
+  return new Refusal("conflict", `The vault holds its limit of ${MOST_CREDENTIALS} credentials. Remove one first.`);
+}
+
+/** Only an owner replaces a credential, since that can move every agent of the tenant to another account. */
+export async function storeCredential(scope: Scope, connectorId: string, given: string): Promise<void> {
+  requireVouched(scope, "The vault");
+  const connector = await connectorNamed(scope, connectorId);
+  if (!(await connectionTo(scope, connector)).storable) {
+    const reason = connector.config.credential === "none" ? "needs no credential" : "uses the operator's credential";
+    throw new InvalidArguments(`${connector.id} ${reason}, so none can be stored.`);
+  }
+  const key = given.trim();
+  if (!isUsableKey(key))
+    throw new InvalidArguments("A credential is one line of printable ASCII, 1 to 4096 characters.");
+  if (key.startsWith(OUR_PREFIX))
+    throw new InvalidArguments(
+      `Keys that start with ${OUR_PREFIX} are ours and never go upstream. Store the API's own.`,
+    );
+  await vet(scope, connector, key);
+  await put(scope, connector.id, key);
+  // A remote server's tools can be listed only with its credential.
+  await publish(scope, { kind: "tools_list_changed" });
+}
+
+/** Says whether there was one. */
+export async function removeCredential(scope: Scope, connectorId: string): Promise<boolean> {
+  requireVouched(scope, "The vault");
+  // One can outlive its connector, and must still be removable.
+  if (await discardCredential(scope, connectorId)) return true;
+  return discardCredential(scope, (await connectorNamed(scope, connectorId)).id);
+}
+
+/** Seals the key that an owner came with, so that those who act for them need not hold it. */
+export async function keepOwnKey(scope: Scope): Promise<void> {
+  const { caller, deployment } = scope;
+  requireVouched(scope, "The vault");
+  if (caller.kind === "own" && caller.key && deployment.callerConnector)
+    await put(scope, deployment.callerConnector.id, caller.key);
+}
+
+async function put(scope: Scope, id: string, key: string): Promise<void> {
+  const isOwner = scope.caller.role === "owner";
+  const record = { meta: { kind: "key", storedAt: Date.now() } as const, secret: { key } };
+  if (await credentials.put(scope, id, record, { capacity: MOST_CREDENTIALS, ifVersion: isOwner ? undefined : null }))
+    return;
+  throw isOwner ? vaultIsFull() : new Refusal("policy", `Only an owner can replace the credential for ${id}.`);
+}
+
+/** A tenant's rules, totals and undo are about one account, so another account's key would slip out from under them. */
+async function vet(scope: Scope, connector: Connector, key: string): Promise<void> {
+  const { deployment, caller } = scope;
+  if (!connector.config.verify) return;
+  checkRate(scope);
+  const verdict = await verifyKey(scope, connector, key);
+  if (verdict.kind === "rejected")
+    throw new InvalidArguments(`${connector.id} rejected this credential (${verdict.status}). Nothing was stored.`);
+  if (verdict.kind === "undecided")
+    throw new Refusal("unavailable", `The credential could not be checked: ${verdict.reason}. Nothing was stored.`);
+  const namesTenant = connector === deployment.callerConnector && isAccount(caller.tenant);
+  if (!namesTenant || connector.config.verify.tenant === undefined) return;
+  if (verdict.kind === "unverified" || verdict.account === undefined)
+    throw new Refusal("conflict", `${connector.id} did not say whose credential this is. Nothing was stored.`);
+  if (tenantOfAccount(verdict.account) !== caller.tenant)
+    throw new Refusal("conflict", `This credential belongs to another ${connector.id} account. Nothing was stored.`);
+}

@@ -1,0 +1,148 @@
+import type { Json, JsonObject } from "../lib/json.ts";
+import { listOf } from "../lib/json.ts";
+import { didYouMean } from "../lib/nearest.ts";
+import { valueAt } from "../lib/paths.ts";
+import { Allowance, TooMuchWork } from "../lib/schema/allowance.ts";
+import { Checker } from "../lib/schema/checker.ts";
+import { BrokenSchema, type Resolve, SchemaDocument } from "../lib/schema/document.ts";
+import { excerpt } from "../lib/schema/excerpt.ts";
+import { declaredSchemas, invitesOthers, propertyNames } from "../lib/schema/members.ts";
+import { fault, formatPath, MOST_PROBLEMS, type Problem } from "../lib/schema/problem.ts";
+import { repair } from "../lib/schema/repair.ts";
+import { schemaAt } from "../lib/schema/walk.ts";
+import { clip } from "../lib/text.ts";
+import { Refusal } from "./refusal.ts";
+
+/** Added by clients, not by the model. n8n sends its workflow's input along with `toolCallId`. */
+const CLIENT_EXTRAS = new Set(["toolCallId", "tool_call_id", "random_string"]);
+const N8N_EXTRAS = new Set(["sessionId", "action", "chatInput", "tool"]);
+
+/** A root keyword. It is not the default, because on some APIs no amount means all of it. */
+const EMPTY_IS_ABSENT = "x-empty-is-absent";
+
+const BASE_STEPS = 200_000;
+const STEPS_PER_CHARACTER = 10;
+const MOST_STEPS = 4_000_000;
+const LONGEST_PROBLEM = 1200;
+const MOST_NAMES_LISTED = 40;
+const MOST_EXCERPTS = 2;
+
+/** The full schema of one tool's arguments. */
+export class ArgumentSchema {
+  readonly #document: SchemaDocument;
+  #rootFacets: JsonObject[] | undefined;
+
+  constructor(schema: JsonObject, resolve?: Resolve) {
+    this.#document = new SchemaDocument(schema, resolve);
+  }
+
+  /** The arguments, repaired and valid. Anything else is refused, with what the model needs to try again. */
+  accept(args: JsonObject): JsonObject {
+    return refusingWhenUndecided(() => {
+      const { root } = this.#document;
+      const checker = this.#checkerFor(args);
+      const { kept, unknown } = this.#sort(args, checker);
+      if (unknown.length === 0 && checker.fits(root, kept)) return kept;
+      const repaired = repair(checker, kept);
+      const problems = [...unknown, ...checker.problems(root, repaired)];
+      if (problems.length > 0) throw this.#refusal(problems);
+      return repaired;
+    });
+  }
+
+  /** Whether `value` is valid at `path`, with no repair. */
+  fits(path: string[], value: Json): boolean {
+    return refusingWhenUndecided(() => this.#checkerFor(value).fits(schemaAt(this.#document, path) ?? true, value));
+  }
+
+  /** The writable properties declared for the object at `path`; `undefined` when it declares none at all. */
+  propertiesAt(path: string[]): string[] | undefined {
+    return refusingWhenUndecided(() => {
+      const facets = this.#document.facets(schemaAt(this.#document, path));
+      const names = propertyNames(facets);
+      const isReadOnly = (name: string): boolean =>
+        facets.some((facet) => this.#document.isReadOnly(valueAt(facet.properties, [name])));
+      return names.length === 0 ? undefined : names.filter((name) => !isReadOnly(name));
+    });
+  }
+
+  #checkerFor(value: Json): Checker {
+    const steps = BASE_STEPS + JSON.stringify(value).length * STEPS_PER_CHARACTER;
+    return new Checker(this.#document, new Allowance(Math.min(steps, MOST_STEPS)));
+  }
+
+  /** Sets apart the arguments that the tool does not take, and drops those that the model did not mean. */
+  #sort(args: JsonObject, checker: Checker): { kept: JsonObject; unknown: Problem[] } {
+    this.#rootFacets ??= this.#document.facets(this.#document.root);
+    const facets = this.#rootFacets;
+    const open = facets.some(invitesOthers) || !facets.some(restrictsNames);
+    const isRequired = (name: string): boolean => facets.some(({ required }) => listOf(required).includes(name));
+    const kept: [string, Json][] = [];
+    const unknown: Problem[] = [];
+    for (const [name, value] of Object.entries(args)) {
+      if (value === undefined) continue;
+      checker.allowance.spend(facets.length);
+      const declared = facets.flatMap((facet) => declaredSchemas(facet, name, checker.allowance));
+      if (declared.length > 0 || isRequired(name)) {
+        const blank = value === null || (value === "" && this.#document.root[EMPTY_IS_ABSENT] === true);
+        const meansAbsent = blank && !isRequired(name) && !declared.some((part) => checker.fits(part, value));
+        if (!meansAbsent) kept.push([name, value]);
+      } else if (CLIENT_EXTRAS.has(name) || ("toolCallId" in args && N8N_EXTRAS.has(name))) continue;
+      else if (open) kept.push([name, value]);
+      else if (unknown.length < MOST_PROBLEMS) unknown.push(this.#unknownArgument(name, propertyNames(facets)));
+    }
+    return { kept: Object.fromEntries(kept), unknown };
+  }
+
+  #unknownArgument(name: string, names: string[]): Problem {
+    const advice = this.propertiesAt(["body"])?.includes(name)
+      ? " It belongs inside body."
+      : didYouMean(name, names) || ` It takes ${names.slice(0, MOST_NAMES_LISTED).join(", ") || "no arguments"}.`;
+    return fault(`is not an argument of this tool.${advice}`, name);
+  }
+
+  #refusal(problems: Problem[]): Refusal {
+    const shown = problems.slice(0, MOST_PROBLEMS);
+    const sentences = shown.map(({ path, message }) => {
+      const sentence = clip(`${formatPath(path)} ${message}`, LONGEST_PROBLEM);
+      return /[.?]$/.test(sentence) ? sentence : `${sentence}.`;
+    });
+    const places = new Map<Json, Problem["path"]>();
+    for (const { path, context } of shown) {
+      const absent = context ? undefined : this.#structureAt(path);
+      const schema = context?.schema ?? absent;
+      if (schema !== undefined && !places.has(schema))
+        places.set(schema, path.slice(0, path.length - (context?.above ?? 0)));
+    }
+    const notes = [...places].slice(0, MOST_EXCERPTS).flatMap(([schema, path]) => {
+      const text = excerpt(this.#document, schema);
+      return text === undefined ? [] : `Schema of ${path.length > 0 ? formatPath(path) : "the arguments"}: ${text}`;
+    });
+    return new Refusal("invalid_arguments", [...new Set(sentences)].join(" "), { notes });
+  }
+
+  /** The schema of a top-level argument that has fields of its own. */
+  #structureAt(path: Problem["path"]): Json | undefined {
+    const keys = path.map(String);
+    return keys.length === 1 && this.propertiesAt(keys) ? schemaAt(this.#document, keys) : undefined;
+  }
+}
+
+function restrictsNames(schema: JsonObject): boolean {
+  return (schema.properties ?? schema.patternProperties ?? schema.additionalProperties) !== undefined;
+}
+
+function refusingWhenUndecided<T>(decide: () => T): T {
+  try {
+    return decide();
+  } catch (error) {
+    if (error instanceof BrokenSchema) {
+      throw new Refusal("unavailable", `This tool's schema cannot be checked, because ${error.message}.`);
+    }
+    // A RangeError is the stack running out.
+    if (error instanceof TooMuchWork || error instanceof RangeError) {
+      throw new Refusal("unavailable", "Checking these arguments against the tool's schema takes too much work.");
+    }
+    throw error;
+  }
+}

@@ -1,0 +1,117 @@
+import type { JsonObject } from "../lib/json.ts";
+import type { Auth, Effect } from "./config/types.ts";
+
+/** What `toolweir build` writes and the Worker loads. It is rebuilt with every deploy, so its shape is not public. */
+export interface Catalog {
+  name: string;
+  version: string;
+  /** The text of the operator's STRATEGY.md, already checked. */
+  strategy?: string;
+  /** One for each connector in the config, in the same order. A remote server's has no tools. */
+  connectors: CatalogConnector[];
+}
+
+export interface CatalogConnector {
+  id: string;
+  /** One line on what the API is for. */
+  about: string;
+  /** The config's `baseUrl`, or else the description's first server. No trailing slash. */
+  baseUrl?: string;
+  /** The config's `auth`, or else the description's scheme, or else Bearer. */
+  auth: Auth;
+  tools: CatalogTool[];
+  /** Every `METHOD /path/{template}` in the description, hidden ones too, so that no value can land on one. */
+  routes: string[];
+  /** Shared schemas as JSON text, which `#/$defs/<name>` refers to. */
+  definitions: Record<string, string>;
+  /** What listing this connector's tools costs, in o200k tokens. */
+  tokens: number;
+}
+
+export interface CatalogTool {
+  /** With the connector's prefix. */
+  name: string;
+  /** `METHOD /path`, as the description and `operations` spell it. A code tool has none. */
+  route?: string;
+  effect: Effect;
+  title: string;
+  description: string;
+  tags: string[];
+  /** A `ToolDetail` as JSON text, parsed on first use so that start-up does not grow with the catalog. */
+  detail: string;
+}
+
+export interface ToolDetail {
+  /**
+   * The full JSON Schema (2020-12) of the arguments as the model sends them: renamed as the config says, without
+   * credentials, forced or hidden fields, or our `_` arguments. Its root is an object that lists every argument in
+   * `properties`. It has no `$defs` of its own.
+   */
+  input: JsonObject;
+  /** The plain form of `input` that clients see, also without our `_` arguments. */
+  published: JsonObject;
+  /** Properties marked `format: password` in this operation's request or replies. */
+  secretFields?: string[];
+  /** Argument paths that the description declares for a credential. Nothing the model sends there is passed on. */
+  credentialFields?: string[];
+  http?: HttpOperation;
+  /** The GET tool on the same path, by its full name. `arguments` maps each of its argument names to ours. */
+  reader?: { tool: string; arguments: Record<string, string> };
+  /**
+   * For a POST to a collection, the DELETE tool of one member, by its full name. `id` is its argument for the new
+   * member, whose value is at the path `field` in the reply, such as `id` or `data.id`.
+   */
+  deleter?: {
+    tool: string;
+    arguments: Record<string, string>;
+    id: string;
+    field: string;
+    /** The POST declares a 201, so a 200 found something that was there already. */
+    only201?: true;
+  };
+}
+
+export interface HttpOperation {
+  method: string;
+  /** The template, without any `#fragment` or `?query` of its key in the description. */
+  path: string;
+  /** A query that was part of the path's key, already encoded. */
+  fixedQuery?: string;
+  /**
+   * The operation's own server, when it has one and the config sets no `baseUrl`. Nothing is sent there unless its
+   * origin is that of the connector's `baseUrl`, or one in `allowOrigins`.
+   */
+  server?: string;
+  /** Forced and hidden parameters are here too. */
+  parameters: HttpParameter[];
+  body?: HttpBody;
+  /** Where each name in the config's `arguments` goes, as keys from the top level, applied before serialising. */
+  moves?: Record<string, string[]>;
+  accept?: string;
+}
+
+export interface HttpParameter {
+  /** Its name among the arguments: its own, or an alias when that is odd or taken. */
+  argument: string;
+  name: string;
+  in: "path" | "query" | "header" | "cookie" | "querystring";
+  style: ParameterStyle;
+  explode: boolean;
+  allowReserved?: boolean;
+}
+
+/** `json` is a parameter with JSON `content`; `tabDelimited` is Swagger's `tsv`. */
+export type ParameterStyle =
+  "simple" | "label" | "matrix" | "form" | "spaceDelimited" | "pipeDelimited" | "tabDelimited" | "deepObject" | "json";
+
+/**
+ * A file, whether a multipart field or a whole `binary` body, is given as `{ text | base64, filename?, contentType? }`.
+ * A plain string is taken as its text.
+ */
+export interface HttpBody {
+  mediaType: string;
+  kind: "json" | "form" | "multipart" | "text" | "binary";
+  required: boolean;
+  /** For `form` and `multipart`: the fields that are not sent in the default way. */
+  fields?: Record<string, { style?: ParameterStyle; explode?: boolean; contentType?: string; file?: boolean }>;
+}

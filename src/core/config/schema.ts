@@ -1,0 +1,198 @@
+import { z } from "zod";
+import { isObject } from "../../lib/json.ts";
+import { didYouMean } from "../../lib/nearest.ts";
+import { conflicts } from "./conflicts.ts";
+import { DEFAULT_LIMITS } from "./limits.ts";
+import type { Config, Confirm, ConnectorConfig, ToolRules } from "./types.ts";
+
+/** Fails to compile when a key is added to the types and not here. */
+type Shape<Type> = Record<keyof Type, z.ZodType>;
+
+function strict<Keys extends z.ZodRawShape>(shape: Keys): z.ZodObject<Keys, z.core.$strict> {
+  return z.strictObject(shape, {
+    error: (issue) =>
+      issue.code === "unrecognized_keys"
+        ? issue.keys.map((key) => `unknown key "${key}".${didYouMean(key, Object.keys(shape))}`).join(" ")
+        : undefined,
+  });
+}
+
+function optional<Keys extends z.ZodRawShape>(shape: Keys): { [Key in keyof Keys]: z.ZodOptional<Keys[Key]> } {
+  return z.object(shape).partial().shape;
+}
+
+const text = z.string().min(1, "must not be empty");
+const texts = z.array(text);
+const flag = z.boolean();
+const count = z.number().int().positive();
+const hook = z.custom((value) => typeof value === "function", "must be a function");
+const object = z.custom(isObject, "must be an object");
+const effect = z.enum(["read", "write", "destructive"]);
+const surface = z.enum(["direct", "lean"]);
+const toolName = z.string().regex(/^[a-z0-9_]{1,48}$/, "must be 1 to 48 of a-z, 0-9 and _");
+const argumentName = z.string().regex(/^[\w.-]{1,64}$/, "must be 1 to 64 letters, digits, _, . or -");
+const variable = z.string().regex(/^[A-Za-z_]\w*$/, "must be the name of a variable, such as ACME_KEY");
+const headerName = z.string().regex(/^[\w!#$%&'*+.^`|~-]+$/, "must be a header name");
+const headerValue = z.string().regex(/^[\t\x20-\x7e]*$/, "must be one line of ASCII");
+const url = z.string().refine((value) => {
+  const parsed = URL.parse(value);
+  return parsed !== null && /^https?:$/.test(parsed.protocol) && !parsed.username && !parsed.password;
+}, "must be an http or https URL with no user name or password");
+const origin = z
+  .string()
+  .regex(/^(?:\*|[a-z][a-z\d+.-]*:\/\/[^/?#\s]+\/?)$/i, "must be an origin, such as https://app.example.com");
+const host = z.string().regex(/^[^/\s]+$/, "must be a host name, such as mcp.example.com");
+
+const auth = z.union([
+  strict({ header: headerName, value: headerValue }),
+  strict({ basic: strict({ user: z.string(), password: z.string() }) }),
+  strict({ query: text }),
+]);
+
+const confirm = strict(
+  optional({
+    when: z.enum(["destructive", "writes", "never"]),
+    by: z.enum(["caller", "person"]),
+    fields: texts,
+    only: hook,
+  } satisfies Shape<Confirm>),
+);
+
+const budget = strict(optional({ daily: text, lifetime: text, current: text, unit: z.enum(["currency", "micros"]) }));
+
+const rules = optional({
+  force: z.record(text, z.json()),
+  hide: texts,
+  defaults: z.record(text, z.json()),
+  redact: z.array(z.union([text, strict({ path: text, remove: z.literal(true) })])),
+  secretArguments: texts,
+  showOnce: z.union([flag, texts]),
+  confirm: z.union([flag, confirm]),
+  preview: hook,
+  budget: z
+    .union([z.literal(false), budget])
+    .refine((value) => !value || value.daily || value.lifetime, "needs daily or lifetime"),
+  undo: z.union([
+    z.literal(false),
+    hook,
+    strict({ tool: text, ...optional({ arguments: object, caveats: texts, change: object }) }),
+  ]),
+  repeatable: flag,
+  paginate: strict({ query: text, items: z.string(), more: text, maxPages: count }),
+  present: hook,
+} satisfies Shape<ToolRules>);
+
+const operation = strict({
+  ...rules,
+  ...optional({ name: toolName, description: text, effect, arguments: z.record(argumentName, text) }),
+});
+
+const codeTool = strict({
+  ...rules,
+  name: toolName,
+  description: text,
+  input: object,
+  effect,
+  ...optional({ title: text, tags: texts, internal: flag, request: hook, run: hook }),
+}).refine((tool) => !tool.request !== !tool.run, "needs either request or run, and not both");
+
+const prompt = strict({
+  name: text,
+  description: text,
+  arguments: z.array(strict({ name: text, description: text, required: flag.optional() })).optional(),
+  text: hook,
+});
+
+const connector = strict({
+  id: z.string().regex(/^[A-Za-z0-9][\w-]{0,63}$/, "must be up to 64 letters, digits, _ or -"),
+  ...optional({
+    prefix: z.string().regex(/^[a-z0-9_]{0,24}$/, "must be up to 24 of a-z, 0-9 and _"),
+    surface,
+    openapi: z.union([text, object]),
+    mcp: url,
+    baseUrl: url.refine((value) => !/[?#]/.test(value), "must have no query or fragment"),
+    baseUrlEnv: variable,
+    allowOrigins: z.array(url),
+    credential: z.union([z.enum(["caller", "vault", "none"]), strict({ secret: variable })]),
+    auth: auth.refine((value) => "query" in value || JSON.stringify(value).includes("{key}"), "must contain {key}"),
+    keyHeader: headerName,
+    keyEnv: variable,
+    verify: strict({
+      route: z
+        .string()
+        .regex(/^(?:GET|HEAD|POST) \/[^\s{}]*$/, 'must be a route with no parameters, such as "GET /me"'),
+      tenant: text.optional(),
+      optional: z.boolean().optional(),
+    }),
+    anonymous: strict({ key: text, ...optional({ auth, ifEnv: variable }) }),
+    headers: z.record(headerName, headerValue),
+    forwardHeaders: z.array(headerName),
+    redact: z.array(z.union([text, strict({ name: text, remove: z.literal(true) })])),
+    confirm,
+    confirmAlias: argumentName,
+    expose: z.enum(["all", "listed"]),
+    timeoutMs: count,
+    idempotencyHeader: headerName,
+    undoCreates: flag,
+    strictBody: flag,
+    trustHints: flag,
+    errorPrefix: z.string(),
+    operations: z.record(text, z.union([z.literal(false), operation])),
+    tools: z.array(codeTool),
+    prompts: z.array(prompt),
+    instructions: z.string(),
+    variables: z.array(variable),
+    failure: hook,
+    present: hook,
+    notice: hook,
+    serve: hook,
+    localUnlessEnv: variable,
+  } satisfies Shape<Omit<ConnectorConfig, "id">>),
+});
+
+const config = strict({
+  connectors: z.array(connector),
+  ...optional({
+    name: text,
+    version: text,
+    surface,
+    strategy: text,
+    reminder: flag,
+    hosts: z.array(host),
+    origins: z.array(origin),
+    limits: strict(optional(Object.fromEntries(Object.keys(DEFAULT_LIMITS).map((key) => [key, count])))),
+    registry: strict({ url, allowHosts: z.array(host) }),
+    oauth: flag,
+    keyInQuery: flag,
+    secretsInChat: flag,
+    auditReads: flag,
+  } satisfies Shape<Omit<Config, "connectors">>),
+});
+
+/** Everything wrong with a config, each as `where: what`. */
+export function configProblems(value: unknown): string[] {
+  const { error } = config.safeParse(value);
+  if (error) return error.issues.flatMap((issue) => explain(issue, []));
+  const { connectors, registry } = value as Config;
+  if (connectors.length === 0 && !registry) return ["connectors: needs at least one connector"];
+  return connectors.flatMap((each, index) =>
+    conflicts(each, connectors).map((problem) => `connectors[${index}]: ${problem}`),
+  );
+}
+
+/** For a union, zod says only that nothing matched. The branch that got furthest has the useful complaint. */
+function explain(issue: z.core.$ZodIssue, parent: PropertyKey[]): string[] {
+  const path = [...parent, ...issue.path];
+  let message = issue.message.replace(/^Invalid (?:input|option): /, "");
+  if (issue.code === "invalid_key") message = `the key ${issue.issues[0]?.message}`;
+  if (issue.code === "invalid_union") {
+    const entered = issue.errors.filter((branch) =>
+      branch.every(({ code, path }) => path.length > 0 || code === "unrecognized_keys" || code === "too_small"),
+    );
+    const [closest] = entered.sort((a, b) => a.length - b.length);
+    if (closest) return closest.flatMap((inner) => explain(inner, path));
+    const wishes = issue.errors.map(([first]) => first?.message.replace(/^Invalid \w+: |, received.*/g, ""));
+    message = wishes.join(", or ").replaceAll("or expected", "or");
+  }
+  return [`${z.core.toDotPath(path) || "the config"}: ${message}`];
+}

@@ -1,0 +1,156 @@
+import type { Json, JsonObject } from "../../lib/json.ts";
+import type {
+  CallInfo,
+  Capture,
+  CodeTool,
+  Problem,
+  Prompt,
+  Reversal,
+  Serve,
+  ToolContext,
+  UpstreamReply,
+} from "./code.ts";
+import type { Limits } from "./limits.ts";
+
+/** What `toolweir.config.ts` exports. `docs/configuration.md` describes each key. */
+export interface Config {
+  name?: string;
+  version?: string;
+  /** Unset: direct up to 40 tools, lean above. */
+  surface?: Surface;
+  /** The path of the operator's STRATEGY.md. */
+  strategy?: string;
+  reminder?: boolean;
+  /** Host names served beyond localhost and workers.dev. `*.example.com` covers subdomains. */
+  hosts?: string[];
+  /** Browser origins allowed beyond localhost and the deployment's own. */
+  origins?: string[];
+  limits?: Partial<Limits>;
+  registry?: { url: string; allowHosts: string[] };
+  oauth?: boolean;
+  keyInQuery?: boolean;
+  secretsInChat?: boolean;
+  auditReads?: boolean;
+  connectors: ConnectorConfig[];
+}
+
+export type Surface = "direct" | "lean";
+export type Effect = "read" | "write" | "destructive";
+
+/** How a key is presented upstream. `{key}` stands for the key, and `query` names a parameter. */
+export type Auth =
+  { header: string; value: string } | { basic: { user: string; password: string } } | { query: string };
+
+export interface Confirm {
+  /** A connector's default is `destructive`. On an operation it is `writes`, since naming one asks for it. */
+  when?: "destructive" | "writes" | "never";
+  by?: "caller" | "person";
+  /** Ask only when one of these arguments is sent. */
+  fields?: string[];
+  /** Ask only when this holds for the final arguments. */
+  only?(args: JsonObject): boolean;
+}
+
+/** Where a tool's money is, as argument paths such as `body.daily_micros`. */
+export interface Budget {
+  daily?: string;
+  lifetime?: string;
+  current?: string;
+  unit?: "currency" | "micros";
+}
+
+export interface ConnectorConfig {
+  id: string;
+  prefix?: string;
+  /** The surface that suits this connector, used when the config sets none. */
+  surface?: Surface;
+  /** A description's path or URL, or the parsed document itself. */
+  openapi?: string | JsonObject;
+  mcp?: string;
+  baseUrl?: string;
+  /** A variable that, when set, replaces the base URL at run time. */
+  baseUrlEnv?: string;
+  allowOrigins?: string[];
+  credential?: "caller" | "vault" | "none" | { secret: string };
+  auth?: Auth;
+  keyHeader?: string;
+  keyEnv?: string;
+  /**
+   * `route` is like `GET /me`. `tenant` is the path of the account's id in its reply.
+   * With `optional`, a key that the route does not serve is let in unverified.
+   */
+  verify?: { route: string; tenant?: string; optional?: boolean };
+  /** The credential for callers with no key. With `ifEnv`, only while that variable is true. */
+  anonymous?: { key: string; auth?: Auth; ifEnv?: string };
+  headers?: Record<string, string>;
+  /** Inbound headers let through. One that is also in `headers` replaces the fixed value. */
+  forwardHeaders?: string[];
+  redact?: (string | { name: string; remove: true })[];
+  confirm?: Confirm;
+  /** Another name for the `_confirm` argument, published in its place. */
+  confirmAlias?: string;
+  expose?: "all" | "listed";
+  timeoutMs?: number;
+  idempotencyHeader?: string;
+  undoCreates?: boolean;
+  /** Refuses a field of `body` that its schema does not declare, for an API that would ignore it and say nothing. */
+  strictBody?: boolean;
+  trustHints?: boolean;
+  errorPrefix?: string;
+  /** Keyed by route (`POST /monitors`), or by tool name for `mcp`. `false` hides one. */
+  operations?: Record<string, Operation | false>;
+
+  tools?: CodeTool[];
+  prompts?: Prompt[];
+  instructions?: string;
+  /** Variables that the hooks below may read. */
+  variables?: string[];
+  /** Recognises an upstream error, even inside a 200. If it throws on a 2xx, a read fails and a write is unknown. */
+  failure?(reply: UpstreamReply): Problem | undefined | Promise<Problem | undefined>;
+  /** Reshapes a successful result. It is given redacted data, and its output is redacted again. */
+  present?: Present;
+  /** A line added to every result of this connector, errors included. */
+  notice?(call: CallInfo): string | undefined;
+  /** Answers this connector's requests inside the Worker, in place of the network. */
+  serve?: Serve;
+  /** Away from localhost the deployment answers 503, unless this variable is true. */
+  localUnlessEnv?: string;
+}
+
+export type Present = (data: Json, call: CallInfo) => Json | Promise<Json>;
+
+/** What can be said of any tool, whether it comes from a description, a remote server or code. */
+export interface ToolRules {
+  /** Values always sent, by argument path. The model neither sees nor sets them. */
+  force?: Record<string, Json>;
+  /** Argument paths that are never published, and are dropped when sent. */
+  hide?: string[];
+  /** Values for top-level arguments that the caller leaves out. */
+  defaults?: JsonObject;
+  /** Paths in the reply. Arrays are looked into, `*` is any key and `**` is any depth. */
+  redact?: (string | { path: string; remove: true })[];
+  /** Argument paths whose values are secret, whatever they are called. */
+  secretArguments?: string[];
+  /** The reply holds a new credential: `true` shows the whole reply unmasked, and paths show those alone. */
+  showOnce?: boolean | string[];
+  confirm?: Confirm | boolean;
+  /** What a confirmation shows beside the request, such as what a delete would take with it. */
+  preview?(args: JsonObject, context: ToolContext): Promise<Json>;
+  /** `false`: it sets no budget, whatever its arguments are called. */
+  budget?: Budget | false;
+  /** `false` also turns off the derived reversal. */
+  undo?: Reversal | Capture | false;
+  repeatable?: boolean;
+  /** Joins a read's pages: `items` and `more` are paths in the reply, and `query` is the page number's parameter. */
+  paginate?: { query: string; items: string; more: string; maxPages: number };
+  /** Replaces the connector's `present` for this tool. */
+  present?: Present;
+}
+
+export interface Operation extends ToolRules {
+  name?: string;
+  description?: string;
+  effect?: Effect;
+  /** Publishes a parameter or nested field under a top-level name: `{ monitor_id: "id", message: "body.text" }`. */
+  arguments?: Record<string, string>;
+}

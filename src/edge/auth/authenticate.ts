@@ -1,0 +1,67 @@
+import { isOn, variable } from "../../core/env.ts";
+import { isUsableKey, OUR_PREFIX } from "../../core/keys.ts";
+import { SUSPENDED } from "../../core/refusal.ts";
+import type { Caller } from "../../core/scope.ts";
+import { sameSecret } from "../../lib/crypto.ts";
+import { arrivalsFrom } from "../../state/directory-stubs.ts";
+import { snapshotOf } from "../../state/snapshots.ts";
+import { ANONYMOUS_TENANT } from "../../state/tenant-id.ts";
+import { tenantOf } from "../../state/tenant-stub.ts";
+import { type Arrival, addressOf } from "../http/arrival.ts";
+import { HttpError, tooMany } from "../http/http-error.ts";
+import { callerOfIssuedKey } from "./issued-keys.ts";
+import { callerOfToken, isOAuthToken } from "./oauth/caller.ts";
+import { callerOfOwnKey } from "./own-key.ts";
+import { checkSameAccount } from "./same-account.ts";
+
+/** Who is calling, with their tenant in place. This runs on every request: no session remembers it. */
+export async function authenticate(arrival: Arrival, key: string | undefined): Promise<Caller> {
+  const caller = await callerOf(arrival, key);
+  const ref = { env: arrival.env, caller };
+  const snapshot = await snapshotOf(ref);
+  if (snapshot?.suspended) throw new HttpError(403, SUSPENDED);
+  if (caller.kind === "issued" || caller.kind === "oauth") {
+    if (!snapshot) throw new HttpError(401, "This key's tenant has been erased.");
+    await checkSameAccount(arrival, caller);
+  } else if (!snapshot) {
+    const wait = await arrivalsFrom(arrival.env, addressOf(arrival)).arriveAsTenant(
+      caller.tenant,
+      arrival.deployment.limits.newTenantsPerMinute,
+    );
+    if (wait !== undefined) throw tooMany("new tenants", wait);
+    await tenantOf(ref).create(caller.tenant, caller.vouched);
+  }
+  return caller;
+}
+
+/** For the console and the API, where an agent could otherwise change its own rules. */
+export async function authenticateOwner(arrival: Arrival, key: string | undefined): Promise<Caller> {
+  if (key === undefined) throw new HttpError(401, "Send an owner's key.");
+  const caller = await authenticate(arrival, key);
+  if (caller.role !== "owner") throw new HttpError(403, "This needs an owner's key, and that is an agent's.");
+  return caller;
+}
+
+async function callerOf(arrival: Arrival, key: string | undefined): Promise<Caller> {
+  if (key === undefined) return anonymousCaller(arrival);
+  if (!isUsableKey(key)) throw new HttpError(401, "A key must be printable ASCII, of at most 4096 characters.");
+  if (isOAuthToken(key)) return callerOfToken(arrival, key);
+  if (key.startsWith(OUR_PREFIX)) return callerOfIssuedKey(arrival, key);
+  const adminToken = variable(arrival.env, "TOOLWEIR_ADMIN_TOKEN");
+  // Taken for the caller's own key, it would be sent upstream.
+  if (adminToken?.length === key.length && (await sameSecret(key, adminToken)))
+    throw new HttpError(401, "The admin token is not a key. `toolweir keys create` issues one.");
+  return callerOfOwnKey(arrival, key);
+}
+
+/** There is no falling back to a key of the operator's. */
+function anonymousCaller({ deployment, env }: Arrival): Caller {
+  const { anonymous, keyHeader } = deployment.callerConnector?.config ?? {};
+  if (anonymous && (anonymous.ifEnv === undefined || isOn(env, anonymous.ifEnv))) {
+    return { tenant: ANONYMOUS_TENANT, role: "agent", kind: "anonymous", vouched: false };
+  }
+  throw new HttpError(
+    401,
+    `Send your key ${keyHeader ? `in ${keyHeader}, ` : ""}as "Authorization: Bearer <key>", or in the path as /<key>/mcp.`,
+  );
+}

@@ -1,0 +1,94 @@
+import { keepOwnKey } from "../../connectors/vault/store.ts";
+import { requireVouched } from "../../connectors/vault/vouched.ts";
+import type { Caller, Role, Scope } from "../../core/scope.ts";
+import { BoundedMap } from "../../lib/bounded-map.ts";
+import { MinuteCounter } from "../../lib/rate.ts";
+import { type Kept, RecordSet } from "../../state/record-set.ts";
+import { forgetSnapshot, snapshotOf } from "../../state/snapshots.ts";
+import type { TenantRef } from "../../state/tenant-stub.ts";
+import { type Arrival, addressOf } from "../http/arrival.ts";
+import { HttpError } from "../http/http-error.ts";
+import { digestOf, newKey, tenantInKey } from "./key-format.ts";
+
+export interface IssuedKey {
+  id: string;
+  role: Role;
+  label: string;
+  createdAt: number;
+}
+
+type KeyMeta = Omit<IssuedKey, "id"> & { hash: string };
+
+const keys = new RecordSet<KeyMeta>("key");
+
+/** Every key is in its tenant's snapshot, which must stay small. */
+const MOST_KEYS = 100;
+const LONGEST_LABEL = 100;
+const LOOKUPS_PER_MINUTE = 60;
+
+const lookups = new BoundedMap<string, MinuteCounter>(1000);
+
+/** The key is shown this once: only its hash is kept. The tenant must exist. */
+export async function issueKey(ref: TenantRef, role: Role, label: string): Promise<{ id: string; key: string }> {
+  const key = newKey(ref.caller.tenant);
+  const { id, hash } = await digestOf(key);
+  const meta = { hash, role, label: checkedLabel(label), createdAt: Date.now() };
+  if (await keys.put(ref, id, { meta }, { capacity: MOST_KEYS })) return { id, key };
+  throw new HttpError(409, `This tenant has its limit of ${MOST_KEYS} keys. Revoke one first.`);
+}
+
+/** A key that acts for the owner's tenant, without the API's key and without a way to change the rules. */
+export async function issueAgentKey(scope: Scope, label: string): Promise<{ id: string; key: string }> {
+  if (scope.caller.role !== "owner") throw new HttpError(403, "Only an owner can issue keys.");
+  requireVouched(scope, "Issuing keys");
+  const issued = await issueKey(scope, "agent", label);
+  await keepOwnKey(scope);
+  return issued;
+}
+
+/** Oldest first. */
+export async function listKeys(ref: TenantRef): Promise<IssuedKey[]> {
+  return (await keys.list(ref))
+    .map(({ id, meta: { role, label, createdAt } }) => ({ id, role, label, createdAt }))
+    .sort((a, b) => a.createdAt - b.createdAt);
+}
+
+/** As the API and the admin routes list it. */
+export function shownKey({ createdAt, ...key }: IssuedKey): Record<string, string> {
+  return { ...key, created_at: new Date(createdAt).toISOString() };
+}
+
+export async function revokeKey(ref: TenantRef, id: string): Promise<void> {
+  if (!(await keys.take(ref, id))) throw new HttpError(404, "There is no such key. It may have been revoked already.");
+}
+
+/** The caller behind a key that we issued. A forged one stores nothing, and gets the same answer as a revoked one. */
+export async function callerOfIssuedKey(arrival: Arrival, key: string): Promise<Caller> {
+  const tenant = tenantInKey(key);
+  const { id, hash } = await digestOf(key);
+  const kept = tenant ? await findKey(arrival, tenant, id) : undefined;
+  if (!tenant || kept?.meta.hash !== hash) throw new HttpError(401, "This key is not valid. It may have been revoked.");
+  return { tenant, role: kept.meta.role, kind: "issued", vouched: true, key, record: { kind: keys.kind, id } };
+}
+
+/** A key may be newer than this isolate's snapshot. Looking again is rationed, so forgeries cannot load a tenant. */
+async function findKey(arrival: Arrival, tenant: string, id: string): Promise<Kept<KeyMeta, never> | undefined> {
+  const ref = { env: arrival.env, caller: { tenant } };
+  const snapshot = await snapshotOf(ref);
+  const known = keys.inSnapshot(ref, snapshot, id);
+  if (known || !snapshot) return known;
+  const address = addressOf(arrival);
+  const counter = lookups.get(address) ?? new MinuteCounter();
+  lookups.set(address, counter);
+  if (counter.take(LOOKUPS_PER_MINUTE) !== undefined) return undefined;
+  const fresh = await keys.get(ref, id);
+  if (fresh) forgetSnapshot(ref);
+  return fresh;
+}
+
+export function checkedLabel(given: string): string {
+  const label = given.trim();
+  if (label.length > LONGEST_LABEL || /\p{Cc}/u.test(label))
+    throw new HttpError(400, `A label is one line of at most ${LONGEST_LABEL} characters.`);
+  return label;
+}

@@ -1,0 +1,86 @@
+import { randomHex } from "../../../lib/crypto.ts";
+import { DAY, MINUTE } from "../../../lib/time.ts";
+import { type Kept, RecordSet } from "../../../state/record-set.ts";
+import { forgetSnapshot, snapshotOf } from "../../../state/snapshots.ts";
+import type { TenantRef } from "../../../state/tenant-stub.ts";
+import { HttpError } from "../../http/http-error.ts";
+
+/** What an owner agreed to on the consent page. The client chose `client` and `host`, so neither is to be trusted. */
+export interface Consent {
+  client: string;
+  host: string;
+  readonly: boolean;
+}
+
+export interface Grant extends Consent {
+  id: string;
+  createdAt: number;
+  /** When the client last got a token. Absent until it has spent its code. */
+  renewedAt?: number;
+}
+
+type GrantMeta = Omit<Grant, "id">;
+type ForwardedHeaders = Record<string, string>;
+
+/** KV takes a minute or more to forget a token, so a token counts only while its tenant holds the grant. */
+const grants = new RecordSet<GrantMeta, ForwardedHeaders>("grant");
+
+/** How long a grant outlives its client's last refresh. */
+export const IDLE_LIFE = 30 * DAY;
+const CODE_LIFE = 10 * MINUTE;
+/** Every grant is in its tenant's snapshot, which must stay small. */
+const MOST_GRANTS = 100;
+
+/** Gives the grant's id. `forwarded` chose the account, and a hosted client has no way to send it again. */
+export async function createGrant(ref: TenantRef, consent: Consent, forwarded: ForwardedHeaders): Promise<string> {
+  const id = randomHex(8);
+  const record = {
+    meta: { ...consent, createdAt: Date.now() },
+    secret: Object.keys(forwarded).length > 0 ? forwarded : undefined,
+    expiresAt: Date.now() + CODE_LIFE,
+  };
+  if (await grants.put(ref, id, record, { capacity: MOST_GRANTS })) return id;
+  throw new HttpError(409, `This account has its limit of ${MOST_GRANTS} apps. Revoke one in the console first.`);
+}
+
+/** As it was at most five seconds ago. A grant may be newer than this isolate's snapshot. */
+export async function findGrant(ref: TenantRef, id: string): Promise<Kept<GrantMeta, ForwardedHeaders> | undefined> {
+  const known = grants.inSnapshot(ref, await snapshotOf(ref), id);
+  if (known) return known;
+  const fresh = await grants.get(ref, id);
+  if (fresh) forgetSnapshot(ref);
+  return fresh;
+}
+
+/** Spends a grant's code, which KV cannot do only once. A second use ends the grant (OAuth 2.1, section 4.1.3). */
+export async function redeemGrant(ref: TenantRef, id: string): Promise<boolean> {
+  const kept = await grants.get(ref, id);
+  if (kept && kept.meta.renewedAt === undefined && (await extend(ref, kept))) return true;
+  await revokeGrant(ref, id);
+  return false;
+}
+
+/** Says whether the grant still stands. Losing the write to another refresh is no reason to end it. */
+export async function renewGrant(ref: TenantRef, id: string): Promise<boolean> {
+  const kept = await grants.get(ref, id);
+  return kept !== undefined && ((await extend(ref, kept)) || (await grants.get(ref, id)) !== undefined);
+}
+
+/** Oldest first. */
+export async function listGrants(ref: TenantRef): Promise<Grant[]> {
+  return (await grants.list(ref)).map(({ id, meta }) => ({ id, ...meta })).sort((a, b) => a.createdAt - b.createdAt);
+}
+
+/** Says whether there was one. */
+export async function revokeGrant(ref: TenantRef, id: string): Promise<boolean> {
+  return (await grants.take(ref, id)) !== undefined;
+}
+
+/** Conditional, so that it cannot bring back a grant that has just been revoked. */
+async function extend(
+  ref: TenantRef,
+  { id, meta, version, open }: Kept<GrantMeta, ForwardedHeaders>,
+): Promise<boolean> {
+  const record = { meta: { ...meta, renewedAt: Date.now() }, secret: await open(), expiresAt: Date.now() + IDLE_LIFE };
+  return (await grants.put(ref, id, record, { ifVersion: version })) !== undefined;
+}

@@ -1,0 +1,69 @@
+import {
+  GrantType,
+  OAuthAuthorizationServer,
+  OAuthError,
+  type TokenExchangeCallbackOptions,
+} from "@cloudflare/workers-oauth-provider";
+import type { Env } from "../../../core/env.ts";
+import { OUR_PREFIX } from "../../../core/keys.ts";
+import { log } from "../../../core/log.ts";
+import { SUSPENDED } from "../../../core/refusal.ts";
+import { BoundedMap } from "../../../lib/bounded-map.ts";
+import { isLocalhost } from "../../../lib/hosts.ts";
+import { HOUR, SECOND } from "../../../lib/time.ts";
+import { snapshotOf } from "../../../state/snapshots.ts";
+import { HttpError } from "../../http/http-error.ts";
+import { IDLE_LIFE, redeemGrant, renewGrant } from "./grants.ts";
+
+/** The provider starts every code and token with its user id, so ours is this and then the grant's id. */
+export const TOKEN_PREFIX = `${OUR_PREFIX}oauth_`;
+
+export const READ = "read";
+export const WRITE = "write";
+
+/** What a token stands for. KV holds it encrypted under the token, and it has no key in it. */
+export interface TokenProps {
+  tenant: string;
+  grant: string;
+}
+
+const providers = new BoundedMap<string, OAuthAuthorizationServer<Env>>(20);
+
+/** The audience of every token issued at this origin. */
+export function resourceOf({ origin }: URL): string {
+  return `${origin}/mcp`;
+}
+
+/** Each host that reaches the Worker is an issuer of its own, and accepts no other's tokens. */
+export function providerAt(url: URL): OAuthAuthorizationServer<Env> {
+  const { origin } = url;
+  const known = providers.get(origin);
+  if (known) return known;
+  if (url.protocol !== "https:" && !isLocalhost(url.hostname)) throw new HttpError(403, "OAuth needs https.");
+  const provider = new OAuthAuthorizationServer<Env>({
+    issuer: origin,
+    resources: [resourceOf(url)],
+    authorizeEndpoint: `${origin}/oauth/authorize`,
+    tokenEndpoint: `${origin}/oauth/token`,
+    clientRegistrationEndpoint: `${origin}/oauth/register`,
+    clientIdMetadataDocumentEnabled: true,
+    scopesSupported: [READ, WRITE],
+    accessTokenTTL: HOUR / SECOND,
+    refreshTokenTTL: IDLE_LIFE / SECOND,
+    refreshTokenIdleTTL: IDLE_LIFE / SECOND,
+    tokenExchangeCallback: askTenant,
+    // The provider would log the description, which can quote the request.
+    onError: ({ code, internal }) => log("oauth_refused", { code, reason: internal?.reason }),
+  });
+  providers.set(origin, provider);
+  return provider;
+}
+
+/** Runs before any token is issued. On `invalid_grant`, the provider also deletes what it holds of the grant. */
+async function askTenant({ env, grantType, props }: TokenExchangeCallbackOptions<Env>): Promise<void> {
+  const { tenant, grant } = props as TokenProps;
+  const ref = { env, caller: { tenant } };
+  if ((await snapshotOf(ref))?.suspended) throw new OAuthError("access_denied", { description: SUSPENDED });
+  const stands = await (grantType === GrantType.AUTHORIZATION_CODE ? redeemGrant : renewGrant)(ref, grant);
+  if (!stands) throw new OAuthError("invalid_grant", { description: "This grant has ended. Sign in again." });
+}

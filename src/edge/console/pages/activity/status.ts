@@ -1,0 +1,16 @@
+import type { HistoryItem } from "../../../../pipeline/history.ts";
+import type { Html } from "../../ui/html.ts";
+import { badge } from "../../ui/parts.ts";
+
+const BADGES: Record<HistoryItem["status"], Html> = {
+  ok: badge("good", "Done"),
+  pending: badge("plain", "Pending"),
+  refused: badge("warn", "Refused"),
+  failed: badge("bad", "Failed"),
+  unknown: badge("bad", "Unknown"),
+};
+
+export function statusBadge({ status, in_flight, repeat }: HistoryItem): Html {
+  if (repeat) return badge("plain", "Repeat");
+  return in_flight ? badge("plain", "Running") : BADGES[status];
+}

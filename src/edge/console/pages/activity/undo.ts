@@ -1,0 +1,63 @@
+import { errorText } from "../../../../core/error-text.ts";
+import { isFailed, type Outcome, refused, StepEnded } from "../../../../core/outcome.ts";
+import { Refusal } from "../../../../core/refusal.ts";
+import { sha256 } from "../../../../lib/crypto.ts";
+import { canonicalJson } from "../../../../lib/json.ts";
+import { toResult } from "../../../../mcp/result.ts";
+import { previewRequest } from "../../../../pipeline/call.ts";
+import { applyUndo } from "../../../../pipeline/undo/apply.ts";
+import { describePlan, planUndo, type UndoPlan } from "../../../../pipeline/undo/plan.ts";
+import type { ApprovalRequest } from "../../../../state/confirmations.ts";
+import { form } from "../../session/forms.ts";
+import { type Html, html } from "../../ui/html.ts";
+import { hidden, notice, visible } from "../../ui/parts.ts";
+import type { PageRequest } from "../frame.ts";
+import { requestView } from "../request.ts";
+
+interface Offer {
+  plan: UndoPlan;
+  request: ApprovalRequest;
+  /** Comes back with the form, as proof that this request was on the screen. */
+  digest: string;
+}
+
+async function offerOf({ scope, id }: PageRequest): Promise<Offer | Refusal> {
+  try {
+    const plan = await planUndo(scope, id);
+    const { tool, undo } = plan;
+    const request = await previewRequest({ scope: plan.scope, tool, arguments: undo.reversal.arguments, via: "undo" });
+    return { plan, request, digest: await sha256(canonicalJson({ ...request, action: id, detail: undefined })) };
+  } catch (error) {
+    if (error instanceof Refusal) return error;
+    if (!(error instanceof StepEnded)) throw error;
+    const reason = isFailed(error.outcome) ? errorText(error.outcome) : error.message;
+    return new Refusal("unavailable", `The undo could not be prepared. ${reason}`);
+  }
+}
+
+/** The request that would reverse an action, with the button that sends it, or why there is none. */
+export async function undoOffer(request: PageRequest): Promise<Html> {
+  const offer = await offerOf(request);
+  if (offer instanceof Refusal) return html`<p class="muted">${visible(offer.message)}</p>`;
+  const { plan, digest } = offer;
+  const caveats = (describePlan(plan).caveats ?? []) as string[];
+  const style = plan.tool.effect === "destructive" ? "danger" : "primary";
+  const button = html`${hidden("seen", digest)}<button class="${style}">Undo this action</button>`;
+  return html`<p class="muted">This request is sent in your name, under the same rules as any write.</p>
+    ${requestView(plan.tool.name, offer.request)}
+    ${caveats.map((caveat) => notice("warn", visible(caveat)))}
+    ${form(request.token, `/console/activity/${plan.action}`, button)}`;
+}
+
+export async function runUndo(request: PageRequest): Promise<Outcome> {
+  const offer = await offerOf(request);
+  if (offer instanceof Refusal) return refused(offer);
+  if (request.fields.get("seen") === offer.digest) return applyUndo(offer.plan, { by: "person" });
+  return refused(new Refusal("conflict", "The request has changed since the page was loaded. Check it again."));
+}
+
+/** An outcome in the words that the model would have been given. */
+export function outcomeText(outcome: Outcome): string[] {
+  if (outcome.status === "input_required") return ["The server asks a question that only an MCP client can answer."];
+  return toResult(outcome).content.flatMap((block) => (block.type === "text" ? block.text : []));
+}

@@ -1,0 +1,90 @@
+import { clip } from "../../../lib/text.ts";
+import { MINUTE } from "../../../lib/time.ts";
+import { type ApprovalMeta, approvals } from "../../../state/confirmations.ts";
+import { form } from "../session/forms.ts";
+import { type Html, html } from "../ui/html.ts";
+import { badge, card, code, empty, heading, hidden, notice, time, visible } from "../ui/parts.ts";
+import { redirect } from "../ui/responses.ts";
+import { framed, type PageRequest } from "./frame.ts";
+import { requestView } from "./request.ts";
+
+const DECISION_LIFE = 10 * MINUTE;
+/** A request can be a megabyte, so the list opens only the first few. */
+const MOST_OPENED = 12;
+
+const BADGES: Record<ApprovalMeta["state"], Html> = {
+  waiting: badge("warn", "Waiting"),
+  approved: badge("good", "Approved"),
+  declined: badge("plain", "Declined"),
+};
+
+export async function approvalsPage(request: PageRequest): Promise<Response> {
+  const { scope } = request;
+  const waits = ({ state }: ApprovalMeta): number => Number(state === "waiting");
+  const asked = (await approvals.outline(scope)).sort(
+    ({ meta: a }, { meta: b }) => waits(b) - waits(a) || b.askedAt - a.askedAt,
+  );
+  const rows = asked.map(async ({ id, meta }, index) => {
+    const opened = index < MOST_OPENED ? await (await approvals.get(scope, id))?.open() : undefined;
+    return html`<li class="attempt">
+      <span>${BADGES[meta.state]}</span>
+      <div class="what"><span class="name">${visible(meta.tool)}</span>
+        ${opened && html`<p class="muted">${code(clip(opened.summary, 200))}</p>`}</div>
+      ${time(meta.askedAt, "hint")}
+      <a class="button small" href="/console/approvals/${id}">Review<span class="unseen"> ${meta.tool}</span></a>
+    </li>`;
+  });
+  const list =
+    rows.length === 0
+      ? empty("Nothing is waiting", "When your agent needs your approval, it gives you a link to this page.")
+      : html`<ul class="list">${await Promise.all(rows)}</ul>`;
+  const body = [
+    heading("Approvals", "Writes that the agent may not make alone. Each approval allows one exact request, once."),
+    html`<div class="card">${list}</div>`,
+  ];
+  return framed(request, { section: "Approvals", body });
+}
+
+export async function approvalPage(request: PageRequest, problem?: string): Promise<Response> {
+  const kept = await approvals.get(request.scope, request.id);
+  const asked = await kept?.open();
+  if (!kept || !asked) {
+    const about = html`It has been used, has expired, or belongs to another account. <a href="/console">Activity</a> shows what was sent.`;
+    const body = heading("This request is no longer waiting", about);
+    return framed(request, { section: "Approvals", body, status: 404, width: "medium" });
+  }
+  const { state, tool, askedAt } = kept.meta;
+  const until = time(kept.expiresAt ?? askedAt);
+  const standing = {
+    waiting: undefined,
+    approved: notice("good", html`Approved. Tell your agent to repeat the call. It can do so once, until ${until}.`),
+    declined: notice("plain", html`Declined. If the agent repeats the call before ${until}, it is told so.`),
+  }[state];
+  const buttons = html`${hidden("version", kept.version)}
+    ${state !== "approved" && html`<button class="primary" name="decision" value="approve">Approve</button>`}
+    ${state !== "declined" && html`<button class="danger" name="decision" value="decline">${state === "approved" ? "Withdraw approval" : "Decline"}</button>`}`;
+  const body = [
+    heading(`Allow ${visible(tool)}?`, html`Your agent asked on ${time(askedAt)}. Nothing has been sent.`),
+    problem === undefined ? standing : [notice("bad", problem), standing],
+    card("The exact request", undefined, [
+      requestView(tool, asked),
+      form(request.token, `/console/approvals/${kept.id}`, buttons, "row"),
+    ]),
+  ];
+  const status = problem === undefined ? 200 : 409;
+  return framed(request, { section: "Approvals", title: "Approve a request", body, status, width: "medium" });
+}
+
+/** The decision holds only for the version that was on the screen, so an old tab cannot approve a later asking. */
+export async function decide(request: PageRequest): Promise<Response> {
+  const { scope, id, fields } = request;
+  const kept = await approvals.get(scope, id);
+  const secret = await kept?.open();
+  if (!kept || !secret) return approvalPage(request);
+  const meta: ApprovalMeta = { ...kept.meta, state: fields.get("decision") === "approve" ? "approved" : "declined" };
+  const record = { meta, secret, expiresAt: Date.now() + DECISION_LIFE };
+  const stored = await approvals.put(scope, id, record, { ifVersion: fields.get("version") ?? "" });
+  return stored
+    ? redirect(`/console/approvals/${kept.id}`)
+    : approvalPage(request, "This request changed after the page was loaded, so that decision was not recorded.");
+}

@@ -1,0 +1,70 @@
+import { type Connection, connectionOf, connectionsOf } from "../../../../connectors/vault/connections.ts";
+import type { Scope } from "../../../../core/scope.ts";
+import { readableError } from "../../../http/http-error.ts";
+import { form } from "../../session/forms.ts";
+import { type Html, html, type Part } from "../../ui/html.ts";
+import { badge, field, hidden, notice, time, visible } from "../../ui/parts.ts";
+import type { PageRequest } from "../frame.ts";
+
+/** `undefined` when there is no such connector. */
+function lookUp(scope: Scope, id: string): Promise<Connection | undefined> {
+  return connectionOf(scope, id).catch((error: unknown) => {
+    if (readableError(error)) return undefined;
+    throw error;
+  });
+}
+
+/** A card for each connector and each stored credential. The one that a link or a form named comes first. */
+export async function credentialCards({ scope, token, fields }: PageRequest): Promise<Part> {
+  const known = await connectionsOf(scope);
+  const named = fields.get("connector");
+  const picked = named ? await lookUp(scope, named) : undefined;
+  const listed = picked ? [picked, ...known.filter(({ id }) => id !== picked.id)] : known;
+  return [
+    Boolean(named) && !picked && notice("warn", "This link names a connector that is not offered here."),
+    listed.map((connection, index) => credentialCard(token, connection, index, connection === picked)),
+  ];
+}
+
+function credentialCard(token: string, connection: Connection, index: number, isPicked: boolean): Html {
+  const { id, about, stored, storable } = connection;
+  const input = `credential-${index}`;
+  const store = html`${hidden("connector", id)}
+    ${field(
+      input,
+      `${stored ? "New credential" : "Credential"} for ${visible(id)}`,
+      html`<input id="${input}" name="credential" type="password" autocomplete="new-password" required ${isPicked && "autofocus"}>`,
+    )}
+    <button name="do" value="store" class="${!connection.ready && "primary"}">${stored ? "Replace" : "Store"}</button>`;
+  const remove = html`${hidden("connector", id)}<button name="do" value="remove" class="small danger">Remove<span class="unseen"> the credential for ${id}</span></button>`;
+  const signIn = html`${hidden("connector", id)}<button>Sign in${stored?.kind === "oauth" && " again"}<span class="unseen"> to ${id}</span></button>
+    <span class="hint">If this server has its own sign-in page. Otherwise, store a key.</span>`;
+  return html`<section class="card ${isPicked && "picked"}" aria-label="${id}">
+    <div class="item">
+      <div class="heading"><div class="row"><h3>${visible(id)}</h3>${standing(connection)}</div>${about && html`<p>${visible(about)}</p>`}</div>
+      ${stored && form(token, "/console/connections", remove)}
+    </div>
+    <p class="hint">${explanation(connection)}</p>
+    ${connection.signIn && form(token, "/oauth/connect", signIn, "row")}
+    ${storable && form(token, "/console/connections", store, "inline")}
+  </section>`;
+}
+
+function standing({ source, stored, storable, ready }: Connection): Html {
+  if (stored) return stored.unreadable ? badge("bad", "Cannot be opened") : badge("good", "Stored");
+  if (ready) return badge("plain", source === "caller" ? "Uses your key" : "Ready");
+  return storable ? badge("warn", "Needs a credential") : badge("plain", "Unavailable");
+}
+
+function explanation({ source, stored, storable, ready }: Connection): Part {
+  if (stored?.unreadable) return "The secret that sealed it has been retired. Store it again.";
+  if (stored) {
+    const users = source === "caller" && " Agent keys and apps that you have allowed use it.";
+    return html`${stored.kind === "oauth" ? "Signed in" : "Stored"} on ${time(stored.storedAt)}.${users}`;
+  }
+  if (source === "none") return "It needs no credential.";
+  if (!storable && !ready) return "It is open only to verified tenants, and this deployment does not verify keys.";
+  if (source === "operator") return "The operator provides its credential.";
+  if (!ready) return "Its tools are refused until you store one.";
+  return `Calls carry the key that your client sends.${storable ? " Agent keys need a stored one." : ""}`;
+}

@@ -1,0 +1,89 @@
+import type { Scope } from "../../../core/scope.ts";
+import { randomHex } from "../../../lib/crypto.ts";
+import { HOUR } from "../../../lib/time.ts";
+import { RecordSet } from "../../../state/record-set.ts";
+import { seal, unseal } from "../../../state/seal.ts";
+import { authenticateOwner } from "../../auth/authenticate.ts";
+import { scopeOf, visitOf } from "../../auth/visit.ts";
+import type { Arrival } from "../../http/arrival.ts";
+import { HttpError } from "../../http/http-error.ts";
+import { cookie, readCookie } from "./cookies.ts";
+import { readForm } from "./forms.ts";
+
+const SESSION_LIFE = 8 * HOUR;
+/** Browsers drop a cookie of over 4096 bytes, name included, without a word. */
+const LARGEST_COOKIE = 4000;
+
+/** The sessions that have not ended, so that a copy of a cookie dies with it. They hold no key. */
+const sessions = new RecordSet<null>("console_session");
+
+export interface Credentials {
+  key: string;
+  /** Forwarded headers, which choose among the accounts that one key can reach. */
+  headers: Record<string, string>;
+}
+
+interface Sealed extends Credentials {
+  id: string;
+  tenant: string;
+  token: string;
+}
+
+/** An owner, for the length of one request. */
+export interface Owner {
+  arrival: Arrival;
+  scope: Scope;
+  session: string;
+  /** For `form` and `readForm`. */
+  token: string;
+}
+
+function bindingOf({ url }: Arrival): string {
+  return `console:${url.origin}`;
+}
+
+export async function ownerScope(arrival: Arrival, { key, headers }: Credentials): Promise<Scope> {
+  const request = new Request(arrival.url, { headers: arrival.request.headers });
+  for (const [name, value] of Object.entries(headers)) request.headers.set(name, value);
+  const asClient = { ...arrival, request };
+  return scopeOf(arrival, visitOf(asClient, await authenticateOwner(asClient, key)));
+}
+
+/** Gives the session's `Set-Cookie` value, or throws an `HttpError` that says what is wrong with the key. */
+export async function startSession(arrival: Arrival, credentials: Credentials): Promise<string> {
+  const scope = await ownerScope(arrival, credentials);
+  const session: Sealed = { ...credentials, id: randomHex(16), tenant: scope.caller.tenant, token: randomHex(16) };
+  const sealed = await seal(arrival.env, bindingOf(arrival), session);
+  if (sealed.length > LARGEST_COOKIE)
+    throw new HttpError(400, "This key is too long to keep in a cookie. Ask the operator to issue an owner's key.");
+  await sessions.put(scope, session.id, { meta: null, expiresAt: Date.now() + SESSION_LIFE });
+  return cookie(arrival, "session", sealed, SESSION_LIFE);
+}
+
+/** The key is checked again on every request, so revoking it signs its holder out. */
+export async function signedInOwner(arrival: Arrival): Promise<Owner | undefined> {
+  const { env } = arrival;
+  const session = await sealedSession(arrival);
+  if (!session || !(await sessions.get({ env, caller: session }, session.id))) return undefined;
+  const scope = await ownerScope(arrival, session).catch((error: unknown) => {
+    if (error instanceof HttpError && error.status === 401) return undefined;
+    throw error;
+  });
+  return scope?.caller.tenant === session.tenant
+    ? { arrival, scope, session: session.id, token: session.token }
+    : undefined;
+}
+
+/** Gives the `Set-Cookie` value that removes the cookie. The key is not checked, since its upstream may be down. */
+export async function endSession(arrival: Arrival): Promise<string> {
+  const session = await sealedSession(arrival);
+  if (session) {
+    await readForm(arrival, session.token);
+    await sessions.take({ env: arrival.env, caller: session }, session.id);
+  }
+  return cookie(arrival, "session", "", 0);
+}
+
+function sealedSession(arrival: Arrival): Promise<Sealed | undefined> {
+  return unseal<Sealed>(arrival.env, bindingOf(arrival), readCookie(arrival, "session") ?? "");
+}

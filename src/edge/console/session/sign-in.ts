@@ -1,0 +1,81 @@
+import { isUsableKey } from "../../../core/keys.ts";
+import type { Arrival } from "../../http/arrival.ts";
+import { HttpError } from "../../http/http-error.ts";
+import { type Html, html } from "../ui/html.ts";
+import { page } from "../ui/page.ts";
+import { field, heading, hidden, notice } from "../ui/parts.ts";
+import { redirect } from "../ui/responses.ts";
+import { form, readForm, visitorToken } from "./forms.ts";
+import { type Credentials, startSession } from "./session.ts";
+
+export const SIGN_IN = "/console/sign-in";
+
+/** Sends a visitor to the form, and from there back to this page, or to the one whose form they posted. */
+export function toSignIn(arrival: Arrival): Response {
+  const { request, url } = arrival;
+  const next = landing(arrival, request.method === "POST" ? request.headers.get("referer") : url.href);
+  return redirect(next === "/console" ? SIGN_IN : `${SIGN_IN}?${new URLSearchParams({ next })}`);
+}
+
+/** Only ever a page of ours, whatever was asked for. */
+function landing({ url }: Arrival, asked: string | null): string {
+  const target = URL.parse(asked ?? "", url.origin);
+  const isOurs = target?.origin === url.origin && /^\/(console|oauth)\/(?!sign-)/.test(target.pathname);
+  return isOurs ? target.pathname + target.search : "/console";
+}
+
+/** The headers that can change which tenant a key belongs to. */
+function accountHeaders({ deployment }: Arrival): string[] {
+  const { verify, forwardHeaders = [] } = deployment.callerConnector?.config ?? {};
+  return verify?.tenant === undefined ? [] : forwardHeaders;
+}
+
+/** What `credentialsIn` reads. The key is never written back into a page. */
+export function keyFields(arrival: Arrival, sent?: URLSearchParams): Html {
+  const api = arrival.deployment.callerConnector?.id;
+  const headers = accountHeaders(arrival).map((name) => {
+    const id = `header:${name}`;
+    return field(id, name, html`<input id="${id}" name="${id}" value="${sent?.get(id) ?? ""}" spellcheck="false">`);
+  });
+  const key = html`<input id="key" name="key" type="password" autocomplete="current-password" aria-describedby="which" required autofocus>
+    <p class="hint" id="which">${api === undefined ? "An" : `Your own ${api} API key, or an`} owner key from the operator. An agent key does not work here.</p>`;
+  const more = html`<details><summary>If your client also sends headers</summary>
+    <div class="stack"><p class="hint">Give the same values, to reach the same account.</p>${headers}</div></details>`;
+  return html`${field("key", "Owner key", key)}${headers.length > 0 && more}`;
+}
+
+export function signInPage(arrival: Arrival, sent?: URLSearchParams, failure?: HttpError): Promise<Response> {
+  const { token, cookie } = visitorToken(arrival);
+  const fields = html`${hidden("next", landing(arrival, (sent ?? arrival.url.searchParams).get("next")))}
+    ${failure && notice("bad", failure.message)}
+    ${keyFields(arrival, sent)}
+    <button class="primary">Sign in</button>`;
+  const body = [
+    heading("Sign in", "See what your agent did, approve what it may not do alone, and hand over credentials."),
+    form(token, SIGN_IN, fields, "card"),
+    html`<p class="hint">The key is kept for eight hours, in an encrypted cookie.</p>`,
+  ];
+  return page(arrival, { title: "Sign in", body, status: failure?.status, width: "narrow", cookies: [cookie] });
+}
+
+export async function signIn(arrival: Arrival): Promise<Response> {
+  const sent = await readForm(arrival, visitorToken(arrival).token);
+  try {
+    return redirect(landing(arrival, sent.get("next")), [await startSession(arrival, credentialsIn(arrival, sent))]);
+  } catch (error) {
+    if (error instanceof HttpError) return signInPage(arrival, sent, error);
+    throw error;
+  }
+}
+
+export function credentialsIn(arrival: Arrival, sent: URLSearchParams): Credentials {
+  const key = sent.get("key")?.trim();
+  if (!key) throw new HttpError(400, "Enter your key.");
+  const headers: Record<string, string> = {};
+  for (const name of accountHeaders(arrival)) {
+    const value = sent.get(`header:${name}`)?.trim();
+    if (value && !isUsableKey(value)) throw new HttpError(400, `${name} must be printable ASCII.`);
+    if (value) headers[name] = value;
+  }
+  return { key, headers };
+}

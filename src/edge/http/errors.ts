@@ -1,0 +1,45 @@
+import { presentedKey } from "../auth/presented-key.ts";
+import type { Arrival } from "./arrival.ts";
+import { HttpError, httpErrorOf } from "./http-error.ts";
+
+/** The body is not JSON. JSON-RPC has a code of its own for that. */
+export class ParseError extends HttpError {
+  constructor(message: string) {
+    super(400, message);
+  }
+}
+
+const CODES: Record<number, number> = { 400: -32600, 404: -32001, 413: -32600 };
+
+export function jsonRpcError(arrival: Arrival, error: unknown): Response {
+  const failure = httpErrorOf(arrival, "edge", error);
+  const { status, message } = failure;
+  const code = failure instanceof ParseError ? -32700 : (CODES[status] ?? -32000);
+  return Response.json(
+    { jsonrpc: "2.0", id: null, error: { code, message } },
+    { status, headers: headersOf(arrival, failure) },
+  );
+}
+
+export function plainError(arrival: Arrival, error: unknown): Response {
+  const failure = httpErrorOf(arrival, "edge", error);
+  const headers = {
+    ...headersOf(arrival, failure),
+    "content-type": "text/plain; charset=utf-8",
+    "x-content-type-options": "nosniff",
+  };
+  return new Response(`${failure.message}\n`, { status: failure.status, headers });
+}
+
+function headersOf(arrival: Arrival, { status, headers }: HttpError): Record<string, string> {
+  return status === 401 ? { "www-authenticate": challenge(arrival), ...headers } : headers;
+}
+
+/** RFC 6750: a request with no credential gets no error code. */
+function challenge(arrival: Arrival): string {
+  const { deployment, url } = arrival;
+  const parts = [`realm="${deployment.catalog.name.replace(/[^\w .@/-]/g, "")}"`];
+  if (presentedKey(arrival) !== undefined) parts.push('error="invalid_token"');
+  if (deployment.config.oauth) parts.push(`resource_metadata="${url.origin}/.well-known/oauth-protected-resource/mcp"`);
+  return `Bearer ${parts.join(", ")}`;
+}

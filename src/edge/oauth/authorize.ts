@@ -1,0 +1,109 @@
+import {
+  AuthorizationError,
+  type AuthRequest,
+  authorizationErrorRedirect,
+  CimdFetchError,
+  type ConsentDescription,
+  type OAuthHelpers,
+} from "@cloudflare/workers-oauth-provider";
+import { keepOwnKey } from "../../connectors/vault/store.ts";
+import { requireVouched } from "../../connectors/vault/vouched.ts";
+import { isLocalhost } from "../../lib/hosts.ts";
+import { clip } from "../../lib/text.ts";
+import { createGrant } from "../auth/oauth/grants.ts";
+import { providerAt, READ, TOKEN_PREFIX, type TokenProps, WRITE } from "../auth/oauth/provider.ts";
+import { readForm, visitorToken } from "../console/session/forms.ts";
+import { ownerScope } from "../console/session/session.ts";
+import { credentialsIn } from "../console/session/sign-in.ts";
+import { html } from "../console/ui/html.ts";
+import { page } from "../console/ui/page.ts";
+import { heading, visible } from "../console/ui/parts.ts";
+import { redirect } from "../console/ui/responses.ts";
+import type { Arrival } from "../http/arrival.ts";
+import { readableError } from "../http/http-error.ts";
+import { asksOnlyToRead, clientNameOf, consentPage } from "./consent-page.ts";
+import { sealedOwner } from "./ended-grants.ts";
+import { leaveFor } from "./leave.ts";
+import { canonicaliseResource, ration, requireMethod } from "./requests.ts";
+
+/** KV refuses to look up a longer key. */
+const LONGEST_CLIENT_ID = 400;
+
+interface Asked {
+  helpers: OAuthHelpers;
+  request: AuthRequest;
+  asking: ConsentDescription;
+}
+
+/** The consent page posts back to its own URL, which is checked afresh, so showing it stores nothing. */
+export async function authorize(arrival: Arrival): Promise<Response> {
+  requireMethod(arrival, "GET", "POST");
+  await ration(arrival, "oauth");
+  const sent = arrival.request.method === "POST" ? await readForm(arrival, visitorToken(arrival).token) : undefined;
+  const asked = await parse(arrival).catch((error: unknown) => refuse(arrival, error));
+  if (asked instanceof Response) return asked;
+  if (!sent) return consentPage(arrival, asked.asking);
+  if (sent.get("decision") !== "allow")
+    return leaveFor(arrival, new URL(authorizationErrorRedirect(asked.request, "access_denied")));
+  try {
+    return await leaveFor(arrival, await allow(arrival, asked, sent));
+  } catch (error) {
+    const failure = readableError(error);
+    if (failure) return consentPage(arrival, asked.asking, sent, failure);
+    throw error;
+  }
+}
+
+async function parse(arrival: Arrival): Promise<Asked> {
+  const url = new URL(arrival.url);
+  canonicaliseResource(arrival, url.searchParams);
+  if (encodeURI(url.searchParams.get("client_id") ?? "").length > LONGEST_CLIENT_ID)
+    throw new AuthorizationError("invalid_request", { description: "client_id is too long" });
+  const helpers = providerAt(url).getOAuthApi(arrival.env);
+  const request = await helpers.parseAuthRequest(new Request(url));
+  // The provider excuses a client that has a secret, and MCP does not.
+  if (!request.codeChallenge) {
+    const { redirectUri, state, issuer } = request;
+    throw new AuthorizationError("invalid_request", { description: "PKCE is required", redirectUri, state, issuer });
+  }
+  return { helpers, request, asking: await helpers.describeConsent(request) };
+}
+
+/** Gives the client's redirect URI, with the code. */
+async function allow(arrival: Arrival, { helpers, request, asking }: Asked, sent: URLSearchParams): Promise<URL> {
+  const credentials = credentialsIn(arrival, sent);
+  const scope = await ownerScope(arrival, credentials);
+  requireVouched(scope, "OAuth");
+  const readonly = asksOnlyToRead(asking) || sent.get("access") !== WRITE;
+  const consent = { client: clientNameOf(asking), host: new URL(request.redirectUri).host, readonly };
+  const grant = await createGrant(scope, consent, Object.fromEntries(new Headers(credentials.headers)));
+  await keepOwnKey(scope);
+  const props: TokenProps = { tenant: scope.caller.tenant, grant };
+  const { redirectTo } = await helpers.completeAuthorization({
+    request,
+    userId: TOKEN_PREFIX + grant,
+    metadata: await sealedOwner(arrival, props),
+    scope: readonly ? [READ] : [READ, WRITE],
+    props,
+    // Several people of one account may use the same app.
+    revokeExistingGrants: false,
+  });
+  return new URL(redirectTo);
+}
+
+/** Anyone can register any site, so an error is redirected unasked only to this computer. */
+async function refuse(arrival: Arrival, error: unknown): Promise<Response> {
+  const isUnfetched = error instanceof CimdFetchError;
+  if (!isUnfetched && !(error instanceof AuthorizationError)) throw error;
+  const back = isUnfetched || error.redirectTo === undefined ? undefined : new URL(error.redirectTo);
+  if (back && isLocalhost(back.hostname)) return redirect(back.href);
+  const problem = isUnfetched ? "Its metadata document could not be fetched, or is not valid" : error.description;
+  const title = "This app's request is not valid";
+  const body = [
+    heading(title, `${visible(clip(problem, 200)).replace(/\.$/, "")}. Nothing was granted.`),
+    back
+      ? html`<p><a class="button" href="${back.href}">Return to ${back.host}</a></p>`
+      : html`<p>Remove this server from the app, and add it again.</p>`,
+  ];
+  return page(arrival, { title, body, status: 400, width: "narrow" });
+}

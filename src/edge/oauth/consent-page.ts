@@ -1,0 +1,67 @@
+import type { ConsentDescription } from "@cloudflare/workers-oauth-provider";
+import { clip } from "../../lib/text.ts";
+import { READ, WRITE } from "../auth/oauth/provider.ts";
+import { form, visitorToken } from "../console/session/forms.ts";
+import { keyFields } from "../console/session/sign-in.ts";
+import { type Html, html } from "../console/ui/html.ts";
+import { page } from "../console/ui/page.ts";
+import { facts, heading, notice, visible } from "../console/ui/parts.ts";
+import type { Arrival } from "../http/arrival.ts";
+import type { HttpError } from "../http/http-error.ts";
+
+const LONGEST_NAME = 80;
+
+export function clientNameOf({ clientName }: ConsentDescription): string {
+  return clip(clientName.trim().replace(/\s+/g, " "), LONGEST_NAME);
+}
+
+/** A client that names no scope of ours leaves the choice to the owner. */
+export function asksOnlyToRead({ scope }: ConsentDescription): boolean {
+  return scope.includes(READ) && !scope.includes(WRITE);
+}
+
+/** It shows no logo and no link of the client's: the name and the hosts are all that it gets to say. */
+export function consentPage(
+  arrival: Arrival,
+  asking: ConsentDescription,
+  sent?: URLSearchParams,
+  failure?: HttpError,
+): Promise<Response> {
+  const { url, deployment } = arrival;
+  const { token, cookie } = visitorToken(arrival);
+  const { clientDomain, redirectUri, redirectIsLoopback } = asking;
+  const { host } = new URL(redirectUri);
+  const caution = redirectIsLoopback
+    ? "This gives access to a program on your computer, and any program can use this name."
+    : "Any app can use this name, so check where the access goes.";
+  const fields = html`${facts([
+    ["App", html`<strong><bdi>${visible(clientNameOf(asking))}</bdi></strong>`],
+    ["Published by", clientDomain],
+    ["Access goes to", html`<strong>${host}</strong>`],
+  ])}
+    ${notice("warn", `${caution} Continue only if you have just asked it to connect.`)}
+    ${failure && notice("bad", failure.message)}
+    ${accessChoices(asksOnlyToRead(asking), sent?.get("access") === READ)}
+    ${keyFields(arrival, sent)}
+    <div class="row">
+      <button name="decision" value="allow" class="primary">Allow</button>
+      <button name="decision" value="deny" formnovalidate>Deny</button>
+    </div>`;
+  const title = "Allow this app?";
+  const body = [
+    heading(title, `It asks to use your ${deployment.catalog.name} account.`),
+    form(token, url.pathname + url.search, fields, "card"),
+    html`<p class="hint">The app never sees your key. An API key is kept here, sealed, to make its calls. You can revoke its access in the console, under Connections.</p>`,
+  ];
+  const status = failure?.status;
+  return page(arrival, { title, body, status, width: "narrow", cookies: [cookie], formTargets: [redirectUri] });
+}
+
+function accessChoices(onlyRead: boolean, choseRead: boolean): Html {
+  const choice = (value: string, isChosen: boolean, name: string, about: string): Html =>
+    html`<label><input type="radio" name="access" value="${value}" ${isChosen && "checked"}><span><strong>${name}</strong> <span class="hint">${about}</span></span></label>`;
+  return html`<fieldset class="choices"><legend>Access</legend>
+    ${!onlyRead && choice(WRITE, !choseRead, "Read and write", "It can make changes, within your guardrails.")}
+    ${choice(READ, onlyRead || choseRead, "Read only", "It can look, and change nothing.")}
+  </fieldset>`;
+}

@@ -1,0 +1,32 @@
+import { seal, unseal } from "../../state/seal.ts";
+import { revokeGrant } from "../auth/oauth/grants.ts";
+import { TOKEN_PREFIX, type TokenProps } from "../auth/oauth/provider.ts";
+import type { Arrival } from "../http/arrival.ts";
+
+const BINDING = "oauth grant";
+const ISSUED = new RegExp(`^(${TOKEN_PREFIX}\\w{1,64}:[\\w-]{1,64}):`);
+
+/** For a grant's metadata, which KV holds in clear. */
+export async function sealedOwner({ env }: Arrival, props: TokenProps): Promise<{ owner: string }> {
+  return { owner: await seal(env, BINDING, props) };
+}
+
+/**
+ * The provider ends a grant when its code is replayed or its refresh token is revoked, and tells nobody. This sees its
+ * entry leave KV during `work`, and ends the grant in the tenant too, where that takes seconds and shows in the console.
+ */
+export async function followingGrant(
+  { env }: Arrival,
+  presented: string | null,
+  work: () => Promise<Response>,
+): Promise<Response> {
+  const id = ISSUED.exec(presented ?? "")?.[1];
+  if (id === undefined) return work();
+  const entry = async (): Promise<{ metadata?: { owner?: string } } | null | undefined> =>
+    env.OAUTH_KV?.get(`grant:${id}`, "json");
+  const sealed = (await entry())?.metadata?.owner;
+  const response = await work();
+  const owner = sealed && !(await entry()) && (await unseal<TokenProps>(env, BINDING, sealed));
+  if (owner) await revokeGrant({ env, caller: owner }, owner.grant);
+  return response;
+}

@@ -1,0 +1,25 @@
+import { arrivalsFrom } from "../../state/directory-stubs.ts";
+import { resourceOf } from "../auth/oauth/provider.ts";
+import { type Arrival, addressOf } from "../http/arrival.ts";
+import { tooMany, wrongMethod } from "../http/http-error.ts";
+
+export function requireMethod({ request }: Arrival, ...methods: string[]): void {
+  if (!methods.includes(request.method)) throw wrongMethod(methods);
+}
+
+/** Anyone may call these routes. A registration is stored, and the others can make us fetch a client's document. */
+export async function ration(arrival: Arrival, kind: "registration" | "oauth"): Promise<void> {
+  const { newTenantsPerMinute, newSessionsPerMinute } = arrival.deployment.limits;
+  const isRegistration = kind === "registration";
+  const perMinute = isRegistration ? newTenantsPerMinute : newSessionsPerMinute;
+  const wait = await arrivalsFrom(arrival.env, addressOf(arrival)).arrive(kind, perMinute);
+  if (wait !== undefined) throw tooMany(isRegistration ? "registrations" : "OAuth requests", wait);
+}
+
+/** Clients name the server as its URL was typed, and /mcp forgives slashes. Some send only the origin. */
+export function canonicaliseResource({ url }: Arrival, parameters: URLSearchParams): void {
+  const [given = "", ...more] = parameters.getAll("resource");
+  const named = more.length === 0 ? URL.parse(given) : null;
+  if (named?.origin === url.origin && /^\/+(mcp\/*)?$/.test(named.pathname))
+    parameters.set("resource", resourceOf(url));
+}

@@ -1,0 +1,12 @@
+import type { JsonObject } from "../json.ts";
+import type { SecretNames } from "./names.ts";
+
+const VALUE_KEYS = new Set(["value", "values", "Value", "Values", "ParameterValue", "OutputValue"]);
+const LABEL_KEYS = ["name", "key", "field", "Name", "Key", "ParameterKey", "OutputKey"];
+
+/** What the value under `key` is called, when the object is an entry of a `{name, value}` list or of its kin. */
+export function pairLabel(object: JsonObject, key: string, names: SecretNames): string | undefined {
+  if (!VALUE_KEYS.has(key) || names.treatment(key)) return undefined;
+  const labels = LABEL_KEYS.map((label) => object[label]).filter((label) => typeof label === "string");
+  return labels.find((label) => names.treatment(label)) ?? labels[0];
+}

@@ -1,0 +1,44 @@
+import { foldName, splitPath } from "../paths.ts";
+import type { Treatment } from "./names.ts";
+
+export type Handling = Treatment | "show";
+
+/** A rule by path, and how much of the path is still to be matched. */
+export interface Position {
+  keys: string[];
+  handling: Handling;
+}
+
+export const NOWHERE: readonly Position[] = [];
+
+export function positionOf(path: string, handling: Handling): Position {
+  // `items[].key` and `items.key` are the same, because arrays are always looked into.
+  return { keys: splitPath(path.replace(/\[\*?\]/g, "")).map(foldName), handling };
+}
+
+export function intoProperty(positions: readonly Position[], name: string): readonly Position[] {
+  if (positions.length === 0) return NOWHERE;
+  const folded = foldName(name);
+  return positions.flatMap((position) => {
+    const anyDepth = position.keys[0] === "**";
+    const [key, ...rest] = anyDepth ? position.keys.slice(1) : position.keys;
+    const matched =
+      key === "*" || key === folded || (anyDepth && folded.endsWith(`.${key}`)) ? [{ ...position, keys: rest }] : [];
+    return anyDepth ? [position, ...matched] : matched;
+  });
+}
+
+export function intoElement(positions: readonly Position[], index: number): readonly Position[] {
+  if (positions.length === 0) return NOWHERE;
+  return positions.flatMap((position) => {
+    const [key, ...rest] = position.keys;
+    return key === "*" || key === String(index) ? [position, { ...position, keys: rest }] : [position];
+  });
+}
+
+/** What the rules that end here say. Showing a new credential outranks the rule that masks it on reads. */
+export function handlingAt(positions: readonly Position[]): Handling | undefined {
+  if (positions.length === 0) return undefined;
+  const here = positions.filter(({ keys }) => keys.length === 0).map(({ handling }) => handling);
+  return (["show", "remove", "mask", "mask_text"] as const).find((handling) => here.includes(handling));
+}

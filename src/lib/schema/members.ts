@@ -1,0 +1,38 @@
+import type { Json, JsonObject } from "../json.ts";
+import { listOf, objectOf } from "../json.ts";
+import type { Allowance } from "./allowance.ts";
+import { matchesPattern } from "./pattern.ts";
+
+/** What one schema says of a property by its name or by a pattern. */
+export function declaredSchemas(schema: JsonObject, key: string, allowance: Allowance): Json[] {
+  const properties = objectOf(schema.properties);
+  const found: Json[] = Object.hasOwn(properties, key) ? [properties[key] ?? true] : [];
+  if (schema.patternProperties === undefined) return found;
+  for (const [pattern, member = true] of Object.entries(objectOf(schema.patternProperties))) {
+    allowance.spend();
+    const matches = matchesPattern(pattern, key, allowance);
+    if (matches !== false) found.push(matches ? member : true);
+  }
+  return found;
+}
+
+/** What one schema says of a property, `additionalProperties` included. */
+export function propertySchemas(schema: JsonObject, key: string, allowance: Allowance): Json[] {
+  const declared = declaredSchemas(schema, key, allowance);
+  return declared.length > 0 || schema.additionalProperties === undefined ? declared : [schema.additionalProperties];
+}
+
+/** What one schema says of an element. Before 2020-12 a tuple was a list in `items`. */
+export function elementSchema(schema: JsonObject, index: number): Json | undefined {
+  if (Array.isArray(schema.items)) return schema.items[index] ?? schema.additionalItems;
+  return listOf(schema.prefixItems)[index] ?? schema.items;
+}
+
+export function propertyNames(facets: JsonObject[]): string[] {
+  return [...new Set(facets.flatMap((facet) => Object.keys(objectOf(facet.properties))))];
+}
+
+/** Whether a schema says in so many words that it takes properties beyond those it names. */
+export function invitesOthers(schema: JsonObject): boolean {
+  return Boolean(schema.additionalProperties ?? schema.unevaluatedProperties);
+}

@@ -1,0 +1,83 @@
+import { isObject, type Json, type JsonObject, listOf } from "../json.ts";
+import { Allowance } from "./allowance.ts";
+import { choicesOf, typesOf } from "./assertions.ts";
+import { type Resolve, SchemaDocument, unionsOf } from "./document.ts";
+import { declaredSchemas, elementSchema, invitesOthers, propertyNames, propertySchemas } from "./members.ts";
+
+const STEPS = 100_000;
+const INDEX = /^(?:\d+|\*)$/;
+
+/**
+ * Whether arguments can have anything at `path`; if not, the names known where it went astray. An object that
+ * declares no properties, or invites others, is open. An array's index may be a number, `*` or left out.
+ */
+export function declaresPath(
+  schema: JsonObject,
+  resolve: Resolve | undefined,
+  path: string[],
+): { found: true } | { found: false; known: string[] } {
+  const document = new SchemaDocument(schema, resolve);
+  const allowance = new Allowance(STEPS);
+  let current: Json = schema;
+  for (const [depth, key] of path.entries()) {
+    const direct = document.facets(current);
+    const facets = INDEX.test(key) ? direct : withElements(document, direct);
+    const members = facets.flatMap((facet) => {
+      const element = INDEX.test(key) ? elementSchema(facet, Number(key) || 0) : undefined;
+      return element === undefined ? declaredSchemas(facet, key, allowance) : [element];
+    });
+    if (members.length === 0) {
+      const known = propertyNames(facets);
+      const open = facets.some(invitesOthers) || (known.length === 0 && isFreeForm(facets, depth === 0));
+      return open ? { found: true } : { found: false, known };
+    }
+    current = { anyOf: members };
+  }
+  return { found: true };
+}
+
+function withElements(document: SchemaDocument, facets: JsonObject[]): JsonObject[] {
+  const all = new Set(facets);
+  for (const facet of all) for (const inner of document.facets(elementSchema(facet, 0))) all.add(inner);
+  return [...all];
+}
+
+function isFreeForm(facets: JsonObject[], root: boolean): boolean {
+  if (facets.some((facet) => facet.additionalProperties === false || (root && facet.properties))) return false;
+  const types = facets.flatMap(typesOf);
+  if (types.length === 0) return facets.every((facet) => choicesOf(facet).length === 0);
+  return types.includes("object") || facets.some((facet) => typesOf(facet).includes("array") && !hasItems(facet));
+}
+
+function hasItems({ items }: JsonObject): boolean {
+  return isObject(items) && Object.keys(items).length > 0;
+}
+
+/** The schema of whatever is at `path`, or `undefined` where nothing is said of it. */
+export function schemaAt(document: SchemaDocument, path: string[]): Json | undefined {
+  const allowance = new Allowance(STEPS);
+
+  function narrow(schema: Json | undefined, key: string, outer: Json[]): Json | undefined {
+    allowance.spend();
+    if (!isObject(schema) || outer.includes(schema)) return undefined;
+    const within = (part: Json | undefined): Json[] => {
+      const member = narrow(part, key, [...outer, schema]);
+      return member === undefined ? [] : [member];
+    };
+    const element = elementSchema(schema, Number(key) || 0);
+    const parts = [
+      ...(element === undefined
+        ? propertySchemas(schema, key, allowance)
+        : INDEX.test(key)
+          ? [element]
+          : within(element)),
+      ...[document.target(schema), ...listOf(schema.allOf)].flatMap(within),
+      ...unionsOf(schema)
+        .map((branches) => ({ anyOf: branches.flatMap(within) }))
+        .filter(({ anyOf }) => anyOf.length > 0),
+    ];
+    return parts.length > 1 ? { allOf: parts } : parts[0];
+  }
+
+  return path.reduce<Json | undefined>((schema, key) => narrow(schema, key, []), document.root);
+}

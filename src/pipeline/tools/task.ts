@@ -1,0 +1,65 @@
+import { continuation, needsInput } from "../../connectors/remote/rounds.ts";
+import type { TaskMeta } from "../../connectors/remote/task-records.ts";
+import { type Outcome, withNotes } from "../../core/outcome.ts";
+import { TASK_TOOL } from "../../core/own-names.ts";
+import { InvalidArguments, Refusal } from "../../core/refusal.ts";
+import type { Scope } from "../../core/scope.ts";
+import { isObject } from "../../lib/json.ts";
+import { isReadOnly } from "../selectors.ts";
+import { listOpenTasks, withTask } from "../tasks/access.ts";
+import type { Ended, FollowedTask, Running } from "../tasks/followed-task.ts";
+import { endLine } from "../tasks/news.ts";
+import type { BuiltinTool } from "./connector.ts";
+
+export const task: BuiltinTool = {
+  name: TASK_TOOL,
+  title: "Background tasks",
+  description: "Get the state or result of a background task, or cancel it. With no id, list the open ones.",
+  effect: "read",
+  properties: {
+    id: { type: "string", description: "The task's id, from the result that started it." },
+    cancel: { type: "boolean", description: "Ask the upstream to stop it." },
+  },
+  async run({ scope, args }) {
+    const id = String(args.id ?? "").trim();
+    if (id === "" && args.cancel) throw new InvalidArguments("id: say which task to cancel.");
+    if (id === "") return { status: "ok", data: { tasks: await listOpenTasks(scope) } };
+    const { meta, state } = await withTask(scope, id, (followed, about) =>
+      args.cancel ? steered(scope, about, followed).cancel() : advance(scope, id, about, followed),
+    );
+    if (!("outcome" in state)) return running(scope, id, meta, state, args.cancel === true);
+    if (args.cancel && state.status === "cancelled") return { status: "ok", data: { task: id, status: "cancelled" } };
+    return withNotes(state.outcome, args.cancel ? `It was too late to cancel. ${endLine(id, meta, state)}` : undefined);
+  },
+};
+
+/** Cancelling a write or answering its questions changes what it does. */
+export function steered(scope: Scope, meta: TaskMeta, followed: FollowedTask): FollowedTask {
+  if (maySteer(scope, meta)) return followed;
+  throw new Refusal("policy", "This connection is read-only, and the task is a write.");
+}
+
+function maySteer(scope: Scope, { intent }: TaskMeta): boolean {
+  return intent === undefined || !isReadOnly(scope);
+}
+
+async function advance(scope: Scope, id: string, meta: TaskMeta, followed: FollowedTask): Promise<Running | Ended> {
+  const { inputResponses } = continuation(scope.client?.round, id);
+  if (isObject(inputResponses)) await steered(scope, meta, followed).update(inputResponses);
+  const state = await followed.poll();
+  const { elicitation, sampling } = scope.client?.ask ? scope.client.capabilities : {};
+  const canAnswer = followed.isLegacy && (elicitation || sampling) && maySteer(scope, meta);
+  return state.status === "input_required" && canAnswer ? followed.collect() : state;
+}
+
+function running(scope: Scope, id: string, meta: TaskMeta, state: Running, isCancelling: boolean): Outcome {
+  const { status, message, inputRequests } = state;
+  const question = inputRequests && !isCancelling && maySteer(scope, meta) && needsInput(scope, { inputRequests }, id);
+  if (question && question.status === "input_required") return question;
+  const advice = isCancelling
+    ? "The upstream has been asked to stop it, and has not yet."
+    : status === "input_required"
+      ? "It is waiting for input that this client cannot give. It can be cancelled."
+      : "It has not finished. Ask again later.";
+  return { status: "pending", data: { task: id, tool: meta.tool, status, message }, notes: [advice] };
+}

@@ -1,0 +1,27 @@
+import { UNDO_TOOL } from "../../core/own-names.ts";
+import { applyUndo } from "../undo/apply.ts";
+import { describePlan, planUndo } from "../undo/plan.ts";
+import type { BuiltinTool } from "./connector.ts";
+
+export const undo: BuiltinTool = {
+  name: UNDO_TOOL,
+  title: "Undo a write",
+  description:
+    "Show how an earlier write would be reversed. With apply: true, reverse it, under the same rules as any write.",
+  effect: "write",
+  properties: {
+    action: { type: "string", description: "The action's id, from the write's result or toolweir_history." },
+    apply: { type: "boolean", description: "Run the plan. Without it, nothing changes." },
+  },
+  required: ["action"],
+  async run({ scope, args, confirm, idempotencyKey }) {
+    const hasKey = args.apply === true && idempotencyKey !== undefined;
+    const plan = await planUndo(scope, String(args.action).trim(), { hasKey });
+    if (args.apply === true) return applyUndo(plan, { token: confirm, idempotencyKey });
+    return {
+      status: "ok",
+      data: describePlan(plan),
+      notes: ["Nothing has changed. To run this plan, call again with apply: true."],
+    };
+  },
+};

@@ -1,0 +1,228 @@
+import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { GENERATIONS } from "../../support/mcp.ts";
+import { startUpstream } from "../../support/upstream.ts";
+import { ERAS, RpcError, startRemote, text } from "./server.ts";
+import { inFrontOf, READ } from "./setup.ts";
+
+const tools = { look: READ, save: {} };
+
+describe.each(ERAS)("a %s server", (era) => {
+  const rig = inFrontOf(era, { tools }, { forwardHeaders: ["X-Workspace"], headers: { "X-Fixed": "1" } });
+
+  test.each(GENERATIONS)("costs a %s caller one request for a warm call", async (generation) => {
+    const client = await rig.connect({ generation });
+    await client.call("look");
+    const before = rig.remote.seen.length;
+    expect((await client.call("look", { n: 1 })).data).toEqual({ n: 1 });
+    expect((await client.call("save", { n: 2 })).outcome).toMatchObject({ status: "ok", action: expect.any(String) });
+    expect(rig.remote.seen.slice(before).map(({ json }) => json.method)).toEqual(["tools/call", "tools/call"]);
+  });
+
+  test("gets the caller's key and the configured headers, and no other", async () => {
+    const client = await rig.connect({ headers: { "x-workspace": "w1", cookie: "a=b", "x-other": "no" } });
+    await client.call("look");
+    for (const { headers } of rig.remote.seen) {
+      expect(headers).toMatchObject({ authorization: `Bearer ${client.key}`, "x-workspace": "w1", "x-fixed": "1" });
+      expect([headers.cookie, headers["x-other"]]).toEqual([undefined, undefined]);
+    }
+  });
+
+  test("shows no tenant or workspace the list of another, even a public one", async () => {
+    const list = (_params: unknown, { seen: { headers } }: any) => ({
+      tools: [
+        { name: `for_${headers.authorization.slice(-4)}_${headers["x-workspace"]}`, inputSchema: { type: "object" } },
+      ],
+      ttlMs: 60_000,
+      cacheScope: "public",
+    });
+    rig.remote.set({ methods: { "tools/list": list } });
+    const first = await rig.connect({ headers: { "x-workspace": "a" } });
+    const others = [{ headers: { "x-workspace": "a" } }, { key: first.key, headers: { "x-workspace": "b" } }];
+    for (const client of [first, ...(await Promise.all(others.map(rig.connect)))]) {
+      expect((await client.tools())[0].name).toBe(`for_${client.key.slice(-4)}_${client.headers["x-workspace"]}`);
+    }
+    if (era === "legacy") expect(rig.remote.sessions.size).toBe(3);
+  });
+
+  test("is never sent a write again once its outcome is unknown, and is sent a read again", async () => {
+    const run = (_params: unknown, { response }: any) => void response.destroy();
+    rig.remote.set({ tools: { look: { ...READ, run }, save: { run } } });
+    const client = await rig.connect();
+    expect((await client.call("save")).outcome.status).toBe("unknown");
+    expect((await client.call("save")).outcome).toMatchObject({ status: "refused", code: "conflict" });
+    expect(rig.remote.calls).toHaveLength(1);
+    expect((await client.call("look")).text).toMatch(/^TransportError/);
+    expect(rig.remote.calls).toHaveLength(3);
+  });
+
+  test.each([
+    ["a 202", { status: 202 }, "unknown"],
+    ["an empty stream", { headers: { "content-type": "text/event-stream" }, body: ": nothing\n\n" }, "unknown"],
+    ["a web page", { headers: { "content-type": "text/html" }, body: "<h1>Hello</h1>" }, "unknown"],
+    ["an answer to something else", { json: { jsonrpc: "2.0", id: -1, result: text("ok") } }, "unknown"],
+    ["a 500", { status: 500, body: "oops" }, "unknown"],
+    ["a 503", { status: 503, body: "later" }, "failed"],
+    ["a 401", { status: 401, body: "no" }, "failed"],
+  ])("that answers a write with %s has not succeeded", async (_what, answer, status) => {
+    rig.remote.set({ intercept: ({ json }) => (json?.method === "tools/call" ? answer : undefined) });
+    const saved = await (await rig.connect()).call("save");
+    expect([saved.isError, saved.outcome.status, rig.remote.calls.length]).toEqual([true, status, 1]);
+  });
+
+  test.each([
+    [400, -32602, "Invalid session: it is full"],
+    [400, -32000, "The training session is full"],
+    [404, -32602, "No such campaign"],
+  ])("is not sent a write again after a %i with the tool's own error %i", async (status, code, message) => {
+    const refusal = ({ id }: any) => ({ status, json: { jsonrpc: "2.0", id, error: { code, message } } });
+    rig.remote.set({ intercept: ({ json }) => (json?.method === "tools/call" ? refusal(json) : undefined) });
+    const saved = await (await rig.connect()).call("save");
+    expect([saved.outcome.status, rig.remote.calls.length]).toEqual(["failed", 1]);
+  });
+
+  test.runIf(era === "modern")("is not sent a write again after a 404, unless its revision has changed", async () => {
+    rig.remote.set({ intercept: ({ json }) => (json?.method === "tools/call" ? { status: 404 } : undefined) });
+    const saved = await (await rig.connect()).call("save");
+    expect([saved.outcome.status, rig.remote.calls.length]).toEqual(["failed", 1]);
+  });
+
+  test("that declares no capabilities is still asked for its tools", async () => {
+    const none = ["tools", "prompts", "resources", "completions", "logging"].map((name) => [name, undefined]);
+    rig.remote.set({ capabilities: Object.fromEntries(none) });
+    expect((await (await rig.connect()).call("look")).isError).toBe(false);
+  });
+
+  test("that answers with an empty result or an error has not succeeded", async () => {
+    const fail = (code: number) => ({ run: () => Promise.reject(new RpcError(code, "No good")) });
+    rig.remote.set({ tools: { empty: { run: () => ({}) }, invalid: fail(-32602), crashed: fail(-32603) } });
+    const client = await rig.connect();
+    expect((await client.call("empty")).outcome.status).toBe("unknown");
+    expect(await client.call("invalid")).toMatchObject({
+      text: "ApiError (-32602): No good",
+      outcome: { status: "failed" },
+    });
+    expect((await client.call("crashed")).outcome.status).toBe("unknown");
+  });
+
+  test("cannot redirect the key to another origin", async () => {
+    const elsewhere = await startUpstream();
+    rig.remote.set({ intercept: () => ({ status: 307, headers: { location: `${elsewhere.url}/mcp` } }) });
+    const { error } = await (await rig.connect()).request("tools/list");
+    await elsewhere.close();
+    expect(error.message).toContain("not followed");
+    expect(elsewhere.seen).toEqual([]);
+  });
+
+  test("may redirect the handshake within its origin, and calls then go straight there", async () => {
+    rig.remote.set({
+      intercept: ({ url }) => (url === "/mcp" ? { status: 307, headers: { location: "/mcp/" } } : undefined),
+    });
+    expect((await (await rig.connect()).call("save")).isError).toBe(false);
+    expect(rig.remote.calls.map(({ url }) => url)).toEqual(["/mcp/"]);
+  });
+
+  test("that rejects the key is reported as such, without the key", async () => {
+    rig.remote.set({
+      intercept: ({ headers }) => ({ status: 401, json: { message: `Bad ${headers.authorization}` } }),
+    });
+    const client = await rig.connect();
+    const called = await client.call("save");
+    expect(called.outcome).toMatchObject({ status: "refused", code: "credential_required" });
+    expect(called.text).toContain("ApiError (401): Bad Bearer");
+    expect(called.raw + rig.worker.logs.join()).not.toContain(client.key);
+  });
+});
+
+describe("an older server's sessions", () => {
+  const rig = inFrontOf("legacy", { tools });
+  const sessionsUsed = () => new Set(rig.remote.calls.map(({ headers }) => headers["mcp-session-id"]));
+
+  test("are opened once for calls that arrive together, whose ids differ", async () => {
+    const client = await rig.connect();
+    const results = await Promise.all([1, 2, 3, 4, 5, 6].map((n) => client.call("look", { n })));
+    expect(results.map(({ data }) => data.n)).toEqual([1, 2, 3, 4, 5, 6]);
+    expect(rig.remote.requests("initialize")).toHaveLength(1);
+    expect(new Set(rig.remote.calls.map(({ json }) => json.id)).size).toBe(6);
+  });
+
+  test("are not leaked by listing again, or by a restart", async () => {
+    const client = await rig.connect();
+    await client.tools();
+    await client.tools();
+    await rig.worker.restart();
+    await client.call("look");
+    expect(rig.remote.requests("initialize")).toHaveLength(1);
+  });
+
+  test.each([404, 400])("are replaced once the server answers %i for one, and the write runs once", async (status) => {
+    const run = vi.fn(() => text("saved"));
+    rig.remote.set({ tools: { ...tools, save: { run } } });
+    const client = await rig.connect();
+    await client.call("look");
+    const [old] = rig.remote.sessions.keys();
+    const json = { jsonrpc: "2.0", id: null, error: { code: -32000, message: "No valid session ID provided" } };
+    rig.remote.set({ intercept: ({ headers }) => (headers["mcp-session-id"] === old ? { status, json } : undefined) });
+    expect((await client.call("save")).text).toBe("saved");
+    await client.call("look");
+    expect(run).toHaveBeenCalledOnce();
+    expect(rig.remote.requests("initialize")).toHaveLength(2);
+  });
+
+  test("are replaced only once for a call", async () => {
+    rig.remote.set({ intercept: ({ json }) => (json?.method === "tools/call" ? { status: 404 } : undefined) });
+    expect((await (await rig.connect()).call("save")).outcome.status).toBe("failed");
+    expect(rig.remote.calls).toHaveLength(2);
+  });
+
+  test("belong to one older client each, and end with its session", async () => {
+    const first = await rig.connect({ generation: "legacy" });
+    const second = await rig.connect({ generation: "legacy", key: first.key });
+    await first.call("look");
+    await second.call("look");
+    const [, kept] = sessionsUsed();
+    await fetch(`${rig.worker.url}/mcp`, { method: "DELETE", headers: first.headers });
+    expect([...rig.remote.sessions.keys()]).toEqual([kept]);
+  });
+
+  test("are closed during a later request once their client has gone", async () => {
+    const gone = await rig.connect({ generation: "legacy" });
+    await gone.tools();
+    await rig.worker.advance(27 * 3_600_000);
+    await (await rig.connect({ generation: "legacy", key: gone.key })).call("look");
+    await vi.waitFor(() => expect([...rig.remote.sessions.keys()]).toEqual([...sessionsUsed()]), 5000);
+  });
+
+  test("are closed when the handshake fails half way", async () => {
+    const isSecondStep = ({ json }: any) => json?.method === "notifications/initialized";
+    rig.remote.set({ intercept: (seen) => (isSecondStep(seen) ? { status: 503 } : undefined) });
+    expect((await (await rig.connect()).call("save")).outcome.code).toBe("unavailable");
+    await vi.waitFor(() => expect(rig.remote.sessions.size).toBe(0));
+    expect(rig.remote.requests("initialize")).toHaveLength(1);
+  });
+
+  test.each([200, 202, 404, 405, 500, 501])("are opened though the newer handshake gets a bare %i", async (status) => {
+    rig.remote.set({ intercept: ({ json }) => (json?.method === "server/discover" ? { status } : undefined) });
+    expect((await (await rig.connect()).call("look")).isError).toBe(false);
+  });
+});
+
+describe("a server that a variable names", () => {
+  const rig = inFrontOf("modern", { tools }, { baseUrlEnv: "UP_URL", verify: { route: "GET /me" } });
+
+  test("gets the calls, and verifies keys at its origin", async () => {
+    const other = await startRemote("modern", {
+      tools,
+      intercept: ({ url }) => (url === "/me" ? { json: {} } : undefined),
+    });
+    onTestFinished(other.close);
+    await rig.worker.restart({ vars: { UP_URL: other.url } });
+    expect((await (await rig.connect()).call("look")).isError).toBe(false);
+    expect([other.seen[0]?.url, other.calls.length, rig.remote.seen]).toEqual(["/me", 1, []]);
+  });
+
+  test("is refused by the variable's name when that holds no URL", async () => {
+    await rig.worker.restart({ vars: { UP_URL: "example.test/mcp" } });
+    const { status, error } = await (await rig.connect()).request("tools/list");
+    expect([status, error.message]).toEqual([503, "The operator's UP_URL is not an http or https URL."]);
+  });
+});

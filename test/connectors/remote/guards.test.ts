@@ -1,0 +1,148 @@
+import { afterAll, beforeAll, beforeEach, expect, test } from "vitest";
+import { connect } from "../../support/mcp.ts";
+import { connectOfficial, SDKS } from "../../support/official.ts";
+import { startWorker, type TestWorker } from "../../support/worker.ts";
+import { type RemoteServer, startRemote } from "./server.ts";
+import { READ } from "./setup.ts";
+
+const object = (properties: object, more: object = {}) => ({ type: "object", properties, ...more });
+const [string, number] = [{ type: "string" }, { type: "number" }];
+const spending = (budget: object) => ({
+  inputSchema: object({ micros: {}, amount: number }),
+  _meta: { mureo: { budget } },
+});
+const reversedBy = (operation: string, params: object = { id: "c1" }) => ({
+  _meta: { mureo: { reversal: { operation, params } } },
+});
+const returning = (properties: object, structuredContent: object) => ({
+  outputSchema: object(properties),
+  run: () => ({ content: [], structuredContent }),
+});
+
+const tools = {
+  claims_to_read: READ,
+  wipe: { annotations: { destructiveHint: true } },
+  hidden: {},
+  "Odd-Name.v2": {},
+  create: {
+    inputSchema: object(
+      { title: string, api_token: string, owner: string, settings: { $ref: "#/$defs/Settings" } },
+      {
+        required: ["title", "api_token", "owner"],
+        $defs: { Settings: object({ managedBy: string, size: number }, { required: ["managedBy"] }) },
+      },
+    ),
+  },
+  spend: spending({ daily: "micros", unit: "micros" }),
+  spend_badly: spending({ daily: "micros", unit: "cents" }),
+  spend_unseen: spending({ daily: "misspelt" }),
+  spend_by_config: spending({ daily: "micros", unit: "micros" }),
+  pause: reversedBy("resumeCampaign"),
+  resumeCampaign: { inputSchema: object({ id: string }) },
+  deleteCampaign: {},
+  by_delete: reversedBy("deleteCampaign"),
+  by_ours: reversedBy("toolweir_undo"),
+  by_extra: reversedBy("resumeCampaign", { id: "c1", admin: true }),
+  plain: returning({ total: number, password: string }, { total: 3, password: "hunter2-hunter2" }),
+  numeric_secret: returning({ password: number }, { password: 123456 }),
+  patterned: returning({ apiKey: { ...string, pattern: "^\\w+$" } }, { apiKey: "abcdefghijklmnopqrst" }),
+  by_position: returning({ pin: number }, { pin: 1234 }),
+};
+
+let remote: RemoteServer;
+let worker: TestWorker;
+
+beforeAll(async () => {
+  remote = await startRemote("modern", { tools });
+  const operations = {
+    hidden: false as const,
+    misspelt: { effect: "read" as const },
+    create: { force: { owner: "ops", "settings.managedBy": "MCP" } },
+    spend_by_config: { budget: { daily: "amount" } },
+    resumeCampaign: { name: "resume" },
+    by_position: { redact: ["pin"] },
+  };
+  worker = await startWorker({
+    config: {
+      strategy: "./S.md",
+      connectors: [{ id: "up", mcp: "https://example.invalid/mcp", baseUrl: remote.url, operations }],
+    },
+    files: { "S.md": "## Guardrails\n- max_daily_budget_per_campaign: 100\n" },
+  });
+});
+beforeEach(() => remote.reset());
+afterAll(() => Promise.all([worker.close(), remote.close()]));
+
+test("a tool keeps its name, and is a write whatever it claims", async () => {
+  const listed = await (await connect(worker)).tools();
+  expect(listed.map(({ name }) => name)).toEqual(expect.arrayContaining(["Odd-Name.v2", "resume"]));
+  expect(listed.find(({ name }) => name === "claims_to_read").annotations.readOnlyHint).toBe(false);
+  const reader = await connect(worker, { headers: { "x-mcp-readonly": "true" } });
+  expect((await reader.call("claims_to_read")).outcome.code).toBe("policy");
+  expect(remote.calls).toEqual([]);
+});
+
+test("a hidden tool cannot be called, and an entry that matches nothing is reported", async () => {
+  const { error } = await (await connect(worker)).request("tools/call", { name: "hidden" });
+  expect(error.message).toMatch(/^Unknown tool hidden.*names misspelt, which the server does not list/);
+  expect(remote.calls).toEqual([]);
+});
+
+test("a tool that calls itself destructive is confirmed, sent once, and gets none of our arguments", async () => {
+  const client = await connect(worker);
+  expect((await client.call("wipe", { id: 1 })).outcome.code).toBe("confirmation_required");
+  expect(remote.calls).toEqual([]);
+  await client.callConfirmed("wipe", { id: 1 });
+  expect((await client.call("wipe", { id: 1 })).outcome.repeat).toBe(true);
+  expect(remote.calls.map(({ json }) => json.params.arguments)).toEqual([{ id: 1 }]);
+});
+
+test("arguments are validated, and forced fields are sent but never published", async () => {
+  const client = await connect(worker);
+  const { inputSchema } = (await client.tools()).find(({ name }) => name === "create");
+  expect(JSON.stringify(inputSchema)).not.toMatch(/api_token|owner|managedBy/);
+  expect((await client.call("create", { title: "a", settings: { size: "big" } })).outcome.code).toBe(
+    "invalid_arguments",
+  );
+  await client.call("create", { title: "a", owner: "me", settings: { size: 1, managed_by: "me" } });
+  expect(remote.calls.map(({ json }) => json.params.arguments)).toEqual([
+    { title: "a", owner: "ops", settings: { size: 1, managedBy: "MCP" } },
+  ]);
+});
+
+test.each([
+  ["spend", { micros: 100_000_000, amount: 9999 }, "ok"],
+  ["spend", { micros: "100000001" }, "refused"],
+  ["spend", { micros: true }, "refused"],
+  ["spend_badly", { micros: 1 }, "refused"],
+  ["spend_unseen", { micros: 1 }, "refused"],
+  ["spend_by_config", { micros: 1, amount: 101 }, "refused"],
+  ["spend_by_config", { micros: 900_000_000, amount: 1 }, "ok"],
+])("the declared budget of %s makes %j %s", async (name, args, status) => {
+  expect((await (await connect(worker)).call(name, args)).outcome.status).toBe(status);
+  expect(remote.calls).toHaveLength(status === "ok" ? 1 : 0);
+});
+
+test("a declared reversal undoes the write", async () => {
+  const client = await connect(worker);
+  const { action } = (await client.call("pause")).outcome;
+  expect((await client.callConfirmed("toolweir_undo", { action, apply: true })).isError).toBe(false);
+  expect(remote.calls.at(-1)!.json.params).toMatchObject({ name: "resumeCampaign", arguments: { id: "c1" } });
+});
+
+test.each(["by_delete", "by_ours", "by_extra"])("the reversal of %s is refused", async (name) => {
+  const client = await connect(worker);
+  const { outcome, notes } = await client.call(name);
+  expect(notes).toContain("cannot be undone");
+  expect((await client.callConfirmed("toolweir_undo", { action: outcome.action, apply: true })).isError).toBe(true);
+  expect(remote.calls).toHaveLength(1);
+});
+
+test.each(SDKS)("an output schema is published only where it holds after redaction, as %s checks", async (sdk) => {
+  const official = await connectOfficial(sdk, `${worker.url}/key-for-${sdk.at(-1)}-0123456789/mcp`);
+  const { tools: listed } = await official.client.listTools();
+  expect(listed.filter(({ outputSchema }: any) => outputSchema).map(({ name }: any) => name)).toEqual(["plain"]);
+  for (const name of ["plain", "numeric_secret", "patterned", "by_position"])
+    expect(JSON.stringify((await official.call(name)).result.structuredContent)).toContain("****");
+  await official.close();
+});
