@@ -9,6 +9,7 @@ import { excerpt } from "../lib/schema/excerpt.ts";
 import { declaredSchemas, invitesOthers, propertyNames } from "../lib/schema/members.ts";
 import { fault, formatPath, MOST_PROBLEMS, type Problem } from "../lib/schema/problem.ts";
 import { repair } from "../lib/schema/repair.ts";
+import { type Respelt, respell, shapeOf } from "../lib/schema/spelling.ts";
 import { schemaAt } from "../lib/schema/walk.ts";
 import { clip } from "../lib/text.ts";
 import { Refusal } from "./refusal.ts";
@@ -48,6 +49,12 @@ export class ArgumentSchema {
       if (problems.length > 0) throw this.#refusal(problems);
       return repaired;
     });
+  }
+
+  /** The arguments with each nested field under the name that the schema declares for it. */
+  respelt(args: JsonObject): Respelt {
+    if (!Object.values(args).some((value) => typeof value === "object")) return { value: args, doubled: [] };
+    return refusingWhenUndecided(() => respell(shapeOf(this.#document, [this.#document.root]), args));
   }
 
   /** Whether `value` is valid at `path`, with no repair. */

@@ -2,10 +2,11 @@ import type { Tool as ListedTool } from "@modelcontextprotocol/server";
 import type { Json, JsonObject } from "../lib/json.ts";
 import type { ArgumentSchema } from "./argument-schema.ts";
 import type { ToolDetail } from "./catalog.ts";
+import type { Clearance } from "./clearance.ts";
 import type { CodeTool, Reversal, ToolContext } from "./config/code.ts";
-import type { ConnectorConfig, Effect, ToolRules } from "./config/types.ts";
-import type { Outcome, Reply } from "./outcome.ts";
-import type { Round, Scope } from "./scope.ts";
+import type { ConnectorConfig, Effect, Operation } from "./config/types.ts";
+import type { Outcome } from "./outcome.ts";
+import type { Scope } from "./scope.ts";
 
 /** A source of tools. Connectors know how to send a call, and nothing of whether it may be sent. */
 export interface Connector {
@@ -46,7 +47,7 @@ export interface Tool {
   readonly title: string;
   readonly description: string;
   readonly tags: string[];
-  readonly rules: ToolRules;
+  readonly rules: Operation;
   readonly code?: CodeTool;
   readonly detail: ToolDetail;
   readonly schema: ArgumentSchema;
@@ -60,7 +61,7 @@ export interface Tool {
   readonly listing?: Partial<ListedTool>;
 }
 
-/** A call whose arguments are final. */
+/** A call whose arguments are canonical. */
 export interface Draft {
   scope: Scope;
   tool: Tool;
@@ -74,10 +75,12 @@ export interface Draft {
 }
 
 export interface Prepared {
-  /** The arguments as guards should see them, where that is more than `Draft.args`. */
+  /** The arguments as the upstream will understand them, where that is not `Draft.args`. Guards judge these. */
   guarded?: JsonObject;
-  /** What makes this the same write as another, where that is less than the arguments. */
-  identity?: Json;
+  /** The request as it will be sent, where different arguments can lead to the same one. It is a write's identity. */
+  request?: Json;
+  /** What a confirmation is bound to, where code made the request and the arguments alone do not fix it. */
+  plan?: Json;
   /** What would be sent, in a line, such as `DELETE /monitors/7`. */
   summary: string;
   /** Every form in which the credential leaves, so that an echo of it can be scrubbed. */
@@ -86,24 +89,16 @@ export interface Prepared {
   timeoutMs: number;
   /** Whether the client's cancellation should reach the upstream even for a write. */
   cancellable?: boolean;
-  /** Never rejects. Whatever goes wrong is a reply, which the pipeline then redacts. */
-  send(clearance: Clearance): Promise<Outcome>;
+  /** Never rejects: whatever goes wrong is a reply. */
+  send(clearance: Clearance): Promise<RawReply | Relayed>;
 }
 
-declare const cleared: unique symbol;
+/** What an upstream said. It is no `Outcome`, so it cannot be shown, logged or stored until redaction has made one. */
+export interface RawReply {
+  raw: Outcome;
+}
 
-/** Proof that a call has passed the guards. Only the pipeline makes one. */
-export interface Clearance {
-  readonly [cleared]: true;
-  signal?: AbortSignal;
-  /** A write's id in the history. */
-  intent?: string;
-  /** Unique to the intent, for the connector's `idempotencyHeader`. */
-  idempotencyKey?: string;
-  /** The client's answers to the upstream's input requests. */
-  round?: Round;
-  /** For a code tool's steps, which may be writes if the tool is one. */
-  context(): ToolContext;
-  /** The pipeline's redaction, for whatever is relayed beside the reply. */
-  redact<T extends Reply>(reply: T): T;
+/** An outcome of our own, or of another call, which has redacted it already. */
+export interface Relayed {
+  redacted: Outcome;
 }

@@ -9,7 +9,10 @@ export type Outcome = Reply | Refused;
 /** What came of sending a call. */
 export type Reply = Done | Failed | NeedsInput | Started;
 
-/** What an upstream said. Every field here is redacted. */
+/** Who agreed to a call. A token shows only that the caller fetched a preview. */
+export type Confirmer = "caller" | "person";
+
+/** What an upstream said. */
 export interface Content {
   data?: Json;
   text?: string;
@@ -35,15 +38,18 @@ export interface Done extends Sent {
   unpresented?: Json;
 }
 
-/** `unknown` is a write that may have happened. */
+/** `unknown` is a write that may have happened, and `partial` one of which some did. */
 export interface Failed extends Sent {
-  status: "failed" | "unknown";
+  status: "failed" | "unknown" | "partial";
   /** `api`: the upstream answered. `transport`: it did not. `tool`: the content already says what went wrong. */
   cause: "api" | "transport" | "tool";
   problem?: Problem;
   requestId?: string;
   /** Seconds. */
   retryAfter?: number;
+  /** When a run stopped because a step was refused: why, and the token that lets it go on. */
+  code?: RefusalCode;
+  confirm?: string;
   /** Set when the caller must get this as a JSON-RPC error and not as a result. */
   protocolError?: { code: number; data?: Json };
 }
@@ -56,11 +62,20 @@ export interface NeedsInput extends Sent {
   state: RoundState;
 }
 
+/** An intent that waits to be taken up again. */
+export interface OpenIntent {
+  id: string;
+  /** How often it has been taken up. Of two requests that give the same count, one goes on. */
+  round: number;
+  confirmedBy?: Confirmer;
+}
+
 export interface RoundState {
   /** The confirmation that a yes would grant. */
   confirmation?: string;
-  /** The intent that the earlier rounds belong to, and how many there have been. */
-  intent?: { id: string; round: number };
+  intent?: OpenIntent;
+  /** Answers to the upstream's questions, held while the client is asked for a confirmation. */
+  responses?: Record<string, unknown>;
   /** Whatever the connector needs to carry on. */
   upstream?: Json;
 }
@@ -96,7 +111,7 @@ export function isDone(outcome: Outcome): outcome is Done {
 }
 
 export function isFailed(outcome: Outcome): outcome is Failed {
-  return outcome.status === "failed" || outcome.status === "unknown";
+  return outcome.status === "failed" || outcome.status === "unknown" || outcome.status === "partial";
 }
 
 /** The JSON in a result, wherever the upstream put it. */

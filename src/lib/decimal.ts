@@ -6,10 +6,14 @@ export type Amount = bigint;
 const PLACES = 9;
 const DECIMAL = /^([+-]?)(\d*)(?:\.(\d*))?(?:e([+-]?\d{1,3}))?$/i;
 
-/** Reads a number or a numeric string, and nothing else. Digits past the ninth place round away from zero. */
+/**
+ * Reads a number or a numeric string, and nothing else. Digits past the ninth place round away from zero. Text with a
+ * negative exponent is not read: it is sent as it is, and a server that stops at the `e` would take it for more.
+ */
 export function readAmount(value: Json | undefined, shift = 0): Amount | undefined {
   const text = isExactNumber(value) ? value.rawJSON : typeof value === "number" ? String(value) : value;
-  if (typeof text !== "string" || text.length > 100) return undefined;
+  if (typeof text !== "string" || text.length > 100 || (typeof value !== "number" && /e-/i.test(text)))
+    return undefined;
   const [, sign, whole = "", fraction = "", exponent = "0"] = DECIMAL.exec(text.trim()) ?? [];
   if (whole + fraction === "" || !Number.isFinite(Number(text))) return undefined;
   const digits = BigInt(whole + fraction);

@@ -9,9 +9,9 @@ export function splitPath(path: string): string[] {
     .filter((key) => key !== "");
 }
 
-/** One spelling for `managedBy`, `managed_by` and `Managed-By`. */
+/** One spelling for `managedBy`, `managed_by` and `Managed-By`. Go's JSON decoder also reads a long ſ as s. */
 export function foldName(name: string): string {
-  return name.toLowerCase().replace(/[-_]/g, "");
+  return name.toLowerCase().replace(/[-_]/g, "").replaceAll("ſ", "s");
 }
 
 /** Reads own properties only, so that `constructor` is never found. */
@@ -32,39 +32,11 @@ export function withValueAt(root: JsonObject, keys: readonly string[], value: Js
 function put(node: Json | undefined, keys: readonly string[], value: Json): Json {
   const [key, ...rest] = keys;
   if (key === undefined) return value;
+  if (Array.isArray(node) && /^\d+$/.test(key))
+    return node.map((element, index) => (index === Number(key) ? put(element, rest, value) : element));
   if (Array.isArray(node)) return node.map((element) => put(element, key === "*" ? rest : keys, value));
   const object = objectOf(node);
   return { ...object, [key]: put(valueAt(object, [key]), rest, value) };
-}
-
-/** A copy without the field at `keys` in any spelling, looking into each element of an array on the way. */
-export function withoutField(root: JsonObject, keys: readonly string[]): JsonObject {
-  return drop(root, keys.map(foldName)) as JsonObject;
-}
-
-function drop(node: Json | undefined, keys: readonly string[]): Json | undefined {
-  const [key, ...rest] = keys;
-  if (Array.isArray(node)) return node.map((element) => drop(element, key === "*" ? rest : keys) ?? null);
-  if (!isObject(node)) return node;
-  return Object.fromEntries(
-    Object.entries(node).flatMap(([name, value]) => {
-      if (foldName(name) !== key) return [[name, value]];
-      return rest.length === 0 ? [] : [[name, drop(value, rest)]];
-    }),
-  );
-}
-
-/** Every element of an array and every spelling of a key, since the upstream may read any of them. */
-export function valuesAt(value: Json | undefined, path: readonly string[]): (Json | undefined)[] {
-  const [key, ...rest] = path;
-  if (key === undefined) return [value];
-  if (Array.isArray(value) && /^\d+$/.test(key)) return valuesAt(value[Number(key)], rest);
-  const inner = Array.isArray(value)
-    ? value.flatMap((element) => valuesAt(element, key === "*" ? rest : path))
-    : Object.entries(objectOf(value)).flatMap(([name, child]) =>
-        key === "*" || foldName(name) === foldName(key) ? valuesAt(child, rest) : [],
-      );
-  return inner.length === 0 ? [undefined] : inner;
 }
 
 /** The keys of a JSON Pointer (RFC 6901) in a URL's fragment. The first is what comes before its first slash. */

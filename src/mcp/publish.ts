@@ -3,8 +3,8 @@ import type { Tool } from "../core/connector.ts";
 import { TASK_TOOL } from "../core/own-names.ts";
 import { isObject, type JsonObject } from "../lib/json.ts";
 import { confirmSetting, mayNeedConfirmation } from "../pipeline/needs-confirmation.ts";
-import { rulesAsk } from "../pipeline/policy/rules.ts";
-import type { InForce } from "../pipeline/policy/strategies.ts";
+import { asksConfirmation, rulingsOn } from "../strategy/judge.ts";
+import type { InForce } from "../strategy/types.ts";
 
 const SELECT = { type: "string", description: "JMESPath, to return only part of the result." };
 const CONFIRM = { type: "string", description: "The token from this call's preview, once the user has agreed." };
@@ -14,8 +14,8 @@ export function publishedInput(tool: Tool, strategies: InForce[]): JsonObject {
   const { connector, detail, effect } = tool;
   const ours: JsonObject = {};
   if (connector.traits.repliesInJson && effect === "read") ours._select = SELECT;
-  const takesToken =
-    (mayNeedConfirmation(tool) || rulesAsk({ tool }, strategies)) && confirmSetting(tool).by === "caller";
+  const rulesAsk = asksConfirmation(rulingsOn({ tool: tool.name, changesUpstream: false }, strategies));
+  const takesToken = (mayNeedConfirmation(tool) || rulesAsk) && confirmSetting(tool).by === "caller";
   if (takesToken || (!connector.traits.hasUpstream && effect !== "read"))
     ours[connector.config.confirmAlias ?? "_confirm"] = CONFIRM;
   const { properties } = detail.published;

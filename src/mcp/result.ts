@@ -61,6 +61,6 @@ function summary(outcome: Exclude<Outcome, NeedsInput>): Record<string, unknown>
     action,
     repeat,
     upstream_status: httpStatus,
-    retry_after: isFailed(outcome) ? outcome.retryAfter : undefined,
+    ...(isFailed(outcome) && { code: outcome.code, confirm: outcome.confirm, retry_after: outcome.retryAfter }),
   };
 }

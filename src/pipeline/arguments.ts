@@ -1,16 +1,19 @@
 import type { Tool } from "../core/connector.ts";
 import { InvalidArguments } from "../core/refusal.ts";
+import { givenFields, withFields, withoutFields } from "../lib/fields.ts";
 import { isExactNumber, isObject, type Json, type JsonObject, tryParseJson } from "../lib/json.ts";
 import { didYouMean } from "../lib/nearest.ts";
-import { foldName, splitPath, valueAt, withoutField, withValueAt } from "../lib/paths.ts";
-import { isMasked } from "../lib/redaction/mask.ts";
-import { stringsIn } from "../lib/strings.ts";
+import { withPlainNumbers } from "../lib/numbers.ts";
+import { foldName, splitPath, valueAt, withValueAt } from "../lib/paths.ts";
 import { clip } from "../lib/text.ts";
 import { openHandles } from "./handles.ts";
-import type { Call, Controls } from "./types.ts";
+import type { Call, CallRequest, Controls } from "./types.ts";
 
 /** Takes our own arguments out from among the tool's. */
-export function splitControls({ tool, arguments: all }: Pick<Call, "tool" | "arguments">): [JsonObject, Controls] {
+export function splitControls({
+  tool,
+  arguments: all,
+}: Pick<CallRequest, "tool" | "arguments">): [JsonObject, Controls] {
   const { _select, _confirm, _idempotency_key, ...given } = all;
   const alias = tool.connector.config.confirmAlias;
   const aliased = alias === undefined ? undefined : control(alias, given[alias]);
@@ -28,38 +31,47 @@ function control(name: string, value: Json | undefined): string | undefined {
   throw new InvalidArguments(`${name} must be a string.`);
 }
 
-/** The arguments as the connector will get them: repaired, valid, and with the operator's fields in force. */
-export async function finalArguments(
-  { scope, tool }: Pick<Call, "scope" | "tool">,
+/**
+ * The arguments as the connector will get them: repaired and valid, with one name for each field and one form for each
+ * number, and with the operator's fields in force.
+ */
+export async function canonicalArguments(
+  { scope, tool }: Pick<CallRequest, "scope" | "tool">,
   given: JsonObject,
-): Promise<JsonObject> {
-  const own = withoutOurFields(tool, withoutApiToken(given, scope.caller.key));
-  // Validation may turn JSON text into an object, in which a field could have been hiding.
-  const valid = withoutOurFields(tool, tool.schema.accept(withDefaults(tool, own)));
+): Promise<Pick<Call, "args" | "asGiven" | "doubled">> {
+  // Validation may turn JSON text into an object, in which one of the operator's fields could have been hiding.
+  const validated = (args: JsonObject): JsonObject => withoutOurFields(tool, tool.schema.accept(args));
+  const completed = async (args: JsonObject): Promise<JsonObject> =>
+    withForced(tool, tool.rules.secretArguments ? await openHandles(scope, tool, args) : args);
+
+  const valid = validated(withDefaults(tool, withoutOurFields(tool, withoutApiToken(tool, given, scope.caller.key))));
   if (tool.connector.config.strictBody) refuseUndeclared(tool, valid);
-  if (tool.effect !== "read") refuseMasks(valid);
-  const opened = tool.rules.secretArguments ? await openHandles(scope, tool, valid) : valid;
-  return Object.entries(tool.rules.force ?? {}).reduce((args, [path, value]) => force(args, path, value), opened);
+  const { value: respelt, doubled } = tool.schema.respelt(withLifted(tool, valid));
+  // A field that has been given its declared name now has a schema to pass.
+  const canonical = withPlainNumbers(respelt === valid ? valid : validated(respelt));
+  const asGiven = canonical === valid ? undefined : await completed(valid);
+  return { args: await completed(canonical), asGiven, doubled };
 }
 
 /** Some clients' set-ups still pass the key as an argument. It can agree with the request's, but never replace it. */
-function withoutApiToken(args: JsonObject, key: string | undefined): JsonObject {
+function withoutApiToken({ rules }: Tool, args: JsonObject, key: string | undefined): JsonObject {
   if (!Object.hasOwn(args, "api_token")) return args;
   const { api_token, ...rest } = args;
   if (api_token === key || api_token === null) return rest;
+  if (rules.arguments?.api_token !== undefined) return args;
   throw new InvalidArguments("api_token: credentials come from the connection, never from arguments. Leave it out.");
 }
 
 function withoutOurFields({ rules, detail }: Tool, args: JsonObject): JsonObject {
   const paths = [...Object.keys(rules.force ?? {}), ...(rules.hide ?? []), ...(detail.credentialFields ?? [])];
-  return paths.map(splitPath).reduce((kept, keys) => withoutField(parsedAlong(kept, keys), keys), args);
+  return paths.reduce((kept, path) => withoutFields(parsedAlong(kept, splitPath(path)), path), args);
 }
 
 /** A body sent as JSON text is parsed here only if it holds one of our fields, which validation would trip over. */
 function parsedAlong(args: JsonObject, [top, inner]: string[]): JsonObject {
   const text = top === undefined || inner === undefined ? undefined : valueAt(args, [top]);
   const parsed = typeof text === "string" ? tryParseJson(text) : undefined;
-  const holdsField = isObject(parsed) && Object.keys(parsed).some((key) => foldName(key) === foldName(inner ?? ""));
+  const holdsField = isObject(parsed) && givenFields(parsed, [inner ?? ""]).length > 0;
   return holdsField ? { ...args, [top as string]: parsed } : args;
 }
 
@@ -68,8 +80,19 @@ function withDefaults({ rules }: Tool, args: JsonObject): JsonObject {
   return missing.length === 0 ? args : { ...args, ...Object.fromEntries(missing) };
 }
 
-function force(args: JsonObject, path: string, value: Json): JsonObject {
-  return withValueAt(args, splitPath(path), value);
+function withForced({ rules: { force = {} } }: Tool, args: JsonObject): JsonObject {
+  return Object.entries(force).reduce((forced, [path, value]) => withValueAt(forced, splitPath(path), value), args);
+}
+
+/** A nested field that the config publishes under a top-level name goes by that name, which is the one that rules know. */
+function withLifted({ detail }: Tool, args: JsonObject): JsonObject {
+  return Object.entries(detail.http?.moves ?? {}).reduce((lifted, [name, keys]) => {
+    const [field, ...others] = keys.length > 1 ? givenFields(lifted, keys) : [];
+    if (!field) return lifted;
+    if (others.length > 0 || field.keys.map(foldName).join() !== keys.map(foldName).join())
+      throw new InvalidArguments(`${keys.join(".")} is published as ${name}. Give it once, under that name.`);
+    return { ...withFields(lifted, [{ keys: field.keys, value: undefined }]), [name]: lifted[name] ?? field.value };
+  }, args);
 }
 
 function refuseUndeclared({ schema }: Tool, { body }: JsonObject): void {
@@ -77,13 +100,4 @@ function refuseUndeclared({ schema }: Tool, { body }: JsonObject): void {
   const unknown = declared && isObject(body) ? Object.keys(body).find((name) => !declared.includes(name)) : undefined;
   if (unknown === undefined) return;
   throw new InvalidArguments(`body.${clip(unknown, 100)} is not a known field.${didYouMean(unknown, declared ?? [])}`);
-}
-
-function refuseMasks(args: JsonObject): void {
-  for (const [text, path] of stringsIn(args)) {
-    if (!isMasked(text)) continue;
-    throw new InvalidArguments(
-      `${path.join(".")} holds a masked value (****). Writing it would destroy the real secret. Leave the field out, or get the real value from the user.`,
-    );
-  }
 }

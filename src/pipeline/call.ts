@@ -1,72 +1,86 @@
-import { credentialFor } from "../connectors/credential.ts";
-import type { ToolContext } from "../core/config/code.ts";
+// The one path. Whatever reaches an upstream on a caller's behalf starts at `callTool`:
+//
+//   guard the caller → canonical arguments → prepare → guard the request → admit → send → redact → settle → shape
+
 import { logFault } from "../core/log.ts";
 import { type Outcome, refused, StepEnded } from "../core/outcome.ts";
 import { Refusal } from "../core/refusal.ts";
 import type { ApprovalRequest } from "../state/confirmations.ts";
-import { checkAccess } from "./access.ts";
-import { finalArguments, splitControls } from "./arguments.ts";
-import { readOnlyContext } from "./context.ts";
+import { admit, type Stale } from "./admit.ts";
+import type { Described } from "./entry.ts";
+import { caseNow, caseOnSnapshot } from "./guards/case.ts";
+import type { Case, Held } from "./guards/guard.ts";
+import { guardCaller, guardRequest, mayJudgeBySnapshot } from "./guards/run.ts";
+import { prepareCall, unprepared } from "./prepare.ts";
 import { describeRequest } from "./preview.ts";
-import { read } from "./read.ts";
-import { CallRedaction } from "./redaction.ts";
+import { answerRepeat } from "./repeat.ts";
 import { report } from "./report.ts";
+import { send } from "./send.ts";
+import { settle } from "./settle.ts";
 import { shape } from "./shape.ts";
-import type { Call, CallRequest, ReadyCall } from "./types.ts";
-import { needsLedger, write } from "./write.ts";
+import type { Call, CallRequest, Ended } from "./types.ts";
+import { captureUndo } from "./undo/capture.ts";
 
-/**
- * The one way to call a tool, however the call arrived and wherever the tool came from. It never rejects.
- *
- *   access → repair and validate → force fields → prepare → read or write → report → shape
- */
+/** The one way to call a tool, however the call arrived and wherever the tool came from. It never rejects. */
 export async function callTool(request: CallRequest): Promise<Outcome> {
   const startedAt = Date.now();
-  const call = callOf(request);
-  const outcome = await guardAndSend(call).catch((error: unknown) => stopped(call, error));
-  await report(call, outcome, startedAt);
-  return shape(call, outcome);
+  const [call, ended] = await attempt(request);
+  await report(call, ended, startedAt);
+  return shape(call, ended.outcome);
 }
 
 /** What a call would send, redacted, for a person to see. It sends and records nothing, and may throw a `Refusal`. */
 export async function previewRequest(request: CallRequest): Promise<ApprovalRequest> {
-  return describeRequest(await ready(callOf(request)));
+  return describeRequest(await prepareCall(request, callTool));
 }
 
-function callOf(request: CallRequest): Call {
-  return { ...request, controls: {}, redaction: new CallRedaction(request), reenter: callTool, upstreamMs: 0 };
+async function attempt(request: CallRequest): Promise<[Described, Ended]> {
+  let call: Call | undefined;
+  try {
+    const snapshot = await guardCaller(request);
+    call = await prepareCall(request, callTool);
+    const end = await decide(await caseOnSnapshot(call, snapshot));
+    return [call, "earlier" in end ? { outcome: await answerRepeat(call, end.earlier) } : end];
+  } catch (error) {
+    const described = call ?? (await unprepared(request));
+    return [described, { outcome: stopped(described, error) }];
+  }
 }
 
-async function guardAndSend(call: Call): Promise<Outcome> {
-  const snapshot = await checkAccess(call);
-  const prepared = await ready(call);
-  return needsLedger(prepared, snapshot) ? write(prepared, snapshot) : read(prepared, snapshot);
+/**
+ * Admission looks for a repeat and checks that the rules are current, so a plain call is judged by the snapshot, which
+ * saves an object call. If the snapshot proves stale, or refuses a write, the tenant as it is now decides.
+ */
+async function decide(quick: Case): Promise<Ended | Held> {
+  const first = mayJudgeBySnapshot(quick) ? await carryOut(quick, quick.identity !== undefined) : "stale";
+  const final = first === "stale" ? await carryOut(await caseNow(quick), false) : first;
+  if (final !== "stale") return final;
+  throw new Refusal("unavailable", "This tenant's settings changed during the call. Call again.");
 }
 
-async function ready(call: Call): Promise<ReadyCall> {
-  const { scope, tool } = call;
-  const [given, controls] = splitControls(call);
-  call.controls = controls;
-  const args = await finalArguments(call, given);
-  const context = (): ToolContext => readOnlyContext(call, args);
-  const prepared = await tool.connector.prepare({ scope, tool, args, context, ...controls });
-  const readyCall = Object.assign(call, { args: prepared.guarded ?? args, prepared });
-  call.redaction.prepared(readyCall);
-  return readyCall;
-}
+async function carryOut(judged: Case, doubtsRefusal: boolean): Promise<Ended | Held | Stale> {
+  const { call, identity } = judged;
+  const terms = await guardRequest(judged).catch((error: unknown) =>
+    doubtsRefusal && error instanceof Refusal ? ("stale" as const) : Promise.reject(error),
+  );
+  if (terms === "stale" || "outcome" in terms || "earlier" in terms) return terms;
+  // A plain read leaves no record, so it goes straight out.
+  if (!identity && !terms.spend && !terms.claim && !terms.resumes) return send(call, terms);
 
-/** A call that was refused early has not met its credential, which may still have been pasted into its arguments. */
-async function learnCredential({ scope, tool, redaction }: Call): Promise<void> {
-  const credential = await credentialFor(scope, tool.connector, { query: "key" }).catch(() => undefined);
-  if (credential) redaction.credential(credential.secrets);
+  const undo = identity && !terms.resumes ? await captureUndo(call, terms.confirmedBy) : undefined;
+  const admitted = admit(judged, terms).then(async (intent) =>
+    intent === "stale" || "earlier" in intent ? intent : settle(judged, intent, await send(call, terms, intent), undo),
+  );
+  // From the admission on, the work goes on to settle even if the client hangs up.
+  call.scope.waitUntil(admitted.catch(() => {}));
+  return admitted;
 }
 
 /** Nothing after the send throws, so whatever lands here sent nothing. A guard that cannot decide refuses. */
-async function stopped(call: Call, error: unknown): Promise<Outcome> {
-  if (!("prepared" in call)) await learnCredential(call);
-  if (error instanceof Refusal) return call.redaction.refusal(refused(error));
+function stopped({ scope, tool, redaction }: Described, error: unknown): Outcome {
+  if (error instanceof Refusal) return redaction.refusal(refused(error));
   if (error instanceof StepEnded) return error.outcome;
-  logFault(call.tool.name, error, call.scope.requestId);
+  logFault(tool.name, error, scope.requestId);
   const message = "The call could not be checked or recorded, so nothing was sent. Try again shortly.";
   return { status: "refused", code: "unavailable", message };
 }

@@ -1,24 +1,15 @@
 import type { CallInfo, ToolContext } from "../core/config/code.ts";
 import type { Tool } from "../core/connector.ts";
 import { variable } from "../core/env.ts";
-import { dataOf, isDone, type Outcome, StepEnded } from "../core/outcome.ts";
+import { type Confirmer, dataOf, isDone, type Outcome, StepEnded } from "../core/outcome.ts";
 import { Refusal } from "../core/refusal.ts";
 import type { Scope } from "../core/scope.ts";
 import type { Json, JsonObject } from "../lib/json.ts";
 import { siblingTool } from "./find.ts";
 import { handleFor } from "./handles.ts";
-import type { Call, CallRequest } from "./types.ts";
+import type { CallRequest, OpenedRequest } from "./types.ts";
 
-/** What a code tool's steps may do beyond reading. */
-export interface Steps {
-  /** The tool's own intent. Each write step's idempotency key comes from it, so a later round repeats none. */
-  intent: string;
-  confirmedBy?: CallRequest["confirmedBy"];
-  /** Filled with the tools whose writes happened, or may have. */
-  written: string[];
-}
-
-export function callInfo({ scope, tool }: Call, args: JsonObject): CallInfo {
+export function callInfo({ scope, tool }: Pick<CallRequest, "scope" | "tool">, args: JsonObject): CallInfo {
   const names = tool.connector.config.variables ?? [];
   return {
     tool: tool.localName,
@@ -29,46 +20,51 @@ export function callInfo({ scope, tool }: Call, args: JsonObject): CallInfo {
   };
 }
 
-/** For hooks that run on a call's behalf, before it is cleared. */
-export function readOnlyContext(call: Call, args: JsonObject): ToolContext {
-  return contextOf(call, args, "lookup");
-}
-
-export function stepContext(call: Call, args: JsonObject, steps?: Steps): ToolContext {
-  return contextOf(call, args, call.via === "lookup" ? "lookup" : "step", steps);
-}
-
-function contextOf(call: Call, args: JsonObject, via: "lookup" | "step", steps?: Steps): ToolContext {
-  let writes = 0;
+/** What a connector's code is given. `callSibling` decides how its calls are made. */
+export function contextOf(
+  call: OpenedRequest,
+  args: JsonObject,
+  callSibling: (tool: Tool, args: JsonObject) => Promise<Outcome>,
+): ToolContext {
+  const { scope, consent, reenter } = call;
   return {
     ...callInfo(call, args),
-    async call(name: string, stepArgs: JsonObject = {}): Promise<Json> {
+    async call(name: string, given: JsonObject = {}): Promise<Json> {
       const tool = await sibling(call, name);
-      if (tool.effect === "read")
-        return dataFrom(tool, await call.reenter({ scope: alone(call.scope), tool, arguments: stepArgs, via }));
-      if (!steps)
-        throw new Refusal("unavailable", `${call.tool.name} may only read here, and ${tool.name} is a write.`);
-      const controls = { _confirm: call.controls.confirm, _idempotency_key: `${steps.intent}:${writes++}` };
-      const request = { scope: asStep(call.scope), tool, arguments: { ...stepArgs, ...controls }, via };
-      const outcome = await call.reenter({ ...request, confirmedBy: steps.confirmedBy });
-      if (isDone(outcome) || outcome.status === "unknown") steps.written.push(tool.name);
-      return dataFrom(tool, outcome);
+      return dataFrom(tool, await callSibling(tool, given));
     },
-    async preview(name: string, stepArgs: JsonObject) {
+    async preview(name: string, given: JsonObject) {
       const tool = await sibling(call, name);
-      const outcome = await call.reenter({
-        scope: alone(call.scope),
-        tool,
-        arguments: stepArgs,
-        via: "step",
-        previewOnly: true,
-      });
-      return dataFrom(tool, outcome) as Awaited<ReturnType<ToolContext["preview"]>>;
+      const request = { scope: alone(scope), tool, arguments: given, consent, previewOnly: true };
+      return dataFrom(tool, await reenter({ ...request, via: "step" })) as Awaited<ReturnType<ToolContext["preview"]>>;
     },
   };
 }
 
-async function sibling({ scope, tool }: Call, name: string): Promise<Tool> {
+/** For hooks that run on a call's behalf before it is sent. They can call reads only. */
+export function lookupContext(call: OpenedRequest, args: JsonObject, confirmedBy?: Confirmer): ToolContext {
+  return contextOf(call, args, (tool, given) => {
+    if (tool.effect !== "read") throw mayOnlyRead(call, tool);
+    return lookUp(call, tool, given, { confirmedBy });
+  });
+}
+
+/** A read that is made on a call's behalf. It passes the guards too, and the call's confirmation covers it. */
+export function lookUp(
+  call: Pick<OpenedRequest, "scope" | "consent" | "confirmedBy" | "reenter">,
+  tool: Tool,
+  args: JsonObject,
+  { signal, confirmedBy = call.confirmedBy }: { signal?: AbortSignal; confirmedBy?: Confirmer } = {},
+): Promise<Outcome> {
+  const { scope, consent, reenter } = call;
+  return reenter({ scope: alone(scope, signal), tool, arguments: args, via: "lookup", consent, confirmedBy });
+}
+
+export function mayOnlyRead(call: Pick<CallRequest, "tool">, write: Tool): Refusal {
+  return new Refusal("unavailable", `${call.tool.name} may only read here, and ${write.name} is a write.`);
+}
+
+async function sibling({ scope, tool }: CallRequest, name: string): Promise<Tool> {
   const found = await siblingTool(scope, tool.connector, name);
   if (!found)
     throw new Refusal("unavailable", `${tool.name} needs the tool ${name}, which ${tool.connector.id} does not have.`);
@@ -93,11 +89,4 @@ export function alone(scope: Scope, signal?: AbortSignal): Scope {
       signal: signal ?? client.signal,
     },
   };
-}
-
-/** A step may use the client's answer to a confirmation, but the open intent is its tool's. Nobody can cancel it. */
-function asStep(scope: Scope): Scope {
-  const { client } = scope;
-  const round = client?.round && { ...client.round, state: { confirmation: client.round.state.confirmation } };
-  return { ...scope, client: client && { ...client, round, signal: new AbortController().signal } };
 }

@@ -5,13 +5,16 @@ import type { Role } from "../core/scope.ts";
 import { type Json, parseJson } from "../lib/json.ts";
 import { cutJson } from "../lib/results/cut.ts";
 import { clip } from "../lib/text.ts";
-import type { CallRequest, ReadyCall, Via } from "./types.ts";
+import type { Call, CallRequest, Via } from "./types.ts";
 
 const ARGUMENT_BYTES = 4000;
 const MESSAGE_LENGTH = 500;
 
-/** What the history says of one attempt. This is a stored format. */
-export interface Entry {
+/** A call as far as it got. One that was refused early has no controls and no prepared request. */
+export type Described = CallRequest & Pick<Call, "redaction"> & Partial<Pick<Call, "controls" | "prepared">>;
+
+/** The part of an attempt's entry that is stored as JSON. This is a stored format. */
+export interface StoredEntry {
   connector: string;
   effect: Effect;
   via: Via;
@@ -27,17 +30,14 @@ export interface Entry {
   repeat?: true;
 }
 
-export function entryOf(
-  call: CallRequest & Pick<ReadyCall, "redaction"> & Partial<ReadyCall>,
-  outcome?: Outcome,
-): string {
+export function storedEntry(call: Described, outcome?: Outcome): string {
   const { scope, tool, redaction } = call;
   // An undo's arguments are captured state, which is stored only sealed.
   const { text, cut } = cutJson(
     call.undoes === undefined ? redaction.arguments() : { action: call.undoes },
     ARGUMENT_BYTES,
   );
-  const entry: Entry & { arguments_cut?: true } = {
+  const entry: StoredEntry & { arguments_cut?: true } = {
     connector: tool.connector.id,
     effect: tool.effect,
     via: call.via,
@@ -51,10 +51,15 @@ export function entryOf(
   return JSON.stringify(entry);
 }
 
-function describe(outcome: Outcome): Partial<Entry> {
-  // A preview's later lines hold its token.
-  if (outcome.status === "refused")
-    return { code: outcome.code, error: clip(outcome.message.split("\n")[0] ?? "", MESSAGE_LENGTH) };
-  const error = isFailed(outcome) ? clip(errorText(outcome), MESSAGE_LENGTH) : undefined;
+function describe(outcome: Outcome): Partial<StoredEntry> {
+  const error = reasonOf(outcome);
+  if (outcome.status === "refused") return { code: outcome.code, error };
   return { upstream_status: outcome.httpStatus, error, repeat: outcome.repeat };
+}
+
+/** Why a call did not succeed, for the history and the log. A refusal's later lines hold its preview and its token. */
+export function reasonOf(outcome: Outcome): string | undefined {
+  const reason = outcome.status === "refused" ? outcome.message : isFailed(outcome) ? errorText(outcome) : undefined;
+  const isRefusal = "code" in outcome && outcome.code !== undefined;
+  return reason && clip(isRefusal ? (reason.split("\n")[0] ?? "") : reason, MESSAGE_LENGTH);
 }

@@ -1,14 +1,14 @@
 import { parseJson } from "../lib/json.ts";
 import type { Attempt, AttemptQuery } from "../state/tenant/attempts.ts";
 import { type TenantRef, tenantOf } from "../state/tenant-stub.ts";
-import type { Entry } from "./entry.ts";
+import type { StoredEntry } from "./entry.ts";
 
 /** One attempt, as the history tool, the API and the console all show it. */
-export interface HistoryItem extends Entry {
+export interface HistoryItem extends StoredEntry {
   id: string;
   at: string;
   tool: string;
-  status: "ok" | "pending" | "refused" | "failed" | "unknown";
+  status: "ok" | "pending" | "partial" | "refused" | "failed" | "unknown";
   /** It changed something, or may have. */
   is_action: boolean;
   /** It has not settled, so its status may still change. */
@@ -27,7 +27,7 @@ export function itemOf({ id, at, tool, status, isAction, entry, reversal, undoes
     at: new Date(at).toISOString(),
     tool,
     status: waits ? "pending" : status === "sending" ? "unknown" : status,
-    ...(parseJson(entry) as unknown as Entry),
+    ...(parseJson(entry) as unknown as StoredEntry),
     is_action: isAction,
     in_flight: waits || status === "sending" ? true : undefined,
     undoable: isAction && reversal !== undefined && undoneBy === undefined,

@@ -1,7 +1,7 @@
 import type { Confirm } from "../core/config/types.ts";
 import type { Tool } from "../core/connector.ts";
+import { givenFields } from "../lib/fields.ts";
 import type { JsonObject } from "../lib/json.ts";
-import { splitPath, valueAt } from "../lib/paths.ts";
 
 /** A tool's `confirm` over its connector's. Naming a tool asks for confirmation, unless it says `never`. */
 export function confirmSetting({ connector, rules, code }: Tool): Confirm & Required<Pick<Confirm, "when" | "by">> {
@@ -20,7 +20,8 @@ export function mayNeedConfirmation(tool: Tool): boolean {
 }
 
 export function needsConfirmation(tool: Tool, args: JsonObject): boolean {
+  if (!mayNeedConfirmation(tool)) return false;
   const { fields, only } = confirmSetting(tool);
-  const touched = fields?.some((path) => valueAt(args, splitPath(path)) !== undefined) ?? true;
-  return mayNeedConfirmation(tool) && touched && (only?.(args) ?? true);
+  const touched = fields?.some((path) => givenFields(args, path).length > 0) ?? true;
+  return touched && (only?.(args) ?? true);
 }

@@ -1,14 +1,14 @@
 import { forwardedTo } from "../connectors/headers.ts";
 import { cutJson } from "../lib/results/cut.ts";
 import type { ApprovalRequest } from "../state/confirmations.ts";
-import { readOnlyContext } from "./context.ts";
-import type { ReadyCall } from "./types.ts";
+import { lookupContext } from "./context.ts";
+import type { Call } from "./types.ts";
 
 export const PREVIEW_BYTES = 4000;
 
-export async function describeRequest(call: ReadyCall): Promise<ApprovalRequest> {
+export async function describeRequest(call: Call): Promise<ApprovalRequest> {
   const { scope, tool, redaction } = call;
-  const detail = await tool.rules.preview?.(call.args, readOnlyContext(call, call.args));
+  const detail = await tool.rules.preview?.(call.judged, lookupContext(call, call.judged));
   return {
     connector: tool.connector.id,
     summary: redaction.scrub(call.prepared.summary),

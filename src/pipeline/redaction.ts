@@ -1,7 +1,9 @@
 import { redactorFor } from "../connectors/redactor.ts";
+import type { RawReply, Tool } from "../core/connector.ts";
 import { type Content, isDone, isFailed, type Outcome, type Refused } from "../core/outcome.ts";
+import { givenFields, withoutFields } from "../lib/fields.ts";
 import type { Json, JsonObject } from "../lib/json.ts";
-import { splitPath, withoutField } from "../lib/paths.ts";
+import { foldName, splitPath, valueAt } from "../lib/paths.ts";
 import { redactBlock } from "../lib/redaction/blocks.ts";
 import { mask } from "../lib/redaction/mask.ts";
 import { type Position, positionOf } from "../lib/redaction/positions.ts";
@@ -9,73 +11,60 @@ import type { FoundSecret, Redactor } from "../lib/redaction/redactor.ts";
 import { Scrubber } from "../lib/redaction/scrubber.ts";
 import { summarizeHtml } from "../lib/results/html.ts";
 import { mapStrings } from "../lib/strings.ts";
-import type { CallRequest, ReadyCall } from "./types.ts";
 
 const SHORTEST_ECHO = 6;
 
+/** The call that is being redacted. */
+interface RedactedCall {
+  scope: Parameters<typeof redactorFor>[0];
+  tool: Tool;
+  args: JsonObject;
+  /** The arguments have passed the tool's schema. Until then, they may hold a secret in any shape and at any depth. */
+  isValid?: boolean;
+  /** Every form of the credential. */
+  secrets?: string[];
+}
+
 /** The redaction of one call: its arguments, its reply, and whatever is said or stored about them. */
 export class CallRedaction {
-  readonly #request: CallRequest;
+  readonly #call: RedactedCall;
   readonly #redactor: Redactor;
-  #arguments: JsonObject;
-  #shownArguments: JsonObject | undefined;
-  #credential: string[] = [];
+  readonly #shownArguments: JsonObject;
 
-  constructor(request: CallRequest) {
-    this.#request = request;
-    this.#arguments = request.arguments;
-    this.#redactor = redactorFor(request.scope, request.tool.connector);
-  }
-
-  /** From here on, an echo of the credential or of a secret argument is masked too. */
-  prepared({ args, prepared }: ReadyCall): void {
-    this.#arguments = args;
-    this.credential(prepared.secrets);
-    this.arguments();
-  }
-
-  credential(secrets: string[]): void {
-    this.#credential = secrets;
-    this.#redactor.know(...secrets);
-    this.#shownArguments = undefined;
+  constructor(call: RedactedCall) {
+    this.#call = call;
+    this.#redactor = redactorFor(call.scope, call.tool.connector);
+    this.#redactor.know(...(call.secrets ?? []));
+    this.#shownArguments = this.#maskArguments();
   }
 
   /** The arguments for a preview or the history, without the operator's forced fields or any token of ours. */
   arguments(): JsonObject {
-    if (this.#shownArguments) return this.#shownArguments;
-    const { scope, tool } = this.#request;
-    const { force = {}, secretArguments = [] } = tool.rules;
-    const unshown = [...Object.keys(force), ...(tool.detail.credentialFields ?? [])];
-    const {
-      _confirm,
-      _idempotency_key,
-      [tool.connector.config.confirmAlias ?? "_confirm"]: _alias,
-      ...own
-    } = this.#arguments;
-    const redactor = redactorFor(scope, tool.connector);
-    redactor.know(...this.#credential);
-    // Until they are valid, arguments may hold a secret in any shape and at any depth.
-    const isValid = this.#arguments !== this.#request.arguments;
-    const strays = isValid
-      ? []
-      : secretArguments.map((path) => `**.${splitPath(path).findLast((key) => /^[^*\d]/.test(key))}`);
-    const paths = [...secretArguments, ...strays];
-    const positions = [...paths.map((path) => positionOf(path, "mask")), ...this.#passwordFields()];
-    const masked = redactor[isValid ? "json" : "error"](
-      unshown.map(splitPath).reduce(withoutField, own as JsonObject),
-      positions,
-    );
-    const secrets = redactor.found.map(({ value }) => value).filter((value) => value.length >= SHORTEST_ECHO);
-    this.#redactor.know(...secrets);
-    this.#shownArguments = (
-      secrets.length === 0 ? masked : mapStrings(masked, (text) => this.scrub(text))
-    ) as JsonObject;
     return this.#shownArguments;
   }
 
+  /** This also learns the secrets among the arguments, so that an echo of one is masked in the reply. */
+  #maskArguments(): JsonObject {
+    const { scope, tool, args, isValid, secrets: credential = [] } = this.#call;
+    const { force = {}, secretArguments = [] } = tool.rules;
+    const unshown = [...Object.keys(force), ...(tool.detail.credentialFields ?? [])];
+    const { _confirm, _idempotency_key, [tool.connector.config.confirmAlias ?? "_confirm"]: _alias, ...own } = args;
+    const redactor = redactorFor(scope, tool.connector);
+    redactor.know(...credential);
+    const strays = isValid
+      ? []
+      : secretArguments.map((path) => `**.${splitPath(path).findLast((key) => /^[^*\d]/.test(key))}`);
+    const named = secretArguments.flatMap((path) => positionsOf(own, path));
+    const positions = [...named, ...strays.map((path) => positionOf(path, "mask")), ...this.#passwordFields()];
+    const masked = redactor[isValid ? "json" : "error"](unshown.reduce(withoutFields, own as JsonObject), positions);
+    const secrets = redactor.found.map(({ value }) => value).filter((value) => value.length >= SHORTEST_ECHO);
+    this.#redactor.know(...secrets);
+    return (secrets.length === 0 ? masked : mapStrings(masked, (text) => this.scrub(text))) as JsonObject;
+  }
+
   /** An upstream's reply, to which the tool's rules by position apply. */
-  reply<T extends Outcome>(reply: T): T {
-    const { redact = [], showOnce } = this.#request.tool.rules;
+  reply({ raw: reply }: RawReply): Outcome {
+    const { redact = [], showOnce } = this.#call.tool.rules;
     const shown = showOnce === true ? [""] : showOnce || [];
     return this.#outcome(reply, [
       ...redact.map((rule) => (typeof rule === "string" ? positionOf(rule, "mask") : positionOf(rule.path, "remove"))),
@@ -90,8 +79,12 @@ export class CallRedaction {
   }
 
   refusal(refusal: Refused): Refused {
-    this.arguments();
     return { ...refusal, message: this.scrub(refusal.message), notes: refusal.notes?.map((note) => this.scrub(note)) };
+  }
+
+  /** A line that an upstream says beside its reply. The tool's rules for the reply do not apply to it. */
+  text(text: string): string {
+    return this.#redactor.text(text);
   }
 
   scrub(text: string): string {
@@ -116,7 +109,7 @@ export class CallRedaction {
     const { data, text, blocks, structured } = outcome;
     const content = { data, text, blocks, structured } as JsonObject;
     const hidden = mapStrings(content, (value) => (shown.has(value) ? mask(value) : scrubber.scrub(value))) as Content;
-    const plain = new CallRedaction(this.#request);
+    const plain = new CallRedaction({ ...this.#call, args: {} });
     return plain.#outcome({ ...outcome, ...hidden }, plain.#passwordFields());
   }
 
@@ -144,8 +137,17 @@ export class CallRedaction {
   }
 
   #passwordFields(): Position[] {
-    return (this.#request.tool.detail.secretFields ?? []).map((name) => positionOf(`**.${name}`, "mask_text"));
+    return (this.#call.tool.detail.secretFields ?? []).map((name) => positionOf(`**.${name}`, "mask_text"));
   }
+}
+
+/** Where a path finds something, for the redactor. That looks into every list, so one position serves all elements. */
+function positionsOf(args: JsonObject, path: string): Position[] {
+  const places = givenFields(args, path).map(({ keys }) =>
+    keys.filter((_key, depth) => !Array.isArray(valueAt(args, keys.slice(0, depth)))).map(foldName),
+  );
+  const distinct = new Map(places.map((keys) => [JSON.stringify(keys), keys]));
+  return [...distinct.values()].map((keys) => ({ keys, handling: "mask" }));
 }
 
 function isWebPage(text: string | undefined): text is string {

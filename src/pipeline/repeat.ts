@@ -1,13 +1,10 @@
-import { forwardedTo } from "../connectors/headers.ts";
 import { type Outcome, type Reply, withNotes } from "../core/outcome.ts";
 import { Refusal } from "../core/refusal.ts";
-import { sha256 } from "../lib/crypto.ts";
-import { canonicalJson } from "../lib/json.ts";
 import { SECOND } from "../lib/time.ts";
 import { unseal } from "../state/seal.ts";
-import type { Earlier, Identity } from "../state/tenant/ledger.ts";
+import type { Earlier } from "../state/tenant/ledger.ts";
 import { type TenantRef, tenantOf } from "../state/tenant-stub.ts";
-import type { ReadyCall } from "./types.ts";
+import type { Call } from "./types.ts";
 
 /** The longest that a duplicate waits for the write that it repeats. */
 const PATIENCE = 40 * SECOND;
@@ -17,28 +14,8 @@ export function resultBinding({ caller }: TenantRef, id: string): string {
   return `result:${caller.tenant}:${id}`;
 }
 
-export async function identify({ scope, tool, args, prepared, controls, undoes }: ReadyCall): Promise<Identity> {
-  const { connector } = tool;
-  const sent = [connector.id, tool.localName, prepared.identity ?? args, forwardedTo(connector.config, scope)];
-  const { idempotencyKey } = controls;
-  return {
-    fingerprint: await sha256(`${scope.caller.tenant}\n${canonicalJson(sent)}`),
-    key: idempotencyKey === undefined ? undefined : await sha256(`${scope.caller.tenant}\n${idempotencyKey}`),
-    // An undo happens at most once by a rule of its own.
-    repeatable: tool.rules.repeatable === true || tool.effect === "read" || undoes !== undefined,
-  };
-}
-
-/** For the connector's `idempotencyHeader`. It differs between tenants, who may share the operator's credential. */
-export async function upstreamKey({ scope, tool }: ReadyCall, intent: string): Promise<string | undefined> {
-  if (tool.connector.config.idempotencyHeader === undefined) return undefined;
-  const hash = await sha256(`${scope.caller.tenant}\n${intent}`);
-  // Some APIs insist on the form of a version 4 UUID.
-  return hash.replace(/^(.{8})(.{4})(.{3})(.{3})(.{12}).*/, "$1-$2-4$3-8$4-$5");
-}
-
 /** What to say to a write that is not sent because of an earlier one. */
-export async function answerRepeat({ scope }: ReadyCall, { kind, id }: Earlier): Promise<Outcome> {
+export async function answerRepeat({ scope }: Call, { kind, id }: Earlier): Promise<Outcome> {
   if (kind === "key_taken") {
     throw new Refusal(
       "conflict",

@@ -1,26 +1,26 @@
 import { isOn } from "../core/env.ts";
-import { errorText } from "../core/error-text.ts";
 import { log, logFault } from "../core/log.ts";
-import { isDone, isFailed, type Outcome } from "../core/outcome.ts";
+import { isDone, type Outcome } from "../core/outcome.ts";
 import { cutJson } from "../lib/results/cut.ts";
-import { clip } from "../lib/text.ts";
 import { MINUTE } from "../lib/time.ts";
 import { recordHealth } from "../state/health.ts";
 import { forgetSnapshot, snapshotOf } from "../state/snapshots.ts";
 import { tenantLabel } from "../state/tenant-id.ts";
 import { tenantOf } from "../state/tenant-stub.ts";
-import { entryOf } from "./entry.ts";
-import type { Call } from "./types.ts";
+import { type Described, reasonOf, storedEntry } from "./entry.ts";
+import type { Ended } from "./types.ts";
 
 let warnedOfAnonymousAt = 0;
 
 /** Tells the history and the log how a call ended. An admitted write is in the history already. */
-export async function report(call: Call, outcome: Outcome, startedAt: number): Promise<void> {
+export async function report(call: Described, ended: Ended, startedAt: number): Promise<void> {
   const { scope, tool, via } = call;
+  const { outcome, upstreamMs = 0, isRecorded } = ended;
   try {
-    if (via !== "step" && via !== "lookup" && via !== "undo") await logCall(call, outcome, Date.now() - startedAt);
-    if (tool.connector.traits.hasUpstream) recordHealth(scope, tool.connector.id, outcome, call.upstreamMs);
-    if (belongsInHistory(call, outcome)) await tenantOf(scope).note(tool.name, outcome.status, entryOf(call, outcome));
+    if (via !== "step" && via !== "lookup" && via !== "undo") await logCall(call, ended, Date.now() - startedAt);
+    if (tool.connector.traits.hasUpstream) recordHealth(scope, tool.connector.id, outcome, upstreamMs);
+    if (!isRecorded && belongsInHistory(call, outcome))
+      await tenantOf(scope).note(tool.name, outcome.status, storedEntry(call, outcome));
     if (isDone(outcome) && tool.connector.traits.hasUpstream && (await snapshotOf(scope))?.used === false) {
       await tenantOf(scope).markUsed();
       forgetSnapshot(scope);
@@ -30,18 +30,21 @@ export async function report(call: Call, outcome: Outcome, startedAt: number): P
   }
 }
 
-function belongsInHistory({ scope, tool, via, settled, previewOnly }: Call, outcome: Outcome): boolean {
-  if (settled || previewOnly || via === "lookup" || outcome.status === "input_required") return false;
+function belongsInHistory({ scope, tool, via, previewOnly }: Described, outcome: Outcome): boolean {
+  if (previewOnly || via === "lookup" || outcome.status === "input_required") return false;
   if (scope.caller.kind === "anonymous" || !tool.connector.traits.hasUpstream) return false;
   // Recording these would let a flood cost as much as the calls that the limit refuses.
   if (outcome.status === "refused" && outcome.code === "rate_limited") return false;
   return tool.effect !== "read" || scope.deployment.config.auditReads === true;
 }
 
-async function logCall({ scope, tool, via, redaction, upstreamMs }: Call, outcome: Outcome, ms: number): Promise<void> {
+async function logCall(
+  { scope, tool, via, redaction }: Described,
+  { outcome, upstreamMs = 0 }: Ended,
+  ms: number,
+): Promise<void> {
   const refusal = outcome.status === "refused" ? outcome : undefined;
   const sent = outcome.status === "refused" ? undefined : outcome;
-  const error = isFailed(outcome) ? errorText(outcome) : refusal?.message.split("\n")[0];
   log("call", {
     tenant: await tenantLabel(scope.caller.tenant),
     connector: tool.connector.id,
@@ -58,7 +61,7 @@ async function logCall({ scope, tool, via, redaction, upstreamMs }: Call, outcom
     trace_id: scope.trace?.traceparent.split("-")[1],
     ...(isOn(scope.env, "MCP_VERBOSE") && {
       arguments: cutJson(redaction.arguments(), 2000).text,
-      error: error && clip(error, 500),
+      error: reasonOf(outcome),
     }),
   });
   if (scope.caller.kind === "anonymous" && Date.now() - warnedOfAnonymousAt >= MINUTE) {

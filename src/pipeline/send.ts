@@ -1,46 +1,53 @@
-import type { Clearance } from "../core/connector.ts";
+import { Clearance } from "../core/clearance.ts";
+import type { RawReply, Relayed } from "../core/connector.ts";
 import { logFault } from "../core/log.ts";
-import { type Done, isDone, type Outcome, withNotes } from "../core/outcome.ts";
+import { type Done, isDone, type Outcome, refused } from "../core/outcome.ts";
+import { Refusal } from "../core/refusal.ts";
+import { sha256 } from "../lib/crypto.ts";
 import { parseJson } from "../lib/json.ts";
-import { callInfo, type Steps, stepContext } from "./context.ts";
-import type { ReadyCall } from "./types.ts";
+import type { Admitted } from "./admit.ts";
+import { callInfo } from "./context.ts";
+import type { Terms } from "./guards/guard.ts";
+import type { Call, Ended } from "./types.ts";
 
 /** Sends a call that has passed its guards, and gives the redacted reply. It never rejects. */
-export async function send(
-  call: ReadyCall,
-  admitted?: Omit<Steps, "written"> & { idempotencyKey?: string },
-): Promise<Outcome> {
+export async function send(call: Call, { confirmedBy, resumes }: Terms, admitted?: Admitted): Promise<Ended> {
   const { scope, tool, prepared, redaction } = call;
-  const steps = admitted && { ...admitted, written: [] };
-  const clearance = {
-    // Once admitted, a write that was broken off would leave nobody knowing whether it happened.
-    signal: admitted && !prepared.cancellable ? undefined : scope.client?.signal,
-    intent: admitted?.intent,
-    idempotencyKey: admitted?.idempotencyKey,
-    round: scope.client?.round,
-    context: () => stepContext(call, call.args, steps),
-    redact: (reply) => redaction.reply(reply),
-  } satisfies Omit<Clearance, symbol> as Clearance;
-
+  const intent = admitted?.isWrite ? admitted.id : undefined;
   const startedAt = Date.now();
-  let reply: Outcome | undefined;
+  let reply: RawReply | Relayed | undefined;
   try {
+    const clearance = new Clearance({
+      // Once admitted, a write that was broken off would leave nobody knowing whether it happened.
+      signal: intent && !prepared.cancellable ? undefined : scope.client?.signal,
+      intent,
+      idempotencyKey: intent && (await upstreamKey(call, intent)),
+      confirmedBy,
+      resumed: resumes,
+      round: scope.client?.round,
+      redact: (text) => redaction.text(text),
+    });
     reply = await prepared.send(clearance);
-    call.upstreamMs = Date.now() - startedAt;
-    // Our own tools give back what other calls have already redacted.
-    if (!tool.connector.traits.hasUpstream) return reply;
-    const redacted = redaction.reply(reply);
-    return isDone(redacted) ? await presented(call, redacted) : afterSteps(redacted, steps?.written);
+    const upstreamMs = Date.now() - startedAt;
+    if ("redacted" in reply) return { outcome: reply.redacted, upstreamMs };
+    const outcome = redaction.reply(reply);
+    return { outcome: isDone(outcome) ? await presented(call, outcome) : outcome, upstreamMs };
   } catch (error) {
+    if (!reply && error instanceof Refusal) return { outcome: redaction.refusal(refused(error)) };
     logFault(tool.name, error, scope.requestId);
-    const lost = "The reply could not be processed, so it is withheld.";
-    if (reply && isDone(reply))
-      return { status: reply.status, httpStatus: reply.httpStatus, notes: [`The call succeeded. ${lost}`] };
-    return { status: admitted ? "unknown" : "failed", cause: "transport", problem: { message: lost } };
+    return { outcome: withheld(reply && "raw" in reply ? reply.raw : undefined, intent !== undefined) };
   }
 }
 
-async function presented(call: ReadyCall, reply: Done): Promise<Done> {
+/** For the connector's `idempotencyHeader`. It differs between tenants, who may share the operator's credential. */
+async function upstreamKey({ scope, tool }: Call, intent: string): Promise<string | undefined> {
+  if (tool.connector.config.idempotencyHeader === undefined) return undefined;
+  const hash = await sha256(`${scope.caller.tenant}\n${intent}`);
+  // Some APIs insist on the form of a version 4 UUID.
+  return hash.replace(/^(.{8})(.{4})(.{3})(.{3})(.{12}).*/, "$1-$2-4$3-8$4-$5");
+}
+
+async function presented(call: Call, reply: Done): Promise<Done> {
   const { rules, connector, code } = call.tool;
   const present = code?.run ? undefined : (rules.present ?? connector.config.present);
   const isJson = reply.text === undefined && reply.blocks === undefined;
@@ -52,14 +59,14 @@ async function presented(call: ReadyCall, reply: Done): Promise<Done> {
   return {
     ...reply,
     unpresented,
-    data: call.redaction.data(await present(reply.data ?? null, callInfo(call, call.args))),
+    data: call.redaction.data(await present(reply.data ?? null, callInfo(call, call.judged))),
   };
 }
 
-/** A tool that stops half way has neither happened nor not happened. */
-function afterSteps(outcome: Outcome, written: string[] = []): Outcome {
-  if (written.length === 0 || outcome.status === "input_required" || outcome.status === "task") return outcome;
-  const note = `The tool stopped part way. These of its steps had already been sent: ${written.join(", ")}.`;
-  if (outcome.status !== "refused") return withNotes({ cause: "tool", ...outcome, status: "unknown" }, note);
-  return { status: "unknown", cause: "tool", text: `A step was refused: ${outcome.message}`, notes: [note] };
+/** How the call ended, and nothing that the upstream said, for a reply that could not be redacted or presented. */
+function withheld(raw: Outcome | undefined, isWrite: boolean): Outcome {
+  const lost = "The reply could not be processed, so it is withheld.";
+  if (raw && isDone(raw))
+    return { status: raw.status, httpStatus: raw.httpStatus, notes: [`The call succeeded. ${lost}`] };
+  return { status: isWrite ? "unknown" : "failed", cause: "transport", problem: { message: lost } };
 }

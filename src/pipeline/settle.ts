@@ -1,66 +1,85 @@
 import { logFault } from "../core/log.ts";
 import { isDone, type Outcome, withNotes } from "../core/outcome.ts";
-import type { Scope } from "../core/scope.ts";
+import type { Runtime, Visit } from "../core/scope.ts";
 import { randomHex } from "../lib/crypto.ts";
 import { DAY, MINUTE } from "../lib/time.ts";
 import { reveals } from "../state/reveals.ts";
 import { seal } from "../state/seal.ts";
 import type { Settlement } from "../state/tenant/ledger.ts";
 import type { NewRecord } from "../state/tenant/records.ts";
-import { tenantOf } from "../state/tenant-stub.ts";
-import { entryOf } from "./entry.ts";
+import { type TenantRef, tenantOf } from "../state/tenant-stub.ts";
+import type { Admitted } from "./admit.ts";
+import { storedEntry } from "./entry.ts";
+import type { Case } from "./guards/guard.ts";
 import { keepable } from "./keepable.ts";
 import { reminder } from "./policy/reminder.ts";
-import type { InForce } from "./policy/strategies.ts";
 import { resultBinding } from "./repeat.ts";
-import type { ReadyCall } from "./types.ts";
-import { type Captured, finishCapture } from "./undo/capture.ts";
-import { sealUndo } from "./undo/stored.ts";
+import type { Call, Ended } from "./types.ts";
+import { type Captured, finishCapture, uncaptured } from "./undo/capture.ts";
+import { openUndo, sealUndo } from "./undo/stored.ts";
 
 const REVEAL_LIFE = 10 * MINUTE;
 const OPEN_FOR: Partial<Record<Outcome["status"], number>> = { input_required: 15 * MINUTE, task: 7 * DAY };
 /** A row holds at most 2 MB, and sealing adds a third. */
 const LARGEST_KEPT = 400_000;
 
-/** Records how an admitted write ended, and says so in its result. Nothing here can fail the call. */
+/** Records how an admitted call ended, and says so in a write's result. Nothing here can fail the call. */
 export async function settle(
-  call: ReadyCall,
-  intent: { id: string; round: number },
-  reply: Outcome,
-  strategies: InForce[],
+  { call, strategies }: Case,
+  intent: Admitted,
+  { outcome: reply, upstreamMs }: Ended,
   captured?: Captured,
-): Promise<Outcome> {
+): Promise<Ended> {
   const { scope } = call;
-  const { id } = intent;
-  call.settled = true;
   let outcome = withIntent(reply, intent);
   try {
-    const undo = captured && (await finishCapture(call, captured, reply));
-    const reversal = undo && "reversal" in undo ? await sealUndo(scope, id, undo) : undefined;
-    const isUndoable = reversal !== undefined || intent.round > 0;
-    const record = isDone(reply) ? await withheldSecrets(call, id) : undefined;
-    const notes = isDone(reply)
-      ? [actionNote(call, id, isUndoable ? undefined : undo), record && revealNote(scope, record)]
-      : [];
-    const noted = withNotes(outcome, ...notes);
-    await recordEnd(scope, id, call.redaction.forKeeping(noted), { entry: entryOf(call, noted), reversal, record });
-    outcome = noted;
+    if (intent.isWrite) outcome = await settleWrite(call, intent, outcome, captured);
+    else await recordEnd(scope, intent.id, withoutContent(outcome), { entry: storedEntry(call, outcome) });
   } catch (error) {
     logFault("settle", error, scope.requestId);
-    outcome = withNotes(outcome, "This result could not be recorded, so the history will show the write as unknown.");
+    const lost = "This result could not be recorded, so the history will show the write as unknown.";
+    outcome = withNotes(outcome, intent.isWrite ? lost : undefined);
   }
-  const wasSent = outcome.status !== "input_required" && outcome.status !== "refused";
-  return withNotes(outcome, wasSent ? reminder(scope, strategies) : undefined);
+  const wasSent = intent.isWrite && outcome.status !== "input_required" && outcome.status !== "refused";
+  return {
+    outcome: withNotes(outcome, wasSent ? reminder(scope, strategies) : undefined),
+    upstreamMs,
+    isRecorded: true,
+  };
 }
 
-function withIntent(reply: Outcome, intent: { id: string; round: number }): Outcome {
-  if (reply.status === "input_required") return { ...reply, state: { ...reply.state, intent } };
-  return isDone(reply) || reply.status === "unknown" ? { ...reply, action: intent.id } : reply;
+async function settleWrite(call: Call, intent: Admitted, outcome: Outcome, captured?: Captured): Promise<Outcome> {
+  const { scope, redaction } = call;
+  const { id, confirmedBy } = intent;
+  // A later request of the intent finishes the capture that its first request made.
+  const begun = captured ?? (await openUndo(scope, intent)) ?? uncaptured(call.tool);
+  const undo = await finishCapture(call, begun, outcome, confirmedBy);
+  const reversal = ("reversal" in undo && (await sealUndo(scope, id, undo))) || null;
+  const record = isDone(outcome) ? await withheldSecrets(call, id) : undefined;
+  const notes = isDone(outcome)
+    ? [actionNote(call, id, reversal ? undefined : undo), record && revealNote(scope, record)]
+    : [];
+  const noted = withNotes(outcome, ...notes);
+  await recordEnd(scope, id, redaction.forKeeping(noted), { entry: storedEntry(call, noted), reversal, record });
+  return noted;
+}
+
+function withIntent(reply: Outcome, { id, round, confirmedBy, isWrite }: Admitted): Outcome {
+  if (reply.status === "input_required")
+    return { ...reply, state: { ...reply.state, intent: { id, round, confirmedBy } } };
+  const isAction = isWrite && (isDone(reply) || reply.status === "unknown" || reply.status === "partial");
+  return isAction ? { ...reply, action: id } : reply;
+}
+
+/** Only a write's result is kept for repeats. A read's task is not followed by the ledger, so its intent ends here. */
+function withoutContent(outcome: Outcome): Outcome {
+  if (isDone(outcome)) return { status: outcome.status };
+  return outcome.status === "task" ? { status: "pending" } : outcome;
 }
 
 /** Settles an open intent. A task's is settled again when the task ends. */
 export async function recordEnd(
-  scope: Scope,
+  scope: TenantRef & Pick<Runtime, "deployment">,
   id: string,
   outcome: Outcome,
   more: Pick<Settlement, "entry" | "reversal" | "record"> = {},
@@ -73,14 +92,14 @@ export async function recordEnd(
     .catch(() => tenantOf(scope).settle(id, settlement));
 }
 
-function actionNote({ scope, undoes }: ReadyCall, id: string, undo: Captured | undefined): string | undefined {
+function actionNote({ scope, undoes }: Call, id: string, undo: Captured | undefined): string | undefined {
   if (scope.caller.kind === "anonymous" || undoes !== undefined) return undefined;
   if (undo === undefined) return `Recorded as action ${id}. toolweir_undo shows how it can be reversed.`;
   return `Recorded as action ${id}. It cannot be undone: ${"none" in undo ? undo.none : "its earlier state is too large to keep"}.`;
 }
 
 /** What we masked may be the only copy of a new secret, so a person can collect it. */
-async function withheldSecrets({ scope, tool, redaction }: ReadyCall, action: string): Promise<NewRecord | undefined> {
+async function withheldSecrets({ scope, tool, redaction }: Call, action: string): Promise<NewRecord | undefined> {
   const secret = redaction.withheld;
   if (secret.length === 0 || scope.caller.kind === "anonymous") return undefined;
   const kept = { meta: { tool: tool.name, action }, secret, expiresAt: Date.now() + REVEAL_LIFE };
@@ -88,6 +107,6 @@ async function withheldSecrets({ scope, tool, redaction }: ReadyCall, action: st
   return (record.sealed?.length ?? 0) > 2 * LARGEST_KEPT ? undefined : record;
 }
 
-function revealNote({ origin }: Scope, { id }: NewRecord): string {
+function revealNote({ origin }: Pick<Visit, "origin">, { id }: NewRecord): string {
   return `The reply held a secret, which is masked here. For ten minutes, the owner can reveal it once at ${origin}/console/secrets/${id}`;
 }

@@ -6,7 +6,7 @@ import { nestsDeeperThan, tryParseJson } from "../lib/json.ts";
 import { cutJson, cutText } from "../lib/results/cut.ts";
 import { select } from "../lib/results/select.ts";
 import { callInfo } from "./context.ts";
-import type { Call } from "./types.ts";
+import type { Described } from "./entry.ts";
 
 const SHOWN_ONCE =
   "This result holds a new credential, shown once and in full. Give it to the user to store now: it will not be shown again.";
@@ -15,10 +15,10 @@ const NARROW =
   "To see the rest, narrow the request with its filters or paging, or pass _select (JMESPath) to pick fields.";
 
 /** Fits a result for the model. Other calls get their steps' data whole. */
-export function shape(call: Call, outcome: Outcome): Outcome {
+export function shape(call: Described, outcome: Outcome): Outcome {
   const shown = withNotes(outcome, call.redaction.showsSecret ? SHOWN_ONCE : undefined);
   if (call.via === "step" || call.via === "lookup" || outcome.status === "input_required") return shown;
-  const fitted = withinLimit(selected(shown, call.controls.select), call.scope.deployment.limits.resultBytes);
+  const fitted = withinLimit(selected(shown, call.controls?.select), call.scope.deployment.limits.resultBytes);
   return withNotes(fitted, notice(call));
 }
 
@@ -70,7 +70,7 @@ export function withinLimit(outcome: Outcome, limit: number): Outcome {
   return cuts.length === 0 ? fitted : withNotes(fitted, `${cuts.slice(0, 3).join(" ")} ${NARROW}`);
 }
 
-function notice(call: Call): string | undefined {
+function notice(call: Described): string | undefined {
   try {
     return call.tool.connector.config.notice?.(callInfo(call, call.arguments));
   } catch (error) {

@@ -1,23 +1,59 @@
 import type { Prepared, Tool } from "../core/connector.ts";
-import type { Outcome } from "../core/outcome.ts";
+import type { Confirmer, Outcome } from "../core/outcome.ts";
 import type { Scope } from "../core/scope.ts";
 import type { JsonObject } from "../lib/json.ts";
 import type { CallRedaction } from "./redaction.ts";
 
-/** How a call arrived. `lookup` is a read that a guard or a connector's hook makes on a write's behalf. */
-export type Via = "direct" | "lean" | "console" | "undo" | "step" | "lookup";
+/**
+ * How a call arrived. The history stores these words. `lookup` is a read that a guard or a connector's hook makes on
+ * a call's behalf, and `task` answers or cancels a background task.
+ */
+export type Via = "direct" | "lean" | "undo" | "step" | "lookup" | "task";
 
+/** What is asked of the pipeline. */
 export interface CallRequest {
   scope: Scope;
   tool: Tool;
   arguments: JsonObject;
   via: Via;
-  /** Who has already confirmed it: a person in the console, or whoever confirmed the tool that this is a step of. */
-  confirmedBy?: "caller" | "person";
+  /** Who has already confirmed it: a person in the console, or whoever confirmed the call that this is part of. */
+  confirmedBy?: Confirmer;
+  /** That of the call which this is part of. */
+  consent?: Consent;
   /** The action that it reverses. */
   undoes?: string;
+  /** For a write that is a step of a run. */
+  step?: StepIdentity;
+  /** In place of the tool's own request, one that changes what its task does. */
+  steers?: TaskRequest;
   /** Stop at the confirmation, whether or not one is needed. */
   previewOnly?: boolean;
+}
+
+/** What the caller has agreed to, shared by a call and every call that is made on its behalf. */
+export interface Consent {
+  /** The `_confirm` token, or the one behind a question that the client has answered. */
+  token?: string;
+  /** Whether one of the calls has been let through by that token. */
+  isUsed: boolean;
+  /** The digests of the reads confirmed so far. The next token covers them too, since a caller holds only one. */
+  reads: Set<string>;
+}
+
+export interface StepIdentity {
+  /** Stands in for an `_idempotency_key`, so that a step which is replayed gets its first result. */
+  key: string;
+  /** The run's caller gave a new `_idempotency_key`. Without one, a step is held back like any other repeat. */
+  onPurpose: boolean;
+  repeatable: boolean;
+}
+
+export interface TaskRequest {
+  prepared: Prepared;
+  /** It lets the task go on with the arguments that it was started with. A cancellation does not. */
+  actsOnArguments: boolean;
+  /** Who confirmed the call that started the task. */
+  startedBy?: Confirmer;
 }
 
 /** Our own arguments, which are never sent. */
@@ -27,23 +63,35 @@ export interface Controls {
   idempotencyKey?: string;
 }
 
-/** A request inside the pipeline. */
-export interface Call extends CallRequest {
+/** Sends another call through the whole pipeline. */
+export type Reenter = (request: CallRequest) => Promise<Outcome>;
+
+/** A request whose controls have been taken out. A connector's code makes its own calls on behalf of one. */
+export interface OpenedRequest extends CallRequest {
   controls: Controls;
-  redaction: CallRedaction;
-  /** Sends another call through the whole pipeline. */
-  reenter(request: CallRequest): Promise<Outcome>;
-  /** Time spent waiting for the upstream. */
-  upstreamMs: number;
-  /** It was admitted, and so has its row in the history. */
-  settled?: boolean;
+  consent: Consent;
+  reenter: Reenter;
 }
 
 /** A call whose request is worked out, and will not change. */
-export interface ReadyCall extends Call {
-  /** The arguments exactly as they will be sent. */
+export interface Call extends OpenedRequest {
+  /** The canonical arguments, as the connector got them. */
   args: JsonObject;
+  /** The same as the upstream will understand them. Guards and hooks judge these. */
+  judged: JsonObject;
+  /** The valid arguments before they were respelt, where that changed anything. */
+  asGiven?: JsonObject;
+  /** Fields that the arguments give twice, under two spellings. */
+  doubled: string[];
   prepared: Prepared;
-  /** What the GET on the same path said, so that two guards share one read. */
-  current?: Promise<Outcome>;
+  redaction: CallRedaction;
+}
+
+/** How a call ended, with what the log and the history need to say so. */
+export interface Ended {
+  outcome: Outcome;
+  /** Time spent waiting for the upstream. */
+  upstreamMs?: number;
+  /** It was admitted, and so has its entry in the history already. */
+  isRecorded?: boolean;
 }

@@ -1,8 +1,17 @@
 import type { Json } from "../lib/json.ts";
 import { RecordSet } from "./record-set.ts";
 
-/** By the hash of its token. `person` is set when the token went only to the client, sealed, and not to the model. */
-export const confirmations = new RecordSet<{ fingerprint: string; person: boolean }>("confirmation");
+export interface ConfirmationMeta {
+  /** The digest of the call that it is for. */
+  fingerprint: string;
+  /** The token went only to the client, sealed, and not to the model. */
+  person: boolean;
+  /** The digests of the reads that were confirmed on the way to this call, and that it covers too. */
+  reads?: string[];
+}
+
+/** By the hash of its token. */
+export const confirmations = new RecordSet<ConfirmationMeta>("confirmation");
 
 export interface ApprovalMeta {
   state: "waiting" | "approved" | "declined";
@@ -19,5 +28,5 @@ export interface ApprovalRequest {
   detail?: Json;
 }
 
-/** Writes that wait for a person in the console, by their fingerprint. */
+/** Writes that wait for a person in the console, by their digest. */
 export const approvals = new RecordSet<ApprovalMeta, ApprovalRequest>("approval");

@@ -1,8 +1,8 @@
 import { parseJson } from "../lib/json.ts";
+import { type RecordKind, SNAPSHOT_KINDS } from "./record-kinds.ts";
 import { seal, unseal } from "./seal.ts";
 import { forgetSnapshot } from "./snapshots.ts";
 import type { NewRecord, PutOptions, StoredRecord } from "./tenant/records.ts";
-import { SNAPSHOT_KINDS, TASK_KIND } from "./tenant/records.ts";
 import type { Snapshot } from "./tenant/tenant.ts";
 import { type TenantRef, tenantOf } from "./tenant-stub.ts";
 
@@ -26,9 +26,9 @@ interface Keeping<Meta, Secret> {
  * Both are stored formats: a later release must still read what an earlier one wrote.
  */
 export class RecordSet<Meta, Secret = never> {
-  readonly kind: string;
+  readonly kind: RecordKind;
 
-  constructor(kind: string) {
+  constructor(kind: RecordKind) {
     this.kind = kind;
   }
 
@@ -92,6 +92,6 @@ export class RecordSet<Meta, Secret = never> {
   }
 
   #changed(ref: TenantRef): void {
-    if (SNAPSHOT_KINDS.includes(this.kind) || this.kind === TASK_KIND) forgetSnapshot(ref);
+    if (SNAPSHOT_KINDS.includes(this.kind) || this.kind === "task") forgetSnapshot(ref);
   }
 }

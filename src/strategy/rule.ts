@@ -1,32 +1,28 @@
 import { distance } from "fastest-levenshtein";
 import { didYouMean } from "../lib/nearest.ts";
-import type { LimitKey, Rule } from "./types.ts";
-import { quoted, type Reading, readNumber, readPatterns, readSwitch, readTarget, type Unit } from "./values.ts";
+import { RULE_KINDS } from "./kinds.ts";
+import type { Forms, Rule } from "./types.ts";
+import { quoted, type Reading, readNumber, readPatterns, readSwitch, readTarget } from "./values.ts";
 
-type Key = Rule["key"];
-
-const UNITS: Record<LimitKey, Unit> = {
-  max_writes_per_hour: "count",
-  max_daily_budget_per_campaign: "amount",
-  max_daily_budget_increase_pct: "percent",
-  max_lifetime_budget_per_campaign: "amount",
-};
-const PLAIN_KEYS = ["blocked_operations", "confirm_operations", "read_only", ...Object.keys(UNITS)] as Key[];
-const KEYS: Key[] = [...PLAIN_KEYS, "max", "daily_total"];
+const KEYS = Object.keys(RULE_KINDS);
+const ARGUMENT_KEYS = KEYS.filter((key) => formOf(key) === "argument");
+const PLAIN_KEYS = KEYS.filter((key) => formOf(key) !== "argument");
+/** Without its brackets, a one-word key such as `max` is an ordinary word. */
+const UNMISTAKABLE_KEYS = KEYS.filter((key) => key.includes("_"));
 const KEYS_BY_FOLD = new Map(KEYS.map((key) => [fold(key), key]));
 
 /** `name`, an optional `(target)`, then `:` or `=` and the value. */
 const SHAPE = /^([^:=(]{1,80})(?:\(([^()]{0,300})\)[*_`" ]{0,6})?[:=](.*)$/;
 /** A key with a value in the middle of a sentence or a table's row. */
 const EMBEDDED = new RegExp(
-  `\\b(?:${PLAIN_KEYS.join("|")}|(?:max|daily_total) ?\\([^()]{1,300}\\))[*\` ]{0,4}` +
+  `\\b(?:${PLAIN_KEYS.join("|")}|(?:${ARGUMENT_KEYS.join("|")}) ?\\([^()]{1,300}\\))[*\` ]{0,4}` +
     "(?:[:=|]|(?:to |is |of |at )?[*`$]{0,3}(?:\\d|true\\b))",
   "i",
 );
 
 interface Parts {
   name: string;
-  key?: Key;
+  key?: string;
   target?: string;
   value: string;
 }
@@ -40,25 +36,26 @@ export function readRule(text: string, line: number): Reading<Rule> {
   }
   const { name, key, target, value } = parts;
   if (!key) {
-    const hint = didYouMean(name.replaceAll(" ", "_"), target === undefined ? KEYS : ["max", "daily_total"]);
+    const hint = didYouMean(name.replaceAll(" ", "_"), target === undefined ? KEYS : ARGUMENT_KEYS);
     return { error: `${quoted(name)} is not a rule.${hint || ` The rules are ${KEYS.join(", ")}.`}` };
   }
   if (value === "") return { error: `${key} has no value. Give it one, or remove the line.` };
-  if (key === "max" || key === "daily_total") {
+  const form = formOf(key) as keyof Forms;
+  if (form === "argument") {
     if (target === undefined) return { error: `${key} needs an argument, as in ${key}(refund_order.body.amount).` };
     return then(readTarget(target), (path) =>
       then(readNumber(value, "amount"), (limit) => ({ value: { line, key, target: path, limit } })),
     );
   }
   if (target !== undefined) return { error: `${key} takes nothing in brackets. Write ${key}: and then its value.` };
-  if (key === "read_only") return then(readSwitch(value), (on) => ({ value: { line, key, on } }));
-  if (takesList(key)) return then(readPatterns(value), (patterns) => ({ value: { line, key, patterns } }));
-  return then(readNumber(value, UNITS[key]), (limit) => ({ value: { line, key, limit } }));
+  if (form === "switch") return then(readSwitch(value), (on) => ({ value: { line, key, on } }));
+  if (form === "names") return then(readPatterns(value), (patterns) => ({ value: { line, key, patterns } }));
+  return then(readNumber(value, form), (limit) => ({ value: { line, key, limit } }));
 }
 
 /** Whether the text starts a rule whose names may go on over the next lines. */
 export function startsList(text: string): boolean {
-  return takesList(split(text)?.key);
+  return formOf(split(text)?.key) === "names";
 }
 
 /** Whether the text is a rule, or a slip of the hand away from one, wherever it stands. */
@@ -70,8 +67,8 @@ export function resemblesRule(text: string): boolean {
     return first.includes("_") && "value" in readRule(`${first}: ${rest.join(" ")}`, 0);
   }
   const { name, target, value } = parts;
-  if (target !== undefined) return /^\S+\.\S+$/.test(target.trim()) && isNear(name, ["max", "daily_total"]);
-  if (!isNear(name, [...PLAIN_KEYS, "daily_total"])) return false;
+  if (target !== undefined) return /^\S+\.\S+$/.test(target.trim()) && isNear(name, ARGUMENT_KEYS);
+  if (!isNear(name, UNMISTAKABLE_KEYS)) return false;
   // "Read only: the finance team" is a sentence.
   return name.includes("_") || isScalar(value) || (value !== "" && startsList(text) && "value" in readPatterns(value));
 }
@@ -106,15 +103,15 @@ function split(text: string): Parts | undefined {
   return { name, key: KEYS_BY_FOLD.get(fold(name)), target, value: value.trim() };
 }
 
-function takesList(key: Key | undefined): key is "blocked_operations" | "confirm_operations" {
-  return key === "blocked_operations" || key === "confirm_operations";
+function formOf(key: string | undefined): keyof Forms | undefined {
+  return key === undefined ? undefined : RULE_KINDS[key]?.form;
 }
 
 function isScalar(value: string): boolean {
   return /^[*`]{0,2}\p{Sc}? ?\d[\d,._ ]{0,20}[%km]?[*`]{0,2}$/iu.test(value) || "value" in readSwitch(value);
 }
 
-function isNear(name: string, keys: Key[]): boolean {
+function isNear(name: string, keys: string[]): boolean {
   return keys.some((key) => distance(fold(name), fold(key)) <= Math.ceil(key.length / 5));
 }
 

@@ -234,10 +234,10 @@ describe("a code tool's steps", () => {
     ]);
   });
 
-  test("that stop half way leave the tool unknown, and say what was sent", async () => {
+  test("that stop half way leave the tool partial, and say what was sent", async () => {
     shop.upstream.answer(({ url }) => ({ status: url.includes("/b/") ? 404 : 200 }));
     const { outcome, notes } = await (await connect(shop.worker)).call("refund_both");
-    expect([outcome.status, notes]).toEqual(["unknown", expect.stringContaining("already been sent: refund_order")]);
+    expect([outcome.status, notes]).toEqual(["partial", expect.stringContaining("already been sent: refund_order")]);
   });
 
   test("pass the caller's selectors, and cannot write from a read", async () => {

@@ -1,6 +1,6 @@
 import type { Effect } from "../../core/config/types.ts";
+import { wordsOf } from "../../lib/words.ts";
 import type { ApiOperation } from "../openapi/operations.ts";
-import { wordsOf } from "./names.ts";
 
 const set = (words: string): Set<string> => new Set(words.split(/\s+/));
 

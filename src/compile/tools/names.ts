@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import type { ConnectorConfig } from "../../core/config/types.ts";
 import { RESERVED_NAME } from "../../core/own-names.ts";
+import { wordsOf } from "../../lib/words.ts";
 import type { ApiOperation } from "../openapi/operations.ts";
 import { UserError } from "../user-error.ts";
 import { rulesOf } from "./selection.ts";
@@ -12,18 +13,6 @@ const BARE_VERBS = new Set(
   save query test retry revoke regenerate pause resume resolve resend release acquire acknowledge subscribe unsubscribe
   cancel enable disable start stop restore archive`.split(/\s+/),
 );
-
-/** `listHTTPChecks`, `list-http-checks` and `List HTTP checks` give the same words. */
-export function wordsOf(text: string): string[] {
-  const spaced = text
-    .normalize("NFKD")
-    .replace(/\p{M}/gu, "")
-    .replace(/([a-z\d])([A-Z])/g, "$1 $2")
-    .replace(/([A-Z]{2,})(?!s\b|s[A-Z_])([a-z])/g, (_match, capitals: string, next: string) =>
-      [capitals.slice(0, -1), capitals.slice(-1) + next].join(" "),
-    );
-  return spaced.toLowerCase().match(/[a-z\d]+/g) ?? [];
-}
 
 export function shortHash(text: string): string {
   return createHash("sha256").update(text).digest("hex").slice(0, 6);

@@ -1,5 +1,6 @@
 import { ProtocolErrorCode } from "@modelcontextprotocol/server";
-import type { Clearance, Draft, Prepared } from "../../core/connector.ts";
+import type { Cleared } from "../../core/clearance.ts";
+import type { Draft, Prepared } from "../../core/connector.ts";
 import { type Outcome, refused } from "../../core/outcome.ts";
 import { Refusal } from "../../core/refusal.ts";
 import { isObject, type Json, type JsonObject } from "../../lib/json.ts";
@@ -16,7 +17,7 @@ import { judgeResult } from "./result.ts";
 import { continuation, needsInput, protocolErrorOf } from "./rounds.ts";
 import { type Route, redactorOf } from "./route.ts";
 import { MOST_TASKS, startTask, TASK_LIFE, type UpstreamTask } from "./task-records.ts";
-import type { RemoteTool } from "./tool.ts";
+import { type RemoteTool, upstreamArguments } from "./tool.ts";
 
 const HEADER_MISMATCH = -32020;
 /** Unknown tool, bad arguments and header mismatch: after any of them, our copy of the list is in doubt. */
@@ -33,20 +34,21 @@ export function prepareCall(route: Route, { tool, args }: Draft): Prepared {
     secrets: route.secrets,
     timeoutMs: patienceOf(route).ceilingMs,
     cancellable: true,
-    send: (clearance) => sendCall(route, tool as RemoteTool, args, clearance),
+    send: async (clearance) => ({ raw: await sendCall(route, tool as RemoteTool, args, clearance.spend()) }),
   };
 }
 
-async function sendCall(route: Route, tool: RemoteTool, args: JsonObject, clearance: Clearance): Promise<Outcome> {
+async function sendCall(route: Route, tool: RemoteTool, args: JsonObject, cleared: Cleared): Promise<Outcome> {
   const { scope, connector, credential } = route;
   const { idempotencyHeader } = connector.config;
-  const { signal, idempotencyKey, round } = clearance;
+  const { signal, idempotencyKey, round } = cleared;
+  const sent = upstreamArguments(tool, args);
   const carried = continuation(round, tool.name);
   // Callers with no key share one tenant, and could read each other's tasks.
   const takesTasks = scope.caller.kind !== "anonymous" && ((await snapshotOf(scope))?.tasks ?? 0) < MOST_TASKS;
   const compose = ({ era }: Link): Message => {
     const task = takesTasks && tool.taskSupport ? { ttl: TASK_LIFE } : undefined;
-    const params = { name: tool.upstreamName, arguments: args, ...(era === "modern" ? carried : { task }) };
+    const params = { name: tool.upstreamName, arguments: sent, ...(era === "modern" ? carried : { task }) };
     return { method: "tools/call", params };
   };
   let answer: Linked;
@@ -57,18 +59,16 @@ async function sendCall(route: Route, tool: RemoteTool, args: JsonObject, cleara
       takesTasks,
       signal,
       headers: {
-        ...paramHeaders(tool.upstreamInput, args),
+        ...paramHeaders(tool.upstreamInput, sent),
         ...(idempotencyHeader && idempotencyKey && { [idempotencyHeader]: idempotencyKey }),
       },
-      // A note gets the call's secrets masked, and none of the tool's rules for its reply.
-      redact: (value) =>
-        mapStrings(value, (text) => clearance.redact({ status: "ok", notes: [text] }).notes[0] ?? "") ?? null,
+      redact: (value) => mapStrings(value, cleared.redact) ?? null,
     });
   } catch (error) {
     if (error instanceof Refusal) return refused(error);
     throw error;
   }
-  const outcome = await judge(route, { tool, args, carried, intent: clearance.intent }, answer);
+  const outcome = await judge(route, { tool, args, carried, cleared }, answer);
   if (route.credential === credential) return outcome;
   // The pipeline knows only the credential that the call began with.
   const redactor = redactorOf(route);
@@ -77,7 +77,7 @@ async function sendCall(route: Route, tool: RemoteTool, args: JsonObject, cleara
 
 async function judge(
   route: Route,
-  { tool, args, carried, intent }: { tool: RemoteTool; args: JsonObject; carried: JsonObject; intent?: string },
+  { tool, args, carried, cleared }: { tool: RemoteTool; args: JsonObject; carried: JsonObject; cleared: Cleared },
   answer: Linked,
 ): Promise<Outcome> {
   const { scope } = route;
@@ -93,7 +93,16 @@ async function judge(
   const task = isObject(result.task) ? result.task : resultType === "task" ? result : undefined;
   if (typeof task?.taskId === "string" && scope.caller.kind !== "anonymous") {
     const session = link.sessionId === undefined ? undefined : linkKey(route);
-    const call = { tool: tool.name, upstreamTool: tool.upstreamName, arguments: args, intent, link, session };
+    const { intent, confirmedBy = null } = cleared;
+    const call = {
+      tool: tool.name,
+      upstreamTool: tool.upstreamName,
+      arguments: args,
+      intent,
+      confirmedBy,
+      link,
+      session,
+    };
     return startTask(route, task as UpstreamTask, call);
   }
   if (resultType === "complete") return judgeResult(scope, tool, result);

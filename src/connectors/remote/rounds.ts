@@ -7,12 +7,13 @@ import { capabilityFor } from "./listener.ts";
 
 /** The parameters that carry on an earlier round of the request called `subject`. */
 export function continuation(round: Round | undefined, subject: string): JsonObject {
-  // Answers to our own question, or to another request's, are none of this one's business.
-  if (!round || round.state.confirmation !== undefined) return {};
+  if (!round) return {};
+  // The answer to our own confirmation is not the server's to see, and nor are answers to another request's questions.
+  const responses = round.state.confirmation === undefined ? round.responses : round.state.responses;
   const { upstream = { subject } } = round.state;
-  if (!isObject(upstream) || upstream.subject !== subject) return {};
-  const hasAnswers = Object.keys(round.responses).length > 0;
-  return { inputResponses: hasAnswers ? (round.responses as JsonObject) : undefined, requestState: upstream.state };
+  if (!responses || !isObject(upstream) || upstream.subject !== subject) return {};
+  const hasAnswers = Object.keys(responses).length > 0;
+  return { inputResponses: hasAnswers ? (responses as JsonObject) : undefined, requestState: upstream.state };
 }
 
 /** A server's input requests as ours, or the error for a caller that could not answer them. */

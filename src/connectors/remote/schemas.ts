@@ -3,6 +3,7 @@ import { isObject, type Json, type JsonObject, listOf, objectOf } from "../../li
 import { foldName, splitPath } from "../../lib/paths.ts";
 import type { Redactor } from "../../lib/redaction/redactor.ts";
 import { SchemaDocument } from "../../lib/schema/document.ts";
+import { schemaAt } from "../../lib/schema/walk.ts";
 
 const BRANCHES = ["allOf", "anyOf", "oneOf"];
 /** A masked string may break the first group, and masking may change which of the others' branches or items match. */
@@ -19,13 +20,28 @@ const FRAGILE = [
 ];
 
 /** The server's own schema, less the fields that are not the model's to send. Throws when a reference is broken. */
-export function inputFor(schema: JsonObject, { force = {}, hide = [], defaults = {} }: Operation): JsonObject {
+export function inputFor(schema: JsonObject, operation: Operation): JsonObject {
+  const { force = {}, hide = [], defaults = {}, arguments: renamed = {} } = operation;
   const document = new SchemaDocument(schema);
-  const paths = ["api_token", ...Object.keys(force), ...hide].map((path) => splitPath(path).map(foldName));
-  const edited = paths.reduce<Json>((node, keys) => without(document, node, keys, []), schema) as JsonObject;
-  const input = paths.length > 1 ? withoutUnusedDefinitions(edited) : edited;
+  const remove = (from: JsonObject, paths: string[]): JsonObject =>
+    paths.reduce<Json>((node, path) => without(document, node, splitPath(path).map(foldName), []), from) as JsonObject;
+  const fixed = [...Object.keys(force), ...hide];
+  const open = remove(schema, fixed);
+  const edited = withPublished(remove(open, ["api_token", ...Object.values(renamed)]), open, renamed);
+  const input = fixed.length > 0 ? withoutUnusedDefinitions(edited) : edited;
   const required = listOf(input.required).filter((name) => !Object.hasOwn(defaults, String(name)));
   return input.required === undefined ? input : { ...input, required };
+}
+
+/** Adds the arguments that the config's `arguments` names, each under its published name. */
+function withPublished(input: JsonObject, source: JsonObject, renamed: Record<string, string>): JsonObject {
+  const document = new SchemaDocument(source);
+  const found = Object.entries(renamed).filter(([, own]) => schemaAt(document, [own]) !== undefined);
+  if (found.length === 0) return input;
+  const properties = Object.fromEntries(found.map(([name, own]) => [name, schemaAt(document, [own])]));
+  const wanted = document.conjuncts(source).flatMap(({ required }) => listOf(required));
+  const required = [...listOf(input.required), ...found.flatMap(([name, own]) => (wanted.includes(own) ? name : []))];
+  return { ...input, properties: { ...objectOf(input.properties), ...properties }, required };
 }
 
 /** Whatever is referred to on the way is copied in, since other fields may share it. */

@@ -1,11 +1,10 @@
-import type { Started } from "../../core/outcome.ts";
+import type { Confirmer, Started } from "../../core/outcome.ts";
 import { TASK_TOOL } from "../../core/own-names.ts";
 import { fitsIn } from "../../lib/bytes.ts";
 import { randomHex } from "../../lib/crypto.ts";
 import type { JsonObject } from "../../lib/json.ts";
 import { DAY } from "../../lib/time.ts";
 import { RecordSet } from "../../state/record-set.ts";
-import { TASK_KIND } from "../../state/tenant/records.ts";
 import { forwardedTo } from "../headers.ts";
 import type { Link } from "./handshake.ts";
 import type { Route } from "./route.ts";
@@ -24,6 +23,8 @@ export interface TaskMeta {
   pollIntervalMs?: number;
   /** The write's id in the history. */
   intent?: string;
+  /** Who confirmed the call that started it, or `null` for nobody. An older record does not say. */
+  confirmedBy?: Confirmer | null;
   /** The tenant has been told that it is waiting for input. */
   parked?: boolean;
   /** The record of the upstream session that it lives in, which must stay open. */
@@ -41,7 +42,7 @@ export interface TaskSecret {
 }
 
 /** Tasks whose end the tenant has not been told of. The snapshot counts them, so a tenant with none pays nothing. */
-export const openTasks = new RecordSet<TaskMeta, TaskSecret>(TASK_KIND);
+export const openTasks = new RecordSet<TaskMeta, TaskSecret>("task");
 
 /** The task in a result of `tools/call`, in either revision's form. */
 export interface UpstreamTask extends JsonObject {
@@ -51,13 +52,14 @@ export interface UpstreamTask extends JsonObject {
 export async function startTask(
   { scope, connector }: Route,
   task: UpstreamTask,
-  call: Pick<TaskMeta, "tool" | "intent" | "session"> & Pick<TaskSecret, "upstreamTool" | "link" | "arguments">,
+  call: Pick<TaskMeta, "tool" | "intent" | "confirmedBy" | "session"> &
+    Pick<TaskSecret, "upstreamTool" | "link" | "arguments">,
 ): Promise<Started> {
-  const { tool, intent, session, upstreamTool, link } = call;
+  const { tool, intent, confirmedBy, session, upstreamTool, link } = call;
   const id = `task_${randomHex(12)}`;
   const interval = task.pollIntervalMs ?? task.pollInterval;
   const pollIntervalMs = typeof interval === "number" && interval > 0 ? Math.ceil(interval) : undefined;
-  const meta = { connector: connector.id, tool, createdAt: Date.now(), pollIntervalMs, intent, session };
+  const meta = { connector: connector.id, tool, createdAt: Date.now(), pollIntervalMs, intent, confirmedBy, session };
   const secret = {
     upstreamId: task.taskId,
     upstreamTool,

@@ -3,6 +3,7 @@ import { ArgumentSchema } from "../../core/argument-schema.ts";
 import type { ConnectorConfig, Effect, Operation } from "../../core/config/types.ts";
 import type { Connector, Tool } from "../../core/connector.ts";
 import type { JsonObject } from "../../lib/json.ts";
+import { foldName } from "../../lib/paths.ts";
 import type { Redactor } from "../../lib/redaction/redactor.ts";
 import { declaredBudget, declaredReversal } from "./declarations.ts";
 import type { Listing } from "./lists.ts";
@@ -25,6 +26,18 @@ export function operationOf({ operations = {}, expose }: ConnectorConfig, name: 
 export function localNameOf(config: ConnectorConfig, upstreamName: string): string {
   const operation = operationOf(config, upstreamName);
   return operation === false ? upstreamName : (operation.name ?? upstreamName);
+}
+
+/** The arguments under the server's own names, where the config's `arguments` has published them under others. */
+export function upstreamArguments({ connector, upstreamName }: RemoteTool, args: JsonObject): JsonObject {
+  const { arguments: renamed } = operationOf(connector.config, upstreamName) || {};
+  if (!renamed) return args;
+  const own = (name: string): string => (Object.hasOwn(renamed, name) ? (renamed[name] as string) : name);
+  // An argument under the server's name would pass every rule on the published one.
+  const isShadow = (name: string): boolean =>
+    !Object.hasOwn(renamed, name) && Object.values(renamed).some((each) => foldName(each) === foldName(name));
+  const kept = Object.entries(args).filter(([name]) => !isShadow(name));
+  return Object.fromEntries(kept.map(([name, value]) => [own(name), value]));
 }
 
 /** Throws when the tool's schema is broken. */

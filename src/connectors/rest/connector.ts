@@ -1,15 +1,16 @@
 import type { CatalogConnector, HttpOperation } from "../../core/catalog.ts";
+import type { Clearance } from "../../core/clearance.ts";
 import type { CodeTool } from "../../core/config/code.ts";
 import type { ConnectorConfig } from "../../core/config/types.ts";
-import type { Clearance, Connector, Draft, Prepared, ToolTable, Traits } from "../../core/connector.ts";
+import type { Connector, Draft, Prepared, RawReply, ToolTable, Traits } from "../../core/connector.ts";
 import type { Done, Failed } from "../../core/outcome.ts";
-import type { Json, JsonObject } from "../../lib/json.ts";
+import { isObject, type Json, type JsonObject } from "../../lib/json.ts";
 import { credentialFor } from "../credential.ts";
 import { exchange } from "./exchange.ts";
 import { judge } from "./judge.ts";
 import { joinPages } from "./paginate.ts";
-import { buildPlannedRequest, buildRequest, type HttpRequest, RouteTable } from "./request/index.ts";
-import { prepareRun } from "./run.ts";
+import { buildPlannedRequest, buildRequest, type HttpRequest, identityOf, RouteTable } from "./request/index.ts";
+import { nestedForm, withNestedForm } from "./request/nested-form.ts";
 import { CompiledTool } from "./tool.ts";
 import { Upstream } from "./upstream.ts";
 
@@ -43,19 +44,21 @@ export class RestConnector implements Connector {
 
   async prepare(draft: Draft): Promise<Prepared> {
     const { code, detail } = draft.tool;
-    if (code?.run) return prepareRun(draft, code.run);
     if (code?.request) return this.#preparePlanned(draft, code.request);
     const operation = detail.http as HttpOperation;
     const request = buildRequest(operation, draft.args, this.#routes);
-    return this.#prepareRequest(draft, request, operation.server);
+    const guarded = withNestedForm(draft.tool, draft.args, operation.body);
+    return { ...(await this.#prepareRequest(draft, request, operation.server)), guarded };
   }
 
   async #preparePlanned(draft: Draft, plan: NonNullable<CodeTool["request"]>): Promise<Prepared> {
     const planned = await plan(draft.args, draft.context());
+    const body =
+      planned.encoding === "form" && isObject(planned.body) ? nestedForm(draft.tool, planned.body) : planned.body;
     return {
       ...(await this.#prepareRequest(draft, buildPlannedRequest(planned, this.#routes))),
-      guarded: planned.body === undefined ? draft.args : { ...draft.args, body: planned.body },
-      identity: planned as unknown as Json,
+      guarded: body === undefined ? undefined : { ...draft.args, body },
+      plan: planned as unknown as Json,
     };
   }
 
@@ -64,16 +67,19 @@ export class RestConnector implements Connector {
     const isRead = tool.effect === "read";
     const request = this.#upstream.address(scope, built, { credential, isRead, server });
     const { idempotencyHeader } = this.config;
-    const send = ({ signal, idempotencyKey }: Clearance): Promise<Done | Failed> => {
+    const send = async (clearance: Clearance): Promise<RawReply> => {
+      const { signal, idempotencyKey } = clearance.spend();
       if (idempotencyHeader && idempotencyKey) request.headers[idempotencyHeader.toLowerCase()] = idempotencyKey;
       const sendTo = async (url: string): Promise<Done | Failed> => {
         const sent = { ...request, url, signal };
         return judge(this.config, tool.localName, sent, await exchange(sent));
       };
-      return isRead && tool.rules.paginate ? joinPages(tool.rules.paginate, request.url, sendTo) : sendTo(request.url);
+      const { paginate } = tool.rules;
+      return { raw: await (isRead && paginate ? joinPages(paginate, request.url, sendTo) : sendTo(request.url)) };
     };
     return {
       summary: `${built.method} ${built.path}`,
+      request: isRead ? undefined : [server ?? null, identityOf(built, Object.keys(this.config.headers ?? {}))],
       secrets: credential.secrets,
       timeoutMs: request.timeoutMs,
       send,

@@ -1,7 +1,7 @@
 import { ArgumentSchema } from "../../core/argument-schema.ts";
 import type { CatalogTool, ToolDetail } from "../../core/catalog.ts";
 import type { CodeTool } from "../../core/config/code.ts";
-import type { Effect, ToolRules } from "../../core/config/types.ts";
+import type { Effect, Operation } from "../../core/config/types.ts";
 import type { Connector, Tool } from "../../core/connector.ts";
 import type { JsonObject } from "../../lib/json.ts";
 
@@ -15,7 +15,7 @@ export class CompiledTool implements Tool {
   readonly title: string;
   readonly description: string;
   readonly tags: string[];
-  readonly rules: ToolRules;
+  readonly rules: Operation;
   readonly code: CodeTool | undefined;
   readonly definition: (name: string) => JsonObject | undefined;
   #detail: ToolDetail | string;

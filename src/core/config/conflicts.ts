@@ -22,12 +22,18 @@ export function conflicts(each: ConnectorConfig, connectors: ConnectorConfig[]):
     ...(["failure", "present", "serve", "undoCreates", "allowOrigins"] as const).map(
       (key) => each.mcp && each[key] && `${key} does not apply to a remote server`,
     ),
-    ...(["arguments", "paginate", "present"] as const).map(
+    ...(["paginate", "present"] as const).map(
       (key) =>
         each.mcp &&
         Object.values(each.operations ?? {}).some((operation) => operation !== false && operation[key]) &&
         `${key} does not apply to a remote server's tools`,
     ),
+    each.mcp &&
+      Object.values(each.operations ?? {}).some(
+        (operation) =>
+          operation !== false && Object.values(operation.arguments ?? {}).some((path) => /[.[]/.test(path)),
+      ) &&
+      "arguments can name only a top-level argument of a remote server's tool",
     each.operations && !each.openapi && !each.mcp && "operations needs openapi or mcp",
     isCaller && otherCaller && `only one connector can take the caller's key, and "${otherCaller.id}" already does`,
     ...(["verify", "anonymous", "keyHeader"] as const).map(

@@ -1,3 +1,6 @@
+import type { Json } from "../json.ts";
+import { stringsIn } from "../strings.ts";
+
 const STARS = "****";
 const SHORTEST_WITH_ENDS = 16;
 
@@ -25,4 +28,12 @@ export function isMasked(text: string): boolean {
     text.includes(STARS) &&
     (isWholeMask(text) || MASK_WITH_ENDS.test(text.replace(JOINED_BOLD, " ")) || MASK_AS_VALUE.test(text))
   );
+}
+
+/**
+ * The keys of the first string in a value that holds a mask. In text that we redacted, any four stars count, since a
+ * short secret inside a word leaves no more than that. In a caller's text they are as often Markdown.
+ */
+export function findMask(value: Json | undefined, from: "caller" | "redaction"): string[] | undefined {
+  return stringsIn(value).find(([text]) => (from === "caller" ? isMasked(text) : text.includes(STARS)))?.[1];
 }

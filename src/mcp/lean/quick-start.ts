@@ -1,11 +1,11 @@
 import type { Tool } from "../../core/connector.ts";
 import type { Scope } from "../../core/scope.ts";
 import { mayNeedConfirmation } from "../../pipeline/needs-confirmation.ts";
-import type { InForce } from "../../pipeline/policy/strategies.ts";
 import { healthOf } from "../../state/health.ts";
 import type { Snapshot } from "../../state/tenant/tenant.ts";
 import { tenantOf } from "../../state/tenant-stub.ts";
 import { matchesTool } from "../../strategy/match.ts";
+import type { InForce } from "../../strategy/types.ts";
 import { mountOf } from "./mount.ts";
 import type { Standing } from "./readiness.ts";
 import { invocation, requiredOf } from "./signature.ts";

@@ -1,12 +1,12 @@
 import type { Scope } from "../../core/scope.ts";
 import { clip, counted, oneLine } from "../../lib/text.ts";
 import { SECOND } from "../../lib/time.ts";
-import { type InForce, strategiesOf } from "../../pipeline/policy/strategies.ts";
+import { strategiesOf } from "../../pipeline/policy/strategies.ts";
 import { isReadOnly } from "../../pipeline/selectors.ts";
 import { listOpenTasks } from "../../pipeline/tasks/access.ts";
 import { healthOf } from "../../state/health.ts";
 import { snapshotOf } from "../../state/snapshots.ts";
-import type { Rule } from "../../strategy/types.ts";
+import type { InForce, Rule } from "../../strategy/types.ts";
 import { mountOf } from "./mount.ts";
 import { isFirstUse, quickStart } from "./quick-start.ts";
 import { type Standing, standingOf } from "./readiness.ts";

@@ -2,10 +2,11 @@ import { MissingRequiredClientCapabilityError, ProtocolErrorCode } from "@modelc
 import { TASKS_EXTENSION, taskFields } from "../../connectors/remote/task-records.ts";
 import { errorText } from "../../core/error-text.ts";
 import { isDone } from "../../core/outcome.ts";
+import { TASK_TOOL } from "../../core/own-names.ts";
+import { Refusal } from "../../core/refusal.ts";
 import type { Scope } from "../../core/scope.ts";
 import type { JsonObject } from "../../lib/json.ts";
 import { withTask } from "../../pipeline/tasks/access.ts";
-import { steered } from "../../pipeline/tools/task.ts";
 import { toResult } from "../result.ts";
 
 export function takesTasks({ client }: Scope): boolean {
@@ -34,13 +35,19 @@ export async function getTask(scope: Scope, id: string): Promise<Record<string, 
 
 export async function updateTask(scope: Scope, id: string, responses: JsonObject): Promise<void> {
   requireExtension(scope);
-  await withTask(scope, id, async (task, meta) => {
-    await steered(scope, meta, task).update(responses);
+  await withTask(scope, id, async (task) => {
+    await task.answer(responses).catch(pointToTool);
     return { status: "working" };
   });
 }
 
 export async function cancelTask(scope: Scope, id: string): Promise<void> {
   requireExtension(scope);
-  await withTask(scope, id, (task, meta) => steered(scope, meta, task).cancel());
+  await withTask(scope, id, (task) => task.cancel().catch(pointToTool));
+}
+
+/** The protocol's task methods have no place for a token, so a confirmation has to be given through our own tool. */
+function pointToTool(error: unknown): never {
+  if (!(error instanceof Refusal) || error.detail.confirm === undefined) throw error;
+  throw new Refusal(error.code, `This needs confirmation, so nothing was sent. Call ${TASK_TOOL} with the task's id.`);
 }

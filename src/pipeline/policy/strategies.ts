@@ -1,22 +1,16 @@
 import type { Catalog } from "../../core/catalog.ts";
-import type { Scope } from "../../core/scope.ts";
+import type { Runtime } from "../../core/scope.ts";
 import { BoundedMap } from "../../lib/bounded-map.ts";
 import { snapshotOf } from "../../state/snapshots.ts";
+import type { TenantRef } from "../../state/tenant-stub.ts";
 import { parseStrategy } from "../../strategy/parse.ts";
-import type { Strategy, StrategyProblem } from "../../strategy/types.ts";
+import type { InForce } from "../../strategy/types.ts";
 
 /** A tenant's strategy as it is stored. */
 export interface StoredStrategy {
   text: string;
   /** By line: the connectors whose tools a rule named when it was saved. */
   about: Record<number, string[]>;
-}
-
-export interface InForce extends Strategy {
-  whose: "operator" | "tenant";
-  about?: StoredStrategy["about"];
-  /** Lines of a stored strategy that this release does not understand. */
-  problems?: StrategyProblem[];
 }
 
 const operators = new WeakMap<Catalog, InForce>();
@@ -27,7 +21,7 @@ export function readStored(stored: string): StoredStrategy {
 }
 
 /** The operator's and the tenant's. Every rule of both applies, so a tenant can only tighten. */
-export function strategiesOf({ deployment: { catalog } }: Pick<Scope, "deployment">, stored: string): InForce[] {
+export function strategiesOf({ deployment: { catalog } }: Pick<Runtime, "deployment">, stored: string): InForce[] {
   const inForce: InForce[] = [];
   if (catalog.strategy !== undefined) {
     if (!operators.has(catalog))
@@ -46,6 +40,6 @@ export function strategiesOf({ deployment: { catalog } }: Pick<Scope, "deploymen
 }
 
 /** As the snapshot has them, which is recent enough for describing a tool. */
-export async function strategiesInForce(scope: Scope): Promise<InForce[]> {
+export async function strategiesInForce(scope: TenantRef & Pick<Runtime, "deployment">): Promise<InForce[]> {
   return strategiesOf(scope, (await snapshotOf(scope))?.strategy ?? "");
 }

@@ -4,7 +4,8 @@ import type { Scope } from "../../core/scope.ts";
 import { BoundedMap } from "../../lib/bounded-map.ts";
 import { clip } from "../../lib/text.ts";
 import { snapshotOf } from "../../state/snapshots.ts";
-import { type Ended, endedTasks, FollowedTask, type Running } from "./followed-task.ts";
+import type { TaskState } from "./followed-task.ts";
+import { endedTasks, FollowedTask } from "./followed-task.ts";
 
 /** When this isolate last asked about each task, so that news is not sought again straight away. */
 export const polledAt = new BoundedMap<string, number>(5000);
@@ -20,8 +21,8 @@ export async function listOpenTasks(scope: Scope): Promise<{ id: string; tool: s
 export async function withTask(
   scope: Scope,
   id: string,
-  act: (task: FollowedTask, meta: TaskMeta) => Promise<Running | Ended>,
-): Promise<{ meta: TaskMeta; state: Running | Ended }> {
+  act: (task: FollowedTask, meta: TaskMeta) => Promise<TaskState>,
+): Promise<{ meta: TaskMeta; state: TaskState }> {
   const task = await openTasks.get(scope, id);
   if (!task) {
     const ended = await endedTasks.get(scope, id);

@@ -1,200 +1,133 @@
-import { ProtocolErrorCode } from "@modelcontextprotocol/server";
-import { failureOf, rpcErrorOf, type Trouble } from "../../connectors/remote/answer.ts";
-import { patienceOf } from "../../connectors/remote/call.ts";
-import { isRemote } from "../../connectors/remote/connector.ts";
-import { explain } from "../../connectors/remote/explain.ts";
-import { CallerRelay } from "../../connectors/remote/listener.ts";
-import { isStale, type RequestOptions, requestOn } from "../../connectors/remote/request.ts";
-import { judgeResult } from "../../connectors/remote/result.ts";
-import { type Route, redactorOf } from "../../connectors/remote/route.ts";
+import { type Finished, lostTask, RemoteTask, type Running, type Steering } from "../../connectors/remote/task.ts";
 import type { TaskMeta, TaskSecret } from "../../connectors/remote/task-records.ts";
-import { remoteTool } from "../../connectors/remote/tool.ts";
-import type { Tool } from "../../core/connector.ts";
-import { type Done, type Failed, isDone, withNotes } from "../../core/outcome.ts";
+import { errorText } from "../../core/error-text.ts";
+import { type Confirmer, type Done, type Failed, isDone, isFailed, withNotes } from "../../core/outcome.ts";
 import { Refusal } from "../../core/refusal.ts";
 import type { Scope } from "../../core/scope.ts";
-import { isObject, type JsonObject, objectOf } from "../../lib/json.ts";
-import { clip } from "../../lib/text.ts";
-import { DAY, SECOND } from "../../lib/time.ts";
+import type { JsonObject } from "../../lib/json.ts";
+import { DAY } from "../../lib/time.ts";
 import { type Kept, RecordSet } from "../../state/record-set.ts";
+import { callTool } from "../call.ts";
+import { alone } from "../context.ts";
 import { connectorOf } from "../find.ts";
 import { keepable } from "../keepable.ts";
+import { consentOf } from "../prepare.ts";
 import { CallRedaction } from "../redaction.ts";
 import { recordEnd } from "../settle.ts";
-import type { ReadyCall } from "../types.ts";
 
 export type OpenTask = Kept<TaskMeta, TaskSecret>;
 
-export interface Running {
-  status: "working" | "input_required";
-  message?: string;
-  inputRequests?: JsonObject;
-}
-
-export interface Ended {
-  /** As the server has it: a tool that reports an error has still `completed`. */
-  status: "completed" | "failed" | "cancelled";
+/** How a task ended, redacted. This is a stored format. */
+export interface TaskEnd {
+  status: Finished["status"];
   endedAt: number;
   outcome: Done | Failed;
 }
 
-/** The redacted results of tasks that have ended. */
-export const endedTasks = new RecordSet<TaskMeta, Ended>("task_end");
+export type TaskState = Running | TaskEnd;
+
+/** What the caller of `toolweir_task` has agreed to. The protocol's own task methods can carry neither. */
+export interface Agreed {
+  token?: string;
+  confirmedBy?: Confirmer;
+}
+
+export const endedTasks = new RecordSet<TaskMeta, TaskEnd>("task_end");
 
 const KEPT_FOR = 7 * DAY;
 /** A row holds at most 2 MB, and sealing adds a third. */
 const LARGEST_KEPT = 1_400_000;
-const FORGOTTEN = "The upstream no longer knows this task, so how it ended cannot be learned.";
 
-/** One task at its server, reached with the credential of the request being served. */
+/** A task that has not ended. What its server says is redacted here, and whatever changes it passes the guards. */
 export class FollowedTask {
+  readonly #scope: Scope;
   readonly #task: OpenTask;
-  readonly #secret: TaskSecret;
-  readonly #route: Route;
-  readonly #tool: Tool;
+  readonly #args: JsonObject;
+  readonly #remote: RemoteTask;
 
-  private constructor(task: OpenTask, secret: TaskSecret, route: Route) {
+  private constructor(scope: Scope, task: OpenTask, args: JsonObject, remote: RemoteTask) {
+    this.#scope = scope;
     this.#task = task;
-    this.#secret = secret;
-    this.#route = route;
-    // The server may no longer list the tool, and the operator's rules for its reply apply all the same.
-    const item = { name: secret.upstreamTool, inputSchema: {} };
-    this.#tool = remoteTool(route.connector, item, { name: task.meta.tool, tasks: "any", redactor: redactorOf(route) });
+    this.#args = args;
+    this.#remote = remote;
   }
 
   /** A task that can never be reached again has ended. Throws a `Refusal` when only this caller cannot reach it. */
-  static async of(scope: Scope, task: OpenTask): Promise<FollowedTask | Ended> {
+  static async of(scope: Scope, task: OpenTask): Promise<FollowedTask | TaskEnd> {
     const ended = await (await endedTasks.get(scope, task.id))?.open();
     if (ended) return ended;
     const [secret, connector] = await Promise.all([task.open(), connectorOf(scope, task.meta.connector)]);
-    const route = secret && isRemote(connector) && (await connector.route({ ...scope, forwarded: secret.forwarded }));
-    // The credential is for the connector's server, and the task may be from before that was changed.
-    if (route && new URL(route.url).origin === new URL(secret.link.url).origin)
-      return new FollowedTask(task, secret, route);
-    return end(scope, task, "failed", lost(task, "This task can no longer be followed: the deployment has changed."));
+    const remote = secret && (await RemoteTask.of(scope, connector, task.meta, secret));
+    if (remote) return new FollowedTask(scope, task, secret.arguments, remote);
+    // Only our own sentence is in this reply, so there is nothing to redact.
+    const { raw } = lostTask(task.meta, "This task can no longer be followed: the deployment has changed.");
+    return end(scope, task, "failed", raw as Failed);
   }
 
   get isLegacy(): boolean {
-    return this.#secret.link.era === "legacy";
+    return this.#remote.isLegacy;
   }
 
-  async poll(patienceMs: number = 10 * SECOND): Promise<Running | Ended> {
-    const answer = await this.#send("tasks/get", {}, { ceilingMs: patienceMs });
-    return "trouble" in answer ? this.#troubled(answer.trouble) : this.#read(answer.result, patienceMs);
+  async poll(patienceMs?: number): Promise<TaskState> {
+    return this.#stateOf(await this.#remote.poll((text) => this.#redaction().text(text), patienceMs));
   }
 
-  /** The server may still finish it, so only its word ends the task. */
-  async cancel(): Promise<Running | Ended> {
-    const answer = await this.#send("tasks/cancel");
-    if ("result" in answer && answer.result.status === "cancelled") return this.#read(answer.result);
-    const state = await this.poll();
-    if ("outcome" in state || "result" in answer) return state;
-    throw new Refusal("unavailable", `The task was not cancelled: ${explain(this.#route, answer.trouble)}`);
+  async cancel(agreed: Agreed = {}): Promise<TaskState> {
+    const { learnt, problem } = await this.#steer({ kind: "cancel" }, agreed);
+    const state = learnt ?? (await this.poll());
+    if ("outcome" in state || problem === undefined) return state;
+    throw new Refusal("unavailable", `The task was not cancelled: ${problem}`);
   }
 
-  async update(inputResponses: JsonObject): Promise<void> {
-    const answer = await this.#send("tasks/update", { inputResponses });
-    if ("trouble" in answer)
-      throw new Refusal("unavailable", `The answers were not taken: ${explain(this.#route, answer.trouble)}`);
+  async answer(responses: JsonObject, agreed: Agreed = {}): Promise<void> {
+    const { problem } = await this.#steer({ kind: "answer", responses }, agreed);
+    if (problem !== undefined) throw new Refusal("unavailable", `The answers were not taken: ${problem}`);
   }
 
   /** An older server puts its questions to whoever waits for the result. */
-  collect(): Promise<Running | Ended> {
-    return this.#collect({ ...patienceOf(this.#route), signal: this.#route.scope.client?.signal });
+  async collect(agreed: Agreed): Promise<TaskState> {
+    return (await this.#steer({ kind: "collect" }, agreed)).learnt ?? this.poll();
   }
 
-  async #read(task: JsonObject, patienceMs?: number): Promise<Running | Ended> {
-    const { status, statusMessage, result, error, inputRequests } = task;
-    const said =
-      typeof statusMessage === "string" ? this.#redacted({ status: "ok", notes: [statusMessage] }).notes : [];
-    const message = said?.[0] && clip(said[0], 500);
-    const saidNo = (text: string): Failed => ({
-      status: "failed",
-      cause: "tool",
-      text: `${text} ${message ?? ""}`.trim(),
+  /** The guards judge it as a call of the tool that started the task. Their refusal is thrown. */
+  async #steer(steering: Steering, { token, confirmedBy }: Agreed): Promise<{ learnt?: TaskState; problem?: string }> {
+    let news: Running | Finished | undefined;
+    const prepared = this.#remote.prepare(steering, (state) => {
+      news = state;
     });
-    if (status === "cancelled") return this.#end(status, saidNo("The task was cancelled."));
-    if (status === "completed" && !this.isLegacy) return this.#end(status, this.#judged(objectOf(result)));
-    if (status === "completed") return this.#collect({ ceilingMs: patienceMs ?? 10 * SECOND });
-    if (status === "failed") {
-      const stored = this.isLegacy ? await this.#send("tasks/result", {}, { ceilingMs: 3 * SECOND }) : undefined;
-      const told = stored && "result" in stored && stored.result.isError ? this.#judged(stored.result) : undefined;
-      const reason = isObject(error) && typeof error.message === "string" ? `: ${error.message}` : ".";
-      return this.#end(status, told ?? saidNo(`The task failed${reason}`));
+    // A record that does not say who confirmed the task is from a version that would have asked if it had to.
+    const { confirmedBy: startedBy = "person" } = this.#task.meta;
+    const steers = { prepared, actsOnArguments: steering.kind !== "cancel", startedBy: startedBy ?? undefined };
+    const scope = alone(this.#scope);
+    const request = { scope, tool: this.#remote.tool, arguments: this.#args, consent: consentOf({ scope }, token) };
+    const outcome = await callTool({ ...request, via: "task", steers, confirmedBy });
+    if (outcome.status === "refused") {
+      const { code, message, confirm, retryAfter } = outcome;
+      throw new Refusal(code, message, { confirm, retryAfter });
     }
-    if (status !== "input_required") return { status: "working", message };
-    const requests = isObject(inputRequests) ? new CallerRelay(this.#route).question(inputRequests) : undefined;
-    return { status, message, inputRequests: requests };
-  }
-
-  async #collect(options: RequestOptions): Promise<Running | Ended> {
-    const answer = await this.#send("tasks/result", {}, options);
-    if ("result" in answer) return this.#end("completed", this.#judged(answer.result));
-    const { trouble } = answer;
-    const isOwnError = trouble.kind === "error" && !this.#isForgotten(trouble);
-    return isOwnError ? this.#end("failed", failureOf(trouble, !this.#task.meta.intent)) : this.#troubled(trouble);
-  }
-
-  async #troubled(trouble: Trouble): Promise<Running | Ended> {
-    if (this.#isForgotten(trouble)) return this.#end("failed", lost(this.#task, FORGOTTEN));
-    return { status: "working", message: `Its state could not be read just now: ${explain(this.#route, trouble)}` };
-  }
-
-  #isForgotten(trouble: Trouble): boolean {
-    const { code, message = "" } = rpcErrorOf(trouble) ?? {};
-    const isUnknownId =
-      code === ProtocolErrorCode.InvalidParams ||
-      code === ProtocolErrorCode.MethodNotFound ||
-      /task.*(not found|expired)|unknown task/i.test(message);
-    return isUnknownId || (this.isLegacy && isStale(this.#secret.link, trouble));
-  }
-
-  async #send(
-    method: string,
-    params: JsonObject = {},
-    options: RequestOptions = {},
-  ): Promise<{ result: JsonObject } | { trouble: Trouble }> {
-    const { link, upstreamId } = this.#secret;
-    const message = { method, params: { ...params, taskId: upstreamId } };
-    const answer = await requestOn(this.#route, link, message, { ...options, takesTasks: true });
-    return answer.kind === "result" ? answer : { trouble: answer };
-  }
-
-  #judged(result: JsonObject): Done | Failed {
-    const effect = this.#task.meta.intent ? "write" : "read";
-    return judgeResult(this.#route.scope, { ...this.#tool, effect }, result);
-  }
-
-  #redaction(): CallRedaction {
-    const { scope, secrets } = this.#route;
-    const args = this.#secret.arguments;
-    const redaction = new CallRedaction({ scope, tool: this.#tool, arguments: args, via: "direct" });
-    redaction.prepared({ args, prepared: { secrets } } as ReadyCall);
-    return redaction;
-  }
-
-  #redacted(outcome: Done | Failed): Done | Failed {
-    return this.#redaction().reply(outcome);
+    return { learnt: news && (await this.#stateOf(news)), problem: isFailed(outcome) ? errorText(outcome) : undefined };
   }
 
   /** A task's result can be read any number of times, so a credential that is to be shown once is masked in it. */
-  #end(status: Ended["status"], outcome: Done | Failed): Promise<Ended> {
+  async #stateOf(state: Running | Finished): Promise<TaskState> {
+    if (!("raw" in state)) return state;
     const redaction = this.#redaction();
-    return end(this.#route.scope, this.#task, status, redaction.forKeeping(redaction.reply(outcome)));
+    return end(this.#scope, this.#task, state.status, redaction.forKeeping(redaction.reply(state)) as Done | Failed);
   }
-}
 
-function lost({ meta }: OpenTask, message: string): Failed {
-  return { status: meta.intent ? "unknown" : "failed", cause: "transport", problem: { message } };
+  #redaction(): CallRedaction {
+    const { tool, secrets } = this.#remote;
+    return new CallRedaction({ scope: this.#scope, tool, args: this.#args, isValid: true, secrets });
+  }
 }
 
 /** The intent is settled first: that can be done twice, and must not be missed. */
 async function end(
   scope: Scope,
   { id, meta }: OpenTask,
-  status: Ended["status"],
+  status: TaskEnd["status"],
   reply: Done | Failed,
-): Promise<Ended> {
+): Promise<TaskEnd> {
   const action = reply.status === "failed" ? undefined : meta.intent;
   const recorded = action && isDone(reply) ? `Recorded as action ${action}.` : undefined;
   const kept = keepable(scope, reply, LARGEST_KEPT) as Done | Failed;

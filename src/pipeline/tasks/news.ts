@@ -1,3 +1,4 @@
+import type { Running } from "../../connectors/remote/task.ts";
 import { openTasks, type TaskMeta } from "../../connectors/remote/task-records.ts";
 import { logFault } from "../../core/log.ts";
 import { isDone } from "../../core/outcome.ts";
@@ -7,7 +8,7 @@ import type { Scope } from "../../core/scope.ts";
 import { MINUTE, SECOND } from "../../lib/time.ts";
 import { snapshotOf } from "../../state/snapshots.ts";
 import { polledAt } from "./access.ts";
-import { type Ended, FollowedTask, type OpenTask, type Running } from "./followed-task.ts";
+import { FollowedTask, type OpenTask, type TaskEnd } from "./followed-task.ts";
 
 /** Polling rides on another call, which it may not hold up for long. */
 const PATIENCE = 3 * SECOND;
@@ -58,7 +59,7 @@ async function questionNews(scope: Scope, task: OpenTask, { status }: Running): 
   return parked && isFirst ? [`Task ${id} (${meta.tool}) is waiting for input. Call ${TASK_TOOL} with this id.`] : [];
 }
 
-export function endLine(id: string, { tool }: TaskMeta, { status, outcome }: Ended): string {
+export function endLine(id: string, { tool }: TaskMeta, { status, outcome }: TaskEnd): string {
   const failure = outcome.status === "unknown" ? "has failed, and whether it did its work is unknown" : "has failed";
   return `Task ${id} (${tool}) ${isDone(outcome) ? "has completed" : status === "cancelled" ? "was cancelled" : failure}.`;
 }

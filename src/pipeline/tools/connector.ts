@@ -1,9 +1,9 @@
 import { ArgumentSchema } from "../../core/argument-schema.ts";
+import type { Cleared } from "../../core/clearance.ts";
 import type { ConnectorConfig, Effect } from "../../core/config/types.ts";
 import type { Connector, Draft, Prepared, Tool, ToolTable, Traits } from "../../core/connector.ts";
-import { type Outcome, refused } from "../../core/outcome.ts";
-import { Refusal } from "../../core/refusal.ts";
-import type { Scope } from "../../core/scope.ts";
+import type { Outcome } from "../../core/outcome.ts";
+import type { Visit } from "../../core/scope.ts";
 import type { JsonObject } from "../../lib/json.ts";
 
 /** One of our own tools. Whatever it changes upstream, it changes through a call of its own. */
@@ -14,7 +14,8 @@ export interface BuiltinTool {
   effect: Effect;
   properties: JsonObject;
   required?: string[];
-  run(draft: Draft): Promise<Outcome>;
+  /** May throw a `Refusal`. */
+  run(draft: Draft, cleared: Cleared): Promise<Outcome>;
 }
 
 export class BuiltinConnector implements Connector {
@@ -31,15 +32,14 @@ export class BuiltinConnector implements Connector {
   }
 
   /** Callers with no key share one tenant, so they get no view of it. */
-  tools({ caller }: Pick<Scope, "caller">): ToolTable {
+  tools({ caller }: Pick<Visit, "caller">): ToolTable {
     return caller.kind === "anonymous" ? new Map() : this.#tools;
   }
 
   async prepare(draft: Draft): Promise<Prepared> {
     const { run, name } = this.#builtins.find((builtin) => builtin.name === draft.tool.name) as BuiltinTool;
-    const send = (): Promise<Outcome> =>
-      run(draft).catch((error: unknown) => (error instanceof Refusal ? refused(error) : Promise.reject(error)));
-    return { summary: name, secrets: [], timeoutMs: 0, send };
+    const send: Prepared["send"] = async (clearance) => ({ redacted: await run(draft, clearance.spend()) });
+    return { summary: name, secrets: [], timeoutMs: draft.scope.deployment.limits.remoteCeilingMs, send };
   }
 
   #toolOf({ name, title, description, effect, properties, required }: BuiltinTool): Tool {

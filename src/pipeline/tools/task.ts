@@ -1,13 +1,14 @@
 import { continuation, needsInput } from "../../connectors/remote/rounds.ts";
+import type { Running } from "../../connectors/remote/task.ts";
 import type { TaskMeta } from "../../connectors/remote/task-records.ts";
 import { type Outcome, withNotes } from "../../core/outcome.ts";
 import { TASK_TOOL } from "../../core/own-names.ts";
-import { InvalidArguments, Refusal } from "../../core/refusal.ts";
+import { InvalidArguments } from "../../core/refusal.ts";
 import type { Scope } from "../../core/scope.ts";
 import { isObject } from "../../lib/json.ts";
 import { isReadOnly } from "../selectors.ts";
 import { listOpenTasks, withTask } from "../tasks/access.ts";
-import type { Ended, FollowedTask, Running } from "../tasks/followed-task.ts";
+import type { Agreed, FollowedTask, TaskState } from "../tasks/followed-task.ts";
 import { endLine } from "../tasks/news.ts";
 import type { BuiltinTool } from "./connector.ts";
 
@@ -20,12 +21,13 @@ export const task: BuiltinTool = {
     id: { type: "string", description: "The task's id, from the result that started it." },
     cancel: { type: "boolean", description: "Ask the upstream to stop it." },
   },
-  async run({ scope, args }) {
+  async run({ scope, args, confirm }, { confirmedBy }) {
+    const agreed = { token: confirm, confirmedBy };
     const id = String(args.id ?? "").trim();
     if (id === "" && args.cancel) throw new InvalidArguments("id: say which task to cancel.");
     if (id === "") return { status: "ok", data: { tasks: await listOpenTasks(scope) } };
     const { meta, state } = await withTask(scope, id, (followed, about) =>
-      args.cancel ? steered(scope, about, followed).cancel() : advance(scope, id, about, followed),
+      args.cancel ? followed.cancel(agreed) : advance(scope, id, about, followed, agreed),
     );
     if (!("outcome" in state)) return running(scope, id, meta, state, args.cancel === true);
     if (args.cancel && state.status === "cancelled") return { status: "ok", data: { task: id, status: "cancelled" } };
@@ -33,23 +35,24 @@ export const task: BuiltinTool = {
   },
 };
 
-/** Cancelling a write or answering its questions changes what it does. */
-export function steered(scope: Scope, meta: TaskMeta, followed: FollowedTask): FollowedTask {
-  if (maySteer(scope, meta)) return followed;
-  throw new Refusal("policy", "This connection is read-only, and the task is a write.");
-}
-
+/** A read-only connection can follow a write's task, so it is not asked questions whose answers would be refused. */
 function maySteer(scope: Scope, { intent }: TaskMeta): boolean {
   return intent === undefined || !isReadOnly(scope);
 }
 
-async function advance(scope: Scope, id: string, meta: TaskMeta, followed: FollowedTask): Promise<Running | Ended> {
+async function advance(
+  scope: Scope,
+  id: string,
+  meta: TaskMeta,
+  followed: FollowedTask,
+  agreed: Agreed,
+): Promise<TaskState> {
   const { inputResponses } = continuation(scope.client?.round, id);
-  if (isObject(inputResponses)) await steered(scope, meta, followed).update(inputResponses);
+  if (isObject(inputResponses)) await followed.answer(inputResponses, agreed);
   const state = await followed.poll();
   const { elicitation, sampling } = scope.client?.ask ? scope.client.capabilities : {};
   const canAnswer = followed.isLegacy && (elicitation || sampling) && maySteer(scope, meta);
-  return state.status === "input_required" && canAnswer ? followed.collect() : state;
+  return state.status === "input_required" && canAnswer ? followed.collect(agreed) : state;
 }
 
 function running(scope: Scope, id: string, meta: TaskMeta, state: Running, isCancelling: boolean): Outcome {

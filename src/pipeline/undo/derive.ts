@@ -1,34 +1,34 @@
 import type { Reversal } from "../../core/config/code.ts";
 import type { Tool } from "../../core/connector.ts";
-import { dataOf, isDone } from "../../core/outcome.ts";
+import { type Confirmer, dataOf, isDone } from "../../core/outcome.ts";
+import { withoutFields } from "../../lib/fields.ts";
 import { isObject, type Json, type JsonObject, sameJson } from "../../lib/json.ts";
-import { foldName, splitPath, valueAt, withoutField } from "../../lib/paths.ts";
-import { stringsIn } from "../../lib/strings.ts";
+import { foldName, splitPath, valueAt } from "../../lib/paths.ts";
+import { findMask } from "../../lib/redaction/mask.ts";
+import { hasWord, wordsOf } from "../../lib/words.ts";
 import { currentState, linkedArguments, linkedTool } from "../current.ts";
-import type { ReadyCall } from "../types.ts";
+import type { Call } from "../types.ts";
 import type { Undo } from "./stored.ts";
 
-const NAMES_AN_ENTITY = /(?:name|slug|key|login|path|number|code|handle|email|title)$/;
-const KEPT_BY_THE_UPSTREAM = /updated|modified|version|etag|revision/;
+const NAMES_AN_ENTITY =
+  "name username hostname filename nickname slug key login path number code handle email title".split(" ");
+const KEPT_BY_THE_UPSTREAM =
+  "updated modified lastupdated lastmodified updatedat modifiedat version rowversion etag revision".split(" ");
 const PRECONDITION = /^if(?:match|unmodifiedsince)$/;
 
 export type Derived = Pick<Undo, "reversal" | "sent" | "carry">;
 
-export function isDerivable({ tool: { detail } }: ReadyCall): boolean {
+export function isDerivable({ detail }: Tool): boolean {
   return detail.reader !== undefined && (detail.http?.method === "PUT" || detail.http?.method === "PATCH");
 }
 
 /** The call's arguments as the model could send them again. */
-export function ownArguments({ tool, args }: ReadyCall): JsonObject {
-  const own = Object.keys(tool.rules.force ?? {})
-    .map(splitPath)
-    .reduce(withoutField, args);
-  const declared = tool.detail.input.properties;
-  return tool.code?.request && isObject(declared) && !declared.body ? { ...own, body: undefined } : own;
+export function ownArguments({ tool, args }: Call): JsonObject {
+  return Object.keys(tool.rules.force ?? {}).reduce(withoutFields, args);
 }
 
 /** The same PUT or PATCH with the values that the GET shows now, or why that would not restore them. */
-export async function derive(call: ReadyCall): Promise<Derived | string> {
+export async function derive(call: Call, confirmedBy?: Confirmer): Promise<Derived | string> {
   const { http, reader } = call.tool.detail;
   const { body: sent, ...address } = ownArguments(call);
   const liftsFromBody = Object.values(http?.moves ?? {}).some(([first]) => first === "body");
@@ -36,7 +36,7 @@ export async function derive(call: ReadyCall): Promise<Derived | string> {
     return "its body is not a plain set of fields";
   }
   if (Object.keys(sent).length === 0) return "it sets no field";
-  const outcome = await currentState(call);
+  const outcome = await currentState(call, confirmedBy);
   const read = outcome && isDone(outcome) ? outcome : undefined;
   const state = read && entityIn(dataOf(read), sent);
   if (!state) return "its earlier state could not be read";
@@ -69,11 +69,11 @@ export async function derive(call: ReadyCall): Promise<Derived | string> {
 }
 
 /** Once the new state is known: keeps only what the write touched, and notices a write that added to a value. */
-export function refine(call: ReadyCall, { reversal, sent = {} }: Derived, after: JsonObject): Derived | string {
+export function refine(call: Call, { reversal, sent = {} }: Derived, after: JsonObject): Derived | string {
   const change = reversal.change as NonNullable<Reversal["change"]>;
   // Models send back what they read, timestamps and version numbers included. Those go on as the upstream left them.
   const theirs = Object.keys(sent).filter(
-    (field) => KEPT_BY_THE_UPSTREAM.test(foldName(field)) && !sameJson(after[field], sent[field]),
+    (field) => hasWord(field, KEPT_BY_THE_UPSTREAM) && !sameJson(after[field], sent[field]),
   );
   const touched = Object.keys(change.before).filter((field) =>
     Object.hasOwn(sent, field) ? !theirs.includes(field) : !sameJson(change.before[field], after[field]),
@@ -94,9 +94,9 @@ export function refine(call: ReadyCall, { reversal, sent = {} }: Derived, after:
 }
 
 /** A PUT may clear what it leaves out. */
-function leftOutOfPut({ tool }: ReadyCall, body: JsonObject): string[] {
+function leftOutOfPut({ tool }: Call, body: JsonObject): string[] {
   const writable = tool.detail.http?.method === "PUT" ? (tool.schema.propertiesAt(["body"]) ?? []) : [];
-  return writable.filter((field) => !Object.hasOwn(body, field) && !KEPT_BY_THE_UPSTREAM.test(foldName(field)));
+  return writable.filter((field) => !Object.hasOwn(body, field) && !hasWord(field, KEPT_BY_THE_UPSTREAM));
 }
 
 /** The object that has these fields. Many APIs wrap it in `data`. */
@@ -116,8 +116,7 @@ function covers(earlier: Json | undefined, sent: Json | undefined): boolean {
 }
 
 export function isWritable(tool: Tool, field: string, value: Json | undefined): boolean {
-  const isMasked = stringsIn(value).some(([text]) => text.includes("****"));
-  return value !== undefined && !isMasked && tool.schema.fits(["body", field], value);
+  return value !== undefined && !findMask(value, "redaction") && tool.schema.fits(["body", field], value);
 }
 
 /** Unlike a mask, a removal leaves no trace in the value. */
@@ -130,7 +129,7 @@ function mayRemoveFrom({ rules, connector }: Tool, field: string): boolean {
   return byName === true || rules.redact?.some((rule) => typeof rule === "object" && reaches(rule.path)) === true;
 }
 
-function movesPath({ tool, args }: ReadyCall, state: JsonObject, field: string, sent: Json | undefined): boolean {
+function movesPath({ tool, args }: Call, state: JsonObject, field: string, sent: Json | undefined): boolean {
   const { parameters = [], moves = {} } = tool.detail.http ?? {};
   if (sameJson(state[field], sent)) return false;
   return parameters.some((parameter) => {
@@ -144,7 +143,9 @@ function movesPath({ tool, args }: ReadyCall, state: JsonObject, field: string, 
       holders.find((key) => foldName(key) === foldName(parameter.name)) ?? holders.find((key) => key === "id");
     return (
       parameter.in === "path" &&
-      (own === undefined ? holders.includes(field) && NAMES_AN_ENTITY.test(foldName(field)) : own === field)
+      (own === undefined
+        ? holders.includes(field) && NAMES_AN_ENTITY.includes(wordsOf(field).at(-1) ?? "")
+        : own === field)
     );
   });
 }

@@ -46,7 +46,7 @@ export async function planUndo(caller: Scope, id: string, { hasKey = false } = {
 
 /** The plan as a model or a person may see it. */
 export function describePlan({ action, scope, tool, undo: { reversal } }: UndoPlan): JsonObject {
-  const redaction = new CallRedaction({ scope, tool, arguments: reversal.arguments, via: "undo" });
+  const redaction = new CallRedaction({ scope, tool, args: reversal.arguments });
   const { change, caveats } = reversal;
   return {
     action,

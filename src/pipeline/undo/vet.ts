@@ -1,12 +1,13 @@
 import type { Connector, Tool } from "../../core/connector.ts";
 import { Refusal } from "../../core/refusal.ts";
 import type { Scope } from "../../core/scope.ts";
-import { stringsIn } from "../../lib/strings.ts";
-import { finalArguments, splitControls } from "../arguments.ts";
+import { findMask } from "../../lib/redaction/mask.ts";
+import { hasWord } from "../../lib/words.ts";
+import { canonicalArguments, splitControls } from "../arguments.ts";
 import { siblingTool } from "../find.ts";
 import type { Undo } from "./stored.ts";
 
-const DESTRUCTIVE_NAME = /(?:^|[^a-z])(?:delete|remove|destroy|purge|transfer)(?![a-z])/;
+const DESTROYS = ["delete", "remove", "destroy", "purge", "transfer"];
 
 /**
  * The tool that a reversal may call, or why it may not. A reversal can come from a remote server, so it is untrusted,
@@ -21,19 +22,17 @@ export async function vet(
   const tool = await siblingTool(scope, connector, name);
   // A remote tool's effect is its server's word or our default, so its name counts too, unless the operator has spoken.
   const judgedByName = !tool || (connector.traits.listsLive && !("effect" in tool.rules));
-  const soundsDestructive =
-    judgedByName && DESTRUCTIVE_NAME.test(name.replace(/([a-z])([A-Z])/g, "$1_$2").toLowerCase());
+  const soundsDestructive = judgedByName && hasWord(name.replace(/\d/g, " "), DESTROYS);
   const destructive = soundsDestructive || tool?.effect === "destructive";
   if (destructive && !(deletesCreated && connector.config.undoCreates)) return `its reversal, ${name}, is destructive`;
   if (!tool) return `its reversal, ${name}, is not a tool of ${connector.id}`;
   if (tool.effect === "read") return `its reversal, ${name}, changes nothing`;
-  // A short secret inside longer text leaves only its stars, so here any four are taken for a mask.
-  if (stringsIn(reversal.arguments).some(([text]) => text.includes("****"))) return "its earlier state is masked";
+  if (findMask(reversal.arguments, "redaction")) return "its earlier state is masked";
   const [given, controls] = splitControls({ tool, arguments: reversal.arguments });
   if (Object.values(controls).some((value) => value !== undefined))
     return "its reversal sets arguments that are not the tool's";
   try {
-    await finalArguments({ scope, tool }, given);
+    await canonicalArguments({ scope, tool }, given);
     return tool;
   } catch (error) {
     if (error instanceof Refusal)

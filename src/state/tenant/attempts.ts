@@ -3,7 +3,8 @@ import { randomHex } from "../../lib/crypto.ts";
 import { DAY, HOUR, MINUTE } from "../../lib/time.ts";
 
 /** `sending`, `input_required` and `task` are open: the intent has not settled. */
-export type AttemptStatus = "sending" | "input_required" | "task" | "ok" | "pending" | "failed" | "unknown" | "refused";
+export type AttemptStatus =
+  "sending" | "input_required" | "task" | "ok" | "pending" | "partial" | "failed" | "unknown" | "refused";
 
 /** A row of `attempts`. The migration describes the columns. */
 export type AttemptRow = {
@@ -51,19 +52,20 @@ export interface AttemptQuery {
   limit: number;
 }
 
-export interface Ending {
+export interface Settling {
   status: Exclude<AttemptStatus, "sending">;
   /** Replaces the history's entry. */
   entry?: string;
   result: string;
-  reversal?: string;
+  /** Replaces the one that an earlier request of the intent stored. `null` removes it. */
+  reversal?: string | null;
   /** For a status that leaves the intent open. */
   openForMs?: number;
 }
 
 export type DayCount = { day: number; writes: number; refusals: number };
 
-const MAY_HAVE_CHANGED: AttemptStatus[] = ["sending", "ok", "pending", "unknown"];
+const MAY_HAVE_CHANGED: AttemptStatus[] = ["sending", "ok", "pending", "partial", "unknown"];
 
 // These take the time as ?1. An open intent past its deadline is unknown without anyone having to write that down.
 const STATUS = "CASE WHEN deadline <= ?1 THEN 'unknown' ELSE status END";
@@ -105,15 +107,22 @@ export class Attempts {
   /** Gives what the intent holds of the running limits, or `undefined` when it is not open. */
   settle(
     id: string,
-    { status, entry, result, reversal, openForMs }: Ending,
+    { status, entry, result, reversal, openForMs }: Settling,
   ): Pick<AttemptRow, "at" | "counted" | "reserved"> | undefined {
     const times =
       openForMs === undefined
         ? "deadline = NULL, settled_at = ?, settled_after = (SELECT max(seq) FROM attempts)"
         : "deadline = ?";
-    const query = `UPDATE attempts SET status = ?, result = ?, entry = coalesce(?, entry), reversal = coalesce(?, reversal),
+    const query = `UPDATE attempts SET status = ?, result = ?, entry = coalesce(?, entry), reversal = iif(?, ?, reversal),
       ${times} WHERE seq = ? AND nonce = ? AND deadline IS NOT NULL RETURNING at, counted, reserved`;
-    const values = [status, result, entry ?? null, reversal ?? null, Date.now() + (openForMs ?? 0)];
+    const values = [
+      status,
+      result,
+      entry ?? null,
+      Number(reversal !== undefined),
+      reversal ?? null,
+      Date.now() + (openForMs ?? 0),
+    ];
     return this.#sql.exec<AttemptRow>(query, ...values, seqOf(id), id.slice(id.lastIndexOf("_") + 1)).toArray()[0];
   }
 
@@ -159,7 +168,7 @@ export class Attempts {
   prune({ historyDays, historyEntries }: Limits): void {
     const now = Date.now();
     const guardsNeed = `(fingerprint IS NOT NULL AND (at > ?1 - ${HOUR} OR coalesce(deadline, 0) > ?1
-      OR (coalesce(settled_at, deadline) > ?1 - ${DAY} AND (idempotency_key IS NOT NULL OR ${STATUS} = 'unknown'))))`;
+      OR (coalesce(settled_at, deadline) > ?1 - ${DAY} AND (idempotency_key IS NOT NULL OR ${STATUS} IN ('unknown', 'partial')))))`;
     for (const kind of [IS_ACTION, `NOT ${IS_ACTION}`]) {
       const overflow = `SELECT seq FROM attempts WHERE ${kind} ORDER BY seq DESC LIMIT 1 OFFSET ?2`;
       const expired = `(at < ?3 OR seq <= coalesce((${overflow}), 0))`;

@@ -1,17 +1,26 @@
+import type { OpenIntent } from "../../core/outcome.ts";
 import { DAY, SECOND } from "../../lib/time.ts";
-import { type AttemptRow, type Attempts, type Ending, idOf, seqOf, statusOf } from "./attempts.ts";
+import type { RecordKind } from "../record-kinds.ts";
+import { type AttemptRow, type Attempts, idOf, type Settling, seqOf, statusOf } from "./attempts.ts";
 import type { Claim, OverQuota, Quotas } from "./quotas.ts";
 import type { NewRecord, Records } from "./records.ts";
 
 const REPEAT_WINDOW = 30 * SECOND;
+const RECENT = "coalesce(settled_at, deadline) > ?";
 
 /** What makes two writes the same write. */
 export interface Identity {
   fingerprint: string;
-  /** The hash of the caller's `_idempotency_key`. */
+  /** The hash of its tool and arguments, which is the fingerprint that earlier versions stored for it. */
+  formerly?: string;
+  /** The hash of its idempotency key. */
   key?: string;
+  /** The caller chose that key, so a new one means that an identical write is wanted. */
+  onPurpose: boolean;
   /** Without a key, an identical write is still a new one. */
   repeatable: boolean;
+  /** It is a run, so an identical one that stopped part way is carried on. */
+  resumable: boolean;
 }
 
 /** An earlier write that stands in the way: its result applies, its key is taken, or nobody knows how it ended. */
@@ -20,32 +29,40 @@ export interface Earlier {
   id: string;
 }
 
+/** An intent to take up again. `onPurpose` says that the caller has given a key that it did not have before. */
+export interface Resumption extends OpenIntent {
+  onPurpose: boolean;
+}
+
 export interface RecordRef {
-  kind: string;
+  kind: RecordKind;
   id: string;
 }
 
-export interface Intent extends Identity {
+export interface Intent {
+  /** Without one it is no write, and its attempt is never an action. */
+  identity?: Identity;
   tool: string;
   entry: string;
   /** How long it may stay unsettled before it counts as unknown. */
   openForMs: number;
-  claim: Claim;
-  /** Whether it counts as one of the hour's writes. A code tool's steps count, and the tool itself does not. */
+  /** Whether it counts as one of the hour's writes. A run's steps count, and the run itself does not. */
   counted: boolean;
+  resumes?: Resumption;
+  claim?: Claim;
   /** The confirmation or approval to spend. */
   spend?: RecordRef;
   undoes?: string;
 }
 
 export type Admission =
-  | { kind: "admitted"; id: string }
+  | { kind: "admitted"; id: string; round: number; reversal?: string }
   | { kind: "over_quota"; quota: OverQuota }
   | { kind: "confirmation_spent" }
   | { kind: "already_undone" }
   | Earlier;
 
-export interface Settlement extends Ending {
+export interface Settlement extends Settling {
   /** Stored in the same transaction. */
   record?: NewRecord;
 }
@@ -62,58 +79,67 @@ export class Ledger {
     this.#records = records;
   }
 
-  earlier({ fingerprint, key, repeatable }: Identity): Earlier | undefined {
-    const recent = "coalesce(settled_at, deadline) > ?";
-    const dayAgo = Date.now() - DAY;
-    if (key !== undefined) {
-      const [first] = this.#attempts.where(`idempotency_key = ? AND ${recent} ORDER BY seq DESC LIMIT 1`, key, dayAgo);
-      return first && { kind: first.fingerprint === fingerprint ? "repeat" : "key_taken", id: idOf(first) };
+  earlier(identity: Identity): Earlier | undefined {
+    const { fingerprint, formerly, onPurpose, repeatable } = identity;
+    const keyed = this.#withKey(identity);
+    if (keyed) {
+      const isSame = keyed.fingerprint === fingerprint || keyed.fingerprint === formerly;
+      return { kind: isSame ? "repeat" : "key_taken", id: idOf(keyed) };
     }
-    if (!this.#attempts.hasFingerprint(fingerprint)) return undefined;
-    const unsettled = this.#attempts.where(
-      `fingerprint = ? AND ${recent} AND (status = 'unknown' OR deadline IS NOT NULL)`,
-      fingerprint,
-      dayAgo,
-    );
-    const unknown = unsettled.find((row) => statusOf(row) === "unknown");
-    if (unknown) return { kind: "unresolved", id: idOf(unknown) };
+    if (onPurpose) return undefined;
+    const stored = [fingerprint, formerly ?? []].flat().filter((each) => this.#attempts.hasFingerprint(each));
+    const unsettled = stored.flatMap((each) => this.#unsettled(each));
+    const doubtful = unsettled.find((row) => statusOf(row) === "unknown" || row.status === "partial");
+    if (doubtful) return { kind: "unresolved", id: idOf(doubtful) };
     if (repeatable) return undefined;
-    const twin = unsettled[0] ?? this.#justSucceeded(fingerprint);
+    const twin = unsettled[0] ?? stored.map((each) => this.#justSucceeded(each)).find(Boolean);
     return twin && { kind: "repeat", id: idOf(twin) };
   }
 
+  /**
+   * The identical run that stopped part way, if this call carries one on. A new key does not start it over, since that
+   * would send its steps twice. One whose own outcome is unknown goes on only with a new key, as any write would.
+   */
+  stoppedRun(identity: Identity): Resumption | undefined {
+    if (!identity.resumable) return undefined;
+    const keyed = this.#withKey(identity);
+    const onPurpose = identity.onPurpose && !keyed;
+    for (const row of this.#unsettled(identity.fingerprint)) {
+      const status = statusOf(row);
+      const mayGoOn = status === "partial" || (status === "unknown" && onPurpose);
+      const log = mayGoOn && row.undone_by === null && this.#records.get("run", idOf(row));
+      if (log && (keyed?.seq ?? row.seq) === row.seq)
+        return { id: idOf(row), round: row.round, confirmedBy: JSON.parse(log.meta).confirmedBy, onPurpose };
+    }
+    return undefined;
+  }
+
   admit(intent: Intent): Admission {
+    const { identity, resumes, claim } = intent;
+    if (resumes) return this.#resume(intent, resumes);
     const undone = intent.undoes === undefined ? undefined : this.#attempts.row(intent.undoes);
-    const earlier = this.earlier(intent);
+    const earlier = identity && this.earlier(identity);
     if (earlier) return earlier;
-    if (intent.undoes !== undefined && !this.#mayUndo(undone, intent)) return { kind: "already_undone" };
-    const quota = this.#quotas.exceeded(intent.claim);
+    if (intent.undoes !== undefined && !this.#mayUndo(undone, identity)) return { kind: "already_undone" };
+    const quota = claim && this.#quotas.exceeded(claim);
     if (quota) return { kind: "over_quota", quota };
-    if (intent.spend && !this.#records.take(intent.spend.kind, intent.spend.id)) return { kind: "confirmation_spent" };
+    if (!this.#spend(intent)) return { kind: "confirmation_spent" };
     const at = Date.now();
     const row = this.#attempts.insert({
       at,
       tool: intent.tool,
       status: "sending",
       entry: intent.entry,
-      fingerprint: intent.fingerprint,
-      idempotency_key: intent.key ?? null,
+      fingerprint: identity?.fingerprint ?? null,
+      idempotency_key: identity?.key ?? null,
       counted: Number(intent.counted),
-      reserved: this.#quotas.reserve(intent.claim),
+      reserved: claim ? this.#quotas.reserve(claim) : null,
       deadline: at + intent.openForMs,
       undoes: undone?.seq ?? null,
     });
     if (undone) this.#attempts.update(undone.seq, { undone_by: row.seq });
     if (intent.counted) this.#quotas.countWrite(at);
-    return { kind: "admitted", id: idOf(row) };
-  }
-
-  /** Starts the next round of an intent that waits for input. Of several who answer one round, one gets `true`. */
-  resume(id: string, round: number, openForMs: number): boolean {
-    const row = this.#attempts.row(id);
-    if (!row || statusOf(row) !== "input_required" || row.round !== round) return false;
-    this.#attempts.update(row.seq, { status: "sending", round: round + 1, deadline: Date.now() + openForMs });
-    return true;
+    return { kind: "admitted", id: idOf(row), round: 0 };
   }
 
   /** An intent that has passed its deadline can still settle: late news is better than none. */
@@ -137,21 +163,67 @@ export class Ledger {
     if (typeof undoes === "number") this.#attempts.update(undoes, { undone_by: null });
   }
 
-  /** An undo of unknown outcome is tried again as any write is: with a new key. */
-  #mayUndo(action: AttemptRow | undefined, { key }: Identity): boolean {
-    if (!action || action.undone_by === null) return action !== undefined;
-    const [undo] = this.#attempts.where("seq = ?", action.undone_by);
-    return key !== undefined && undo !== undefined && statusOf(undo) === "unknown";
+  /** Takes up an intent that waits for input, or a run that stopped. Of several requests for one round, one gets it. */
+  #resume(intent: Intent, { id, round, onPurpose }: Resumption): Admission {
+    const row = this.#attempts.row(id);
+    const status = row && statusOf(row);
+    const waits = status === "input_required" || status === "partial" || (status === "unknown" && onPurpose);
+    if (!row || !waits || row.round !== round) return { kind: "repeat", id };
+    if (!this.#spend(intent)) return { kind: "confirmation_spent" };
+    const now = Date.now();
+    this.#attempts.update(row.seq, {
+      status: "sending",
+      round: round + 1,
+      deadline: now + intent.openForMs,
+      settled_at: null,
+    });
+    const key = intent.identity?.key;
+    if (key !== undefined && key !== row.idempotency_key)
+      this.#records.put({ kind: "run_key", id: key, meta: JSON.stringify(id), sealed: null, expiresAt: now + DAY });
+    return { kind: "admitted", id, round: round + 1, reversal: row.reversal ?? undefined };
   }
 
-  /** After pause, resume, a second pause is a new write: something else was admitted since the first one settled. */
+  #spend({ spend }: Intent): boolean {
+    return !spend || this.#records.take(spend.kind, spend.id) !== undefined;
+  }
+
+  /** The attempt that has used this idempotency key in the last day. */
+  #withKey({ key, resumable }: Identity): AttemptRow | undefined {
+    if (key === undefined) return undefined;
+    const [row] = this.#attempts.where(
+      `idempotency_key = ? AND ${RECENT} ORDER BY seq DESC LIMIT 1`,
+      key,
+      Date.now() - DAY,
+    );
+    const resumed = !row && resumable ? this.#records.get("run_key", key) : undefined;
+    return resumed ? this.#attempts.row(JSON.parse(resumed.meta)) : row;
+  }
+
+  /** The last day's attempts at a write that are still open, or that ended without a plain yes or no. */
+  #unsettled(fingerprint: string): AttemptRow[] {
+    const condition = `fingerprint = ? AND ${RECENT} AND (status IN ('unknown', 'partial') OR deadline IS NOT NULL)`;
+    return this.#attempts.where(condition, fingerprint, Date.now() - DAY);
+  }
+
+  /** An undo of unknown outcome is tried again as any write is: with a new key. */
+  #mayUndo(action: AttemptRow | undefined, identity?: Identity): boolean {
+    if (!action || action.undone_by === null) return action !== undefined;
+    const [undo] = this.#attempts.where("seq = ?", action.undone_by);
+    return identity?.key !== undefined && undo !== undefined && statusOf(undo) === "unknown";
+  }
+
+  /** After pause, resume, a second pause is a new write: another write was sent since the first one settled. */
   #justSucceeded(fingerprint: string): AttemptRow | undefined {
     const [twin] = this.#attempts.where(
       "fingerprint = ? AND status IN ('ok', 'pending') ORDER BY seq DESC LIMIT 1",
       fingerprint,
     );
     if (!twin || (twin.settled_at ?? 0) <= Date.now() - REPEAT_WINDOW) return undefined;
-    const since = this.#attempts.where("seq > ? AND +fingerprint != ? LIMIT 1", twin.settled_after, fingerprint);
+    const since = this.#attempts.where(
+      "seq > ? AND +fingerprint != ? AND (counted OR status = 'failed') LIMIT 1",
+      twin.settled_after,
+      fingerprint,
+    );
     return since.length === 0 ? twin : undefined;
   }
 }

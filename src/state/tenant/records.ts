@@ -1,8 +1,9 @@
 import { randomHex } from "../../lib/crypto.ts";
+import type { RecordKind } from "../record-kinds.ts";
 
 /** One small thing that a tenant keeps. Its JSON is opaque here: `RecordSet` gives it types. */
 export type StoredRecord = {
-  kind: string;
+  kind: RecordKind;
   id: string;
   meta: string;
   sealed: string | null;
@@ -30,12 +31,12 @@ export class Records {
     this.#sql = sql;
   }
 
-  get(kind: string, id: string): StoredRecord | undefined {
+  get(kind: RecordKind, id: string): StoredRecord | undefined {
     const query = `SELECT ${COLUMNS} FROM records WHERE kind = ? AND id = ? AND ${LIVE}`;
     return this.#sql.exec<StoredRecord>(query, kind, id, Date.now()).toArray()[0];
   }
 
-  list(kind: string, withSealed = true): StoredRecord[] {
+  list(kind: RecordKind, withSealed = true): StoredRecord[] {
     const columns = withSealed ? COLUMNS : COLUMNS.replace("sealed", "NULL AS sealed");
     const query = `SELECT ${columns} FROM records WHERE kind = ? AND ${LIVE} ORDER BY id`;
     return this.#sql.exec<StoredRecord>(query, kind, Date.now()).toArray();
@@ -61,7 +62,7 @@ export class Records {
   }
 
   /** Removes a record and gives it, to one caller only. */
-  take(kind: string, id: string): StoredRecord | undefined {
+  take(kind: RecordKind, id: string): StoredRecord | undefined {
     const record = this.get(kind, id);
     if (record) this.#sql.exec("DELETE FROM records WHERE kind = ? AND id = ?", kind, id);
     return record;
@@ -76,12 +77,8 @@ export class Records {
     this.#sql.exec("DELETE FROM records WHERE expires_at <= ?", Date.now());
   }
 
-  count(kind: string): number {
+  count(kind: RecordKind): number {
     const query = `SELECT count(*) AS count FROM records WHERE kind = ? AND ${LIVE}`;
     return this.#sql.exec<{ count: number }>(query, kind, Date.now()).one().count;
   }
 }
-
-/** The kinds that a snapshot holds whole, and the one that it counts. */
-export const SNAPSHOT_KINDS = ["key", "grant", "credential"];
-export const TASK_KIND = "task";

@@ -5,6 +5,7 @@ import { MinuteCounter } from "../../lib/rate.ts";
 import { DAY, MINUTE } from "../../lib/time.ts";
 import { tenantList } from "../directory-stubs.ts";
 import { migrate, openStored } from "../migrate.ts";
+import { type RecordKind, SNAPSHOT_KINDS } from "../record-kinds.ts";
 import {
   type Attempt,
   type AttemptQuery,
@@ -22,11 +23,12 @@ import {
   type Intent,
   Ledger,
   type RecordRef,
+  type Resumption,
   type Settlement,
 } from "./ledger.ts";
 import { ProfileRow } from "./profile.ts";
 import { type Claim, type OverQuota, Quotas } from "./quotas.ts";
-import { type NewRecord, type PutOptions, Records, SNAPSHOT_KINDS, type StoredRecord, TASK_KIND } from "./records.ts";
+import { type NewRecord, type PutOptions, Records, type StoredRecord } from "./records.ts";
 import { type Resealed, resealAll } from "./reseal.ts";
 
 /** What a read needs to know of its tenant. */
@@ -42,12 +44,14 @@ export interface Snapshot {
   calls: { count: number; endsAt: number };
 }
 
-/** What a write needs to know, as of now. */
-export interface Standing {
+/** What the guards need to know of a tenant, for one call. */
+export interface TenantNow {
   suspended: boolean;
   strategy: string;
   earlier?: Earlier;
-  confirmation?: StoredRecord;
+  stopped?: Resumption;
+  /** The confirmation and the approval that the call offers, if they exist. */
+  offered: StoredRecord[];
 }
 
 /** One tenant's state. Every method is short and local: this object never waits on an upstream. */
@@ -73,7 +77,7 @@ export class Tenant extends DurableObject<Env> {
       suspended: suspended === 1,
       strategy,
       records: SNAPSHOT_KINDS.flatMap((kind) => this.#records.list(kind)),
-      tasks: this.#records.count(TASK_KIND),
+      tasks: this.#records.count("task"),
       calls: { count: this.#calls.count, endsAt: this.#calls.endsAt },
     };
   }
@@ -120,13 +124,14 @@ export class Tenant extends DurableObject<Env> {
     return this.#exists ? resealAll(this.ctx.storage.sql, this.env) : { resealed: 0, unreadable: 0 };
   }
 
-  standing(identity: Identity, confirmation?: RecordRef): Standing {
+  now(identity: Identity | undefined, offered: RecordRef[]): TenantNow {
     const { suspended, strategy } = this.#profile.get();
     return {
       suspended: suspended === 1,
       strategy,
-      earlier: this.#ledger.earlier(identity),
-      confirmation: confirmation && this.#records.get(confirmation.kind, confirmation.id),
+      earlier: identity && this.#ledger.earlier(identity),
+      stopped: identity && this.#ledger.stoppedRun(identity),
+      offered: offered.flatMap(({ kind, id }) => this.#records.get(kind, id) ?? []),
     };
   }
 
@@ -140,12 +145,8 @@ export class Tenant extends DurableObject<Env> {
     const profile = this.#profile.get();
     if (profile.suspended || profile.strategy !== strategy) return { kind: "settings_changed" };
     const admission = this.ctx.storage.transactionSync(() => this.#ledger.admit(intent));
-    if (admission.kind === "admitted") await this.#grew(admission.id);
+    if (admission.kind === "admitted" && !intent.resumes) await this.#grew(admission.id);
     return admission;
-  }
-
-  resume(id: string, round: number, openForMs: number): boolean {
-    return this.#ledger.resume(id, round, openForMs);
   }
 
   async settle(id: string, settlement: Settlement): Promise<void> {
@@ -194,15 +195,15 @@ export class Tenant extends DurableObject<Env> {
     return this.#exists ? this.#attempts.countByDay(since) : [];
   }
 
-  getRecord(kind: string, id: string): StoredRecord | undefined {
+  getRecord(kind: RecordKind, id: string): StoredRecord | undefined {
     return this.#exists ? this.#records.get(kind, id) : undefined;
   }
 
-  listRecords(kind: string, withSealed = true): StoredRecord[] {
+  listRecords(kind: RecordKind, withSealed = true): StoredRecord[] {
     return this.#exists ? this.#records.list(kind, withSealed) : [];
   }
 
-  takeRecord(kind: string, id: string): StoredRecord | undefined {
+  takeRecord(kind: RecordKind, id: string): StoredRecord | undefined {
     return this.#exists ? this.#records.take(kind, id) : undefined;
   }
 

@@ -6,12 +6,14 @@ import { FORM, isJson, JSON_TYPE, OCTETS } from "../../../lib/media-types.ts";
 import { type Encode, formEncode, textOf, wellFormed } from "./encoding.ts";
 import { concreteType, readUpload } from "./file.ts";
 import { encodeMultipart, type Part } from "./multipart.ts";
-import { refuseDisguisedFields, refuseTakenNames } from "./names.ts";
+import { refuseTakenNames } from "./names.ts";
 import { joinPairs, membersOf, type Pair, type Styled, spreads, toPairs } from "./styles.ts";
 
 export interface EncodedBody {
   contentType: string;
   content: string | Uint8Array;
+  /** What it says, less what a server ignores: the order of its fields, and a multipart boundary. */
+  meaning: Json;
 }
 
 type Encoding = NonNullable<HttpBody["fields"]>[string];
@@ -25,25 +27,38 @@ export function encodeBody(body: HttpBody, value: Json): EncodedBody {
   const declared = concreteType(body.mediaType);
   switch (body.kind) {
     case "json":
-      return { contentType: declared ?? JSON_TYPE, content: JSON.stringify(value) };
+      return { contentType: declared ?? JSON_TYPE, content: JSON.stringify(value), meaning: value };
     case "text":
-      return { contentType: declared ?? "text/plain", content: wellFormed(textOf(value)) };
+      return { contentType: declared ?? "text/plain", content: wellFormed(textOf(value)), meaning: textOf(value) };
     case "binary": {
       const { bytes, contentType } = readUpload("body", value);
-      return { contentType: contentType ?? declared ?? OCTETS, content: bytes };
+      return {
+        contentType: contentType ?? declared ?? OCTETS,
+        content: bytes,
+        meaning: Buffer.from(bytes).toString("base64"),
+      };
     }
     case "form": {
       const pairs = fieldsOf(body, value).flatMap((field) => pairsOf(field, formEncode));
-      return { contentType: declared ?? FORM, content: joinPairs(pairs, formEncode) };
+      return { contentType: declared ?? FORM, content: joinPairs(pairs, formEncode), meaning: inNameOrder(pairs) };
     }
     case "multipart": {
-      const { boundary, bytes } = encodeMultipart(fieldsOf(body, value).flatMap(partsOf));
+      const parts = fieldsOf(body, value).flatMap(partsOf);
+      const { boundary, bytes } = encodeMultipart(parts);
       return {
         contentType: `${declared?.split(";")[0] ?? "multipart/form-data"}; boundary=${boundary}`,
         content: bytes,
+        meaning: inNameOrder(
+          parts.map((part) => [part.name, { ...part, bytes: Buffer.from(part.bytes).toString("base64") }]),
+        ),
       };
     }
   }
+}
+
+/** The sort is stable, so the values of one name keep their order, which does matter. */
+export function inNameOrder(pairs: [name: string, value: Json][]): Json {
+  return pairs.toSorted(([a], [b]) => (a < b ? -1 : Number(a > b)));
 }
 
 function fieldsOf({ fields = {} }: HttpBody, value: Json): Field[] {
@@ -52,7 +67,6 @@ function fieldsOf({ fields = {} }: HttpBody, value: Json): Field[] {
   const names = Object.keys(value);
   const unlisted = names.filter((name) => !Object.hasOwn(fields, name));
   refuseTakenNames("body", unlisted, []);
-  refuseDisguisedFields(names);
   return membersOf(value).map(([name, member]) => {
     const field = { ...(Object.hasOwn(fields, name) && fields[name]), name, value: member };
     const styled = styleOf(field);
@@ -64,7 +78,7 @@ function fieldsOf({ fields = {} }: HttpBody, value: Json): Field[] {
   });
 }
 
-function styleOf({ name, style, explode }: Field): Styled | undefined {
+export function styleOf({ name, style, explode }: Field): Styled | undefined {
   if (style === undefined && explode === undefined) return undefined;
   return { name, style: style ?? "form", explode: explode ?? style === "form" };
 }

@@ -1,10 +1,12 @@
 import { InvalidArguments } from "../../../core/refusal.ts";
 import type { Json } from "../../../lib/json.ts";
+import { plainDigits } from "../../../lib/numbers.ts";
 
 export type Encode = (text: string) => string;
 
-/** A string as it is, and anything else as JSON, which keeps every digit of an exact number. */
+/** A string as it is, a number as plain digits, and anything else as JSON. */
 export function textOf(value: Json): string {
+  if (typeof value === "number") return plainDigits(JSON.stringify(value));
   return typeof value === "string" ? value : JSON.stringify(value);
 }
 

@@ -1,9 +1,10 @@
 import type { HttpBody, HttpOperation, HttpParameter } from "../../../core/catalog.ts";
 import type { RequestPlan } from "../../../core/config/code.ts";
+import { keyParts } from "../../../lib/fields.ts";
 import { isObject, type Json, type JsonObject } from "../../../lib/json.ts";
 import { FORM, JSON_TYPE } from "../../../lib/media-types.ts";
 import { valueAt, withValueAt } from "../../../lib/paths.ts";
-import { encodeBody } from "./body.ts";
+import { encodeBody, inNameOrder } from "./body.ts";
 import { asciiJson, encodeUnlessReserved, formEncode, headerValue, percentEncode, textOf } from "./encoding.ts";
 import { refuseTakenNames } from "./names.ts";
 import { fillPath } from "./path.ts";
@@ -22,6 +23,8 @@ export interface HttpRequest {
   /** By lower-case name. */
   headers: Record<string, string>;
   body?: string | Uint8Array;
+  /** The body in a form that is the same whenever a server would read it the same. */
+  meaning?: Json;
 }
 
 interface Given extends HttpParameter {
@@ -71,6 +74,14 @@ export function buildPlannedRequest(plan: RequestPlan, routes: RouteTable): Http
   );
 }
 
+/** What makes two requests the same request. `fixed` names the headers that the operator's own replace. */
+export function identityOf({ method, path, query, headers, meaning }: HttpRequest, fixed: string[]): Json {
+  const pairs = query.split("&").map((pair): [string, Json] => [pair.split("=")[0] ?? "", pair]);
+  const ignored = ["accept", "content-type", ...fixed.map((name) => name.toLowerCase())];
+  const chosen = Object.entries(headers).filter(([name]) => !ignored.includes(name));
+  return { method, path, query: inNameOrder(pairs), headers: Object.fromEntries(chosen), body: meaning };
+}
+
 function applyMoves(args: JsonObject, moves: [string, string[]][]): JsonObject {
   const unmoved = Object.entries(args).filter(([name]) => !moves.some(([moved]) => moved === name));
   return moves.reduce((placed: JsonObject, [name, keys]) => {
@@ -107,6 +118,14 @@ function refuseOverrides(parameter: Sent, all: Given[], fixedQuery = ""): void {
   const others = all.filter((other) => other !== parameter).map((other) => other.name);
   const keys = membersOf(value).map(([key]) => (spread ? key : `${name}[${key}]`));
   refuseTakenNames(label, keys, [...others, ...new URLSearchParams(fixedQuery).keys()]);
+  if (!spread) return;
+  // Once spread, a key such as `budget[daily]` writes into the parameter `budget`.
+  const nesting = all.filter((other) => other !== parameter && other.style === "deepObject").map((other) => other.name);
+  refuseTakenNames(
+    label,
+    keys.map((key) => keyParts(key)[0] ?? key),
+    nesting,
+  );
 }
 
 function buildHeaders(headers: Given[], cookies: Given[]): Record<string, string> {
@@ -133,6 +152,6 @@ function withBody(request: HttpRequest, body: HttpBody, given: Json | undefined)
   const empty = body.kind === "text" || body.kind === "binary" ? "" : {};
   const value = given === undefined && body.required ? empty : given;
   if (value === undefined) return request;
-  const { contentType, content } = encodeBody(body, value);
-  return { ...request, headers: { ...request.headers, "content-type": contentType }, body: content };
+  const { contentType, content, meaning } = encodeBody(body, value);
+  return { ...request, headers: { ...request.headers, "content-type": contentType }, body: content, meaning };
 }

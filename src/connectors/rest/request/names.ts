@@ -21,17 +21,6 @@ export function refuseTakenNames(label: string, keys: string[], taken: string[])
   }
 }
 
-/** In a form, a field named `owner[id]` writes into the field `owner`, after the guards have looked at that. */
-export function refuseDisguisedFields(names: string[]): void {
-  const present = new Set(names);
-  for (const name of names) {
-    const base = name.replace(/[[\0].*/s, "").trim();
-    if (base !== name && present.has(base)) {
-      throw new InvalidArguments(`body has a second field that a server would read as ${base}. Give it once.`);
-    }
-  }
-}
-
 /** `page[]` and `Page` are both `page` to some server. `page[size]` is a name of its own. */
 function stem(name: string): string {
   return foldName(name.replace(/\[\d*\]$/, "").replace(/[\s.]/g, ""));

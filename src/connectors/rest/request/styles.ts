@@ -1,4 +1,5 @@
 import type { ParameterStyle } from "../../../core/catalog.ts";
+import { InvalidArguments } from "../../../core/refusal.ts";
 import { isObject, type Json, type JsonObject } from "../../../lib/json.ts";
 import { type Encode, textOf } from "./encoding.ts";
 
@@ -35,6 +36,9 @@ export function toPairs(styled: Styled, value: Json, encode: Encode): Pair[] {
   if (!Array.isArray(value) && !isObject(value)) return [[name, encode(textOf(value))]];
   const members = membersOf(value);
   if (style === "deepObject") {
+    // A bracket in a key would close ours, and the rest of the key would name a field that no guard has seen.
+    if (members.some(([key]) => /[[\]]/.test(key)))
+      throw new InvalidArguments(`A key inside ${name} cannot hold a bracket. Nest an object or a list there instead.`);
     return members.flatMap(([key, member]) => toPairs({ ...styled, name: `${name}[${key}]` }, member, encode));
   }
   if (!explode) return members.length === 0 ? [] : [[name, pieces(value, encode).join(delimiter(style, encode))]];

@@ -8,7 +8,15 @@ const MENUS = {
   show: ["Show", { "": "All attempts", actions: "Actions only" }],
   status: [
     "Outcome",
-    { "": "Any", ok: "Done", pending: "Pending", refused: "Refused", failed: "Failed", unknown: "Unknown" },
+    {
+      "": "Any",
+      ok: "Done",
+      pending: "Pending",
+      partial: "Partly done",
+      refused: "Refused",
+      failed: "Failed",
+      unknown: "Unknown",
+    },
   ],
   period: ["When", { "": "Any time", hour: "Last hour", day: "Last 24 hours", week: "Last 7 days" }],
 } as const;

@@ -5,6 +5,7 @@ import { badge } from "../../ui/parts.ts";
 const BADGES: Record<HistoryItem["status"], Html> = {
   ok: badge("good", "Done"),
   pending: badge("plain", "Pending"),
+  partial: badge("bad", "Partly done"),
   refused: badge("warn", "Refused"),
   failed: badge("bad", "Failed"),
   unknown: badge("bad", "Unknown"),

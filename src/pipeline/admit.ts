@@ -1,0 +1,57 @@
+import type { OpenIntent } from "../core/outcome.ts";
+import { Refusal } from "../core/refusal.ts";
+import { SECOND } from "../lib/time.ts";
+import { tenantOf } from "../state/tenant-stub.ts";
+import { storedEntry } from "./entry.ts";
+import type { Case, Held, Terms } from "./guards/guard.ts";
+import { overQuota } from "./guards/totals.ts";
+
+/** How long after its timeout an intent may still settle before it counts as unknown. */
+const GRACE = 5 * SECOND;
+
+/** The tenant's settings are no longer those that the call was judged by. */
+export type Stale = "stale";
+
+/** A call that is on record, and may be sent. */
+export interface Admitted extends OpenIntent {
+  /** It changes something. A read or a task's answer is admitted only to spend a confirmation or use a total. */
+  isWrite: boolean;
+  /** The sealed undo that an earlier request of this intent captured. */
+  reversal?: string;
+}
+
+/** Puts the call on record. One transaction looks again for a repeat, reserves its totals and spends its confirmation. */
+export async function admit({ call, identity, tenant }: Case, terms: Terms): Promise<Admitted | Held | Stale> {
+  const { scope, tool, prepared, undoes } = call;
+  const { resumes, claim, spend, confirmedBy } = terms;
+  if (scope.client?.signal.aborted)
+    throw new Refusal("unavailable", "The client cancelled the call before it was sent.");
+  const intent = {
+    identity,
+    tool: tool.name,
+    entry: storedEntry(call),
+    openForMs: prepared.timeoutMs + GRACE,
+    counted: identity !== undefined && !identity.resumable,
+    resumes,
+    claim,
+    spend,
+    undoes,
+  };
+  const admission = await tenantOf(scope).admit(intent, tenant.strategy);
+  switch (admission.kind) {
+    case "admitted": {
+      const { id, round, reversal } = admission;
+      return { id, round, reversal, confirmedBy, isWrite: identity !== undefined };
+    }
+    case "settings_changed":
+      return "stale";
+    case "over_quota":
+      throw overQuota(admission.quota);
+    case "confirmation_spent":
+      throw new Refusal("confirmation_required", "That confirmation has just been used. Call again without it.");
+    case "already_undone":
+      throw new Refusal("conflict", `${undoes} has already been undone, or is being undone now.`);
+    default:
+      return { earlier: admission };
+  }
+}

@@ -1,0 +1,100 @@
+import { inputRequired } from "@modelcontextprotocol/server";
+import type { Outcome } from "../../core/outcome.ts";
+import { Refusal } from "../../core/refusal.ts";
+import type { Client } from "../../core/scope.ts";
+import { byteLength } from "../../lib/bytes.ts";
+import { randomHex, sha256 } from "../../lib/crypto.ts";
+import { cutJson } from "../../lib/results/cut.ts";
+import { MINUTE } from "../../lib/time.ts";
+import { type ApprovalRequest, approvals, confirmations } from "../../state/confirmations.ts";
+import { digestOf } from "../identity.ts";
+import { confirmSetting } from "../needs-confirmation.ts";
+import { describeRequest, PREVIEW_BYTES, previewText } from "../preview.ts";
+import type { Call } from "../types.ts";
+import { QUESTION } from "./accept.ts";
+
+const TOKEN_LIFE = 5 * MINUTE;
+const APPROVAL_LIFE = 60 * MINUTE;
+const MOST_APPROVALS = 100;
+const LARGEST_APPROVAL = 1_000_000;
+
+/** Asks in the client where it can. Otherwise this throws a `Refusal` with a token, or with the console's link. */
+export async function ask(call: Call): Promise<Outcome> {
+  const { by } = confirmSetting(call.tool);
+  const request = await describeRequest(call);
+  // A person is asked in the client only when the client can show them the whole request.
+  const fits = by === "caller" || cutJson(request.arguments, PREVIEW_BYTES).cut === undefined;
+  if (canElicit(call.scope.client) && fits) return elicit(call, request, await issue(call, true));
+  throw by === "person" ? await awaitApproval(call, request) : tokenRefusal(call, request, await issue(call, false));
+}
+
+/** What `context.preview` gives a connector's code. */
+export async function preview(call: Call): Promise<Outcome> {
+  const { detail } = await describeRequest(call);
+  const token = confirmSetting(call.tool).by === "caller" ? await issue(call, false) : undefined;
+  return { status: "ok", data: { token, expiresAt: new Date(Date.now() + TOKEN_LIFE).toISOString(), detail } };
+}
+
+async function issue(call: Call, person: boolean): Promise<string> {
+  const token = `cf_${randomHex(12)}`;
+  const { reads } = call.consent;
+  await confirmations.put(call.scope, await sha256(token), {
+    meta: { fingerprint: await digestOf(call), person, reads: reads.size > 0 ? [...reads] : undefined },
+    expiresAt: Date.now() + TOKEN_LIFE,
+  });
+  return token;
+}
+
+/** An empty `elicitation` capability means forms, as it did before there were two modes. */
+function canElicit(client: Client | undefined): boolean {
+  const elicitation = client?.capabilities.elicitation;
+  return elicitation !== undefined && (elicitation.form !== undefined || elicitation.url === undefined);
+}
+
+function elicit({ scope, tool }: Call, request: ApprovalRequest, token: string): Outcome {
+  const question = inputRequired.elicit({
+    message: `Allow ${tool.name}?${tool.effect === "destructive" ? " It is destructive." : ""}\n${previewText(request)}`,
+    requestedSchema: { type: "object", properties: { confirm: { type: "boolean", title: "Allow", default: true } } },
+  });
+  // A rule may have been added between two rounds. The answers that the upstream is waiting for are kept meanwhile.
+  const round = scope.client?.round;
+  const held = round && round.state.confirmation === undefined ? { responses: round.responses } : {};
+  const state = { ...round?.state, ...held, confirmation: token };
+  return { status: "input_required", requests: { [QUESTION]: question }, state };
+}
+
+function tokenRefusal({ tool, consent, via }: Call, request: ApprovalRequest, token: string): Refusal {
+  const argument = (via === "task" ? undefined : tool.connector.config.confirmAlias) ?? "_confirm";
+  const isStale = consent.token !== undefined && !consent.isUsed;
+  const stale = isStale ? " The token given has expired, been used, or was for other arguments." : "";
+  return new Refusal(
+    "confirmation_required",
+    `${tool.name} needs confirmation.${stale}\n${previewText(request)}\nShow this to the user. If they agree, repeat the same call within five minutes, adding "${argument}": "${token}".`,
+    { confirm: token },
+  );
+}
+
+async function awaitApproval(call: Call, request: ApprovalRequest): Promise<Refusal> {
+  const { scope, tool } = call;
+  const needs = `${tool.name} needs a person's approval`;
+  if (scope.caller.kind === "anonymous")
+    return new Refusal("credential_required", `${needs}, which cannot be given without a key.`);
+  if (byteLength(JSON.stringify(request)) > LARGEST_APPROVAL)
+    return new Refusal("policy", `${needs}, and is too large to show them.`);
+  const digest = await digestOf(call);
+  const record = {
+    meta: { state: "waiting" as const, tool: tool.name, askedAt: Date.now() },
+    secret: request,
+    expiresAt: Date.now() + APPROVAL_LIFE,
+  };
+  const stored = await approvals.put(scope, digest, record, { ifVersion: null, capacity: MOST_APPROVALS });
+  if (!stored && !(await approvals.get(scope, digest))) {
+    return new Refusal("rate_limited", `${needs}, and ${MOST_APPROVALS} requests are already waiting for one.`, {
+      retryAfter: 300,
+    });
+  }
+  return new Refusal(
+    "confirmation_required",
+    `${needs}, and no token can stand in for it.\n${previewText(request)}\nAsk the user to approve it at ${scope.origin}/console/approvals/${digest} and then repeat exactly the same call.`,
+  );
+}

@@ -1,0 +1,41 @@
+// Every guard, in the order that it runs. A call passes all of them, whichever way it arrived, before it is admitted.
+
+import { confirmation } from "./confirmation.ts";
+import type { CallerGuard, RequestGuard } from "./guard.ts";
+import { masks } from "./masks.ts";
+import { rate } from "./rate.ts";
+import { repeat } from "./repeat.ts";
+import { rules } from "./rules.ts";
+import { selectors } from "./selectors.ts";
+import { spelling } from "./spelling.ts";
+import { staleRules } from "./stale-rules.ts";
+import { suspension } from "./suspension.ts";
+import { totals } from "./totals.ts";
+
+/** These need no arguments, and run first, so that a caller who may not use a tool learns nothing of it. */
+export const CALLER_GUARDS: Record<string, CallerGuard> = {
+  /** The operator has not suspended the tenant. */
+  suspension,
+  /** The tenant has calls left this minute. */
+  rate,
+  /** This connection has the tool, and may write if it is a write. */
+  selectors,
+};
+
+/** These judge the request exactly as it would be sent. */
+export const REQUEST_GUARDS: Record<string, RequestGuard> = {
+  /** A write holds no masked value, which would overwrite the secret that it stands for. */
+  masks,
+  /** The same write has not been sent already. A repeat gets the first result, so no later guard counts it again. */
+  repeat,
+  /** Every rule still names a tool and an argument that exist. */
+  staleRules,
+  /** No rule of the operator's or the tenant's refuses it. */
+  rules,
+  /** No field is given twice under two spellings, which would leave the upstream to choose. */
+  spelling,
+  /** It fits in the hour's writes and the day's totals. Admission reserves its share. */
+  totals,
+  /** Whoever must agree to it has. This is last, so that nobody is asked about a call that would be refused. */
+  confirmation,
+};

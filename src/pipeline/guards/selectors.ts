@@ -1,0 +1,13 @@
+import { Refusal } from "../../core/refusal.ts";
+import { forbiddenBecause, hiddenBecause } from "../selectors.ts";
+import type { CallerGuard } from "./guard.ts";
+
+/**
+ * A step or a task belongs to a tool that the caller chose, so it need not be among the chosen itself. A lookup's
+ * data goes to a guard or a hook and not to the caller, so selectors do not apply to it.
+ */
+export const selectors: CallerGuard = ({ scope, tool, via }) => {
+  if (via === "lookup") return;
+  const reason = (via === "step" || via === "task" ? forbiddenBecause : hiddenBecause)(scope, tool);
+  if (reason) throw new Refusal("policy", `${tool.name} is not available: ${reason}.`);
+};

@@ -1,0 +1,35 @@
+import { forwardedTo } from "../connectors/headers.ts";
+import { sha256 } from "../lib/crypto.ts";
+import { canonicalJson, type Json } from "../lib/json.ts";
+import type { Identity } from "../state/tenant/ledger.ts";
+import type { Call } from "./types.ts";
+
+/** A write is the request as sent, so two calls whose arguments or tools differ can still be one write. */
+export async function identify(call: Call): Promise<Identity> {
+  const { scope, tool, prepared, controls, step, undoes, asGiven } = call;
+  const key = step ? step.key : controls.idempotencyKey;
+  const [byRequest, byArguments, keyHash] = await Promise.all([
+    prepared.request === undefined ? asGiven && digestOf(call) : hash(call, [prepared.request]),
+    hash(call, [tool.localName, prepared.plan ?? asGiven ?? call.args]),
+    key === undefined ? undefined : sha256(`${scope.caller.tenant}\n${key}`),
+  ]);
+  return {
+    fingerprint: byRequest ?? byArguments,
+    formerly: byRequest === undefined ? undefined : byArguments,
+    key: keyHash,
+    onPurpose: step ? step.onPurpose : key !== undefined,
+    // An undo happens at most once by a rule of its own.
+    repeatable: tool.rules.repeatable === true || step?.repeatable === true || undoes !== undefined,
+    resumable: tool.code?.run !== undefined,
+  };
+}
+
+/** What a confirmation or an approval is for: one tool, and exactly these arguments and forwarded headers. */
+export function digestOf(call: Call): Promise<string> {
+  return hash(call, [call.tool.localName, call.prepared.plan ?? call.args]);
+}
+
+function hash({ scope, tool: { connector } }: Call, parts: Json[]): Promise<string> {
+  const all = [connector.id, ...parts, forwardedTo(connector.config, scope)];
+  return sha256(`${scope.caller.tenant}\n${canonicalJson(all)}`);
+}

@@ -1,0 +1,35 @@
+import { credentialFor } from "../connectors/credential.ts";
+import { canonicalArguments, splitControls } from "./arguments.ts";
+import { lookupContext } from "./context.ts";
+import type { Described } from "./entry.ts";
+import { CallRedaction } from "./redaction.ts";
+import { prepareRun } from "./runs/run.ts";
+import type { Call, CallRequest, Consent, OpenedRequest, Reenter } from "./types.ts";
+
+/** Works out exactly what a call would send. Throws a `Refusal` when it cannot. */
+export async function prepareCall(request: CallRequest, reenter: Reenter): Promise<Call> {
+  const { scope, tool, steers } = request;
+  const [given, controls] = splitControls(request);
+  const consent = request.consent ?? consentOf(request, controls.confirm);
+  const opened: OpenedRequest = { ...request, controls, consent, reenter };
+  // A task's arguments were made canonical when it was started.
+  const canonical = steers ? { args: given, doubled: [] } : await canonicalArguments(request, given);
+  const { args } = canonical;
+  const draft = { scope, tool, args, context: () => lookupContext(opened, args), ...controls };
+  const run = tool.code?.run;
+  const prepared = steers?.prepared ?? (run ? prepareRun(opened, args, run) : await tool.connector.prepare(draft));
+  const judged = prepared.guarded ?? args;
+  const redaction = new CallRedaction({ scope, tool, args: judged, isValid: true, secrets: prepared.secrets });
+  return { ...opened, ...canonical, judged, prepared, redaction };
+}
+
+export function consentOf({ scope }: Pick<CallRequest, "scope">, token: string | undefined): Consent {
+  return { token: scope.client?.round?.state.confirmation ?? token, isUsed: false, reads: new Set() };
+}
+
+/** A call that was refused early has not met its credential, which may still have been pasted into its arguments. */
+export async function unprepared(request: CallRequest): Promise<Described> {
+  const { scope, tool, arguments: args } = request;
+  const credential = await credentialFor(scope, tool.connector, { query: "key" }).catch(() => undefined);
+  return { ...request, redaction: new CallRedaction({ scope, tool, args, secrets: credential?.secrets }) };
+}

@@ -1,0 +1,129 @@
+import type { Cleared } from "../../core/clearance.ts";
+import type { Tool } from "../../core/connector.ts";
+import { logFault } from "../../core/log.ts";
+import { isDone, isFailed, type Outcome, withNotes } from "../../core/outcome.ts";
+import { Refusal } from "../../core/refusal.ts";
+import type { Scope } from "../../core/scope.ts";
+import { type JsonObject, parseJson } from "../../lib/json.ts";
+import { alone } from "../context.ts";
+import type { OpenedRequest, StepIdentity } from "../types.ts";
+import type { RunLog, Step } from "./log.ts";
+
+/** Takes the steps of a run that writes. One that an earlier request took gets its logged result, and is not sent. */
+export class Steps {
+  readonly #call: OpenedRequest;
+  readonly #run: string;
+  readonly #cleared: Cleared;
+  readonly #log: RunLog;
+  readonly #inFlight = new Map<Step, Promise<Outcome>>();
+  /** The writes whose results came from an earlier call. */
+  readonly #notSent: string[] = [];
+  #isClosed = false;
+
+  constructor(call: OpenedRequest, run: string, cleared: Cleared, log: RunLog) {
+    this.#call = call;
+    this.#run = run;
+    this.#cleared = cleared;
+    this.#log = log;
+  }
+
+  async take(tool: Tool, args: JsonObject): Promise<Outcome> {
+    const step = await this.#log.stepFor(tool.name, args, tool.effect !== "read");
+    if (this.#isClosed) throw new Refusal("unavailable", `${this.#call.tool.name} has already ended.`);
+    if (step.outcome && step.wrote) this.#notSent.push(step.tool);
+    if (step.outcome) return copyOf(step.outcome);
+    if (this.#inFlight.size > 0) for (const each of [step, ...this.#inFlight.keys()]) each.overlapped = true;
+    const sending = this.#send(step, tool, step.args ?? args);
+    this.#inFlight.set(step, sending);
+    return sending.finally(() => this.#inFlight.delete(step));
+  }
+
+  /** The run's outcome, once every step has ended. One that has written something is never a plain failure. */
+  async close(outcome: Outcome): Promise<Outcome> {
+    this.#isClosed = true;
+    await Promise.allSettled(this.#inFlight.values());
+    const written = this.#log.steps.filter(({ wrote }) => wrote !== undefined);
+    const isOver = isDone(outcome) || (written.length === 0 && outcome.status !== "input_required");
+    // The log that was stored before the last write is enough to go on from, so a failure here changes no outcome.
+    await (isOver ? this.#log.discard() : this.#log.save()).catch((error: unknown) =>
+      logFault("run", error, this.#call.scope.requestId),
+    );
+    const earlier = `These steps were not sent again, and their earlier results were used: ${this.#notSent.join(", ")}.`;
+    if (isDone(outcome)) return withNotes(outcome, this.#notSent.length > 0 ? earlier : undefined);
+    return isOver || outcome.status === "input_required" ? outcome : stoppedPartWay(outcome, written);
+  }
+
+  async #send(step: Step, tool: Tool, args: JsonObject): Promise<Outcome> {
+    const { scope, consent, reenter } = this.#call;
+    const request = { tool, arguments: args, via: "step", consent, confirmedBy: this.#cleared.confirmedBy } as const;
+    if (step.number === undefined) {
+      const outcome = await reenter({ ...request, scope: alone(scope) });
+      step.outcome = copyOf(outcome);
+      return outcome;
+    }
+    for (const each of this.#log.steps) if (each.outcome && !isDone(each.outcome)) each.wasHandled = true;
+    const before = step.wrote;
+    step.wrote ??= "maybe";
+    await this.#log.save().catch((error: unknown) => {
+      step.wrote = before;
+      logFault("run", error, scope.requestId);
+      throw new Refusal("unavailable", `The step ${tool.name} could not be recorded, so it was not sent.`);
+    });
+    const outcome = await reenter({ ...request, scope: stepScope(scope, tool), step: this.#identityOf(step) });
+    if (isDone(outcome) && outcome.repeat) this.#notSent.push(step.tool);
+    const isSure = isDone(outcome) || outcome.status === "partial";
+    step.wrote = isSure ? "surely" : outcome.status === "unknown" ? (before ?? "maybe") : before;
+    step.outcome = copyOf(outcome);
+    return outcome;
+  }
+
+  #identityOf(step: Step): StepIdentity {
+    const { tool, controls, step: outer } = this.#call;
+    // Code that makes the same write twice means it.
+    const hasTwin = this.#log.steps.some(
+      (each) => each !== step && each.tool === step.tool && each.digest === step.digest,
+    );
+    return {
+      key: `${this.#run}:${step.number}`,
+      onPurpose: this.#cleared.resumed?.onPurpose ?? outer?.onPurpose ?? controls.idempotencyKey !== undefined,
+      repeatable: hasTwin || tool.rules.repeatable === true || outer?.repeatable === true,
+    };
+  }
+}
+
+function stoppedPartWay(stop: Outcome, written: Step[]): Outcome {
+  const names = (wrote: Step["wrote"]): string =>
+    written.flatMap((step) => (step.wrote === wrote ? step.tool : [])).join(", ");
+  const [sent, doubtful] = [names("surely"), names("maybe")];
+  const note = [
+    "The tool stopped part way.",
+    sent && `These of its steps had already been sent: ${sent}.`,
+    doubtful && `These may have happened: ${doubtful}.`,
+    sent && "Repeating the same call goes on from there, and does not send again what succeeded.",
+  ]
+    .filter(Boolean)
+    .join(" ");
+  const status = sent ? "partial" : "unknown";
+  if (isFailed(stop)) return withNotes({ ...stop, status, repeat: undefined }, note);
+  if (stop.status !== "refused") return { status, cause: "tool", text: note };
+  const { message, code, confirm, retryAfter, notes = [] } = stop;
+  const text = `A step was refused: ${message}`;
+  return { status, cause: "tool", text, code, confirm, retryAfter, notes: [...notes, note] };
+}
+
+/** The run's code may change what it is given, and the log must keep what the step really gave. */
+function copyOf(outcome: Outcome): Outcome {
+  return parseJson(JSON.stringify(outcome)) as unknown as Outcome;
+}
+
+/**
+ * A step may use the client's answer to a confirmation, but the open intent is its run's, and nobody can cancel it.
+ * A round holds one intent, so a step that is itself a run asks with a token.
+ */
+function stepScope(scope: Scope, tool: Tool): Scope {
+  const { client } = scope;
+  const { signal } = new AbortController();
+  if (tool.code?.run) return alone(scope, signal);
+  const round = client?.round && { ...client.round, state: { confirmation: client.round.state.confirmation } };
+  return { ...scope, client: client && { ...client, round, signal } };
+}

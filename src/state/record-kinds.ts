@@ -1,0 +1,41 @@
+/** Every kind of record that a tenant keeps. The names are stored and sealed in, so none can ever change. */
+export type RecordKind =
+  // A key that we issued, by the start of its hash.
+  | "key"
+  // What an owner allowed an OAuth client.
+  | "grant"
+  // An owner's session in the console.
+  | "console_session"
+  // The vault: an upstream's key or tokens, by connector.
+  | "credential"
+  // A `_confirm` token, by its hash.
+  | "confirmation"
+  // A request that waits for a person in the console.
+  | "approval"
+  // The secrets that a write's reply held and the model did not get.
+  | "reveal"
+  // The steps of a run that has not finished, by the run's id.
+  | "run"
+  // A further `_idempotency_key` under which a run was resumed, by its hash. Its `meta` is the run's id.
+  | "run_key"
+  // A remote server's task whose end the tenant has not been told of.
+  | "task"
+  // The redacted result of a task that has ended.
+  | "task_end"
+  // A value that a connector's `serve` keeps.
+  | "store"
+  // Our session at an older remote server.
+  | "upstream_session"
+  // When a remote server last said that one of its lists had changed.
+  | "upstream_change"
+  // The tool names that a remote server has had to leave to another connector.
+  | "yielded_names"
+  // Our registration as a client at a remote server's authorization server.
+  | "oauth_client"
+  // A sign-in to a remote server that has been begun, by the hash of its `state`.
+  | "oauth_sign_in"
+  // The scope that the next sign-in to a remote server must add.
+  | "oauth_scope";
+
+/** A snapshot holds these whole, so that authenticating a read needs no object call. */
+export const SNAPSHOT_KINDS: RecordKind[] = ["key", "grant", "credential"];
