@@ -1,4 +1,14 @@
 import { defineConfig } from "vitest/config";
+import { workerdPool } from "./test/state/workerd/pool.ts";
+
+const OFFLINE = {
+  CLOUDFLARE_CF_FETCH_ENABLED: "false",
+  WRANGLER_SEND_METRICS: "false",
+  WRANGLER_SEND_ERROR_REPORTS: "false",
+  WRANGLER_HIDE_BANNER: "true",
+};
+// The workerd pool starts Miniflare in this process, which `test.env` does not reach.
+Object.assign(process.env, OFFLINE);
 
 const project = (name: string, include: string[], more: object = {}) => ({
   extends: true as const,
@@ -10,15 +20,24 @@ export default defineConfig({
     testTimeout: 60_000,
     hookTimeout: 120_000,
     maxWorkers: 3,
-    env: {
-      CLOUDFLARE_CF_FETCH_ENABLED: "false",
-      WRANGLER_SEND_METRICS: "false",
-      WRANGLER_SEND_ERROR_REPORTS: "false",
-      WRANGLER_HIDE_BANNER: "true",
-    },
+    env: OFFLINE,
     projects: [
       // Each file starts a Worker of its own, so files can share a process, and with it the cost of loading Miniflare.
-      project("default", ["test/**/*.test.ts"], { exclude: ["test/e2e/**", "test/faults/**"], isolate: false }),
+      project("default", ["test/**/*.test.ts"], {
+        exclude: ["test/e2e/**", "test/faults/**", "test/state/workerd/**"],
+        isolate: false,
+      }),
+      // These run inside workerd, one file after another in one runtime, so that the Worker is loaded once.
+      {
+        ...project("workerd", ["test/state/workerd/*.test.ts"], {
+          globalSetup: "test/state/workerd/global-setup.ts",
+          expect: { poll: { timeout: 10_000, interval: 10 } },
+          isolate: false,
+          maxWorkers: 1,
+          sequence: { groupOrder: 1 },
+        }),
+        plugins: [workerdPool()],
+      },
       // These need other programs or other people's files, which .ci/run provides.
       project("e2e", ["test/e2e/**/*.test.ts"]),
       project("faults", ["test/faults/**/*.test.ts"]),

@@ -118,19 +118,7 @@ describe("a session", () => {
     expect((await client.request("ping")).status).toBe(200);
   });
 
-  test("ends on DELETE, which closes its GET stream", async () => {
-    const client = await session();
-    const stream = await fetch(`${shop.worker.url}/mcp`, { headers: client.headers });
-    expect([stream.status, stream.headers.get("content-type")]).toEqual([200, "text/event-stream"]);
-    // Eviction waits for open requests, so this also shows that the stream is held by neither object.
-    await shop.worker.evict("Session");
-    await shop.worker.evict("Tenant");
-    expect((await fetch(`${shop.worker.url}/mcp`, { method: "DELETE", headers: client.headers })).status).toBe(200);
-    await stream.text();
-    expect((await client.request("ping")).status).toBe(404);
-  });
-
-  test("survives eviction and restart with the client's capabilities, and stores no key", async () => {
+  test("survives a restart with the client's capabilities, and stores no key", async () => {
     const client = await session({ capabilities: { elicitation: {} } });
     const asksTheUser = async () => {
       const response = await client.send("tools/call", { name: "delete_campaign", arguments: { id: "1" } });
@@ -142,8 +130,6 @@ describe("a session", () => {
       await client.post({ method: "notifications/cancelled", params: { requestId: client.lastId } });
       return text.includes("elicitation/create");
     };
-    await shop.worker.evict("Session");
-    expect(await asksTheUser()).toBe(true);
     await shop.worker.restart();
     expect(await asksTheUser()).toBe(true);
     expect(await storedText(shop.worker)).not.toContain(client.key);

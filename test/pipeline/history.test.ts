@@ -8,11 +8,10 @@ const history = async (client: McpClient, args = {}) => (await client.call("tool
 
 describe("the history", () => {
   const shop = useShop((url) => ({
-    inspect: true,
     config: shopConfig(
       url,
       { failure: ({ data }: any) => (data?.ok === false ? { message: "No" } : undefined) },
-      { limits: { historyEntries: 10, historyDays: 30 } },
+      { limits: { historyEntries: 10 } },
     ),
   }));
 
@@ -74,37 +73,5 @@ describe("the history", () => {
     const { attempts } = await history(client, { attempts: true, limit: 200 });
     expect([attempts.filter(({ is_action }: any) => is_action).length, attempts.length]).toEqual([11, 21]);
     expect((await client.call("ping", keyed)).outcome.repeat).toBe(true);
-  });
-
-  test("cuts large arguments, and forgets what is past its retention", async () => {
-    const client = await connect(shop.worker);
-    await client.call("ping", { body: { text: "x".repeat(3_000_000) } });
-    const { actions } = await history(client);
-    expect([actions[0].arguments_cut, JSON.stringify(actions).length < 5000]).toEqual([true, true]);
-    await shop.worker.advance(31 * 24 * HOUR);
-    expect((await history(client)).actions).toEqual([]);
-    for (let n = 0; n < 9; n++) await client.call("ping", { wrong: n });
-    expect(await shop.worker.sql(client.key, "SELECT DISTINCT status FROM attempts")).toEqual([{ status: "refused" }]);
-  });
-});
-
-describe("with auditReads, and a short life for unused tenants", () => {
-  const shop = useShop((url) => ({
-    inspect: true,
-    config: shopConfig(url, {}, { auditReads: true, limits: { unusedTenantMs: 2000 } }),
-  }));
-
-  test("reads are attempts and not actions, and only a tenant that never made a successful call expires", async () => {
-    const [used, unused] = [await connect(shop.worker), await connect(shop.worker)];
-    await used.call("get_me");
-    await unused.call("get_campaign", { id: "missing" });
-    const tables = async ({ key }: McpClient) =>
-      (await shop.worker.sql(key, "SELECT name FROM sqlite_master WHERE name = 'attempts'")).length;
-    await expect.poll(() => tables(unused), { timeout: 20_000, interval: 200 }).toBe(0);
-    expect(await history(used, { attempts: true })).toMatchObject({
-      attempts: [{ tool: "get_me", status: "ok", is_action: false }],
-    });
-    await shop.worker.advance(5000);
-    expect((await unused.call("ping")).isError).toBe(false);
   });
 });

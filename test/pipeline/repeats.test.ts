@@ -4,7 +4,6 @@ import { connect, GENERATIONS } from "../support/mcp.ts";
 import { gate, shopConfig } from "../support/shop.ts";
 
 const shop = useShop((url) => ({
-  inspect: true,
   config: shopConfig(url, {
     idempotencyHeader: "Idempotency-Key",
     forwardHeaders: ["x-workspace"],
@@ -208,17 +207,6 @@ describe("after an unknown outcome", () => {
     ]);
     expect(shop.upstream.seen).toHaveLength(1);
   });
-});
-
-test("nothing is sent when the intent cannot be stored", async () => {
-  const client = await connect(shop.worker);
-  await client.call("get_me");
-  await shop.worker.sql(
-    client.key,
-    "CREATE TRIGGER full BEFORE INSERT ON attempts BEGIN SELECT RAISE(FAIL, 'disk full'); END",
-  );
-  expect((await client.call("refund_order", REFUND)).outcome).toEqual({ status: "refused", code: "unavailable" });
-  expect(shop.upstream.writes).toEqual([]);
 });
 
 describe("a code tool's steps", () => {

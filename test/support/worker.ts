@@ -5,7 +5,6 @@ import { build } from "esbuild";
 import { convertV4MiniflareOptions, Miniflare } from "miniflare";
 import { catalogModule, compile, loadConfig } from "../../src/compile/index.ts";
 import type { Config } from "../../src/index.ts";
-import { tenantOfKey } from "../../src/state/tenant-id.ts";
 import { SECRET, wranglerSetting } from "./workerd.ts";
 
 export const ROOT = resolve(import.meta.dirname, "../..");
@@ -20,8 +19,6 @@ export interface WorkerOptions {
   vars?: Record<string, string | undefined>;
   /** A folder of stored state to start from. */
   state?: string;
-  /** Allows `sql`. It is off by default because it wraps the objects' classes. */
-  inspect?: boolean;
 }
 
 export interface TestWorker {
@@ -31,10 +28,6 @@ export interface TestWorker {
   state: string;
   /** Moves the Worker's clock. Alarms and timers keep real time. */
   advance(ms: number): Promise<void>;
-  /** Drops every object of a class from memory. */
-  evict(className: "Session" | "Tenant" | "Directory"): Promise<void>;
-  /** Runs SQL in the tenant of an unverified key, to see or to damage what it stores. */
-  sql(key: string, query: string): Promise<any[]>;
   /** Starts a new process on the same port and state, with any of the options replaced. */
   restart(changes?: Partial<WorkerOptions>): Promise<void>;
   close(): Promise<void>;
@@ -78,19 +71,6 @@ export async function startWorker(initial: WorkerOptions): Promise<TestWorker> {
     logs,
     state,
     advance,
-    async evict(className) {
-      for (const id of await miniflare.listDurableObjectIds(className, "toolweir")) {
-        await miniflare
-          .unsafeEvictDurableObject("toolweir", className, { id, webSockets: "hibernate" })
-          .catch((error) => {
-            if (!/not (currently )?running/i.test(String(error))) throw error;
-          });
-      }
-    },
-    async sql(key, query) {
-      const name = await tenantOfKey(key);
-      return (await miniflare.unsafeGetDurableObjectStorage("toolweir", "Tenant", { name })).exec(query);
-    },
     async restart(changes = {}) {
       options = { ...options, ...changes };
       if (changes.config || changes.files) script = await bundle(dir, options);
@@ -133,13 +113,7 @@ export async function bundle(dir: string, { config, files }: WorkerOptions): Pro
   return outputFiles[0]!.text;
 }
 
-function launch(
-  script: string,
-  { vars, inspect }: WorkerOptions,
-  state: string,
-  logs: string[],
-  port: number,
-): Miniflare {
+function launch(script: string, { vars }: WorkerOptions, state: string, logs: string[], port: number): Miniflare {
   const bindings = Object.entries({ TOOLWEIR_SECRET: SECRET, TOOLWEIR_ADMIN_TOKEN: ADMIN_TOKEN, ...vars });
   return new Miniflare(
     convertV4MiniflareOptions({
@@ -158,7 +132,6 @@ function launch(
       },
       kvNamespaces: ["OAUTH_KV"],
       resourcePersistencePath: state,
-      unsafeInspectDurableObjects: inspect,
       handleStructuredLogs: ({ message }) => {
         logs.push(message);
         if (process.env.WORKER_LOGS) console.log(message);

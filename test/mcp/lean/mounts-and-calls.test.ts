@@ -6,27 +6,6 @@ import { FIVE, namesOf, received, tokensOf } from "./support.ts";
 useDeployment();
 
 describe("shapeshift", () => {
-  test("an older session gains the tools, is told so, and keeps them through eviction", async () => {
-    const client = await connect(worker, { generation: "legacy" });
-    const other = await connect(worker, { generation: "legacy", key: client.key });
-    const stream = (await fetch(`${worker.url}/mcp`, { headers: client.headers })).body!.getReader();
-    await client.call("shapeshift", { server: "shop", tools: ["get_me", "ads"] });
-    let heard = "";
-    for (let reads = 0; reads < 3 && !heard.includes("data:"); reads++)
-      heard += Buffer.from((await stream.read()).value!);
-    expect(heard).toContain("notifications/tools/list_changed");
-    await stream.cancel();
-    await worker.evict("Session");
-    expect((await namesOf(client)).slice(5).sort()).toEqual(["boost_ad", "get_ad", "get_me", "update_ad"]);
-    expect((await client.call("get_me")).data).toEqual({ done: "/me" });
-    expect((await client.call("status")).text).toContain("Mounted: shop (get_me, ads)");
-    expect(await namesOf(other)).toEqual(FIVE);
-
-    await client.call("shapeshift");
-    expect(await namesOf(client)).toEqual(FIVE);
-    expect((await client.request("tools/call", { name: "get_me" })).error.code).toBe(-32602);
-  });
-
   test("under 2026-07-28 the list stays at five and nothing is stored", async () => {
     const client = await connect(worker);
     expect((await client.call("shapeshift", { server: "notes" })).text).toContain("echo(text?)");

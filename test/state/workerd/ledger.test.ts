@@ -1,0 +1,121 @@
+import { describe, expect, test } from "vitest";
+import { DAY, SECOND } from "../../../src/lib/time.ts";
+import { type Called, connect, type McpClient } from "../../support/mcp.ts";
+import { setRules } from "../../support/shop.ts";
+import { advance, history, refund, shop, tenantOf, useDeployment, worker } from "./support.ts";
+
+useDeployment("plain");
+
+const DISK_FULL = "CREATE TRIGGER full BEFORE INSERT ON attempts BEGIN SELECT RAISE(FAIL, 'disk full'); END";
+
+const atOnce = (count: number, call: (n: number) => Promise<Called>) =>
+  Promise.all(Array.from({ length: count }, (_, n) => call(n)));
+const succeeded = (results: Called[]) => results.filter(({ outcome }) => outcome.status === "ok");
+
+describe("writes that arrive together", () => {
+  test("are one write when they are identical", async () => {
+    const client = await connect(worker);
+    const results = await atOnce(8, () => refund(client, "1", 5));
+    expect(shop.writes).toHaveLength(1);
+    expect(succeeded(results)).toHaveLength(8);
+    expect(results.filter(({ outcome }) => outcome.repeat)).toHaveLength(7);
+    expect(new Set(results.map(({ outcome }) => outcome.action)).size).toBe(1);
+  });
+
+  test.each(["daily_total(refund_order.body.amount): 100", "max_writes_per_hour: 3"])(
+    "stop exactly at %s",
+    async (rule) => {
+      const client = await connect(worker);
+      await setRules(worker, client.key, rule);
+      const results = await atOnce(8, (n) => refund(client, `${n}`, 30));
+      expect([succeeded(results).length, shop.writes.length]).toEqual([3, 3]);
+    },
+  );
+
+  test("spend a confirmation once, though each has an idempotency key of its own", async () => {
+    const client = await connect(worker);
+    const { confirm } = (await client.call("delete_campaign", { id: "1" })).outcome;
+    const results = await atOnce(6, (n) =>
+      client.call("delete_campaign", { id: "1", _confirm: confirm, _idempotency_key: `k${n}` }),
+    );
+    expect(shop.writes).toEqual(["DELETE /campaigns/1"]);
+    expect(results.filter(({ outcome }) => outcome.code === "confirmation_required")).toHaveLength(5);
+  });
+});
+
+describe("when the intent cannot be stored", () => {
+  test("nothing is sent", async () => {
+    const client = await connect(worker);
+    await client.call("get_me");
+    await (await tenantOf(client)).sql(DISK_FULL);
+    expect((await refund(client, "1", 5)).outcome).toEqual({ status: "refused", code: "unavailable" });
+    expect(shop.writes).toEqual([]);
+  });
+
+  test("the write uses up neither its confirmation, nor the day's total, nor the hour's count", async () => {
+    const client = await connect(worker);
+    const tenant = await tenantOf(client);
+    const rules = ["daily_total(refund_order.body.amount): 100", "max_writes_per_hour: 1"];
+    await setRules(worker, client.key, "confirm_operations: refund_order", ...rules);
+    const confirmed = { _confirm: (await refund(client, "1", 100)).outcome.confirm };
+    await tenant.sql(DISK_FULL);
+    expect((await refund(client, "1", 100, confirmed)).outcome.code).toBe("unavailable");
+    await tenant.sql("DROP TRIGGER full");
+    expect((await refund(client, "1", 100, confirmed)).outcome.status).toBe("ok");
+    expect(shop.writes).toHaveLength(1);
+  });
+});
+
+describe("an intent past its deadline", () => {
+  /** The default timeout of 25 s, and 5 s more in which to settle. */
+  const DEADLINE = 30 * SECOND;
+
+  /** Sends a refund of the day's whole total, which the shop answers only on `finish`. */
+  async function startRefund(client: McpClient) {
+    await setRules(worker, client.key, "daily_total(refund_order.body.amount): 100");
+    const release = shop.hold();
+    const call = refund(client, "slow", 100);
+    await expect.poll(() => shop.writes).toHaveLength(1);
+    return {
+      finish(status: number): Promise<Called> {
+        shop.status = status;
+        release();
+        return call;
+      },
+    };
+  }
+
+  test("is unknown without an alarm, keeps its share of the total, and blocks an identical write for a day", async () => {
+    const client = await connect(worker);
+    const slow = await startRefund(client);
+    advance(DEADLINE - 1);
+    expect((await history(client)).actions).toMatchObject([{ in_flight: true }]);
+    advance(1);
+    const [action] = (await history(client)).actions;
+    expect([action.status, action.in_flight]).toEqual(["unknown", undefined]);
+    expect((await refund(client, "other", 1)).text).toContain("today's 100");
+    advance(DAY - 1);
+    expect((await refund(client, "slow", 100)).text).toContain("may already have happened");
+    expect(shop.writes).toHaveLength(1);
+    await slow.finish(200);
+  });
+
+  test("still settles on a late success, and then answers a repeat", async () => {
+    const client = await connect(worker);
+    const slow = await startRefund(client);
+    advance(DEADLINE);
+    await slow.finish(200);
+    expect((await history(client)).actions).toMatchObject([{ status: "ok" }]);
+    expect((await refund(client, "slow", 100)).outcome).toMatchObject({ status: "ok", repeat: true });
+  });
+
+  test("gives its share back on a late failure", async () => {
+    const client = await connect(worker);
+    const slow = await startRefund(client);
+    advance(DEADLINE);
+    await slow.finish(400);
+    shop.status = 200;
+    expect((await refund(client, "slow", 100)).outcome.status).toBe("ok");
+    expect(shop.writes).toHaveLength(2);
+  });
+});
