@@ -17,12 +17,36 @@ export { InvalidArguments } from "./core/refusal.ts";
 export { isObject, type Json, type JsonObject } from "./lib/json.ts";
 export { isMasked, mask } from "./lib/redaction/mask.ts";
 
-/** Adds types to a config, and nothing else. */
+/**
+ * Returns the config unchanged. It is there so that an editor can check and complete `toolweir.config.ts`.
+ *
+ * @example
+ * ```ts
+ * import { defineConfig } from "toolweir";
+ *
+ * export default defineConfig({
+ *   connectors: [{ id: "billing", openapi: "./billing.yaml", baseUrl: "https://api.example.com/v2" }],
+ * });
+ * ```
+ */
 export function defineConfig(config: Config): Config {
   return config;
 }
 
-/** Adds types to a connector that is written apart from its config, and nothing else. */
+/**
+ * Returns the connector unchanged. It is there so that an editor can check one that is in a file of its own.
+ *
+ * @example
+ * ```ts
+ * import { defineConnector } from "toolweir";
+ *
+ * export const billing = defineConnector({
+ *   id: "billing",
+ *   openapi: "./billing.yaml",
+ *   operations: { "DELETE /customers/{id}": false },
+ * });
+ * ```
+ */
 export function defineConnector(connector: ConnectorConfig): ConnectorConfig {
   return connector;
 }

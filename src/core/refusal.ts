@@ -30,7 +30,19 @@ export class Refusal extends Error {
   }
 }
 
-/** Thrown by a connector's code to refuse arguments that a schema cannot judge. Nothing is sent. */
+/**
+ * Thrown by a connector's code to refuse arguments that a schema cannot judge. Nothing is sent.
+ *
+ * @example
+ * ```ts
+ * import { InvalidArguments, type JsonObject, type RequestPlan } from "toolweir";
+ *
+ * function request({ from, to }: JsonObject): RequestPlan {
+ *   if (String(from) > String(to)) throw new InvalidArguments("from must not be later than to.");
+ *   return { method: "GET", path: "/invoices", query: { from, to } };
+ * }
+ * ```
+ */
 export class InvalidArguments extends Refusal {
   constructor(message: string) {
     super("invalid_arguments", message);

@@ -3,8 +3,32 @@ export interface ExactNumber {
   readonly rawJSON: string;
 }
 
+/**
+ * Any JSON value. A number too long for a double, such as a 64-bit id, is an `ExactNumber`.
+ *
+ * @example
+ * ```ts
+ * import type { Json } from "toolweir";
+ *
+ * function present(data: Json): Json {
+ *   return Array.isArray(data) ? { count: data.length, items: data } : data;
+ * }
+ * ```
+ */
 export type Json = null | boolean | number | string | ExactNumber | Json[] | JsonObject;
 
+/**
+ * A JSON object, such as a tool's arguments. A key whose value is `undefined` counts as absent.
+ *
+ * @example
+ * ```ts
+ * import type { JsonObject } from "toolweir";
+ *
+ * function queryOf({ status, limit }: JsonObject): JsonObject {
+ *   return { status, per_page: limit ?? 20 };
+ * }
+ * ```
+ */
 export interface JsonObject {
   [key: string]: Json | undefined;
 }
@@ -20,6 +44,18 @@ const sourceText = JSON as unknown as SourceTextJson;
 const exactNumber: (digits: string) => ExactNumber = sourceText.rawJSON;
 export const isExactNumber: (value: unknown) => value is ExactNumber = sourceText.isRawJSON;
 
+/**
+ * Whether a value is a JSON object. Unlike a `typeof` test, it is false for null, an array and an `ExactNumber`.
+ *
+ * @example
+ * ```ts
+ * import { isObject, type Json } from "toolweir";
+ *
+ * function unwrap(reply: Json): Json {
+ *   return isObject(reply) ? (reply.data ?? reply) : reply;
+ * }
+ * ```
+ */
 export function isObject(value: unknown): value is JsonObject {
   return typeof value === "object" && value !== null && !Array.isArray(value) && !isExactNumber(value);
 }

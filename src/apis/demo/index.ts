@@ -4,7 +4,17 @@ import { serve } from "./serve.ts";
 
 const budget: Operation["budget"] = { daily: "body.daily_budget", lifetime: "body.lifetime_budget", unit: "currency" };
 
-/** A small ad-campaign API that runs inside the Worker. Any key opens an account of its own. */
+/**
+ * A small ad-campaign API that runs inside the Worker. Any key opens an account of its own.
+ *
+ * @example
+ * ```ts
+ * import { defineConfig } from "toolweir";
+ * import { demo } from "toolweir/demo";
+ *
+ * export default defineConfig({ connectors: [demo()] });
+ * ```
+ */
 export function demo(): ConnectorConfig {
   return {
     id: "demo",

@@ -12,6 +12,17 @@ import { failure, unwrap } from "./replies.ts";
 import { fetchApiKey, getApiKey, listServiceIncidents } from "./tools.ts";
 import { readSettings } from "./undo/captures.ts";
 
+/**
+ * What `devhelm` takes: DevHelm's description, and any other connector setting.
+ *
+ * @example
+ * ```ts
+ * import type { DevHelmOptions } from "toolweir/devhelm";
+ *
+ * // Hides the tool that creates API keys.
+ * const options: DevHelmOptions = { openapi: "./monitoring-api.json", operations: { "POST /api/v1/api-keys": false } };
+ * ```
+ */
 export interface DevHelmOptions extends Partial<ConnectorConfig> {
   /** The path or URL of DevHelm's OpenAPI description. */
   openapi: NonNullable<ConnectorConfig["openapi"]>;
@@ -39,7 +50,18 @@ const INSTRUCTIONS = `DevHelm is an uptime monitoring service.
 A list that comes back as an array joins up to ${MAX_PAGES} pages (of ${PAGE_SIZE}, where the size can be chosen) and says if it stopped early. Any other list is one page: {data, hasNext}.
 The connection carries the API key, organisation and workspace. Never put a DevHelm key in an argument, and never send a masked value back.`;
 
-/** DevHelm's 121 tools. An option replaces the setting of that name, but `headers`, `operations` and `tools` are added to. */
+/**
+ * The connector for DevHelm, an uptime monitoring service, with 121 tools. An option replaces the setting of that name,
+ * except `headers`, `operations` and `tools`, which add to the connector's own.
+ *
+ * @example
+ * ```ts
+ * import { defineConfig } from "toolweir";
+ * import { devhelm } from "toolweir/devhelm";
+ *
+ * export default defineConfig({ connectors: [devhelm({ openapi: "./monitoring-api.json" })] });
+ * ```
+ */
 export function devhelm({ headers, operations = {}, tools = [], ...options }: DevHelmOptions): ConnectorConfig {
   const adjusted = Object.entries(operations).map(([route, rules]) => [
     route,

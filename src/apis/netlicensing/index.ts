@@ -23,6 +23,14 @@ const DEMO_NOTICE = "demo_mode: true. No key was given, so this is NetLicensing'
  * Each override replaces the setting of that name, except `redact`, which adds to ours.
  *
  * There is no `verify`: a key with a low role gets 403 from most routes, and would be locked out.
+ *
+ * @example
+ * ```ts
+ * import { defineConfig } from "toolweir";
+ * import { netlicensing } from "toolweir/netlicensing";
+ *
+ * export default defineConfig({ connectors: [netlicensing({ confirm: { by: "person" } })] });
+ * ```
  */
 export function netlicensing(overrides: Partial<ConnectorConfig> = {}): ConnectorConfig {
   return {

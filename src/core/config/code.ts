@@ -1,7 +1,22 @@
 import type { Json, JsonObject } from "../../lib/json.ts";
 import type { Effect, ToolRules } from "./types.ts";
 
-/** A tool declared in code. It has `request` or `run`, never both. */
+/**
+ * A tool declared in code. It has `request` or `run`, never both.
+ *
+ * @example
+ * ```ts
+ * import type { CodeTool } from "toolweir";
+ *
+ * const getInvoice: CodeTool = {
+ *   name: "get_invoice",
+ *   description: "Read one invoice.",
+ *   effect: "read",
+ *   input: { type: "object", properties: { id: { type: "string" } }, required: ["id"] },
+ *   request: ({ id }) => ({ method: "GET", path: "/invoices/{id}", params: { id } }),
+ * };
+ * ```
+ */
 export interface CodeTool extends ToolRules {
   name: string;
   title?: string;
@@ -19,6 +34,23 @@ export interface CodeTool extends ToolRules {
   run?(args: JsonObject, context: ToolContext): Promise<Json>;
 }
 
+/**
+ * The HTTP request that a code tool's `request` asks for. The base URL and the credential are added when it is sent.
+ *
+ * @example
+ * ```ts
+ * import type { RequestPlan } from "toolweir";
+ *
+ * // Sent as POST /invoices/in_42/refunds, with the form body amount=500.
+ * const plan: RequestPlan = {
+ *   method: "POST",
+ *   path: "/invoices/{id}/refunds",
+ *   params: { id: "in_42" },
+ *   body: { amount: 500 },
+ *   encoding: "form",
+ * };
+ * ```
+ */
 export interface RequestPlan {
   method: "GET" | "POST" | "PUT" | "PATCH" | "DELETE";
   /** A template such as `/product/{number}`. Values go in `params`, where they are checked and encoded. */
@@ -30,6 +62,20 @@ export interface RequestPlan {
   encoding?: "json" | "form";
 }
 
+/**
+ * What a tool's `request`, `run`, `preview` and `undo` functions are given: facts about the call, and a way to call the
+ * connector's other tools.
+ *
+ * @example
+ * ```ts
+ * import { isObject, type JsonObject, type ToolContext } from "toolweir";
+ *
+ * async function customerOfInvoice({ id }: JsonObject, context: ToolContext) {
+ *   const invoice = await context.call("get_invoice", { id });
+ *   return isObject(invoice) ? context.call("get_customer", { id: invoice.customer }) : null;
+ * }
+ * ```
+ */
 export interface ToolContext extends CallInfo {
   /**
    * Calls a tool of the same connector, by its name without the prefix, through every guard, and gives its data.
@@ -40,6 +86,18 @@ export interface ToolContext extends CallInfo {
   preview(tool: string, args: JsonObject): Promise<{ token?: string; expiresAt: string; detail?: Json }>;
 }
 
+/**
+ * Facts about the call in progress, for a connector's `present` and `notice` hooks.
+ *
+ * @example
+ * ```ts
+ * import type { CallInfo } from "toolweir";
+ *
+ * function notice({ anonymous }: CallInfo): string | undefined {
+ *   return anonymous ? "No key was given, so this is the shared sandbox account." : undefined;
+ * }
+ * ```
+ */
 export interface CallInfo {
   /** The tool's name without the connector's prefix. */
   tool: string;
@@ -51,7 +109,17 @@ export interface CallInfo {
   handle(secret: string): Promise<string>;
 }
 
-/** The call that undoes a write. */
+/**
+ * The call that undoes a write.
+ *
+ * @example
+ * ```ts
+ * import type { Reversal } from "toolweir";
+ *
+ * // Undoes resume_campaign, by pausing with the same arguments.
+ * const undo: Reversal = { tool: "pause_campaign", caveats: ["Money spent meanwhile stays spent."] };
+ * ```
+ */
 export interface Reversal {
   /** A tool of the same connector, by its name without the prefix. */
   tool: string;
@@ -65,9 +133,35 @@ export interface Reversal {
   change?: { read: { tool: string; arguments: JsonObject }; before: JsonObject; after?: JsonObject };
 }
 
-/** Runs just before a write, and can call reads only. */
+/**
+ * Works out how to undo a write. It runs just before the write, while the old values can still be read, and can call
+ * reads only. If it throws or returns `undefined`, the write goes ahead and cannot be undone.
+ *
+ * @example
+ * ```ts
+ * import { type Capture, isObject } from "toolweir";
+ *
+ * const restoreDueDate: Capture = async ({ id }, context) => {
+ *   const invoice = await context.call("get_invoice", { id });
+ *   return isObject(invoice) ? { tool: "set_due_date", arguments: { id, due: invoice.due } } : undefined;
+ * };
+ * ```
+ */
 export type Capture = (args: JsonObject, context: ToolContext) => Promise<Reversal | undefined>;
 
+/**
+ * An upstream's HTTP reply, as a connector's `failure` hook sees it.
+ *
+ * @example
+ * ```ts
+ * import { isObject, type UpstreamReply } from "toolweir";
+ *
+ * // For an API that reports errors as a 200 with { "ok": false, "error": "…" }.
+ * function failure({ data }: UpstreamReply) {
+ *   return isObject(data) && data.ok === false ? { message: String(data.error) } : undefined;
+ * }
+ * ```
+ */
 export interface UpstreamReply {
   tool: string;
   status: number;
@@ -76,13 +170,38 @@ export interface UpstreamReply {
   data: Json | undefined;
 }
 
-/** An upstream's error. Whatever is left out is read from the reply in the usual places. */
+/**
+ * An upstream's error, as a connector's `failure` hook describes it. A field that the hook leaves out is looked for in
+ * the reply's body, as it is when there is no hook.
+ *
+ * @example
+ * ```ts
+ * import type { Problem } from "toolweir";
+ *
+ * const declined: Problem = { message: "The card was declined.", code: "card_declined" };
+ * ```
+ */
 export interface Problem {
   message: string;
   code?: string;
   detail?: string;
 }
 
+/**
+ * An MCP prompt that a connector offers: a message template that a person picks in their client.
+ *
+ * @example
+ * ```ts
+ * import type { Prompt } from "toolweir";
+ *
+ * const chaseOverdue: Prompt = {
+ *   name: "chase_overdue",
+ *   description: "Draft reminders for a customer's overdue invoices.",
+ *   arguments: [{ name: "customer", description: "The customer's id", required: true }],
+ *   text: ({ customer }) => `List the overdue invoices of ${customer}, and draft a reminder for each.`,
+ * };
+ * ```
+ */
 export interface Prompt {
   name: string;
   description: string;
@@ -92,7 +211,20 @@ export interface Prompt {
 
 export type Serve = (request: Request, store: Store) => Promise<Response>;
 
-/** Small JSON values kept for the calling tenant. While a key is being verified there is none, and it throws. */
+/**
+ * Small JSON values that a connector's `serve` hook keeps for the calling tenant. Both methods throw during the
+ * `verify` request, because the tenant is not known until the key has been verified.
+ *
+ * @example
+ * ```ts
+ * import type { Store } from "toolweir";
+ *
+ * async function serve(request: Request, store: Store): Promise<Response> {
+ *   if (request.method === "POST") await store.update("visits", (count) => Number(count ?? 0) + 1);
+ *   return Response.json({ visits: (await store.get("visits")) ?? 0 });
+ * }
+ * ```
+ */
 export interface Store {
   get(key: string): Promise<Json | undefined>;
   /** Replaces a value atomically. `change` runs again if another request got there first. */

@@ -12,7 +12,21 @@ import type {
 } from "./code.ts";
 import type { Limits } from "./limits.ts";
 
-/** What `toolweir.config.ts` exports. `docs/configuration.md` describes each key. */
+/**
+ * What `toolweir.config.ts` exports. `docs/configuration.md` describes each key.
+ *
+ * @example
+ * ```ts
+ * import type { Config } from "toolweir";
+ *
+ * export default {
+ *   strategy: "./STRATEGY.md",
+ *   hosts: ["mcp.example.com"],
+ *   limits: { historyDays: 30 },
+ *   connectors: [{ id: "billing", openapi: "./billing.yaml" }],
+ * } satisfies Config;
+ * ```
+ */
 export interface Config {
   name?: string;
   version?: string;
@@ -59,6 +73,22 @@ export interface Budget {
   unit?: "currency" | "micros";
 }
 
+/**
+ * One upstream and its tools, which come from an OpenAPI description, a remote MCP server or code.
+ *
+ * @example
+ * ```ts
+ * import type { ConnectorConfig } from "toolweir";
+ *
+ * const billing: ConnectorConfig = {
+ *   id: "billing",
+ *   openapi: "./billing.yaml",
+ *   auth: { header: "X-Api-Key", value: "{key}" },
+ *   verify: { route: "GET /me", tenant: "account.id" },
+ * };
+ * const wiki: ConnectorConfig = { id: "wiki", mcp: "https://wiki.example.com/mcp", credential: "none" };
+ * ```
+ */
 export interface ConnectorConfig {
   id: string;
   prefix?: string;
@@ -147,6 +177,19 @@ export interface ToolRules {
   present?: Present;
 }
 
+/**
+ * The operator's settings for one operation of a description, or one tool of a remote server.
+ *
+ * @example
+ * ```ts
+ * import type { Operation } from "toolweir";
+ *
+ * const operations: Record<string, Operation> = {
+ *   "POST /orders/{id}/refunds": { name: "refund_order", confirm: { by: "person" } },
+ *   "POST /orders/search": { effect: "read", redact: ["items.customer.email"] },
+ * };
+ * ```
+ */
 export interface Operation extends ToolRules {
   name?: string;
   description?: string;

@@ -7,7 +7,18 @@ const SHORTEST_WITH_ENDS = 16;
 /** Takes a secret that was found in text, and gives what to show in its place. */
 export type Hide = (secret: string, name?: string) => string;
 
-/** The first 3 characters, `****` and the last 4. A secret under 16 characters would give too much away. */
+/**
+ * Hides a secret, leaving its first 3 and last 4 characters so that a person can tell which one it is. A secret under
+ * 16 characters becomes `****` alone, because its ends would give too much of it away.
+ *
+ * @example
+ * ```ts
+ * import { mask } from "toolweir";
+ *
+ * mask("key_0123456789abcdef"); // "key****cdef"
+ * mask("hunter2"); // "****"
+ * ```
+ */
 export function mask(secret: string): string {
   if (isWholeMask(secret)) return secret;
   return secret.length < SHORTEST_WITH_ENDS ? STARS : `${secret.slice(0, 3)}${STARS}${secret.slice(-4)}`.toWellFormed();
@@ -22,7 +33,19 @@ const JOINED_BOLD = /(?<!\*)\*\*[^*\n]{1,200}(?:\*{4}[^*\n]{1,200}){1,20}\*\*(?!
 const MASK_WITH_ENDS = /[^\s*]{3}\*{4}[^\s*]{4}/;
 const MASK_AS_VALUE = /(?:[=:"'>]|\w\/|[\w:=] )\*{4}(?![\w*]|\/(?!\w))/;
 
-/** Whether text is, or holds, something that `mask` made. */
+/**
+ * Whether text is, or holds, something that `mask` made. Check before sending back a value that was read, since writing
+ * a mask would overwrite the real secret.
+ *
+ * @example
+ * ```ts
+ * import { isMasked } from "toolweir";
+ *
+ * isMasked("key****cdef"); // true
+ * isMasked("https://example.com/hook?token=****"); // true
+ * isMasked("**bold**"); // false
+ * ```
+ */
 export function isMasked(text: string): boolean {
   return (
     text.includes(STARS) &&
