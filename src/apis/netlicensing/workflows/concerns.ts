@@ -1,4 +1,4 @@
-import { hasModel, type Standing } from "./standing.ts";
+import { hasModel, type ModuleSummary } from "./module-summary.ts";
 
 /** Something about a module that needs attention, and what to do about it. */
 export interface Concern {
@@ -13,14 +13,14 @@ const NEARLY_USED_UP = 0.9;
 
 const BUY = "with netlicensing_create_license, or send a shop link from netlicensing_create_shop_token.";
 
-export function concernsOf(row: Standing): Concern[] {
+export function concernsOf(row: ModuleSummary): Concern[] {
   const specific = [expiry(row), quota(row), seats(row), features(row)].filter((concern) => concern !== undefined);
   if (row.valid === false) return [invalidity(row, specific[0]), ...specific];
   if (specific.length > 0 || (row.warning_level ?? "GREEN") === "GREEN") return specific;
   return [{ problem: `is at warning level ${row.warning_level}`, action: review(row) }];
 }
 
-export function sentenceOf({ module_number }: Standing, concerns: Concern[]): string {
+export function sentenceOf({ module_number }: ModuleSummary, concerns: Concern[]): string {
   return `Module ${module_number} ${concerns.map(({ problem }) => problem).join(" and ") || "is valid"}.`;
 }
 
@@ -28,7 +28,7 @@ export function actionsOf(concerns: Concern[]): string[] {
   return [...new Set(concerns.map(({ action }) => action))];
 }
 
-function expiry(row: Standing): Concern | undefined {
+function expiry(row: ModuleSummary): Concern | undefined {
   const { module_number, expires_in_days: days } = row;
   if (days === undefined || days > WARNING_DAYS) return undefined;
   const when = days === 0 ? "within a day" : `in ${days} ${days === 1 ? "day" : "days"}`;
@@ -38,7 +38,7 @@ function expiry(row: Standing): Concern | undefined {
   };
 }
 
-function quota({ module_number, quota_pct = 0, quota_remaining = 1 }: Standing): Concern | undefined {
+function quota({ module_number, quota_pct = 0, quota_remaining = 1 }: ModuleSummary): Concern | undefined {
   if (quota_pct < NEARLY_USED_UP && quota_remaining > 0) return undefined;
   return {
     problem: quota_remaining > 0 ? `has used ${Math.round(quota_pct * 100)}% of its quota` : "has no quota left",
@@ -46,7 +46,7 @@ function quota({ module_number, quota_pct = 0, quota_remaining = 1 }: Standing):
   };
 }
 
-function seats({ module_number, max_sessions, active_sessions }: Standing): Concern | undefined {
+function seats({ module_number, max_sessions, active_sessions }: ModuleSummary): Concern | undefined {
   if (max_sessions === undefined || active_sessions === undefined || active_sessions < max_sessions) return undefined;
   return {
     problem: `has all ${max_sessions} floating seats in use`,
@@ -54,11 +54,11 @@ function seats({ module_number, max_sessions, active_sessions }: Standing): Conc
   };
 }
 
-function features(row: Standing): Concern | undefined {
+function features(row: ModuleSummary): Concern | undefined {
   return row.invalid_features && { problem: `fails for ${row.invalid_features.join(", ")}`, action: review(row) };
 }
 
-function invalidity(row: Standing, cause: Concern | undefined): Concern {
+function invalidity(row: ModuleSummary, cause: Concern | undefined): Concern {
   const problem = "is not valid";
   if (hasModel(row, "tryandbuy")) return { problem, action: convertTrial(row) };
   if (cause) return { problem, action: cause.action };
@@ -70,10 +70,10 @@ function invalidity(row: Standing, cause: Concern | undefined): Concern {
   };
 }
 
-function convertTrial({ module_number }: Standing): string {
+function convertTrial({ module_number }: ModuleSummary): string {
   return `Convert the trial of ${module_number} to a full license ${BUY}`;
 }
 
-function review({ module_number }: Standing): string {
+function review({ module_number }: ModuleSummary): string {
   return `Review the licenses for ${module_number} with netlicensing_list_licenses.`;
 }

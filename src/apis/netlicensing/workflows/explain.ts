@@ -3,7 +3,7 @@ import { demoTag } from "../envelope.ts";
 import { DRY_RUN, infosOf, messageOf, objectOf, objectsOf } from "../reply.ts";
 import { DRY_RUN_ARGUMENTS } from "../tools/validation.ts";
 import { actionsOf, concernsOf, sentenceOf } from "./concerns.ts";
-import { type Standing, standingOf } from "./standing.ts";
+import { type ModuleSummary, summarizeModule } from "./module-summary.ts";
 
 export const explainValidation: CodeTool = {
   name: "explain_validation",
@@ -14,7 +14,9 @@ export const explainValidation: CodeTool = {
   tags: ["workflows"],
   async run(args, context) {
     const validation = objectOf(await context.call(DRY_RUN, args));
-    const rows = objectsOf(validation.items).map((verdict) => standingOf(String(verdict.productModuleNumber), verdict));
+    const rows = objectsOf(validation.items).map((verdict) =>
+      summarizeModule(String(verdict.productModuleNumber), verdict),
+    );
     const modules = rows.map((row) => {
       const concerns = concernsOf(row);
       return { ...row, explanation: sentenceOf(row, concerns), suggested_actions: actionsOf(concerns) };
@@ -41,7 +43,7 @@ export const explainValidation: CodeTool = {
   },
 };
 
-function statusOf(rows: Standing[], hasErrors: boolean): string {
+function statusOf(rows: ModuleSummary[], hasErrors: boolean): string {
   if (rows.some((row) => row.warning_level === "RED")) return "critical";
   if (hasErrors || rows.some((row) => !row.valid)) return "invalid";
   return rows.length === 0 || rows.some((row) => row.warning_level === "YELLOW") ? "warning" : "ok";

@@ -5,7 +5,7 @@ import { demoTag } from "../envelope.ts";
 import { flag, inputOf } from "../fields.ts";
 import { DRY_RUN, infosOf, itemsOf, messageOf, objectOf, objectsOf } from "../reply.ts";
 import { actionsOf, CRITICAL_DAYS, concernsOf, sentenceOf, WARNING_DAYS } from "./concerns.ts";
-import { type Standing, standingOf } from "./standing.ts";
+import { type ModuleSummary, summarizeModule } from "./module-summary.ts";
 
 const MOST_PAGES = 20;
 const STATUSES_WORST_FIRST = ["critical", "warning"];
@@ -91,18 +91,18 @@ function joined(pages: JsonObject[]): Json {
   return pages.length === 1 ? first : { ...first, items: { item: pages.flatMap((page) => itemsOf(page.raw)) } };
 }
 
-function rowsOf(licenses: JsonObject[], verdicts: JsonObject[]): (Standing & { license_count: number })[] {
+function rowsOf(licenses: JsonObject[], verdicts: JsonObject[]): (ModuleSummary & { license_count: number })[] {
   const moduleOf = (item: JsonObject): string => String(item.productModuleNumber ?? "unknown");
   const held = Map.groupBy(licenses, moduleOf);
   const judged = Map.groupBy(verdicts, moduleOf);
   return [...new Set([...held.keys(), ...judged.keys()])].sort().map((number) => ({
-    ...standingOf(number, judged.get(number)?.[0], held.get(number)),
+    ...summarizeModule(number, judged.get(number)?.[0], held.get(number)),
     license_count: held.get(number)?.length ?? 0,
   }));
 }
 
 /** A warning level reflects thresholds that the vendor chose, so it outranks our own count of days. */
-function statusOf(row: Standing): string {
+function statusOf(row: ModuleSummary): string {
   if (row.valid === false || row.warning_level === "RED") return "critical";
   const days = row.warning_level ? Infinity : (row.expires_in_days ?? Infinity);
   if (days <= CRITICAL_DAYS) return "critical";

@@ -2,7 +2,7 @@ import type { Json, JsonObject } from "../../../index.ts";
 import { numberOf, objectsOf } from "../reply.ts";
 
 /** How one module stands for one licensee. It is a row of both workflow tools' results. */
-export type Standing = {
+export type ModuleSummary = {
   module_number: string;
   module_name?: string;
   licensing_model?: string;
@@ -24,7 +24,11 @@ const DAY_MS = 24 * 60 * 60 * 1000;
 const LEVELS_WORST_FIRST = ["RED", "YELLOW", "GREEN"];
 
 /** From a module's validation, its licenses, or both. */
-export function standingOf(number: string, verdict: JsonObject | undefined, licenses: JsonObject[] = []): Standing {
+export function summarizeModule(
+  number: string,
+  verdict: JsonObject | undefined,
+  licenses: JsonObject[] = [],
+): ModuleSummary {
   const facts = verdict ?? {};
   const sources = [facts, ...licenses];
   const active = licenses.filter((license) => license.active === true);
@@ -48,13 +52,13 @@ export function standingOf(number: string, verdict: JsonObject | undefined, lice
 }
 
 /** `PayPerUse`, `Pay-per-Use` and `pay per use` are one model. */
-export function hasModel({ licensing_model = "" }: Standing, model: string): boolean {
+export function hasModel({ licensing_model = "" }: ModuleSummary, model: string): boolean {
   const letters = licensing_model.toLowerCase().replace(/[^a-z]/g, "");
   return letters.includes(model);
 }
 
 /** Some models give verdicts only for each feature. A module with no verdict anywhere is not taken for valid. */
-function validityOf(verdict: JsonObject): Partial<Standing> {
+function validityOf(verdict: JsonObject): Partial<ModuleSummary> {
   const features = featuresOf(verdict);
   const judged = features.filter(([, feature]) => feature.valid !== undefined);
   const failed = judged.filter(([, feature]) => !booleanOf(feature.valid)).map(([name]) => name);
@@ -75,7 +79,7 @@ function featuresOf(item: JsonObject): [string, JsonObject][] {
   );
 }
 
-function expiryOf(verdict: JsonObject, licenses: JsonObject[]): Partial<Standing> {
+function expiryOf(verdict: JsonObject, licenses: JsonObject[]): Partial<ModuleSummary> {
   const expires_at =
     earliest([verdict.expires ?? verdict.expirationTime ?? verdict.evaluationExpires]) ??
     earliest(featuresOf(verdict).map(([, feature]) => feature.expires)) ??
@@ -88,7 +92,7 @@ function earliest(values: (Json | undefined)[]): string | undefined {
   return dates.sort((a, b) => Date.parse(a) - Date.parse(b))[0];
 }
 
-function quotaOf(verdict: JsonObject, licenses: JsonObject[]): Partial<Standing> {
+function quotaOf(verdict: JsonObject, licenses: JsonObject[]): Partial<ModuleSummary> {
   const total = numberOf(verdict.quota ?? verdict.quotaTotal) ?? sumOf(licenses, "quantity");
   const used = numberOf(verdict.quotaUsed ?? verdict.usedQuantity) ?? sumOf(licenses, "usedQuantity") ?? 0;
   if (total === undefined || total < 0) return { quota_remaining: numberOf(verdict.remainingQuantity) };
