@@ -10,7 +10,7 @@ export type Campaign = {
   spent: number;
 };
 
-/** All that one key owns. `secret` is absent until it is first rotated. */
+/** The demo data that belongs to one API key. `secret` is the webhook secret, absent until it is first rotated. */
 export type Account = { campaigns: Campaign[]; lastNumber: number; secret?: string };
 
 const STORED_AS = "account";
@@ -38,7 +38,7 @@ function sampleAccount(): Account {
   return { campaigns, lastNumber: campaigns.length };
 }
 
-/** Nothing is stored for a key until its first write. */
+/** A key that has never written gets the sample account, so that reading stores nothing. */
 export async function readAccount(store: Store): Promise<Account> {
   return ((await store.get(STORED_AS)) as Account | undefined) ?? sampleAccount();
 }

@@ -3,7 +3,10 @@ import type { Account, Campaign } from "./account.ts";
 const MOST_CAMPAIGNS = 100;
 const PAGE_SIZE = 5;
 
-/** The gateway has checked these against the description, so only the account's own rules are left to check. */
+/**
+ * The fields that a create or an update may set. The gateway has already checked them against the OpenAPI description,
+ * so only the account's own rules are left to check.
+ */
 export type Fields = Partial<Pick<Campaign, "name" | "channel" | "daily_budget" | "lifetime_budget">>;
 
 export class DemoError extends Error {
@@ -59,7 +62,10 @@ export function update(account: Account, id: string | undefined, fields: Fields)
   return campaign;
 }
 
-/** Refuses a change to the status that already holds, so that pausing and resuming each exactly undo the other. */
+/**
+ * Pauses or resumes a campaign. It refuses when the campaign already has that status, because the undo of such a call
+ * would make a change that the call did not.
+ */
 export function setStatus(account: Account, id: string | undefined, status: Campaign["status"]): Campaign {
   const campaign = find(account, id);
   if (campaign.status === status) throw new DemoError(409, "WRONG_STATUS", `The campaign is already ${status}`);

@@ -53,7 +53,7 @@ export async function serve(request: Request, store: Store): Promise<Response> {
   }
 }
 
-/** A value that is always the same for one key, so that reading it needs no write. */
+/** Derives an id or a secret from the caller's key. It is the same each time, so it need not be stored. */
 async function derived(kind: string, request: Request, length: number): Promise<string> {
   const seed = new TextEncoder().encode(`${kind} ${request.headers.get("authorization")}`);
   const digest = new Uint8Array(await crypto.subtle.digest("SHA-256", seed));

@@ -1,9 +1,12 @@
 import { isObject, type Json, type Problem, type UpstreamReply } from "../../index.ts";
 
-/** These answer 200 even when the message did not arrive. */
+/** The tools that send a test message. DevHelm answers 200 to them even when the message did not arrive. */
 const DELIVERY_TESTS = ["test_alert_channel", "test_webhook"];
 
-/** Most replies are `{ data }`. A few are the value itself, and a 204 is nothing, which must not read as null. */
+/**
+ * Takes the value out of DevHelm's `{ data }` envelope, which a few replies lack. An empty reply becomes `{ success:
+ * true }`, so that the model does not read a 204 as null.
+ */
 export function unwrap(reply: Json): Json {
   if (reply === null) return { success: true };
   return isObject(reply) && reply.data !== undefined ? reply.data : reply;

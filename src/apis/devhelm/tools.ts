@@ -41,7 +41,10 @@ export const fetchApiKey: CodeTool = {
   request: (params) => ({ method: "GET", path: "/api/v1/api-keys/{key_id}", params }),
 };
 
-/** DevHelm's client uses a route that its description lacks. Where that fails, the list has the same record. */
+/**
+ * Reads one API key. It tries the route that DevHelm's own client uses, which the description lacks, and falls back to
+ * finding the same record in the list of keys.
+ */
 export const getApiKey: CodeTool = {
   name: "get_api_key",
   description: "Get an API key's name, expiry and last use, with the key itself masked.",

@@ -2,15 +2,21 @@ import { type CallInfo, isMasked, type Json, type JsonObject, mask } from "../..
 import { PAYMENT_METHOD, TOKEN } from "./entities.ts";
 import { flatten, itemsOf, objectOf, objectsOf } from "./reply.ts";
 
-/** A token's number is the key itself, or the secret part of its shop URL. */
+/** The properties of a token to mask. Its `number` is the API key itself, or the secret part of its shop URL. */
 const TOKEN_SECRETS = new Set(["number", "shopURL", "privateKey"]);
 
-/** Providers keep their credentials in properties of their own naming, so everything else is masked. */
+/**
+ * The properties of a payment method that are shown. All others are masked, because each payment provider names its
+ * credential properties differently.
+ */
 const SAFE_PAYMENT_PROPERTIES = new Set(["number", "name", "active", "inUse"]);
 
 type Rule = (name: string) => boolean;
 
-/** The reply without logos and, unless it is a new token's one showing, with its credentials masked. */
+/**
+ * The reply with logos removed and credentials masked. `showTokens` leaves tokens whole, for the reply that creates
+ * one.
+ */
 export function withoutCredentials(reply: Json, kind: string, { showTokens = false } = {}): JsonObject {
   const whole = objectOf(reply);
   if (itemsOf(reply).length === 0) return whole;
@@ -33,7 +39,10 @@ function masked(item: JsonObject, isSecret: Rule): JsonObject {
   return { ...item, ...(item.property && { property }), ...(item.list && { list }) };
 }
 
-/** Lets the model name a token that it may not see. The caller's own key arrives masked, and so gets none. */
+/**
+ * Gives a token a handle, which the model can pass in place of the number that it may not see. The token that is the
+ * caller's own key arrives already masked, and so gets no handle.
+ */
 export async function handleOf(token: JsonObject, call: CallInfo): Promise<JsonObject> {
   const number = call.arguments[TOKEN.argument] ?? flatten(token).number;
   return typeof number === "string" && number !== "" && !isMasked(number) ? { handle: await call.handle(number) } : {};

@@ -29,7 +29,7 @@ export function about(entity: Entity, fields: Fields): Pick<CodeTool, "tags" | "
   return { tags: [`${entity.noun}s`], input: inputOf(fields), secretArguments: secretsOf(fields) };
 }
 
-/** Where one entity lives. */
+/** The request path of one entity, such as `/product/{product_number}`, with its parameter. */
 export function member(entity: Entity, args: JsonObject, action = ""): Pick<RequestPlan, "path" | "params"> {
   const { path, argument } = entity;
   if (entity.secretNumber && isMasked(String(args[argument]))) {

@@ -4,7 +4,7 @@ import type { JsonObject } from "../../index.ts";
 export interface Entity {
   /** The `type` of its items in a reply. */
   kind: string;
-  /** As tool names spell it: `get_<noun>`, `list_<noun>s`. */
+  /** Its name as tool names spell it: `get_<noun>`, `list_<noun>s`. */
   noun: string;
   path: string;
   /** The argument that holds its number. */

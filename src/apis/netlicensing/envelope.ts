@@ -10,7 +10,7 @@ type Present = NonNullable<CodeTool["present"]>;
 export const CONSOLE_VARIABLE = "MCP_CONSOLE_BASE_URL";
 const DEFAULT_CONSOLE = "https://ui.netlicensing.io/#";
 
-/** One entity, as a flat object. */
+/** Presents a reply as one entity, with its properties as the keys of a flat object. */
 export function asEntity({ kind }: Entity): Present {
   return async (data, call) => {
     const [entity = { type: kind, summary: "NetLicensing's reply held no entity." }] = await shown(data, kind, call);
@@ -18,7 +18,7 @@ export function asEntity({ kind }: Entity): Present {
   };
 }
 
-/** A list, however few its items. */
+/** Presents a reply as a list, even when it has one item or none. */
 export function asList(kind: string): Present {
   return async (data, call) => {
     const items = await shown(data, kind, call);
@@ -27,7 +27,7 @@ export function asList(kind: string): Present {
   };
 }
 
-/** A token just made, with its credential in full. */
+/** Presents a token that has just been created, with its credential unmasked. */
 export function asNewToken(data: Json, call: CallInfo): Json {
   const reply = withoutCredentials(data, TOKEN.kind, { showTokens: true });
   const token = flatten(objectOf(itemsOf(reply).find((item) => isOfKind(item, TOKEN.kind))));
@@ -36,7 +36,7 @@ export function asNewToken(data: Json, call: CallInfo): Json {
   return enveloped({ ...token, type: TOKEN.kind, ...link, ...once }, reply, call);
 }
 
-/** For a write whose reply is usually empty. */
+/** Presents a write whose reply is usually empty, such as a delete, by describing it from its arguments. */
 export function asOutcome(describe: (args: JsonObject) => JsonObject): Present {
   return (data, call) => enveloped(describe(call.arguments), withoutCredentials(data, ""), call);
 }
@@ -66,7 +66,10 @@ async function shown(data: Json, kind: string, call: CallInfo): Promise<JsonObje
   );
 }
 
-/** Replies mix types: a validation can include the licensee. Reference lists do not, and name theirs differently. */
+/**
+ * Whether an item is of the kind that was asked for. A reply can mix kinds: a validation may include the licensee.
+ * Reference lists never do, and their items' types differ from our names for them, so all of those pass.
+ */
 function isOfKind({ type }: JsonObject, kind: string): boolean {
   const mayBeMixed = kind === VALIDATION || entityOfKind(kind) !== undefined;
   return !mayBeMixed || (type ?? kind) === kind;

@@ -22,7 +22,7 @@ function fieldOf(schema: JsonObject): FieldMaker {
 export const text = fieldOf({ type: "string" });
 export const flag = fieldOf({ type: "boolean" });
 export const integer = fieldOf({ type: "integer" });
-/** Text in the vendor's tools, though a model will as often send a number. */
+/** A numeric field. The vendor's own MCP tools take it as text, but a model will as often send a number. */
 export const digits = fieldOf({ anyOf: [{ type: "string" }, { type: "integer" }] });
 export const amount = fieldOf({ type: "number", minimum: 0 });
 export const numbers = fieldOf({ type: "array", items: { type: "string", minLength: 1 } });
@@ -52,7 +52,10 @@ export function inputOf(fields: Fields): JsonObject {
   return { ...objectSchema(fields), "x-empty-is-absent": true };
 }
 
-/** A list of objects. `x-empty-is-absent` reaches only top-level arguments, so these allow empty values themselves. */
+/**
+ * A field that is a list of objects. Their properties accept empty values, because `x-empty-is-absent` drops those only
+ * from top-level arguments.
+ */
 export function listOf(fields: Fields, description: string): Field {
   const lenient = Object.entries(fields).map(([name, field]) => {
     const { description, ...type } = field.schema;
@@ -84,7 +87,10 @@ export function wireName(name: string, field: Field): string {
   return field.wire ?? name.replace(/_(.)/g, (_match, letter: string) => letter.toUpperCase());
 }
 
-/** Models fill the fields they do not care about with empty values. `false` and `0` are real ones. */
+/**
+ * Whether an argument has a value. Null, `""` and `[]` do not count, because models fill the fields that they do not
+ * care about with those. `false` and `0` do count.
+ */
 export function isGiven(value: Json | undefined): value is Exclude<Json, null> {
   return value !== undefined && value !== null && value !== "" && !(Array.isArray(value) && value.length === 0);
 }

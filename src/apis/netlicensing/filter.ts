@@ -1,7 +1,10 @@
 import { InvalidArguments, type JsonObject } from "../../index.ts";
 import { type Fields, formOf, isGiven } from "./fields.ts";
 
-/** A list's query. The scope has to go inside `filter`: as a bare parameter it is ignored, and the whole account comes back. */
+/**
+ * The query for a list. `scope`, such as a product's number, must go inside `filter`: NetLicensing ignores it as a
+ * parameter of its own, and returns the whole account.
+ */
 export function listQuery(scope: Fields, args: JsonObject): JsonObject {
   const scoped = Object.entries(formOf(scope, args));
   const pairs = pairsOf(args);

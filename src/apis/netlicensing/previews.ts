@@ -15,7 +15,7 @@ type ImpactReader = (target: JsonObject, context: ToolContext) => Impact | Promi
 
 const CASCADE: Fields = { force_cascade: flag("Also delete everything under it. Only when the user asks for that.") };
 
-/** A delete and its `preview_` twin. */
+/** Declares a delete tool, and the `preview_` tool that shows what it would remove. */
 export function deleteTools(entity: Entity, description: string, impact: ImpactReader): CodeTool[] {
   const name = `delete_${entity.noun}`;
   const tool: CodeTool = {
@@ -47,7 +47,10 @@ export function deleteTools(entity: Entity, description: string, impact: ImpactR
   return [twinOf(tool, `what deleting a ${labelOf(entity)} would affect`), tool];
 }
 
-/** An update that needs confirmation when it touches one of the `guarded` arguments, and its `preview_` twin. */
+/**
+ * Declares an update tool that needs confirmation when it sets one of the `guarded` arguments, and the `preview_` tool
+ * that shows what it would change.
+ */
 export function guardedUpdateTools(entity: Entity, description: string, fields: Fields, guarded: string[]): CodeTool[] {
   const wireNames = (matches: (name: string) => boolean | undefined): string[] =>
     Object.entries(fields).flatMap(([name, field]) => (matches(name) ? wireName(name, field) : []));

@@ -1,7 +1,10 @@
 import { isObject, type Json, type JsonObject, type Problem, type UpstreamReply } from "../../index.ts";
 import { VALIDATION } from "./entities.ts";
 
-/** The internal tool whose callers report a module's error beside the other modules' verdicts. */
+/**
+ * The name of the internal validation tool. An error in one module does not fail it, so that the workflow tools can
+ * report that error beside the other modules' verdicts.
+ */
 export const DRY_RUN = "dry_run_validation";
 
 export function objectOf(value: Json | undefined): JsonObject {
@@ -12,7 +15,7 @@ export function objectsOf(value: Json | undefined): JsonObject[] {
   return [value].flat().filter(isObject);
 }
 
-/** Every value in a reply is a string. */
+/** Reads a number from a reply, where NetLicensing writes every value as a string. */
 export function numberOf(value: Json | undefined): number | undefined {
   const number = typeof value === "string" && value.trim() !== "" ? Number(value) : value;
   return typeof number === "number" && Number.isFinite(number) ? number : undefined;
@@ -52,7 +55,8 @@ const ADVICE: Record<number, string> = {
 
 export function failure({ tool, status, data }: UpstreamReply): Problem | undefined {
   const succeeded = status >= 200 && status < 300;
-  // XML or a proxy's page says nothing either way. Throwing makes a read fail, and a write's outcome unknown.
+  // A 2xx that is not JSON, such as XML or a proxy's page, does not show whether the call worked. Throwing makes a read
+  // fail, and a write's outcome unknown.
   if (succeeded && typeof data === "string" && data.trim() !== "") throw new TypeError("The reply is not JSON.");
   const errors = infosOf(data, "ERROR");
   const infos = succeeded || errors.length > 0 ? errors : infosOf(data);

@@ -15,7 +15,7 @@ export function restoring(entity: Entity, fields: Fields): Capture {
 
     for (const wire of Object.keys(objectOf(args.body))) {
       const { name, field } = byWireName.get(wire) ?? { name: wire, field: CUSTOM_PROPERTIES };
-      // A switch that was never set is off.
+      // A boolean property that was never set is restored as false. `active` is the exception, and is not guessed.
       const old = current.get(wire) ?? (field.schema.type === "boolean" && name !== "active" ? "false" : undefined);
       if (field.secret || isMasked(String(old))) caveats.push(`${name} is secret, so it keeps its new value.`);
       else if (!isGiven(old)) caveats.push(`${name} was not set and cannot be cleared, so it keeps its new value.`);

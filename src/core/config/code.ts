@@ -57,7 +57,7 @@ export interface RequestPlan {
   path: string;
   params?: JsonObject;
   query?: JsonObject;
-  /** Guards see it as the argument `body`. */
+  /** Guards see the body as the argument `body`, so a rule can name one of its fields. */
   body?: Json;
   encoding?: "json" | "form";
 }
@@ -105,7 +105,10 @@ export interface CallInfo {
   /** Whether the connector's `anonymous` credential is in use. */
   anonymous: boolean;
   variables: Record<string, string | undefined>;
-  /** An opaque stand-in for a secret. One of this tenant's `secretArguments` accepts it in the secret's place. */
+  /**
+   * Makes an opaque stand-in for a secret, which is safe to show to the model. This tenant can pass it in any of the
+   * connector's `secretArguments`, in the secret's place.
+   */
   handle(secret: string): Promise<string>;
 }
 
@@ -123,12 +126,13 @@ export interface CallInfo {
 export interface Reversal {
   /** A tool of the same connector, by its name without the prefix. */
   tool: string;
-  /** Unset: the arguments of the write itself. */
+  /** When unset, the undo is called with the arguments of the write itself. */
   arguments?: JsonObject;
   caveats?: string[];
   /**
-   * Lets an undo notice later edits and check its own work: `read` returns an object with these fields. Without
-   * `after`, they are read again once the write has succeeded.
+   * What the write changed, which lets an undo notice later edits and check its own work. `read` is a call that returns
+   * an object with the fields of `before`. Without `after`, it is called once the write has succeeded, to learn their
+   * new values.
    */
   change?: { read: { tool: string; arguments: JsonObject }; before: JsonObject; after?: JsonObject };
 }

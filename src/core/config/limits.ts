@@ -1,30 +1,30 @@
 import { DAY, HOUR, MINUTE, SECOND } from "../../lib/time.ts";
 
 export interface Limits {
-  /** The size of a request to us. */
+  /** The largest request body that a client may send. */
   requestBytes: number;
   /** How deep a request's JSON may nest. */
   nesting: number;
-  /** The size of an upstream's reply, after decompression. */
+  /** The largest upstream reply that is read, after decompression. */
   replyBytes: number;
-  /** The text of one result. */
+  /** The most text in one tool result. A longer one is cut. */
   resultBytes: number;
-  /** One REST call, retries included. A connector's `timeoutMs` replaces it. */
+  /** How long one REST call may take, retries included. A connector's `timeoutMs` replaces it. */
   restTimeoutMs: number;
   /** How long a remote tool may stay silent. A connector's `timeoutMs` replaces it. */
   remoteSilenceMs: number;
   /** How long a remote tool may run, however often it reports progress. */
   remoteCeilingMs: number;
   callsPerMinute: number;
-  /** From one address. */
+  /** How many tenants one IP address may create in a minute. */
   newTenantsPerMinute: number;
-  /** From one address. */
+  /** How many sessions one IP address may open in a minute. */
   newSessionsPerMinute: number;
   sessionIdleMs: number;
   /** How long a tenant that never made a successful call is kept. */
   unusedTenantMs: number;
   historyDays: number;
-  /** Actions kept for a tenant, and as many other attempts again. */
+  /** How many actions a tenant's history keeps. It keeps as many other attempts, such as refusals, beside them. */
   historyEntries: number;
 }
 

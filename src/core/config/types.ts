@@ -30,7 +30,10 @@ import type { Limits } from "./limits.ts";
 export interface Config {
   name?: string;
   version?: string;
-  /** Unset: direct up to 40 tools, lean above. */
+  /**
+   * `direct` lists every tool, and `lean` lists five that search and call the rest. When unset, it is direct up to 40
+   * tools and lean above.
+   */
   surface?: Surface;
   /** The path of the operator's STRATEGY.md. */
   strategy?: string;
@@ -56,7 +59,10 @@ export type Auth =
   { header: string; value: string } | { basic: { user: string; password: string } } | { query: string };
 
 export interface Confirm {
-  /** A connector's default is `destructive`. On an operation it is `writes`, since naming one asks for it. */
+  /**
+   * Which calls need confirmation. On a connector the default is `destructive`. On an operation it is `writes`, because
+   * giving an operation a `confirm` means that it should ask.
+   */
   when?: "destructive" | "writes" | "never";
   by?: "caller" | "person";
   /** Ask only when one of these arguments is sent. */
@@ -106,14 +112,16 @@ export interface ConnectorConfig {
   keyHeader?: string;
   keyEnv?: string;
   /**
-   * `route` is like `GET /me`. `tenant` is the path of the account's id in its reply.
-   * With `optional`, a key that the route does not serve is let in unverified.
+   * The request that checks a caller's key. `route` is like `GET /me`, and `tenant` is the path of the account's id in
+   * its reply. With `optional`, a key that the route does not serve is let in unverified.
    */
   verify?: { route: string; tenant?: string; optional?: boolean };
   /** The credential for callers with no key. With `ifEnv`, only while that variable is true. */
   anonymous?: { key: string; auth?: Auth; ifEnv?: string };
   headers?: Record<string, string>;
-  /** Inbound headers let through. One that is also in `headers` replaces the fixed value. */
+  /**
+   * Headers of the client's request that are passed upstream. One that is also in `headers` replaces the value there.
+   */
   forwardHeaders?: string[];
   redact?: (string | { name: string; remove: true })[];
   confirm?: Confirm;
@@ -127,13 +135,15 @@ export interface ConnectorConfig {
   strictBody?: boolean;
   trustHints?: boolean;
   errorPrefix?: string;
-  /** Keyed by route (`POST /monitors`), or by tool name for `mcp`. `false` hides one. */
+  /**
+   * Settings for single tools, keyed by route (`POST /monitors`), or by tool name for `mcp`. `false` hides the tool.
+   */
   operations?: Record<string, Operation | false>;
 
   tools?: CodeTool[];
   prompts?: Prompt[];
   instructions?: string;
-  /** Variables that the hooks below may read. */
+  /** The names of the Worker variables that this connector's code may read, as `variables` in its `CallInfo`. */
   variables?: string[];
   /** Recognises an upstream error, even inside a 200. If it throws on a 2xx, a read fails and a write is unknown. */
   failure?(reply: UpstreamReply): Problem | undefined | Promise<Problem | undefined>;
@@ -143,13 +153,15 @@ export interface ConnectorConfig {
   notice?(call: CallInfo): string | undefined;
   /** Answers this connector's requests inside the Worker, in place of the network. */
   serve?: Serve;
-  /** Away from localhost the deployment answers 503, unless this variable is true. */
+  /**
+   * Keeps this connector's deployment local: on any other host it answers 503, unless the variable named here is true.
+   */
   localUnlessEnv?: string;
 }
 
 export type Present = (data: Json, call: CallInfo) => Json | Promise<Json>;
 
-/** What can be said of any tool, whether it comes from a description, a remote server or code. */
+/** The settings that any tool can have, whether it comes from a description, a remote server or code. */
 export interface ToolRules {
   /** Values always sent, by argument path. The model neither sees nor sets them. */
   force?: Record<string, Json>;
@@ -157,18 +169,24 @@ export interface ToolRules {
   hide?: string[];
   /** Values for top-level arguments that the caller leaves out. */
   defaults?: JsonObject;
-  /** Paths in the reply. Arrays are looked into, `*` is any key and `**` is any depth. */
+  /**
+   * Paths in the reply to mask or remove. A path applies to every element of an array, `*` is any key and `**` is any
+   * depth.
+   */
   redact?: (string | { path: string; remove: true })[];
   /** Argument paths whose values are secret, whatever they are called. */
   secretArguments?: string[];
-  /** The reply holds a new credential: `true` shows the whole reply unmasked, and paths show those alone. */
+  /**
+   * For a tool whose reply holds a new credential, which the caller must see once. `true` leaves the whole reply
+   * unmasked, and a list of paths leaves only those.
+   */
   showOnce?: boolean | string[];
   confirm?: Confirm | boolean;
   /** What a confirmation shows beside the request, such as what a delete would take with it. */
   preview?(args: JsonObject, context: ToolContext): Promise<Json>;
-  /** `false`: it sets no budget, whatever its arguments are called. */
+  /** Which arguments the budget caps apply to. `false` says that the tool sets no budget, whatever they are called. */
   budget?: Budget | false;
-  /** `false` also turns off the derived reversal. */
+  /** How to undo this write. `false` means that it has no undo, not even one derived from the description. */
   undo?: Reversal | Capture | false;
   repeatable?: boolean;
   /** Joins a read's pages: `items` and `more` are paths in the reply, and `query` is the page number's parameter. */

@@ -5,7 +5,10 @@ import type { JsonObject } from "../json.ts";
 import type { Position } from "./positions.ts";
 import type { Redactor } from "./redactor.ts";
 
-/** Binary payloads pass untouched, and everything around them is redacted. */
+/**
+ * Redacts one MCP content block. Binary data, such as an image, passes untouched, and the fields around it are
+ * redacted.
+ */
 export function redactBlock(redactor: Redactor, block: ContentBlock, positions: Position[] = []): ContentBlock {
   const around = <T extends object>(rest: T): T => redactor.json(rest as JsonObject) as T;
   if (block.type === "text") return { ...around({ ...block, text: "" }), text: redactor.text(block.text, positions) };
@@ -21,7 +24,10 @@ export function redactBlock(redactor: Redactor, block: ContentBlock, positions: 
   return { ...outline, resource: { ...outline.resource, ...payload } } as ContentBlock;
 }
 
-/** A blob that decodes to text is text, whatever it is labelled, and clients show it to the model as such. */
+/**
+ * Redacts a blob that is valid UTF-8, whatever its media type says, because clients show such a blob to the model as
+ * text.
+ */
 function redactBlob(redactor: Redactor, blob: string, positions: Position[]): string {
   const bytes = Buffer.from(blob, "base64");
   if (!isUtf8(bytes)) return blob;

@@ -3,7 +3,10 @@ const COMPLAINT_OPENER =
 const SENTENCE =
   /^(?:ensure|this|the|that|your|please|should|has|have|does|may|is|must|not|a|an|enter|value|pass\w+|field|length)(?: [a-z',]+| \d{1,3}){2,20}\.?$/i;
 
-/** In an error, "must be longer" under the key `password` is about the field, and the model needs to read it. */
+/**
+ * Whether text reads like a validation message. In an error, "must be longer" under the key `password` is about the
+ * field and is not its value, so the model needs to see it unmasked.
+ */
 export function isComplaint(text: string): boolean {
   return text.length < 200 && (COMPLAINT_OPENER.test(text) || SENTENCE.test(text));
 }

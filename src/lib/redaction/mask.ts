@@ -28,7 +28,8 @@ function isWholeMask(text: string): boolean {
   return text === STARS || (text.length === 11 && text.startsWith(STARS, 3));
 }
 
-// Where a mask sits inside longer text, such as a URL. Markdown's `**a****b**`, a rule of stars and a C comment are not masks.
+// These patterns find a mask inside longer text, such as a URL. They must not match Markdown's `**a****b**`, a line of
+// stars or a C comment.
 const JOINED_BOLD = /(?<!\*)\*\*[^*\n]{1,200}(?:\*{4}[^*\n]{1,200}){1,20}\*\*(?!\*)/g;
 const MASK_WITH_ENDS = /[^\s*]{3}\*{4}[^\s*]{4}/;
 const MASK_AS_VALUE = /(?:[=:"'>]|\w\/|[\w:=] )\*{4}(?![\w*]|\/(?!\w))/;

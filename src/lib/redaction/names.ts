@@ -2,7 +2,8 @@ import { foldName } from "../paths.ts";
 
 const EXACT_NAMES = ["idToken", "personalToken", "authorizationHeader"];
 
-// `smtp_password` and `stripe.accessToken` are secrets too. A bare "token" is not, because paging uses it.
+// The endings that make a field name secret, as in `smtp_password` and `stripe.accessToken`. A bare "token" is not one,
+// because page tokens are named that way.
 const SECRET_ENDING = new RegExp(
   `(?:${[
     "pass(?:word|wd|phrase)(?:hash)?",
@@ -11,14 +12,15 @@ const SECRET_ENDING = new RegExp(
     "(?:access|refresh|auth|api|bot|bearer|session|private|security|github|gitlab|slack)token",
   ].join("|")})$`,
 );
-// These also name ordinary records, such as a card's authorization or a page of API keys.
+// Names that are secret only when their value is text. As objects they are ordinary records, such as a card's
+// authorization or a page of API keys.
 const SECRET_AS_TEXT = /^(?:(?:proxy)?authorization|(?:set)?cookie)$|(?:password|apikey|accesstoken)s$/;
-// `has_password` and `masked_secret` speak of a secret without holding one.
+// Prefixes of names that describe a secret without holding one, such as `has_password` and `masked_secret`.
 const ABOUT_A_SECRET = /^(?:has|is|use|uses|masked|redacted|require|requires|must|allow|show|include)[A-Z_-]/;
 
 const REMEMBERED = 5000;
 
-/** `mask_text` applies only to a string, or a list of them. */
+/** What to do with a secret field's value. `mask_text` masks it only when it is a string, or a list of strings. */
 export type Treatment = "mask" | "mask_text" | "remove";
 
 /** The field names that hold secrets, ignoring case, spaces, `_` and `-`. */
@@ -33,7 +35,10 @@ export class SecretNames {
     }
   }
 
-  /** Remembers its answers, because a reply repeats the same few keys thousands of times. */
+  /**
+   * How to treat a field, or null when its name is not secret. Answers are cached, because a reply repeats the same few
+   * keys thousands of times.
+   */
   treatment(name: string): Treatment | null {
     let treatment = this.#seen.get(name);
     if (treatment === undefined) {
@@ -48,7 +53,7 @@ export class SecretNames {
 
 function usualTreatment(name: string): Treatment | null {
   if (ABOUT_A_SECRET.test(name)) return null;
-  // Three words make a sentence, such as an issue named "Reset the password".
+  // A name of three or more words is a sentence and not a field name, such as an issue titled "Reset the password".
   const folded = name.split(" ", 3).length > 2 ? "" : fold(name.slice(-100));
   return SECRET_ENDING.test(folded) ? "mask" : SECRET_AS_TEXT.test(folded) ? "mask_text" : null;
 }

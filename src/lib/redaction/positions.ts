@@ -3,7 +3,7 @@ import type { Treatment } from "./names.ts";
 
 export type Handling = Treatment | "show";
 
-/** A rule by path, and how much of the path is still to be matched. */
+/** A redaction rule for a path, part of the way through a walk of the reply. `keys` is what is left to match. */
 export interface Position {
   keys: string[];
   handling: Handling;
@@ -36,7 +36,10 @@ export function intoElement(positions: readonly Position[], index: number): read
   });
 }
 
-/** What the rules that end here say. Showing a new credential outranks the rule that masks it on reads. */
+/**
+ * What to do with the value at which these rules' paths end. `show` wins, so that a new credential is shown once even
+ * though another rule masks the same field.
+ */
 export function handlingAt(positions: readonly Position[]): Handling | undefined {
   if (positions.length === 0) return undefined;
   const here = positions.filter(({ keys }) => keys.length === 0).map(({ handling }) => handling);

@@ -15,7 +15,10 @@ export interface FoundSecret {
 
 const MOST_FOUND = 50;
 const OPENS_JSON = /^\s*[[{]\s*["[{]/;
-/** Most strings are not JSON, a table, a URL with a secret in it or a private key, and one look tells. */
+/**
+ * A quick test for a string that may be JSON, a table, a URL with a secret in it or a private key. Most strings are
+ * none of these, and skip the slower searches.
+ */
 const MAY_HOLD_NAMES = /[[{=@\n]|PRIVATE KEY-/;
 const DEEPEST_EMBEDDED = 64;
 
@@ -24,15 +27,18 @@ const DEEPEST_EMBEDDED = 64;
  * wherever else it appears. It copies only what it changes.
  */
 export class Redactor {
-  /** What was masked for its name or position, and not because it was already known. */
+  /** The secrets that were masked because of their field's name or path. Those given to `know` are not listed. */
   readonly found: FoundSecret[] = [];
-  /** What was left unmasked for being a new credential, and might be one. */
+  /** The strings that a `showOnce` rule left unmasked and that may be credentials. */
   readonly shownSecrets = new Set<string>();
   readonly #names: SecretNames;
   readonly #given = new Scrubber();
   readonly #learned = new Scrubber();
   readonly #shown = new Set<string>();
-  /** The texts that this pass has let through, and how many of them came before it last learned a secret. */
+  /**
+   * The texts that this pass has let through. The first `#passedUnaware` of them were checked before the latest secret
+   * was learned, and so may still hold it.
+   */
   #passed: string[] = [];
   #passedUnaware = 0;
   #inError = false;
@@ -41,7 +47,7 @@ export class Redactor {
     this.#names = names;
   }
 
-  /** Secrets that are masked everywhere, even in a reply that is shown once. */
+  /** Adds secrets to mask wherever they appear, even in a reply that a `showOnce` rule leaves unmasked. */
   know(...secrets: (string | undefined)[]): void {
     for (const secret of secrets) if (secret) this.#given.add(secret);
   }
@@ -50,12 +56,15 @@ export class Redactor {
     this.#passed = [];
     this.#passedUnaware = 0;
     const redacted = this.#value(value, "", positions) ?? null;
-    // What was learned late in the first pass may have appeared early in it.
+    // A secret that was learned late in the first pass may also appear earlier in the value, which takes a second pass.
     const again = this.#passed.slice(0, this.#passedUnaware).some((text) => this.#learned.scrub(text) !== text);
     return again ? (this.#value(redacted, "", positions) ?? null) : redacted;
   }
 
-  /** An error's body, or arguments that could not be read. Its strings may be prose, forms or broken JSON. */
+  /**
+   * Redacts an error's body, or arguments that could not be read. Its strings are searched as prose, because they may
+   * be messages, forms or broken JSON.
+   */
   error(value: Json, positions: readonly Position[]): Json {
     this.#inError = true;
     const redacted = this.json(value, positions);
@@ -63,7 +72,9 @@ export class Redactor {
     return redacted;
   }
 
-  /** Text of any format. If it is JSON, `positions` apply, and it keeps its layout unless something is masked. */
+  /**
+   * Redacts text of any format. If it is JSON, `positions` apply, and it keeps its layout unless something is masked.
+   */
   text(text: string, positions: readonly Position[] = NOWHERE): string {
     if (handlingAt(positions) === "show") return this.#showText(text);
     if (handlingAt(positions)) return this.#hide(text, "reply", false);
@@ -76,7 +87,7 @@ export class Redactor {
     return redacted === parsed ? this.#given.scrub(text) : JSON.stringify(redacted);
   }
 
-  /** Masks the given secrets alone. */
+  /** Masks only the secrets that were given to `know`. */
   scrub(text: string): string {
     return this.#given.scrub(text);
   }
@@ -154,7 +165,10 @@ export class Redactor {
     return this.#given.has(digits) || this.#learned.has(digits) ? mask(digits) : value;
   }
 
-  /** Keeps the shape, so that the model still sees which headers or variables are set. Flags hold no secret. */
+  /**
+   * Masks every string and number in a value. Keys stay, so that the model still sees which headers or variables are
+   * set, and so do booleans, which hold no secret.
+   */
   #maskAll(value: Json | undefined, name: string, byName: boolean): Json | undefined {
     if (typeof value === "string" && this.#inError && isComplaint(value)) return this.#string(value);
     if (typeof value === "string") return this.#hide(value, name, byName);
@@ -171,7 +185,10 @@ export class Redactor {
 
   readonly #hideInText: Hide = (secret, name = "text") => this.#hide(secret, name, true);
 
-  /** A rule by position may cover harmless values such as `application/json`, so only a name teaches a secret. */
+  /**
+   * Masks one secret, and with `learn` also masks it wherever else it appears. Only values found by their name are
+   * learned, because a rule by path may cover harmless ones such as `application/json`.
+   */
   #hide(secret: string, name: string, learn: boolean): string {
     if (this.#shown.has(secret)) return secret;
     const isNew = secret !== "" && !isMasked(secret) && this.#given.scrub(secret) === secret;

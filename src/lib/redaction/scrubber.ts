@@ -7,7 +7,10 @@ const MOST_SECRETS = 200;
 /** Masks known secret values wherever they appear, as they are or as a URL, JSON or HTML would write them. */
 export class Scrubber {
   readonly #secrets = new Set<string>();
-  /** Longest first, so that a secret inside another does not break it up. */
+  /**
+   * Every spelling of every secret, longest first, so that masking a secret inside a longer one does not leave the rest
+   * of the longer one showing.
+   */
   readonly #forms: { form: string; masked: string }[] = [];
 
   /** Says whether the secret is a new one. */
@@ -28,7 +31,8 @@ export class Scrubber {
     let scrubbed = text;
     for (const { form, masked } of this.#forms) {
       if (scrubbed.length < form.length || !scrubbed.includes(form)) continue;
-      // A very short secret is also a piece of innocent words.
+      // A short secret may also occur inside ordinary words, so it is masked only as a whole word, or as the whole
+      // text.
       if (form.length >= SHORTEST_ANYWHERE) scrubbed = scrubbed.replaceAll(form, () => masked);
       else if (form.length >= SHORTEST_AS_WORD) scrubbed = scrubbed.replace(asWord(form), () => masked);
       else if (scrubbed === form) scrubbed = masked;
@@ -45,7 +49,7 @@ function spellings(secret: string): string[] {
   if (/^[\w.-]+$/.test(secret)) return [secret];
   const inUrl = encodeURIComponent(secret.toWellFormed());
   const lowerHex = inUrl.replace(/%../g, (code) => code.toLowerCase());
-  // Such as an e-mail address, which only a URL writes differently.
+  // A secret made of these characters, such as an e-mail address, is escaped in a URL but not in JSON or HTML.
   if (/^[\w.@+=:-]+$/.test(secret)) return [...new Set([secret, inUrl, lowerHex])];
   const inJson = JSON.stringify(secret).slice(1, -1);
   const inForm = new URLSearchParams({ s: secret }).toString().slice(2);

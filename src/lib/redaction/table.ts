@@ -2,7 +2,7 @@ import type { Hide } from "./mask.ts";
 import type { SecretNames } from "./names.ts";
 
 const FIRST_LINE = /^[^\r\n,;\t]{0,100}([,;\t])[^\r\n]{0,10000}(?=\r?\n)/;
-/** A column's name, perhaps with a unit. It is no line of code, and ends no sentence. */
+/** Matches a column heading, perhaps with a unit in brackets. It rejects a line of code and the end of a sentence. */
 const HEADING = /^[\p{L}\p{N}_ .'#%/&:-]{0,100}(?<![.:])(?:[([][^()[\]]{1,20}[)\]])?$/u;
 /** How many rows must be as wide as the header for text to count as a table. */
 const ROWS_JUDGED = 3;
@@ -31,14 +31,17 @@ export function redactTable(text: string, names: SecretNames, hide: Hide): strin
   for (const { start, end, value, column } of cellsOf(rows, separator)) {
     if (!isSecret[column] || value === "") continue;
     pieces.push(rows.slice(copiedTo, start), hide(value, headings[column]).replaceAll('"', '""'));
-    // Each piece takes far more memory than its few characters until it is joined.
+    // The pieces are joined in batches, because each takes far more memory than its few characters until then.
     if (pieces.length > 1000) result += pieces.splice(0).join("");
     copiedTo = end;
   }
   return result + pieces.join("") + rows.slice(copiedTo);
 }
 
-/** Prose and code have commas too, and often the word "password". */
+/**
+ * Whether text really is a table, judged by its headings and the width of its first rows. Prose and code have commas
+ * too, and often the word "password".
+ */
 function isTable(headings: string[], cells: Iterable<Cell>): boolean {
   const named = headings.filter((heading) => heading !== "");
   if (named.length < 2 || named.filter((heading) => HEADING.test(heading)).length <= named.length / 2) return false;
@@ -50,7 +53,10 @@ function isTable(headings: string[], cells: Iterable<Cell>): boolean {
   return true;
 }
 
-/** One at a time, since a list of them all would outgrow the isolate. A quoted cell may hold anything (RFC 4180). */
+/**
+ * Yields the cells one at a time, because a list of them all could exceed the Worker's memory. A quoted cell may hold
+ * separators and line breaks (RFC 4180).
+ */
 function* cellsOf(text: string, separator: string): Generator<Cell> {
   const ends = `${separator}\\r\\n`;
   const cell = new RegExp(`([ \\uFEFF]*)(?:((?:"[^"]*")+) *(?=[${ends}]|$)|([^${ends}]*))(${separator}?)`, "y");

@@ -21,7 +21,8 @@ const UNQUOTED_VALUE = /((?:Bearer|Basic|token) )?([^\s"'&,;<>]+)( [a-z]| \d)?/i
 
 /** Masks private keys, columns of tables, and secrets in URLs and forms. This is safe for any string of a JSON reply. */
 export function redactStructured(text: string, names: SecretNames, hide: Hide): string {
-  // A key spans lines, so it goes first, and a URL's value can run over a separator, so it goes last.
+  // Private keys are masked first, because one spans lines and would upset a table. URLs go last, because a value in
+  // one can run over a table's separator.
   const safe = redactTable(redactPrivateKeys(text, hide), names, hide);
   if (!safe.includes("=") && !safe.includes("@")) return safe;
   return byName(safe, URL_PARAMETER, names, hide).replace(
@@ -50,7 +51,10 @@ function byName(text: string, pattern: RegExp, names: SecretNames, hide: Hide): 
   );
 }
 
-/** Finds names first, so that in `error: password=x` the value of `error` does not swallow the secret. */
+/**
+ * Masks unquoted values, as in `password=x`. It finds the names first, so that in `error: password=x` the value of
+ * `error` does not swallow the secret.
+ */
 function unquoted(text: string, names: SecretNames, hide: Hide): string {
   let result = "";
   let copiedTo = 0;

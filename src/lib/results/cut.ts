@@ -13,19 +13,22 @@ interface Member {
   value: Json;
   /** The bytes of its key, colon and comma. */
   overhead: number;
-  /** Its bytes with the overhead, counted no further than the room there is. */
+  /** Its bytes, with the overhead. Counting stops once it is known not to fit. */
   size: number;
 }
 
 const ELLIPSIS = "…";
-/** Ids, totals and paging tokens are about this small, and are the last to go. */
+/** A member of up to this many bytes is dropped last, because ids, totals and paging tokens are about this small. */
 const SMALL_MEMBER = 300;
 const MOST_SHARERS = 8;
 const LONGEST_PATH = 200;
 const MOST_CUTS_NAMED = 5;
 const MANY_KEYS = 1000;
 
-/** Listing a huge object's keys cannot be stopped early, and each level above it would do so again. */
+/**
+ * A lower bound on the size of each object that has very many keys. Listing its keys cannot be stopped early, and
+ * without this each level above it would list them again.
+ */
 const leastSizes = new WeakMap<JsonObject, number>();
 
 /** Compact JSON of at most `maxBytes` bytes. It is always valid, and what it keeps of a list is its first elements. */
@@ -79,7 +82,10 @@ function fitArray(list: Json[], room: number, path: string, cuts: string[]): Jso
   return kept;
 }
 
-/** Small members stay whole and a few large ones share what is left. Where there are many, the first are kept. */
+/**
+ * Fits an object into `room`. Small members stay whole, and a few large ones share what is left. When there are many
+ * large ones, the first are kept.
+ */
 function fitObject(object: JsonObject, room: number, path: string, cuts: string[]): JsonObject {
   const members = Object.entries(object).flatMap(([key, value]): Member[] => {
     const overhead = sizeOf(key, room) + 2;
@@ -138,7 +144,7 @@ function sizeOf(value: Json | undefined, cap: number): number {
   return Math.max(size, 2);
 }
 
-/** In JMESPath's spelling, so that it can be pasted into `_select`. */
+/** The path of an object's member, written as JMESPath so that the model can paste it into `_select`. */
 function childPath(path: string, key: string): string {
   const name = key.length > 64 ? "*" : /^[a-z_]\w*$/i.test(key) ? key : JSON.stringify(key);
   return path === "" ? name : `${path}.${name}`;

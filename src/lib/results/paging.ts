@@ -1,4 +1,4 @@
-/** Each fact, and the headers that APIs put it in, commonest first. */
+/** Each thing that a reply can say about paging, with the headers that APIs put it in, commonest first. */
 const FACTS: [string, string[]][] = [
   ["next page", ["x-next-page", "x-pagination-next-page", "next-page", "opc-next-page"]],
   ["next cursor", ["x-next-cursor", "x-next-page-token", "x-next-token", "x-continuation-token", "x-ms-continuation"]],
@@ -28,7 +28,8 @@ const LONGEST_FACT = 2000;
 
 /** What a reply's headers say about further pages, which the model cannot otherwise see. */
 export function pagingNote(headers: Headers): string | undefined {
-  // Most replies have none, and each lookup is a call into the runtime.
+  // Most replies have no paging header. One pass over the names rules that out faster than a `get` for each, which is a
+  // call into the runtime.
   if (![...headers.keys()].some((name) => PAGING_HEADERS.has(name))) return undefined;
   const facts = FACTS.map(([fact, names]) => [fact, names.map((name) => headers.get(name)).find(Boolean)]);
   const shown = [...facts, ["next link", nextLink(headers.get("link") ?? "")]].flatMap(([fact, value]) =>
@@ -37,7 +38,9 @@ export function pagingNote(headers: Headers): string | undefined {
   return shown.length === 0 ? undefined : `Paging: ${shown.join("; ")}`;
 }
 
-/** RFC 8288: `rel` may be bare or quoted, and may list several relations. */
+/**
+ * The URL of the next page in a Link header. By RFC 8288, `rel` may be bare or quoted, and may list several relations.
+ */
 function nextLink(header: string): string | undefined {
   for (const [, target, parameters = ""] of header.slice(0, LONGEST_HEADER).matchAll(LINK)) {
     const [, quoted, bare] = /;\s*rel\s*=\s*(?:"([^"]*)"|([^\s;,]+))/i.exec(parameters) ?? [];

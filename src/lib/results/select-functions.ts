@@ -1,7 +1,7 @@
 import { isExactNumber, isObject, type Json, sameJson, tryParseJson } from "../json.ts";
 import type { Work } from "./select-work.ts";
 
-/** What a function is called with. `key` evaluates its `&expression` argument, when it has one. */
+/** One call of a JMESPath function. `key` evaluates its `&expression` argument, when it has one. */
 export interface Call {
   name: string;
   args: Json[];
@@ -38,7 +38,10 @@ export function equal(a: Json, b: Json, work: Work): boolean {
   return sameJson(a, b);
 }
 
-/** A value for arithmetic. A long fraction may be rounded; a long integer is an id or a count, and may not. */
+/**
+ * Turns an exact number into a double, for arithmetic. A long fraction is rounded. A long integer throws, because it is
+ * an id or a count and rounding would change it.
+ */
 export function operand(value: Json): Json {
   if (!isExactNumber(value)) return value;
   if (INTEGER.test(value.rawJSON)) throw new Error("Arithmetic would round an integer of more than 15 digits.");
@@ -89,8 +92,9 @@ const least = (call: Call): Json => sorted(call)[0] ?? null;
 const greatest = (call: Call): Json => sorted(call).at(-1) ?? null;
 
 /**
- * Functions that the library gets wrong for exact numbers, or at all: it sorts numbers as text, finds no maximum
- * among strings and trims in quadratic time. One that gives `undefined` leaves the call to the library.
+ * Our own versions of JMESPath functions. The library's do not know exact numbers, and some are wrong besides: it sorts
+ * numbers as text, finds no maximum among strings and trims in quadratic time. When one of ours returns `undefined`,
+ * the library's is used.
  */
 export const CORRECTED = new Map<string, (call: Call) => Json | undefined>([
   ["sort", sorted],
@@ -115,7 +119,10 @@ export const CORRECTED = new Map<string, (call: Call) => Json | undefined>([
   ],
 ]);
 
-/** Pays in advance for a call, since the library cannot be stopped part of the way through one. */
+/**
+ * Charges a function call's estimated cost to the expression's allowance of work before it runs, because the library
+ * cannot be stopped part of the way through one.
+ */
 export function payFor({ name, args, work }: Call): void {
   const [first, second, third, fourth] = args;
   const lengthOf = (value: Json | undefined): number =>

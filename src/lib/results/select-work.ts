@@ -4,7 +4,10 @@ import { Allowance } from "../schema/allowance.ts";
 const MOST_STEPS = 4_000_000;
 const CHARACTERS_PER_STEP = 4;
 
-/** What one expression may still do. A short one can double its output at every pipe, so sizes count as work. */
+/**
+ * The work that one `_select` expression may still do. The sizes of values count as work, because a short expression
+ * can double its output at every pipe.
+ */
 export class Work extends Allowance {
   constructor() {
     super(MOST_STEPS);
@@ -14,14 +17,14 @@ export class Work extends Allowance {
     this.spend(characters / CHARACTERS_PER_STEP);
   }
 
-  /** Pays for looking through a value's own members. */
+  /** Charges for one pass over a value's direct members, or over a string's characters. */
   skim(value: Json | undefined): void {
     if (typeof value === "string") this.spendOnText(value.length);
     else if (Array.isArray(value)) this.spend(value.length);
     else if (isObject(value)) this.spend(Object.keys(value).length);
   }
 
-  /** Pays for a value as if it were written out, however often its parts are shared. */
+  /** Charges for a value's full size as JSON. A part that appears in it several times is charged each time. */
   weigh(value: Json | undefined): void {
     this.spend(1);
     if (Array.isArray(value)) for (const element of value) this.weigh(element);

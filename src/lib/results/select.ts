@@ -11,7 +11,9 @@ type Visit = typeof TreeInterpreter.visit;
 const LONGEST_EXPRESSION = 2000;
 const FUNCTIONS = new Set(getRegisteredFunctions());
 const ARITHMETIC = new Set(["abs", "avg", "ceil", "floor", "sum"]);
-/** Quoted text, or a literal integer that the parser would round. */
+/**
+ * Finds integer literals that the parser would round. It matches quoted text too, so that digits inside it are skipped.
+ */
 const LITERALS = /`\s*(-?\d{16,})\s*`|(["'`])(?:\\.|(?!\2)[^\\])*\2/gs;
 
 /** Applies a JMESPath expression, within a fixed amount of work. */
@@ -40,7 +42,7 @@ function reasonOf(error: unknown): string {
 /** The library exports an instance of its interpreter, but not the class. */
 const Interpreter = TreeInterpreter.constructor as new () => typeof TreeInterpreter;
 
-/** The library's interpreter, made to pay for each step, to read own properties only and to know exact numbers. */
+/** The library's interpreter, changed to count its work, to read only own properties and to handle exact numbers. */
 class BoundedInterpreter extends Interpreter {
   readonly #work = new Work();
   readonly #conditions = new Set<Node>();
@@ -54,7 +56,8 @@ class BoundedInterpreter extends Interpreter {
 
   override visit(node: Node, value: Parameters<Visit>[1]): ReturnType<Visit> {
     const result = this.#evaluate(node, value as Json);
-    // The library lists an object's keys to learn whether it is true.
+    // The library lists an object's keys to learn whether it is truthy, so an object used as a condition costs that
+    // much.
     if (isObject(result) && this.#conditions.has(node)) this.#work.skim(result);
     return result as JSONValue;
   }

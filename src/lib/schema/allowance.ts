@@ -1,6 +1,9 @@
 export class TooMuchWork extends Error {}
 
-/** Steps left for one computation. Work is counted, since a Worker's clock stands still while it computes. */
+/**
+ * A limit on the steps that one computation may take. It counts steps and not time, because a Worker's clock stands
+ * still while it computes.
+ */
 export class Allowance {
   #left: number;
 

@@ -13,7 +13,10 @@ const TYPE_WORDS = new Map([
   ["null", "null"],
 ]);
 
-/** The keywords that the validator judges, and our words for each: its own messages quote the value. */
+/**
+ * The keywords that `@cfworker/json-schema` checks for us, with our message for each. Its own messages quote the value,
+ * which may be a secret.
+ */
 const LIMIT_WORDS: Record<string, string> = {
   minimum: "must be at least #",
   maximum: "must be at most #",
@@ -29,7 +32,7 @@ const LIMIT_WORDS: Record<string, string> = {
   format: "must be a valid #",
 };
 
-/** Other formats are annotations: APIs mean too many things by `time` and `url`. */
+/** The formats that are checked. Others are ignored, because APIs mean too many things by `time` and `url`. */
 const CHECKED_FORMATS = new Set(["date", "date-time", "email", "uuid", "ipv4", "ipv6", "hostname", "uri"]);
 const LONGEST_FORMATTED = 8000;
 const MOST_CHOICES_SHOWN = 30;
@@ -114,7 +117,7 @@ const EXACT_RULES: Record<string, (value: bigint, limit: bigint) => boolean> = {
   multipleOf: (value, limit) => limit > 0n && value % limit === 0n,
 };
 
-/** The validator saw a rounded value, so whole numbers are judged again by their digits. */
+/** Checks a long integer against its bounds by its exact digits, because the validator saw only a rounded copy. */
 function brokenExactly(digits: string, schema: JsonObject, rounded: { keyword: string }[]): string | undefined {
   return Object.entries(EXACT_RULES).find(([keyword, holds]) => {
     const limit = schema[keyword];

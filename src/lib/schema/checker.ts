@@ -8,14 +8,18 @@ import { declaredSchemas, elementSchema, propertyNames, propertySchemas } from "
 import { fault, MOST_PROBLEMS, type Problem, withContext } from "./problem.ts";
 import { type Attempt, candidates, explainUnion } from "./unions.ts";
 
-/** The schemas already being applied to a value. A subtype that lists its own union in `allOf` comes round again. */
+/**
+ * The schemas already being applied to the current value. They are tracked to stop a cycle, as when a branch of a union
+ * lists that union in its `allOf`.
+ */
 type Entered = readonly Json[];
 
 const DEEPEST_COMPOSITION = 64;
 
 /**
- * Walks one value and its schema together. The validator's own walk cannot be stopped, rejects exact numbers and
- * reports every branch of a union, so it is given one value at a time (see `assertions.ts`).
+ * Checks a value against a schema by walking both together. The walk of `@cfworker/json-schema` cannot be stopped,
+ * rejects exact numbers and reports every branch of a union, so that library is given only one value at a time (see
+ * `assertions.ts`).
  */
 export class Checker {
   readonly document: SchemaDocument;
@@ -51,7 +55,7 @@ export class Checker {
     return this.problems(schema, value, entered).length === 0;
   }
 
-  /** The further schemas that this very value must satisfy. */
+  /** The other schemas that this same value must satisfy, through `$ref`, `allOf`, `if` and the dependency keywords. */
   implied(schema: JsonObject, value: Json, entered: Entered): Json[] {
     const parts = [this.document.target(schema), ...listOf(schema.allOf)];
     if (schema.if !== undefined) parts.push(this.fits(schema.if, value, entered) ? schema.then : schema.else);
@@ -125,7 +129,10 @@ export class Checker {
     return problems;
   }
 
-  /** Verdicts on objects and arrays are remembered, or each level of a recursive union would multiply the work. */
+  /**
+   * Checks one property or element. Results for objects and arrays are cached, because otherwise each level of a
+   * recursive union would multiply the work.
+   */
   #ofMember(schema: Json, key: string | number, member: Json): Problem[] {
     const nested = isObject(member) || Array.isArray(member);
     let problems = nested ? this.#verdicts.get(member)?.get(schema) : undefined;

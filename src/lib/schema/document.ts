@@ -9,7 +9,10 @@ export class BrokenSchema extends Error {}
 
 const LONGEST_CHAIN = 100;
 
-/** A schema of any draft, and whatever its references lead to. Nothing is read until it is needed, or ever fetched. */
+/**
+ * A JSON Schema of any draft, with the schemas that it refers to. A reference is followed only when it is needed, and
+ * never over the network.
+ */
 export class SchemaDocument {
   readonly root: JsonObject;
   readonly #resolve: Resolve | undefined;
@@ -89,7 +92,10 @@ export class SchemaDocument {
   }
 }
 
-/** `oneOf` counts as `anyOf`: real descriptions are full of branches that overlap. */
+/**
+ * The branches of each union in a schema. `oneOf` is treated as `anyOf`, because in real descriptions its branches
+ * often overlap.
+ */
 export function unionsOf(schema: JsonObject): Json[][] {
   return [listOf(schema.anyOf), listOf(schema.oneOf)].filter((branches) => branches.length > 0);
 }
@@ -99,7 +105,9 @@ function referenceOf(schema: JsonObject): string | undefined {
   return typeof reference === "string" ? reference : undefined;
 }
 
-/** Schemas by `$id`, whole and by its last segment, and by `#anchor`. */
+/**
+ * Indexes a document's schemas by the names that a reference can use: a whole `$id`, its last segment, or `#anchor`.
+ */
 function indexNames(root: JsonObject): Map<string, JsonObject> {
   const named = new Map<string, JsonObject>();
   const nodes: (Json | undefined)[] = [root];

@@ -10,7 +10,10 @@ const COMPOSITIONS = new Set(["allOf", "anyOf", "oneOf"]);
 const SCHEMA_MAPS = new Set(["properties", "patternProperties"]);
 const NOISE = /^(?:\$|x-|definitions$|examples?$|title$|xml$|externalDocs$|discriminator$)/;
 
-/** Ever plainer ways to show a schema: how many levels of members, and how much of each description. */
+/**
+ * The levels of detail to try, fullest first: how many levels of properties, and how many characters of each
+ * description.
+ */
 const VIEWS = [
   { depth: 4, prose: 200 },
   { depth: 2, prose: 120 },

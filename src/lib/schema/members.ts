@@ -3,7 +3,7 @@ import { listOf, objectOf } from "../json.ts";
 import type { Allowance } from "./allowance.ts";
 import { matchesPattern } from "./pattern.ts";
 
-/** What one schema says of a property by its name or by a pattern. */
+/** The subschemas that `properties` and `patternProperties` give for one property. */
 export function declaredSchemas(schema: JsonObject, key: string, allowance: Allowance): Json[] {
   const properties = objectOf(schema.properties);
   const found: Json[] = Object.hasOwn(properties, key) ? [properties[key] ?? true] : [];
@@ -16,13 +16,13 @@ export function declaredSchemas(schema: JsonObject, key: string, allowance: Allo
   return found;
 }
 
-/** What one schema says of a property, `additionalProperties` included. */
+/** The subschemas for one property, falling back to `additionalProperties` when none is declared. */
 export function propertySchemas(schema: JsonObject, key: string, allowance: Allowance): Json[] {
   const declared = declaredSchemas(schema, key, allowance);
   return declared.length > 0 || schema.additionalProperties === undefined ? declared : [schema.additionalProperties];
 }
 
-/** What one schema says of an element. Before 2020-12 a tuple was a list in `items`. */
+/** The subschema for an array's element at `index`. Before draft 2020-12, a tuple was written as a list in `items`. */
 export function elementSchema(schema: JsonObject, index: number): Json | undefined {
   if (Array.isArray(schema.items)) return schema.items[index] ?? schema.additionalItems;
   return listOf(schema.prefixItems)[index] ?? schema.items;
@@ -32,7 +32,7 @@ export function propertyNames(facets: JsonObject[]): string[] {
   return [...new Set(facets.flatMap((facet) => Object.keys(objectOf(facet.properties))))];
 }
 
-/** Whether a schema says in so many words that it takes properties beyond those it names. */
+/** Whether a schema explicitly allows properties beyond those that it names. */
 export function invitesOthers(schema: JsonObject): boolean {
   return Boolean(schema.additionalProperties ?? schema.unevaluatedProperties);
 }

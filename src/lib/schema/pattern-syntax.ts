@@ -1,4 +1,7 @@
-/** The structure of a regular expression. What a single character or boundary matches is left to the engine. */
+/**
+ * The syntax tree of a regular expression. An atom is one character or boundary, which JavaScript's own `RegExp`
+ * matches.
+ */
 export type Term =
   | { kind: "atom"; sticky: RegExp }
   | { kind: "backreference" }
@@ -13,7 +16,7 @@ const BACKREFERENCE = /\\(?:[1-9]\d*|k<[^>]+>)/y;
 const ATOM = /\[(?:\\.|[^\]\\])*\]|\\(?:u[\da-fA-F]{4}|x[\da-fA-F]{2}|c[a-zA-Z]|.)|./sy;
 const UNICODE_ATOM = /\\[pPu]\{[^}]*\}|\\u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w|[\u{10000}-\u{10ffff}]/uy;
 
-/** Takes apart an expression that the engine has already accepted. */
+/** Parses a regular expression into a tree. It checks no syntax, because `RegExp` has already accepted the source. */
 export function parsePattern({ source, flags, unicode }: RegExp): Term {
   let at = 0;
 

@@ -10,11 +10,14 @@ interface Pattern {
 
 const LONGEST_PATTERN = 10_000;
 const MOST_CACHED = 500;
-/** The engine tries about this many paths in the time of one of our steps. */
+/** `RegExp` tries about this many backtracking paths in the time of one step of an `Allowance`. */
 const PATHS_PER_STEP = 100;
 const MOST_NATIVE_STEPS = 1000;
 
-/** Without the `u` flag these compile, but mean something else than in the dialect they come from. */
+/**
+ * Syntax from other dialects, such as `\A` and `[:alpha:]`. Without the `u` flag JavaScript accepts it, but gives it
+ * another meaning.
+ */
 const FOREIGN = /\\[AZzpPhQ]|\[:\w+:\]/;
 /** A pattern may match anywhere, so `.*` at either end adds only work. */
 const PADDING = /^\.\*(?![?+*{])|(?<!\\)\.\*$/g;
@@ -22,8 +25,9 @@ const PADDING = /^\.\*(?![?+*{])|(?<!\\)\.\*$/g;
 const cache = new BoundedMap<string, Pattern | undefined>(MOST_CACHED);
 
 /**
- * Whether text matches a schema's pattern; `undefined` when the pattern is in a dialect that JavaScript lacks.
- * The engine backtracks and cannot be interrupted, so it gets only the matches that are sure to be quick.
+ * Whether text matches a schema's pattern, or `undefined` when the pattern is in a dialect that JavaScript lacks.
+ * `RegExp` backtracks and cannot be interrupted, so it is used only where it is sure to be quick. Other matches go to
+ * `advance`, which counts its work.
  */
 export function matchesPattern(source: string, text: string, allowance: Allowance): boolean | undefined {
   const pattern = compiled(source);
@@ -92,7 +96,10 @@ function everyPosition(last: number, allowance: Allowance): Set<number> {
   return new Set(Array(last + 1).keys());
 }
 
-/** Where a term can end, given where it can start. Following all positions at once leaves nothing to backtrack. */
+/**
+ * The positions in the text at which a term can end, given those at which it can start. Following all of them at once
+ * means that there is no backtracking.
+ */
 function advance(term: Term, starts: Set<number>, text: string, allowance: Allowance): Set<number> {
   allowance.spend(1 + starts.size / 4);
   if (starts.size === 0) return starts;

@@ -5,9 +5,9 @@ export interface Problem {
   /** From the value that was checked to the part at fault. */
   path: (string | number)[];
   message: string;
-  /** Set when the part is of the wrong type: those that would do. */
+  /** The types that are allowed, when the problem is a wrong type. */
   types?: string[];
-  /** Set when the part is not one of a fixed set: its members. */
+  /** The values that are allowed, when the schema lists them. */
   choices?: Json[];
   /** The schema that the model needs to see, and how many keys above the fault it applies. */
   context?: { schema: Json; above: number };
@@ -24,7 +24,7 @@ export function withContext(problems: Problem[], schema: Json): Problem[] {
   return problems.map((problem) => ({ context: { schema, above: problem.path.length }, ...problem }));
 }
 
-/** `body.items[0].id`. A key too long to be a name may be a misplaced value, and is not shown. */
+/** Writes a path as `body.items[0].id`. A very long key is not shown, because it may be a misplaced secret value. */
 export function formatPath(path: Problem["path"]): string {
   const keys = path.map((key) => (typeof key === "number" ? `[${key}]` : `.${key.length > LONGEST_KEY ? "…" : key}`));
   return keys.join("").replace(/^\./, "") || "The arguments";

@@ -21,7 +21,10 @@ export type Flatten = (schema: Json | undefined) => FlatSchema;
 const ANYTHING: FlatSchema = { types: [], properties: new Map(), required: [], values: [], keywords: {}, variants: [] };
 const DEEPEST = 64;
 
-/** Each schema is flattened once, so neither cycles nor a web of references multiplies the work. */
+/**
+ * Makes a function that flattens schemas and caches each result, so that neither a cycle nor a web of references
+ * multiplies the work.
+ */
 export function flattener(follow: (ref: string) => Json | undefined): Flatten {
   const known = new WeakMap<JsonObject, FlatSchema>();
   const flatten = (schema: Json | undefined, depth: number): FlatSchema => {
@@ -74,7 +77,8 @@ function both(a: FlatSchema, b: FlatSchema): FlatSchema {
 }
 
 function either(all: FlatSchema[]): FlatSchema {
-  // Null, and the empty string that clears a field in a form, would hide the branch that says what the value is.
+  // Branches that allow only null, or only the empty string that clears a form field, are left out. They would hide the
+  // branch that says what the value is.
   const telling = all.filter(
     ({ types, values }) => types.join() !== "null" && !(values.length === 1 && values[0] === ""),
   );
@@ -85,7 +89,7 @@ function either(all: FlatSchema[]): FlatSchema {
   const openTypes = [...new Set(branches.flatMap(({ types, values }) => (values.length === 0 ? types : [])))];
   const values = branches.flatMap((each) => each.values).filter((value) => !openTypes.some((t) => hasType(value, t)));
   const descriptions = [...new Set(branches.map(({ keywords }) => keywords.description).filter(Boolean))];
-  // One branch's words would mislead where another of the same type means something else.
+  // When branches of the same type have different descriptions, none is kept, because any one of them would mislead.
   const isRivalled = descriptions.length > 1 && branches.filter(({ types }) => types[0] === first.types[0]).length > 1;
   const shared = Object.entries(first.keywords).filter(([key, value]) =>
     branches.every(({ keywords }) => keywords[key] === value),

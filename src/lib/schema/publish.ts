@@ -5,7 +5,10 @@ import { hasType } from "./assertions.ts";
 import { type FlatSchema, type Flatten, flattener, typeOf } from "./publish-flatten.ts";
 import { plainText, shorten } from "./publish-text.ts";
 
-/** Leaves room, within about 8 kB a tool, for its name, its description and our own arguments. */
+/**
+ * The most bytes for a published schema. A whole tool should stay within about 8 kB, and this leaves room for its name,
+ * its description and the arguments that toolweir adds.
+ */
 const BUDGET_BYTES = 7000;
 const TYPES = ["string", "number", "integer", "boolean", "object", "array"];
 const BOUNDS = [
@@ -20,7 +23,10 @@ const BOUNDS = [
 ];
 const UNTELLING_FORMATS = /^(?:u?int\d*|float|double|password|string)$/;
 
-/** How many levels of fields are shown, how many of those are described and at what length, and the longest enum. */
+/**
+ * How much of a schema to publish: the levels of fields shown (`depth`), the levels that get descriptions
+ * (`described`), a description's length (`text`) and the longest enum (`values`).
+ */
 interface Detail {
   depth: number;
   described: number;
@@ -45,7 +51,10 @@ const DETAILS: Detail[] = [
 
 interface Attempt extends Detail {
   flatten: Flatten;
-  /** Bytes left, counted low. It stops an attempt that cannot fit long before a large schema is unfolded. */
+  /**
+   * The bytes left, by an estimate that never overcounts what is used. It ends an attempt that cannot fit before the
+   * whole of a large schema has been expanded.
+   */
   room: number;
   /** The fields of the objects now being written, to notice a cycle. */
   open: Set<unknown>;
@@ -74,7 +83,7 @@ export function publishSchema(
     const schema = write(root, detail, budgetBytes);
     if (schema) return schema;
   }
-  // Too many arguments even to name. The required ones come first, and the others still work when sent.
+  // Even the arguments' names do not fit, so some are left out, optional ones first. Those still work when sent.
   const isRequired = ([name]: [string, Json]): number => Number(root.required.includes(name));
   const ranked = [...root.properties].sort((a, b) => isRequired(b) - isRequired(a));
   for (let count = Math.floor(ranked.length * 0.8); count > 0; count = Math.floor(count * 0.8)) {
@@ -136,7 +145,10 @@ function plain(flat: FlatSchema, level: number, attempt: Attempt, arrays = 0): J
   return schema;
 }
 
-/** Of several types, the first, unless a later one can carry its values too. */
+/**
+ * Picks the one type to publish for a value that may have several. It is the first, unless a later `string` or `number`
+ * can express the first's values too.
+ */
 function chooseType({ types, values, keywords }: FlatSchema): string {
   const known = types.filter((type) => TYPES.includes(type));
   const [first = typeOf(keywords.default ?? "")] = known;
@@ -158,7 +170,7 @@ function listNote(label: string, entries: Json[], length: number): string {
   return words.length === 0 ? "" : shorten(`${label}: ${words.join(", ")}.`, length * 2);
 }
 
-/** Merging a union loses which fields go together, so this says it in words. */
+/** A sentence that says which fields each branch of a union requires, because merging the branches loses that. */
 function variantNote({ variants, required }: FlatSchema, flatten: Flatten): string {
   const tagOf = (variant: FlatSchema, name: string): Json[] => flatten(variant.properties.get(name)).values;
   const tag = [...(variants[0]?.properties.keys() ?? [])].find(

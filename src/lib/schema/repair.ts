@@ -5,10 +5,16 @@ import { unionsOf } from "./document.ts";
 import { elementSchema, propertySchemas } from "./members.ts";
 import { candidates, closest } from "./unions.ts";
 
-/** JSON text that nests deeper stays text, so that a string cannot smuggle in what a request may not hold. */
+/**
+ * JSON inside a string is parsed only up to this depth, so that a string cannot get round the limit on a request's
+ * nesting.
+ */
 const DEEPEST_PARSED = 64;
 
-/** Undoes what clients do to arguments on the way. A value that is valid as it stands is never changed. */
+/**
+ * Corrects arguments that a client sent as the wrong type, such as an object or a number sent as JSON text. A value
+ * that is already valid is never changed.
+ */
 export function repair(checker: Checker, args: JsonObject): JsonObject {
   const { allowance, document } = checker;
   const mendedMembers = new WeakMap<object, Map<Json | undefined, Json>>();
@@ -48,7 +54,10 @@ export function repair(checker: Checker, args: JsonObject): JsonObject {
     return entries.every(([key, member]) => member === value[key]) ? value : Object.fromEntries(entries);
   }
 
-  /** Remembered for the same reason as the checker's verdicts. */
+  /**
+   * Repairs one property or element. Results for objects and arrays are cached, because otherwise each level of a
+   * recursive union would multiply the work.
+   */
   function mendMember(member: Json, schema: Json | undefined): Json {
     if (typeof member !== "object" || member === null) return mend(schema, member, []);
     allowance.spend();

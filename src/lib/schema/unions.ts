@@ -11,7 +11,7 @@ export interface Attempt {
   problems: Problem[];
 }
 
-/** A property with one fixed value in each branch that has it. */
+/** A union's discriminator: a property, such as `type`, that has one fixed value in each branch that has it. */
 interface Tag {
   key: string;
   values: Map<Json, Json>;

@@ -8,8 +8,9 @@ const STEPS = 100_000;
 const INDEX = /^(?:\d+|\*)$/;
 
 /**
- * Whether arguments can have anything at `path`; if not, the names known where it went astray. An object that
- * declares no properties, or invites others, is open. An array's index may be a number, `*` or left out.
+ * Whether a schema allows arguments to have a value at `path`. If not, `known` lists the property names at the level
+ * where the path failed. An object that declares no properties, or explicitly allows others, takes any name. An array's
+ * index may be a number, `*` or left out.
  */
 export function declaresPath(
   schema: JsonObject,

@@ -3,10 +3,10 @@ import { list, type Operations } from "./kinds.ts";
 
 const API_KEY = { key_id: "id" };
 
-/** Here `key` is the credential. On a secret it is only the name. */
+/** Masks `key` in an API key's record. The rule is not connector-wide, because a secret's `key` is only its name. */
 export const RETURNS_API_KEY = { redact: ["data.key"] };
 
-/** A hash of a short secret can be reversed by guessing. */
+/** Removes a secret's `valueHash` from replies, because the hash of a short secret can be reversed by guessing. */
 const RETURNS_SECRET: Operation = { redact: [{ path: "data.valueHash", remove: true }] };
 const TAKES_SECRET: Operation = { ...RETURNS_SECRET, secretArguments: ["body.value"] };
 

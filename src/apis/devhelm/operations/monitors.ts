@@ -6,7 +6,7 @@ import { CLAIMS_OWNERSHIP, joinedList, KEEPS_OWNER, list, type Operations, paged
 const MONITOR = { monitor_id: "id" };
 const WINDOW = { window_id: "id" };
 
-/** Whoever has a ping URL can fake a heartbeat. */
+/** The paths to mask in a monitor. Its ping URL is one, because whoever has that can fake a heartbeat. */
 const secretsOfMonitorAt = (path: string): string[] => [
   `${path}.pingUrl`,
   `${path}.config.customHeaders.*`,

@@ -3,7 +3,9 @@ import { object, pick, SETTINGS, type Settings } from "./settings.ts";
 
 type Update = keyof typeof SETTINGS;
 
-/** What an undo reads, to notice later edits and to check its own work. */
+/**
+ * The internal tool with which an undo reads a resource's settings, to notice later edits and to check its own work.
+ */
 export const readSettings: CodeTool = {
   name: "read_settings",
   description: "Read the values that an update can change, in the shape of its body.",
@@ -17,7 +19,10 @@ export const readSettings: CodeTool = {
   run: ({ update, target }, context) => SETTINGS[update as Update].read(object(target), context),
 };
 
-/** Puts back the fields that an update sets and no others. If any of them cannot be put back, there is no undo. */
+/**
+ * Makes the undo for an update, which restores only the fields that the update sets. If any of them cannot be restored,
+ * there is no undo.
+ */
 export function restoreSettings(update: Update): Capture {
   const { read, clearFlags = {}, caveats = {} }: Settings = SETTINGS[update];
   return async ({ body, ...target }, context) => {
@@ -60,7 +65,10 @@ function holdsMask(value: Json | undefined): boolean {
   return (Array.isArray(value) || isObject(value)) && Object.values(value).some(holdsMask);
 }
 
-/** Pausing a monitor that was already paused changes nothing, and an undo of it must not start the monitor. */
+/**
+ * Makes the undo for a pause or a resume. It reads the monitor first, because pausing one that was already paused
+ * changes nothing, and undoing that must not start it.
+ */
 export function restoreEnabled(after: boolean): Capture {
   return async ({ monitor_id }, { call }) => {
     const read = { tool: "get_monitor", arguments: { monitor_id } };

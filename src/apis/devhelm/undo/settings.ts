@@ -1,12 +1,15 @@
 import { isObject, type Json, type JsonObject, type ToolContext } from "../../../index.ts";
 
-/** How to put back an update in which null means "leave unchanged", so that resending a read would not do it. */
+/**
+ * How to undo one kind of update. Sending back what was read is not enough, because in DevHelm's updates null means
+ * "leave unchanged", so a field that was empty would keep its new value.
+ */
 export interface Settings {
   /** The present values, named and shaped as the update's body takes them. Null is a field with no value. */
   read(target: JsonObject, context: ToolContext): Promise<JsonObject>;
   /** For each field that can be emptied, the flag that does it. */
   clearFlags?: Record<string, string>;
-  /** What an undo of each field leaves behind. */
+  /** For each field that an undo cannot fully restore, the warning to show. */
   caveats?: Record<string, string>;
 }
 
@@ -59,7 +62,7 @@ export const SETTINGS = {
       const component = member(await call("list_status_page_components", { page_id }), component_id);
       return {
         ...described(component, "name", "groupId", "showUptime", "displayOrder", "excludeFromOverall"),
-        // Read as a timestamp, and written as a date.
+        // DevHelm returns `startDate` as a timestamp, but takes it as a date.
         startDate: typeof component.startDate === "string" ? component.startDate.slice(0, "yyyy-mm-dd".length) : null,
       };
     },
@@ -125,7 +128,7 @@ export function objects(value: Json | undefined): JsonObject[] {
   return Array.isArray(value) ? value.filter(isObject) : [];
 }
 
-/** In a fixed order, so that the same members never look like a later edit. */
+/** Sorts a list by id, so that the same members in another order do not look like a later edit. */
 function byId(value: Json | undefined, key = "id"): JsonObject[] {
   return objects(value).toSorted((a, b) => String(a[key]).localeCompare(String(b[key])));
 }
@@ -138,7 +141,7 @@ export function pick(value: Json, ...fields: string[]): JsonObject {
   return Object.fromEntries(fields.map((field) => [field, object(value)[field] ?? null]));
 }
 
-/** A description is cleared by an empty string. */
+/** Picks the fields and `description`. An absent description becomes an empty string, which is what clears one. */
 function described(value: Json, ...fields: string[]): JsonObject {
   return { ...pick(value, ...fields), description: object(value).description ?? "" };
 }

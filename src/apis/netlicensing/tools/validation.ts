@@ -53,7 +53,10 @@ export const validationTools: CodeTool[] = [
   },
 ];
 
-/** Each module's fields end in its position: `productModuleNumber0`, `sessionId0`, `productModuleNumber1`. */
+/**
+ * The form for several modules. NetLicensing tells them apart by an index after each field's name:
+ * `productModuleNumber0`, `sessionId0`, `productModuleNumber1`.
+ */
 function indexed(modules: JsonObject[]): JsonObject {
   const forms = modules.map((module) => formOf(FOR_MODULE, module)).filter((form) => Object.keys(form).length > 0);
   const entries = forms.flatMap((form, index) => {

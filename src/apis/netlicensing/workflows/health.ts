@@ -101,7 +101,10 @@ function rowsOf(licenses: JsonObject[], verdicts: JsonObject[]): (ModuleSummary 
   }));
 }
 
-/** A warning level reflects thresholds that the vendor chose, so it outranks our own count of days. */
+/**
+ * Rates one module. NetLicensing's warning level outranks our own count of days, because it reflects thresholds that
+ * the vendor chose.
+ */
 function statusOf(row: ModuleSummary): string {
   if (row.valid === false || row.warning_level === "RED") return "critical";
   const days = row.warning_level ? Infinity : (row.expires_in_days ?? Infinity);

@@ -1,7 +1,7 @@
 import type { Json, JsonObject } from "../../../index.ts";
 import { numberOf, objectsOf } from "../reply.ts";
 
-/** How one module stands for one licensee. It is a row of both workflow tools' results. */
+/** One module's validity, expiry and usage for one licensee. It is a row of both workflow tools' results. */
 export type ModuleSummary = {
   module_number: string;
   module_name?: string;
@@ -23,7 +23,7 @@ export type ModuleSummary = {
 const DAY_MS = 24 * 60 * 60 * 1000;
 const LEVELS_WORST_FIRST = ["RED", "YELLOW", "GREEN"];
 
-/** From a module's validation, its licenses, or both. */
+/** Summarises a module from its validation verdict, its licenses, or both. */
 export function summarizeModule(
   number: string,
   verdict: JsonObject | undefined,
@@ -51,13 +51,18 @@ export function summarizeModule(
   };
 }
 
-/** `PayPerUse`, `Pay-per-Use` and `pay per use` are one model. */
+/**
+ * Whether a module uses a licensing model. Only letters are compared, so `PayPerUse` and `Pay-per-Use` are the same.
+ */
 export function hasModel({ licensing_model = "" }: ModuleSummary, model: string): boolean {
   const letters = licensing_model.toLowerCase().replace(/[^a-z]/g, "");
   return letters.includes(model);
 }
 
-/** Some models give verdicts only for each feature. A module with no verdict anywhere is not taken for valid. */
+/**
+ * Whether a module is valid. Some licensing models give a verdict only for each feature, and then all must pass. A
+ * module with no verdict anywhere counts as invalid.
+ */
 function validityOf(verdict: JsonObject): Partial<ModuleSummary> {
   const features = featuresOf(verdict);
   const judged = features.filter(([, feature]) => feature.valid !== undefined);
