@@ -77,7 +77,9 @@ export async function advanceWithAlarms(ms: number, ...objects: StoredObject[]):
     const next = Math.min(...times);
     if (next > end) break;
     vi.setSystemTime(Math.max(next, Date.now()));
-    await runDurableObjectAlarm(objects[times.indexOf(next)]!.stub);
+    const due = objects[times.indexOf(next)]!;
+    await runDurableObjectAlarm(due.stub);
+    if (((await due.alarm()) ?? Infinity) <= Date.now()) throw new Error("The alarm set itself to run again at once.");
   }
   vi.setSystemTime(end);
 }
