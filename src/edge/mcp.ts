@@ -1,14 +1,14 @@
 import { isJsonContentType, isLegacyRequest, PROTOCOL_VERSION_META_KEY } from "@modelcontextprotocol/server";
-import type { Visit } from "../core/scope.ts";
+import type { Client, Visit } from "../core/scope.ts";
 import { randomHex } from "../lib/crypto.ts";
 import { isObject, type Json, nestsDeeperThan, tryParseJson } from "../lib/json.ts";
 import { valueAt } from "../lib/paths.ts";
-import { acceptsOf, responseOf } from "../mcp/answer.ts";
+import { acceptsOf, responseOf } from "../mcp/http-reply.ts";
 import { serveListen, serveSessionStream } from "../mcp/listen.ts";
 import { releaseRemotes } from "../mcp/relay/remotes.ts";
 import { inSession, isUpstreamAnswer, relayAnswer } from "../mcp/relay/session-watch.ts";
 import type { Session } from "../mcp/session.ts";
-import { serveModern, serveSessionless } from "../mcp/stateless.ts";
+import { serveStateless } from "../mcp/stateless.ts";
 import { arrivalsFrom } from "../state/directory-stubs.ts";
 import { type Stub, stubOf } from "../state/stub.ts";
 import { authenticate } from "./auth/authenticate.ts";
@@ -49,11 +49,11 @@ async function post(arrival: Arrival, visit: Visit, sessionId: string | undefine
   const { request, env, deployment } = arrival;
   const [text, body] = await readMessage(arrival);
   const accepts = acceptsOf(request.headers.get("accept"));
+  const stateless = async (generation: Client["generation"]): Promise<Response> =>
+    responseOf(await serveStateless({ scope: scopeOf(arrival, visit), generation }, request, body, accepts), accepts);
   if (await isModern(request, body)) {
-    const scope = scopeOf(arrival, visit);
-    return isMethod(body, "subscriptions/listen")
-      ? serveListen(scope, request, body)
-      : serveModern(scope, request, body, accepts);
+    if (isMethod(body, "subscriptions/listen")) return serveListen(scopeOf(arrival, visit), request, body);
+    return stateless("modern");
   }
 
   const message = {
@@ -68,18 +68,18 @@ async function post(arrival: Arrival, visit: Visit, sessionId: string | undefine
     const wait = await arrivalsFrom(env, addressOf(arrival)).arrive("session", deployment.limits.newSessionsPerMinute);
     if (wait !== undefined) throw tooMany("new sessions", wait);
     const id = randomHex(16);
-    const answer = await sessionOf(arrival, visit, id).open({ ...message, sessionId: id });
-    return responseOf(answer, accepts, answer.status === 200 ? { "mcp-session-id": id } : {});
+    const reply = await sessionOf(arrival, visit, id).open({ ...message, sessionId: id });
+    return responseOf(reply, accepts, reply.status === 200 ? { "mcp-session-id": id } : {});
   }
-  if (sessionId === undefined) return serveSessionless(scopeOf(arrival, visit), request, body, accepts);
+  if (sessionId === undefined) return stateless("legacy");
   if (isUpstreamAnswer(body)) {
     if (!(await sessionOf(arrival, visit, sessionId).state())) throw noSession();
     await relayAnswer(inSession(scopeOf(arrival, visit), sessionId), body);
     return new Response(null, { status: 202 });
   }
-  const answer = await sessionOf(arrival, visit, sessionId).post({ ...message, sessionId });
-  if (!answer) throw noSession();
-  return responseOf(answer, accepts, { "mcp-session-id": sessionId });
+  const reply = await sessionOf(arrival, visit, sessionId).post({ ...message, sessionId });
+  if (!reply) throw noSession();
+  return responseOf(reply, accepts, { "mcp-session-id": sessionId });
 }
 
 async function readMessage(arrival: Arrival): Promise<[text: string, body: Json]> {
@@ -96,7 +96,10 @@ async function readMessage(arrival: Arrival): Promise<[text: string, body: Json]
   return [text, body];
 }
 
-/** The SDK decides where there is doubt. Its handlers check each message again, so the plain cases need not ask. */
+/**
+ * Whether a request belongs to the 2026 generation. The SDK's classifier is slow, so a call whose header and body agree
+ * on the generation skips it. That accepts nothing: the request is still checked in full by whichever path serves it.
+ */
 async function isModern(request: Request, body: Json): Promise<boolean> {
   const claimed = valueAt(body, ["params", "_meta", PROTOCOL_VERSION_META_KEY]);
   const header = request.headers.get("mcp-protocol-version") ?? "";

@@ -1,31 +1,32 @@
-import { type McpServer, ProtocolError, ProtocolErrorCode } from "@modelcontextprotocol/server";
-import { isObject, listOf, tryParseJson } from "../lib/json.ts";
+import {
+  ProtocolError,
+  ProtocolErrorCode,
+  type RequestMethod,
+  type Result,
+  type Server,
+  type ServerContext,
+  type StandardSchemaV1Sync,
+} from "@modelcontextprotocol/server";
+import { z } from "zod";
 import { clip } from "../lib/text.ts";
 
-type Handler = (request: unknown, context: unknown) => unknown;
+const UNCHECKED = { params: z.unknown() };
 
 /**
- * For every method but `tools/call`, the SDK answers params that fail its schema with an internal error and a dump of
- * zod's issues. This makes that Invalid params, for handlers set after it. It uses the SDK's hook for subclasses,
- * because `McpServer` makes its own `Server`.
+ * Sets a handler whose bad params are answered with Invalid params and the first problem. When the SDK checks params
+ * itself, for any method but `tools/call`, it answers with an internal error and a dump of every issue that zod found.
  */
-export function explainBadParams({ server }: McpServer): void {
-  const hooks = server as unknown as { _wrapHandler(method: string, handler: Handler): Handler };
-  const wrap = hooks._wrapHandler.bind(server);
-  hooks._wrapHandler = (method, handler) =>
-    wrap(method, (request, context) => {
-      try {
-        return handler(request, context);
-      } catch (error) {
-        throw invalidParams(method, error) ?? error;
-      }
-    });
-}
-
-function invalidParams(method: string, error: unknown): ProtocolError | undefined {
-  const issues = error instanceof Error && !(error instanceof ProtocolError) ? tryParseJson(error.message) : undefined;
-  const [first] = listOf(issues);
-  if (!isObject(first) || !Array.isArray(first.path)) return undefined;
-  const problem = clip(`${first.path.join(".")}: ${first.message}`, 300);
-  return new ProtocolError(ProtocolErrorCode.InvalidParams, `Invalid ${method} request. ${problem}`);
+export function onRequest<Params>(
+  server: Server,
+  method: RequestMethod,
+  schema: StandardSchemaV1Sync<unknown, Params>,
+  handler: (params: Params, context: ServerContext) => Result | Promise<Result>,
+): void {
+  server.setRequestHandler(method, UNCHECKED, (params, context) => {
+    const checked = schema["~standard"].validate(params);
+    if (!checked.issues) return handler(checked.value, context);
+    const [first] = checked.issues;
+    const problem = clip(`${["params", ...(first?.path ?? [])].join(".")}: ${first?.message}`, 300);
+    throw new ProtocolError(ProtocolErrorCode.InvalidParams, `Invalid ${method} request. ${problem}`);
+  });
 }

@@ -1,59 +1,55 @@
 import {
-  type AuthInfo,
-  CLIENT_CAPABILITIES_META_KEY,
-  type ClientCapabilities,
   LOG_LEVEL_META_KEY,
   type LoggingLevel,
-  type Server,
+  type Notification,
   type ServerContext,
 } from "@modelcontextprotocol/server";
 import { z } from "zod";
-import type { Client, Scope } from "../core/scope.ts";
+import type { Client, Round, Scope } from "../core/scope.ts";
 import { traceOf } from "../core/trace.ts";
-import { isObject, type Json, type JsonObject } from "../lib/json.ts";
-import { roundOf } from "./rounds.ts";
+import { isObject, type JsonObject } from "../lib/json.ts";
+import { capabilitiesIn, type Meta } from "./envelope.ts";
+import { type Inbound, inboundOf } from "./inbound.ts";
+import { roundOf, type Subject } from "./rounds.ts";
 
 const LEVELS: LoggingLevel[] = ["debug", "info", "notice", "warning", "error", "critical", "alert", "emergency"];
-/** Whoever asked will judge the answer. */
+/** A client's answer is passed on unchecked, because the remote server that asked is the one to judge it. */
 const ANY_RESULT = z.custom<JsonObject>(isObject);
+
+/** One MCP request, with the means to reach the client that sent it. */
+interface ClientRequest {
+  meta: Meta;
+  /** Aborts when the client cancels. */
+  signal: AbortSignal;
+  round?: Round;
+  notify(notification: Notification): Promise<void>;
+  /** The context of the SDK's handler for this request. Requests to the client are sent through it. */
+  sdkContext(): Promise<ServerContext | undefined>;
+}
 
 /** Whether a client that asked for logs from `wanted` up gets one at `level`. */
 export function wantsLog(wanted: LoggingLevel | undefined, level: LoggingLevel): boolean {
   return wanted !== undefined && LEVELS.indexOf(level) >= LEVELS.indexOf(wanted);
 }
 
-/** One HTTP request, before the SDK has read its messages. */
-export interface Inbound {
-  scope: Scope;
-  /** Its reply may be an event stream, and so can carry our requests to an older client. */
-  streams: boolean;
-}
-
-/** A server outlives its requests, so each brings its caller, in the slot that the SDK hands on untouched. */
-export function authInfoOf(inbound: Inbound): AuthInfo {
-  return { token: "", clientId: "", scopes: [], extra: { inbound } };
-}
-
-export function inboundOf({ http }: ServerContext): Inbound {
-  return http?.authInfo?.extra?.inbound as Inbound;
-}
-
-/** The scope of one MCP request. With `subject`, the request may be a later round of one that asked for input. */
-export async function scopeOfRequest(server: Server, context: ServerContext, subject?: Json): Promise<Scope> {
-  const { scope, streams } = inboundOf(context);
-  const { signal, notify, send, _meta } = context.mcpReq;
-  const envelope: Record<string, unknown> | undefined = context.mcpReq.envelope;
-  const isModern = scope.session === undefined && envelope?.[CLIENT_CAPABILITIES_META_KEY] !== undefined;
-  const declared = isModern ? envelope?.[CLIENT_CAPABILITIES_META_KEY] : streams ? server.getClientCapabilities() : {};
-  const logLevel = (isModern ? envelope?.[LOG_LEVEL_META_KEY] : scope.session?.get("logLevel")) as
-    | LoggingLevel
-    | undefined;
-  const progressToken = _meta?.progressToken;
+/** The scope of one MCP request: that of its HTTP request, with the client and the request's own trace context. */
+export function scopeWithClient({ scope, generation, askable }: Inbound, request: ClientRequest): Scope {
+  const { meta, signal, round, notify, sdkContext } = request;
+  const isModern = generation === "modern";
+  const wanted = isModern ? meta[LOG_LEVEL_META_KEY] : scope.session?.get("logLevel");
+  const logLevel = LEVELS.find((level) => level === wanted);
+  const { progressToken } = meta;
+  const ask: Client["ask"] = async (question, over) => {
+    const context = await sdkContext();
+    if (!context) throw new Error("The call ended before the client could be asked.");
+    const timeout = scope.deployment.limits.remoteCeilingMs;
+    return context.mcpReq.send(question, ANY_RESULT, { signal: over, timeout });
+  };
   const client: Client = {
-    generation: isModern ? "modern" : "legacy",
-    capabilities: (declared ?? {}) as ClientCapabilities,
+    generation,
+    capabilities: isModern ? capabilitiesIn(meta) : (askable ?? {}),
     signal,
-    round: subject === undefined ? undefined : await roundOf(scope, context, subject),
+    round,
     logLevel,
     async log(level, data, logger) {
       if (wantsLog(logLevel, level)) await notify({ method: "notifications/message", params: { level, data, logger } });
@@ -62,11 +58,16 @@ export async function scopeOfRequest(server: Server, context: ServerContext, sub
       progressToken === undefined
         ? undefined
         : (progress) => notify({ method: "notifications/progress", params: { ...progress, progressToken } }),
-    ask:
-      scope.session && streams
-        ? (request, over) =>
-            send(request, ANY_RESULT, { signal: over, timeout: scope.deployment.limits.remoteCeilingMs })
-        : undefined,
+    ask: askable && ask,
   };
-  return { ...scope, client, trace: traceOf(_meta?.traceparent, _meta?.tracestate) ?? scope.trace };
+  return { ...scope, client, trace: traceOf(meta.traceparent, meta.tracestate) ?? scope.trace };
+}
+
+/** The same scope for a request in an SDK handler. Pass `subject` if the request can be a later round of an earlier one. */
+export async function scopeOfContext(context: ServerContext, subject?: Subject): Promise<Scope> {
+  const inbound = inboundOf(context);
+  const { _meta, envelope, signal, notify } = context.mcpReq;
+  const round = subject && (await roundOf(inbound.scope, subject, context.mcpReq));
+  const meta = { ..._meta, ...envelope };
+  return scopeWithClient(inbound, { meta, signal, round, notify, sdkContext: async () => context });
 }

@@ -3,11 +3,14 @@ import { logFault } from "../core/log.ts";
 import { Refusal } from "../core/refusal.ts";
 import type { Scope } from "../core/scope.ts";
 
-/** As the edge answers a missing key or a rate limit: nothing is broken. */
+/** The code for a request that was refused though nothing is broken. The edge uses it for a missing key or a rate limit. */
 const REFUSED = -32000;
 
-/** The SDK sends the client any error's message, and only ours are written to be read. */
-export function protocolError({ requestId }: Scope, error: unknown): ProtocolError {
+/**
+ * The JSON-RPC error for something that a handler threw. The SDK would send the client any error's message, which might
+ * quote a secret, so an unexpected error is logged and replaced with the request's id.
+ */
+export function protocolError({ requestId }: Pick<Scope, "requestId">, error: unknown): ProtocolError {
   if (error instanceof ProtocolError) return error;
   if (error instanceof Refusal) {
     if (error.code === "invalid_arguments") return new ProtocolError(ProtocolErrorCode.InvalidParams, error.message);

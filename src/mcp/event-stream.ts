@@ -11,6 +11,7 @@ export function isEventStream({ headers }: Response): boolean {
   return headers.get("content-type")?.includes("event-stream") === true;
 }
 
+/** One JSON-RPC message as a server-sent event. */
 export function frame(json: string): string {
   return `event: message\ndata: ${json}\n\n`;
 }
@@ -21,7 +22,10 @@ export interface EventStream {
   close(): void;
 }
 
-/** A stream that keeps itself alive. A write is also how the runtime finds out that the client has gone. */
+/**
+ * Opens an event stream that writes a comment every `keepAliveMs`. That stops proxies from closing it, and it is how the
+ * runtime finds out that the client has gone. `onEnd` runs once, whichever side ends the stream.
+ */
 export function openEventStream(keepAliveMs: number, onEnd: () => void): EventStream {
   let controller: ReadableStreamDefaultController<Uint8Array> | undefined;
   const write = (chunk: string | Uint8Array): void =>
@@ -50,6 +54,7 @@ export function openEventStream(keepAliveMs: number, onEnd: () => void): EventSt
   };
 }
 
+/** Copies `source` into `stream`, and closes `stream` when `source` ends or fails. */
 export async function pour(source: ReadableStreamDefaultReader<Uint8Array>, stream: EventStream): Promise<void> {
   try {
     for (let next = await source.read(); !next.done; next = await source.read()) stream.write(next.value);

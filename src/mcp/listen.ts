@@ -11,7 +11,8 @@ import { watchForListener } from "./relay/watches.ts";
 import { createServer } from "./server.ts";
 import { whileAdmitted } from "./still-admitted.ts";
 
-// Both kinds of long-lived stream are held by the Worker, where waiting is free, and fed by the tenant's socket.
+// The two long-lived streams: an older client's GET, and a 2026 client's `subscriptions/listen`. The Worker holds them,
+// because a Durable Object is billed while it waits. Their events come over a WebSocket from the tenant's object.
 
 const KEEP_ALIVE = 15 * SECOND;
 
@@ -38,6 +39,7 @@ export async function serveSessionStream(
   const emit = (event: ServerEvent): void =>
     send({ method: NOTIFICATIONS[event.kind], params: "uri" in event ? { uri: event.uri } : undefined });
   const watch = remotesOf(scope).length > 0 ? new SessionWatch(scope, sessionId, send, emit) : undefined;
+  // Runs when the session's subscriptions or upstream session change. The request that changed them waits for both stages.
   const catchUp = async (): Promise<void> => {
     await publish(scope, { kind: "upstream_changed", session: sessionId, stage: "heard" });
     await watch?.update(await readState());
@@ -46,7 +48,7 @@ export async function serveSessionStream(
   const stop = await subscribe(
     scope,
     (event) => {
-      // A resource's updates go only to the session that subscribed.
+      // Skip other sessions' events, and resource updates that name no session: those are for 2026 listeners.
       if (event.session === undefined ? event.kind === "resource_updated" : event.session !== sessionId) return;
       if (event.kind === "session_ended") close();
       else if (event.kind !== "upstream_changed") emit(event);
@@ -62,7 +64,7 @@ export async function serveSessionStream(
   return new Response(stream.body, { headers: { ...EVENT_STREAM_HEADERS, "mcp-session-id": sessionId } });
 }
 
-/** `subscriptions/listen`. The SDK's own handler serves it, because that is the one that takes a bus. */
+/** Serves `subscriptions/listen` with the SDK's own handler, because the one in `agents` refuses an event bus. */
 export async function serveListen(scope: Scope, request: Request, body: Json): Promise<Response> {
   const bus = new InMemoryServerEventBus();
   const handler = createMcpHandler(() => createServer(scope), {

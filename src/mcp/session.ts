@@ -1,14 +1,12 @@
 import { DurableObject } from "cloudflare:workers";
-import type { McpServer } from "@modelcontextprotocol/server";
 import { activeDeployment } from "../core/active.ts";
 import type { Env } from "../core/env.ts";
 import type { Scope, SessionState, Visit } from "../core/scope.ts";
-import { isObject, type Json, type JsonObject, objectOf, parseJson } from "../lib/json.ts";
+import { isObject, type JsonObject, objectOf, parseJson } from "../lib/json.ts";
 import { publish } from "../state/events.ts";
 import { SessionRow } from "../state/session-row.ts";
-import { type Accepts, type Answer, requestForTransport } from "./answer.ts";
-import { createServer } from "./server.ts";
-import { SessionTransport } from "./session-transport.ts";
+import type { Accepts, HttpReply } from "./http-reply.ts";
+import { SessionServer } from "./session-server.ts";
 
 /** One POST. The caller's key is in `visit`, as an argument and not a header, because headers can reach logs. */
 export interface Post {
@@ -19,36 +17,32 @@ export interface Post {
   protocolVersion?: string;
 }
 
-interface Running {
-  server: McpServer;
-  transport: SessionTransport;
-}
-
 /**
- * One older client's session. Its name includes its tenant, so another tenant's key reaches an empty object. It stores
- * the handshake and replays it on waking, and it holds no stream between requests.
+ * One older client's session. The object's name includes the tenant, so another tenant's key reaches an empty object. It
+ * stores the handshake and replays it after an eviction. It holds no stream between requests, so it can sleep.
  */
 export class Session extends DurableObject<Env> {
   readonly #row = new SessionRow(this.ctx.storage);
-  #running: Promise<Running> | undefined;
+  #server: Promise<SessionServer> | undefined;
 
-  async open(post: Post): Promise<Answer> {
+  /** Serves `initialize`. The session is stored only if the SDK accepts it. */
+  async open(post: Post): Promise<HttpReply> {
     const message = parseJson(post.body);
-    const running = await this.#start(post);
-    const answer = await this.#handle(running, post, message);
+    const server = await this.#start(post);
+    const reply = await server.post(this.#scopeOf(post), message, post.accepts, post.protocolVersion);
     const initialize = [message].flat()[0];
-    if (answer.status === 200 && isObject(initialize) && running.server.server.getClientVersion()) {
+    if (reply.status === 200 && isObject(initialize) && server.isInitialized) {
       await this.#row.create({ tenant: post.visit.caller.tenant, id: post.sessionId }, handshakeOf(initialize));
-      this.#running = Promise.resolve(running);
+      this.#server = Promise.resolve(server);
     }
-    return answer;
+    return reply;
   }
 
-  /** `undefined` when there is no such session. */
-  async post(post: Post): Promise<Answer | undefined> {
+  /** Serves any later POST, or gives `undefined` when there is no such session. */
+  async post(post: Post): Promise<HttpReply | undefined> {
     if (!(await this.#isAlive())) return undefined;
-    this.#running ??= this.#wake(post);
-    return this.#handle(await this.#running, post, parseJson(post.body));
+    this.#server ??= this.#wake(post);
+    return (await this.#server).post(this.#scopeOf(post), parseJson(post.body), post.accepts, post.protocolVersion);
   }
 
   /** What the session remembers, or `undefined` when there is no such session. */
@@ -56,14 +50,14 @@ export class Session extends DurableObject<Env> {
     return (await this.#isAlive()) ? this.#row.state() : undefined;
   }
 
-  /** Says whether there was a session to end. */
+  /** Ends the session, and says whether there was one. */
   async end(): Promise<boolean> {
     const owner = this.#row.owner();
     if (!owner) return false;
-    const running = this.#running;
-    this.#running = undefined;
+    const server = this.#server;
+    this.#server = undefined;
     await this.#row.delete();
-    await (await running)?.server.close();
+    await (await server)?.close();
     await publish({ env: this.env, caller: owner }, { kind: "session_ended", session: owner.id });
     return true;
   }
@@ -78,43 +72,34 @@ export class Session extends DurableObject<Env> {
     return this.#row.touch();
   }
 
-  async #start({ visit, sessionId }: Post): Promise<Running> {
-    const transport = new SessionTransport(sessionId);
-    const server = createServer({ deployment: activeDeployment(), selectors: visit.selectors });
-    await server.connect(transport);
-    return { server, transport };
+  #start({ visit, sessionId }: Post): Promise<SessionServer> {
+    return SessionServer.start(sessionId, { deployment: activeDeployment(), selectors: visit.selectors });
   }
 
-  async #wake(post: Post): Promise<Running> {
-    const running = await this.#start(post);
-    const parsedBody = { jsonrpc: "2.0", id: "wake", method: "initialize", params: this.#row.handshake() };
-    await (await running.transport.handleRequest(requestForTransport({}), { parsedBody })).text();
-    return running;
+  async #wake(post: Post): Promise<SessionServer> {
+    const server = await this.#start(post);
+    await server.replay(this.#row.handshake());
+    return server;
   }
 
-  #handle(
-    { transport }: Running,
-    { visit, sessionId, protocolVersion, accepts }: Post,
-    message: Json,
-  ): Promise<Answer> {
+  #scopeOf({ visit, sessionId }: Post): Scope {
     const row = this.#row;
     const session: SessionState = {
       id: sessionId,
       get: (name) => row.state()[name],
       set: (name, value) => row.set(name, value),
     };
-    const scope: Scope = {
+    return {
       ...visit,
       deployment: activeDeployment(),
       env: this.env,
       session,
       waitUntil: (work) => this.ctx.waitUntil(work),
     };
-    return transport.post(message, { scope, streams: accepts.stream }, accepts, protocolVersion);
   }
 }
 
-/** Only what a replay needs. The client's `_meta` and its description of itself can be of any size. */
+/** The part of `initialize` that is stored for a replay. The rest is left out, because a client can make it any size. */
 function handshakeOf({ params }: JsonObject): JsonObject {
   const { protocolVersion, capabilities } = objectOf(params);
   const { experimental: _unused, ...known } = objectOf(capabilities);

@@ -1,36 +1,49 @@
-import { createMcpHandler, type JSONRPCRequest } from "@modelcontextprotocol/server";
-import type { Scope } from "../core/scope.ts";
-import { isObject, type Json } from "../lib/json.ts";
+import { createMcpHandler } from "agents/mcp/server";
+import type { Json } from "../lib/json.ts";
 import { SECOND } from "../lib/time.ts";
-import { type Accepts, answerOf, requestForTransport, responseOf } from "./answer.ts";
-import { headerRefusal } from "./call-headers.ts";
-import { runCall } from "./call-servers.ts";
-import { authInfoOf } from "./client.ts";
+import { type MirroringTool, mirroringTool } from "./call-headers.ts";
+import { CallReply } from "./call-reply.ts";
+import { dispatch } from "./dispatcher.ts";
+import { type Accepts, type HttpReply, httpReplyOf } from "./http-reply.ts";
+import { authInfoOf, type Inbound } from "./inbound.ts";
+import { isCallRequest, plainLegacyCall, plainModernCall } from "./plain-call.ts";
+import { requestForSdk } from "./sdk-request.ts";
 import { createServer } from "./server.ts";
 
-/** Serves a 2026-07-28 request, which needs no session. */
-export async function serveModern(scope: Scope, request: Request, body: Json, accepts: Accepts): Promise<Response> {
-  const inbound = { scope, streams: accepts.stream };
-  if (isObject(body) && body.method === "tools/call") {
-    const refusal = await headerRefusal(scope, request, body);
-    return refusal ?? responseOf(await runCall(inbound, body as JSONRPCRequest, request.signal), accepts);
-  }
-  const handler = createMcpHandler(() => createServer(scope), { legacy: "reject", keepAliveMs: SECOND });
-  const response = await handler.fetch(request, { parsedBody: body, authInfo: authInfoOf(inbound) });
-  return responseOf(await answerOf(response, accepts, false), accepts);
-}
-
-/** Serves an older request that has no session, as from curl or a script. */
-export async function serveSessionless(
-  scope: Scope,
-  request: Request,
+/** Serves a request that has no session: any 2026 request, or an older one as from curl or a script. */
+export async function serveStateless(
+  inbound: Inbound,
+  { headers, signal }: Pick<Request, "headers" | "signal">,
   body: Json,
   accepts: Accepts,
-): Promise<Response> {
-  const protocolVersion = request.headers.get("mcp-protocol-version") ?? undefined;
-  const response = await createMcpHandler(() => createServer(scope)).fetch(
-    requestForTransport({ protocolVersion }, request.signal),
-    { parsedBody: body, authInfo: authInfoOf({ scope, streams: false }) },
-  );
-  return responseOf(await answerOf(response, accepts, Array.isArray(body)), accepts);
+): Promise<HttpReply> {
+  if (!isCallRequest(body)) {
+    const response = await serveWithSdk(inbound, requestForSdk(headers, signal), body);
+    return httpReplyOf(response, accepts, Array.isArray(body));
+  }
+  const isModern = inbound.generation === "modern";
+  const mirroring = isModern ? await mirroringTool(inbound.scope, body) : undefined;
+  const call = isModern
+    ? plainModernCall(body, headers)
+    : plainLegacyCall(body, headers.get("mcp-protocol-version") ?? undefined);
+  const reply = new CallReply(body.id, inbound, accepts);
+  if (signal.aborted) reply.cancel();
+  else {
+    signal.addEventListener("abort", () => reply.cancel());
+    dispatch(inbound, mirroring ? undefined : call, reply, (handed) =>
+      serveWithSdk(handed, requestForSdk(headers, reply.cancelled), body, mirroring),
+    ).catch((error: unknown) => reply.fail(error));
+  }
+  return reply.http;
+}
+
+/** Serves one request on a server of its own, through the handler of the `agents` package. */
+function serveWithSdk(inbound: Inbound, request: Request, body: Json, mirroring?: MirroringTool): Promise<Response> {
+  const handler = createMcpHandler(() => createServer(inbound.scope, mirroring), {
+    ...(inbound.generation === "modern" && { legacy: "reject", keepAliveMs: SECOND }),
+    // The edge has checked Host and Origin against the operator's config, and it adds the CORS headers. This handler
+    // sees neither header, and by default it would allow every origin to read the reply.
+    corsOptions: false,
+  });
+  return handler.fetch(request, { parsedBody: body, authInfo: authInfoOf(inbound) });
 }

@@ -1,20 +1,22 @@
 import type { Scope } from "../core/scope.ts";
 import { snapshotOf } from "../state/snapshots.ts";
 
+type Listener = Pick<Scope, "env" | "caller">;
+
 /**
- * For a stream, which outlives the request that was authenticated. Each item is delivered, in order, only while the
- * caller's key or grant stands and its tenant is not suspended; otherwise `end` runs. An idle stream costs nothing.
+ * Checks the caller again before each item of a long-lived stream, since its key may be revoked after the stream opens.
+ * Items are delivered in order while the key or grant stands and the tenant is not suspended. Otherwise `end` runs.
  */
-export function whileAdmitted<T>(scope: Scope, deliver: (item: T) => void, end: () => void): (item: T) => void {
+export function whileAdmitted<T>(listener: Listener, deliver: (item: T) => void, end: () => void): (item: T) => void {
   let queue = Promise.resolve();
   return (item) => {
-    queue = queue.then(async () => ((await isAdmitted(scope)) ? deliver(item) : end())).catch(end);
+    queue = queue.then(async () => ((await isAdmitted(listener)) ? deliver(item) : end())).catch(end);
   };
 }
 
-async function isAdmitted(scope: Scope): Promise<boolean> {
-  const { record } = scope.caller;
-  const snapshot = await snapshotOf(scope);
+async function isAdmitted(listener: Listener): Promise<boolean> {
+  const { record } = listener.caller;
+  const snapshot = await snapshotOf(listener);
   if (!snapshot || snapshot.suspended) return false;
   return !record || snapshot.records.some(({ kind, id }) => kind === record.kind && id === record.id);
 }

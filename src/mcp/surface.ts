@@ -3,7 +3,7 @@ import type { Outcome } from "../core/outcome.ts";
 import type { Scope } from "../core/scope.ts";
 import type { JsonObject } from "../lib/json.ts";
 
-/** One way of showing the tools to a client. */
+/** One way of showing the tools to a client: `direct` lists each tool, and `lean` lists a few that reach the rest. */
 export interface ToolSurface {
   /** How to use it, for the server's instructions. */
   instructions: string;

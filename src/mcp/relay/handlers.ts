@@ -1,24 +1,29 @@
-import type { InputRequiredResult, Server, ServerContext } from "@modelcontextprotocol/server";
+import {
+  type InputRequiredResult,
+  type Server,
+  type ServerContext,
+  specTypeSchemas,
+} from "@modelcontextprotocol/server";
 import { z } from "zod";
 import { TASKS_EXTENSION } from "../../connectors/remote/task-records.ts";
 import type { NeedsInput } from "../../core/outcome.ts";
 import type { Scope } from "../../core/scope.ts";
 import type { Json, JsonObject } from "../../lib/json.ts";
+import { onRequest } from "../bad-params.ts";
+import { scopeOfContext } from "../client.ts";
 import { protocolError } from "../errors.ts";
-import { askClient } from "../rounds.ts";
+import { askClient, type Subject } from "../rounds.ts";
 import { complete, getPrompt, listPrompts } from "./prompts.ts";
 import { checkTenant } from "./remotes.ts";
 import { listResources, readResource } from "./resources.ts";
 import { setSubscribed } from "./subscriptions.ts";
 import { cancelTask, getTask, updateTask } from "./tasks.ts";
 
-export type ScopeOf = (context: ServerContext, subject?: Json) => Promise<Scope>;
-
 const TASK = { params: z.object({ taskId: z.string() }) };
 
-/** A handler's body, behind the tenant's limits. */
-async function relayed<T>(scoping: Promise<Scope>, work: (scope: Scope) => Promise<T>): Promise<T> {
-  const scope = await scoping;
+/** Runs a handler's work once the tenant has passed the checks that a tool call passes: suspension and rate. */
+async function relayed<T>(context: ServerContext, work: (scope: Scope) => Promise<T>, subject?: Subject): Promise<T> {
+  const scope = await scopeOfContext(context, subject);
   try {
     await checkTenant(scope);
     return await work(scope);
@@ -27,60 +32,73 @@ async function relayed<T>(scoping: Promise<Scope>, work: (scope: Scope) => Promi
   }
 }
 
-/** What the servers offer is not known until a caller's key reaches them, so all of it is declared. */
-export function serveRelays(server: Server, scopeOf: ScopeOf): void {
-  const asking = <T extends object>(
-    context: ServerContext,
-    subject: Json,
-    work: (scope: Scope) => Promise<T | NeedsInput>,
-  ): Promise<T | InputRequiredResult> =>
-    relayed(scopeOf(context, subject), async (scope) => {
-      const answer = await work(scope);
-      return "state" in answer ? askClient(scope, context, subject, answer as NeedsInput) : answer;
-    });
+/** The same for a request that a server may answer by asking for input. `params` is what its later rounds must repeat. */
+function relayedInRounds<T extends object>(
+  context: ServerContext,
+  params: Json,
+  work: (scope: Scope) => Promise<T | NeedsInput>,
+): Promise<T | InputRequiredResult> {
+  const subject = { method: context.mcpReq.method, params };
+  const round = async (scope: Scope): Promise<T | InputRequiredResult> => {
+    const result = await work(scope);
+    return needsInput(result) ? askClient(scope, subject, result) : result;
+  };
+  return relayed(context, round, subject);
+}
+
+function needsInput(result: object): result is NeedsInput {
+  return "state" in result;
+}
+
+/**
+ * Relays prompts, resources and completions to the remote servers. All three capabilities are declared, because what the
+ * servers offer is not known until a caller's key reaches them.
+ */
+export function serveRelays(server: Server): void {
   server.registerCapabilities({
     resources: { subscribe: true, listChanged: true },
     prompts: { listChanged: true },
     completions: {},
   });
-
-  server.setRequestHandler("prompts/list", (_request, context) => relayed(scopeOf(context), listPrompts));
-  server.setRequestHandler("prompts/get", ({ params: { name, arguments: args } }, context) =>
-    asking(context, [name, args ?? {}], (scope) => getPrompt(scope, name, args)),
+  const page = specTypeSchemas.PaginatedRequestParams;
+  onRequest(server, "prompts/list", page, (_params, context) => relayed(context, listPrompts));
+  onRequest(server, "prompts/get", specTypeSchemas.GetPromptRequestParams, ({ name, arguments: args }, context) =>
+    relayedInRounds(context, [name, args ?? {}], (scope) => getPrompt(scope, name, args)),
   );
-  server.setRequestHandler("completion/complete", ({ params }, context) =>
-    relayed(scopeOf(context), (scope) => complete(scope, params)),
+  onRequest(server, "completion/complete", specTypeSchemas.CompleteRequestParams, (params, context) =>
+    relayed(context, (scope) => complete(scope, params)),
   );
-  server.setRequestHandler("resources/list", (_request, context) =>
-    relayed(scopeOf(context), async (scope) => ({ resources: [], ...(await listResources(scope, "resources")) })),
+  onRequest(server, "resources/list", page, (_params, context) =>
+    relayed(context, async (scope) => ({ resources: [], ...(await listResources(scope, "resources")) })),
   );
-  server.setRequestHandler("resources/templates/list", (_request, context) =>
-    relayed(scopeOf(context), async (scope) => ({
+  onRequest(server, "resources/templates/list", page, (_params, context) =>
+    relayed(context, async (scope) => ({
       resourceTemplates: [],
       ...(await listResources(scope, "resourceTemplates")),
     })),
   );
-  server.setRequestHandler("resources/read", ({ params: { uri } }, context) =>
-    asking(context, uri, (scope) => readResource(scope, uri)),
+  onRequest(server, "resources/read", specTypeSchemas.ReadResourceRequestParams, ({ uri }, context) =>
+    relayedInRounds(context, uri, (scope) => readResource(scope, uri)),
   );
-  server.setRequestHandler("resources/subscribe", ({ params }, context) =>
-    relayed(scopeOf(context), (scope) => setSubscribed(scope, params.uri, true).then(() => ({}))),
+  onRequest(server, "resources/subscribe", specTypeSchemas.SubscribeRequestParams, ({ uri }, context) =>
+    relayed(context, (scope) => setSubscribed(scope, uri, true).then(() => ({}))),
   );
-  server.setRequestHandler("resources/unsubscribe", ({ params }, context) =>
-    relayed(scopeOf(context), (scope) => setSubscribed(scope, params.uri, false).then(() => ({}))),
+  onRequest(server, "resources/unsubscribe", specTypeSchemas.UnsubscribeRequestParams, ({ uri }, context) =>
+    relayed(context, (scope) => setSubscribed(scope, uri, false).then(() => ({}))),
   );
 }
 
-export function serveTasks(server: Server, scopeOf: ScopeOf): void {
+/** Serves the tasks extension, for the tasks that remote servers start. */
+export function serveTasks(server: Server): void {
   server.registerCapabilities({ extensions: { [TASKS_EXTENSION]: {} } });
   server.setRequestHandler("tasks/get", TASK, ({ taskId }, context) =>
-    relayed(scopeOf(context), (scope) => getTask(scope, taskId)),
+    relayed(context, (scope) => getTask(scope, taskId)),
   );
   server.setRequestHandler("tasks/update", TASK, ({ taskId }, context) => {
     const responses = (context.mcpReq.inputResponses ?? {}) as JsonObject;
-    return relayed(scopeOf(context), (scope) => updateTask(scope, taskId, responses).then(() => ({})));
+    return relayed(context, (scope) => updateTask(scope, taskId, responses).then(() => ({})));
   });
   server.setRequestHandler("tasks/cancel", TASK, ({ taskId }, context) =>
-    relayed(scopeOf(context), (scope) => cancelTask(scope, taskId).then(() => ({}))),
+    relayed(context, (scope) => cancelTask(scope, taskId).then(() => ({}))),
   );
 }

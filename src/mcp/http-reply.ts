@@ -1,3 +1,4 @@
+import { createParser } from "eventsource-parser";
 import { SECOND } from "../lib/time.ts";
 import { EVENT_STREAM_HEADERS, frame, isEventStream, openEventStream, pour } from "./event-stream.ts";
 
@@ -7,8 +8,8 @@ export interface Accepts {
   stream: boolean;
 }
 
-/** An HTTP reply as plain data, which is cheaper than a `Response` to hand back from an object. */
-export interface Answer {
+/** An HTTP reply as plain data, which costs less than a `Response` to return from a Durable Object. */
+export interface HttpReply {
   status: number;
   /** JSON text, or an event stream. */
   body: string | ReadableStream<Uint8Array> | null;
@@ -16,7 +17,7 @@ export interface Answer {
 
 const decoder = new TextDecoder();
 
-/** A wildcard or a missing header gets JSON, as curl's users expect. Only a client that names streams gets one. */
+/** Reads an Accept header. A wildcard or a missing header means JSON alone, which is what curl's users expect. */
 export function acceptsOf(header: string | null): Accepts {
   const types = (header ?? "")
     .toLowerCase()
@@ -26,26 +27,11 @@ export function acceptsOf(header: string | null): Accepts {
   return { stream, json: !stream || types.some((type) => /application\/(json|\*)|\*\/\*/.test(type)) };
 }
 
-/** The SDK's transport for older clients insists on both types, and needs neither our key nor the body again. */
-export function requestForTransport(
-  headers: { sessionId?: string; protocolVersion?: string },
-  signal?: AbortSignal,
-): Request {
-  const { sessionId, protocolVersion } = headers;
-  return new Request("https://toolweir.invalid/mcp", {
-    method: "POST",
-    signal,
-    headers: {
-      accept: "application/json, text/event-stream",
-      "content-type": "application/json",
-      ...(sessionId !== undefined && { "mcp-session-id": sessionId }),
-      ...(protocolVersion !== undefined && { "mcp-protocol-version": protocolVersion }),
-    },
-  });
-}
-
-/** Gives JSON where the SDK's stream holds only the response, or where the client takes nothing else. */
-export async function answerOf(response: Response, { stream }: Accepts, isBatch: boolean): Promise<Answer> {
+/**
+ * Turns the SDK's response into our reply. The SDK answers every older request with an event stream. This gives JSON
+ * instead when the stream holds only the JSON-RPC response, or when the client takes no stream.
+ */
+export async function httpReplyOf(response: Response, { stream }: Accepts, isBatch: boolean): Promise<HttpReply> {
   const { status, body } = response;
   if (body === null) return { status, body };
   if (!isEventStream(response)) return { status, body: await response.text() };
@@ -68,8 +54,9 @@ export async function answerOf(response: Response, { stream }: Accepts, isBatch:
   return { status, body: rest.body };
 }
 
+/** Makes the `Response`. A client that takes only event streams gets a successful JSON reply as one event. */
 export function responseOf(
-  { status, body }: Answer,
+  { status, body }: HttpReply,
   { json }: Accepts,
   headers: Record<string, string> = {},
 ): Response {
@@ -83,10 +70,13 @@ export function responseOf(
   });
 }
 
-function messagesIn(frames: string): string[] {
-  return frames.split("\n").flatMap((line) => (line.startsWith("data: ") ? line.slice(6) : []));
+function messagesIn(events: string): string[] {
+  const messages: string[] = [];
+  createParser({ onEvent: ({ data }) => messages.push(data) }).feed(events);
+  return messages;
 }
 
+/** Whether a JSON-RPC message is a response. The SDK writes `result` first, so a large result need not be parsed. */
 function isResponse(json: string): boolean {
   return json.startsWith('{"result":') || !("method" in JSON.parse(json));
 }
