@@ -1,12 +1,15 @@
 import { createMcpHandler, Server } from "@modelcontextprotocol/server";
+import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { useShop } from "../support/fixture.ts";
 import { called, connect, GENERATIONS, type McpClient, MODERN, messagesOf } from "../support/mcp.ts";
 import { gate, shopConfig } from "../support/shop.ts";
+import { type GeneratedCall, generatedCalls, type Route } from "./generated-calls.ts";
+import { sdkAlone } from "./sdk-alone.ts";
 
-// Calls share servers and skip the SDK's HTTP handling, so these hold them to what the SDK alone would do.
+// Our dispatcher serves a plain call with no SDK server, so these hold it to what the SDK alone would do.
 
-const shop = useShop((url) => ({ config: shopConfig(url) }));
+const shop = useShop((url) => ({ config: shopConfig(url, {}, { limits: { callsPerMinute: 100_000 } }) }));
 const META = {
   "io.modelcontextprotocol/protocolVersion": MODERN,
   "io.modelcontextprotocol/clientInfo": { name: "test", version: "1" },
@@ -134,3 +137,40 @@ describe("a 2026 call gets the status and code that the SDK's own handler gives"
     expect(shop.upstream.seen).toHaveLength(expected.ran ? 1 : 0);
   });
 });
+
+test.each<Route>(["2026", "older, in a session", "older, with no session"])(
+  "a generated call gets the answer that the SDK alone gives: %s",
+  async (route) => {
+    const client = await connect(shop.worker, { generation: route === "older, in a session" ? "legacy" : "modern" });
+    const verdict = async (response: Response) => {
+      const [{ id, error, result } = {}, ...more] = messagesOf(await response.text());
+      const shape = result && {
+        fields: Object.keys(result).sort(),
+        resultType: result.resultType,
+        isError: result.isError,
+        firstBlock: result.content[0].type,
+        meta: { ...result._meta, "toolweir/outcome": "toolweir/outcome" in result._meta },
+      };
+      // Both refuse an id too long for a double. The SDK echoes it rounded, and we give null.
+      return { status: response.status, id: Math.abs(id) >= 2 ** 53 ? null : id, code: error?.code, shape, more };
+    };
+    const reached: boolean[] = [];
+    const agree = async ({ headers, message }: GeneratedCall) => {
+      const request = () =>
+        new Request(`${shop.worker.url}/mcp`, {
+          method: "POST",
+          headers: JSON.parse(JSON.stringify({ ...client.headers, ...headers })),
+          body: JSON.stringify(message),
+        });
+      shop.upstream.reset();
+      shop.upstream.answer(() => ({ json: {} }));
+      const expected = await verdict(await sdkAlone(request()));
+      expect(await verdict(await fetch(request()))).toEqual(expected);
+      reached.push(expected.shape?.isError === false);
+      expect(shop.upstream.seen).toHaveLength(reached.at(-1) ? 1 : 0);
+    };
+    await fc.assert(fc.asyncProperty(generatedCalls(route), agree), { seed: 3, numRuns: 400 });
+    // The comparison proves little unless many calls are accepted and many are refused.
+    for (const side of [true, false]) expect(reached.filter((each) => each === side).length).toBeGreaterThan(80);
+  },
+);
