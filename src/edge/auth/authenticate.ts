@@ -9,8 +9,8 @@ import { ANONYMOUS_TENANT } from "../../state/tenant-id.ts";
 import { tenantOf } from "../../state/tenant-stub.ts";
 import { type Arrival, addressOf } from "../http/arrival.ts";
 import { HttpError, tooMany } from "../http/http-error.ts";
+import { callerOfToken, isOAuthToken } from "../oauth/caller.ts";
 import { callerOfIssuedKey } from "./issued-keys.ts";
-import { callerOfToken, isOAuthToken } from "./oauth/caller.ts";
 import { callerOfOwnKey } from "./own-key.ts";
 import { checkSameAccount } from "./same-account.ts";
 

@@ -10,8 +10,6 @@ import { keepOwnKey } from "../../connectors/vault/store.ts";
 import { requireVouched } from "../../connectors/vault/vouched.ts";
 import { isLocalhost } from "../../lib/hosts.ts";
 import { clip } from "../../lib/text.ts";
-import { createGrant } from "../auth/oauth/grants.ts";
-import { providerAt, READ, TOKEN_PREFIX, type TokenProps, WRITE } from "../auth/oauth/provider.ts";
 import { readForm, visitorToken } from "../console/session/forms.ts";
 import { ownerScope } from "../console/session/session.ts";
 import { credentialsIn } from "../console/session/sign-in.ts";
@@ -23,7 +21,9 @@ import type { Arrival } from "../http/arrival.ts";
 import { readableError } from "../http/http-error.ts";
 import { asksOnlyToRead, clientNameOf, consentPage } from "./consent-page.ts";
 import { sealedOwner } from "./ended-grants.ts";
+import { createGrant } from "./grants.ts";
 import { leaveFor } from "./leave.ts";
+import { providerAt, READ, TOKEN_PREFIX, type TokenProps, WRITE } from "./provider.ts";
 import { canonicaliseResource, ration, requireMethod } from "./requests.ts";
 
 /** KV refuses to look up a longer key. */

@@ -1,6 +1,5 @@
 import type { ConsentDescription } from "@cloudflare/workers-oauth-provider";
 import { clip } from "../../lib/text.ts";
-import { READ, WRITE } from "../auth/oauth/provider.ts";
 import { form, visitorToken } from "../console/session/forms.ts";
 import { keyFields } from "../console/session/sign-in.ts";
 import { type Html, html } from "../console/ui/html.ts";
@@ -8,6 +7,7 @@ import { page } from "../console/ui/page.ts";
 import { facts, heading, notice, visible } from "../console/ui/parts.ts";
 import type { Arrival } from "../http/arrival.ts";
 import type { HttpError } from "../http/http-error.ts";
+import { READ, WRITE } from "./provider.ts";
 
 const LONGEST_NAME = 80;
 

@@ -1,7 +1,7 @@
 import { seal, unseal } from "../../state/seal.ts";
-import { revokeGrant } from "../auth/oauth/grants.ts";
-import { TOKEN_PREFIX, type TokenProps } from "../auth/oauth/provider.ts";
 import type { Arrival } from "../http/arrival.ts";
+import { revokeGrant } from "./grants.ts";
+import { TOKEN_PREFIX, type TokenProps } from "./provider.ts";
 
 const BINDING = "oauth grant";
 const ISSUED = new RegExp(`^(${TOKEN_PREFIX}\\w{1,64}:[\\w-]{1,64}):`);

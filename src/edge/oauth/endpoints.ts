@@ -1,9 +1,9 @@
 import { CLIENT_DOCUMENT_PATH, clientMetadata } from "../../connectors/remote/oauth/registration.ts";
-import { providerAt, READ, resourceOf, WRITE } from "../auth/oauth/provider.ts";
 import type { Arrival } from "../http/arrival.ts";
 import { readText } from "../http/body.ts";
 import { HttpError, httpErrorOf } from "../http/http-error.ts";
 import { followingGrant } from "./ended-grants.ts";
+import { providerAt, READ, resourceOf, WRITE } from "./provider.ts";
 import { canonicaliseResource, ration, requireMethod } from "./requests.ts";
 
 const LARGEST_REQUEST = 8000;

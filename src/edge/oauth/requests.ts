@@ -1,7 +1,7 @@
 import { arrivalsFrom } from "../../state/directory-stubs.ts";
-import { resourceOf } from "../auth/oauth/provider.ts";
 import { type Arrival, addressOf } from "../http/arrival.ts";
 import { tooMany, wrongMethod } from "../http/http-error.ts";
+import { resourceOf } from "./provider.ts";
 
 export function requireMethod({ request }: Arrival, ...methods: string[]): void {
   if (!methods.includes(request.method)) throw wrongMethod(methods);

@@ -1,4 +1,4 @@
-import { listGrants } from "../../../auth/oauth/grants.ts";
+import { listGrants } from "../../../oauth/grants.ts";
 import { form } from "../../session/forms.ts";
 import { type Html, html } from "../../ui/html.ts";
 import { badge, card, code, empty, hidden, time, visible } from "../../ui/parts.ts";

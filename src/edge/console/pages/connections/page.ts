@@ -1,7 +1,7 @@
 import { removeCredential, storeCredential } from "../../../../connectors/vault/store.ts";
 import { issueAgentKey, revokeKey } from "../../../auth/issued-keys.ts";
-import { revokeGrant } from "../../../auth/oauth/grants.ts";
 import { HttpError, readableError } from "../../../http/http-error.ts";
+import { revokeGrant } from "../../../oauth/grants.ts";
 import { type Html, html } from "../../ui/html.ts";
 import { copyable, heading, notice } from "../../ui/parts.ts";
 import { finished, framed, type PageRequest } from "../frame.ts";

@@ -1,9 +1,9 @@
-import { randomHex } from "../../../lib/crypto.ts";
-import { DAY, MINUTE } from "../../../lib/time.ts";
-import { type Kept, RecordSet } from "../../../state/record-set.ts";
-import { forgetSnapshot, snapshotOf } from "../../../state/snapshots.ts";
-import type { TenantRef } from "../../../state/tenant-stub.ts";
-import { HttpError } from "../../http/http-error.ts";
+import { randomHex } from "../../lib/crypto.ts";
+import { DAY, MINUTE } from "../../lib/time.ts";
+import { type Kept, RecordSet } from "../../state/record-set.ts";
+import { forgetSnapshot, snapshotOf } from "../../state/snapshots.ts";
+import type { TenantRef } from "../../state/tenant-stub.ts";
+import { HttpError } from "../http/http-error.ts";
 
 /** What an owner agreed to on the consent page. The client chose `client` and `host`, so neither is to be trusted. */
 export interface Consent {

@@ -1,6 +1,6 @@
-import type { Caller } from "../../../core/scope.ts";
-import type { Arrival } from "../../http/arrival.ts";
-import { HttpError } from "../../http/http-error.ts";
+import type { Caller } from "../../core/scope.ts";
+import type { Arrival } from "../http/arrival.ts";
+import { HttpError } from "../http/http-error.ts";
 import { findGrant } from "./grants.ts";
 import { providerAt, resourceOf, TOKEN_PREFIX, type TokenProps, WRITE } from "./provider.ts";
 

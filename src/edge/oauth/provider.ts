@@ -4,15 +4,15 @@ import {
   OAuthError,
   type TokenExchangeCallbackOptions,
 } from "@cloudflare/workers-oauth-provider";
-import type { Env } from "../../../core/env.ts";
-import { OUR_PREFIX } from "../../../core/keys.ts";
-import { log } from "../../../core/log.ts";
-import { SUSPENDED } from "../../../core/refusal.ts";
-import { BoundedMap } from "../../../lib/bounded-map.ts";
-import { isLocalhost } from "../../../lib/hosts.ts";
-import { HOUR, SECOND } from "../../../lib/time.ts";
-import { snapshotOf } from "../../../state/snapshots.ts";
-import { HttpError } from "../../http/http-error.ts";
+import type { Env } from "../../core/env.ts";
+import { OUR_PREFIX } from "../../core/keys.ts";
+import { log } from "../../core/log.ts";
+import { SUSPENDED } from "../../core/refusal.ts";
+import { BoundedMap } from "../../lib/bounded-map.ts";
+import { isLocalhost } from "../../lib/hosts.ts";
+import { HOUR, SECOND } from "../../lib/time.ts";
+import { snapshotOf } from "../../state/snapshots.ts";
+import { HttpError } from "../http/http-error.ts";
 import { IDLE_LIFE, redeemGrant, renewGrant } from "./grants.ts";
 
 /** The provider starts every code and token with its user id, so ours is this and then the grant's id. */
