@@ -3,7 +3,7 @@ import type { Catalog } from "./core/catalog.ts";
 import type { Config } from "./core/config/types.ts";
 import type { Env } from "./core/env.ts";
 import { createDeployment } from "./deployment.ts";
-import { route } from "./edge/router.ts";
+import { serve } from "./edge/router.ts";
 
 /**
  * The Durable Object that holds one session of a client on a 2025 revision of MCP. The Worker's entry must export it.
@@ -78,7 +78,7 @@ export function createWorker(config: Config, catalog: Catalog): Worker {
   activate(deployment);
   return {
     fetch: (request, env, context) =>
-      route({
+      serve({
         deployment,
         env,
         context,

@@ -1,4 +1,3 @@
-import { type IRequest, IttyRouter } from "itty-router";
 import { variable } from "../core/env.ts";
 import { sameSecret } from "../lib/crypto.ts";
 import { isObject, tryParseJson } from "../lib/json.ts";
@@ -12,7 +11,7 @@ import { checkedLabel, issueKey, listKeys, revokeKey, shownKey } from "./auth/is
 import { bearerToken } from "./auth/presented-key.ts";
 import type { Arrival } from "./http/arrival.ts";
 import { readText } from "./http/body.ts";
-import { dispatch } from "./http/dispatch.ts";
+import { dispatch, type Handler, type Routed, type RouteTable } from "./http/dispatch.ts";
 import { HttpError } from "./http/http-error.ts";
 import { decodeSegment, json, jsonLines } from "./http/plain.ts";
 import { exportTenant, tenantSummary } from "./tenants.ts";
@@ -23,7 +22,7 @@ const FULL_ID = /^(key|account|named):\P{Cc}{1,500}$/u;
 const NAME = /^[\p{L}\p{N}][\p{L}\p{N}_.@+ -]{0,99}$/u;
 
 /** A bare name is one of the operator's own. A full id, as `tenants list` prints it, is taken as it is. */
-function refOf({ params }: IRequest, { env }: Arrival): TenantRef {
+function refOf({ params, arrival: { env } }: Routed): TenantRef {
   const given = decodeSegment(params.tenant);
   if (FULL_ID.test(given) || given === ANONYMOUS_TENANT) return { env, caller: { tenant: given } };
   if (NAME.test(given)) return { env, caller: { tenant: tenantNamed(given) } };
@@ -31,14 +30,12 @@ function refOf({ params }: IRequest, { env }: Arrival): TenantRef {
 }
 
 /** Runs a job on a tenant that exists, and lets this isolate see the result at once. */
-function withTenant(
-  job: (ref: TenantRef, snapshot: Snapshot, route: IRequest) => Promise<Response>,
-): (route: IRequest, arrival: Arrival) => Promise<Response> {
-  return async (route, arrival) => {
-    const ref = refOf(route, arrival);
+function withTenant(job: (ref: TenantRef, snapshot: Snapshot, request: Routed) => Promise<Response>): Handler {
+  return async (request) => {
+    const ref = refOf(request);
     const snapshot = await tenantOf(ref).snapshot(0);
     if (!snapshot) throw noSuchTenant(ref);
-    return job(ref, snapshot, route).finally(() => forgetSnapshot(ref));
+    return job(ref, snapshot, request).finally(() => forgetSnapshot(ref));
   };
 }
 
@@ -46,7 +43,7 @@ function noSuchTenant({ caller }: TenantRef): HttpError {
   return new HttpError(404, `There is no tenant ${clip(caller.tenant, 120)}.`);
 }
 
-async function listTenants(_route: IRequest, { env, url }: Arrival): Promise<Response> {
+export async function listTenants({ arrival: { env, url } }: Routed): Promise<Response> {
   const entries = await tenantList(env).list(url.searchParams.get("cursor") ?? "", PAGE);
   const tenants = await Promise.all(
     entries.map(async ({ id }) => {
@@ -57,10 +54,10 @@ async function listTenants(_route: IRequest, { env, url }: Arrival): Promise<Res
   return json({ tenants: tenants.flat(), cursor: entries.length === PAGE ? entries.at(-1)?.id : undefined });
 }
 
-async function createKey(route: IRequest, arrival: Arrival): Promise<Response> {
-  const ref = refOf(route, arrival);
+export async function createKey(request: Routed): Promise<Response> {
+  const ref = refOf(request);
   const { tenant } = ref.caller;
-  const body = tryParseJson((await readText(arrival)) || "{}");
+  const body = tryParseJson((await readText(request.arrival)) || "{}");
   if (!isObject(body)) throw new HttpError(400, 'Send JSON, such as {"role":"agent","label":"CI"}.');
   const { role = "agent", label = "" } = body;
   if (role !== "owner" && role !== "agent") throw new HttpError(400, "role must be owner or agent.");
@@ -75,46 +72,45 @@ async function createKey(route: IRequest, arrival: Arrival): Promise<Response> {
   return json({ ...(await issueKey(ref, role, label)), tenant, role }, 201);
 }
 
-function suspension(suspended: boolean): ReturnType<typeof withTenant> {
+function suspension(suspended: boolean): Handler {
   return withTenant(async (ref) => {
     await tenantOf(ref).setSuspended(suspended);
     return json({ tenant: ref.caller.tenant, suspended });
   });
 }
 
-const erase = withTenant(async (ref) => {
+export const suspend = suspension(true);
+export const resume = suspension(false);
+
+export const erase = withTenant(async (ref) => {
   await tenantOf(ref).erase();
   return json({ tenant: ref.caller.tenant, erased: true });
 });
 
-const reseal = withTenant(async (ref) => json({ tenant: ref.caller.tenant, ...(await tenantOf(ref).reseal()) }));
+export const reseal = withTenant(async (ref) => json({ tenant: ref.caller.tenant, ...(await tenantOf(ref).reseal()) }));
 
-const exportAll = withTenant(async (ref, snapshot) => jsonLines(await exportTenant(ref, snapshot)));
+export const exportAll = withTenant(async (ref, snapshot) => jsonLines(await exportTenant(ref, snapshot)));
 
-const getKeys = withTenant(async (ref) =>
+export const getKeys = withTenant(async (ref) =>
   json({ keys: (await listKeys(ref)).map((key) => ({ ...shownKey(key), tenant: ref.caller.tenant })) }),
 );
 
-const deleteKey = withTenant(async (ref, _snapshot, { params }) => {
+export const deleteKey = withTenant(async (ref, _snapshot, { params }) => {
   const id = decodeSegment(params.id);
   await revokeKey(ref, id);
   return json({ tenant: ref.caller.tenant, revoked: id });
 });
 
-const routes = IttyRouter({ base: "/admin/v1" })
-  .get("/tenants", listTenants)
-  .delete("/tenants/:tenant", erase)
-  .put("/tenants/:tenant/suspension", suspension(true))
-  .delete("/tenants/:tenant/suspension", suspension(false))
-  .get("/tenants/:tenant/export", exportAll)
-  .post("/tenants/:tenant/reseal", reseal)
-  .get("/tenants/:tenant/keys", getKeys)
-  .post("/tenants/:tenant/keys", createKey)
-  .delete("/tenants/:tenant/keys/:id", deleteKey);
+/** Serves the operator's API. Anyone without the admin token is refused on every path. */
+export function serveAdmin(routes: RouteTable): Handler {
+  return async ({ arrival }) => {
+    await checkAdminToken(arrival);
+    return dispatch(routes, { arrival });
+  };
+}
 
-/** The operator's jobs. The token is read from one header only, and is never a tenant's key. */
-export async function serveAdmin(arrival: Arrival): Promise<Response | undefined> {
-  const { request, env } = arrival;
+/** The token is read from the Authorization header alone, and not from the other places where a tenant's key may be. */
+async function checkAdminToken({ request, env }: Arrival): Promise<void> {
   const token = variable(env, "TOOLWEIR_ADMIN_TOKEN");
   if (token === undefined) {
     throw new HttpError(
@@ -127,5 +123,4 @@ export async function serveAdmin(arrival: Arrival): Promise<Response | undefined
       "www-authenticate": 'Bearer realm="admin"',
     });
   }
-  return dispatch(routes, arrival);
 }

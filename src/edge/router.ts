@@ -1,71 +1,123 @@
-import { serveAdmin } from "./admin.ts";
-import { serveApi } from "./api.ts";
-import { serveConsole, serveFrontPage } from "./console/index.ts";
+import { CALLBACK_PATH, CLIENT_DOCUMENT_PATH } from "../connectors/remote/oauth/registration.ts";
+import * as admin from "./admin.ts";
+import * as api from "./api.ts";
+import { area, notFound } from "./area.ts";
+import { frontPage, notForPrograms } from "./console/front/front-page.ts";
+import { attemptPage, undoAction } from "./console/pages/activity/detail.ts";
+import { activityPage, exportActivity } from "./console/pages/activity/list.ts";
+import { approvalPage, approvalsPage, decide } from "./console/pages/approvals.ts";
+import { changeConnections, connectionsPage } from "./console/pages/connections/page.ts";
+import { reveal, secretPage, secretsPage } from "./console/pages/secrets.ts";
+import { save, strategyPage } from "./console/pages/strategy.ts";
+import { forOwner, serveConsole } from "./console/serve.ts";
+import { signIn, signInPage, signOut } from "./console/session/sign-in.ts";
+import { health } from "./health.ts";
 import type { Arrival } from "./http/arrival.ts";
-import { discardBody } from "./http/body.ts";
-import { jsonRpcError, plainError } from "./http/errors.ts";
-import { HttpError } from "./http/http-error.ts";
-import { allowOrigin, checkHost, checkOrigin, preflight } from "./http/origins.ts";
+import { forgivenPath, type Handler, match, type RouteTable, routeTable } from "./http/dispatch.ts";
+import { jsonRpcError } from "./http/errors.ts";
 import { serveMcp } from "./mcp.ts";
-import { serveOAuth } from "./oauth/index.ts";
-import { checkSettings } from "./settings.ts";
+import { clientDocument, register, resourceMetadata, serverMetadata, token } from "./oauth/api.ts";
+import { authorize } from "./oauth/authorize.ts";
+import { callback, connect } from "./oauth/connect.ts";
+import { type OAuthRoutes, serveOAuth } from "./oauth/serve.ts";
 
-/** Everything under one first path segment. */
-interface Area {
-  serve(arrival: Arrival): Promise<Response | undefined>;
-  /** It is for programs, so Origin is checked and CORS is answered here. Pages guard themselves. */
-  cors?: boolean;
-  fail?(arrival: Arrival, error: unknown): Response;
+// Every route of the Worker is in this file. `ROUTER`, at the end, chooses among the tables by the path's first segment.
+
+/** The owner's API. The caller is authenticated before the path is looked at. */
+const API = routeTable<api.AsOwner>()
+  .get("/api/v1/strategy", api.getStrategy)
+  .put("/api/v1/strategy", api.putStrategy)
+  .get("/api/v1/history", api.getHistory)
+  .put("/api/v1/credentials/:connector+", api.putCredential)
+  .delete("/api/v1/credentials/:connector+", api.deleteCredential)
+  .get("/api/v1/keys", api.getKeys)
+  .post("/api/v1/keys", api.postKey)
+  .delete("/api/v1/keys/:id", api.deleteKey);
+
+/** The operator's API. The admin token is checked before the path is looked at. */
+const ADMIN = routeTable()
+  .get("/admin/v1/tenants", admin.listTenants)
+  .delete("/admin/v1/tenants/:tenant", admin.erase)
+  .put("/admin/v1/tenants/:tenant/suspension", admin.suspend)
+  .delete("/admin/v1/tenants/:tenant/suspension", admin.resume)
+  .get("/admin/v1/tenants/:tenant/export", admin.exportAll)
+  .post("/admin/v1/tenants/:tenant/reseal", admin.reseal)
+  .get("/admin/v1/tenants/:tenant/keys", admin.getKeys)
+  .post("/admin/v1/tenants/:tenant/keys", admin.createKey)
+  .delete("/admin/v1/tenants/:tenant/keys/:id", admin.deleteKey);
+
+/** The owner's pages. HEAD is served as GET, and no GET changes anything. */
+const CONSOLE = routeTable()
+  .get("/console/sign-in", forAnyone(signInPage))
+  .post("/console/sign-in", forAnyone(signIn))
+  .post("/console/sign-out/*", forAnyone(signOut))
+  .get("/console", forOwner(activityPage))
+  .get("/console/activity", forOwner(activityPage))
+  .get("/console/activity.jsonl", forOwner(exportActivity))
+  .get("/console/activity/:id", forOwner(attemptPage))
+  .post("/console/activity/:id", forOwner(undoAction))
+  .get("/console/approvals", forOwner(approvalsPage))
+  .get("/console/approvals/:id", forOwner(approvalPage))
+  .post("/console/approvals/:id", forOwner(decide))
+  .get("/console/secrets", forOwner(secretsPage))
+  .get("/console/secrets/:id", forOwner(secretPage))
+  .post("/console/secrets/:id", forOwner(reveal))
+  .get("/console/strategy", forOwner(strategyPage))
+  .post("/console/strategy", forOwner(save))
+  .get("/console/connections", forOwner(connectionsPage))
+  .post("/console/connections", forOwner(changeConnections));
+
+/** MCP clients signing in to this deployment. These routes exist only with `oauth: true`. */
+const OAUTH_SERVER: OAuthRoutes = {
+  api: routeTable()
+    .get("/.well-known/oauth-protected-resource/mcp", resourceMetadata)
+    .head("/.well-known/oauth-protected-resource/mcp", resourceMetadata)
+    .get("/.well-known/oauth-protected-resource", resourceMetadata)
+    .head("/.well-known/oauth-protected-resource", resourceMetadata)
+    .get("/.well-known/oauth-authorization-server", serverMetadata)
+    .head("/.well-known/oauth-authorization-server", serverMetadata)
+    .post("/oauth/register", register)
+    .post("/oauth/token", token),
+  pages: routeTable().get("/oauth/authorize", forAnyone(authorize)).post("/oauth/authorize", forAnyone(authorize)),
+};
+
+/** Tenants signing in to remote MCP servers, in every deployment. The two pages look for the owner's session. */
+const OAUTH_CLIENT: OAuthRoutes = {
+  api: routeTable().get(CLIENT_DOCUMENT_PATH, clientDocument).head(CLIENT_DOCUMENT_PATH, clientDocument),
+  pages: routeTable()
+    .post("/oauth/connect", ({ arrival }) => connect(arrival))
+    .get(CALLBACK_PATH, ({ arrival }) => callback(arrival)),
+};
+
+const mcp = area(({ arrival, params }) => serveMcp(arrival, params.key), { cors: true, renderError: jsonRpcError });
+const oauth = area(serveOAuth(OAUTH_CLIENT, OAUTH_SERVER));
+
+/** MCP comes first, because nearly every request is for it. */
+const ROUTER: RouteTable = routeTable()
+  .all("/mcp", mcp)
+  .all("/:key/mcp", (request) => (RESERVED.has(request.params.key) ? undefined : mcp(request)))
+  .get("/health", health)
+  .head("/health", health)
+  .get("/", area(forAnyone(frontPage)))
+  .head("/", area(forAnyone(frontPage)))
+  .all("/", area(notForPrograms))
+  .all("/api/*", area(api.serveApi(API), { cors: true }))
+  .all("/admin/*", area(admin.serveAdmin(ADMIN)))
+  .all("/console/*", area(serveConsole(CONSOLE)))
+  .all("/oauth/*", oauth)
+  .all("/.well-known/*", oauth);
+
+/** The first segments of the routes above. None is ever read as a key, so `/api/mcp` belongs to the owner's API. */
+const RESERVED = new Set(ROUTER.routes.map(([, , , path]) => path?.split("/")[1]).filter((first) => first !== ":key"));
+
+const unrouted = area(notFound);
+
+/** Extra slashes are forgiven and never redirected: some clients drop the body or the key when they follow a redirect. */
+export async function serve(arrival: Arrival): Promise<Response> {
+  return (await match(ROUTER, { arrival }, forgivenPath(arrival))) ?? unrouted({ arrival, params: {} });
 }
 
-const NOTHING: Area = { serve: async () => undefined };
-
-/** These segments are reserved: none is ever read as a key. */
-const AREAS = new Map<string, Area>([
-  ["", { serve: serveFrontPage }],
-  ["mcp", NOTHING],
-  ["health", NOTHING],
-  ["api", { serve: serveApi, cors: true }],
-  ["admin", { serve: serveAdmin }],
-  ["console", { serve: serveConsole }],
-  ["oauth", { serve: serveOAuth }],
-  [".well-known", { serve: serveOAuth }],
-]);
-
-/** Slashes are forgiven and never redirected: some clients drop the body or the key when they follow a redirect. */
-function areaOf(pathname: string): Area {
-  const segments = pathname.split("/").filter((segment) => segment !== "");
-  const [first = "", second] = segments;
-  const isMcp =
-    segments.length === 1 ? first === "mcp" : segments.length === 2 && second === "mcp" && !AREAS.has(first);
-  if (!isMcp) return AREAS.get(first) ?? NOTHING;
-  return { serve: (arrival) => serveMcp(arrival, second && first), cors: true, fail: jsonRpcError };
-}
-
-export async function route(arrival: Arrival): Promise<Response> {
-  const { request, url, deployment } = arrival;
-  if (url.pathname === "/health" && (request.method === "GET" || request.method === "HEAD")) {
-    return Response.json({ status: "ok", name: deployment.catalog.name, version: deployment.catalog.version });
-  }
-  const area = areaOf(url.pathname);
-  let origin: string | undefined;
-  let response: Response;
-  try {
-    checkHost(arrival);
-    origin = area.cors ? checkOrigin(arrival) : undefined;
-    response = area.cors && request.method === "OPTIONS" ? preflight(arrival) : await serve(area, arrival);
-  } catch (error) {
-    response = (area.fail ?? plainError)(arrival, error);
-  }
-  if (response.status >= 400) await discardBody(arrival);
-  if (area.cors) response.headers.set("x-request-id", arrival.requestId);
-  if (origin !== undefined) allowOrigin(response, origin);
-  return response;
-}
-
-async function serve(area: Area, arrival: Arrival): Promise<Response> {
-  checkSettings(arrival);
-  const response = await area.serve(arrival);
-  if (!response) throw new HttpError(404, "Not found. The MCP endpoint is /mcp.");
-  return response;
+/** The handler of a page that needs no sign-in. */
+function forAnyone(page: (arrival: Arrival) => Promise<Response>): Handler {
+  return ({ arrival }) => page(arrival);
 }

@@ -24,7 +24,7 @@ import { sealedOwner } from "./ended-grants.ts";
 import { createGrant } from "./grants.ts";
 import { leaveFor } from "./leave.ts";
 import { providerAt, READ, TOKEN_PREFIX, type TokenProps, WRITE } from "./provider.ts";
-import { canonicaliseResource, ration, requireMethod } from "./requests.ts";
+import { canonicaliseResource, ration } from "./requests.ts";
 
 /** KV refuses to look up a longer key. */
 const LONGEST_CLIENT_ID = 400;
@@ -37,7 +37,6 @@ interface Asked {
 
 /** The consent page posts back to its own URL, which is checked afresh, so showing it stores nothing. */
 export async function authorize(arrival: Arrival): Promise<Response> {
-  requireMethod(arrival, "GET", "POST");
   await ration(arrival, "oauth");
   const sent = arrival.request.method === "POST" ? await readForm(arrival, visitorToken(arrival).token) : undefined;
   const asked = await parse(arrival).catch((error: unknown) => refuse(arrival, error));

@@ -1,4 +1,5 @@
 import type { Arrival } from "../../http/arrival.ts";
+import { HttpError } from "../../http/http-error.ts";
 import { html } from "../ui/html.ts";
 import { page } from "../ui/page.ts";
 import { card, code, copyable } from "../ui/parts.ts";
@@ -30,4 +31,9 @@ export function frontPage(arrival: Arrival): Promise<Response> {
     <p class="hint">Version ${catalog.version}</p>`;
   const header = html`<a class="button small" href="/console">Console</a>`;
   return page(arrival, { title: "Connect", body, header, width: "medium" });
+}
+
+/** Answers any other method at `/`, which most often comes from an MCP client whose URL lacks `/mcp`. */
+export function notForPrograms(): never {
+  throw new HttpError(405, "This is the front page. The MCP endpoint is /mcp.", { allow: "GET, HEAD" });
 }

@@ -6,9 +6,9 @@ import { page } from "../ui/page.ts";
 import { field, heading, hidden, notice } from "../ui/parts.ts";
 import { redirect } from "../ui/responses.ts";
 import { form, readForm, visitorToken } from "./forms.ts";
-import { type Credentials, startSession } from "./session.ts";
+import { type Credentials, endSession, startSession } from "./session.ts";
 
-export const SIGN_IN = "/console/sign-in";
+const SIGN_IN = "/console/sign-in";
 
 /** Sends a visitor to the form, and from there back to this page, or to the one whose form they posted. */
 export function toSignIn(arrival: Arrival): Response {
@@ -66,6 +66,10 @@ export async function signIn(arrival: Arrival): Promise<Response> {
     if (error instanceof HttpError) return signInPage(arrival, sent, error);
     throw error;
   }
+}
+
+export async function signOut(arrival: Arrival): Promise<Response> {
+  return redirect(SIGN_IN, [await endSession(arrival)]);
 }
 
 export function credentialsIn(arrival: Arrival, sent: URLSearchParams): Credentials {

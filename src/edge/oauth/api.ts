@@ -1,0 +1,51 @@
+import { CLIENT_DOCUMENT_PATH, clientMetadata } from "../../connectors/remote/oauth/registration.ts";
+import type { Arrival } from "../http/arrival.ts";
+import { readText } from "../http/body.ts";
+import type { Routed } from "../http/dispatch.ts";
+import { followingGrant } from "./ended-grants.ts";
+import { providerAt, READ, resourceOf, WRITE } from "./provider.ts";
+import { canonicaliseResource, ration } from "./requests.ts";
+
+const LARGEST_REQUEST = 8000;
+
+/** RFC 9728. */
+export function resourceMetadata({ arrival: { url, deployment } }: Routed): Response {
+  return Response.json({
+    resource: resourceOf(url),
+    resource_name: deployment.catalog.name,
+    authorization_servers: [url.origin],
+    scopes_supported: [READ, WRITE],
+    bearer_methods_supported: ["header"],
+  });
+}
+
+/** RFC 8414. */
+export function serverMetadata({ arrival }: Routed): Promise<Response> {
+  return askProvider(arrival);
+}
+
+/** Our own client metadata document, for the authorization servers of remote MCP servers. */
+export function clientDocument({ arrival: { url, deployment } }: Routed): Response {
+  const metadata = clientMetadata(deployment.catalog.name, url.origin);
+  return Response.json({ client_id: url.origin + CLIENT_DOCUMENT_PATH, ...metadata });
+}
+
+/** RFC 7591. */
+export async function register({ arrival }: Routed): Promise<Response> {
+  const body = await readText(arrival, LARGEST_REQUEST);
+  await ration(arrival, "registration");
+  return askProvider(arrival, body);
+}
+
+/** Codes, refreshes and revocations (RFC 7009). */
+export async function token({ arrival }: Routed): Promise<Response> {
+  const form = new URLSearchParams(await readText(arrival, LARGEST_REQUEST));
+  await ration(arrival, "oauth");
+  canonicaliseResource(arrival, form);
+  return followingGrant(arrival, form.get("code") ?? form.get("token"), () => askProvider(arrival, form.toString()));
+}
+
+function askProvider({ request, url, env, context }: Arrival, body?: string): Promise<Response> {
+  const headers = [...request.headers].filter(([name]) => name === "authorization" || name === "content-type");
+  return providerAt(url).fetch(new Request(url, { method: request.method, headers, body }), env, context);
+}
