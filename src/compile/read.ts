@@ -1,4 +1,6 @@
 import { readFile, stat } from "node:fs/promises";
+import { getBOMEncoding } from "@exodus/bytes/encoding-browser.js";
+import { strictText } from "../lib/decode-text.ts";
 import { messageOf, UserError } from "./user-error.ts";
 
 const LARGEST_MB = 50;
@@ -18,7 +20,7 @@ export async function readBytes(path: string): Promise<Uint8Array> {
   }
 }
 
-/** A URL as messages show it: its query may hold a token. */
+/** A URL as messages show it: without its query, which may hold a token. */
 export function shownUrl(url: URL): string {
   return url.origin + url.pathname;
 }
@@ -43,18 +45,15 @@ export async function download(url: URL): Promise<Uint8Array> {
   }
 }
 
-/** By the byte order mark, or else by the zero byte beside a first ASCII character (YAML 1.2, section 5.2). */
-export function encodingOf([first, second]: Uint8Array): "utf-8" | "utf-16le" | "utf-16be" {
-  if ((first === 0xff && second === 0xfe) || second === 0) return "utf-16le";
-  return (first === 0xfe && second === 0xff) || first === 0 ? "utf-16be" : "utf-8";
+/** A file's encoding. YAML allows UTF-16 with no byte order mark, and tells it by a zero byte (YAML 1.2, section 5.2). */
+export function encodingOf(bytes: Uint8Array): "utf-8" | "utf-16le" | "utf-16be" {
+  return getBOMEncoding(bytes) ?? (bytes[1] === 0 ? "utf-16le" : bytes[0] === 0 ? "utf-16be" : "utf-8");
 }
 
 export function decodeText(bytes: Uint8Array, name: string): string {
-  try {
-    return new TextDecoder(encodingOf(bytes), { fatal: true, ignoreBOM: false }).decode(bytes);
-  } catch {
-    throw new UserError(`${name} is not text in the UTF-8 or UTF-16 encoding; save it as UTF-8.`);
-  }
+  const text = strictText(bytes, encodingOf(bytes));
+  if (text === undefined) throw new UserError(`${name} is not text in the UTF-8 or UTF-16 encoding; save it as UTF-8.`);
+  return text;
 }
 
 function tooLarge(name: string): UserError {

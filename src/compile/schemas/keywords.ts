@@ -1,6 +1,6 @@
 import { isObject, type Json, type JsonObject, listOf, stringsOf } from "../../lib/json.ts";
 import { hasType } from "../../lib/schema/assertions.ts";
-import { plainText, shorten } from "../../lib/schema/publish-text.ts";
+import { descriptionLine, shorten } from "../../lib/schema/publish-text.ts";
 
 const TYPES = ["string", "number", "integer", "boolean", "object", "array", "null"];
 const BOUNDS = ["minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum"];
@@ -47,7 +47,7 @@ export function plainKeywords(raw: JsonObject, options: KeywordOptions): JsonObj
 }
 
 export function annotations({ description, default: fallback, readOnly }: JsonObject): JsonObject {
-  const text = typeof description === "string" ? shorten(plainText(description), LONGEST_DESCRIPTION) : "";
+  const text = typeof description === "string" ? shorten(descriptionLine(description), LONGEST_DESCRIPTION) : "";
   return {
     ...(text && { description: text }),
     ...(fallback !== undefined && fallback !== null && { default: fallback }),

@@ -1,4 +1,4 @@
-import { plainText, shorten } from "../../lib/schema/publish-text.ts";
+import { descriptionLine, shorten } from "../../lib/schema/publish-text.ts";
 import type { ApiOperation } from "../openapi/operations.ts";
 
 const LONGEST_TITLE = 100;
@@ -6,8 +6,8 @@ const LONGEST_DESCRIPTION = 400;
 
 /** What the model reads about an operation: its summary, then as much of its description as is worth the tokens. */
 export function describeOperation(operation: ApiOperation, name: string): { title: string; description: string } {
-  const summary = plainText(operation.summary).replace(/\.$/, "");
-  const details = plainText(operation.description);
+  const summary = descriptionLine(operation.summary).replace(/\.$/, "");
+  const details = descriptionLine(operation.description);
   const isRepeated = details.toLowerCase().includes(summary.toLowerCase());
   const text = isRepeated ? details : `${summary}${/[!?]$/.test(summary) ? "" : "."} ${details}`.trim();
   const warning = operation.deprecated && !/deprecated/i.test(text.slice(0, 100)) ? "Deprecated. " : "";
@@ -22,5 +22,5 @@ export function titleOf(name: string): string {
 }
 
 export function firstSentence(markup: string, length: number): string {
-  return shorten(plainText(markup).replace(/(?<=[a-z]{2}[.!?]) [A-Z].*/, ""), length);
+  return shorten(descriptionLine(markup).replace(/(?<=[a-z]{2}[.!?]) [A-Z].*/, ""), length);
 }

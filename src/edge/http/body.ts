@@ -1,4 +1,5 @@
 import { readBody } from "../../lib/body.ts";
+import { strictText } from "../../lib/decode-text.ts";
 import { SECOND } from "../../lib/time.ts";
 import type { Arrival } from "./arrival.ts";
 import { HttpError } from "./http-error.ts";
@@ -17,22 +18,11 @@ async function readBytes(
   return bytes;
 }
 
-const utf8 = new TextDecoder("utf-8", { fatal: true, ignoreBOM: false });
-
-/** Windows tools save UTF-16, and say so with a byte-order mark. */
+/** A request's body as text: UTF-8, or UTF-16 with a byte order mark, as Windows tools save it. */
 export async function readText(arrival: Arrival, limit?: number): Promise<string> {
-  const bytes = await readBytes(arrival, limit);
-  const utf16 =
-    bytes[0] === 0xff && bytes[1] === 0xfe
-      ? "utf-16le"
-      : bytes[0] === 0xfe && bytes[1] === 0xff
-        ? "utf-16be"
-        : undefined;
-  try {
-    return (utf16 ? new TextDecoder(utf16) : utf8).decode(bytes);
-  } catch {
-    throw new HttpError(400, "The request's body is not UTF-8 text.");
-  }
+  const text = strictText(await readBytes(arrival, limit));
+  if (text === undefined) throw new HttpError(400, "The request's body is not UTF-8 text.");
+  return text;
 }
 
 const DISCARD_FOR = SECOND;

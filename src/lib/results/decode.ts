@@ -1,21 +1,22 @@
-import { Buffer } from "node:buffer";
+import { Buffer, isUtf8 } from "node:buffer";
+import { legacyHookDecode, normalizeEncoding } from "@exodus/bytes/encoding-browser.js";
 import type { ContentBlock } from "@modelcontextprotocol/server";
+import { strictText } from "../decode-text.ts";
 import { type Json, nestsDeeperThan, tryParseJson } from "../json.ts";
 import { isJson, OCTETS } from "../media-types.ts";
 
-/** A reply's body, as one of these. An empty body is none of them. */
+/** A reply's body. One of these fields is set, or none when the body is empty. */
 export interface Decoded {
   data?: Json;
   text?: string;
   blocks?: ContentBlock[];
 }
 
-/** Redaction and selection recurse, so anything deeper stays text. */
+/** JSON that nests deeper than this stays text, because redaction and selection recurse through parsed data. */
 const DEEPEST_JSON = 200;
-const STRICT_UTF8 = new TextDecoder("utf-8", { fatal: true, ignoreBOM: false });
 const USUAL_LABEL = /^application\/json(?:; ?charset=utf-8)?$/i;
 const TEXT_TYPE = /^text\/|[/+-](?:json|ndjson|jsonl|xml|yaml|javascript|urlencoded)$/;
-/** Control characters, but for white space and the escape of terminal colours. */
+/** Control characters that mark a body as binary: all except white space and the escape that starts a terminal colour. */
 // biome-ignore lint/suspicious/noControlCharactersInRegex: they are what it looks for
 const BINARY_CHARACTER = /[^\t-\r\x1b -\uffff]/;
 
@@ -29,19 +30,18 @@ const SIGNATURES: [RegExp, string][] = [
 ];
 
 /**
- * Reads a body by what it is, since labels are often wrong. Whatever is really text comes out as `data` or `text`,
+ * Reads a body by its content, since Content-Type is often wrong. Whatever is really text comes out as `data` or `text`,
  * because redaction cannot see into base64. `uri` names the resource, should the body become one.
  */
 export function decodeBody(bytes: Uint8Array, contentType: string | null, uri: string): Decoded {
   if (bytes.length === 0) return {};
-  const usual = USUAL_LABEL.test(contentType ?? "") ? jsonIn(decodeAs(bytes, "utf-8", true)) : undefined;
+  const usual = USUAL_LABEL.test(contentType ?? "") ? jsonIn(strictText(bytes)) : undefined;
   if (usual !== undefined) return { data: usual };
   const label = contentType?.split(/[;,]/)[0]?.trim().toLowerCase() || OCTETS;
   const head = String.fromCharCode(...bytes.subarray(0, 12));
   const signed = SIGNATURES.find(([signature]) => signature.test(head))?.[1];
   const charset = /;\s*charset\s*=\s*"?([\w.:-]+)/i.exec(contentType ?? "")?.[1];
-  const text =
-    signed && !TEXT_TYPE.test(label) ? undefined : readText(bytes, charset, TEXT_TYPE.test(label) && !signed);
+  const text = signed && !TEXT_TYPE.test(label) ? undefined : textIn(bytes, charset, TEXT_TYPE.test(label) && !signed);
   if (text === undefined)
     return { blocks: [binaryBlock(bytes, label.startsWith("audio/") ? label : (signed ?? label), uri)] };
 
@@ -55,33 +55,21 @@ function jsonIn(text: string | undefined): Json | undefined {
   return text === undefined || nestsDeeperThan(text, DEEPEST_JSON) ? undefined : tryParseJson(text);
 }
 
-function readText(bytes: Uint8Array, charset: string | undefined, labelledText: boolean): string | undefined {
-  const declared = byteOrderMark(bytes) ?? charset;
-  const strict = decodeAs(bytes, declared ?? "utf-8", true) ?? decodeAs(bytes, "utf-8", true);
-  const singleByte = declared === undefined || !/^utf/i.test(declared);
-  const text =
-    strict ?? decodeAs(bytes, singleByte ? "windows-1252" : declared, false) ?? decodeAs(bytes, "utf-8", false);
-  if (text === undefined) return undefined;
-  if (labelledText) return strict !== undefined || !text.includes("\0") ? text : undefined;
+/** The body as text, or `undefined` when it is a binary. */
+function textIn(bytes: Uint8Array, charset: string | undefined, labelledText: boolean): string | undefined {
+  const valid = strictText(bytes, charset);
+  const text = valid ?? legacyHookDecode(bytes, likelyEncoding(bytes, charset));
+  if (labelledText) return valid !== undefined || isUtf8(bytes) || !text.includes("\0") ? text : undefined;
   if (BINARY_CHARACTER.test(text)) return undefined;
-  // Almost any bytes are valid in the other encodings, so those must also look like text.
-  const validUtf8 = strict !== undefined && (declared === undefined || /^utf-?8$/i.test(declared));
-  return validUtf8 || isMostlyAscii(text) ? text : undefined;
+  // Almost any bytes are valid in encodings other than UTF-8, so those must also look like text.
+  return isUtf8(bytes) || isMostlyAscii(text) ? text : undefined;
 }
 
-function byteOrderMark([first, second, third]: Uint8Array): string | undefined {
-  if (first === 0xef && second === 0xbb && third === 0xbf) return "utf-8";
-  if (first === 0xff && second === 0xfe) return "utf-16le";
-  return first === 0xfe && second === 0xff ? "utf-16be" : undefined;
-}
-
-function decodeAs(bytes: Uint8Array, charset: string, fatal: boolean): string | undefined {
-  try {
-    const isUsual = fatal && charset.toLowerCase() === "utf-8";
-    return (isUsual ? STRICT_UTF8 : new TextDecoder(charset, { fatal, ignoreBOM: false })).decode(bytes);
-  } catch {
-    return undefined;
-  }
+/** The encoding in which to read a body that is damaged or wrongly labelled, so that it can still be redacted. */
+function likelyEncoding(bytes: Uint8Array, charset = ""): string {
+  if (isUtf8(bytes)) return "utf-8";
+  const declared = normalizeEncoding(charset);
+  return declared?.startsWith("utf") ? declared : "windows-1252";
 }
 
 function isMostlyAscii(text: string): boolean {

@@ -3,7 +3,7 @@ import { isObject, type Json, type JsonObject } from "../json.ts";
 import { pointerKeys, valueAt } from "../paths.ts";
 import { hasType } from "./assertions.ts";
 import { type FlatSchema, type Flatten, flattener, typeOf } from "./publish-flatten.ts";
-import { plainText, shorten } from "./publish-text.ts";
+import { descriptionLine, shorten } from "./publish-text.ts";
 
 /**
  * The most bytes for a published schema. A whole tool should stay within about 8 kB, and this leaves room for its name,
@@ -118,7 +118,8 @@ function plain(flat: FlatSchema, level: number, attempt: Attempt, arrays = 0): J
   const unfolds = type === "object" && level < attempt.depth && !attempt.open.has(flat.properties);
   const schema: JsonObject = { type };
   if (level <= attempt.described) {
-    const text = typeof keywords.description === "string" ? shorten(plainText(keywords.description), attempt.text) : "";
+    const text =
+      typeof keywords.description === "string" ? shorten(descriptionLine(keywords.description), attempt.text) : "";
     const notes = [
       typeNote(flat, type),
       isListed ? "" : listNote("One of", values, attempt.text),
