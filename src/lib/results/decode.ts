@@ -68,8 +68,7 @@ function textIn(bytes: Uint8Array, charset: string | undefined, labelledText: bo
 /** The encoding in which to read a body that is damaged or wrongly labelled, so that it can still be redacted. */
 function likelyEncoding(bytes: Uint8Array, charset = ""): string {
   if (isUtf8(bytes)) return "utf-8";
-  const declared = normalizeEncoding(charset);
-  return declared?.startsWith("utf") ? declared : "windows-1252";
+  return /^utf/i.test(charset) ? (normalizeEncoding(charset) ?? "utf-8") : "windows-1252";
 }
 
 function isMostlyAscii(text: string): boolean {
