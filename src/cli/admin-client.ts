@@ -32,13 +32,13 @@ export class AdminClient {
     this.#token = token;
   }
 
-  /** `path` is the segments after `/tenants`. */
+  /** Sends a request and parses its reply. `path` is the segments after `/admin/v1/tenants`. */
   async json<T>(method: string, path: string[], body?: object): Promise<T> {
     return this.#parse<T>(await this.send(method, path, body));
   }
 
   send(method: string, path: string[], body?: object): Promise<Response> {
-    // A URL swallows these, and the request would land on another route.
+    // URL parsing removes or merges an empty, `.` or `..` segment, so the request would reach another route.
     const unfit = path.find((segment) => /^\.{0,2}$/.test(segment));
     if (unfit !== undefined) throw new UserError(`"${unfit}" is not a tenant or a key's id.`);
     return this.#fetch(method, path.map((segment) => `/${encodeURIComponent(segment)}`).join(""), body);
@@ -55,7 +55,7 @@ export class AdminClient {
     }
   }
 
-  /** Of one tenant, or of all. */
+  /** The issued keys of one tenant, or of all tenants. */
   async keys(tenant: string | undefined): Promise<KeyRow[]> {
     if (tenant !== undefined) return (await this.json<{ keys: KeyRow[] }>("GET", [tenant, "keys"])).keys;
     const keys: KeyRow[] = [];

@@ -42,7 +42,9 @@ export function addAdminCommands(program: Command): void {
   command(tenants, "reseal", "seal one tenant's data, or everyone's, with the newest TOOLWEIR_SECRET", reseal);
 }
 
-/** `subject` is what the command takes as an argument. A tenant may be given as a flag instead. */
+/**
+ * Adds a command that calls the operator's API. `subject` is its argument, and a tenant may be given as a flag instead.
+ */
 function command(
   parent: Command,
   name: string,
@@ -80,7 +82,7 @@ async function listKeys(admin: AdminClient, { tenant, json }: Options): Promise<
   print(await admin.keys(tenant), ["id", "tenant", "role", "created_at", "label"], json);
 }
 
-/** A key is turned into its id here, so that it is in no URL and no log. */
+/** Revokes a key. One given whole is turned into its id first, so that the key is in no URL and no log. */
 async function revokeKey(admin: AdminClient, options: Options): Promise<void> {
   const given = options.key?.trim();
   if (!given) throw new UserError("Name the key to revoke, or its id from `keys list`.");
@@ -118,7 +120,10 @@ async function erase(admin: AdminClient, options: Options): Promise<void> {
   console.log(`Erased ${(await admin.json<{ tenant: string }>("DELETE", [tenantIn(options)])).tenant}.`);
 }
 
-/** It fails unless everything was resealed, because success is the signal to drop the old secret. */
+/**
+ * Seals stored data again under the current secret. It fails unless all of it was, because success tells the operator
+ * to drop the old secret.
+ */
 async function reseal(admin: AdminClient, { tenant }: Options): Promise<void> {
   const ids = tenant === undefined ? (await Array.fromAsync(admin.tenants())).map(({ id }) => id) : [tenant];
   const problems: string[] = [];
@@ -143,7 +148,7 @@ function print<Row>(rows: Row[], columns: (keyof Row & string)[], json: boolean 
     console.log(JSON.stringify(rows, null, 2));
     return;
   }
-  // An account's id is the upstream's text, and must not steer the terminal.
+  // An account's id comes from the upstream, so control characters, which a terminal would obey, are replaced.
   const cells = rows.map((row) => columns.map((column) => String(row[column]).replace(/\p{Cc}/gu, "?")));
   const lines = [columns.map((column) => column.toUpperCase()), ...cells];
   const widths = columns.map((_, at) => lines.reduce((widest, line) => Math.max(widest, line[at]?.length ?? 0), 0));

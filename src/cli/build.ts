@@ -16,7 +16,7 @@ export async function build({ config = CONFIG_FILE, fetchReferences }: SourceOpt
   const { catalog, report } = await compileSource({ file: resolve(config), fetchReferences });
   printFindings(report);
   const dir = join(dirname(config), ".toolweir");
-  // Renamed into place, because a bundler may be reading it.
+  // The catalog is written under another name and then renamed, because a bundler may be reading it.
   const draft = `catalog.${process.pid}`;
   writeFiles(dir, { [draft]: catalogModule(catalog), "catalog.d.ts": CATALOG_TYPES });
   renameSync(join(dir, draft), join(dir, "catalog.js"));
@@ -24,7 +24,10 @@ export async function build({ config = CONFIG_FILE, fetchReferences }: SourceOpt
   console.log(`Compiled ${report.tools.length} tools into ${relative(".", join(dir, "catalog.js"))}.`);
 }
 
-/** Plain `wrangler dev` reads its secrets from .dev.vars, or else from .env, which a new .dev.vars would hide. */
+/**
+ * Adds a secret for plain `wrangler dev`. That reads .dev.vars, or else .env, so a new .dev.vars must not hide an
+ * existing .env.
+ */
 function addDevSecret(): void {
   const file = [".dev.vars", ".env"].find((name) => existsSync(name));
   const text = file ? readFileSync(file, "utf8") : "";

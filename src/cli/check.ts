@@ -8,7 +8,10 @@ import type { SourceOptions } from "./options.ts";
 import { compileSource, type Project, resolveSource } from "./source.ts";
 import { countTokens } from "./tokens.ts";
 
-/** A tenth of a 200,000-token context, spent before the conversation starts. */
+/**
+ * The size at which a list of tools counts as costly: a tenth of a 200,000-token context, spent before the conversation
+ * starts.
+ */
 const COSTLY_TOKENS = 20_000;
 
 interface CheckReport extends Omit<Report, "suggestions"> {
@@ -33,7 +36,10 @@ export async function check(options: SourceOptions & { json?: boolean }): Promis
   console.log(options.json ? asJson(report) : asText(report));
 }
 
-/** A server that is down does not fail a config's check, which runs in CI. It does when it is the whole source. */
+/**
+ * Adds the remote servers' tools to the report. A server that is down is only a warning, since `check` runs in CI,
+ * unless `required` says that it is the whole source.
+ */
 async function addRemoteTools({ config, catalog, report }: Project, required: boolean): Promise<Tool[]> {
   const listed: Tool[] = [];
   for (const [index, connector] of config.connectors.entries()) {
@@ -43,15 +49,15 @@ async function addRemoteTools({ config, catalog, report }: Project, required: bo
     const secret = typeof credential === "object" ? credential.secret : undefined;
     const isCallers = takesCallerKey(connector, config.connectors);
     const { listRemote } = await import("./remote-tools.ts");
-    const listing = await listRemote(connector, auth, isCallers ? callerKey(connector) : secret && process.env[secret]);
-    if ("problem" in listing) {
-      if (required && !listing.wantsKey) throw new UserError(`${listing.problem}.`);
+    const remote = await listRemote(connector, auth, isCallers ? callerKey(connector) : secret && process.env[secret]);
+    if ("problem" in remote) {
+      if (required && !remote.wantsKey) throw new UserError(`${remote.problem}.`);
       const variable = isCallers ? (connector.keyEnv ?? KEY_VARIABLE) : secret;
-      const hint = listing.wantsKey && variable ? ` Set ${variable} to a key that it accepts.` : "";
-      report.warnings.push(`Connector "${id}": ${listing.problem}, so its tools are not counted.${hint}`);
+      const hint = remote.wantsKey && variable ? ` Set ${variable} to a key that it accepts.` : "";
+      report.warnings.push(`Connector "${id}": ${remote.problem}, so its tools are not counted.${hint}`);
       continue;
     }
-    for (const { tool, remoteName, effect } of listing.tools) {
+    for (const { tool, remoteName, effect } of remote.tools) {
       report.tools.push({ name: tool.name, connector: id, route: remoteName, effect });
       listed.push(tool);
     }
@@ -59,7 +65,7 @@ async function addRemoteTools({ config, catalog, report }: Project, required: bo
   return listed;
 }
 
-/** Every tool has all four keys: one written in code has a null route. */
+/** The report as JSON. Every tool has the same four keys, so one written in code has a null route. */
 function asJson(report: CheckReport): string {
   return JSON.stringify(report, (key, value) => (key === "route" ? (value ?? null) : value), 2);
 }

@@ -15,7 +15,9 @@ export interface ConfigPlan {
   comments?: string[];
 }
 
-/** The source of a `toolweir.config.ts`. What `dev` serves for some options is thus what `init` writes for them. */
+/**
+ * The text of a `toolweir.config.ts`. `dev` and `init` both use it, so the same options give the same config in both.
+ */
 export function configText({
   name,
   surface,

@@ -15,7 +15,10 @@ export interface DeployOptions {
 const SECRET = "TOOLWEIR_SECRET";
 const WRANGLER = join(dirname(createRequire(import.meta.url).resolve("wrangler/package.json")), "bin/wrangler.js");
 
-/** Deploys first, so that the Worker exists and "it has no secret" is never guessed from an error. */
+/**
+ * Deploys the Worker, then sets its secret if it has none. In that order the list of secrets can always be read, so a
+ * failed read is never mistaken for an empty list.
+ */
 export function deploy({ env = process.env.CLOUDFLARE_ENV ?? "", name, dryRun, outdir }: DeployOptions): void {
   if (!["toml", "json", "jsonc"].some((ending) => existsSync(`wrangler.${ending}`))) {
     throw new UserError("There is no wrangler.toml here: run this in a project made by toolweir init.");

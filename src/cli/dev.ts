@@ -51,7 +51,10 @@ async function start(server: LocalServer, source: Source): Promise<void> {
   console.log(welcome(project, `${url}/mcp`));
 }
 
-/** Only a port that was asked for has to be free. For 0 the system picks one when the server starts. */
+/**
+ * The port to listen on. A busy port is an error only if it was asked for. For 0 the system picks one when the server
+ * starts.
+ */
 async function choosePort(asked: number | undefined): Promise<number> {
   if (asked === 0) return 0;
   const probe = createServer().listen(asked ?? USUAL_PORT, "127.0.0.1");

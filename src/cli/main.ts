@@ -80,7 +80,7 @@ program
 
 addAdminCommands(program);
 
-// A reader that has seen enough, such as `head`, is no fault.
+// A closed pipe is not an error: a reader such as `head` closes it when it has seen enough.
 process.stdout.on("error", () => {});
 
 try {

@@ -5,7 +5,10 @@ import { callerKey } from "./local/variables.ts";
 const RETRY_MS = 3000;
 const TIMEOUT_MS = 20_000;
 
-/** Fails unless the deployment is up and configured. A new one takes a moment to spread, hence `wait`. */
+/**
+ * Fails unless the deployment is up and configured. It retries for as long as `wait` says, since a new one takes a
+ * moment to spread.
+ */
 export async function smoke(url: string, { wait }: { wait: number }): Promise<void> {
   const deadline = Date.now() + wait * 1000;
   for (;;) {

@@ -62,7 +62,7 @@ export async function compileSource(source: Source): Promise<Project> {
 
 /** A folder name that is the same whenever the same thing is served. */
 export function stateName({ file, plan, upstream }: Source): string {
-  // The demo's strategy lies in the package, whose place changes when it is reinstalled.
+  // The strategy's path is left out, because the demo's is inside the package, which moves when it is reinstalled.
   const identity = JSON.stringify([file, plan?.api, plan?.openapi, plan?.mcp, upstream]);
   const label = plan ? (plan.api ?? plan.id) : slug(basename(dirname(file)));
   return `${label || "config"}-${createHash("sha256").update(identity).digest("hex").slice(0, 8)}`;

@@ -2,7 +2,7 @@ import { createRequire } from "node:module";
 
 type Tokenizer = typeof import("gpt-tokenizer/encoding/o200k_base");
 
-/** In o200k tokens. The vocabulary is slow to load, so a command that fails early never does. */
+/** Counts o200k tokens. The vocabulary is slow to load, so it is loaded on first use. */
 export function countTokens(text: string): number {
   const tokenizer: Tokenizer = createRequire(import.meta.url)("gpt-tokenizer/encoding/o200k_base");
   // A description may well contain `<|endoftext|>`, which is only text here.

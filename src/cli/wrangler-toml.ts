@@ -2,7 +2,10 @@ export interface WorkerSettings {
   name: string;
   main: string;
   oauth?: boolean;
-  /** With it the file is for deploying, and gains the log settings and both environments. */
+  /**
+   * How to build the Worker. When it is set, the file is for deploying, and also gets the log settings and both
+   * environments.
+   */
   build?: { command: string; watch: string[] };
 }
 

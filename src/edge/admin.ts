@@ -16,12 +16,12 @@ import { HttpError } from "./http/http-error.ts";
 import { decodeSegment, json, jsonLines } from "./http/plain.ts";
 import { exportTenant, tenantSummary } from "./tenants.ts";
 
-/** Each tenant on a page costs an object call. */
+/** How many tenants one page lists. Each costs a call to its Durable Object. */
 const PAGE = 40;
 const FULL_ID = /^(key|account|named):\P{Cc}{1,500}$/u;
 const NAME = /^[\p{L}\p{N}][\p{L}\p{N}_.@+ -]{0,99}$/u;
 
-/** A bare name is one of the operator's own. A full id, as `tenants list` prints it, is taken as it is. */
+/** The tenant in the path: a name that the operator gave it, or a full id as `tenants list` prints it. */
 function refOf({ params, arrival: { env } }: Routed): TenantRef {
   const given = decodeSegment(params.tenant);
   if (FULL_ID.test(given) || given === ANONYMOUS_TENANT) return { env, caller: { tenant: given } };
@@ -29,7 +29,9 @@ function refOf({ params, arrival: { env } }: Routed): TenantRef {
   throw new HttpError(400, "A tenant is a name of up to 100 letters, digits and _.@+-, or an id such as account:42.");
 }
 
-/** Runs a job on a tenant that exists, and lets this isolate see the result at once. */
+/**
+ * A handler that runs `job` on an existing tenant, then drops this isolate's snapshot so that the change shows at once.
+ */
 function withTenant(job: (ref: TenantRef, snapshot: Snapshot, request: Routed) => Promise<Response>): Handler {
   return async (request) => {
     const ref = refOf(request);
@@ -65,7 +67,7 @@ export async function createKey(request: Routed): Promise<Response> {
   if (tenant === ANONYMOUS_TENANT) throw new HttpError(400, "anonymous is the tenant of callers with no key.");
   checkedLabel(label);
   const stub = tenantOf(ref);
-  // Nobody can come to own a hash that was mistyped.
+  // A `key:<hash>` tenant must already exist: if the hash were mistyped, no upstream key would ever lead to it.
   if (!isNamed(tenant) && !isAccount(tenant) && !(await stub.snapshot(0))) throw noSuchTenant(ref);
   await stub.create(tenant, true);
   await stub.markUsed();

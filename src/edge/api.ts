@@ -62,7 +62,7 @@ export async function deleteCredential({ params, scope }: ApiRequest): Promise<R
   return plain(removed ? "Removed.\n" : "None was stored.\n");
 }
 
-/** The body is the label, and the reply is the key alone. */
+/** Issues an agent key. The request's body is its label, and the reply is the key alone, for a script to capture. */
 export async function postKey({ arrival, scope }: ApiRequest): Promise<Response> {
   const { id, key } = await issueAgentKey(scope, await readText(arrival, LARGEST_LINE));
   return plain(`${key}\n`, { status: 201, headers: { location: `/api/v1/keys/${id}` } });

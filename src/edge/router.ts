@@ -2,7 +2,7 @@ import { CALLBACK_PATH, CLIENT_DOCUMENT_PATH } from "../connectors/remote/oauth/
 import * as admin from "./admin.ts";
 import * as api from "./api.ts";
 import { area, notFound } from "./area.ts";
-import { frontPage, notForPrograms } from "./console/front/front-page.ts";
+import { frontPage, refuseAtFrontPage } from "./console/front/front-page.ts";
 import { attemptPage, undoAction } from "./console/pages/activity/detail.ts";
 import { activityPage, exportActivity } from "./console/pages/activity/list.ts";
 import { approvalPage, approvalsPage, decide } from "./console/pages/approvals.ts";
@@ -21,7 +21,7 @@ import { authorize } from "./oauth/authorize.ts";
 import { callback, connect } from "./oauth/connect.ts";
 import { type OAuthRoutes, serveOAuth } from "./oauth/serve.ts";
 
-// Every route of the Worker is in this file. `ROUTER`, at the end, chooses among the tables by the path's first segment.
+// Every route of the Worker is in this file. `ROUTER`, below the other tables, chooses one by the path's first segment.
 
 /** The owner's API. The caller is authenticated before the path is looked at. */
 const API = routeTable<api.AsOwner>()
@@ -100,7 +100,7 @@ const ROUTER: RouteTable = routeTable()
   .head("/health", health)
   .get("/", area(forAnyone(frontPage)))
   .head("/", area(forAnyone(frontPage)))
-  .all("/", area(notForPrograms))
+  .all("/", area(refuseAtFrontPage))
   .all("/api/*", area(api.serveApi(API), { cors: true }))
   .all("/admin/*", area(admin.serveAdmin(ADMIN)))
   .all("/console/*", area(serveConsole(CONSOLE)))

@@ -5,7 +5,10 @@ import { HttpError } from "./http/http-error.ts";
 const MOST_NAMES = 500;
 const HEADERS = ["surface", "readonly", "toolsets", "tools", "exclude-tools"].map((name) => `x-mcp-${name}`);
 
-/** A selector that cannot be read is an error: ignoring `readonly=ture` would hand over every write. */
+/**
+ * The headers and query parameters that narrow a client's tools. One that cannot be read is an error, because ignoring
+ * `readonly=ture` would hand over every write.
+ */
 export function selectorsOf({ request, url }: Arrival): Selectors {
   const inQuery = url.search !== "";
   if (!inQuery && !HEADERS.some((name) => request.headers.has(name))) return {};
@@ -33,7 +36,7 @@ function isTrue(value: string): boolean {
   throw new HttpError(400, "readonly must be true or false.");
 }
 
-/** Given as both a header and a parameter, each narrows the other. */
+/** The names that every given list has, so that a header and a parameter each narrow the other. */
 function allowed(values: string[]): string[] | undefined {
   const [first, ...others] = values.map(namesIn).filter((names) => names !== undefined);
   return first?.filter((name) => others.every((names) => names.includes(name)));

@@ -4,7 +4,10 @@ import { secretsOf } from "../state/seal.ts";
 import type { Arrival } from "./http/arrival.ts";
 import { HttpError } from "./http/http-error.ts";
 
-/** A deployment that lacks a setting serves nobody, and names the setting. */
+/**
+ * Refuses every request with a 503 that names the setting, while the deployment lacks a secret or a binding that it
+ * needs.
+ */
 export function checkSettings({ env, url, deployment: { config } }: Arrival): void {
   const lacks = (name: string, fix: string): HttpError => new HttpError(503, `This deployment lacks ${name}. ${fix}`);
   if (secretsOf(env).length === 0) throw lacks("TOOLWEIR_SECRET", "Set it with `wrangler secret put TOOLWEIR_SECRET`.");

@@ -1,8 +1,12 @@
-/** A stated length is binding unless the body is compressed, and then the runtime can read it whole, which is cheaper. */
+/**
+ * Reads a whole body, or gives `undefined` when it is over `limit` bytes. An uncompressed body cannot exceed its
+ * Content-Length, so the runtime reads that kind in one step, which is cheaper than streaming it.
+ */
 export async function readBody(message: Request | Response, limit: number): Promise<Uint8Array | undefined> {
   const stated = message.headers.get("content-length");
   const isBinding = stated !== null && Number(stated) <= limit && !message.headers.has("content-encoding");
-  // What is left of a request is for the edge to discard, so that its sender still hears the refusal.
+  // The rest of a request is not cancelled: the edge reads and drops it, so that a client that is still sending gets
+  // our 413.
   if (!isBinding) return readAtMost(message.body, limit, message instanceof Request ? "release" : "cancel");
   const bytes = await message.bytes();
   return bytes.length > limit ? undefined : bytes;

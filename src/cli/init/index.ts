@@ -34,7 +34,7 @@ export async function init(dir: string, options: SourceOptions): Promise<void> {
   );
 }
 
-/** Proves that the copied files stand alone, before any of them is written. */
+/** Compiles the files that `init` will write, to prove that they need nothing else before any is written. */
 function compileCopy(inputs: Files, original: Project, fetchReferences?: boolean): Promise<Project> {
   return inScratchFolder(async (scratch) => {
     writeFiles(scratch, inputs);
@@ -47,7 +47,9 @@ function compileCopy(inputs: Files, original: Project, fetchReferences?: boolean
   });
 }
 
-/** Leaves out what is already there byte for byte, such as the description itself, and refuses any other clash. */
+/**
+ * The files still to be written. One that exists with the same bytes is left out, and one with other bytes is an error.
+ */
 function missingFrom(dir: string, files: Files): Files {
   const missing: Files = {};
   const clashes: string[] = [];

@@ -66,7 +66,7 @@ async function copyDescription({ openapi }: ConfigPlan, { files }: Project): Pro
     const name = `openapi${/^\.(json|ya?ml)$/.test(extname(openapi)) ? extname(openapi) : isJson ? ".json" : ".yaml"}`;
     return { path: `./${name}`, files: { [name]: bytes } };
   }
-  // One in several files keeps its layout, so that its references hold.
+  // A description in several files is copied with its folder layout, so that its references still resolve.
   let root = dirname(openapi);
   while (root !== dirname(root) && !files.every((file) => isInside(root, file))) root = dirname(root);
   const place = (file: string): string => portable(join("openapi", relative(root, file)));

@@ -21,7 +21,10 @@ export function ownOrigin(scratch: string): Origin {
   return { spec: `file:${path}`, files: { [path]: readFileSync(tarball) } };
 }
 
-/** What the project that installed us recorded. A checkout or a global install has no such project. */
+/**
+ * Where toolweir was installed from, as the project that installed it recorded. A checkout or a global install has no
+ * such project.
+ */
 function installedFrom(): { from?: string; base: string } | undefined {
   if (basename(dirname(PACKAGE_ROOT)) !== "node_modules") return undefined;
   const base = dirname(dirname(PACKAGE_ROOT));

@@ -23,7 +23,7 @@ const TEARDOWN_MS = 3000;
 const [, , scratch = ""] = process.argv;
 let devEnv: InstanceType<Wrangler["unstable_DevEnv"]> | undefined;
 let state: string | undefined;
-/** Until it is, workerd logs only the aftermath of a failure that is reported anyway. */
+/** Whether the Worker has started. Before that, workerd's log only repeats a failure that is reported anyway. */
 let isServing = false;
 
 function tell(message: HostMessage): void {
@@ -84,5 +84,5 @@ if (!process.connected) process.exit();
 
 // wrangler looks for settings and keeps its caches in the working folder.
 process.chdir(scratch);
-// Loaded while the parent compiles.
+// wrangler is slow to load, so it starts loading now, while the parent compiles.
 const wrangler: Promise<Wrangler> = import("wrangler");

@@ -30,7 +30,7 @@ export interface LocalOptions {
   port: number;
   /** The folder that must hold the data. */
   state?: string;
-  /** Without `state`, data goes here, or beside it while another server is using it. */
+  /** The folder for data when `state` is unset. While another server is using it, a folder beside it is used. */
   defaultState: string;
   log(line: string): void;
 }

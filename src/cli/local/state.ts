@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { DatabaseSync } from "node:sqlite";
 import { privateFolder } from "../secret.ts";
 
-/** Long enough for a server that was just told to stop to let go. */
+/** How long to wait for a folder's lock, so that a server that was just told to stop has time to release it. */
 const HANDOVER_MS = 2000;
 const SQLITE_BUSY = 5;
 

@@ -7,7 +7,7 @@ export const KEY_VARIABLE = "TOOLWEIR_KEY";
 export function callerKey(connector?: ConnectorConfig): string | undefined {
   for (const name of [connector?.keyEnv, KEY_VARIABLE]) {
     const key = name && process.env[name]?.trim();
-    // Checked here because the error of a bad header would quote the key.
+    // The key is checked here, because the error that `fetch` throws for a bad header would quote it.
     if (key && /[^ -~]/.test(key))
       throw new UserError(`${name} holds a line break or another character that no key has.`);
     if (key) return key;

@@ -55,13 +55,16 @@ export class Bridge {
     await this.#deliver(parsed).catch((error) => console.error(`A message was not delivered: ${error.message}`));
   }
 
-  /** Resolves when every request that has an end is answered. */
+  /** Resolves when every open request is answered, except `subscriptions/listen`, which never ends. */
   async drained(): Promise<void> {
     const finite = [...this.#open.values()].filter(({ message }) => message.method !== "subscriptions/listen");
     await Promise.all(finite.map(({ done }) => done));
   }
 
-  /** Whether that was all there is to do: 2026-07-28 cancels over HTTP by disconnecting, not by a notification. */
+  /**
+   * Cancels a request, and says whether the client's notification can be dropped. Over HTTP, 2026-07-28 cancels by
+   * disconnecting, so only an older session needs it.
+   */
   #cancel(params: Json | undefined): boolean {
     const id = JSON.stringify(isObject(params) ? params.requestId : null);
     const exchange = this.#open.get(id);
@@ -85,7 +88,7 @@ export class Bridge {
         if (reply.method !== undefined) return this.#write(reply);
         if (!isObject(reply.result) && !isObject(reply.error)) return;
         if (isObject(reply.result)) this.#learn(message, reply.result, response.headers);
-        // A refusal at the edge, such as a 401, comes before the id is read.
+        // The Worker refuses some requests, as with a 401, before it reads their id, so the id is filled in here.
         if (this.#open.delete(id)) this.#write({ ...reply, id: message.id });
       });
     } catch (error) {
@@ -114,7 +117,8 @@ export class Bridge {
     const session = message.method === "initialize" ? undefined : this.#session;
     const response = await this.#fetch(session?.headers, message, signal);
     if (response.status !== 404 || !session) return response;
-    // The session expired while idle, so the message was not acted on, and a client on stdio cannot open another.
+    // The session expired while idle, so the message was not acted on. A client on stdio cannot open another session,
+    // so the bridge does.
     await response.arrayBuffer();
     this.#reopening ??= this.#reopen(session).finally(() => (this.#reopening = undefined));
     await this.#reopening;

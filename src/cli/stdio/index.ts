@@ -13,7 +13,7 @@ import type { SourceOptions } from "../options.ts";
 import { compileSource, resolveSource, type Source, stateName } from "../source.ts";
 import { Bridge } from "./bridge.ts";
 
-/** As long as the Worker itself waits for a write to settle. */
+/** How long to wait for the last answers after input ends: as long as the Worker waits for a write to settle. */
 const LAST_ANSWERS_MS = 30_000;
 
 export async function stdio(options: SourceOptions & { state?: string }): Promise<void> {

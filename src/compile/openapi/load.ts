@@ -9,7 +9,7 @@ import { MissingFile, References, withoutFragment } from "./references.ts";
 const MOST_FILES = 10_000;
 
 export interface Description {
-  /** What messages call it. */
+  /** The description's name in messages. */
   name: string;
   url: URL;
   root: JsonObject;
@@ -53,7 +53,7 @@ export async function loadDescription(
   return { name, url, root, references: new References(url, documents), files };
 }
 
-/** A schema that stands alone, such as a code tool's input. */
+/** Resolves references inside a schema that stands alone, such as a code tool's input. */
 export function localReferences(root: JsonObject): References {
   const url = new URL("schema:/root");
   return new References(url, new Map([[url.href, root]]));
@@ -68,7 +68,10 @@ function nameOf(url: URL): string {
   return url.protocol === "file:" ? fileURLToPath(url.href) : shownUrl(url);
 }
 
-/** Its address, when either is not a local path or it cannot be one, as with `%ff`. */
+/**
+ * A file's path relative to the root document. It is the file's URL when either has no local path, as with `%ff` in a
+ * name.
+ */
 function relativeName(file: URL, root: URL): string {
   try {
     return relative(fileURLToPath(new URL(".", root).href), fileURLToPath(file.href));
@@ -105,7 +108,10 @@ interface Index {
   isRoot: boolean;
 }
 
-/** Notes the files that a document refers to. Outside the root, references are made absolute where they stand. */
+/**
+ * Collects the files that a document refers to. In any document but the root, it also rewrites each reference as an
+ * absolute URL.
+ */
 function index(node: Json | undefined, base: URL, found: Index): void {
   if (typeof node !== "object" || node === null) return;
   if (isObject(node)) {

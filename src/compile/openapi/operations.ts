@@ -21,7 +21,7 @@ export interface ApiOperation {
   deprecated: boolean;
   parameters: JsonObject[];
   requestBody?: JsonObject;
-  /** By status. One whose reference is broken is left out, since a tool does not depend on it. */
+  /** The responses by status. One whose reference is broken is left out, since a tool works without it. */
   responses: Map<string, JsonObject>;
   servers: Json[];
   security: Json[];
@@ -32,6 +32,7 @@ export interface Failure {
   error: unknown;
 }
 
+/** The operations that a description declares, and those of them that could not be read. */
 export interface Listing {
   operations: ApiOperation[];
   failures: Failure[];
@@ -41,12 +42,12 @@ export interface Listing {
 
 export function listOperations(description: Description): Listing {
   const { root, references } = description;
-  const listing: Listing = { operations: [], failures: [], faults: [] };
+  const found: Listing = { operations: [], failures: [], faults: [] };
   const attempt = (route: string, read: () => void): void => {
     try {
       read();
     } catch (error) {
-      listing.failures.push({ route, error });
+      found.failures.push({ route, error });
     }
   };
   for (const [key, node] of Object.entries(references.resolve(root.paths))) {
@@ -59,12 +60,12 @@ export function listOperations(description: Description): Listing {
         attempt(`${method} ${key}`, () => {
           if (UNSENDABLE.includes(method)) throw new UserError(`A Worker cannot send ${method}.`);
           if (!isObject(operation)) throw new UserError("The operation is not an object.");
-          listing.operations.push(readOperation(description, { method, key, item, operation }, listing.faults));
+          found.operations.push(readOperation(description, { method, key, item, operation }, found.faults));
         });
       }
     });
   }
-  return listing;
+  return found;
 }
 
 export function canHaveBody(method: string): boolean {

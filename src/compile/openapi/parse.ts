@@ -2,11 +2,14 @@ import type { Json } from "../../lib/json.ts";
 import { messageOf, UserError } from "../user-error.ts";
 
 const DEEPEST = 200;
-/** Aliases may make a file this many times larger. Honest ones come nowhere near. */
+/**
+ * How many times larger YAML aliases may make a file. It stops an alias bomb, and real descriptions come nowhere near
+ * it.
+ */
 const MOST_GROWTH = 20;
 const SMALL_ENOUGH = 2_000_000;
 
-/** JSON or YAML, told apart by content, since extensions lie. */
+/** Parses JSON or YAML. They are told apart by content, since a file's extension is often wrong. */
 export async function parseDocument(text: string, name: string): Promise<Json> {
   if (text.trim() === "") throw new UserError(`${name} is empty.`);
   if (/^\s*</.test(text)) throw new UserError(`${name} is HTML or XML, not an OpenAPI description in JSON or YAML.`);
@@ -25,7 +28,10 @@ function parseJsonFile(text: string, name: string): Json {
   }
 }
 
-/** js-yaml is ten times faster. The other parser accepts some indentation that it refuses, such as Docker's. */
+/**
+ * Parses with js-yaml, which is ten times faster, and then with `yaml`, which accepts some indentation that js-yaml
+ * refuses, such as Docker's.
+ */
 async function parseYaml(text: string, name: string): Promise<Json> {
   const { CORE_SCHEMA, loadAll, mergeTag } = await import("js-yaml");
   let documents: unknown[];

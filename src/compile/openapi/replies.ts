@@ -9,7 +9,7 @@ const LOOKS_SECRET =
   /(?:secret|password|passphrase|token|credential|(?:api|access|private|signing|routing|license)_?key|webhook_?url)s?$/i;
 const PAGING = /page|next|prev|cursor|continu|sync|_tokens$|Tokens$|^(?:has|is)[_A-Z]/;
 
-/** JSON where every success offers it, and otherwise whatever is declared. */
+/** An operation's Accept header: JSON where every successful response offers it, and otherwise whatever is declared. */
 export function acceptHeader(operation: ApiOperation): string | undefined {
   const offers = successes(operation).map((content) => Object.keys(content).filter((type) => /^[ -~]+$/.test(type)));
   const chosen = offers.flatMap(
@@ -32,7 +32,7 @@ interface Scan {
   refs: string[];
 }
 
-/** What little we read from reply schemas. They are never used to judge a reply. */
+/** Reads the names of fields from an operation's reply schemas. The schemas are never used to validate a reply. */
 export class Replies {
   /** Broken references met on the way. */
   readonly faults: unknown[] = [];
@@ -54,7 +54,10 @@ export class Replies {
     });
   }
 
-  /** Where a path leaves what the successful replies declare: the key that is not there, and those that are. */
+  /**
+   * The first key of a path that the successful replies do not declare, with the keys that they do declare at that
+   * place.
+   */
   strayIn(operation: ApiOperation, keys: string[]): { key: string; known: string[] } | undefined {
     let schemas = successes(operation).flatMap((content) => schemasOf({ content }));
     for (const key of keys.filter((each) => !/^\d+$/.test(each))) {

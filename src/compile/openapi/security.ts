@@ -53,7 +53,7 @@ function securitySchemes({ root, references }: Description): Map<string, JsonObj
     try {
       schemes.set(name, references.resolve(node));
     } catch {
-      // A scheme that cannot be read is as good as undeclared, and the default applies.
+      // A scheme that cannot be read is treated as undeclared, so the default applies.
     }
   }
   return schemes;

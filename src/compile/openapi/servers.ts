@@ -6,7 +6,7 @@ import { textOf } from "./nodes.ts";
 import type { ApiOperation } from "./operations.ts";
 import { swaggerServers } from "./swagger.ts";
 
-/** The description's first server, if it says which host that is. */
+/** The URL of the description's first server, if it names a host. */
 export function firstServer({ root, url }: Description, operations: ApiOperation[]): string | undefined {
   const declared = root.swagger === undefined ? listOf(root.servers) : swaggerServers(root);
   const server = declared[0] ?? operations.find(({ servers }) => servers.length > 0)?.servers[0] ?? { url: "/" };

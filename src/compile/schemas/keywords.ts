@@ -5,7 +5,10 @@ import { descriptionLine, shorten } from "../../lib/schema/publish-text.ts";
 const TYPES = ["string", "number", "integer", "boolean", "object", "array", "null"];
 const BOUNDS = ["minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum"];
 const COUNTS = ["minLength", "maxLength", "minItems", "maxItems", "minProperties", "maxProperties"];
-/** The validator enforces these, but APIs take more than they say: a UUID without dashes, a time without a zone. */
+/**
+ * Formats that the validator would enforce, though APIs accept more than they declare: a UUID without dashes, a time
+ * without a zone.
+ */
 const ASSERTED_FORMAT = /^(?:date|time|duration|ur[il]|email|hostname|ipv[46]|regex|uuid|.*json-pointer)/;
 const LONGEST_DESCRIPTION = 400;
 
@@ -55,7 +58,10 @@ export function annotations({ description, default: fallback, readOnly }: JsonOb
   };
 }
 
-/** The validator compiles patterns with the `u` flag. One written between slashes would compile, and match nothing. */
+/**
+ * Whether the validator can use a pattern. It compiles them with the `u` flag, and one written between slashes would
+ * compile but match nothing.
+ */
 export function isUsablePattern(pattern: string, { onBadPattern }: KeywordOptions): boolean {
   try {
     new RegExp(pattern, "u");
@@ -93,7 +99,7 @@ function allowedValues(values: Json[], types: string[]): Json[] {
     .filter(fits);
 }
 
-/** How OpenAPI 3.1 marks a file. */
+/** Whether a schema describes a file, as OpenAPI 3.1 marks one. */
 function holdsBytes({ contentMediaType, contentEncoding }: JsonObject): boolean {
   return typeof contentMediaType === "string" && !contentMediaType.includes("json") && contentEncoding === undefined;
 }

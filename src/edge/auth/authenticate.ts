@@ -14,7 +14,10 @@ import { callerOfIssuedKey } from "./issued-keys.ts";
 import { callerOfOwnKey } from "./own-key.ts";
 import { checkSameAccount } from "./same-account.ts";
 
-/** Who is calling, with their tenant in place. This runs on every request: no session remembers it. */
+/**
+ * Finds who is calling, and creates their tenant on its first request. It runs on every request, since no session
+ * stores a key.
+ */
 export async function authenticate(arrival: Arrival, key: string | undefined): Promise<Caller> {
   const caller = await callerOf(arrival, key);
   const ref = { env: arrival.env, caller };
@@ -34,7 +37,7 @@ export async function authenticate(arrival: Arrival, key: string | undefined): P
   return caller;
 }
 
-/** For the console and the API, where an agent could otherwise change its own rules. */
+/** Lets in only an owner. The console and the owner's API need that, or an agent could change its own rules. */
 export async function authenticateOwner(arrival: Arrival, key: string | undefined): Promise<Caller> {
   if (key === undefined) throw new HttpError(401, "Send an owner's key.");
   const caller = await authenticate(arrival, key);
@@ -48,13 +51,16 @@ async function callerOf(arrival: Arrival, key: string | undefined): Promise<Call
   if (isOAuthToken(key)) return callerOfToken(arrival, key);
   if (key.startsWith(OUR_PREFIX)) return callerOfIssuedKey(arrival, key);
   const adminToken = variable(arrival.env, "TOOLWEIR_ADMIN_TOKEN");
-  // Taken for the caller's own key, it would be sent upstream.
+  // The admin token is refused here, because it would otherwise be taken for an upstream key and sent upstream.
   if (adminToken?.length === key.length && (await sameSecret(key, adminToken)))
     throw new HttpError(401, "The admin token is not a key. `toolweir keys create` issues one.");
   return callerOfOwnKey(arrival, key);
 }
 
-/** There is no falling back to a key of the operator's. */
+/**
+ * The caller of a request with no key, where the config allows one. Such a caller is never lent a key of the
+ * operator's.
+ */
 function anonymousCaller({ deployment, env }: Arrival): Caller {
   const { anonymous, keyHeader } = deployment.callerConnector?.config ?? {};
   if (anonymous && (anonymous.ifEnv === undefined || isOn(env, anonymous.ifEnv))) {

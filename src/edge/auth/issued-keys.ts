@@ -26,9 +26,10 @@ const MOST_KEYS = 100;
 const LONGEST_LABEL = 100;
 const LOOKUPS_PER_MINUTE = 60;
 
+/** How often each address has made us ask a tenant for a key that was not in its snapshot. */
 const lookups = new BoundedMap<string, MinuteCounter>(1000);
 
-/** The key is shown this once: only its hash is kept. The tenant must exist. */
+/** Issues a key for a tenant that exists. Only its hash is stored, so this is the one time that it can be shown. */
 export async function issueKey(ref: TenantRef, role: Role, label: string): Promise<{ id: string; key: string }> {
   const key = newKey(ref.caller.tenant);
   const { id, hash } = await digestOf(key);
@@ -37,7 +38,10 @@ export async function issueKey(ref: TenantRef, role: Role, label: string): Promi
   throw new HttpError(409, `This tenant has its limit of ${MOST_KEYS} keys. Revoke one first.`);
 }
 
-/** A key that acts for the owner's tenant, without the API's key and without a way to change the rules. */
+/**
+ * Issues an agent's key, which acts for the owner's tenant but neither reveals the upstream's key nor can change the
+ * rules.
+ */
 export async function issueAgentKey(scope: Scope, label: string): Promise<{ id: string; key: string }> {
   if (scope.caller.role !== "owner") throw new HttpError(403, "Only an owner can issue keys.");
   requireVouched(scope, "Issuing keys");
@@ -46,14 +50,14 @@ export async function issueAgentKey(scope: Scope, label: string): Promise<{ id: 
   return issued;
 }
 
-/** Oldest first. */
+/** The tenant's issued keys, oldest first. */
 export async function listKeys(ref: TenantRef): Promise<IssuedKey[]> {
   return (await keys.list(ref))
     .map(({ id, meta: { role, label, createdAt } }) => ({ id, role, label, createdAt }))
     .sort((a, b) => a.createdAt - b.createdAt);
 }
 
-/** As the API and the admin routes list it. */
+/** A key's details, as the owner's and the operator's APIs show them. */
 export function shownKey({ createdAt, ...key }: IssuedKey): Record<string, string> {
   return { ...key, created_at: new Date(createdAt).toISOString() };
 }
@@ -71,7 +75,10 @@ export async function callerOfIssuedKey(arrival: Arrival, key: string): Promise<
   return { tenant, role: kept.meta.role, kind: "issued", vouched: true, key, record: { kind: keys.kind, id } };
 }
 
-/** A key may be newer than this isolate's snapshot. Looking again is rationed, so forgeries cannot load a tenant. */
+/**
+ * Finds a key's record. A new key may be missing from this isolate's snapshot, so the tenant is then asked, but only so
+ * often for each address, so that forged keys cannot overload it.
+ */
 async function findKey(arrival: Arrival, tenant: string, id: string): Promise<Kept<KeyMeta, never> | undefined> {
   const ref = { env: arrival.env, caller: { tenant } };
   const snapshot = await snapshotOf(ref);

@@ -4,12 +4,15 @@ import { randomHex, sha256 } from "../../lib/crypto.ts";
 
 const ISSUED_KEY = /^tw_([\w-]+)_[\da-f]{64}$/;
 
-/** A key names its tenant, so that checking it needs no global object. Keys already issued fix this format. */
+/**
+ * A new key. It names its tenant, so that checking it needs no global object. The format cannot change, since issued
+ * keys have it.
+ */
 export function newKey(tenant: string): string {
   return `${OUR_PREFIX}${base64url.encode(tenant)}_${randomHex(32)}`;
 }
 
-/** The tenant that a key claims. It proves nothing. */
+/** The tenant that a key names. Anyone can write such a key, so this does not authenticate it. */
 export function tenantInKey(key: string): string | undefined {
   const encoded = ISSUED_KEY.exec(key)?.[1];
   try {
@@ -19,7 +22,10 @@ export function tenantInKey(key: string): string | undefined {
   }
 }
 
-/** The id is public, and is the start of the hash, so whoever finds a key can say which one to revoke. */
+/**
+ * A key's hash and its public id. The id is the start of the hash, so whoever finds a leaked key can say which one to
+ * revoke.
+ */
 export async function digestOf(key: string): Promise<{ id: string; hash: string }> {
   const hash = await sha256(key);
   return { id: hash.slice(0, 16), hash };

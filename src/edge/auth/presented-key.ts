@@ -1,7 +1,10 @@
 import type { Arrival } from "../http/arrival.ts";
 import { HttpError } from "../http/http-error.ts";
 
-/** The first key present: the connector's header, Bearer, the path, then the query if the operator allows it. */
+/**
+ * The caller's key, from the first place that has one: the connector's header, a Bearer token, the path, then the query
+ * if the operator allows it.
+ */
 export function presentedKey({ request, url, deployment }: Arrival, inPath?: string): string | undefined {
   const keyHeader = deployment.callerConnector?.config.keyHeader;
   const own = keyHeader === undefined ? undefined : request.headers.get(keyHeader);

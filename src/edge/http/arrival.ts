@@ -8,7 +8,10 @@ export interface Arrival extends Runtime {
   context: ExecutionContext;
 }
 
-/** Cloudflare sets this header itself. One IPv6 customer has a whole /64, so that counts as one address. */
+/**
+ * The client's address, for rate limits. Cloudflare sets the header, so it cannot be forged. One IPv6 customer has a
+ * whole /64, so that counts as one address.
+ */
 export function addressOf({ request }: Arrival): string {
   const address = request.headers.get("cf-connecting-ip") ?? "unknown";
   if (!address.includes(":")) return address;

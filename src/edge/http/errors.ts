@@ -35,7 +35,9 @@ function headersOf(arrival: Arrival, { status, headers }: HttpError): Record<str
   return status === 401 ? { "www-authenticate": challenge(arrival), ...headers } : headers;
 }
 
-/** RFC 6750: a request with no credential gets no error code. */
+/**
+ * The `WWW-Authenticate` value of a 401. A request that sent no credential gets no error code (RFC 6750, section 3.1).
+ */
 function challenge(arrival: Arrival): string {
   const { deployment, url } = arrival;
   const parts = [`realm="${deployment.catalog.name.replace(/[^\w .@/-]/g, "")}"`];

@@ -2,7 +2,9 @@ import { logFault } from "../../core/log.ts";
 import { NotFound, Refusal, type RefusalCode } from "../../core/refusal.ts";
 import type { Arrival } from "./arrival.ts";
 
-/** Ends a request with a status and a sentence. Each route renders it in its own format. */
+/**
+ * Ends a request with a status and a sentence. Each area renders it in its own format: JSON-RPC, text, JSON or a page.
+ */
 export class HttpError extends Error {
   readonly status: number;
   readonly headers: Record<string, string>;
@@ -43,7 +45,10 @@ export function readableError(error: unknown): HttpError | undefined {
   return new HttpError(error instanceof NotFound ? 404 : STATUS_OF_REFUSAL[error.code], error.message);
 }
 
-/** Any other error is a fault of ours, most often an object that is restarting. It is logged, not shown. */
+/**
+ * Any error as an `HttpError`. One that was not written for the caller is our fault, most often a Durable Object that
+ * is restarting, so it is logged and the caller gets a 503.
+ */
 export function httpErrorOf({ requestId }: Arrival, where: string, error: unknown): HttpError {
   const readable = readableError(error);
   if (readable) return readable;

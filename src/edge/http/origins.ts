@@ -4,7 +4,7 @@ import { HttpError } from "./http-error.ts";
 
 const EXPOSED = "mcp-session-id, mcp-protocol-version, www-authenticate, retry-after, x-request-id";
 
-/** Against DNS rebinding: a page could otherwise reach a local server under a name of its own. */
+/** Refuses an unknown Host. Otherwise a web page could reach a local server under a name of its own (DNS rebinding). */
 export function checkHost({ request, url, deployment }: Arrival): void {
   const header = request.headers.get("host");
   const hostname =
@@ -14,7 +14,10 @@ export function checkHost({ request, url, deployment }: Arrival): void {
   throw new HttpError(403, "This Host is not allowed. The operator can add it to `hosts` in the config.");
 }
 
-/** The request's Origin, if it has one. Other workers.dev origins belong to other people, and are not allowed. */
+/**
+ * Gives the request's Origin, if it has one, and refuses one that is not allowed. Other workers.dev origins are
+ * refused, since they belong to other people.
+ */
 export function checkOrigin({ request, url, deployment }: Arrival): string | undefined {
   const header = request.headers.get("origin");
   if (header === null) return undefined;
@@ -30,7 +33,10 @@ export function checkOrigin({ request, url, deployment }: Arrival): string | und
   throw new HttpError(403, "This Origin is not allowed. The operator can add it to `origins` in the config.");
 }
 
-/** An entry with no scheme is a host name, on any scheme and port. */
+/**
+ * Whether an entry of the config's `origins` covers an origin. An entry with no scheme is a host name, on any scheme
+ * and port.
+ */
 function matchesOrigin(entry: string, origin: URL): boolean {
   const [, scheme, host = "", port] = /^(?:([\w-]+:)\/\/)?([^:/]+)(?::(\d+))?\/?$/.exec(entry) ?? [];
   const samePort =

@@ -8,7 +8,7 @@ import { canonicaliseResource, ration } from "./requests.ts";
 
 const LARGEST_REQUEST = 8000;
 
-/** RFC 9728. */
+/** Tells a client which authorization server guards /mcp (RFC 9728). */
 export function resourceMetadata({ arrival: { url, deployment } }: Routed): Response {
   return Response.json({
     resource: resourceOf(url),
@@ -19,7 +19,7 @@ export function resourceMetadata({ arrival: { url, deployment } }: Routed): Resp
   });
 }
 
-/** RFC 8414. */
+/** Tells a client where to register, authorize and get tokens (RFC 8414). */
 export function serverMetadata({ arrival }: Routed): Promise<Response> {
   return askProvider(arrival);
 }
@@ -30,14 +30,14 @@ export function clientDocument({ arrival: { url, deployment } }: Routed): Respon
   return Response.json({ client_id: url.origin + CLIENT_DOCUMENT_PATH, ...metadata });
 }
 
-/** RFC 7591. */
+/** Registers a client (RFC 7591). */
 export async function register({ arrival }: Routed): Promise<Response> {
   const body = await readText(arrival, LARGEST_REQUEST);
   await ration(arrival, "registration");
   return askProvider(arrival, body);
 }
 
-/** Codes, refreshes and revocations (RFC 7009). */
+/** Exchanges a code or a refresh token for tokens, or revokes a token (RFC 7009). */
 export async function token({ arrival }: Routed): Promise<Response> {
   const form = new URLSearchParams(await readText(arrival, LARGEST_REQUEST));
   await ration(arrival, "oauth");

@@ -26,7 +26,7 @@ import { leaveFor } from "./leave.ts";
 import { providerAt, READ, TOKEN_PREFIX, type TokenProps, WRITE } from "./provider.ts";
 import { canonicaliseResource, ration } from "./requests.ts";
 
-/** KV refuses to look up a longer key. */
+/** A client's id becomes part of a key in KV, which refuses keys of over 512 bytes. */
 const LONGEST_CLIENT_ID = 400;
 
 interface Asked {
@@ -35,7 +35,10 @@ interface Asked {
   asking: ConsentDescription;
 }
 
-/** The consent page posts back to its own URL, which is checked afresh, so showing it stores nothing. */
+/**
+ * Shows the consent page, and takes its answer. The form posts back to the same URL, which is checked again, so nothing
+ * is stored until the owner allows the app.
+ */
 export async function authorize(arrival: Arrival): Promise<Response> {
   await ration(arrival, "oauth");
   const sent = arrival.request.method === "POST" ? await readForm(arrival, visitorToken(arrival).token) : undefined;
@@ -60,7 +63,7 @@ async function parse(arrival: Arrival): Promise<Asked> {
     throw new AuthorizationError("invalid_request", { description: "client_id is too long" });
   const helpers = providerAt(url).getOAuthApi(arrival.env);
   const request = await helpers.parseAuthRequest(new Request(url));
-  // The provider excuses a client that has a secret, and MCP does not.
+  // The OAuth library waives PKCE for a client that has a secret, but MCP requires it of every client.
   if (!request.codeChallenge) {
     const { redirectUri, state, issuer } = request;
     throw new AuthorizationError("invalid_request", { description: "PKCE is required", redirectUri, state, issuer });
@@ -68,7 +71,7 @@ async function parse(arrival: Arrival): Promise<Asked> {
   return { helpers, request, asking: await helpers.describeConsent(request) };
 }
 
-/** Gives the client's redirect URI, with the code. */
+/** Records the owner's consent, and gives the client's redirect URI with the code in it. */
 async function allow(arrival: Arrival, { helpers, request, asking }: Asked, sent: URLSearchParams): Promise<URL> {
   const credentials = credentialsIn(arrival, sent);
   const scope = await ownerScope(arrival, credentials);
@@ -84,13 +87,16 @@ async function allow(arrival: Arrival, { helpers, request, asking }: Asked, sent
     metadata: await sealedOwner(arrival, props),
     scope: readonly ? [READ] : [READ, WRITE],
     props,
-    // Several people of one account may use the same app.
+    // Earlier grants stay, because several people of one account may use the same app.
     revokeExistingGrants: false,
   });
   return new URL(redirectTo);
 }
 
-/** Anyone can register any site, so an error is redirected unasked only to this computer. */
+/**
+ * Answers an authorization request that is not valid. Anyone can register any redirect URI, so the browser is sent back
+ * automatically only to localhost, and otherwise gets a link.
+ */
 async function refuse(arrival: Arrival, error: unknown): Promise<Response> {
   const isUnfetched = error instanceof CimdFetchError;
   if (!isUnfetched && !(error instanceof AuthorizationError)) throw error;

@@ -4,7 +4,10 @@ import { HttpError } from "../http/http-error.ts";
 import { findGrant } from "./grants.ts";
 import { providerAt, resourceOf, TOKEN_PREFIX, type TokenProps, WRITE } from "./provider.ts";
 
-/** Anything longer could not be a key in KV, where asking would be a fault and not a 401. */
+/**
+ * The form of our tokens. A longer one is refused before it is looked up, since KV would throw and the caller would get
+ * a 503.
+ */
 const TOKEN = new RegExp(`^${TOKEN_PREFIX}[\\w:-]{1,200}$`);
 
 export function isOAuthToken(key: string): boolean {

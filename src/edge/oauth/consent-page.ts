@@ -15,12 +15,15 @@ export function clientNameOf({ clientName }: ConsentDescription): string {
   return clip(clientName.trim().replace(/\s+/g, " "), LONGEST_NAME);
 }
 
-/** A client that names no scope of ours leaves the choice to the owner. */
+/** Whether the client asked for reading alone. One that names no scope of ours leaves the choice to the owner. */
 export function asksOnlyToRead({ scope }: ConsentDescription): boolean {
   return scope.includes(READ) && !scope.includes(WRITE);
 }
 
-/** It shows no logo and no link of the client's: the name and the hosts are all that it gets to say. */
+/**
+ * The page on which an owner allows an app. It shows only the client's name and hosts, since a logo or a link could be
+ * used to deceive.
+ */
 export function consentPage(
   arrival: Arrival,
   asking: ConsentDescription,

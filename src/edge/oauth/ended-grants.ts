@@ -6,14 +6,15 @@ import { TOKEN_PREFIX, type TokenProps } from "./provider.ts";
 const BINDING = "oauth grant";
 const ISSUED = new RegExp(`^(${TOKEN_PREFIX}\\w{1,64}:[\\w-]{1,64}):`);
 
-/** For a grant's metadata, which KV holds in clear. */
+/** A grant's metadata, which says whose it is. It is sealed because KV stores metadata unencrypted. */
 export async function sealedOwner({ env }: Arrival, props: TokenProps): Promise<{ owner: string }> {
   return { owner: await seal(env, BINDING, props) };
 }
 
 /**
- * The provider ends a grant when its code is replayed or its refresh token is revoked, and tells nobody. This sees its
- * entry leave KV during `work`, and ends the grant in the tenant too, where that takes seconds and shows in the console.
+ * Runs `work`, and revokes the tenant's grant if the OAuth library deleted its own copy meanwhile. The library does that
+ * without telling us when a code is replayed or a refresh token is revoked. Revoking it in the tenant stops its tokens
+ * within seconds, and shows in the console.
  */
 export async function followingGrant(
   { env }: Arrival,

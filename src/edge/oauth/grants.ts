@@ -22,7 +22,10 @@ export interface Grant extends Consent {
 type GrantMeta = Omit<Grant, "id">;
 type ForwardedHeaders = Record<string, string>;
 
-/** KV takes a minute or more to forget a token, so a token counts only while its tenant holds the grant. */
+/**
+ * The grants that each tenant holds. KV takes a minute or more to forget a token, so a token is accepted only while its
+ * grant is here.
+ */
 const grants = new RecordSet<GrantMeta, ForwardedHeaders>("grant");
 
 /** How long a grant outlives its client's last refresh. */
@@ -31,7 +34,10 @@ const CODE_LIFE = 10 * MINUTE;
 /** Every grant is in its tenant's snapshot, which must stay small. */
 const MOST_GRANTS = 100;
 
-/** Gives the grant's id. `forwarded` chose the account, and a hosted client has no way to send it again. */
+/**
+ * Stores a grant and gives its id. It keeps the forwarded headers that chose the account, since a hosted client cannot
+ * send them.
+ */
 export async function createGrant(ref: TenantRef, consent: Consent, forwarded: ForwardedHeaders): Promise<string> {
   const id = randomHex(8);
   const record = {
@@ -43,7 +49,10 @@ export async function createGrant(ref: TenantRef, consent: Consent, forwarded: F
   throw new HttpError(409, `This account has its limit of ${MOST_GRANTS} apps. Revoke one in the console first.`);
 }
 
-/** As it was at most five seconds ago. A grant may be newer than this isolate's snapshot. */
+/**
+ * Finds a grant, as it was at most five seconds ago. A new one may be missing from this isolate's snapshot, so the
+ * tenant is then asked.
+ */
 export async function findGrant(ref: TenantRef, id: string): Promise<Kept<GrantMeta, ForwardedHeaders> | undefined> {
   const known = grants.inSnapshot(ref, await snapshotOf(ref), id);
   if (known) return known;
@@ -52,7 +61,10 @@ export async function findGrant(ref: TenantRef, id: string): Promise<Kept<GrantM
   return fresh;
 }
 
-/** Spends a grant's code, which KV cannot do only once. A second use ends the grant (OAuth 2.1, section 4.1.3). */
+/**
+ * Marks a grant's code as used, since KV cannot ensure that it is used only once. A second use ends the grant (OAuth
+ * 2.1, section 4.1.3).
+ */
 export async function redeemGrant(ref: TenantRef, id: string): Promise<boolean> {
   const kept = await grants.get(ref, id);
   if (kept && kept.meta.renewedAt === undefined && (await extend(ref, kept))) return true;
@@ -60,23 +72,23 @@ export async function redeemGrant(ref: TenantRef, id: string): Promise<boolean> 
   return false;
 }
 
-/** Says whether the grant still stands. Losing the write to another refresh is no reason to end it. */
+/** Extends a grant's life on a refresh, and says whether it still exists. When two refreshes race, both succeed. */
 export async function renewGrant(ref: TenantRef, id: string): Promise<boolean> {
   const kept = await grants.get(ref, id);
   return kept !== undefined && ((await extend(ref, kept)) || (await grants.get(ref, id)) !== undefined);
 }
 
-/** Oldest first. */
+/** The tenant's grants, oldest first. */
 export async function listGrants(ref: TenantRef): Promise<Grant[]> {
   return (await grants.list(ref)).map(({ id, meta }) => ({ id, ...meta })).sort((a, b) => a.createdAt - b.createdAt);
 }
 
-/** Says whether there was one. */
+/** Ends a grant, and says whether it existed. */
 export async function revokeGrant(ref: TenantRef, id: string): Promise<boolean> {
   return (await grants.take(ref, id)) !== undefined;
 }
 
-/** Conditional, so that it cannot bring back a grant that has just been revoked. */
+/** Extends a grant's life, but only if it has not changed since it was read, so that a revoked one cannot come back. */
 async function extend(
   ref: TenantRef,
   { id, meta, version, open }: Kept<GrantMeta, ForwardedHeaders>,

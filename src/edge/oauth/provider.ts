@@ -15,13 +15,16 @@ import { snapshotOf } from "../../state/snapshots.ts";
 import { HttpError } from "../http/http-error.ts";
 import { IDLE_LIFE, redeemGrant, renewGrant } from "./grants.ts";
 
-/** The provider starts every code and token with its user id, so ours is this and then the grant's id. */
+/**
+ * How our codes and tokens start. The OAuth library begins each with a user id, which we set to this and the grant's
+ * id.
+ */
 export const TOKEN_PREFIX = `${OUR_PREFIX}oauth_`;
 
 export const READ = "read";
 export const WRITE = "write";
 
-/** What a token stands for. KV holds it encrypted under the token, and it has no key in it. */
+/** The tenant and grant behind a token. KV holds this encrypted under the token, and it contains no upstream key. */
 export interface TokenProps {
   tenant: string;
   grant: string;
@@ -34,7 +37,10 @@ export function resourceOf({ origin }: URL): string {
   return `${origin}/mcp`;
 }
 
-/** Each host that reaches the Worker is an issuer of its own, and accepts no other's tokens. */
+/**
+ * The OAuth library's server for an origin. Each host that reaches the Worker is an issuer of its own, and accepts no
+ * other's tokens.
+ */
 export function providerAt(url: URL): OAuthAuthorizationServer<Env> {
   const { origin } = url;
   const known = providers.get(origin);
@@ -52,14 +58,17 @@ export function providerAt(url: URL): OAuthAuthorizationServer<Env> {
     refreshTokenTTL: IDLE_LIFE / SECOND,
     refreshTokenIdleTTL: IDLE_LIFE / SECOND,
     tokenExchangeCallback: askTenant,
-    // The provider would log the description, which can quote the request.
+    // By default the library logs the error's description, which can quote the request.
     onError: ({ code, internal }) => log("oauth_refused", { code, reason: internal?.reason }),
   });
   providers.set(origin, provider);
   return provider;
 }
 
-/** Runs before any token is issued. On `invalid_grant`, the provider also deletes what it holds of the grant. */
+/**
+ * Checks the grant with its tenant before any token is issued. On `invalid_grant`, the library also deletes its own
+ * copy of the grant.
+ */
 async function askTenant({ env, grantType, props }: TokenExchangeCallbackOptions<Env>): Promise<void> {
   const { tenant, grant } = props as TokenProps;
   const ref = { env, caller: { tenant } };

@@ -7,7 +7,10 @@ export function requireMethod({ request }: Arrival, ...methods: string[]): void 
   if (!methods.includes(request.method)) throw wrongMethod(methods);
 }
 
-/** Anyone may call these routes. A registration is stored, and the others can make us fetch a client's document. */
+/**
+ * Limits how often one address may call the OAuth routes, which need no key. A registration is stored, and the other
+ * requests can make us fetch a client's document.
+ */
 export async function ration(arrival: Arrival, kind: "registration" | "oauth"): Promise<void> {
   const { newTenantsPerMinute, newSessionsPerMinute } = arrival.deployment.limits;
   const isRegistration = kind === "registration";
@@ -16,7 +19,10 @@ export async function ration(arrival: Arrival, kind: "registration" | "oauth"): 
   if (wait !== undefined) throw tooMany(isRegistration ? "registrations" : "OAuth requests", wait);
 }
 
-/** Clients name the server as its URL was typed, and /mcp forgives slashes. Some send only the origin. */
+/**
+ * Rewrites the `resource` parameter to the one form that tokens are issued for. Clients send the URL as it was typed,
+ * with extra slashes or with no /mcp.
+ */
 export function canonicaliseResource({ url }: Arrival, parameters: URLSearchParams): void {
   const [given = "", ...more] = parameters.getAll("resource");
   const named = more.length === 0 ? URL.parse(given) : null;

@@ -41,7 +41,8 @@ async function serveFrom({ api, pages }: OAuthRoutes, arrival: Arrival): Promise
 }
 
 function oauthError(arrival: Arrival, error: unknown): Response {
-  // The provider looks up whatever it is sent, and KV refuses a key of over 512 bytes.
+  // The OAuth library looks up in KV whatever id it is sent, and KV refuses a key of over 512 bytes. That is the
+  // client's fault.
   const isTooLong = error instanceof Error && error.message.startsWith("KV GET failed: 414");
   const { status, message, headers } = isTooLong
     ? new HttpError(400, "A parameter is too long.")

@@ -19,7 +19,10 @@ interface Server {
 
 export const KEY = "YOUR_KEY";
 
-/** These are made from the config and the address alone, so none can hold a real key. */
+/**
+ * Set-up instructions for each MCP client. They are made from the config and the address alone, so none can hold a real
+ * key.
+ */
 export function setUps({ catalog, config, callerConnector }: Deployment, origin: string): SetUp[] {
   const header = callerConnector?.config.keyHeader ?? "Authorization";
   const server: Server = {
@@ -54,7 +57,10 @@ function claudeCode(server: Server): SetUp {
   };
 }
 
-/** Its own connectors are reached from the internet and take no header, so mcp-remote covers the other cases. */
+/**
+ * Claude Desktop's built-in connectors need a public URL and cannot send a header, so other deployments go through
+ * mcp-remote.
+ */
 function claudeDesktop({ name, url, oauth, header, prefix }: Server): SetUp {
   const client = "Claude Desktop";
   if (oauth && !isLocalhost(url.hostname)) {

@@ -34,6 +34,6 @@ export function frontPage(arrival: Arrival): Promise<Response> {
 }
 
 /** Answers any other method at `/`, which most often comes from an MCP client whose URL lacks `/mcp`. */
-export function notForPrograms(): never {
+export function refuseAtFrontPage(): never {
   throw new HttpError(405, "This is the front page. The MCP endpoint is /mcp.", { allow: "GET, HEAD" });
 }

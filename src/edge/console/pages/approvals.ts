@@ -9,7 +9,7 @@ import { framed, type PageRequest } from "./frame.ts";
 import { requestView } from "./request.ts";
 
 const DECISION_LIFE = 10 * MINUTE;
-/** A request can be a megabyte, so the list opens only the first few. */
+/** How many rows of the list show their request's summary. Each must be unsealed for that, and can be a megabyte. */
 const MOST_OPENED = 12;
 
 const BADGES: Record<ApprovalMeta["state"], Html> = {
@@ -55,7 +55,7 @@ export async function approvalPage(request: PageRequest, problem?: string): Prom
   }
   const { state, tool, askedAt } = kept.meta;
   const until = time(kept.expiresAt ?? askedAt);
-  const standing = {
+  const decisionNotice = {
     waiting: undefined,
     approved: notice("good", html`Approved. Tell your agent to repeat the call. It can do so once, until ${until}.`),
     declined: notice("plain", html`Declined. If the agent repeats the call before ${until}, it is told so.`),
@@ -65,7 +65,7 @@ export async function approvalPage(request: PageRequest, problem?: string): Prom
     ${state !== "declined" && html`<button class="danger" name="decision" value="decline">${state === "approved" ? "Withdraw approval" : "Decline"}</button>`}`;
   const body = [
     heading(`Allow ${visible(tool)}?`, html`Your agent asked on ${time(askedAt)}. Nothing has been sent.`),
-    problem === undefined ? standing : [notice("bad", problem), standing],
+    problem === undefined ? decisionNotice : [notice("bad", problem), decisionNotice],
     card("The exact request", undefined, [
       requestView(tool, asked),
       form(request.token, `/console/approvals/${kept.id}`, buttons, "row"),
@@ -75,7 +75,10 @@ export async function approvalPage(request: PageRequest, problem?: string): Prom
   return framed(request, { section: "Approvals", title: "Approve a request", body, status, width: "medium" });
 }
 
-/** The decision holds only for the version that was on the screen, so an old tab cannot approve a later asking. */
+/**
+ * Records an approval or a refusal. It applies only to the version that was on the screen, so an old tab cannot approve
+ * a newer request.
+ */
 export async function decide(request: PageRequest): Promise<Response> {
   const { scope, id, fields } = request;
   const kept = await approvals.get(scope, id);

@@ -1,6 +1,6 @@
-import type { Scope } from "../../../core/scope.ts";
 import { approvals } from "../../../state/confirmations.ts";
 import { reveals } from "../../../state/reveals.ts";
+import type { TenantRef } from "../../../state/tenant-stub.ts";
 import { form } from "../session/forms.ts";
 import type { Owner } from "../session/session.ts";
 import { html, type Part } from "../ui/html.ts";
@@ -24,7 +24,10 @@ const SECTIONS = {
   Connections: "/console/connections",
 };
 
-/** A link names one of these and carries no words of its own, so nobody can make a page of ours say theirs. */
+/**
+ * The notices that `?done=` can show. The URL holds only a name from here, so a link cannot put its own words on our
+ * page.
+ */
 const DONE = {
   saved: "Saved. It applies from the next call.",
   stored: "The credential is stored.",
@@ -58,8 +61,8 @@ export async function framed({ arrival, scope, token }: Owner, content: Framed):
   return page(arrival, { ...content, title, header, body: [done && notice("good", done), body, address] });
 }
 
-async function waitingIn(scope: Scope): Promise<Record<string, number>> {
-  const [asked, secrets] = await Promise.all([approvals.outline(scope), reveals.outline(scope)]);
+async function waitingIn(ref: TenantRef): Promise<Record<string, number>> {
+  const [asked, secrets] = await Promise.all([approvals.outline(ref), reveals.outline(ref)]);
   return { Approvals: asked.filter(({ meta }) => meta.state === "waiting").length, Secrets: secrets.length };
 }
 

@@ -2,7 +2,9 @@ import type { ApprovalRequest } from "../../../state/confirmations.ts";
 import { type Html, html } from "../ui/html.ts";
 import { code, facts, jsonBlock } from "../ui/parts.ts";
 
-/** A request that a person is about to allow. Nothing in it is shortened. */
+/**
+ * Shows a request that a person is about to allow. Nothing in it is shortened, so that they see all that will be sent.
+ */
 export function requestView(tool: string, request: ApprovalRequest): Html {
   const headers = Object.entries(request.headers).map(([name, value]) => html`<p>${code(`${name}: ${value}`)}</p>`);
   return html`${facts([

@@ -33,7 +33,9 @@ export async function secretsPage(request: PageRequest): Promise<Response> {
   return framed(request, { section: "Secrets", body });
 }
 
-/** Opening the link spends nothing, since chat apps fetch links to preview them. */
+/**
+ * The page that offers to reveal a secret. Opening it reveals nothing, because chat apps fetch links to preview them.
+ */
 export async function secretPage(request: PageRequest): Promise<Response> {
   const kept = await reveals.get(request.scope, request.id);
   if (!kept) return framed(request, GONE);

@@ -75,7 +75,7 @@ function editor({ text, problems = [], refusal }: Draft): Html {
   const gutter = Array.from({ length: rows }, (_, index) =>
     faulty.has(index + 1) ? html`<mark></mark>` : html`<span></span>`,
   );
-  // The parser drops a newline straight after the opening tag, which would shift the text's line numbers.
+  // Browsers drop a newline straight after `<textarea>`, so one is put there to keep the text's line numbers.
   return html`<div class="editor"><div class="gutter" aria-hidden="true">${gutter}</div>
     <textarea id="text" name="text" rows="${rows}" wrap="off" spellcheck="false" autocapitalize="off" placeholder="${EXAMPLE}"
       ${refusal && html`aria-invalid="true" aria-describedby="problems"`}>\n${text}</textarea></div>`;

@@ -1,7 +1,10 @@
 import { SECOND } from "../../../lib/time.ts";
 import type { Arrival } from "../../http/arrival.ts";
 
-/** `__Host-` keeps a sibling domain from setting it. Cookies ignore ports, so local servers name theirs apart. */
+/**
+ * A cookie's full name. `__Host-` keeps a sibling domain from setting it. Over http the name has the port in it,
+ * because local servers on different ports share their cookies.
+ */
 function nameOf({ url }: Arrival, name: string): string {
   return url.protocol === "https:" ? `__Host-toolweir_${name}` : `toolweir_${name}_${url.port || 80}`;
 }

@@ -14,13 +14,16 @@ export function form(token: string, action: string, body: Part, className = ""):
   return html`<form method="post" action="${action}" class="${className}">${hidden("csrf", token)}${body}</form>`;
 }
 
-/** The token for a visitor who has no session, and the cookie that the page must set for it. */
+/** The CSRF token for a visitor who has no session, and the cookie that the page must set for it. */
 export function visitorToken(arrival: Arrival): { token: string; cookie: string } {
   const token = /^[\da-f]{32}$/.exec(readCookie(arrival, "visitor") ?? "")?.[0] ?? randomHex(16);
   return { token, cookie: cookie(arrival, "visitor", token, DAY) };
 }
 
-/** SameSite is not enough: every Worker of one account, and every port of localhost, is the same site. */
+/**
+ * Refuses a form from another origin. SameSite cookies are not enough, because every Worker of one account, and every
+ * port of localhost, is the same site.
+ */
 export function checkSameOrigin({ request, url }: Arrival): void {
   const origin = request.headers.get("origin") ?? url.origin;
   const site = request.headers.get("sec-fetch-site") ?? "same-origin";

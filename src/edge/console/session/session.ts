@@ -14,7 +14,7 @@ const SESSION_LIFE = 8 * HOUR;
 /** Browsers drop a cookie of over 4096 bytes, name included, without a word. */
 const LARGEST_COOKIE = 4000;
 
-/** The sessions that have not ended, so that a copy of a cookie dies with it. They hold no key. */
+/** The console sessions that are still open, so that signing out also ends any copy of the cookie. They hold no key. */
 const sessions = new RecordSet<null>("console_session");
 
 export interface Credentials {
@@ -34,7 +34,7 @@ export interface Owner {
   arrival: Arrival;
   scope: Scope;
   session: string;
-  /** For `form` and `readForm`. */
+  /** The session's CSRF token, which `form` writes and `readForm` checks. */
   token: string;
 }
 
@@ -60,7 +60,9 @@ export async function startSession(arrival: Arrival, credentials: Credentials): 
   return cookie(arrival, "session", sealed, SESSION_LIFE);
 }
 
-/** The key is checked again on every request, so revoking it signs its holder out. */
+/**
+ * The owner whose session cookie came with the request. Their key is checked each time, so revoking it signs them out.
+ */
 export async function signedInOwner(arrival: Arrival): Promise<Owner | undefined> {
   const { env } = arrival;
   const session = await sealedSession(arrival);
@@ -74,7 +76,10 @@ export async function signedInOwner(arrival: Arrival): Promise<Owner | undefined
     : undefined;
 }
 
-/** Gives the `Set-Cookie` value that removes the cookie. The key is not checked, since its upstream may be down. */
+/**
+ * Ends the session, and gives the `Set-Cookie` value that removes its cookie. The key is not checked, so signing out
+ * works while the upstream is down.
+ */
 export async function endSession(arrival: Arrival): Promise<string> {
   const session = await sealedSession(arrival);
   if (session) {

@@ -10,14 +10,16 @@ import { type Credentials, endSession, startSession } from "./session.ts";
 
 const SIGN_IN = "/console/sign-in";
 
-/** Sends a visitor to the form, and from there back to this page, or to the one whose form they posted. */
+/** Redirects to the sign-in page, which then leads back to the page that was asked for, or whose form was posted. */
 export function toSignIn(arrival: Arrival): Response {
   const { request, url } = arrival;
   const next = landing(arrival, request.method === "POST" ? request.headers.get("referer") : url.href);
   return redirect(next === "/console" ? SIGN_IN : `${SIGN_IN}?${new URLSearchParams({ next })}`);
 }
 
-/** Only ever a page of ours, whatever was asked for. */
+/**
+ * Where to go after signing in. Anything but a page of ours becomes /console, so that a link cannot redirect elsewhere.
+ */
 function landing({ url }: Arrival, asked: string | null): string {
   const target = URL.parse(asked ?? "", url.origin);
   const isOurs = target?.origin === url.origin && /^\/(console|oauth)\/(?!sign-)/.test(target.pathname);
@@ -30,7 +32,10 @@ function accountHeaders({ deployment }: Arrival): string[] {
   return verify?.tenant === undefined ? [] : forwardHeaders;
 }
 
-/** What `credentialsIn` reads. The key is never written back into a page. */
+/**
+ * The form fields for a key and its account headers, which `credentialsIn` reads. The key is never written back into a
+ * page.
+ */
 export function keyFields(arrival: Arrival, sent?: URLSearchParams): Html {
   const api = arrival.deployment.callerConnector?.id;
   const headers = accountHeaders(arrival).map((name) => {

@@ -23,7 +23,10 @@ export function html(strings: TemplateStringsArray, ...parts: Part[]): Html {
   return new Markup(String.raw({ raw: strings }, ...parts.map(render)));
 }
 
-/** For our own stylesheet and script, whose bytes must match their hashes. */
+/**
+ * Marks text as safe without escaping it. It is for our own stylesheet and script, whose bytes must match their hashes
+ * in the content security policy.
+ */
 export function dangerouslyUnescaped(source: string): Html {
   return new Markup(source);
 }

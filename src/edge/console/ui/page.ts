@@ -11,7 +11,7 @@ export interface Page {
   body: Part;
   status?: number;
   width?: "narrow" | "medium";
-  /** Beside the deployment's name. */
+  /** What the top bar shows beside the deployment's name. */
   header?: Part;
   /** `Set-Cookie` values. */
   cookies?: string[];

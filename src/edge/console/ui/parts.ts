@@ -12,13 +12,15 @@ const WHEN: Intl.DateTimeFormatOptions = {
   timeZone: "UTC",
 };
 
-/** Indenting deeply nested JSON can make it sixty times larger. */
+/** JSON longer than this is shown compact, because indenting deeply nested JSON can make it sixty times larger. */
 const LARGEST_INDENTED = 50_000;
 
 /** Controls, direction overrides and zero-width characters, with which text can be made to read as other text. */
 const UNSEEN = /(?![\n\t])[\p{Cc}\p{Cf}\p{Zl}\p{Zp}\p{Default_Ignorable_Code_Point}]/gu;
 
-/** Text from a model or an upstream, with whatever would not show spelt out as JSON would. */
+/**
+ * Text from a model or an upstream, with each invisible character written as a `\u` escape so that a person sees it.
+ */
 export function visible(text: string): string {
   const spelt = (unit: string): string => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`;
   return text.replace(UNSEEN, (char) => char.split("").map(spelt).join(""));
@@ -46,7 +48,7 @@ export function empty(title: string, about: Part): Html {
   return html`<p class="empty"><strong>${title}</strong> ${about}</p>`;
 }
 
-/** Rows without a value are left out. */
+/** A list of names and values. Rows without a value are left out. */
 export function facts(rows: [name: string, value: Part][]): Html {
   const given = rows.filter(([, value]) => value !== undefined && value !== false);
   return html`<dl class="facts">${given.map(([name, value]) => html`<dt>${name}</dt><dd>${value}</dd>`)}</dl>`;
@@ -61,12 +63,14 @@ export function jsonBlock(value: Json | undefined): Html {
   return html`<pre>${visible(compact.length > LARGEST_INDENTED ? compact : JSON.stringify(value ?? null, null, 2))}</pre>`;
 }
 
-/** The parser drops a newline straight after `<pre>`, so one is put there to keep the text exact. */
+/**
+ * Text with a Copy button. Browsers drop a newline straight after `<pre>`, so one is put there to keep the text exact.
+ */
 export function copyable(what: string, text: string): Html {
   return html`<div class="copyable"><pre>\n${text}</pre><button type="button" class="small" aria-live="polite" hidden>Copy<span class="unseen"> ${what}</span></button></div>`;
 }
 
-/** In UTC, until the script puts it in the reader's own zone. */
+/** A time, shown in UTC until the page's script puts it in the reader's own zone. */
 export function time(at: number | string, className = ""): Html {
   const date = new Date(at);
   return html`<time class="${className}" datetime="${date.toISOString()}">${date.toLocaleString("en", WHEN)} UTC</time>`;

@@ -1,7 +1,10 @@
 import { SCRIPT } from "./script.ts";
 import { STYLES } from "./styles.ts";
 
-/** For everything that the console sends. Under `no-referrer`, browsers would send our own forms with a null Origin. */
+/**
+ * Headers for everything that the console sends. The referrer policy is not `no-referrer`, under which browsers would
+ * post our own forms with a null Origin.
+ */
 export const PRIVATE = {
   "cache-control": "no-store",
   "x-content-type-options": "nosniff",
@@ -16,7 +19,10 @@ async function hashSource(text: string): Promise<string> {
   return `'sha256-${btoa(String.fromCharCode(...new Uint8Array(digest)))}'`;
 }
 
-/** Only our own stylesheet and script run, nothing is fetched, and no other page may frame this one. */
+/**
+ * A page's headers. They let only our own stylesheet and script run, nothing be fetched, and no other page frame this
+ * one.
+ */
 export async function pageHeaders(formTargets: string[]): Promise<Record<string, string>> {
   hashes ??= await Promise.all([STYLES, SCRIPT].map(hashSource));
   const policy = [

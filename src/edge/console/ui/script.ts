@@ -1,4 +1,4 @@
-/** Conveniences only: every page works without it. */
+/** The script on every page. It adds only conveniences, and every page works without it. */
 export const SCRIPT = `
 for (const button of navigator.clipboard ? document.querySelectorAll(".copyable button") : []) {
   button.hidden = false;

@@ -4,7 +4,9 @@ import { type Html, html } from "../../ui/html.ts";
 import { badge, card, code, empty, hidden, time, visible } from "../../ui/parts.ts";
 import type { PageRequest } from "../frame.ts";
 
-/** OAuth grants. A client chooses its own name, so the host that it returns to is shown as well. */
+/**
+ * The card that lists OAuth grants. A client chooses its own name, so the host of its redirect URI is shown as well.
+ */
 export async function appsCard({ scope, token }: PageRequest): Promise<Html | undefined> {
   const grants = await listGrants(scope);
   if (grants.length === 0 && !scope.deployment.config.oauth) return undefined;

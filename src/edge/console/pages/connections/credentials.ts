@@ -1,13 +1,12 @@
 import { type Connection, connectionOf, connectionsOf } from "../../../../connectors/vault/connections.ts";
-import type { Scope } from "../../../../core/scope.ts";
 import { readableError } from "../../../http/http-error.ts";
 import { form } from "../../session/forms.ts";
 import { type Html, html, type Part } from "../../ui/html.ts";
 import { badge, field, hidden, notice, time, visible } from "../../ui/parts.ts";
 import type { PageRequest } from "../frame.ts";
 
-/** `undefined` when there is no such connector. */
-function lookUp(scope: Scope, id: string): Promise<Connection | undefined> {
+/** The connection to the connector with this id, or `undefined` when there is no such connector. */
+function lookUp({ scope }: PageRequest, id: string): Promise<Connection | undefined> {
   return connectionOf(scope, id).catch((error: unknown) => {
     if (readableError(error)) return undefined;
     throw error;
@@ -15,10 +14,11 @@ function lookUp(scope: Scope, id: string): Promise<Connection | undefined> {
 }
 
 /** A card for each connector and each stored credential. The one that a link or a form named comes first. */
-export async function credentialCards({ scope, token, fields }: PageRequest): Promise<Part> {
+export async function credentialCards(request: PageRequest): Promise<Part> {
+  const { scope, token, fields } = request;
   const known = await connectionsOf(scope);
   const named = fields.get("connector");
-  const picked = named ? await lookUp(scope, named) : undefined;
+  const picked = named ? await lookUp(request, named) : undefined;
   const listed = picked ? [picked, ...known.filter(({ id }) => id !== picked.id)] : known;
   return [
     Boolean(named) && !picked && notice("warn", "This link names a connector that is not offered here."),
@@ -41,7 +41,7 @@ function credentialCard(token: string, connection: Connection, index: number, is
     <span class="hint">If this server has its own sign-in page. Otherwise, store a key.</span>`;
   return html`<section class="card ${isPicked && "picked"}" aria-label="${id}">
     <div class="item">
-      <div class="heading"><div class="row"><h3>${visible(id)}</h3>${standing(connection)}</div>${about && html`<p>${visible(about)}</p>`}</div>
+      <div class="heading"><div class="row"><h3>${visible(id)}</h3>${statusBadge(connection)}</div>${about && html`<p>${visible(about)}</p>`}</div>
       ${stored && form(token, "/console/connections", remove)}
     </div>
     <p class="hint">${explanation(connection)}</p>
@@ -50,7 +50,7 @@ function credentialCard(token: string, connection: Connection, index: number, is
   </section>`;
 }
 
-function standing({ source, stored, storable, ready }: Connection): Html {
+function statusBadge({ source, stored, storable, ready }: Connection): Html {
   if (stored) return stored.unreadable ? badge("bad", "Cannot be opened") : badge("good", "Stored");
   if (ready) return badge("plain", source === "caller" ? "Uses your key" : "Ready");
   return storable ? badge("warn", "Needs a credential") : badge("plain", "Unavailable");
