@@ -40,6 +40,18 @@ test("imports run from the edge inward", () => {
   ).toEqual([]);
 });
 
+const REMOTE = "connectors/remote/";
+const outsideRemote = files.filter((file) => !file.startsWith(REMOTE));
+
+test("remote MCP is entered through its index alone", () => {
+  const inside = (target: string) => target.startsWith(REMOTE) && target !== `${REMOTE}index.ts`;
+  expect(outsideRemote.filter((file) => importsOf(file).some(inside))).toEqual([]);
+});
+
+test("a remote connector's internal method is called only from its own folder", () => {
+  expect(outsideRemote.filter((file) => /\.route\(/.test(readFileSync(join(SRC, file), "utf8")))).toEqual([]);
+});
+
 test("the shipped connectors use the public entry point alone", () => {
   const outside = edges.filter(
     ({ file, target }) => file.startsWith("apis/") && !target.startsWith(`apis/${file.split("/")[1]}/`),

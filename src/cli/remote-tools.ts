@@ -1,6 +1,6 @@
 import { Client, StreamableHTTPClientTransport, type Tool } from "@modelcontextprotocol/client";
 import { NO_CREDENTIAL, present } from "../connectors/credential.ts";
-import { effectOf, localNameOf, operationOf } from "../connectors/remote/tool.ts";
+import { servedAs } from "../connectors/remote/index.ts";
 import type { Auth, ConnectorConfig, Effect } from "../core/config/types.ts";
 import { manifest } from "./package.ts";
 
@@ -45,8 +45,6 @@ export async function listRemote(connector: ConnectorConfig, auth: Auth, key?: s
 }
 
 function asServed(tool: Tool, connector: ConnectorConfig): RemoteTool[] {
-  const operation = operationOf(connector, tool.name);
-  if (operation === false) return [];
-  const name = (connector.prefix ?? "") + localNameOf(connector, tool.name);
-  return [{ tool: { ...tool, name }, remoteName: tool.name, effect: operation.effect ?? effectOf(tool, connector) }];
+  const served = servedAs(connector, tool);
+  return served ? [{ tool: { ...tool, name: served.name }, remoteName: tool.name, effect: served.effect }] : [];
 }

@@ -1,16 +1,33 @@
+import type {
+  CompleteRequest,
+  CompleteResult,
+  GetPromptResult,
+  ReadResourceResult,
+} from "@modelcontextprotocol/server";
 import type { CatalogConnector } from "../../core/catalog.ts";
 import type { Auth, ConnectorConfig } from "../../core/config/types.ts";
 import type { Connector, Draft, Prepared, ToolTable, Traits } from "../../core/connector.ts";
+import type { NeedsInput } from "../../core/outcome.ts";
 import { Refusal } from "../../core/refusal.ts";
 import type { Scope } from "../../core/scope.ts";
+import type { JsonObject } from "../../lib/json.ts";
 import { prepareCall } from "./call.ts";
+import { complete } from "./completion.ts";
 import { closeLink } from "./links.ts";
 import { type Freshness, forgetLists, type Listing, listingOf } from "./lists.ts";
 import type { ListKind } from "./pages.ts";
+import { getPrompt } from "./prompts.ts";
+import { readResource } from "./resources.ts";
 import { type Route, routeTo } from "./route.ts";
+import { sendResponse, setLogLevel, setSubscribed } from "./session.ts";
 import { type Table, tableOf } from "./table.ts";
+import { type Watch, Watcher } from "./watcher.ts";
 
-/** Another MCP server. An instance holds no state: what is remembered is kept by tenant, URL and credential. */
+/**
+ * Another MCP server. One instance serves every caller, so whatever outlives a request is kept elsewhere, by tenant,
+ * URL and credential. Unless a method says otherwise, it throws a `Refusal` when the caller has no credential for the
+ * server. Prompts, resources and completions come back redacted, and their errors are thrown as `ProtocolError`s.
+ */
 export class RemoteConnector implements Connector {
   readonly traits: Traits = { hasUpstream: true, listsLive: true, repliesInJson: false, takesSignIn: true };
   readonly id: string;
@@ -35,6 +52,7 @@ export class RemoteConnector implements Connector {
     return (await this.#table(scope, "recent")).warnings;
   }
 
+  /** One of the server's lists, from a cached copy if that is fresh enough. Throws a `Refusal` if it cannot be had. */
   async list(scope: Scope, kind: ListKind, freshness: Freshness = "recent"): Promise<Listing> {
     return listingOf(await this.route(scope), kind, freshness);
   }
@@ -43,7 +61,43 @@ export class RemoteConnector implements Connector {
     return prepareCall(await this.route(draft.scope), draft);
   }
 
-  /** Ends this caller's upstream session and drops its lists. A caller with no credential has neither. */
+  /** `name` is the server's own name for the prompt. */
+  async getPrompt(scope: Scope, name: string, args?: Record<string, string>): Promise<GetPromptResult | NeedsInput> {
+    return getPrompt(await this.route(scope), name, args);
+  }
+
+  /** `params.ref` is in the server's own terms. Gives `undefined` when the server offers no completion. */
+  async complete(scope: Scope, params: CompleteRequest["params"]): Promise<CompleteResult | undefined> {
+    return complete(await this.route(scope), params);
+  }
+
+  /** `uri` is what the server calls the resource, and `clientUri` is what our client does. */
+  async readResource(scope: Scope, uri: string, clientUri: string): Promise<ReadResourceResult | NeedsInput> {
+    return readResource(await this.route(scope), uri, clientUri);
+  }
+
+  /** Subscribes an older client to a resource, or unsubscribes it. The updates arrive through a `watcher`. */
+  async setSubscribed(scope: Scope, uri: string, isWanted: boolean): Promise<void> {
+    await setSubscribed(await this.route(scope), uri, isWanted);
+  }
+
+  /** Passes on the log level that an older client has chosen. */
+  async setLogLevel(scope: Scope, level: string): Promise<void> {
+    await setLogLevel(await this.route(scope), level);
+  }
+
+  /** A way to hear what the server says between calls. Nothing is sent until its `listen` is called. */
+  watcher(scope: Scope, watch: Watch): Watcher {
+    return new Watcher(scope, () => this.route(scope), watch);
+  }
+
+  /** Passes on the client's JSON-RPC response to a `Watch.onQuestion`. It is dropped if the caller has no credential. */
+  async respond(scope: Scope, response: JsonObject): Promise<void> {
+    const route = await this.route(scope).catch(() => undefined);
+    if (route) await sendResponse(route, response);
+  }
+
+  /** Ends this caller's upstream session and drops its lists. It does nothing for a caller with no credential. */
   async release(scope: Scope): Promise<void> {
     try {
       const route = await this.route(scope);
@@ -54,7 +108,7 @@ export class RemoteConnector implements Connector {
     }
   }
 
-  /** Throws a `Refusal` when the caller has no credential for this server. */
+  /** @internal The caller's URL and credential for this server, worked out once for each request. */
   async route(scope: Scope): Promise<Route> {
     const route = this.#routes.get(scope) ?? (await routeTo(scope, this, this.#auth));
     this.#routes.set(scope, route);

@@ -13,7 +13,7 @@ import { type Exchange, exchange, type Message } from "./exchange.ts";
 import { endSession, inputCapabilities, type Link, START_UP } from "./handshake.ts";
 import { dropLink, knownLink, openLink } from "./links.ts";
 import { CallerRelay } from "./listener.ts";
-import { afterRejection } from "./oauth/index.ts";
+import { afterRejection } from "./oauth/credential.ts";
 import type { Route } from "./route.ts";
 import { TASKS_EXTENSION } from "./task-records.ts";
 

@@ -8,7 +8,7 @@ import { remoteUrl, requireHttp } from "../base-url.ts";
 import type { Credential } from "../credential.ts";
 import { forwardedTo } from "../headers.ts";
 import { redactorFor } from "../redactor.ts";
-import { remoteCredential } from "./oauth/index.ts";
+import { remoteCredential } from "./oauth/credential.ts";
 
 /** One caller's way to one remote server, for the length of one request. */
 export interface Route {

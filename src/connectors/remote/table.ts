@@ -3,6 +3,7 @@ import { didYouMean } from "../../lib/nearest.ts";
 import { RecordSet } from "../../state/record-set.ts";
 import { logUpstream } from "./listener.ts";
 import type { Listing } from "./lists.ts";
+import { configuredName, nameApart, OURS } from "./names.ts";
 import { type Route, redactorOf } from "./route.ts";
 import { localNameOf, operationOf, type RemoteTool, remoteTool } from "./tool.ts";
 
@@ -13,20 +14,9 @@ export interface Table {
   rivals: (ReadonlyMap<string, unknown> | undefined)[];
 }
 
-const OURS = /^toolweir_/i;
-
 const tables = new WeakMap<Listing, Table>();
 /** The names that a connector has had to give up. While their owner is down, its calls must not land here. */
 const yielded = new RecordSet<string[]>("yielded_names");
-
-/** `<id>_<name>`, lengthened until it is free. */
-export function nameApart(connectorId: string, name: string, isTaken: (name: string) => boolean): string {
-  const qualified = `${connectorId.toLowerCase().replace(/[^a-z0-9_]/g, "_")}_${name}`.replace(OURS, "remote_$&");
-  for (let count = 1; ; count++) {
-    const candidate = count === 1 ? qualified : `${qualified}_${count}`;
-    if (!isTaken(candidate)) return candidate;
-  }
-}
 
 /** The same table for as long as the list, and the lists that it must not collide with, stay the same. */
 export async function tableOf(route: Route, listing: Listing): Promise<Table> {
@@ -63,7 +53,7 @@ function build(
   const { config, id } = connector;
   const redactor = redactorOf(route);
   const upstreamNames = items.map(({ name }) => String(name));
-  const wantedName = (name: string): string => (config.prefix ?? "") + localNameOf(config, name);
+  const wantedName = (name: string): string => configuredName(config, name);
   const offered = items.filter(({ name }) => operationOf(config, String(name)));
   const wanted = new Set(offered.map(({ name }) => wantedName(String(name))));
   // A name that the operator chose outranks the same name from the server.

@@ -5,8 +5,7 @@ import { clip } from "../../lib/text.ts";
 import { snapshotOf } from "../../state/snapshots.ts";
 import { type CredentialMeta, credentials } from "../../state/vault.ts";
 import { type CredentialSource, credentialSource } from "../credential.ts";
-import { signInServer } from "../remote/oauth/index.ts";
-import { isFromRegistry, registryConnector } from "../remote/registry/servers.ts";
+import { canSignIn, isFromRegistry, registryConnector } from "../remote/index.ts";
 
 /** Where one connector's credential comes from, for one caller. It holds no secret. */
 export interface Connection {
@@ -48,7 +47,7 @@ export async function connectionTo(scope: Scope, connector: Connector): Promise<
   const { caller } = scope;
   const source = sourceName(credentialSource(scope, connector));
   const storable = caller.vouched && (source === "caller" || source === "vault" || isFromRegistry(connector));
-  const signIn = storable && (isFromRegistry(connector) || signInServer(scope, connector) !== undefined);
+  const signIn = storable && (isFromRegistry(connector) || canSignIn(scope, connector));
   const kept = storable ? credentials.inSnapshot(scope, await snapshotOf(scope), connector.id) : undefined;
   const stored = kept && { ...kept.meta, unreadable: (await kept.open()) === undefined };
   const ready =

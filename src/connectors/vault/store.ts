@@ -6,16 +6,11 @@ import { publish } from "../../state/events.ts";
 import { checkRate } from "../../state/rate.ts";
 import { isAccount, tenantOfAccount } from "../../state/tenant-id.ts";
 import { credentials } from "../../state/vault.ts";
-import { discardCredential } from "../remote/oauth/index.ts";
+import { discardCredential } from "../remote/index.ts";
 import { verifyKey } from "../verify.ts";
+import { MOST_CREDENTIALS, vaultIsFull } from "./capacity.ts";
 import { connectionTo, connectorNamed } from "./connections.ts";
 import { requireVouched } from "./vouched.ts";
-
-export const MOST_CREDENTIALS = 200;
-
-export function vaultIsFull(): Refusal {
-  return new Refusal("conflict", `The vault holds its limit of ${MOST_CREDENTIALS} credentials. Remove one first.`);
-}
 
 /** Only an owner replaces a credential, since that can move every agent of the tenant to another account. */
 export async function storeCredential(scope: Scope, connectorId: string, given: string): Promise<void> {

@@ -1,10 +1,5 @@
-import { reasonOf } from "../../connectors/remote/oauth/fetch.ts";
-import { signInServer } from "../../connectors/remote/oauth/index.ts";
-import { beginSignIn, finishSignIn, takeSignIn } from "../../connectors/remote/oauth/sign-in.ts";
-import { vault } from "../../connectors/remote/oauth/tokens.ts";
+import { canSignIn, completeSignIn, SignInFailed, startSignIn } from "../../connectors/remote/index.ts";
 import { connectorNamed } from "../../connectors/vault/connections.ts";
-import { MOST_CREDENTIALS, vaultIsFull } from "../../connectors/vault/store.ts";
-import { publish } from "../../state/events.ts";
 import { takeCall } from "../../state/snapshots.ts";
 import { connectionsPage } from "../console/pages/connections/page.ts";
 import { finished } from "../console/pages/frame.ts";
@@ -22,12 +17,11 @@ export function connect(arrival: Arrival): Promise<Response> {
   requireMethod(arrival, "POST");
   return asOwner(arrival, async ({ scope, token }) => {
     const connector = await connectorNamed(scope, (await readForm(arrival, token)).get("connector") ?? "");
-    const server = signInServer(scope, connector);
-    if (server === undefined)
+    if (!canSignIn(scope, connector))
       throw new HttpError(400, `${connector.id} is not a remote server that you can sign in to.`);
     const wait = takeCall(scope, scope.deployment.limits.callsPerMinute);
     if (wait !== undefined) throw new HttpError(429, `This account has made too many calls. Try again in ${wait} s.`);
-    return leaveFor(arrival, await beginSignIn(scope, connector.id, server).catch(failing(connector.id)));
+    return leaveFor(arrival, await startSignIn(scope, connector).catch(asBadGateway));
   });
 }
 
@@ -36,13 +30,8 @@ export function callback(arrival: Arrival): Promise<Response> {
   requireMethod(arrival, "GET");
   const { searchParams } = arrival.url;
   return asOwner(arrival, async ({ scope }) => {
-    const signIn = await takeSignIn(scope, searchParams.get("state") ?? "");
-    if (!signIn)
+    if (!(await completeSignIn(scope, searchParams).catch(asBadGateway)))
       throw new HttpError(400, "This sign-in has expired, was already used, or was begun by another account.");
-    const secret = await finishSignIn(scope, signIn, searchParams).catch(failing(signIn.connector));
-    const record = { meta: { kind: "oauth", storedAt: Date.now() } as const, secret };
-    if (!(await vault.put(scope, signIn.connector, record, { capacity: MOST_CREDENTIALS }))) throw vaultIsFull();
-    await publish(scope, { kind: "tools_list_changed" });
     return finished("Connections", "connected");
   });
 }
@@ -58,8 +47,6 @@ async function asOwner(arrival: Arrival, step: (owner: Owner) => Promise<Respons
   });
 }
 
-function failing(connector: string): (error: unknown) => never {
-  return (error) => {
-    throw new HttpError(502, `Could not sign in to ${connector}: ${reasonOf(error)}.`);
-  };
+function asBadGateway(error: unknown): never {
+  throw error instanceof SignInFailed ? new HttpError(502, error.message) : error;
 }

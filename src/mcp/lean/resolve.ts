@@ -1,4 +1,4 @@
-import { isFromRegistry } from "../../connectors/remote/registry/servers.ts";
+import { isFromRegistry } from "../../connectors/remote/index.ts";
 import type { Connector, Tool } from "../../core/connector.ts";
 import { InvalidArguments, Refusal } from "../../core/refusal.ts";
 import type { Scope } from "../../core/scope.ts";

@@ -1,3 +1,4 @@
+import type { RegistryHit } from "../../connectors/remote/index.ts";
 import { connectionTo } from "../../connectors/vault/connections.ts";
 import type { Tool } from "../../core/connector.ts";
 import { InvalidArguments } from "../../core/refusal.ts";
@@ -8,7 +9,7 @@ import { firstThatFits, SEARCH_TOKENS } from "./budget.ts";
 import { compare } from "./compare.ts";
 import { rankServers, rankTools } from "./rank.ts";
 import { type Standing, standingOf } from "./readiness.ts";
-import { type RegistryHit, registryHits } from "./registry-hits.ts";
+import { registryHits } from "./registry-hits.ts";
 import { named } from "./resolve.ts";
 import { schemaText } from "./schema-text.ts";
 import { isOurs, type Listing, listingsOf, serversInReach } from "./servers.ts";

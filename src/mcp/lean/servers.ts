@@ -1,5 +1,4 @@
-import { isRemote } from "../../connectors/remote/connector.ts";
-import type { Freshness } from "../../connectors/remote/lists.ts";
+import { type Freshness, isRemote } from "../../connectors/remote/index.ts";
 import type { Connector, Tool, ToolTable } from "../../core/connector.ts";
 import { InvalidArguments, Refusal } from "../../core/refusal.ts";
 import type { Scope } from "../../core/scope.ts";

@@ -1,5 +1,4 @@
-import { isRemote } from "../../connectors/remote/connector.ts";
-import { registryConnectors } from "../../connectors/remote/registry/servers.ts";
+import { isRemote, registryConnectors } from "../../connectors/remote/index.ts";
 import type { Connector, Tool } from "../../core/connector.ts";
 import { InvalidArguments, Refusal } from "../../core/refusal.ts";
 import type { Scope } from "../../core/scope.ts";

@@ -6,16 +6,11 @@ import {
   ProtocolError,
   ProtocolErrorCode,
 } from "@modelcontextprotocol/server";
-import type { RemoteConnector } from "../../connectors/remote/connector.ts";
-import { blocksOf } from "../../connectors/remote/result.ts";
-import { nameApart } from "../../connectors/remote/table.ts";
+import { nameApart, type RemoteConnector } from "../../connectors/remote/index.ts";
 import type { NeedsInput } from "../../core/outcome.ts";
 import type { Scope } from "../../core/scope.ts";
-import { isObject, type JsonObject } from "../../lib/json.ts";
-import { valueAt } from "../../lib/paths.ts";
-import { redactBlock } from "../../lib/redaction/blocks.ts";
+import type { JsonObject } from "../../lib/json.ts";
 import { listOwnPrompts, ownPrompts, renderPrompt } from "../prompts.ts";
-import { badReply, forward } from "./forward.ts";
 import { besideList, type Gathered, gather } from "./remotes.ts";
 import { locate } from "./resources.ts";
 
@@ -23,6 +18,8 @@ interface RemotePrompt {
   connector: RemoteConnector;
   item: JsonObject;
 }
+
+type Reference = CompleteRequest["params"]["ref"];
 
 const NO_COMPLETION = { completion: { values: [] } };
 
@@ -64,54 +61,24 @@ export async function getPrompt(
   const own = ownPrompts(scope.deployment).find((prompt) => prompt.name === name);
   if (own) return renderPrompt(own, args);
   const { connector, item } = await findPrompt(scope, name);
-  const answer = await forward(scope, connector, {
-    method: "prompts/get",
-    params: { name: item.name, arguments: args },
-  });
-  if ("status" in answer) return answer;
-  const { redactor, result } = answer;
-  const { description, messages } = result;
-  if (!Array.isArray(messages)) throw badReply(connector, "messages");
-  const blocks = blocksOf(messages.map((message) => (isObject(message) && message.content) || null));
-  return {
-    description: typeof description === "string" ? redactor.text(description) : undefined,
-    messages: blocks.map((block, index) => ({
-      role: valueAt(messages[index], ["role"]) === "assistant" ? "assistant" : "user",
-      content: redactBlock(redactor, block),
-    })),
-  };
+  return connector.getPrompt(scope, String(item.name), args);
 }
 
 /** A server that offers no completion has no suggestions, which is not an error. */
 export async function complete(scope: Scope, params: CompleteRequest["params"]): Promise<CompleteResult> {
-  const { ref, argument, context } = params;
-  const target = await targetOf(scope, ref);
-  if (!target) return NO_COMPLETION;
-  const message = { method: "completion/complete", params: { ref: target.ref, argument, context } };
-  const answer = await forward(scope, target.connector, message).catch((error: unknown) =>
-    error instanceof ProtocolError && error.code === ProtocolErrorCode.MethodNotFound
-      ? undefined
-      : Promise.reject(error),
-  );
-  if (!answer || "status" in answer) return NO_COMPLETION;
-  const { completion } = answer.result;
-  if (!isObject(completion) || !Array.isArray(completion.values)) throw badReply(target.connector, "completion");
-  // Suggestions for an argument with a secret's name are secrets.
-  const redacted = valueAt(answer.redactor.json({ [argument.name]: completion.values.slice(0, 100) }), [argument.name]);
-  const values = [redacted].flat().flatMap((value) => (typeof value === "string" ? answer.redactor.text(value) : []));
-  const total = Number.isSafeInteger(completion.total) ? (completion.total as number) : undefined;
-  return { completion: { values, total, hasMore: completion.hasMore === true || completion.values.length > 100 } };
+  const target = await targetOf(scope, params.ref);
+  return (await target?.connector.complete(scope, { ...params, ref: target.ref })) ?? NO_COMPLETION;
 }
 
 async function targetOf(
   scope: Scope,
-  ref: CompleteRequest["params"]["ref"],
-): Promise<{ connector: RemoteConnector; ref: JsonObject } | undefined> {
+  ref: Reference,
+): Promise<{ connector: RemoteConnector; ref: Reference } | undefined> {
   if (ref.type === "ref/resource") {
     const [located] = await locate(scope, ref.uri);
     return located && { connector: located.connector, ref: { type: ref.type, uri: located.uri } };
   }
   if (ownPrompts(scope.deployment).some(({ name }) => name === ref.name)) return undefined;
   const { connector, item } = await findPrompt(scope, ref.name);
-  return { connector, ref: { type: ref.type, name: item.name } };
+  return { connector, ref: { type: ref.type, name: String(item.name) } };
 }

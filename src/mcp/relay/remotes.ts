@@ -1,6 +1,10 @@
-import { isRemote, type RemoteConnector } from "../../connectors/remote/connector.ts";
-import type { Freshness, Listing } from "../../connectors/remote/lists.ts";
-import type { ListKind } from "../../connectors/remote/pages.ts";
+import {
+  type Freshness,
+  isRemote,
+  type Listing,
+  type ListKind,
+  type RemoteConnector,
+} from "../../connectors/remote/index.ts";
 import { Refusal, SUSPENDED } from "../../core/refusal.ts";
 import type { Scope } from "../../core/scope.ts";
 import { foldName } from "../../lib/paths.ts";

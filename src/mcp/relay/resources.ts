@@ -1,11 +1,8 @@
 import { ProtocolError, ProtocolErrorCode, type ReadResourceResult, UriTemplate } from "@modelcontextprotocol/server";
-import type { RemoteConnector } from "../../connectors/remote/connector.ts";
-import { blocksOf } from "../../connectors/remote/result.ts";
+import type { RemoteConnector } from "../../connectors/remote/index.ts";
 import type { NeedsInput } from "../../core/outcome.ts";
 import type { Scope } from "../../core/scope.ts";
-import { isObject, type JsonObject } from "../../lib/json.ts";
-import { redactBlock } from "../../lib/redaction/blocks.ts";
-import { badReply, type Forwarded, forward } from "./forward.ts";
+import type { JsonObject } from "../../lib/json.ts";
 import { besideList, chosenRemotes, gather } from "./remotes.ts";
 
 /** A resource as its server knows it. */
@@ -64,30 +61,14 @@ function covers({ uri, uriTemplate }: JsonObject, wanted: string): boolean {
 }
 
 export async function readResource(scope: Scope, uri: string): Promise<ReadResourceResult | NeedsInput> {
-  let trouble: unknown;
+  let firstError: unknown;
   for (const { connector, uri: own } of await locate(scope, uri)) {
     try {
-      const answer = await forward(scope, connector, { method: "resources/read", params: { uri: own } });
-      return "status" in answer ? answer : contentsOf(scope, { connector, uri: own }, uri, answer);
+      return await connector.readResource(scope, own, uri);
     } catch (error) {
       const isLaterRound = scope.client?.round !== undefined;
-      if (isLaterRound || !(error instanceof ProtocolError && NOT_HERE.includes(error.code))) trouble ??= error;
+      if (isLaterRound || !(error instanceof ProtocolError && NOT_HERE.includes(error.code))) firstError ??= error;
     }
   }
-  throw trouble ?? new ProtocolError(ProtocolErrorCode.InvalidParams, "Resource not found", { uri });
-}
-
-function contentsOf(scope: Scope, own: Located, asked: string, { result, redactor }: Forwarded): ReadResourceResult {
-  if (!Array.isArray(result.contents)) throw badReply(own.connector, "contents");
-  const embedded = result.contents.map((resource) => ({
-    type: "resource",
-    resource: isObject(resource) && resource.uri === own.uri ? { ...resource, uri: asked } : resource,
-  }));
-  const contents = blocksOf(embedded).map((block) => {
-    const redacted = redactBlock(redactor, block);
-    if (redacted.type === "resource") return redacted.resource;
-    return { uri: asked, mimeType: "text/plain", text: redacted.type === "text" ? redacted.text : "" };
-  });
-  const ttlMs = Number.isSafeInteger(result.ttlMs) ? Math.max(0, result.ttlMs as number) : 0;
-  return { contents, ...(scope.client?.generation === "modern" && { ttlMs, cacheScope: "private" }) };
+  throw firstError ?? new ProtocolError(ProtocolErrorCode.InvalidParams, "Resource not found", { uri });
 }

@@ -1,14 +1,12 @@
 import type { LoggingLevel, ServerEvent } from "@modelcontextprotocol/server";
-import type { RemoteConnector } from "../../connectors/remote/connector.ts";
-import { deliver } from "../../connectors/remote/exchange.ts";
-import { storedLink } from "../../connectors/remote/links.ts";
+import type { Watcher } from "../../connectors/remote/index.ts";
 import type { Client, Scope } from "../../core/scope.ts";
 import { isObject, type Json, type JsonObject, tryParseJson } from "../../lib/json.ts";
 import { unlessRefused } from "../../pipeline/find.ts";
 import { wantsLog } from "../client.ts";
 import { chosenRemotes, remotesOf } from "./remotes.ts";
 import { subscriptionsIn } from "./subscriptions.ts";
-import { startWatch } from "./watches.ts";
+import { watcherOf } from "./watches.ts";
 
 /** Begins the id of a server's request that belongs to no call. The rest says where the answer goes. */
 const QUESTION = "upstream:";
@@ -20,12 +18,9 @@ export function inSession(scope: Scope, id: string, state: JsonObject = {}): Sco
 
 /** The servers' news for an older client's GET stream. */
 export class SessionWatch {
-  readonly #scope: Scope;
-  readonly #send: (message: JsonObject) => void;
-  readonly #emit: (event: ServerEvent) => void;
   readonly #state: JsonObject = {};
   readonly #ended = new AbortController();
-  readonly #running = new Map<RemoteConnector, { controller: AbortController; sessionId?: string }>();
+  readonly #watchers: Watcher[];
 
   constructor(
     scope: Scope,
@@ -38,36 +33,25 @@ export class SessionWatch {
         send({ method: "notifications/message", params: { level, logger, data: data as Json } });
     };
     const client: Client = { generation: "legacy", capabilities: {}, signal: this.#ended.signal, log };
-    this.#scope = { ...inSession(scope, sessionId, this.#state), client };
-    this.#send = send;
-    this.#emit = emit;
+    const watching = { ...inSession(scope, sessionId, this.#state), client };
+    this.#watchers = chosenRemotes(scope).map((connector) =>
+      watcherOf(watching, connector, () => subscriptionsIn(this.#state.subscriptions), {
+        signal: this.#ended.signal,
+        onEvent: emit,
+        onQuestion: (request) => send({ ...request, id: QUESTION + JSON.stringify([connector.id, request.id]) }),
+      }),
+    );
   }
 
   /** Takes what the session remembers now, and resolves once the servers are listening. */
   async update(state: JsonObject | undefined): Promise<void> {
     if (!state) return this.end();
     Object.assign(this.#state, state);
-    await Promise.all(chosenRemotes(this.#scope).map((connector) => unlessRefused(() => this.#follow(connector))));
+    await Promise.all(this.#watchers.map((watcher) => unlessRefused(() => watcher.listen())));
   }
 
   end(): void {
     this.#ended.abort();
-  }
-
-  /** An upstream session takes one stream, and keeps its own subscriptions, so one that is open is left open. */
-  async #follow(connector: RemoteConnector): Promise<void> {
-    const sessionId = (await storedLink(await connector.route(this.#scope)))?.sessionId;
-    const before = this.#running.get(connector);
-    if (sessionId !== undefined && before?.sessionId === sessionId) return;
-    before?.controller.abort();
-    const running: { controller: AbortController; sessionId?: string } = { controller: new AbortController() };
-    this.#running.set(connector, running);
-    await startWatch(this.#scope, connector, () => subscriptionsIn(this.#state.subscriptions), {
-      signal: AbortSignal.any([running.controller.signal, this.#ended.signal]),
-      onEvent: this.#emit,
-      onReady: (opened) => void Object.assign(running, { sessionId: opened }),
-      onQuestion: (request) => this.#send({ ...request, id: QUESTION + JSON.stringify([connector.id, request.id]) }),
-    });
   }
 }
 
@@ -78,10 +62,6 @@ export function isUpstreamAnswer(message: Json): message is JsonObject {
 
 export async function relayAnswer(scope: Scope, { id, result, error }: JsonObject): Promise<void> {
   const [connectorId, upstreamId] = [tryParseJson(String(id).slice(QUESTION.length))].flat();
-  const route = await remotesOf(scope)
-    .find((connector) => connector.id === connectorId)
-    ?.route(scope)
-    .catch(() => undefined);
-  const link = route && (await storedLink(route));
-  if (link) await deliver(route, link, { id: upstreamId, result, error });
+  const connector = remotesOf(scope).find((remote) => remote.id === connectorId);
+  await connector?.respond(scope, { id: upstreamId, result, error });
 }

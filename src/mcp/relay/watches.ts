@@ -1,10 +1,6 @@
 import type { ServerEvent } from "@modelcontextprotocol/server";
-import { READY_WITHIN } from "../../connectors/remote/announce.ts";
-import type { RemoteConnector } from "../../connectors/remote/connector.ts";
-import { type Watch, watch } from "../../connectors/remote/watch.ts";
-import { logFault } from "../../core/log.ts";
+import type { RemoteConnector, Watch, Watcher } from "../../connectors/remote/index.ts";
 import type { Scope } from "../../core/scope.ts";
-import { unlessRefused } from "../../pipeline/find.ts";
 import { publish } from "../../state/events.ts";
 import { snapshotOf } from "../../state/snapshots.ts";
 import { chosenRemotes } from "./remotes.ts";
@@ -28,31 +24,27 @@ export async function watchForListener(
   const onEvent = (event: ServerEvent, isShared: boolean): void =>
     isShared ? void publish(scope, event).catch(() => {}) : emit(event);
   await Promise.all(
-    chosenRemotes(scope).map((connector) => startWatch(scope, connector, () => subscriptions, { signal, onEvent })),
+    chosenRemotes(scope).map((connector) =>
+      watcherOf(scope, connector, () => subscriptions, { signal, onEvent }).listen(),
+    ),
   );
 }
 
-/** Resolves once the server is listening, or it is plain that it will not be soon. The watch goes on. */
-export function startWatch(
+/** A watcher of one server that reports each resource under the URI that the client subscribed to. */
+export function watcherOf(
   scope: Scope,
   connector: RemoteConnector,
   subscriptions: () => Subscriptions,
-  options: Pick<Watch, "signal" | "onEvent"> & Partial<Watch>,
-): Promise<void> {
-  const { promise: ready, resolve } = Promise.withResolvers<void>();
+  watch: Pick<Watch, "signal" | "onEvent" | "onQuestion">,
+): Watcher {
   const wanted = (): [string, string][] => Object.entries(subscriptions()[connector.id] ?? {});
-  const onEvent: Watch["onEvent"] = (event, isShared) => {
-    const asked = event.kind === "resource_updated" && wanted().find(([, own]) => own === event.uri)?.[0];
-    options.onEvent(asked ? { ...event, uri: asked } : event, isShared);
-  };
-  const onReady: Watch["onReady"] = (sessionId) => resolve(options.onReady?.(sessionId));
-  const run = async (): Promise<void> => {
-    if ((await snapshotOf(scope))?.suspended) return;
-    await watch(await connector.route(scope), { ...options, onEvent, onReady, uris: wanted().map(([, own]) => own) });
-  };
-  setTimeout(resolve, READY_WITHIN);
-  unlessRefused(run)
-    .catch((error: unknown) => logFault("watch", error, scope.requestId))
-    .finally(resolve);
-  return ready;
+  return connector.watcher(scope, {
+    ...watch,
+    uris: () => wanted().map(([, own]) => own),
+    isAllowed: async () => !(await snapshotOf(scope))?.suspended,
+    onEvent(event: ServerEvent, isShared: boolean): void {
+      const asked = event.kind === "resource_updated" && wanted().find(([, own]) => own === event.uri)?.[0];
+      watch.onEvent(asked ? { ...event, uri: asked } : event, isShared);
+    },
+  });
 }

@@ -4,7 +4,7 @@ import { BoundedMap } from "../../../lib/bounded-map.ts";
 import { isObject, type Json, tryParseJson } from "../../../lib/json.ts";
 import { valueAt } from "../../../lib/paths.ts";
 import { MINUTE, SECOND } from "../../../lib/time.ts";
-import { type Entry, isRegistryName, readEntry } from "./entry.ts";
+import { isRegistryName, type RegistryEntry, readEntry } from "./entry.ts";
 
 const PATIENCE = 5 * SECOND;
 const LARGEST_PAGE = 2_000_000;
@@ -16,8 +16,8 @@ const ENOUGH = 3;
 const WORD = /^[a-z][a-z\d]{1,19}$/;
 const IN_EVERY_NAME = new Set(["mcp", "server", "servers", "tool", "tools", "com", "io"]);
 
-const pages = new BoundedMap<string, { value: Entry[]; until: number }>(50);
-const entries = new BoundedMap<string, { value: Entry | undefined; until: number }>(500);
+const pages = new BoundedMap<string, { value: RegistryEntry[]; until: number }>(50);
+const entries = new BoundedMap<string, { value: RegistryEntry | undefined; until: number }>(500);
 
 /**
  * Entries that may suit a query, unranked. The registry matches substrings of names only, so it is asked word by word.
@@ -27,7 +27,7 @@ export async function searchRegistry(
   base: string,
   query: string,
   isStopWord: (word: string) => boolean,
-): Promise<Entry[]> {
+): Promise<RegistryEntry[]> {
   const signal = AbortSignal.timeout(PATIENCE);
   const words = [...new Set(query.toLowerCase().split(/[^a-z\d]+/))]
     .filter((word) => WORD.test(word) && !isStopWord(word) && !IN_EVERY_NAME.has(word))
@@ -40,7 +40,7 @@ export async function searchRegistry(
 }
 
 /** `beforeAsking` runs when the answer is not cached, and may throw. */
-export async function lookUp(base: string, name: string, beforeAsking: () => void): Promise<Entry | undefined> {
+export async function lookUp(base: string, name: string, beforeAsking: () => void): Promise<RegistryEntry | undefined> {
   const url = `${serversUrl(base)}/${encodeURIComponent(name)}/versions/latest`;
   const known = entries.get(url);
   if (known && known.until > Date.now()) return known.value;
@@ -51,12 +51,12 @@ export async function lookUp(base: string, name: string, beforeAsking: () => voi
   return value;
 }
 
-async function list(base: string, search: string | undefined, signal: AbortSignal): Promise<Entry[]> {
+async function list(base: string, search: string | undefined, signal: AbortSignal): Promise<RegistryEntry[]> {
   const query = new URLSearchParams({ version: "latest", limit: String(PAGE), ...(search && { search }) });
   const first = `${serversUrl(base)}?${query}`;
   const known = pages.get(first);
   if (known && known.until > Date.now()) return known.value;
-  const value: Entry[] = [];
+  const value: RegistryEntry[] = [];
   for (let page = 0, url = first; page < MOST_PAGES; page++) {
     const body = await get(url, signal);
     if (!isObject(body) || !Array.isArray(body.servers)) throw unavailable("its reply is not a list of servers");

@@ -1,6 +1,6 @@
 import type { Scope } from "../../../core/scope.ts";
 import { isLocalhost, matchesHost } from "../../../lib/hosts.ts";
-import type { Entry, Header, Remote } from "./entry.ts";
+import type { Header, RegistryEntry, Remote } from "./entry.ts";
 
 /** How to reach a registry server that the operator allows. */
 export interface Endpoint {
@@ -22,7 +22,10 @@ const OURS =
   /^(host|connection|upgrade|te|trailer|expect|forwarded|origin|accept.*|(content|transfer|proxy|mcp|cf|x-forwarded)-.*)$/i;
 
 /** The first of an entry's remotes that may be used. It is worked out afresh on every use, and never stored. */
-export function endpointOf(scope: Pick<Scope, "deployment" | "origin">, { remotes }: Entry): Endpoint | Obstacle {
+export function endpointOf(
+  scope: Pick<Scope, "deployment" | "origin">,
+  { remotes }: RegistryEntry,
+): Endpoint | Obstacle {
   if (remotes.length === 0) return "package only, not runnable here";
   const found = remotes.filter(({ type }) => type === "streamable-http").map((remote) => judge(scope, remote));
   return found.find((each) => typeof each !== "string") ?? found[0] ?? "no Streamable HTTP, not runnable here";

@@ -29,7 +29,7 @@ export type Remote = z.infer<typeof remote>;
 export type Header = z.infer<typeof header>;
 
 /** One server in the registry. Anyone can publish one, so nothing in it is trusted. */
-export interface Entry {
+export interface RegistryEntry {
   name: string;
   title: string;
   description: string;
@@ -42,7 +42,7 @@ export function isRegistryName(name: string): boolean {
 }
 
 /** `undefined` for a row that is deleted or malformed, which must not spoil the rest of its page. */
-export function readEntry(json: unknown): Entry | undefined {
+export function readEntry(json: unknown): RegistryEntry | undefined {
   const { data } = row.safeParse(json);
   const status = data?._meta?.[OFFICIAL]?.status;
   if (!data || status === "deleted") return undefined;

@@ -10,7 +10,7 @@ import { credentials } from "../../../state/vault.ts";
 import { RemoteConnector } from "../connector.ts";
 import { lookUp } from "./api.ts";
 import { type Endpoint, endpointOf } from "./endpoint.ts";
-import { type Entry, isRegistryName } from "./entry.ts";
+import { isRegistryName, type RegistryEntry } from "./entry.ts";
 
 /** An entry does not say whether its server wants a sign-in. It is tried with nothing, and can always be given one. */
 type Purpose = "calling" | "storing";
@@ -52,7 +52,7 @@ export function registryConnectors(): Connector[] {
 /** `credential` is never `caller`: all that such a server can get is what was stored for it. */
 export async function connectorFor(
   scope: Scope,
-  entry: Entry,
+  entry: RegistryEntry,
   { url, host, headers, key }: Endpoint,
   purpose: Purpose = "calling",
 ): Promise<Connector> {

@@ -1,32 +1,27 @@
 import { ProtocolError, ProtocolErrorCode } from "@modelcontextprotocol/server";
-import { rpcErrorOf } from "../../connectors/remote/answer.ts";
-import { patienceOf } from "../../connectors/remote/call.ts";
-import type { RemoteConnector } from "../../connectors/remote/connector.ts";
-import type { Message } from "../../connectors/remote/exchange.ts";
-import { explain } from "../../connectors/remote/explain.ts";
-import { request } from "../../connectors/remote/request.ts";
-import { continuation, needsInput } from "../../connectors/remote/rounds.ts";
-import { redactorOf } from "../../connectors/remote/route.ts";
+import type { Connector } from "../../core/connector.ts";
 import type { NeedsInput } from "../../core/outcome.ts";
-import type { Scope } from "../../core/scope.ts";
 import type { JsonObject } from "../../lib/json.ts";
 import type { Redactor } from "../../lib/redaction/redactor.ts";
 import { mapStrings } from "../../lib/strings.ts";
 import { clip } from "../../lib/text.ts";
+import { rpcErrorOf } from "./answer.ts";
+import { patienceOf } from "./call.ts";
+import type { Message } from "./exchange.ts";
+import { explain } from "./explain.ts";
+import { request } from "./request.ts";
+import { continuation, needsInput } from "./rounds.ts";
+import { type Route, redactorOf } from "./route.ts";
 
 /** A server's result, and what to redact it with. */
-export interface Forwarded {
+interface Forwarded {
   result: JsonObject;
   redactor: Redactor;
 }
 
 /** Sends on a request that changes nothing. The server's errors are thrown as our own, redacted. */
-export async function forward(
-  scope: Scope,
-  connector: RemoteConnector,
-  { method, params }: Message,
-): Promise<Forwarded | NeedsInput> {
-  const route = await connector.route(scope);
+export async function forward(route: Route, { method, params }: Message): Promise<Forwarded | NeedsInput> {
+  const { scope, connector } = route;
   const carried = continuation(scope.client?.round, connector.id);
   const answer = await request(
     route,
@@ -52,6 +47,6 @@ export async function forward(
   throw new ProtocolError(code, question.problem?.message ?? "", data);
 }
 
-export function badReply({ id }: RemoteConnector, what: string): ProtocolError {
+export function badReply({ id }: Connector, what: string): ProtocolError {
   return new ProtocolError(ProtocolErrorCode.InternalError, `${id}: BadReply: The upstream's answer has no ${what}.`);
 }

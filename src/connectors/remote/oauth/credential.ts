@@ -28,6 +28,11 @@ export function signInServer(scope: Scope, connector: Connector): string | undef
   return config.mcp && fromVault && scope.caller.vouched ? remoteUrl(scope.env, config) : undefined;
 }
 
+/** Whether a person of this tenant can sign in to the connector's server, in place of storing a key for it. */
+export function canSignIn(scope: Scope, connector: Connector): boolean {
+  return signInServer(scope, connector) !== undefined;
+}
+
 /** `credentialFor`, for a remote server: where a person has signed in, it is their access token, refreshed if due. */
 export async function remoteCredential(scope: Scope, connector: Connector, auth: Auth): Promise<Presented> {
   const { id } = connector;

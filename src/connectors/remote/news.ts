@@ -10,7 +10,7 @@ import { CallerRelay, capabilityFor } from "./listener.ts";
 import { isStale, linkOf, request, requestOn } from "./request.ts";
 import { type Route, redactorOf } from "./route.ts";
 
-export interface Watch {
+export interface NewsOptions {
   /** The resources whose updates are wanted. */
   uris: string[];
   signal: AbortSignal;
@@ -26,7 +26,7 @@ const FIRST_WAIT = SECOND / 4;
 const LONGEST_WAIT = MINUTE;
 
 /** Hears a server's news for as long as one of our caller's streams is open, reconnecting as needed. */
-export async function watch(route: Route, options: Watch): Promise<void> {
+export async function hearNews(route: Route, options: NewsOptions): Promise<void> {
   const { signal, onReady } = options;
   for (let wait = FIRST_WAIT; !signal.aborted; wait = Math.min(2 * wait, LONGEST_WAIT)) {
     const startedAt = Date.now();
@@ -40,7 +40,7 @@ export async function watch(route: Route, options: Watch): Promise<void> {
   }
 }
 
-async function listenOnce(route: Route, options: Watch): Promise<boolean> {
+async function listenOnce(route: Route, options: NewsOptions): Promise<boolean> {
   const { session } = route.scope;
   // An older client's upstream session is opened by its first request, which knows what the client can do.
   const link = session ? ((await storedLink(route)) ?? (await openLink(route, "modern"))) : await linkOf(route);
@@ -58,7 +58,7 @@ async function listenOnce(route: Route, options: Watch): Promise<boolean> {
   return answer.status === 409 || answer.status === 429 || answer.status >= 500;
 }
 
-async function listenModern(route: Route, link: Link, options: Watch): Promise<Answer | undefined> {
+async function listenModern(route: Route, link: Link, options: NewsOptions): Promise<Answer | undefined> {
   const { tools, prompts, resources } = link.capabilities;
   const notifications = {
     toolsListChanged: tools?.listChanged,
@@ -68,20 +68,20 @@ async function listenModern(route: Route, link: Link, options: Watch): Promise<A
   };
   if (!Object.values(notifications).some(Boolean)) return undefined;
   const message = { method: "subscriptions/listen", params: { notifications } };
-  return requestOn(route, link, message, standing(route, options, false));
+  return requestOn(route, link, message, streamOptions(route, options, false));
 }
 
-async function listenLegacy(route: Route, link: Link, options: Watch): Promise<Answer> {
+async function listenLegacy(route: Route, link: Link, options: NewsOptions): Promise<Answer> {
   const isShared = route.scope.session === undefined;
   const uris = isShared && link.capabilities.resources?.subscribe ? options.uris : [];
   await Promise.all(uris.map((uri) => requestOn(route, link, { method: "resources/subscribe", params: { uri } }, {})));
   const onOpen = (): void => options.onReady(link.sessionId);
-  return exchange(route, link, { ...standing(route, options, isShared && link.sessionId !== undefined), onOpen });
+  return exchange(route, link, { ...streamOptions(route, options, isShared && link.sessionId !== undefined), onOpen });
 }
 
-function standing(
+function streamOptions(
   route: Route,
-  { signal, onEvent, onQuestion, onReady }: Watch,
+  { signal, onEvent, onQuestion, onReady }: NewsOptions,
   isShared: boolean,
 ): { listener: Listener; signal: AbortSignal; silenceMs: number; ceilingMs: number } {
   let relay = new CallerRelay(route);

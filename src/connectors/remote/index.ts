@@ -1,0 +1,27 @@
+// Remote MCP, as the rest of toolweir sees it. Code outside this folder imports this file and no other, and talks to a
+// server through the methods of `RemoteConnector`. Handshakes, upstream sessions, retries and raw replies stay inside.
+
+export { announceToStream } from "./announce.ts";
+export { isRemote, RemoteConnector } from "./connector.ts";
+export type { Freshness, Listing } from "./lists.ts";
+export { nameApart, servedAs } from "./names.ts";
+export type { ListKind } from "./pages.ts";
+export type { Watch, Watcher } from "./watcher.ts";
+
+// Signing in to a server with OAuth.
+
+export { completeSignIn, SignInFailed, startSignIn } from "./oauth/connect.ts";
+export { canSignIn, discardCredential } from "./oauth/credential.ts";
+export { CALLBACK_PATH, CLIENT_DOCUMENT_PATH, clientMetadata } from "./oauth/registration.ts";
+
+// Servers that are found in a registry, and are not in the config.
+
+export { searchRegistry } from "./registry/api.ts";
+export type { RegistryEntry } from "./registry/entry.ts";
+export { type RegistryHit, usableFirst } from "./registry/hits.ts";
+export { isFromRegistry, registryConnector, registryConnectors } from "./registry/servers.ts";
+
+// The parts of MCP 2026-07-28 that are needed on the client's side too.
+
+export { mirrored, paramHeaders } from "./param-headers.ts";
+export { TASKS_EXTENSION, taskFields } from "./task-records.ts";

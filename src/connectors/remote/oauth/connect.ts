@@ -1,0 +1,40 @@
+import type { Connector } from "../../../core/connector.ts";
+import type { Scope } from "../../../core/scope.ts";
+import { publish } from "../../../state/events.ts";
+import { MOST_CREDENTIALS, vaultIsFull } from "../../vault/capacity.ts";
+import { signInServer } from "./credential.ts";
+import { reasonOf } from "./fetch.ts";
+import { beginSignIn, finishSignIn, takeSignIn } from "./sign-in.ts";
+import { vault } from "./tokens.ts";
+
+// The two steps of a person's sign-in to a remote server: before their browser leaves us, and after it comes back.
+
+/** A sign-in that did not work. The message is a whole sentence, holds no secret, and can be shown to the person. */
+export class SignInFailed extends Error {}
+
+/** Gives the authorization server's page, to send the person to. Check `canSignIn` first. Throws `SignInFailed`. */
+export async function startSignIn(scope: Scope, connector: Connector): Promise<URL> {
+  const server = signInServer(scope, connector);
+  if (server === undefined) throw new Error(`This caller cannot sign in to ${connector.id}.`);
+  return beginSignIn(scope, connector.id, server).catch(failing(connector.id));
+}
+
+/**
+ * Trades the code in the callback's query for tokens, and stores them in the vault. Gives `false` when this tenant has
+ * no unfinished sign-in with that `state`. Throws `SignInFailed`, or a `Refusal` when the vault is full.
+ */
+export async function completeSignIn(scope: Scope, callback: URLSearchParams): Promise<boolean> {
+  const signIn = await takeSignIn(scope, callback.get("state") ?? "");
+  if (!signIn) return false;
+  const secret = await finishSignIn(scope, signIn, callback).catch(failing(signIn.connector));
+  const record = { meta: { kind: "oauth", storedAt: Date.now() } as const, secret };
+  if (!(await vault.put(scope, signIn.connector, record, { capacity: MOST_CREDENTIALS }))) throw vaultIsFull();
+  await publish(scope, { kind: "tools_list_changed" });
+  return true;
+}
+
+function failing(connectorId: string): (error: unknown) => never {
+  return (error) => {
+    throw new SignInFailed(`Could not sign in to ${connectorId}: ${reasonOf(error)}.`);
+  };
+}

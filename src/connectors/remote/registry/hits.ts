@@ -1,0 +1,26 @@
+import type { Connector } from "../../../core/connector.ts";
+import type { Scope } from "../../../core/scope.ts";
+import { endpointOf } from "./endpoint.ts";
+import type { RegistryEntry } from "./entry.ts";
+import { connectorFor } from "./servers.ts";
+
+/** A server that a search of the registry found. It has either a connector, or the reason that it cannot be used. */
+export interface RegistryHit {
+  entry: RegistryEntry;
+  connector?: Connector;
+  obstacle?: string;
+}
+
+/** The first `limit` of these entries, after moving those that can be used to the front. Nothing is sent to any. */
+export function usableFirst(scope: Scope, entries: RegistryEntry[], limit: number): Promise<RegistryHit[]> {
+  const judged = entries.map((entry) => ({ entry, endpoint: endpointOf(scope, entry) }));
+  judged.sort((a, b) => Number(typeof a.endpoint === "string") - Number(typeof b.endpoint === "string"));
+  const hits = judged
+    .slice(0, limit)
+    .map(async ({ entry, endpoint }) =>
+      typeof endpoint === "string"
+        ? { entry, obstacle: endpoint }
+        : { entry, connector: await connectorFor(scope, entry, endpoint) },
+    );
+  return Promise.all(hits);
+}

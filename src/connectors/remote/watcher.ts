@@ -1,0 +1,70 @@
+import { logFault } from "../../core/log.ts";
+import { Refusal } from "../../core/refusal.ts";
+import type { Scope } from "../../core/scope.ts";
+import { READY_WITHIN } from "./announce.ts";
+import { storedLink } from "./links.ts";
+import { hearNews, type NewsOptions } from "./news.ts";
+import type { Route } from "./route.ts";
+
+/** What a client's open stream wants to hear from one server. The watch ends when `signal` is aborted. */
+export interface Watch extends Pick<NewsOptions, "signal" | "onEvent" | "onQuestion"> {
+  /** The resources whose updates are wanted, by the server's URIs. It is asked whenever `listen` opens a stream. */
+  uris(): string[];
+  /** Asked before `listen` opens a stream. If it says no, nothing is sent to the server. */
+  isAllowed(): Promise<boolean>;
+}
+
+interface OpenStream {
+  controller: AbortController;
+  /** The upstream session that the stream belongs to, once the server has accepted it. */
+  sessionId?: string;
+}
+
+/** Holds at most one stream to a server, on behalf of one stream that a client holds to us. */
+export class Watcher {
+  readonly #scope: Pick<Scope, "session" | "requestId">;
+  readonly #findRoute: () => Promise<Route>;
+  readonly #watch: Watch;
+  #stream: OpenStream | undefined;
+
+  constructor(scope: Pick<Scope, "session" | "requestId">, findRoute: () => Promise<Route>, watch: Watch) {
+    this.#scope = scope;
+    this.#findRoute = findRoute;
+    this.#watch = watch;
+  }
+
+  /**
+   * Opens the stream, and resolves once the server is listening or plainly will not be soon. Call it again when the
+   * client's subscriptions or upstream session may have changed. In a session, it throws a `Refusal` when the caller
+   * has no credential for the server.
+   */
+  async listen(): Promise<void> {
+    const sessionId = this.#scope.session && (await storedLink(await this.#findRoute()))?.sessionId;
+    // An upstream session allows one stream and keeps its own subscriptions, so a stream that it has is left open.
+    if (sessionId !== undefined && this.#stream?.sessionId === sessionId) return;
+    this.#stream?.controller.abort();
+    const stream: OpenStream = { controller: new AbortController() };
+    this.#stream = stream;
+    const { promise: ready, resolve } = Promise.withResolvers<void>();
+    setTimeout(resolve, READY_WITHIN);
+    this.#run(stream, resolve)
+      .catch((error: unknown) => error instanceof Refusal || logFault("watch", error, this.#scope.requestId))
+      .finally(resolve);
+    await ready;
+  }
+
+  async #run(stream: OpenStream, onReady: () => void): Promise<void> {
+    const { signal, onEvent, onQuestion, uris, isAllowed } = this.#watch;
+    if (!(await isAllowed())) return;
+    await hearNews(await this.#findRoute(), {
+      uris: uris(),
+      signal: AbortSignal.any([stream.controller.signal, signal]),
+      onEvent,
+      onQuestion,
+      onReady(sessionId?: string): void {
+        stream.sessionId = sessionId;
+        onReady();
+      },
+    });
+  }
+}
