@@ -1,8 +1,8 @@
 import type { Auth } from "../core/config/types.ts";
 import type { Connector } from "../core/connector.ts";
-import { variable } from "../core/env.ts";
+import { type Env, variable } from "../core/env.ts";
 import { Refusal } from "../core/refusal.ts";
-import type { Scope } from "../core/scope.ts";
+import type { Runtime, Visit } from "../core/scope.ts";
 import { base64 } from "../lib/bytes.ts";
 import { snapshotOf } from "../state/snapshots.ts";
 import { credentials } from "../state/vault.ts";
@@ -15,16 +15,19 @@ export interface Credential {
   secrets: string[];
 }
 
+/** Enough to decide whose credential a caller gets, to open their tenant's vault, and to link to its page. */
+export type VaultAccess = Pick<Runtime, "deployment" | "env"> & Pick<Visit, "caller" | "origin">;
+
 export const NO_CREDENTIAL: Credential = { headers: {}, secrets: [] };
 
 export type CredentialSource = "caller" | "vault" | "none" | { secret: string };
 
-export function credentialSource(scope: Pick<Scope, "deployment">, connector: Connector): CredentialSource {
+export function credentialSource(scope: Pick<Runtime, "deployment">, connector: Connector): CredentialSource {
   return connector.config.credential ?? (connector === scope.deployment.callerConnector ? "caller" : "vault");
 }
 
 /** The one place that decides which key goes to which upstream. Keys that we issued are never among them. */
-export async function credentialFor(scope: Scope, connector: Connector, auth: Auth): Promise<Credential> {
+export async function credentialFor(scope: VaultAccess, connector: Connector, auth: Auth): Promise<Credential> {
   const { caller } = scope;
   const source = credentialSource(scope, connector);
   if (source === "none") return NO_CREDENTIAL;
@@ -38,7 +41,7 @@ export async function credentialFor(scope: Scope, connector: Connector, auth: Au
   }
   return present(
     auth,
-    typeof source === "object" ? operatorKey(scope, source.secret) : await storedKey(scope, connector),
+    typeof source === "object" ? operatorKey(scope.env, source.secret) : await storedKey(scope, connector),
   );
 }
 
@@ -54,17 +57,17 @@ export function present(auth: Auth, key: string): Credential {
 }
 
 /** Where a person can store a credential. It signs nobody in. */
-export function connectionsLink({ origin }: Scope, connectorId: string): string {
+export function connectionsLink({ origin }: Pick<Visit, "origin">, connectorId: string): string {
   return `${origin}/console/connections?connector=${encodeURIComponent(connectorId)}`;
 }
 
-function operatorKey({ env }: Scope, name: string): string {
+function operatorKey(env: Env, name: string): string {
   const key = variable(env, name);
   if (key === undefined) throw new Refusal("unavailable", `The operator has not set ${name}.`);
   return key;
 }
 
-async function storedKey(scope: Scope, { id, traits }: Connector): Promise<string> {
+async function storedKey(scope: VaultAccess, { id, traits }: Connector): Promise<string> {
   const record = credentials.inSnapshot(scope, await snapshotOf(scope), id);
   // An OAuth token is for the server that issued it, and the connector may point elsewhere by now.
   const stored = record?.meta.kind === "key" ? record : undefined;

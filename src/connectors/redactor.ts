@@ -6,7 +6,7 @@ import { Redactor } from "../lib/redaction/redactor.ts";
 const namesByConnector = new WeakMap<Connector, SecretNames>();
 
 /** A redactor that knows the connector's secret names and the caller's key. */
-export function redactorFor({ env, caller }: Scope, connector: Connector): Redactor {
+export function redactorFor({ env, caller }: Pick<Scope, "env" | "caller">, connector: Connector): Redactor {
   let names = namesByConnector.get(connector);
   if (!names) {
     const fromEnv = (env.MCP_REDACT_FIELDS ?? "").split(/[\s,]+/).filter((name) => name !== "");

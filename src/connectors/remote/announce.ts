@@ -1,6 +1,7 @@
 import type { Scope } from "../../core/scope.ts";
 import { SECOND } from "../../lib/time.ts";
 import { publish, subscribe } from "../../state/events.ts";
+import type { TenantRef } from "../../state/tenant-stub.ts";
 
 /** A client need not have a stream open, and then nobody answers. */
 const HEARD_WITHIN = SECOND / 10;
@@ -10,7 +11,7 @@ export const READY_WITHIN = 2 * SECOND;
  * Tells an older client's GET stream, which another request holds, that it has something new to listen to. This waits
  * until it is listening, so that the client misses nothing that its next request causes.
  */
-export async function announceToStream(scope: Scope): Promise<void> {
+export async function announceToStream(scope: TenantRef & Pick<Scope, "session">): Promise<void> {
   const session = scope.session?.id;
   if (session === undefined) return;
   const { promise: ready, resolve } = Promise.withResolvers<void>();

@@ -1,5 +1,5 @@
 import { Client, type ClientCapabilities, type ServerCapabilities } from "@modelcontextprotocol/client";
-import type { Scope } from "../../core/scope.ts";
+import type { Client as OurClient } from "../../core/scope.ts";
 import { SECOND } from "../../lib/time.ts";
 import { type Trouble, timedOut, unusable } from "./answer.ts";
 import type { Route } from "./route.ts";
@@ -17,7 +17,7 @@ export const START_UP = 10 * SECOND;
 const CLOSING = 3 * SECOND;
 
 /** What the caller can answer. We keep no roots of our own, and so promise no news of them. */
-export function inputCapabilities({ client }: Scope): ClientCapabilities {
+export function inputCapabilities(client: OurClient | undefined): ClientCapabilities {
   const { elicitation, sampling, roots } = client?.capabilities ?? {};
   return { ...(elicitation && { elicitation }), ...(sampling && { sampling }), ...(roots && { roots: {} }) };
 }
@@ -32,7 +32,7 @@ export async function handshake(route: Route, only?: Link["era"]): Promise<Link 
     { name, version },
     {
       // An older server asks in the middle of a call. A 2026 caller's answer would reach another Worker request.
-      capabilities: scope.client?.ask ? inputCapabilities(scope) : {},
+      capabilities: scope.client?.ask ? inputCapabilities(scope.client) : {},
       versionNegotiation: { mode: only === "modern" ? { pin: "2026-07-28" } : only ? "legacy" : "auto" },
     },
   );

@@ -5,7 +5,6 @@ import {
   PROTOCOL_VERSION_META_KEY,
   ProtocolErrorCode,
 } from "@modelcontextprotocol/server";
-import type { Scope } from "../../core/scope.ts";
 import { isObject, type Json, type JsonObject } from "../../lib/json.ts";
 import { announceToStream } from "./announce.ts";
 import { type Answer, rpcErrorOf, type Trouble } from "./answer.ts";
@@ -66,7 +65,7 @@ export async function request(route: Route, compose: Compose, options: RequestOp
 /** Sends a request on one link, whatever has become of it. */
 export async function requestOn(route: Route, link: Link, message: Message, options: RequestOptions): Promise<Answer> {
   const relay = new CallerRelay(route, options.redact);
-  const sent = link.era === "modern" ? enveloped(route.scope, link, message, options) : message;
+  const sent = link.era === "modern" ? enveloped(route, link, message, options) : message;
   const defaults = { listener: relay, silenceMs: START_UP, ceilingMs: route.scope.deployment.limits.remoteCeilingMs };
   const send = (): Promise<Answer> => exchange(route, link, { ...defaults, ...options, request: sent });
   const answer = await renewing(route, send, options.isRead === false);
@@ -126,13 +125,13 @@ async function renewing<T extends Link | Answer>(route: Route, attempt: () => Pr
 }
 
 /** From 2026-07-28, each request says who is asking and what they can do. */
-function enveloped(scope: Scope, { version }: Link, { method, params }: Message, options: RequestOptions): Message {
+function enveloped({ scope }: Route, { version }: Link, { method, params }: Message, options: RequestOptions): Message {
   const { catalog } = scope.deployment;
   const extensions = options.takesTasks ? { [TASKS_EXTENSION]: {} } : undefined;
   const _meta = {
     [PROTOCOL_VERSION_META_KEY]: version,
     [CLIENT_INFO_META_KEY]: { name: catalog.name, version: catalog.version },
-    [CLIENT_CAPABILITIES_META_KEY]: { ...(inputCapabilities(scope) as JsonObject), extensions },
+    [CLIENT_CAPABILITIES_META_KEY]: { ...(inputCapabilities(scope.client) as JsonObject), extensions },
     [LOG_LEVEL_META_KEY]: scope.client?.logLevel === "debug" ? "debug" : "info",
     ...scope.trace,
   };

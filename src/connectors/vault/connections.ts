@@ -4,7 +4,7 @@ import type { Scope } from "../../core/scope.ts";
 import { clip } from "../../lib/text.ts";
 import { snapshotOf } from "../../state/snapshots.ts";
 import { type CredentialMeta, credentials } from "../../state/vault.ts";
-import { type CredentialSource, credentialSource } from "../credential.ts";
+import { type CredentialSource, credentialSource, type VaultAccess } from "../credential.ts";
 import { canSignIn, isFromRegistry, registryConnector } from "../remote/index.ts";
 
 /** Where one connector's credential comes from, for one caller. It holds no secret. */
@@ -23,7 +23,7 @@ export interface Connection {
 }
 
 /** One for each connector in the config, then whatever else the vault holds, so that a person can see and remove it. */
-export async function connectionsOf(scope: Scope): Promise<Connection[]> {
+export async function connectionsOf(scope: VaultAccess): Promise<Connection[]> {
   const connectors = scope.deployment.connectors.filter(({ traits }) => traits.hasUpstream);
   const records = scope.caller.vouched ? ((await snapshotOf(scope))?.records ?? []) : [];
   const others = records
@@ -43,7 +43,7 @@ export async function connectionOf(scope: Scope, connectorId: string): Promise<C
   return connectionTo(scope, await connectorNamed(scope, connectorId));
 }
 
-export async function connectionTo(scope: Scope, connector: Connector): Promise<Connection> {
+export async function connectionTo(scope: VaultAccess, connector: Connector): Promise<Connection> {
   const { caller } = scope;
   const source = sourceName(credentialSource(scope, connector));
   const storable = caller.vouched && (source === "caller" || source === "vault" || isFromRegistry(connector));

@@ -6,6 +6,7 @@ import { publish } from "../../state/events.ts";
 import { checkRate } from "../../state/rate.ts";
 import { isAccount, tenantOfAccount } from "../../state/tenant-id.ts";
 import { credentials } from "../../state/vault.ts";
+import type { VaultAccess } from "../credential.ts";
 import { discardCredential } from "../remote/index.ts";
 import { verifyKey } from "../verify.ts";
 import { MOST_CREDENTIALS, vaultIsFull } from "./capacity.ts";
@@ -42,14 +43,14 @@ export async function removeCredential(scope: Scope, connectorId: string): Promi
 }
 
 /** Seals the key that an owner came with, so that those who act for them need not hold it. */
-export async function keepOwnKey(scope: Scope): Promise<void> {
+export async function keepOwnKey(scope: VaultAccess): Promise<void> {
   const { caller, deployment } = scope;
   requireVouched(scope, "The vault");
   if (caller.kind === "own" && caller.key && deployment.callerConnector)
     await put(scope, deployment.callerConnector.id, caller.key);
 }
 
-async function put(scope: Scope, id: string, key: string): Promise<void> {
+async function put(scope: VaultAccess, id: string, key: string): Promise<void> {
   const isOwner = scope.caller.role === "owner";
   const record = { meta: { kind: "key", storedAt: Date.now() } as const, secret: { key } };
   if (await credentials.put(scope, id, record, { capacity: MOST_CREDENTIALS, ifVersion: isOwner ? undefined : null }))

@@ -2,14 +2,14 @@ import { connectionsLink } from "../../connectors/credential.ts";
 import type { Connection } from "../../connectors/vault/connections.ts";
 import { storeCredential } from "../../connectors/vault/store.ts";
 import { InvalidArguments, Refusal } from "../../core/refusal.ts";
-import type { Scope } from "../../core/scope.ts";
+import type { Caller, Scope } from "../../core/scope.ts";
 import type { JsonObject } from "../../lib/json.ts";
 import { type Standing, standingOf } from "./readiness.ts";
 import { type Listing, listingsOf, serverNamed } from "./servers.ts";
 import { invocation } from "./signature.ts";
 
 /** This runs before validation, whose messages may quote what they refuse. */
-export function checkValue(scope: Scope, { value }: JsonObject): void {
+export function checkValue(scope: Pick<Scope, "deployment" | "origin">, { value }: JsonObject): void {
   if (value === undefined || value === null || value === "") return;
   if (!scope.deployment.config.secretsInChat) {
     throw new Refusal(
@@ -33,10 +33,10 @@ export async function auth(scope: Scope, { server, value }: { server: string; va
   const standing = await standingOf(scope, listing as Listing);
   if (standing.readiness === "needs a credential") return howToAdd(scope, standing);
   const doubt = standing.problem ? ` It could not be asked just now: ${standing.problem.message}` : "";
-  return `${whyReady(scope, standing.connection)}${doubt} ${mount}`;
+  return `${whyReady(scope.caller, standing.connection)}${doubt} ${mount}`;
 }
 
-function whyReady({ caller }: Scope, { id, source }: Connection): string {
+function whyReady(caller: Caller, { id, source }: Connection): string {
   if (source === "none") return `No credential is needed for ${id}.`;
   if (caller.kind === "anonymous") return `No credential is needed for ${id}: it uses a shared demo account.`;
   if (source === "operator") return `No credential is needed for ${id}: the operator provides it.`;
@@ -45,7 +45,10 @@ function whyReady({ caller }: Scope, { id, source }: Connection): string {
   return `A credential is stored for ${id}.`;
 }
 
-function howToAdd(scope: Scope, { connection: { id, source, stored, storable, signIn } }: Standing): string {
+function howToAdd(
+  scope: Pick<Scope, "deployment" | "caller" | "origin">,
+  { connection: { id, source, stored, storable, signIn } }: Standing,
+): string {
   const { caller } = scope;
   if (source === "caller" && caller.kind === "own")
     return `${id} did not accept the key that this connection was made with. Ask the user to reconnect with another. Next: status()`;

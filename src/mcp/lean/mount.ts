@@ -3,6 +3,7 @@ import { RESERVED_NAME } from "../../core/own-names.ts";
 import type { Scope } from "../../core/scope.ts";
 import { sameJson } from "../../lib/json.ts";
 import { publish } from "../../state/events.ts";
+import type { TenantRef } from "../../state/tenant-stub.ts";
 import { matchesTool } from "../../strategy/match.ts";
 
 /** What an older client's session remembers of `shapeshift`. Sessions outlive a deploy, so this is a stored format. */
@@ -11,11 +12,11 @@ export type Mount = { server: string; tools?: string[] };
 const LONGEST_NAME = 64;
 
 /** MCP 2026-07-28 has no sessions, and lets no call change the tool list, so there nothing is ever mounted. */
-export function mountOf({ session }: Scope): Mount | undefined {
+export function mountOf({ session }: Pick<Scope, "session">): Mount | undefined {
   return session?.get("mount") as Mount | undefined;
 }
 
-export async function setMount(scope: Scope, mount: Mount | undefined): Promise<void> {
+export async function setMount(scope: TenantRef & Pick<Scope, "session">, mount: Mount | undefined): Promise<void> {
   const { session } = scope;
   if (!session || sameJson(mountOf(scope), mount)) return;
   session.set("mount", mount);

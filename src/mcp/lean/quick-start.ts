@@ -14,7 +14,10 @@ import { invocation, requiredOf } from "./signature.ts";
 const MOST_TRIED = 50;
 
 /** Reads store nothing, so a tenant that has only read may be greeted again by another isolate. */
-export async function isFirstUse(scope: Scope, snapshot: Snapshot | undefined): Promise<boolean> {
+export async function isFirstUse(
+  scope: Pick<Scope, "deployment" | "env" | "caller" | "session">,
+  snapshot: Snapshot | undefined,
+): Promise<boolean> {
   const { caller, deployment } = scope;
   if (mountOf(scope)) return false;
   if (caller.kind === "anonymous") return true;

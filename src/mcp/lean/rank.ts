@@ -21,7 +21,12 @@ const OUR_WEIGHT = 0.75;
 const indexes = new WeakMap<ToolTable, ToolIndex<Tool>>();
 
 /** An index serves every caller of its table, so selectors are applied to what it finds. */
-export function rankTools(scope: Scope, listings: Listing[], query: string, limit: number): Ranked<Tool>[] {
+export function rankTools(
+  scope: Pick<Scope, "selectors" | "caller">,
+  listings: Listing[],
+  query: string,
+  limit: number,
+): Ranked<Tool>[] {
   return listings
     .flatMap(({ connector, table }) => {
       const index = indexes.get(table) ?? new ToolIndex([...table.values()]);

@@ -1,3 +1,4 @@
+import type { VaultAccess } from "../../connectors/credential.ts";
 import { type Connection, connectionTo } from "../../connectors/vault/connections.ts";
 import type { Tool } from "../../core/connector.ts";
 import type { Scope } from "../../core/scope.ts";
@@ -13,7 +14,7 @@ export interface Standing extends Listing {
 
 const CHARACTERS_PER_TOKEN = 4;
 
-export async function standingOf(scope: Scope, listing: Listing): Promise<Standing> {
+export async function standingOf(scope: VaultAccess & Pick<Scope, "selectors">, listing: Listing): Promise<Standing> {
   const connection = await connectionTo(scope, listing.connector);
   const lacksKey = !connection.ready || listing.problem?.code === "credential_required";
   const readiness = lacksKey ? "needs a credential" : listing.problem ? "unreachable" : "ready";
@@ -21,7 +22,11 @@ export async function standingOf(scope: Scope, listing: Listing): Promise<Standi
 }
 
 /** What listing these tools costs. The build counts a whole description's; any other list is sized as it stands. */
-export function costOf(scope: Scope, { connector, table }: Listing, tools: Tool[]): { tokens: number; text: string } {
+export function costOf(
+  scope: Pick<Scope, "deployment">,
+  { connector, table }: Listing,
+  tools: Tool[],
+): { tokens: number; text: string } {
   const counted = scope.deployment.catalog.connectors.find(({ id }) => id === connector.id)?.tokens;
   const isWhole = tools.length === [...table.values()].filter(({ code }) => !code?.internal).length;
   if (counted && isWhole && !connector.traits.listsLive) return { tokens: counted, text: String(counted) };

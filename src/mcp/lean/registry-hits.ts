@@ -1,6 +1,6 @@
+import type { VaultAccess } from "../../connectors/credential.ts";
 import { type RegistryEntry, type RegistryHit, searchRegistry, usableFirst } from "../../connectors/remote/index.ts";
 import { Refusal } from "../../core/refusal.ts";
-import type { Scope } from "../../core/scope.ts";
 import { rankServers } from "./rank.ts";
 import { isStopWord } from "./search/words.ts";
 
@@ -11,7 +11,7 @@ export interface RegistryHits {
 }
 
 /** Best first, with those that can be mounted ahead of the rest. Nothing is sent to any of them. */
-export async function registryHits(scope: Scope, query: string, limit: number): Promise<RegistryHits> {
+export async function registryHits(scope: VaultAccess, query: string, limit: number): Promise<RegistryHits> {
   const { registry } = scope.deployment.config;
   if (!registry) return { hits: [] };
   const entries = await searchRegistry(registry.url, query, isStopWord).catch((error: unknown) =>

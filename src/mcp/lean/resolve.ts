@@ -93,7 +93,12 @@ function ambiguous(name: string, tools: Tool[]): Refusal {
   return new InvalidArguments(`${name} is ambiguous. Candidates: ${candidates}. Call again, with "server".`);
 }
 
-function unknown(scope: Scope, name: string, listings: Listing[], where = ""): Refusal {
+function unknown(
+  scope: Pick<Scope, "deployment" | "selectors" | "caller">,
+  name: string,
+  listings: Listing[],
+  where = "",
+): Refusal {
   const tools = listings.flatMap((listing) => visibleIn(scope, listing));
   const alike = nearest(name, new Set(tools.map((tool) => tool.name)), 3);
   const ranked = rankTools(scope, listings, name.slice(0, 100), MOST_CANDIDATES).map(({ tool }) => tool.name);

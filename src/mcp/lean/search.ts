@@ -1,3 +1,4 @@
+import type { VaultAccess } from "../../connectors/credential.ts";
 import type { RegistryHit } from "../../connectors/remote/index.ts";
 import { connectionTo } from "../../connectors/vault/connections.ts";
 import type { Tool } from "../../core/connector.ts";
@@ -91,7 +92,7 @@ function serverLine({ connector, tools, problem, readiness }: Standing): Line {
   return labelled(connector.id, [!problem && counted(tools.length, "tool"), readiness], connector.about);
 }
 
-async function hitLine(scope: Scope, { entry, connector, obstacle }: RegistryHit): Promise<Line> {
+async function hitLine(scope: VaultAccess, { entry, connector, obstacle }: RegistryHit): Promise<Line> {
   const lacksKey = connector && !(await connectionTo(scope, connector)).ready;
   const labels = ["registry", entry.deprecated && "deprecated", obstacle, lacksKey && "needs a credential"];
   return labelled(entry.name, labels, entry.description);

@@ -89,7 +89,7 @@ export async function warningsOf(scope: Scope, connector: Connector): Promise<st
   return warnings.slice(0, MOST_WARNINGS).map((warning) => `Warning: ${oneLine(warning, 200)}`);
 }
 
-export function visibleIn(scope: Scope, { table }: Pick<Listing, "table">): Tool[] {
+export function visibleIn(scope: Pick<Scope, "selectors" | "caller">, { table }: Pick<Listing, "table">): Tool[] {
   return [...table.values()].filter((tool) => isVisible(scope, tool));
 }
 

@@ -1,4 +1,4 @@
-import type { Scope } from "../../core/scope.ts";
+import type { Caller, Scope } from "../../core/scope.ts";
 import { clip, counted, oneLine } from "../../lib/text.ts";
 import { SECOND } from "../../lib/time.ts";
 import { strategiesOf } from "../../pipeline/policy/strategies.ts";
@@ -7,6 +7,7 @@ import { listOpenTasks } from "../../pipeline/tasks/access.ts";
 import { healthOf } from "../../state/health.ts";
 import { snapshotOf } from "../../state/snapshots.ts";
 import type { InForce, Rule } from "../../strategy/types.ts";
+import type { TenantRef } from "../../state/tenant-stub.ts";
 import { mountOf } from "./mount.ts";
 import { isFirstUse, quickStart } from "./quick-start.ts";
 import { type Standing, standingOf } from "./readiness.ts";
@@ -40,15 +41,19 @@ export async function status(scope: Scope): Promise<string> {
     .join("\n");
 }
 
-function serverLine(scope: Scope, standing: Standing): string | undefined {
+function serverLine(scope: Pick<Scope, "env" | "caller">, standing: Standing): string | undefined {
   const { connector, tools, problem } = standing;
   if (isOurs(connector))
     return tools.length > 0 ? `- ${connector.id}: ${tools.map(({ name }) => name).join(", ")}` : undefined;
-  const facts = [!problem && counted(tools.length, "tool"), credential(scope, standing), health(scope, standing)];
+  const facts = [
+    !problem && counted(tools.length, "tool"),
+    credential(scope.caller, standing),
+    health(scope, standing),
+  ];
   return `- ${connector.id}: ${facts.filter(Boolean).join("; ")}. ${oneLine(connector.about, 80)}`.trimEnd();
 }
 
-function credential({ caller }: Scope, { connection: { source }, readiness }: Standing): string {
+function credential(caller: Caller, { connection: { source }, readiness }: Standing): string {
   if (readiness === "needs a credential") return readiness;
   if (source === "none") return "no credential needed";
   if (caller.kind === "anonymous") return "demo credential";
@@ -56,15 +61,15 @@ function credential({ caller }: Scope, { connection: { source }, readiness }: St
   return source === "caller" && caller.kind === "own" ? "your key is the credential" : "credential stored";
 }
 
-function health(scope: Scope, { connector, problem, readiness }: Standing): string {
+function health(tenant: TenantRef, { connector, problem, readiness }: Standing): string {
   if (problem && readiness === "unreachable") return `unreachable (${oneLine(problem.message, 150)})`;
-  const last = healthOf(scope, connector.id);
+  const last = healthOf(tenant, connector.id);
   if (!last) return connector.traits.listsLive && !problem ? "listed, not called yet" : "not called yet";
   const answer = last.httpStatus ?? (last.up ? "answered" : "no answer");
   return `${last.up ? "up" : "down"} (${answer} in ${last.ms} ms, ${Math.round((Date.now() - last.at) / SECOND)} s ago)`;
 }
 
-function mounted(scope: Scope): string {
+function mounted(scope: Pick<Scope, "session">): string {
   const mount = mountOf(scope);
   if (!mount) return scope.session ? "nothing" : "nothing (this connection keeps no mount, and call needs none)";
   return mount.tools ? `${mount.server} (${oneLine(mount.tools.join(", "), 200)})` : mount.server;
@@ -77,7 +82,7 @@ async function tasks(scope: Scope): Promise<string> {
   return open.length === 0 ? "none" : `${shown.join(", ")}; see ${invocation("call", { tool: "toolweir_task" })}`;
 }
 
-function ruleLines({ selectors, caller }: Scope, strategies: InForce[]): string[] {
+function ruleLines({ selectors, caller }: Pick<Scope, "selectors" | "caller">, strategies: InForce[]): string[] {
   const lines = strategies
     .filter(({ rules }) => rules.length > 0)
     .map(({ whose, rules }) => {

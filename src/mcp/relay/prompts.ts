@@ -24,7 +24,7 @@ type Reference = CompleteRequest["params"]["ref"];
 const NO_COMPLETION = { completion: { values: [] } };
 
 /** By the name that our caller uses. The config's own prompts keep theirs, and then each server in turn. */
-function named(scope: Scope, { lists }: Gathered): Map<string, RemotePrompt> {
+function named(scope: Pick<Scope, "deployment">, { lists }: Gathered): Map<string, RemotePrompt> {
   const own = new Set(ownPrompts(scope.deployment).map(({ name }) => name));
   const prompts = new Map<string, RemotePrompt>();
   const isTaken = (name: string): boolean => own.has(name) || prompts.has(name);

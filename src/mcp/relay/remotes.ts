@@ -23,7 +23,7 @@ export function remotesOf({ deployment }: Pick<Scope, "deployment">): RemoteConn
 }
 
 /** A connection that names toolsets gets the resources and prompts of those servers alone. */
-export function chosenRemotes(scope: Scope): RemoteConnector[] {
+export function chosenRemotes(scope: Pick<Scope, "deployment" | "selectors">): RemoteConnector[] {
   const toolsets = scope.selectors.toolsets?.map(foldName);
   return remotesOf(scope).filter(({ id }) => !toolsets || toolsets.includes(foldName(id)));
 }
@@ -52,7 +52,7 @@ export async function gather(scope: Scope, kind: ListKind, freshness: Freshness)
  * show, a server that could not be listed is an error, since an empty list would pass for the truth.
  */
 export function besideList(
-  scope: Scope,
+  scope: Pick<Scope, "client">,
   { lists, refusals }: Gathered,
   { hasOwn = false, warnings = lists.flatMap(({ listing }) => listing.warnings) } = {},
 ): Record<string, unknown> {

@@ -1,6 +1,6 @@
 import type { Connector } from "../../../core/connector.ts";
-import type { Scope } from "../../../core/scope.ts";
 import { publish } from "../../../state/events.ts";
+import type { VaultAccess } from "../../credential.ts";
 import { MOST_CREDENTIALS, vaultIsFull } from "../../vault/capacity.ts";
 import { signInServer } from "./credential.ts";
 import { reasonOf } from "./fetch.ts";
@@ -13,7 +13,7 @@ import { vault } from "./tokens.ts";
 export class SignInFailed extends Error {}
 
 /** Gives the authorization server's page, to send the person to. Check `canSignIn` first. Throws `SignInFailed`. */
-export async function startSignIn(scope: Scope, connector: Connector): Promise<URL> {
+export async function startSignIn(scope: VaultAccess, connector: Connector): Promise<URL> {
   const server = signInServer(scope, connector);
   if (server === undefined) throw new Error(`This caller cannot sign in to ${connector.id}.`);
   return beginSignIn(scope, connector.id, server).catch(failing(connector.id));
@@ -23,7 +23,7 @@ export async function startSignIn(scope: Scope, connector: Connector): Promise<U
  * Trades the code in the callback's query for tokens, and stores them in the vault. Gives `false` when this tenant has
  * no unfinished sign-in with that `state`. Throws `SignInFailed`, or a `Refusal` when the vault is full.
  */
-export async function completeSignIn(scope: Scope, callback: URLSearchParams): Promise<boolean> {
+export async function completeSignIn(scope: VaultAccess, callback: URLSearchParams): Promise<boolean> {
   const signIn = await takeSignIn(scope, callback.get("state") ?? "");
   if (!signIn) return false;
   const secret = await finishSignIn(scope, signIn, callback).catch(failing(signIn.connector));

@@ -2,13 +2,20 @@ import { extractWWWAuthenticateParams } from "@modelcontextprotocol/client";
 import type { Auth } from "../../../core/config/types.ts";
 import type { Connector } from "../../../core/connector.ts";
 import { Refusal } from "../../../core/refusal.ts";
-import type { Scope } from "../../../core/scope.ts";
+import type { Runtime, Visit } from "../../../core/scope.ts";
 import { publish } from "../../../state/events.ts";
 import { snapshotOf } from "../../../state/snapshots.ts";
 import { isNamed } from "../../../state/tenant-id.ts";
+import type { TenantRef } from "../../../state/tenant-stub.ts";
 import { remoteUrl } from "../../base-url.ts";
-import { type Credential, connectionsLink, credentialFor, credentialSource } from "../../credential.ts";
-import { isDue, type Refreshed, refreshOnce } from "./refresh.ts";
+import {
+  type Credential,
+  connectionsLink,
+  credentialFor,
+  credentialSource,
+  type VaultAccess,
+} from "../../credential.ts";
+import { isDue, type Refreshed, type Refresher, refreshOnce } from "./refresh.ts";
 import { needScope } from "./sign-in.ts";
 import { revoke, secretsIn, type Tokens, vault } from "./tokens.ts";
 
@@ -21,7 +28,7 @@ const tokensBehind = new WeakMap<Credential, Tokens>();
  * The URL that this tenant can sign in to, if the connector is a remote server that takes its credential from the
  * vault. Where the caller's own key names the tenant, a sign-in could reach an account that its rules are not about.
  */
-export function signInServer(scope: Scope, connector: Connector): string | undefined {
+export function signInServer(scope: VaultAccess, connector: Connector): string | undefined {
   const { config } = connector;
   const source = credentialSource(scope, connector);
   const fromVault = source === "vault" || (source === "caller" && isNamed(scope.caller.tenant));
@@ -29,12 +36,16 @@ export function signInServer(scope: Scope, connector: Connector): string | undef
 }
 
 /** Whether a person of this tenant can sign in to the connector's server, in place of storing a key for it. */
-export function canSignIn(scope: Scope, connector: Connector): boolean {
+export function canSignIn(scope: VaultAccess, connector: Connector): boolean {
   return signInServer(scope, connector) !== undefined;
 }
 
 /** `credentialFor`, for a remote server: where a person has signed in, it is their access token, refreshed if due. */
-export async function remoteCredential(scope: Scope, connector: Connector, auth: Auth): Promise<Presented> {
+export async function remoteCredential(
+  scope: VaultAccess & Refresher,
+  connector: Connector,
+  auth: Auth,
+): Promise<Presented> {
   const { id } = connector;
   const server = signInServer(scope, connector);
   const kept = server === undefined ? undefined : vault.inSnapshot(scope, await snapshotOf(scope), id);
@@ -54,7 +65,7 @@ export async function remoteCredential(scope: Scope, connector: Connector, auth:
  * when this is no matter of a sign-in. Throws a `Refusal` that says what to do when there is no newer one to be had.
  */
 export async function afterRejection(
-  scope: Scope,
+  scope: VaultAccess & Refresher,
   { id }: Connector,
   rejected: Credential,
   response: Response,
@@ -70,7 +81,7 @@ export async function afterRejection(
 }
 
 /** Takes a connector's credential out of the vault, and has its issuer revoke it if it is a sign-in. */
-export async function discardCredential(scope: Scope, id: string): Promise<boolean> {
+export async function discardCredential(scope: TenantRef & Pick<Runtime, "waitUntil">, id: string): Promise<boolean> {
   const taken = await vault.take(scope, id);
   const tokens = taken?.meta.kind === "oauth" ? await taken.open() : undefined;
   if (tokens) scope.waitUntil(revoke(tokens));
@@ -78,7 +89,7 @@ export async function discardCredential(scope: Scope, id: string): Promise<boole
   return taken !== undefined;
 }
 
-function credentialOf(scope: Scope, id: string, refreshed: Refreshed): Presented {
+function credentialOf(scope: Pick<Visit, "origin">, id: string, refreshed: Refreshed): Presented {
   if (refreshed.kind === "fresh") return bearer(refreshed.tokens);
   if (refreshed.kind === "ended") throw signInAgain(scope, `The sign-in to ${id} has ended`, id);
   throw new Refusal("unavailable", `The sign-in to ${id} could not be renewed just now: ${refreshed.problem}.`, {
@@ -94,6 +105,6 @@ function bearer(tokens: Tokens): Presented {
   return credential;
 }
 
-function signInAgain(scope: Scope, problem: string, id: string): Refusal {
+function signInAgain(scope: Pick<Visit, "origin">, problem: string, id: string): Refusal {
   return new Refusal("credential_required", `${problem}. Ask the user to sign in at ${connectionsLink(scope, id)}.`);
 }

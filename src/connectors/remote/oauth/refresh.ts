@@ -1,10 +1,14 @@
 import { OAuthError, refreshAuthorization } from "@modelcontextprotocol/client";
 import { log } from "../../../core/log.ts";
-import type { Scope } from "../../../core/scope.ts";
+import type { Runtime, Visit } from "../../../core/scope.ts";
 import { SECOND } from "../../../lib/time.ts";
 import { forgetSnapshot } from "../../../state/snapshots.ts";
+import type { TenantRef } from "../../../state/tenant-stub.ts";
 import { guardedFetch, reasonOf, TIMEOUT } from "./fetch.ts";
 import { type Tokens, type TokensMeta, tokensFrom, vault } from "./tokens.ts";
+
+/** The request that refreshes a tenant's tokens. It must be able to finish that after its client has hung up. */
+export type Refresher = TenantRef & Pick<Runtime, "waitUntil"> & Pick<Visit, "requestId">;
 
 /** `ended` needs a person to sign in again. `failed` may pass, and has deleted nothing. */
 export type Refreshed = { kind: "fresh"; tokens: Tokens } | { kind: "ended" } | { kind: "failed"; problem: string };
@@ -20,7 +24,7 @@ const FINAL = ["invalid_grant", "invalid_client", "unauthorized_client"];
  * Gives tokens newer than `stale`. Issuers end a grant whose refresh token is used twice, so of all the callers in all
  * isolates only one asks: the one whose lease is written over the version that it read. The others wait for its result.
  */
-export async function refreshOnce(scope: Scope, id: string, stale: Tokens): Promise<Refreshed> {
+export async function refreshOnce(scope: Refresher, id: string, stale: Tokens): Promise<Refreshed> {
   const giveUpAt = Date.now() + LEASE + SECOND;
   for (let round = 1; Date.now() < giveUpAt; round++) {
     const kept = await vault.get(scope, id);
@@ -55,7 +59,7 @@ export function isDue({ life }: Tokens): boolean {
 
 /** `undefined` when another caller got the lease, or a person replaced or removed the credential meanwhile. */
 async function underLease(
-  scope: Scope,
+  scope: Refresher,
   id: string,
   { meta: { kind, storedAt }, version }: { meta: TokensMeta; version: string },
   tokens: Tokens,
@@ -88,7 +92,7 @@ async function askIssuer({ key, scope, authority }: Tokens, refreshToken: string
   }
 }
 
-function ended(scope: Scope): Refreshed {
+function ended(scope: TenantRef): Refreshed {
   forgetSnapshot(scope);
   return { kind: "ended" };
 }

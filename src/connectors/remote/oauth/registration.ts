@@ -4,11 +4,11 @@ import {
   type OAuthClientMetadata,
   registerClient,
 } from "@modelcontextprotocol/client";
-import type { Scope } from "../../../core/scope.ts";
 import { sha256 } from "../../../lib/crypto.ts";
 import { isLocalhost } from "../../../lib/hosts.ts";
 import { DAY, SECOND } from "../../../lib/time.ts";
 import { RecordSet } from "../../../state/record-set.ts";
+import type { VaultAccess } from "../../credential.ts";
 import type { Discovered } from "./discovery.ts";
 import { guardedFetch, SignInError } from "./fetch.ts";
 
@@ -36,12 +36,16 @@ export function clientMetadata(name: string, origin: string): OAuthClientMetadat
  * Who we are to this issuer. A registration is taken out for the sign-in and put back when it succeeds: an issuer that
  * has forgotten us says so only to the person's browser, and their next try must register afresh.
  */
-export async function clientFor(scope: Scope, server: string, found: Discovered): Promise<OAuthClientInformationMixed> {
+export async function clientFor(
+  scope: VaultAccess,
+  server: string,
+  found: Discovered,
+): Promise<OAuthClientInformationMixed> {
   const { origin, deployment } = scope;
   const { metadata } = found;
   if (metadata.client_id_metadata_document_supported && origin.startsWith("https:"))
     return { client_id: origin + CLIENT_DOCUMENT_PATH, token_endpoint_auth_method: "none" };
-  const earlier = await (await registrations.take(scope, await idOf(scope, metadata)))?.open();
+  const earlier = await (await registrations.take(scope, await idOf(scope.origin, metadata)))?.open();
   if (earlier && covers(earlier, found.scope)) return earlier;
   if (!metadata.registration_endpoint)
     throw new SignInError("its authorization server does not let new clients register. Store a token for it instead");
@@ -61,17 +65,17 @@ export async function clientFor(scope: Scope, server: string, found: Discovered)
 }
 
 export async function keepClient(
-  scope: Scope,
+  scope: VaultAccess,
   metadata: AuthorizationServerMetadata,
   client: OAuthClientInformationMixed,
 ): Promise<void> {
   const expiresAt = Math.min(Date.now() + LONGEST_KEPT, (client.client_secret_expires_at || Infinity) * SECOND);
   const record = { meta: null, secret: client, expiresAt };
-  await registrations.put(scope, await idOf(scope, metadata), record, { capacity: MOST_REGISTRATIONS });
+  await registrations.put(scope, await idOf(scope.origin, metadata), record, { capacity: MOST_REGISTRATIONS });
 }
 
 /** By issuer, so that one's secret never goes to another, and by origin, which the redirect URI depends on. */
-function idOf({ origin }: Scope, { issuer }: AuthorizationServerMetadata): Promise<string> {
+function idOf(origin: string, { issuer }: AuthorizationServerMetadata): Promise<string> {
   return sha256(JSON.stringify([issuer, origin]));
 }
 

@@ -4,10 +4,11 @@ import {
   startAuthorization,
   validateAuthorizationResponseIssuer,
 } from "@modelcontextprotocol/client";
-import type { Scope } from "../../../core/scope.ts";
 import { randomHex, sha256 } from "../../../lib/crypto.ts";
 import { DAY, MINUTE } from "../../../lib/time.ts";
 import { RecordSet } from "../../../state/record-set.ts";
+import type { TenantRef } from "../../../state/tenant-stub.ts";
+import type { VaultAccess } from "../../credential.ts";
 import { discover } from "./discovery.ts";
 import { errorCode, guardedFetch, SignInError } from "./fetch.ts";
 import { CALLBACK_PATH, clientFor, keepClient } from "./registration.ts";
@@ -31,7 +32,7 @@ const MOST_BEGUN = 20;
 const LONGEST_SCOPE = 2000;
 
 /** Gives the authorization server's page, to send the person to. */
-export async function beginSignIn(scope: Scope, connector: string, server: string): Promise<URL> {
+export async function beginSignIn(scope: VaultAccess, connector: string, server: string): Promise<URL> {
   const found = await discover(server, (await neededScopes.get(scope, connector))?.meta);
   const { metadata, resource } = found;
   const client = await clientFor(scope, server, found);
@@ -53,12 +54,12 @@ export async function beginSignIn(scope: Scope, connector: string, server: strin
 }
 
 /** The sign-in that this tenant began with this `state`, to one caller only. */
-export async function takeSignIn(scope: Scope, state: string): Promise<Begun | undefined> {
-  return (await begun.take(scope, await sha256(state)))?.open();
+export async function takeSignIn(tenant: TenantRef, state: string): Promise<Begun | undefined> {
+  return (await begun.take(tenant, await sha256(state)))?.open();
 }
 
 /** Trades the callback's code for tokens, at the endpoint that was recorded when the sign-in began. */
-export async function finishSignIn(scope: Scope, signIn: Begun, callback: URLSearchParams): Promise<Tokens> {
+export async function finishSignIn(scope: VaultAccess, signIn: Begun, callback: URLSearchParams): Promise<Tokens> {
   const { authority, redirectUri, verifier } = signIn;
   const { server, resource, metadata, client } = authority;
   const iss = callback.get("iss") ?? undefined;
@@ -85,8 +86,12 @@ export async function finishSignIn(scope: Scope, signIn: Begun, callback: URLSea
 }
 
 /** After `insufficient_scope`. What was granted is asked for again, so that a step up loses nothing. */
-export async function needScope(scope: Scope, connector: string, ...scopes: (string | undefined)[]): Promise<void> {
-  const meta = computeScopeUnion((await neededScopes.get(scope, connector))?.meta, ...scopes);
+export async function needScope(
+  tenant: TenantRef,
+  connector: string,
+  ...scopes: (string | undefined)[]
+): Promise<void> {
+  const meta = computeScopeUnion((await neededScopes.get(tenant, connector))?.meta, ...scopes);
   if (meta && meta.length <= LONGEST_SCOPE)
-    await neededScopes.put(scope, connector, { meta, expiresAt: Date.now() + DAY });
+    await neededScopes.put(tenant, connector, { meta, expiresAt: Date.now() + DAY });
 }

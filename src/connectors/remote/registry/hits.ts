@@ -1,5 +1,5 @@
 import type { Connector } from "../../../core/connector.ts";
-import type { Scope } from "../../../core/scope.ts";
+import type { VaultAccess } from "../../credential.ts";
 import { endpointOf } from "./endpoint.ts";
 import type { RegistryEntry } from "./entry.ts";
 import { connectorFor } from "./servers.ts";
@@ -12,7 +12,7 @@ export interface RegistryHit {
 }
 
 /** The first `limit` of these entries, after moving those that can be used to the front. Nothing is sent to any. */
-export function usableFirst(scope: Scope, entries: RegistryEntry[], limit: number): Promise<RegistryHit[]> {
+export function usableFirst(scope: VaultAccess, entries: RegistryEntry[], limit: number): Promise<RegistryHit[]> {
   const judged = entries.map((entry) => ({ entry, endpoint: endpointOf(scope, entry) }));
   judged.sort((a, b) => Number(typeof a.endpoint === "string") - Number(typeof b.endpoint === "string"));
   const hits = judged

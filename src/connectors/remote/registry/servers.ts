@@ -51,7 +51,7 @@ export function registryConnectors(): Connector[] {
 
 /** `credential` is never `caller`: all that such a server can get is what was stored for it. */
 export async function connectorFor(
-  scope: Scope,
+  scope: Pick<Scope, "env" | "caller">,
   entry: RegistryEntry,
   { url, host, headers, key }: Endpoint,
   purpose: Purpose = "calling",
