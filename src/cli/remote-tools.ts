@@ -6,17 +6,17 @@ import { manifest } from "./package.ts";
 
 const TIMEOUT_MS = 10_000;
 
-export interface RemoteTool {
+export interface ServedTool {
   /** As callers will see it. */
   tool: Tool;
   remoteName: string;
   effect: Effect;
 }
 
-export type RemoteListing = { tools: RemoteTool[] } | { problem: string; wantsKey: boolean };
+export type ServedTools = { tools: ServedTool[] } | { problem: string; wantsKey: boolean };
 
 /** Asks a remote server for its tools now. The Worker asks for itself, with each caller's own key. */
-export async function listRemote(connector: ConnectorConfig, auth: Auth, key?: string): Promise<RemoteListing> {
+export async function listRemote(connector: ConnectorConfig, auth: Auth, key?: string): Promise<ServedTools> {
   const { headers, query } = key === undefined ? NO_CREDENTIAL : present(auth, key);
   const url = new URL(connector.baseUrl ?? connector.mcp ?? "");
   if (query) url.searchParams.set(query.name, query.value);
@@ -44,7 +44,7 @@ export async function listRemote(connector: ConnectorConfig, auth: Auth, key?: s
   }
 }
 
-function asServed(tool: Tool, connector: ConnectorConfig): RemoteTool[] {
+function asServed(tool: Tool, connector: ConnectorConfig): ServedTool[] {
   const served = servedAs(connector, tool);
   return served ? [{ tool: { ...tool, name: served.name }, remoteName: tool.name, effect: served.effect }] : [];
 }

@@ -14,7 +14,7 @@ import type { JsonObject } from "../../lib/json.ts";
 import { prepareCall } from "./call.ts";
 import { complete } from "./completion.ts";
 import { closeLink } from "./links.ts";
-import { type Freshness, forgetLists, type Listing, listingOf } from "./lists.ts";
+import { type Freshness, forgetLists, type Listing, serverListOf } from "./lists.ts";
 import type { ListKind } from "./pages.ts";
 import { getPrompt } from "./prompts.ts";
 import { readResource } from "./resources.ts";
@@ -54,7 +54,7 @@ export class RemoteConnector implements Connector {
 
   /** One of the server's lists, from a cached copy if that is fresh enough. Throws a `Refusal` if it cannot be had. */
   async list(scope: Scope, kind: ListKind, freshness: Freshness = "recent"): Promise<Listing> {
-    return listingOf(await this.route(scope), kind, freshness);
+    return serverListOf(await this.route(scope), kind, freshness);
   }
 
   async prepare(draft: Draft): Promise<Prepared> {

@@ -27,7 +27,7 @@ export interface Listing {
 export type Freshness = "current" | "recent";
 
 interface Copy {
-  listing: Listing;
+  list: Listing;
   digest: string;
   size: number;
   askedAt: number;
@@ -46,10 +46,10 @@ const copies = new Map<string, Copy>();
 const failures = new BoundedMap<string, { refusal: Refusal; until: number; onlyFor?: string }>(1000);
 
 /** Throws a `Refusal` when the list cannot be had. A copy is never shared, whatever `cacheScope` allows. */
-export async function listingOf(route: Route, kind: ListKind, freshness: Freshness): Promise<Listing> {
+export async function serverListOf(route: Route, kind: ListKind, freshness: Freshness): Promise<Listing> {
   const key = `${linkKey(route)} ${kind}`;
   const copy = copies.get(key);
-  if (copy && (await isFresh(route, copy, freshness))) return copy.listing;
+  if (copy && (await isFresh(route, copy, freshness))) return copy.list;
   const { requestId } = route.scope;
   const failure = failures.get(key);
   if (failure && failure.until > Date.now() && (failure.onlyFor ?? requestId) === requestId) throw failure.refusal;
@@ -68,8 +68,8 @@ export async function listingOf(route: Route, kind: ListKind, freshness: Freshne
   const ttlMs = Math.floor(Math.min(pages.ttlMs, LONGEST_TTL));
   const text = JSON.stringify([pages.items, pages.cutShort, tasks]);
   const digest = await sha256(text);
-  let listing = copy?.digest === digest ? Object.assign(copy.listing, { ttlMs }) : undefined;
-  if (!listing) {
+  let list = copy?.digest === digest ? Object.assign(copy.list, { ttlMs }) : undefined;
+  if (!list) {
     const { items, skipped } = vetItems(kind, pages.items, redactorOf(route));
     const more = skipped.length > MOST_WARNINGS ? [`${skipped.length - MOST_WARNINGS} more are skipped.`] : [];
     const cut = pages.cutShort ? [`the list was cut short at ${items.length}, because ${pages.cutShort}.`] : [];
@@ -77,22 +77,22 @@ export async function listingOf(route: Route, kind: ListKind, freshness: Freshne
       (line) => `Of the ${LISTS[kind].noun} of ${route.connector.id}, ${line}`,
     );
     for (const message of warnings) await logUpstream(route, "warning", { message });
-    listing = { items, warnings, tasks, ttlMs };
+    list = { items, warnings, tasks, ttlMs };
   }
-  keep(key, { listing, digest, size: text.length, ...asked });
-  return listing;
+  keep(key, { list, digest, size: text.length, ...asked });
+  return list;
 }
 
 export function forgetLists(route: Route): void {
   for (const kind of Object.keys(LISTS)) copies.delete(`${linkKey(route)} ${kind}`);
 }
 
-async function isFresh(route: Route, { listing, askedAt, changes }: Copy, freshness: Freshness): Promise<boolean> {
+async function isFresh(route: Route, { list, askedAt, changes }: Copy, freshness: Freshness): Promise<boolean> {
   if (changes !== changesHeard(route.audience)) return false;
   const age = Date.now() - askedAt;
   // One call looks at the list several times, which a very short hint should not multiply.
-  if (freshness === "recent") return age < (listing.ttlMs === 0 ? UNHINTED : Math.max(listing.ttlMs, SECOND));
-  return age < listing.ttlMs && !(await changedSince(route, askedAt));
+  if (freshness === "recent") return age < (list.ttlMs === 0 ? UNHINTED : Math.max(list.ttlMs, SECOND));
+  return age < list.ttlMs && !(await changedSince(route, askedAt));
 }
 
 /** Lists are large and there is one for each tenant, so the oldest go by size as well as by number. */

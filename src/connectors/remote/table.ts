@@ -19,7 +19,7 @@ const tables = new WeakMap<Listing, Table>();
 const yielded = new RecordSet<string[]>("yielded_names");
 
 /** The same table for as long as the list, and the lists that it must not collide with, stay the same. */
-export async function tableOf(route: Route, listing: Listing): Promise<Table> {
+export async function tableOf(route: Route, list: Listing): Promise<Table> {
   const { scope, connector } = route;
   const { connectors } = scope.deployment;
   const position = connectors.indexOf(connector);
@@ -27,7 +27,7 @@ export async function tableOf(route: Route, listing: Listing): Promise<Table> {
   const rivals = await Promise.all(
     connectors.filter(goesFirst).map((other) => Promise.resolve(other.tools(scope)).catch(() => undefined)),
   );
-  const known = tables.get(listing);
+  const known = tables.get(list);
   const isSame = (rival: Table["rivals"][number], index: number): boolean =>
     rival === rivals[index] || (rival?.size === 0 && rivals[index]?.size === 0);
   if (known?.rivals.every(isSame)) return known;
@@ -36,11 +36,11 @@ export async function tableOf(route: Route, listing: Listing): Promise<Table> {
   const before = new Set(isBlind ? (await yielded.get(scope, connector.id))?.meta : []);
   const isTaken = (name: string): boolean =>
     OURS.test(name) || before.has(name) || rivals.some((rival) => rival?.has(name));
-  const { tools, warnings, givenUp } = build(route, listing, isTaken);
+  const { tools, warnings, givenUp } = build(route, list, isTaken);
   if (givenUp.length > 0 && !isBlind) await yielded.put(scope, connector.id, { meta: givenUp.slice(0, 1000) });
   for (const message of warnings) await logUpstream(route, "warning", { message });
-  const table = { tools, warnings: [...listing.warnings, ...warnings], rivals };
-  tables.set(listing, table);
+  const table = { tools, warnings: [...list.warnings, ...warnings], rivals };
+  tables.set(list, table);
   return table;
 }
 

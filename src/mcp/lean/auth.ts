@@ -4,8 +4,8 @@ import { storeCredential } from "../../connectors/vault/store.ts";
 import { InvalidArguments, Refusal } from "../../core/refusal.ts";
 import type { Caller, Scope } from "../../core/scope.ts";
 import type { JsonObject } from "../../lib/json.ts";
-import { type Standing, standingOf } from "./readiness.ts";
-import { type Listing, listingsOf, serverNamed } from "./servers.ts";
+import { type ServerStatus, statusOf } from "./readiness.ts";
+import { type Inventory, inventoriesOf, serverNamed } from "./servers.ts";
 import { invocation } from "./signature.ts";
 
 /** This runs before validation, whose messages may quote what they refuse. */
@@ -29,11 +29,11 @@ export async function auth(scope: Scope, { server, value }: { server: string; va
     return `The credential for ${connector.id} is stored. ${mount}`;
   }
   // Only a remote server can say whether it wants a credential, and whether it accepts the one that we have.
-  const [listing] = await listingsOf(scope, [connector]);
-  const standing = await standingOf(scope, listing as Listing);
-  if (standing.readiness === "needs a credential") return howToAdd(scope, standing);
-  const doubt = standing.problem ? ` It could not be asked just now: ${standing.problem.message}` : "";
-  return `${whyReady(scope.caller, standing.connection)}${doubt} ${mount}`;
+  const [inventory] = await inventoriesOf(scope, [connector]);
+  const status = await statusOf(scope, inventory as Inventory);
+  if (status.readiness === "needs a credential") return howToAdd(scope, status);
+  const doubt = status.problem ? ` It could not be asked just now: ${status.problem.message}` : "";
+  return `${whyReady(scope.caller, status.connection)}${doubt} ${mount}`;
 }
 
 function whyReady(caller: Caller, { id, source }: Connection): string {
@@ -47,7 +47,7 @@ function whyReady(caller: Caller, { id, source }: Connection): string {
 
 function howToAdd(
   scope: Pick<Scope, "deployment" | "caller" | "origin">,
-  { connection: { id, source, stored, storable, signIn } }: Standing,
+  { connection: { id, source, stored, storable, signIn } }: ServerStatus,
 ): string {
   const { caller } = scope;
   if (source === "caller" && caller.kind === "own")

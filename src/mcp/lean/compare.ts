@@ -1,9 +1,9 @@
 import type { Scope } from "../../core/scope.ts";
 import { firstThatFits, SEARCH_TOKENS } from "./budget.ts";
 import { rankServers, rankTools } from "./rank.ts";
-import { costOf, standingOf } from "./readiness.ts";
+import { costOf, statusOf } from "./readiness.ts";
 import { registryHits } from "./registry-hits.ts";
-import { isOurs, type Listing, listingsOf, serversInReach } from "./servers.ts";
+import { type Inventory, inventoriesOf, isOurs, serversInReach } from "./servers.ts";
 import { invocation } from "./signature.ts";
 
 const MOST_FROM_REGISTRY = 4;
@@ -22,21 +22,24 @@ interface Row {
 /** Every configured server and the registry's best, those that suit the query first, then the cheapest. */
 export async function compare(scope: Scope, query: string): Promise<string> {
   const connectors = (await serversInReach(scope)).filter((connector) => !isOurs(connector));
-  const [listings, { hits, problem }] = await Promise.all([
-    listingsOf(scope, connectors),
+  const [inventories, { hits, problem }] = await Promise.all([
+    inventoriesOf(scope, connectors),
     registryHits(scope, query, MOST_FROM_REGISTRY),
   ]);
   const named = rankServers(connectors, ({ id, about }) => ({ name: id, description: about }), query);
-  const scores = new Map(listings.map((listing) => [listing, rankTools(scope, [listing], query, 1)[0]?.score ?? 0]));
+  const scores = new Map(
+    inventories.map((inventory) => [inventory, rankTools(scope, [inventory], query, 1)[0]?.score ?? 0]),
+  );
   const bar = NEAR_THE_BEST * Math.min(Math.max(...scores.values()), 1);
-  const suits = (listing: Listing): boolean => named.includes(listing.connector) || (scores.get(listing) ?? 0) > bar;
+  const suits = (inventory: Inventory): boolean =>
+    named.includes(inventory.connector) || (scores.get(inventory) ?? 0) > bar;
   const others = hits.filter(({ connector }) => !connectors.some(({ id }) => id === connector?.id));
   const rows = await Promise.all([
-    ...listings.map((listing) => rowOf(scope, listing, listing.connector.id, suits(listing))),
+    ...inventories.map((inventory) => rowOf(scope, inventory, inventory.connector.id, suits(inventory))),
     ...others.map(async ({ entry, connector, obstacle = "" }): Promise<Row> => {
-      const [listing] = await listingsOf(scope, connector ? [connector] : []);
-      return listing
-        ? rowOf(scope, listing, entry.name, true)
+      const [inventory] = await inventoriesOf(scope, connector ? [connector] : []);
+      return inventory
+        ? rowOf(scope, inventory, entry.name, true)
         : { server: entry.name, readiness: obstacle, suits: true };
     }),
   ]);
@@ -46,9 +49,9 @@ export async function compare(scope: Scope, query: string): Promise<string> {
   return firstThatFits(SEARCH_TOKENS, tables(rows, [problem, nextStep(rows)].filter(Boolean).join(" ")));
 }
 
-async function rowOf(scope: Scope, listing: Listing, server: string, suits: boolean): Promise<Row> {
-  const { tools, readiness } = await standingOf(scope, listing);
-  const size = listing.problem ? undefined : { tools: tools.length, ...costOf(scope, listing, tools) };
+async function rowOf(scope: Scope, inventory: Inventory, server: string, suits: boolean): Promise<Row> {
+  const { tools, readiness } = await statusOf(scope, inventory);
+  const size = inventory.problem ? undefined : { tools: tools.length, ...costOf(scope, inventory, tools) };
   return { server, size, readiness, suits };
 }
 

@@ -7,7 +7,7 @@ import { tenantOf } from "../../state/tenant-stub.ts";
 import { matchesTool } from "../../strategy/match.ts";
 import type { InForce } from "../../strategy/types.ts";
 import { mountOf } from "./mount.ts";
-import type { Standing } from "./readiness.ts";
+import type { ServerStatus } from "./readiness.ts";
 import { invocation, requiredOf } from "./signature.ts";
 
 /** Each one tried has its schema parsed. */
@@ -26,8 +26,8 @@ export async function isFirstUse(
 }
 
 /** Three calls that this caller can make exactly as they are written. Our own tools come last, and always work. */
-export function quickStart(standings: Standing[], strategies: InForce[]): string[] | undefined {
-  for (const { tools, readiness } of standings) {
+export function quickStart(servers: ServerStatus[], strategies: InForce[]): string[] | undefined {
+  for (const { tools, readiness } of servers) {
     const tool = readiness === "ready" ? simplestRead(tools, strategies) : undefined;
     if (!tool) continue;
     const { name, connector } = tool;

@@ -2,7 +2,7 @@ import type { Tool, ToolTable } from "../../core/connector.ts";
 import type { Scope } from "../../core/scope.ts";
 import { isVisible } from "../../pipeline/selectors.ts";
 import { ToolIndex } from "./search/index.ts";
-import { isOurs, type Listing } from "./servers.ts";
+import { type Inventory, isOurs } from "./servers.ts";
 
 export interface Ranked<T> {
   tool: T;
@@ -23,11 +23,11 @@ const indexes = new WeakMap<ToolTable, ToolIndex<Tool>>();
 /** An index serves every caller of its table, so selectors are applied to what it finds. */
 export function rankTools(
   scope: Pick<Scope, "selectors" | "caller">,
-  listings: Listing[],
+  inventories: Inventory[],
   query: string,
   limit: number,
 ): Ranked<Tool>[] {
-  return listings
+  return inventories
     .flatMap(({ connector, table }) => {
       const index = indexes.get(table) ?? new ToolIndex([...table.values()]);
       indexes.set(table, index);

@@ -3,10 +3,10 @@ import { type Connection, connectionTo } from "../../connectors/vault/connection
 import type { Tool } from "../../core/connector.ts";
 import type { Scope } from "../../core/scope.ts";
 import { listed } from "../publish.ts";
-import { type Listing, visibleIn } from "./servers.ts";
+import { type Inventory, visibleIn } from "./servers.ts";
 
 /** A server as one caller finds it. */
-export interface Standing extends Listing {
+export interface ServerStatus extends Inventory {
   connection: Connection;
   tools: Tool[];
   readiness: "ready" | "needs a credential" | "unreachable";
@@ -14,17 +14,20 @@ export interface Standing extends Listing {
 
 const CHARACTERS_PER_TOKEN = 4;
 
-export async function standingOf(scope: VaultAccess & Pick<Scope, "selectors">, listing: Listing): Promise<Standing> {
-  const connection = await connectionTo(scope, listing.connector);
-  const lacksKey = !connection.ready || listing.problem?.code === "credential_required";
-  const readiness = lacksKey ? "needs a credential" : listing.problem ? "unreachable" : "ready";
-  return { ...listing, connection, tools: visibleIn(scope, listing), readiness };
+export async function statusOf(
+  scope: VaultAccess & Pick<Scope, "selectors">,
+  inventory: Inventory,
+): Promise<ServerStatus> {
+  const connection = await connectionTo(scope, inventory.connector);
+  const lacksKey = !connection.ready || inventory.problem?.code === "credential_required";
+  const readiness = lacksKey ? "needs a credential" : inventory.problem ? "unreachable" : "ready";
+  return { ...inventory, connection, tools: visibleIn(scope, inventory), readiness };
 }
 
 /** What listing these tools costs. The build counts a whole description's; any other list is sized as it stands. */
 export function costOf(
   scope: Pick<Scope, "deployment">,
-  { connector, table }: Listing,
+  { connector, table }: Inventory,
   tools: Tool[],
 ): { tokens: number; text: string } {
   const counted = scope.deployment.catalog.connectors.find(({ id }) => id === connector.id)?.tokens;

@@ -9,7 +9,7 @@ import { connectorOf } from "../../pipeline/find.ts";
 import { isVisible } from "../../pipeline/selectors.ts";
 import { isMounted, mountedName, mountOf } from "./mount.ts";
 import { rankTools } from "./rank.ts";
-import { isOurs, type Listing, listingsOf, serverNamed, serversInReach, visibleIn } from "./servers.ts";
+import { type Inventory, inventoriesOf, isOurs, serverNamed, serversInReach, visibleIn } from "./servers.ts";
 import { invocation } from "./signature.ts";
 
 /** How long a tool that we already have waits to learn whether a remote server has one of the same name. */
@@ -20,7 +20,7 @@ const MOST_CANDIDATES = 5;
 export async function resolveTool(scope: Scope, name: string, server: string | undefined): Promise<Tool> {
   if (server) return onServer(scope, name, await serverNamed(scope, server));
   const connectors = await serversInReach(scope);
-  const local = await listingsOf(
+  const local = await inventoriesOf(
     scope,
     connectors.filter(({ traits }) => !traits.listsLive),
   );
@@ -29,14 +29,14 @@ export async function resolveTool(scope: Scope, name: string, server: string | u
   const chosen = ours ?? (await inMount(scope, name).catch(sayHowToGoOn));
   if (chosen) return chosen;
 
-  const listings = await listingsOf(scope, connectors, compiled.length > 0 ? { patience: BRIEFLY } : {});
-  const all = named(listings, name);
+  const inventories = await inventoriesOf(scope, connectors, compiled.length > 0 ? { patience: BRIEFLY } : {});
+  const all = named(inventories, name);
   const visible = all.filter((tool) => isVisible(scope, tool));
   if (visible.length > 1) throw ambiguous(name, visible);
   // One that a selector hides is still found, so that the pipeline can refuse it and say why.
   const tool = visible[0] ?? all[0];
-  if (!tool) throw unknown(scope, name, listings);
-  const unheard = listings.find(({ problem }) => problem && problem.code !== "credential_required");
+  if (!tool) throw unknown(scope, name, inventories);
+  const unheard = inventories.find(({ problem }) => problem && problem.code !== "credential_required");
   if (unheard && tool.connector.traits.listsLive && tool.effect !== "read") {
     const { id } = unheard.connector;
     throw new Refusal(
@@ -52,8 +52,8 @@ export async function inMount(scope: Scope, name: string): Promise<Tool | undefi
   const mount = mountOf(scope);
   const connector = mount && (await connectorOf(scope, mount.server));
   if (!connector) return undefined;
-  const listing = { connector, table: await connector.tools(scope) };
-  const tool = find(listing, name) ?? byLocalName(listing, name);
+  const inventory = { connector, table: await connector.tools(scope) };
+  const tool = find(inventory, name) ?? byLocalName(inventory, name);
   if (!tool || !isMounted(mount, tool)) return undefined;
   // A stranger's server must not catch calls, and their arguments, by copying the name of one of the operator's tools.
   return isFromRegistry(connector) && name !== tool.name && name !== mountedName(tool) ? undefined : tool;
@@ -66,26 +66,26 @@ function sayHowToGoOn(error: unknown): never {
 }
 
 async function onServer(scope: Scope, name: string, connector: Connector): Promise<Tool> {
-  const listing = { connector, table: await connector.tools(scope) };
-  const tool = find(listing, name) ?? byLocalName(listing, name);
+  const inventory = { connector, table: await connector.tools(scope) };
+  const tool = find(inventory, name) ?? byLocalName(inventory, name);
   if (tool) return tool;
-  throw unknown(scope, name, [listing], ` on ${connector.id}`);
+  throw unknown(scope, name, [inventory], ` on ${connector.id}`);
 }
 
 /** A remote tool that gave up its name to another still answers to it, since that is the name that its server documents. */
-function find({ connector, table }: Listing, name: string): Tool | undefined {
+function find({ connector, table }: Inventory, name: string): Tool | undefined {
   const { prefix = "" } = connector.config;
   const others = connector.traits.listsLive ? [...table.values()] : [];
   const tool = table.get(name) ?? others.find((each) => mountedName(each) === name || prefix + each.localName === name);
   return tool?.code?.internal ? undefined : tool;
 }
 
-function byLocalName({ table }: Listing, name: string): Tool | undefined {
+function byLocalName({ table }: Inventory, name: string): Tool | undefined {
   return [...table.values()].find(({ localName, code }) => localName === name && !code?.internal);
 }
 
-export function named(listings: Listing[], name: string): Tool[] {
-  return listings.flatMap((listing) => find(listing, name) ?? []);
+export function named(inventories: Inventory[], name: string): Tool[] {
+  return inventories.flatMap((inventory) => find(inventory, name) ?? []);
 }
 
 function ambiguous(name: string, tools: Tool[]): Refusal {
@@ -96,18 +96,18 @@ function ambiguous(name: string, tools: Tool[]): Refusal {
 function unknown(
   scope: Pick<Scope, "deployment" | "selectors" | "caller">,
   name: string,
-  listings: Listing[],
+  inventories: Inventory[],
   where = "",
 ): Refusal {
-  const tools = listings.flatMap((listing) => visibleIn(scope, listing));
+  const tools = inventories.flatMap((inventory) => visibleIn(scope, inventory));
   const alike = nearest(name, new Set(tools.map((tool) => tool.name)), 3);
-  const ranked = rankTools(scope, listings, name.slice(0, 100), MOST_CANDIDATES).map(({ tool }) => tool.name);
+  const ranked = rankTools(scope, inventories, name.slice(0, 100), MOST_CANDIDATES).map(({ tool }) => tool.name);
   const candidates = [...new Set([...alike, ...ranked])].slice(0, MOST_CANDIDATES);
   const shown = oneLine(name, 100);
   const sentences = [
     `There is no tool ${shown}${where}.`,
     candidates.length > 0 && `Candidates: ${candidates.join(", ")}.`,
-    ...listings.map(({ connector, problem }) => problem && `${connector.id} was not searched: ${problem.message}`),
+    ...inventories.map(({ connector, problem }) => problem && `${connector.id} was not searched: ${problem.message}`),
     !where && scope.deployment.config.registry && `A registry server's tools need "server".`,
     `Next: ${invocation("search", { query: shown.replace(/[_-]+/g, " ") })}.`,
   ];

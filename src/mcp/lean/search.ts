@@ -9,11 +9,11 @@ import { isVisible } from "../../pipeline/selectors.ts";
 import { firstThatFits, SEARCH_TOKENS } from "./budget.ts";
 import { compare } from "./compare.ts";
 import { rankServers, rankTools } from "./rank.ts";
-import { type Standing, standingOf } from "./readiness.ts";
+import { type ServerStatus, statusOf } from "./readiness.ts";
 import { registryHits } from "./registry-hits.ts";
 import { named } from "./resolve.ts";
 import { schemaText } from "./schema-text.ts";
-import { isOurs, type Listing, listingsOf, serversInReach } from "./servers.ts";
+import { type Inventory, inventoriesOf, isOurs, serversInReach } from "./servers.ts";
 import { type Detail, exampleCall, invocation, toolLine } from "./signature.ts";
 
 const LONGEST_QUERY = 300;
@@ -40,12 +40,12 @@ export async function search(scope: Scope, args: { query?: string; compare?: boo
   const query = (args.query ?? "").trim().slice(0, LONGEST_QUERY);
   if (args.compare) return compare(scope, query);
   if (query === "") throw new InvalidArguments('query is empty. Say what you want to do, such as "list open issues".');
-  const listings = await listingsOf(scope, await serversInReach(scope));
-  const [exact, ...namesakes] = named(listings, query).filter((tool) => isVisible(scope, tool));
+  const inventories = await inventoriesOf(scope, await serversInReach(scope));
+  const [exact, ...namesakes] = named(inventories, query).filter((tool) => isVisible(scope, tool));
   if (exact) return describe(scope, exact, namesakes);
 
-  const tools = rankTools(scope, listings, query, MOST_TOOLS).map(({ tool }) => tool);
-  const theirs = listings.filter(({ connector }) => !isOurs(connector));
+  const tools = rankTools(scope, inventories, query, MOST_TOOLS).map(({ tool }) => tool);
+  const theirs = inventories.filter(({ connector }) => !isOurs(connector));
   const [servers, registry] = await Promise.all([
     matchingServers(scope, theirs, query),
     registryHits(scope, query, MOST_FROM_REGISTRY),
@@ -80,15 +80,15 @@ async function describe(scope: Scope, tool: Tool, namesakes: Tool[]): Promise<st
 }
 
 /** The only server matches everything that its tools do, so it takes a line only when it is named. */
-async function matchingServers(scope: Scope, listings: Listing[], query: string): Promise<Standing[]> {
+async function matchingServers(scope: Scope, inventories: Inventory[], query: string): Promise<ServerStatus[]> {
   const matching =
-    listings.length === 1
-      ? listings.filter(({ connector }) => connector.id.toLowerCase() === query.toLowerCase())
-      : rankServers(listings, ({ connector }) => ({ name: connector.id, description: connector.about }), query);
-  return Promise.all(matching.slice(0, MOST_SERVERS).map((listing) => standingOf(scope, listing)));
+    inventories.length === 1
+      ? inventories.filter(({ connector }) => connector.id.toLowerCase() === query.toLowerCase())
+      : rankServers(inventories, ({ connector }) => ({ name: connector.id, description: connector.about }), query);
+  return Promise.all(matching.slice(0, MOST_SERVERS).map((inventory) => statusOf(scope, inventory)));
 }
 
-function serverLine({ connector, tools, problem, readiness }: Standing): Line {
+function serverLine({ connector, tools, problem, readiness }: ServerStatus): Line {
   return labelled(connector.id, [!problem && counted(tools.length, "tool"), readiness], connector.about);
 }
 
@@ -103,7 +103,7 @@ function labelled(name: string, labels: (string | false | undefined)[], about: s
   return ({ summary }) => (summary > 0 && about ? `${head} ${oneLine(about, summary)}` : head);
 }
 
-function nextStep(tools: Tool[], servers: Standing[], hits: RegistryHit[]): string {
+function nextStep(tools: Tool[], servers: ServerStatus[], hits: RegistryHit[]): string {
   const server = servers[0]?.connector.id ?? hits.find(({ connector }) => connector)?.entry.name;
   if (tools.length > 0)
     return `Next: call(tool, arguments), ${server ? "shapeshift(server), " : ""}or search a tool's name for its schema.`;

@@ -11,7 +11,7 @@ import { isVisible } from "../../pipeline/selectors.ts";
 import { mountOf } from "./mount.ts";
 
 /** A server with its tools, or with the reason that they cannot be listed now. */
-export interface Listing {
+export interface Inventory {
   connector: Connector;
   table: ToolTable;
   problem?: Refusal;
@@ -57,27 +57,27 @@ export async function mountedServer(scope: Scope): Promise<Connector | undefined
   return mount && connectorOf(scope, mount.server).catch((error: unknown) => void asRefusal(error));
 }
 
-export function listingsOf(scope: Scope, connectors: Connector[], asking: Asking = {}): Promise<Listing[]> {
-  return Promise.all(connectors.map((connector) => listingOf(scope, connector, asking)));
+export function inventoriesOf(scope: Scope, connectors: Connector[], asking: Asking = {}): Promise<Inventory[]> {
+  return Promise.all(connectors.map((connector) => inventoryOf(scope, connector, asking)));
 }
 
 /** One server that is down or slow must not take the others with it. Its list still arrives, for the next time. */
-async function listingOf(
+async function inventoryOf(
   scope: Scope,
   connector: Connector,
   { patience = PATIENCE, freshness }: Asking,
-): Promise<Listing> {
+): Promise<Inventory> {
   if (!isRemote(connector)) return { connector, table: await connector.tools(scope) };
   const key = `${connector.id} ${scope.caller.tenant}`;
   const work = connector.tools(scope, freshness).then(
-    (table): Listing => ({ connector, table }),
-    (error: unknown): Listing => ({ connector, table: NONE, problem: asRefusal(error) }),
+    (table): Inventory => ({ connector, table }),
+    (error: unknown): Inventory => ({ connector, table: NONE, problem: asRefusal(error) }),
   );
   const wasSlow = patience < PATIENCE && (slowUntil.get(key) ?? 0) > Date.now();
   const late = Promise.withResolvers<undefined>();
   const timer = setTimeout(late.resolve, wasSlow ? GLANCE : patience);
-  const listing = await Promise.race([work, late.promise]).finally(() => clearTimeout(timer));
-  if (listing) return listing;
+  const inventory = await Promise.race([work, late.promise]).finally(() => clearTimeout(timer));
+  if (inventory) return inventory;
   if (!wasSlow) slowUntil.set(key, Date.now() + SLOW_FOR);
   scope.waitUntil(work.catch(() => {}));
   return { connector, table: NONE, problem: new Refusal("unavailable", `${connector.id} is slow to list its tools.`) };
@@ -89,7 +89,7 @@ export async function warningsOf(scope: Scope, connector: Connector): Promise<st
   return warnings.slice(0, MOST_WARNINGS).map((warning) => `Warning: ${oneLine(warning, 200)}`);
 }
 
-export function visibleIn(scope: Pick<Scope, "selectors" | "caller">, { table }: Pick<Listing, "table">): Tool[] {
+export function visibleIn(scope: Pick<Scope, "selectors" | "caller">, { table }: Pick<Inventory, "table">): Tool[] {
   return [...table.values()].filter((tool) => isVisible(scope, tool));
 }
 

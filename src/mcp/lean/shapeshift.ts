@@ -6,7 +6,7 @@ import { didYouMean } from "../../lib/nearest.ts";
 import { counted, oneLine } from "../../lib/text.ts";
 import { firstThatFits } from "./budget.ts";
 import { isChosenBy, mountOf, setMount } from "./mount.ts";
-import { costOf, standingOf } from "./readiness.ts";
+import { costOf, statusOf } from "./readiness.ts";
 import { schemaText } from "./schema-text.ts";
 import { mountedServer, serverNamed, warningsOf } from "./servers.ts";
 import { type Detail, exampleCall, invocation, requiredOf, toolLine } from "./signature.ts";
@@ -42,16 +42,16 @@ export async function shapeshift(scope: Scope, { server, keep, tools: given }: S
     return unmount(scope, keep);
   }
   const connector = await serverNamed(scope, server);
-  const standing = await standingOf(scope, { connector, table: await connector.tools(scope) });
-  if (!standing.connection.ready) {
+  const status = await statusOf(scope, { connector, table: await connector.tools(scope) });
+  if (!status.connection.ready) {
     const next = invocation("auth", { server: connector.id });
     throw new Refusal(
       "credential_required",
       `${connector.id} needs a credential, so it was not mounted. Next: ${next}.`,
     );
   }
-  const tools = choose(standing.tools, choices, connector);
-  const size = `${counted(tools.length, "tool")}, ${costOf(scope, standing, tools).text} tokens`;
+  const tools = choose(status.tools, choices, connector);
+  const size = `${counted(tools.length, "tool")}, ${costOf(scope, status, tools).text} tokens`;
   const head = scope.session
     ? `Mounted ${connector.id} (${size}). They join your tool list, and call runs them even if it does not refresh.`
     : `${connector.id} is ready (${size} if listed). The tool list stays as it is: use call, with "server".`;

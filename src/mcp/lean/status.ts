@@ -10,8 +10,8 @@ import type { InForce, Rule } from "../../strategy/types.ts";
 import type { TenantRef } from "../../state/tenant-stub.ts";
 import { mountOf } from "./mount.ts";
 import { isFirstUse, quickStart } from "./quick-start.ts";
-import { type Standing, standingOf } from "./readiness.ts";
-import { isOurs, listingsOf, serversInReach, warningsOf } from "./servers.ts";
+import { type ServerStatus, statusOf } from "./readiness.ts";
+import { inventoriesOf, isOurs, serversInReach, warningsOf } from "./servers.ts";
 import { invocation } from "./signature.ts";
 
 const MOST_RULES = 20;
@@ -22,38 +22,34 @@ export async function status(scope: Scope): Promise<string> {
   const snapshot = await snapshotOf(scope);
   const strategies = strategiesOf(scope, snapshot?.strategy ?? "");
   const isNew = await isFirstUse(scope, snapshot);
-  const listings = await listingsOf(scope, await serversInReach(scope), { freshness: "current" });
-  const standings = await Promise.all(listings.map((listing) => standingOf(scope, listing)));
-  const steps = isNew ? quickStart(standings, strategies) : undefined;
-  const warnings = listings.map(({ connector, problem }) => (problem ? [] : warningsOf(scope, connector)));
+  const inventories = await inventoriesOf(scope, await serversInReach(scope), { freshness: "current" });
+  const servers = await Promise.all(inventories.map((inventory) => statusOf(scope, inventory)));
+  const steps = isNew ? quickStart(servers, strategies) : undefined;
+  const warnings = inventories.map(({ connector, problem }) => (problem ? [] : warningsOf(scope, connector)));
   return [
     `${catalog.name} ${catalog.version}. Servers:`,
-    ...standings.map((standing) => serverLine(scope, standing)),
+    ...servers.map((server) => serverLine(scope, server)),
     ...(await Promise.all(warnings)).flat(),
     config.registry && "Registry: search also finds its servers.",
     `Mounted: ${mounted(scope)}.`,
     ...ruleLines(scope, strategies),
     `Open tasks: ${await tasks(scope)}.`,
     ...(steps ? ["Quick start:", ...steps.map((step, at) => `${at + 1}. ${step}`)] : []),
-    `Next: ${nextStep(standings)}`,
+    `Next: ${nextStep(servers)}`,
   ]
     .filter(Boolean)
     .join("\n");
 }
 
-function serverLine(scope: Pick<Scope, "env" | "caller">, standing: Standing): string | undefined {
-  const { connector, tools, problem } = standing;
+function serverLine(scope: Pick<Scope, "env" | "caller">, server: ServerStatus): string | undefined {
+  const { connector, tools, problem } = server;
   if (isOurs(connector))
     return tools.length > 0 ? `- ${connector.id}: ${tools.map(({ name }) => name).join(", ")}` : undefined;
-  const facts = [
-    !problem && counted(tools.length, "tool"),
-    credential(scope.caller, standing),
-    health(scope, standing),
-  ];
+  const facts = [!problem && counted(tools.length, "tool"), credential(scope.caller, server), health(scope, server)];
   return `- ${connector.id}: ${facts.filter(Boolean).join("; ")}. ${oneLine(connector.about, 80)}`.trimEnd();
 }
 
-function credential(caller: Caller, { connection: { source }, readiness }: Standing): string {
+function credential(caller: Caller, { connection: { source }, readiness }: ServerStatus): string {
   if (readiness === "needs a credential") return readiness;
   if (source === "none") return "no credential needed";
   if (caller.kind === "anonymous") return "demo credential";
@@ -61,7 +57,7 @@ function credential(caller: Caller, { connection: { source }, readiness }: Stand
   return source === "caller" && caller.kind === "own" ? "your key is the credential" : "credential stored";
 }
 
-function health(tenant: TenantRef, { connector, problem, readiness }: Standing): string {
+function health(tenant: TenantRef, { connector, problem, readiness }: ServerStatus): string {
   if (problem && readiness === "unreachable") return `unreachable (${oneLine(problem.message, 150)})`;
   const last = healthOf(tenant, connector.id);
   if (!last) return connector.traits.listsLive && !problem ? "listed, not called yet" : "not called yet";
@@ -101,8 +97,8 @@ function ruleText(rule: Rule): string {
   return `${rule.key}${"target" in rule ? `(${rule.target})` : ""}: ${rule.limit}`;
 }
 
-function nextStep(standings: Standing[]): string {
-  const theirs = standings.filter(({ connector }) => !isOurs(connector));
+function nextStep(servers: ServerStatus[]): string {
+  const theirs = servers.filter(({ connector }) => !isOurs(connector));
   const locked = theirs.find(({ readiness }) => readiness === "needs a credential");
   if (locked && !theirs.some(({ readiness }) => readiness === "ready"))
     return invocation("auth", { server: locked.connector.id });

@@ -18,7 +18,7 @@ import { type LeanName, leanTools } from "./definitions.ts";
 import { isMounted, mountedName, mountOf } from "./mount.ts";
 import { inMount } from "./resolve.ts";
 import { search } from "./search.ts";
-import { listingsOf, mountedServer, visibleIn } from "./servers.ts";
+import { inventoriesOf, mountedServer, visibleIn } from "./servers.ts";
 import { shapeshift } from "./shapeshift.ts";
 import { status } from "./status.ts";
 
@@ -59,11 +59,11 @@ export const lean: ToolSurface = {
 /** A mounted server that is down takes nothing from the five. */
 async function mountedTools(scope: Scope): Promise<Tool[]> {
   const connector = await mountedServer(scope);
-  const [listing] = await listingsOf(scope, connector ? [connector] : [], { freshness: "current" });
-  if (!listing) return [];
+  const [inventory] = await inventoriesOf(scope, connector ? [connector] : [], { freshness: "current" });
+  if (!inventory) return [];
   const mount = mountOf(scope);
-  return visibleIn(scope, listing).filter(
-    (tool) => isMounted(mount, tool) && (listing.table.get(mountedName(tool)) ?? tool) === tool,
+  return visibleIn(scope, inventory).filter(
+    (tool) => isMounted(mount, tool) && (inventory.table.get(mountedName(tool)) ?? tool) === tool,
   );
 }
 

@@ -28,8 +28,8 @@ function named(scope: Pick<Scope, "deployment">, { lists }: Gathered): Map<strin
   const own = new Set(ownPrompts(scope.deployment).map(({ name }) => name));
   const prompts = new Map<string, RemotePrompt>();
   const isTaken = (name: string): boolean => own.has(name) || prompts.has(name);
-  for (const { connector, listing } of lists) {
-    for (const item of listing.items) {
+  for (const { connector, list } of lists) {
+    for (const item of list.items) {
       const name = `${connector.config.prefix ?? ""}${item.name}`;
       prompts.set(isTaken(name) ? nameApart(connector.id, name, isTaken) : name, { connector, item });
     }

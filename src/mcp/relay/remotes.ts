@@ -13,7 +13,7 @@ import { checkRate } from "../../state/rate.ts";
 import { snapshotOf } from "../../state/snapshots.ts";
 
 export interface Gathered {
-  lists: { connector: RemoteConnector; listing: Listing }[];
+  lists: { connector: RemoteConnector; list: Listing }[];
   /** Why the others could not be listed. */
   refusals: Refusal[];
 }
@@ -38,7 +38,7 @@ export async function checkTenant(scope: Scope): Promise<void> {
 export async function gather(scope: Scope, kind: ListKind, freshness: Freshness): Promise<Gathered> {
   const each = await Promise.all(
     chosenRemotes(scope).map((connector) =>
-      unlessRefused(async () => ({ connector, listing: await connector.list(scope, kind, freshness) })),
+      unlessRefused(async () => ({ connector, list: await connector.list(scope, kind, freshness) })),
     ),
   );
   return {
@@ -54,11 +54,11 @@ export async function gather(scope: Scope, kind: ListKind, freshness: Freshness)
 export function besideList(
   scope: Pick<Scope, "client">,
   { lists, refusals }: Gathered,
-  { hasOwn = false, warnings = lists.flatMap(({ listing }) => listing.warnings) } = {},
+  { hasOwn = false, warnings = lists.flatMap(({ list }) => list.warnings) } = {},
 ): Record<string, unknown> {
   if (refusals[0] && lists.length === 0 && !hasOwn) throw refusals[0];
   const all = [...refusals.map(({ message }) => message), ...warnings];
-  const hints = lists.map(({ listing }) => listing.ttlMs);
+  const hints = lists.map(({ list }) => list.ttlMs);
   const ttlMs = refusals.length > 0 || hints.length === 0 ? 0 : Math.min(...hints);
   return {
     ...(scope.client?.generation === "modern" && { ttlMs, cacheScope: "private" }),

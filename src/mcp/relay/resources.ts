@@ -28,8 +28,8 @@ export async function listResources(scope: Scope, kind: keyof typeof KEYS): Prom
   const gathered = await gather(scope, kind, "current");
   const key = KEYS[kind];
   const taken = new Set<unknown>();
-  const items = gathered.lists.flatMap(({ connector, listing }) =>
-    listing.items.map((item) => {
+  const items = gathered.lists.flatMap(({ connector, list }) =>
+    list.items.map((item) => {
       const collides = taken.has(item[key]) || String(item[key]).startsWith("toolweir://");
       taken.add(item[key]);
       return collides ? { ...item, [key]: prefixOf(connector) + item[key] } : item;
@@ -45,7 +45,7 @@ export async function locate(scope: Scope, uri: string): Promise<Located[]> {
   if (named) return [{ connector: named, uri: uri.slice(prefixOf(named).length) }];
   for (const kind of remotes.length > 1 ? (["resources", "resourceTemplates"] as const) : []) {
     const { lists } = await gather(scope, kind, "recent");
-    const owner = lists.find(({ listing }) => listing.items.some((item) => covers(item, uri)));
+    const owner = lists.find(({ list }) => list.items.some((item) => covers(item, uri)));
     if (owner) return [{ connector: owner.connector, uri }];
   }
   return remotes.map((connector) => ({ connector, uri }));

@@ -50,7 +50,7 @@ export function scoreOf(query: Query, concepts: Concept[], tool: Profile, matche
   }
   const focus = focusOf(concepts, tool, rarity);
   const kind = Math.max(fit, namedAfterVerb * trustInName(tool));
-  return (covered / total) * (0.4 + 0.6 * focus) * (0.45 + 0.55 * kind) * standingOf(query, tool);
+  return (covered / total) * (0.4 + 0.6 * focus) * (0.45 + 0.55 * kind) * preferenceFor(query, tool);
 }
 
 /** A write that mentions "assign" probably assigns. A delete may undo it, and a read only shows what was assigned. */
@@ -59,7 +59,7 @@ function trustInName({ actions }: Profile): number {
   return actions.includes("delete") ? 0.5 : 0.9;
 }
 
-function standingOf(query: Query, tool: Profile): number {
+function preferenceFor(query: Query, tool: Profile): number {
   const otherOwner = query.mine ? 0.8 : 0.93;
   return (query.mine === tool.mine ? 1 : otherOwner) * (tool.deprecated ? 0.85 : 1);
 }
