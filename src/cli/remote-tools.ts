@@ -7,7 +7,7 @@ import { manifest } from "./package.ts";
 const TIMEOUT_MS = 10_000;
 
 export interface ServedTool {
-  /** As callers will see it. */
+  /** The tool under the name that callers will see. */
   tool: Tool;
   remoteName: string;
   effect: Effect;
@@ -15,7 +15,10 @@ export interface ServedTool {
 
 export type ServedTools = { tools: ServedTool[] } | { problem: string; wantsKey: boolean };
 
-/** Asks a remote server for its tools now. The Worker asks for itself, with each caller's own key. */
+/**
+ * Asks a remote server for its tools, for the command line to show. The Worker does not use this list: it asks with
+ * each caller's own key.
+ */
 export async function listRemote(connector: ConnectorConfig, auth: Auth, key?: string): Promise<ServedTools> {
   const { headers, query } = key === undefined ? NO_CREDENTIAL : present(auth, key);
   const url = new URL(connector.baseUrl ?? connector.mcp ?? "");

@@ -7,7 +7,10 @@ export function remoteUrl(env: Env, { baseUrlEnv, baseUrl, mcp = "" }: Connector
   return variable(env, baseUrlEnv) ?? baseUrl ?? mcp;
 }
 
-/** The build checks the config's own URLs, so one that fails here came from the variable. */
+/**
+ * Throws a `Refusal` unless the URL is http or https. The build checks the config's own URLs, so one that fails here
+ * came from the variable.
+ */
 export function requireHttp(url: string, { baseUrlEnv }: ConnectorConfig): string {
   if (/^https?:\/\//i.test(url) && URL.canParse(url)) return url;
   throw new Refusal("unavailable", `The operator's ${baseUrlEnv} is not an http or https URL.`);

@@ -7,7 +7,7 @@ import { base64 } from "../lib/bytes.ts";
 import { snapshotOf } from "../state/snapshots.ts";
 import { credentials } from "../state/vault.ts";
 
-/** A key, as it will travel. */
+/** A key in the form in which it is sent: as headers, or as a query parameter. */
 export interface Credential {
   headers: Record<string, string>;
   query?: { name: string; value: string };
@@ -56,7 +56,10 @@ export function present(auth: Auth, key: string): Credential {
   return { headers: { authorization: `Basic ${encoded}` }, secrets: [key, encoded] };
 }
 
-/** Where a person can store a credential. It signs nobody in. */
+/**
+ * The console page where a person can store a credential. The link holds no secret and signs nobody in, so a model may
+ * see it.
+ */
 export function connectionsLink({ origin }: Pick<Visit, "origin">, connectorId: string): string {
   return `${origin}/console/connections?connector=${encodeURIComponent(connectorId)}`;
 }
@@ -69,7 +72,8 @@ function operatorKey(env: Env, name: string): string {
 
 async function storedKey(scope: VaultAccess, { id, traits }: Connector): Promise<string> {
   const record = credentials.inSnapshot(scope, await snapshotOf(scope), id);
-  // An OAuth token is for the server that issued it, and the connector may point elsewhere by now.
+  // Only a stored key is used here. An OAuth token is for the server that issued it, and the connector may point
+  // elsewhere by now.
   const stored = record?.meta.kind === "key" ? record : undefined;
   const key = (await stored?.open())?.key;
   if (key !== undefined) return key;

@@ -1,6 +1,7 @@
 import type { ConnectorConfig } from "../core/config/types.ts";
 import type { Runtime, Visit } from "../core/scope.ts";
 
+/** The parts of a request that decide which headers go upstream with it. */
 export type Outbound = Pick<Runtime, "deployment"> & Pick<Visit, "forwarded" | "trace">;
 
 /** The inbound headers that this connector lets through. */
@@ -13,7 +14,10 @@ export function forwardedTo({ forwardHeaders = [] }: ConnectorConfig, { forwarde
   return headers;
 }
 
-/** Upstream headers start from nothing: no inbound header gets here unless the config names it. */
+/**
+ * The headers of every request to a connector's upstream. No inbound header is among them unless the config names it,
+ * apart from the trace context.
+ */
 export function connectorHeaders(config: ConnectorConfig, outbound: Outbound): Record<string, string> {
   const { name, version } = outbound.deployment.catalog;
   const headers: Record<string, string> = { "user-agent": `${name}/${version}`.replace(/[^\x21-\x7e]/g, "-") };

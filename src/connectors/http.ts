@@ -19,7 +19,9 @@ export function redirectTarget(
   return (location !== null && URL.parse(location, from)) || undefined;
 }
 
-/** In seconds, from either form that RFC 9110 allows. */
+/**
+ * How many seconds to wait, from either form of `Retry-After` that RFC 9110 allows, or else from rate limit headers.
+ */
 export function retryAfter(headers: Headers): number | undefined {
   const value = headers.get("retry-after")?.trim();
   if (!value) return quotaReset(headers);

@@ -8,7 +8,10 @@ const values = new RecordSet<null, Json>("store");
 const MOST_VALUES = 100;
 const MOST_TRIES = 100;
 
-/** What a connector's `serve` may keep. Keys are hashed and values sealed, since either may hold a secret. */
+/**
+ * The store in which a connector's `serve` keeps values for one tenant. Keys are hashed and values sealed, since either
+ * may hold a secret.
+ */
 export function storeFor(ref: TenantRef | undefined, connectorId: string): Store {
   const locate = async (key: string): Promise<[TenantRef, string]> => {
     if (!ref) throw new Error("There is no store while a key is being verified.");

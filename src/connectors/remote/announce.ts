@@ -3,8 +3,9 @@ import { SECOND } from "../../lib/time.ts";
 import { publish, subscribe } from "../../state/events.ts";
 import type { TenantRef } from "../../state/tenant-stub.ts";
 
-/** A client need not have a stream open, and then nobody answers. */
+/** How long to wait for the GET stream to acknowledge. A client need not have one open, and then nothing answers. */
 const HEARD_WITHIN = SECOND / 10;
+/** The longest that a client's request waits for the servers to start listening. */
 export const READY_WITHIN = 2 * SECOND;
 
 /**

@@ -6,7 +6,10 @@ import { BROKE, requestIdIn, retryAfter, saysNo, WAS_CANCELLED } from "../http.t
 /** What came of one request to a remote server. Nothing in it is redacted yet. */
 export type Answer = { kind: "result"; result: JsonObject } | Trouble;
 
-/** `unsent`: it arose while connecting, so the request itself never left. */
+/**
+ * Any way in which a request can end without a result. `unsent` means that it happened while connecting, so the request
+ * itself never left.
+ */
 export type Trouble = (RpcError | BadStatus | Lost) & { unsent?: true };
 
 export interface RpcError {
@@ -23,6 +26,7 @@ export interface BadStatus {
   text: string;
 }
 
+/** No usable answer arrived, so the server may or may not have acted. */
 export interface Lost {
   kind: "lost";
   why: "timeout" | "cancelled" | "connection" | "reply";
@@ -57,7 +61,9 @@ export function rpcErrorOf(trouble: Trouble): RpcError | undefined {
   return { kind: "error", code: error.code, message: String(error.message), data: error.data };
 }
 
-/** `failed` only when a write surely did not happen. */
+/**
+ * A trouble as a call's outcome. A write is `failed` only when it surely did not happen, and is otherwise `unknown`.
+ */
 export function failureOf(trouble: Trouble, isRead: boolean): Failed {
   const status = (saidNo: boolean): Failed["status"] => (isRead || trouble.unsent || saidNo ? "failed" : "unknown");
   if (trouble.kind === "lost")

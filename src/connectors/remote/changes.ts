@@ -14,8 +14,12 @@ const EVENTS: Record<string, ServerEvent> = {
   "notifications/resources/list_changed": { kind: "resources_list_changed" },
 };
 
-/** The isolate that hears of a change is seldom the one that is then asked for the list, so the tenant keeps it too. */
+/**
+ * When each audience's lists last changed. It is stored in the tenant, because the isolate that hears of a change is
+ * seldom the one that is then asked for the list.
+ */
 const changes = new RecordSet<{ at: number }>("upstream_change");
+/** How many changes this isolate has heard of, by audience. */
 const heard = new BoundedMap<string, number>(2000);
 
 export function eventOf({ method, params }: Message): ServerEvent | undefined {
@@ -30,7 +34,9 @@ export async function markChanged({ scope, audience }: Route): Promise<void> {
   await changes.put(scope, audience, { meta: { at: Date.now() }, expiresAt: Date.now() + LONGEST_TTL });
 }
 
-/** Differs from its last value once this isolate has heard of a change. */
+/**
+ * A count that rises whenever this isolate hears of a change. A copy of a list that was made at another count is stale.
+ */
 export function changesHeard(audience: string): number {
   return heard.get(audience) ?? 0;
 }

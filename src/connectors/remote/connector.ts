@@ -91,7 +91,7 @@ export class RemoteConnector implements Connector {
     return new Watcher(scope, () => this.route(scope), watch);
   }
 
-  /** Passes on the client's JSON-RPC response to a `Watch.onQuestion`. It is dropped if the caller has no credential. */
+  /** Sends the client's JSON-RPC response to a `Watch.onQuestion`. It is dropped if the caller has no credential. */
   async respond(scope: Scope, response: JsonObject): Promise<void> {
     const route = await this.route(scope).catch(() => undefined);
     if (route) await sendResponse(route, response);

@@ -23,7 +23,10 @@ const REVERSAL = z.object({
   caveats: z.array(z.string().max(1000)).max(20).optional(),
 });
 
-/** A malformed declaration is rejected whole, since half of one would give false comfort. */
+/**
+ * The budget arguments that a tool declares. A malformed declaration is rejected whole, because enforcing half of it
+ * would leave some spending uncapped unnoticed.
+ */
 export function declaredBudget({ _meta, inputSchema }: JsonObject): { budget?: Budget; problem?: string } {
   const declared = valueAt(_meta, ["mureo", "budget"]);
   if (declared === undefined) return {};
@@ -34,7 +37,10 @@ export function declaredBudget({ _meta, inputSchema }: JsonObject): { budget?: B
   return missing === undefined ? { budget } : { problem: `${missing} is not one of its arguments` };
 }
 
-/** `tool` is the server's own name for it. The pipeline vets the reversal before it is kept, and before it is run. */
+/**
+ * The call that a tool declares will undo it, under the server's own name for that tool. The pipeline vets the reversal
+ * before it is kept, and before it is run.
+ */
 export function declaredReversal({ _meta }: JsonObject): Reversal | undefined {
   const { data } = REVERSAL.safeParse(valueAt(_meta, ["mureo", "reversal"]));
   return data && { tool: data.operation, arguments: data.params as JsonObject, caveats: data.caveats };

@@ -26,13 +26,14 @@ export interface Listener {
   malformed(): void;
 }
 
+/** One request to send, with the limits on waiting for its answer. */
 export interface Exchange {
-  /** Without one, this opens an older server's standing stream, and lasts until that ends. */
+  /** If there is no request, the exchange opens an older server's GET stream, and lasts until that ends. */
   request?: Message;
   headers?: Record<string, string>;
   listener: Listener;
   signal?: AbortSignal;
-  /** Progress starts it again. */
+  /** How long the server may say nothing. Each progress notification restarts the wait. */
   silenceMs: number;
   ceilingMs: number;
   /** Called once the reply turns out to be a stream. */
@@ -41,7 +42,10 @@ export interface Exchange {
 
 const NO_ANSWER = unusable("The upstream ended its reply without answering.");
 const DELIVERY = 3 * SECOND;
-/** Each answer is a request of ours, and a Worker may make only so many. */
+/**
+ * The most requests that a server may make of us in one exchange. Each answer is a subrequest, and a Worker may make
+ * only so many.
+ */
 const MOST_QUESTIONS = 200;
 
 /** Sends one request, once, and waits for its answer. It never rejects. */
@@ -54,7 +58,7 @@ export async function exchange(route: Route, link: Link, options: Exchange): Pro
   const { promise: answered, resolve: end } = Promise.withResolvers<Answer>();
   const over = new AbortController();
   const giveUp = (lost: Lost): void => {
-    // From 2026-07-28, closing the stream says it.
+    // Only an older server is sent a cancellation. From 2026-07-28, closing the stream cancels the request.
     const cancelled = { method: "notifications/cancelled", params: { requestId: id, reason: lost.why } };
     if (request && link.era === "legacy") route.scope.waitUntil(deliver(route, link, cancelled));
     end(lost);
@@ -72,7 +76,10 @@ export async function exchange(route: Route, link: Link, options: Exchange): Pro
   restartSilence();
   signal?.addEventListener("abort", () => giveUp(CANCELLED), { signal: over.signal });
 
-  /** The server is not silent while it waits for our caller. */
+  /**
+   * Answers a request of the server's. The silence timer is stopped meanwhile, because the server is waiting for our
+   * caller.
+   */
   const respond = async (asked: Message & { id: string | number }): Promise<void> => {
     if (over.signal.aborted || ++askedInAll > MOST_QUESTIONS + 1) return;
     if (askedInAll > MOST_QUESTIONS)
@@ -102,7 +109,8 @@ export async function exchange(route: Route, link: Link, options: Exchange): Pro
 
   await transport.start();
   const message = request && { jsonrpc: "2.0", id, ...withProgressToken(request, id) };
-  // Whatever status a failed attempt to resume has, it says nothing about the request.
+  // A stream that ends early is reported as no answer. The status of a failed attempt to resume it says nothing about
+  // the request.
   const onRequestStreamEnd = (): void => end(NO_ANSWER);
   const sending = message
     ? transport.send(message as JSONRPCMessage, { headers: options.headers, onRequestStreamEnd })
@@ -111,7 +119,7 @@ export async function exchange(route: Route, link: Link, options: Exchange): Pro
     () => (wire.streaming ? options.onOpen?.() : end(wire.trouble ?? NO_ANSWER)),
     (error: unknown) => end(sendFailure(wire, id, error)),
   );
-  // The SDK would reopen a standing stream without end, and without saying so.
+  // The SDK would reopen a GET stream for ever without telling us, so the exchange ends when the first one does.
   if (!message) wire.onEnd = onRequestStreamEnd;
 
   const answer = await answered;

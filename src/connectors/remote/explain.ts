@@ -4,7 +4,7 @@ import { connectionsLink, credentialSource } from "../credential.ts";
 import { failureOf, type Trouble } from "./answer.ts";
 import { type Route, redactorOf } from "./route.ts";
 
-/** One redacted line, for a trouble that is not a tool's reply. */
+/** Describes a failed request in one redacted line, for failures that the pipeline will not see as a tool's reply. */
 export function explain(route: Route, trouble: Trouble): string {
   const redactor = redactorOf(route);
   const { data, text, problem, ...failed } = failureOf(trouble, true);
@@ -19,7 +19,7 @@ export function explain(route: Route, trouble: Trouble): string {
   );
 }
 
-/** Why a server's list cannot be had, and what would mend it. */
+/** The refusal for a list that could not be read. If a stored credential was rejected, it says where to replace it. */
 export function unlistable(route: Route, what: string, trouble: Trouble): Refusal {
   const { scope, connector } = route;
   const message = `The ${what} of ${connector.id} could not be listed: ${explain(route, trouble).replace(/\.?$/, ".")}`;

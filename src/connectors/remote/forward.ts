@@ -13,7 +13,7 @@ import { request } from "./request.ts";
 import { continuation, needsInput } from "./rounds.ts";
 import { type Route, redactorOf } from "./route.ts";
 
-/** A server's result, and what to redact it with. */
+/** A server's result, which is not redacted yet, and the redactor to use on it. */
 interface Forwarded {
   result: JsonObject;
   redactor: Redactor;

@@ -5,7 +5,10 @@ import { type Trouble, timedOut, unusable } from "./answer.ts";
 import type { Route } from "./route.ts";
 import { type Address, Wire } from "./wire.ts";
 
-/** What a handshake settled. It is plain data, because no connection outlives a Worker's request. */
+/**
+ * What a handshake settled: the URL, revision, session id and capabilities. It is plain data that can be stored,
+ * because no connection outlives a Worker's request.
+ */
 export interface Link extends Address {
   kind: "link";
   era: "modern" | "legacy";
@@ -16,7 +19,10 @@ export interface Link extends Address {
 export const START_UP = 10 * SECOND;
 const CLOSING = 3 * SECOND;
 
-/** What the caller can answer. We keep no roots of our own, and so promise no news of them. */
+/**
+ * The kinds of input request that our client can answer. `roots.listChanged` is left out, because we do not pass that
+ * notification on.
+ */
 export function inputCapabilities(client: OurClient | undefined): ClientCapabilities {
   const { elicitation, sampling, roots } = client?.capabilities ?? {};
   return { ...(elicitation && { elicitation }), ...(sampling && { sampling }), ...(roots && { roots: {} }) };
@@ -31,7 +37,8 @@ export async function handshake(route: Route, only?: Link["era"]): Promise<Link 
   const client = new Client(
     { name, version },
     {
-      // An older server asks in the middle of a call. A 2026 caller's answer would reach another Worker request.
+      // An older server asks its questions in the middle of a call, so we declare only what a client with `ask` can
+      // answer. A 2026 client's answer would arrive in another Worker request.
       capabilities: scope.client?.ask ? inputCapabilities(scope.client) : {},
       versionNegotiation: { mode: only === "modern" ? { pin: "2026-07-28" } : only ? "legacy" : "auto" },
     },
@@ -63,12 +70,18 @@ export async function handshake(route: Route, only?: Link["era"]): Promise<Link 
   }
 }
 
-/** As some older servers do at a method that they do not know. Any other status says nothing of the revision. */
+/**
+ * Whether the probe failed as some older servers do at a method that they do not know, so that the older handshake is
+ * worth trying. Any other HTTP status says nothing about the revision.
+ */
 function fellOver(trouble: Trouble | undefined): boolean {
   return trouble?.kind !== "http" || trouble.status === 500 || trouble.status === 501;
 }
 
-/** Never rejects: a server that will not end a session expires it in its own time. */
+/**
+ * Asks the server to end a session. It never rejects, because a server that refuses will expire the session in its own
+ * time.
+ */
 export async function endSession(route: Route, address: Address): Promise<void> {
   if (address.sessionId === undefined) return;
   const transport = new Wire(route, address).transport();

@@ -47,7 +47,10 @@ function problemOf(kind: ListKind, item: Json): string | undefined {
   return schemaProblem(item.inputSchema, "inputSchema") ?? headerProblem(item.inputSchema);
 }
 
-/** Such a schema would let any value through unchecked, and some clients reject a whole list that holds one. */
+/**
+ * Why a schema is malformed, if it is. A malformed one would let any value through unchecked, and some clients reject a
+ * whole list that holds one.
+ */
 function schemaProblem(schema: Json | undefined, path: string): string | undefined {
   if (typeof schema === "boolean") return undefined;
   if (!isObject(schema)) return `${path} is not a schema`;
@@ -61,7 +64,9 @@ function schemaProblem(schema: Json | undefined, path: string): string | undefin
   return groups.map(([step, member]) => schemaProblem(member, `${path}.${step}`)).find(Boolean);
 }
 
-/** A schema's property may well be called `password`, so schemas lose only the secrets that we know. */
+/**
+ * Redacts an item. In its schemas only known secrets are masked, because a property may rightly be called `password`.
+ */
 function redacted({ inputSchema, outputSchema, _meta, ...rest }: JsonObject, redactor: Redactor): JsonObject {
   const scrubbed = mapStrings({ inputSchema, outputSchema, _meta }, (text) => redactor.scrub(text)) as JsonObject;
   const prose = mapStrings(rest, (text) => redactor.text(text)) as JsonObject;

@@ -9,32 +9,51 @@ import { openTasks, TASK_LIFE } from "./task-records.ts";
 
 interface SessionMeta {
   audience: string;
-  /** To within `REMEMBERED_FOR`, so that a read writes next to nothing. */
+  /**
+   * When the session was last used. It is updated at most once in `REMEMBERED_FOR`, so that reads seldom write to the
+   * tenant.
+   */
   usedAt: number;
 }
 
 /** Upstream sessions are kept in the tenant, so that every isolate uses the same one and a restart leaks none. */
 const sessions = new RecordSet<SessionMeta, Link>("upstream_session");
+/**
+ * The links that this isolate has used lately, so that most requests need neither a handshake nor a read of the tenant.
+ */
 const remembered = new BoundedMap<string, { link: Link; until: number }>(2000);
-/** When this isolate began each handshake that is under way. Requests cannot share a promise, so they watch this. */
+/**
+ * The start time of each handshake under way in this isolate, by `linkKey`. A second request polls this map and does
+ * not start its own handshake. It cannot await the first one's promise, because Workers ties a promise's I/O to the
+ * request that began it.
+ */
 const opening = new Map<string, number>();
 
-/** For each audience. Few clients ever end their session, so the least used are closed to make room. */
+/**
+ * The most upstream sessions that one audience keeps. Few clients ever end theirs, so the least recently used are
+ * closed to make room.
+ */
 const MOST_SESSIONS = 100;
 const REMEMBERED_FOR = HOUR;
 const WATCH_EVERY = 20;
 
-/** An older client has an upstream session of its own, as it would without us. The tenant's other callers share one. */
+/**
+ * The key under which a caller's link is kept. An older client with a session gets an upstream session of its own, as
+ * it would if it connected directly. The audience's other callers share one.
+ */
 export function linkKey({ audience, scope }: Route): string {
   return scope.session ? `${audience}:${scope.session.id}` : audience;
 }
 
-/** The link that is already there, if any. It sends nothing upstream. */
+/** The caller's link, from this isolate's memory or from the tenant, if it has one. It sends nothing upstream. */
 export async function knownLink(route: Route): Promise<Link | undefined> {
   return recalled(route) ?? storedLink(route);
 }
 
-/** The caller's upstream session as of now, which another isolate may have replaced. */
+/**
+ * The caller's upstream session as the tenant has it now. This skips the isolate's memory, because another isolate may
+ * have replaced the session.
+ */
 export async function storedLink(route: Route): Promise<Link | undefined> {
   const key = linkKey(route);
   const stored = await sessions.get(route.scope, key);
@@ -45,6 +64,7 @@ export async function storedLink(route: Route): Promise<Link | undefined> {
   return remember(route, link);
 }
 
+/** Makes a handshake and keeps its link, unless another request in this isolate is already making one. */
 export async function openLink(route: Route, only?: Link["era"]): Promise<Link | Trouble> {
   const key = linkKey(route);
   const othersUntil = (opening.get(key) ?? 0) + START_UP;
@@ -78,7 +98,10 @@ export async function closeLink(route: Route): Promise<void> {
   await close(route, [key]);
 }
 
-/** A 2026 server has no sessions, so what one caller has learned of it serves the whole audience. */
+/**
+ * The caller's link from this isolate's memory. A 2026 server has no sessions, so one link to it serves the whole
+ * audience.
+ */
 function recalled(route: Route): Link | undefined {
   const shared = recall(route.audience);
   return recall(linkKey(route)) ?? (shared?.era === "modern" ? shared : undefined);
@@ -98,7 +121,10 @@ function recordOf({ audience }: Route, link: Link): { meta: SessionMeta; secret:
   return { meta: { audience, usedAt: Date.now() }, secret: link, expiresAt: Date.now() + 2 * TASK_LIFE };
 }
 
-/** Of two isolates that open a session at once, the second closes its own and takes the first's. */
+/**
+ * Stores a new session in the tenant, and gives the link to use. If another isolate stored one first, ours is ended and
+ * theirs is used.
+ */
 async function keep(route: Route, link: Link): Promise<Link> {
   const { scope } = route;
   const key = linkKey(route);
@@ -113,7 +139,10 @@ async function keep(route: Route, link: Link): Promise<Link> {
   return first ?? link;
 }
 
-/** Ending a session takes its credential, so one whose client has gone is ended during another client's request. */
+/**
+ * Ends the audience's idle and surplus sessions. That needs the credential, which we have only during a request, so it
+ * is done whenever another of the audience's sessions opens.
+ */
 async function closeUnused(route: Route): Promise<void> {
   const idleSince = Date.now() - route.scope.deployment.limits.sessionIdleMs - 2 * REMEMBERED_FOR;
   const unused = (await sessions.list(route.scope))

@@ -19,7 +19,7 @@ const INPUTS = {
   "roots/list": "roots",
 } as const;
 
-/** For one request, so that a server cannot flood the caller or the log. */
+/** These limits apply to each request, so that a server cannot flood the caller or the log. */
 const MOST_RELAYED = 1000;
 const MOST_LOGGED = 20;
 const RELAYED_BYTES = 8000;
@@ -45,13 +45,16 @@ export class CallerRelay implements Listener {
   #logged = 0;
   #sending: Promise<unknown> = Promise.resolve();
 
-  /** `redact` adds what a call knows, such as its secret arguments. */
+  /** `redact` masks what only the call knows to be secret, such as some of its arguments. */
   constructor(route: Route, redact: (value: Json) => Json = (value) => value) {
     this.#route = route;
     this.#redact = redact;
   }
 
-  /** Resolves once everything heard has been passed on, which must be before the answer is. */
+  /**
+   * Resolves once every notification so far has been passed on. Await it before answering, so that none arrives after
+   * the answer.
+   */
   get flushed(): Promise<unknown> {
     return this.#sending;
   }
@@ -95,7 +98,10 @@ export class CallerRelay implements Listener {
     this.#record("upstream_malformed", {});
   }
 
-  /** A form's field may well be called `password`, so only known secrets are masked in a question. */
+  /**
+   * The parameters of a server's input request, ready for our client. Only known secrets are masked, because a form may
+   * rightly have a field called `password`.
+   */
   question(params: JsonObject | undefined): JsonObject | undefined {
     const { _meta, task: _unfollowed, ...rest } = params ?? {};
     return params && (mapStrings(rest, (text) => this.#own.scrub(text)) as JsonObject);
@@ -133,7 +139,10 @@ export class CallerRelay implements Listener {
     if (this.#logged++ < MOST_LOGGED) this.#queue(() => logUpstream(this.#route, event, fields));
   }
 
-  /** In order. A caller that has gone is no reason to fail the request. */
+  /**
+   * Runs work in the order that it was queued. Errors are ignored, because a caller that has gone is no reason to fail
+   * the request.
+   */
   #queue(work: () => Promise<unknown>): void {
     this.#sending = this.#sending.then(work).catch(() => {});
   }

@@ -12,18 +12,24 @@ import { LISTS, type ListKind, readPages } from "./pages.ts";
 import { type Route, redactorOf } from "./route.ts";
 import { TASKS_EXTENSION } from "./task-records.ts";
 
-/** One of a server's lists. It stays the same object for as long as the server says the same. */
+/**
+ * One of a server's lists. The same object is reused while the server's answer is unchanged, so work that is derived
+ * from it can be cached by its identity.
+ */
 export interface Listing {
   /** Well formed and redacted. */
   items: JsonObject[];
   warnings: string[];
   /** Which tools may answer with a task. */
   tasks: "any" | "declared" | "none";
-  /** The server's hint. */
+  /** How long the server says that the list may be cached. It is 0 if the server does not say. */
   ttlMs: number;
 }
 
-/** `current` is for a caller that asks for the list itself. Anything else can do with a `recent` copy. */
+/**
+ * How old a cached list may be. `current` is for a client that asks for the list itself, and obeys the server's cache
+ * hint strictly. `recent` is for looking something up, and accepts an older copy.
+ */
 export type Freshness = "current" | "recent";
 
 interface Copy {
@@ -31,21 +37,30 @@ interface Copy {
   digest: string;
   size: number;
   askedAt: number;
+  /** What `changesHeard` gave when the list was asked for. */
   changes: number;
 }
 
 /** How long calls rely on a list that came with no hint. Without this, every call would cost two requests. */
 const UNHINTED = 5 * MINUTE;
-/** How long a server that timed out is not waited for again. Any other failure stands for one request. */
+/**
+ * After a list times out, its refusal is repeated for this long without asking the server again. Any other failure is
+ * remembered only for the request that met it.
+ */
 const RESPITE = 30 * SECOND;
 const MOST_COPIES = 1000;
 const MOST_CHARACTERS = 12_000_000;
 const MOST_WARNINGS = 20;
 
+/** The cached lists of this isolate, by `linkKey` and kind of list. */
 const copies = new Map<string, Copy>();
+/** The last failure to read each list, under the same key as `copies`. */
 const failures = new BoundedMap<string, { refusal: Refusal; until: number; onlyFor?: string }>(1000);
 
-/** Throws a `Refusal` when the list cannot be had. A copy is never shared, whatever `cacheScope` allows. */
+/**
+ * A list from the cache or from the server. Throws a `Refusal` when it cannot be had. A copy is never shared between
+ * audiences, even if the server's `cacheScope` allows that.
+ */
 export async function serverListOf(route: Route, kind: ListKind, freshness: Freshness): Promise<Listing> {
   const key = `${linkKey(route)} ${kind}`;
   const copy = copies.get(key);
@@ -90,12 +105,15 @@ export function forgetLists(route: Route): void {
 async function isFresh(route: Route, { list, askedAt, changes }: Copy, freshness: Freshness): Promise<boolean> {
   if (changes !== changesHeard(route.audience)) return false;
   const age = Date.now() - askedAt;
-  // One call looks at the list several times, which a very short hint should not multiply.
+  // One call looks at the list several times, so a copy lasts at least a second however short the server's hint is.
   if (freshness === "recent") return age < (list.ttlMs === 0 ? UNHINTED : Math.max(list.ttlMs, SECOND));
   return age < list.ttlMs && !(await changedSince(route, askedAt));
 }
 
-/** Lists are large and there is one for each tenant, so the oldest go by size as well as by number. */
+/**
+ * Caches a copy. Lists are large and each tenant has its own, so the oldest are evicted by total size as well as by
+ * number.
+ */
 function keep(key: string, copy: Copy): void {
   copies.delete(key);
   let size = copy.size;

@@ -14,11 +14,19 @@ export interface NewsOptions {
   /** The resources whose updates are wanted. */
   uris: string[];
   signal: AbortSignal;
-  /** `isShared`: it came on the one stream of a session that the tenant's other listeners depend on. */
+  /**
+   * Takes a change to a list or a resource. `isShared` means that it came on the only stream of an upstream session
+   * that the tenant's other listeners use too, so they must be told as well.
+   */
   onEvent(event: ServerEvent, isShared: boolean): void;
-  /** Takes an input request that belongs to no call. Its answer is sent some other way. */
+  /**
+   * Takes an input request that belongs to no call. The client's answer goes back through the connector's `respond`.
+   */
   onQuestion?(request: Message & { id: string | number }): void;
-  /** The server is listening, in this session if it has any, or cannot be made to. */
+  /**
+   * Called when the server is listening, with the upstream session's id if there is one, and again whenever an attempt
+   * to listen ends.
+   */
   onReady(sessionId?: string): void;
 }
 
@@ -40,9 +48,11 @@ export async function hearNews(route: Route, options: NewsOptions): Promise<void
   }
 }
 
+/** Holds one stream open until it ends, and says whether it is worth opening another. */
 async function listenOnce(route: Route, options: NewsOptions): Promise<boolean> {
   const { session } = route.scope;
-  // An older client's upstream session is opened by its first request, which knows what the client can do.
+  // A watch never opens an older client's upstream session. The client's first request does, because only that knows
+  // what the client can do.
   const link = session ? ((await storedLink(route)) ?? (await openLink(route, "modern"))) : await linkOf(route);
   if (link.kind !== "link")
     return link.kind === "lost" ? link.why !== "reply" : link.kind === "http" && link.status > 500;
@@ -51,7 +61,8 @@ async function listenOnce(route: Route, options: NewsOptions): Promise<boolean> 
   if (answer.kind !== "http") return true;
   if (isStale(link, answer) && link.era === "modern") await dropLink(route, link);
   else if (isStale(link, answer) && !session) {
-    // A server with no standing stream may answer 404 or 400 too, so it takes a request to tell.
+    // A server that offers no GET stream may answer 404 or 400 too, so a ping is sent to learn whether the session has
+    // really gone.
     const pinged = await request(route, () => ({ method: "ping" }));
     return pinged.link?.sessionId !== link.sessionId;
   }
@@ -88,7 +99,8 @@ function streamOptions(
   let renewAt = Date.now() + MINUTE;
   const listener: Listener = {
     notified(notification: Message): void {
-      // A relay's allowance is for one request, and this stream may last for days.
+      // A `CallerRelay` passes on a limited number of messages, and this stream may last for days, so it gets a new one
+      // every minute.
       if (Date.now() > renewAt) [relay, renewAt] = [new CallerRelay(route), Date.now() + MINUTE];
       const event = eventOf(notification);
       if (notification.method === "notifications/subscriptions/acknowledged") onReady();

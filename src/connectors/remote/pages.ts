@@ -18,9 +18,9 @@ export type ListKind = keyof typeof LISTS;
 export interface Pages {
   kind: "pages";
   items: Json[];
-  /** Why there may be more. */
+  /** Why reading stopped before the end of the list, if it did. */
   cutShort?: string;
-  /** The shortest of the pages' hints. */
+  /** The shortest time for which any of the pages may be cached. */
   ttlMs: number;
   link?: Link;
 }
@@ -29,7 +29,10 @@ const MOST_PAGES = 200;
 const MOST_CHARACTERS = 4_000_000;
 const ALL_PAGES = 3 * START_UP;
 
-/** Follows `nextCursor` to the end, or as far as is safe. Only a first page that fails is a trouble. */
+/**
+ * Reads a list by following `nextCursor` to the end, or to one of our limits. If the first page fails, that is the
+ * result. If a later one fails, the list is cut short.
+ */
 export async function readPages(route: Route, kind: ListKind): Promise<Pages | Trouble> {
   const { method, capability } = LISTS[kind];
   const pages: Pages = { kind: "pages", items: [], ttlMs: Number.POSITIVE_INFINITY };
@@ -39,7 +42,7 @@ export async function readPages(route: Route, kind: ListKind): Promise<Pages | T
   let params: JsonObject = {};
   const cut = (cutShort: string): Pages => ({ ...pages, cutShort });
   for (;;) {
-    // A server that declares nothing at all has most likely forgotten to, and its tools would go missing unreported.
+    // A server that declares no capabilities has most likely forgotten to, so it is asked for its tools anyway.
     const compose = ({ capabilities }: Link) =>
       capabilities[capability] || (kind === "tools" && Object.keys(capabilities).length === 0)
         ? { method, params }
@@ -63,7 +66,8 @@ export async function readPages(route: Route, kind: ListKind): Promise<Pages | T
     pages.ttlMs = Math.min(pages.ttlMs, typeof page.ttlMs === "number" ? Math.max(0, page.ttlMs) : 0);
     const cursor = page.nextCursor;
     if (typeof cursor !== "string") return pages;
-    // An empty cursor is a cursor to some servers, and the end to others, which then start again.
+    // Some servers use an empty cursor as a real one. Others mean the end by it, and answer it with the first page
+    // again.
     if (cursors.has(cursor)) return cursor === "" ? pages : cut("the server repeated a cursor");
     if (cursors.add(cursor).size >= MOST_PAGES) return cut(`it has more than ${MOST_PAGES} pages`);
     if (Date.now() >= endsAt) return cut(`it took more than ${ALL_PAGES / 1000} s`);

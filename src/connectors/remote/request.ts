@@ -23,12 +23,19 @@ export interface RequestOptions extends Partial<Omit<Exchange, "request">> {
   redact?(value: Json): Json;
 }
 
-/** What to send, given what the server can do. Nothing means that it has no such feature. */
+/**
+ * Builds the message to send, once the server's capabilities are known. `undefined` means that the server lacks the
+ * feature.
+ */
 export type Compose = (link: Link) => Message | undefined;
 
+/** An answer, with the link that the request was sent on. There is no link when the handshake failed. */
 export type Linked = Answer & { link?: Link };
 
-/** A tool's own error may well mention a session of some other kind. */
+/**
+ * Wordings by which a 400 says that the MCP session is unknown. They are specific, because a tool's own error may
+ * mention some other kind of session.
+ */
 const ABOUT_SESSION = [
   /session[ _-]?id|not initialized|protocol version/i,
   /(valid|unknown|missing|expired|stale|no|no such|no active|bad|mcp)[ _-]session/i,
@@ -41,7 +48,10 @@ const NO_FEATURE: Answer = {
   unsent: true,
 };
 
-/** Sends a request, connecting first if need be. It goes a second time only if the first surely did nothing. */
+/**
+ * Sends a request, after a handshake if there is no link yet. A write is sent a second time only if the first surely
+ * did nothing.
+ */
 export async function request(route: Route, compose: Compose, options: RequestOptions = {}): Promise<Linked> {
   const attempt = async (link: Link | Trouble): Promise<Linked> => {
     if (link.kind !== "link") return link;
@@ -55,14 +65,15 @@ export async function request(route: Route, compose: Compose, options: RequestOp
     await dropLink(route, link);
     if (answer.kind !== "http" || answer.status !== 404) route.scope.waitUntil(endSession(route, link));
     const next = await linkOf(route);
-    // With no session to lose, only a server that has changed its revision turned the request away unread.
+    // If there was no session and the revision is unchanged, the link was not the cause. The server may have acted on
+    // the request, so a write is not sent again.
     const isUnchanged = next.kind === "link" && !link.sessionId && !next.sessionId && next.version === link.version;
     return isUnchanged && !options.isRead ? answer : attempt(next);
   }
   return options.isRead && answer.kind === "lost" && answer.why === "connection" ? attempt(link) : answer;
 }
 
-/** Sends a request on one link, whatever has become of it. */
+/** Sends a request on the given link, and opens no new link if the server has forgotten that one. */
 export async function requestOn(route: Route, link: Link, message: Message, options: RequestOptions): Promise<Answer> {
   const relay = new CallerRelay(route, options.redact);
   const sent = link.era === "modern" ? enveloped(route, link, message, options) : message;
@@ -85,7 +96,7 @@ export async function linkOf(route: Route): Promise<Link | Trouble> {
 export function isStale({ sessionId, era }: Link, trouble: Trouble): boolean {
   const error = rpcErrorOf(trouble);
   if (error?.code === ProtocolErrorCode.UnsupportedProtocolVersion) return true;
-  // A server that finds fault with the parameters has let the request in, whatever its status and words.
+  // An error about the parameters shows that the server accepted the session, whatever its status and wording.
   if (trouble.kind !== "http" || error?.code === ProtocolErrorCode.InvalidParams) return false;
   // The specification says 404, and many servers say 400.
   const wantsSession = trouble.status === 400 && ABOUT_SESSION.some((words) => words.test(trouble.text));
@@ -99,7 +110,9 @@ function subscriptionsOf({ scope, connector }: Route): string[] {
   return Object.values(own ?? {}).map(String);
 }
 
-/** A new upstream session knows nothing of what our caller set up in the last one. */
+/**
+ * Repeats the client's subscriptions and log level to a new upstream session, which knows nothing of the last one's.
+ */
 async function restore(route: Route, link: Link): Promise<void> {
   const { scope } = route;
   const level = scope.session?.get("logLevel");
@@ -109,7 +122,10 @@ async function restore(route: Route, link: Link): Promise<void> {
   await announceToStream(scope);
 }
 
-/** Tries once more when a sign-in was turned away and has been renewed. Throws a `Refusal` when it cannot be. */
+/**
+ * Runs `attempt`, and refreshes the sign-in if the server rejects its token. It then tries once more, except that a
+ * write is left for the caller to repeat. Throws a `Refusal` when the token cannot be refreshed.
+ */
 async function renewing<T extends Link | Answer>(route: Route, attempt: () => Promise<T>, isWrite = false): Promise<T> {
   const { scope, connector, credential } = route;
   const first: Link | Answer = await attempt();
@@ -124,7 +140,7 @@ async function renewing<T extends Link | Answer>(route: Route, attempt: () => Pr
   return { ...first, text } as T;
 }
 
-/** From 2026-07-28, each request says who is asking and what they can do. */
+/** Adds the `_meta` that every request carries from 2026-07-28: the revision, who is asking and what they can do. */
 function enveloped({ scope }: Route, { version }: Link, { method, params }: Message, options: RequestOptions): Message {
   const { catalog } = scope.deployment;
   const extensions = options.takesTasks ? { [TASKS_EXTENSION]: {} } : undefined;

@@ -10,16 +10,21 @@ import { forwardedTo } from "../headers.ts";
 import { redactorFor } from "../redactor.ts";
 import { remoteCredential } from "./oauth/credential.ts";
 
-/** One caller's way to one remote server, for the length of one request. */
+/**
+ * A remote server as one caller reaches it during one request: its URL, and the credential that the caller has for it.
+ */
 export interface Route {
   scope: Scope;
   connector: Connector;
   url: string;
-  /** Replaced when a sign-in is renewed. */
+  /** It is replaced if the sign-in's token is refreshed during the request. */
   credential: Credential;
-  /** Of every credential that the request has used. */
+  /** The secrets of every credential that the request has used, so that an echo of an earlier token is masked too. */
   secrets: string[];
-  /** The same only for callers whom the server cannot tell apart. Everything remembered is kept under it. */
+  /**
+   * A hash of the tenant, connector, URL, credential and forwarded headers. Callers with the same audience look the
+   * same to the server, so cached lists and upstream sessions are kept under it.
+   */
   audience: string;
 }
 
@@ -27,7 +32,7 @@ export async function routeTo(scope: Scope, connector: Connector, auth: Auth): P
   const { config } = connector;
   const url = requireHttp(remoteUrl(scope.env, config), config);
   const credential = await remoteCredential(scope, connector, auth);
-  // A sign-in keeps its identity, and so its sessions, when its token is renewed.
+  // A sign-in is hashed by its id and not its token, so that its sessions and lists survive a refresh of the token.
   const identity = credential.identity ?? [credential.headers, credential.query ?? null];
   const audience = await sha256(
     canonicalJson([scope.caller.tenant, connector.id, url, identity, forwardedTo(config, scope)]),
@@ -35,7 +40,10 @@ export async function routeTo(scope: Scope, connector: Connector, auth: Auth): P
   return { scope, connector, url, credential, secrets: [...credential.secrets], audience };
 }
 
-/** For whatever the server says outside a tool's reply. */
+/**
+ * A redactor for what the server says outside a tool's reply, such as lists, errors and logs. The pipeline redacts
+ * replies.
+ */
 export function redactorOf({ scope, connector, secrets }: Route): Redactor {
   const redactor = redactorFor(scope, connector);
   redactor.know(...secrets);

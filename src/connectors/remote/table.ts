@@ -15,10 +15,16 @@ export interface Table {
 }
 
 const tables = new WeakMap<Listing, Table>();
-/** The names that a connector has had to give up. While their owner is down, its calls must not land here. */
+/**
+ * The tool names that each connector has given up to another. They are stored so that, while the other is down and
+ * cannot be listed, calls meant for it do not reach this connector.
+ */
 const yielded = new RecordSet<string[]>("yielded_names");
 
-/** The same table for as long as the list, and the lists that it must not collide with, stay the same. */
+/**
+ * The server's tools under the names that callers use. The table is rebuilt only when the server's list changes, or the
+ * tools of a connector that has first pick of names do.
+ */
 export async function tableOf(route: Route, list: Listing): Promise<Table> {
   const { scope, connector } = route;
   const { connectors } = scope.deployment;

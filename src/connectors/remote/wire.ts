@@ -6,7 +6,7 @@ import { redirectTarget } from "../http.ts";
 import { BROKEN, type Trouble, unusable } from "./answer.ts";
 import type { Route } from "./route.ts";
 
-/** Where a server is, and what it has agreed to. */
+/** Where a server is, with the protocol revision and session id that a handshake has settled, if there has been one. */
 export interface Address {
   url: string;
   version?: string;
@@ -26,9 +26,12 @@ const RESUMING = {
   maxRetries: 2,
 };
 
-/** The SDK's transport, over a fetch that holds the credential, follows no redirect abroad and bounds what it reads. */
+/**
+ * Makes the SDK's transport with a fetch of our own, which adds the credential, follows no redirect to another origin,
+ * and limits how much it reads.
+ */
 export class Wire {
-  /** Where the server turned out to be. */
+  /** The server's URL, after any redirects that the handshake followed. */
   url: string;
   /** What went wrong with the last HTTP request. The SDK's own errors say less. */
   trouble: Trouble | undefined;
@@ -57,12 +60,14 @@ export class Wire {
       sessionId: this.#address.sessionId,
       protocolVersion: this.#address.version,
       reconnectionOptions: RESUMING,
-      // This leaves redirects to our fetch.
+      // With this setting the SDK does nothing about redirects, so that `#follow` decides.
       redirectPolicy: "follow",
     });
   }
 
-  /** The size limit is for one message, since a stream may carry any number. */
+  /**
+   * Restarts the count of bytes. The size limit applies to each message, because a stream may carry any number of them.
+   */
   messageArrived(): void {
     this.#unparsedBytes = 0;
     if (this.#receivedBytes < KEPT_BYTES) return;
@@ -71,7 +76,7 @@ export class Wire {
     this.#receivedBytes = 0;
   }
 
-  /** The reply so far. Of a long stream, its latest messages. */
+  /** The text of the reply so far. For a long stream, only the latest messages are kept. */
   text(): string {
     const decoder = new TextDecoder();
     return this.#received.map((chunk) => decoder.decode(chunk, { stream: true })).join("");
@@ -82,7 +87,8 @@ export class Wire {
   }
 
   async #fetch(init: RequestInit): Promise<Response> {
-    // The SDK opens a standing stream after every handshake, which nothing here would outlive the request to read.
+    // The SDK opens a GET stream after every handshake. Nothing would read it once this request ends, so it is refused
+    // here.
     if (this.#isHandshake && init.method === "GET") return new Response(null, { status: 405 });
     this.trouble = BROKEN;
     this.isProbing = new Headers(init.headers).get("mcp-method") === "server/discover";
@@ -94,13 +100,14 @@ export class Wire {
       return new Response(text || null, { status, headers });
     }
     this.trouble = undefined;
-    // Some older servers accept whatever they do not know, and the SDK would wait for an answer.
+    // Some older servers answer 202 to a method that they do not know. The SDK would wait for a result, so it is given
+    // a 400.
     if (this.isProbing && status === 202) return new Response(body, { status: 400 });
     this.streaming = body !== null && /^text\/event-stream/i.test(headers.get("content-type") ?? "");
     return new Response(body && this.#bounded(body), { status, headers });
   }
 
-  /** Only a handshake follows a redirect, within the origin. Later requests go straight there, so none is sent twice. */
+  /** Only a handshake follows a redirect, within the origin. Later requests use its URL, so none is sent twice. */
   async #follow(init: RequestInit): Promise<Response> {
     for (let hops = 0; ; hops++) {
       const response = await this.#send(init);
@@ -136,7 +143,7 @@ export class Wire {
         controller.terminate();
       },
     });
-    // The last messages are still on their way through the SDK's parser, so the end is told a moment later.
+    // The last messages are still on their way through the SDK's parser, so `onEnd` is called a moment later.
     const ended = (): void => void (this.onEnd && setTimeout(this.onEnd, 10));
     body.pipeTo(writable).then(ended, ended);
     return readable;

@@ -38,7 +38,7 @@ export async function connectionsOf(scope: VaultAccess): Promise<Connection[]> {
   return Promise.all([...connectors.map((connector) => connectionTo(scope, connector)), ...others]);
 }
 
-/** By a connector's id, or the name of a registry server that may be mounted. */
+/** The connection for a connector's id, or for the name of a registry server that may be mounted. */
 export async function connectionOf(scope: Scope, connectorId: string): Promise<Connection> {
   return connectionTo(scope, await connectorNamed(scope, connectorId));
 }

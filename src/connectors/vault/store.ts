@@ -13,7 +13,10 @@ import { MOST_CREDENTIALS, vaultIsFull } from "./capacity.ts";
 import { connectionTo, connectorNamed } from "./connections.ts";
 import { requireVouched } from "./vouched.ts";
 
-/** Only an owner replaces a credential, since that can move every agent of the tenant to another account. */
+/**
+ * Checks a key and stores it in the vault. Only an owner may replace one, since that can move every agent of the tenant
+ * to another account.
+ */
 export async function storeCredential(scope: Scope, connectorId: string, given: string): Promise<void> {
   requireVouched(scope, "The vault");
   const connector = await connectorNamed(scope, connectorId);
@@ -34,10 +37,10 @@ export async function storeCredential(scope: Scope, connectorId: string, given: 
   await publish(scope, { kind: "tools_list_changed" });
 }
 
-/** Says whether there was one. */
+/** Removes a connector's credential from the vault, and says whether there was one. */
 export async function removeCredential(scope: Scope, connectorId: string): Promise<boolean> {
   requireVouched(scope, "The vault");
-  // One can outlive its connector, and must still be removable.
+  // The id is tried as given first, because a credential can outlive its connector and must still be removable.
   if (await discardCredential(scope, connectorId)) return true;
   return discardCredential(scope, (await connectorNamed(scope, connectorId)).id);
 }
@@ -58,7 +61,10 @@ async function put(scope: VaultAccess, id: string, key: string): Promise<void> {
   throw isOwner ? vaultIsFull() : new Refusal("policy", `Only an owner can replace the credential for ${id}.`);
 }
 
-/** A tenant's rules, totals and undo are about one account, so another account's key would slip out from under them. */
+/**
+ * Asks the upstream whether a key works, and throws if it does not or is another account's. A tenant's rules, totals
+ * and undo are about one account, and would not protect another.
+ */
 async function vet(scope: Scope, connector: Connector, key: string): Promise<void> {
   const { deployment, caller } = scope;
   if (!connector.config.verify) return;

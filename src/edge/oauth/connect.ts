@@ -25,7 +25,10 @@ export function connect(arrival: Arrival): Promise<Response> {
   });
 }
 
-/** Where the authorization server sends the person back. The tenant is the session's, and never the URL's. */
+/**
+ * Where the authorization server sends the person back. The tenant comes from the console session and never from the
+ * URL, so a forged callback cannot choose one.
+ */
 export function callback(arrival: Arrival): Promise<Response> {
   requireMethod(arrival, "GET");
   const { searchParams } = arrival.url;

@@ -8,7 +8,10 @@ import { type ServerStatus, statusOf } from "./readiness.ts";
 import { type Inventory, inventoriesOf, serverNamed } from "./servers.ts";
 import { invocation } from "./signature.ts";
 
-/** This runs before validation, whose messages may quote what they refuse. */
+/**
+ * Refuses a secret that may not be given in chat. It runs before the schema's validation, whose messages might quote
+ * the secret.
+ */
 export function checkValue(scope: Pick<Scope, "deployment" | "origin">, { value }: JsonObject): void {
   if (value === undefined || value === null || value === "") return;
   if (!scope.deployment.config.secretsInChat) {

@@ -14,7 +14,10 @@ import { invocation, signature } from "./signature.ts";
 const SHORT_SCHEMA = 1500;
 const LONGEST_SCHEMA = 8000;
 
-/** The pipeline counts a call that reaches it against the rate limit, and one that does not is counted here. */
+/**
+ * The lean `call` tool. The pipeline counts a call against the rate limit, so one that fails before it gets there is
+ * counted here.
+ */
 export async function call(scope: Scope, given: JsonObject, schema: ArgumentSchema): Promise<Outcome> {
   const { tool, args } = await read(scope, given, schema).catch((error: unknown) => {
     checkRate(scope);
@@ -35,7 +38,7 @@ async function read(
   const entries = Object.entries(outer);
   const beside = entries.filter(([name]) => OUR_ARGUMENTS.includes(name) || aliases.includes(name));
   const own = schema.accept(Object.fromEntries(entries.filter((entry) => !beside.includes(entry))));
-  // The tool's arguments are for its own schema to repair, and only the wrapping is undone here.
+  // Only `arguments` itself is parsed here, if it came as a string. The tool's own schema repairs what is inside it.
   const inside = typeof inner === "string" ? tryParseJson(inner.trim() || "{}") : (inner ?? {});
   if (!isObject(inside)) throw new InvalidArguments("arguments must be an object.");
   const args = { ...inside };
@@ -49,7 +52,10 @@ async function read(
   return { tool: await resolveTool(scope, String(own.tool).trim(), own.server as string | undefined), args };
 }
 
-/** The model has seen no schema on this surface. One that is long gives way to the excerpts in the refusal. */
+/**
+ * A note on how to call a tool, for a model that has seen no schema on this surface. A long schema is replaced by a
+ * signature, since the refusal already quotes the parts at fault.
+ */
 async function howToCall(scope: Scope, tool: Tool, longest: number): Promise<string> {
   const schema = await schemaText(scope, tool);
   if (schema.length <= longest) return `${tool.name} takes: ${schema}`;

@@ -12,7 +12,7 @@ const NEAR_THE_BEST = 0.6;
 
 interface Row {
   server: string;
-  /** Unknown until its tools can be listed. */
+  /** Absent when the server's tools cannot be listed. */
   size?: { tools: number; tokens: number; text: string };
   readiness: string;
   /** The query is about it, or about one of its tools. */

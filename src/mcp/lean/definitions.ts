@@ -12,7 +12,10 @@ function input(properties: JsonObject, ...required: string[]): ListedTool["input
   return { type: "object", properties, ...(required.length > 0 && { required }) } as ListedTool["inputSchema"];
 }
 
-/** Every conversation pays for these words, and they do not depend on the catalog. */
+/**
+ * The five lean tools as they are listed. The text is short because it costs tokens in every conversation, and it does
+ * not depend on the catalog.
+ */
 export function leanTools({ secretsInChat }: Pick<Config, "secretsInChat">): (ListedTool & { name: LeanName })[] {
   return [
     {

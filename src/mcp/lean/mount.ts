@@ -11,7 +11,10 @@ export type Mount = { server: string; tools?: string[] };
 
 const LONGEST_NAME = 64;
 
-/** MCP 2026-07-28 has no sessions, and lets no call change the tool list, so there nothing is ever mounted. */
+/**
+ * The session's mount, if any. MCP 2026-07-28 has no sessions and lets no call change the tool list, so its clients
+ * never have one.
+ */
 export function mountOf({ session }: Pick<Scope, "session">): Mount | undefined {
   return session?.get("mount") as Mount | undefined;
 }
@@ -20,7 +23,8 @@ export async function setMount(scope: TenantRef & Pick<Scope, "session">, mount:
   const { session } = scope;
   if (!session || sameJson(mountOf(scope), mount)) return;
   session.set("mount", mount);
-  // The mount has happened, and `call` works whether or not the client hears of it.
+  // A failure to notify is ignored, because the mount is already stored and `call` works whether or not the client
+  // hears of it.
   await publish(scope, { kind: "tools_list_changed", session: session.id }).catch(() => {});
 }
 
@@ -37,7 +41,7 @@ export function isMounted(mount: Mount | undefined, tool: Tool): boolean {
   return mount?.server === tool.connector.id && (mount.tools?.some((choice) => isChosenBy(choice, tool)) ?? true);
 }
 
-/** A tool's name in the session's list, where it may not pass for one of ours. */
+/** A tool's name in the session's list. One that looks like a name of ours gets its server's as a prefix. */
 export function mountedName({ name, connector }: Tool): string {
   if (!connector.traits.hasUpstream || !RESERVED_NAME.test(name)) return name;
   const server = (connector.id.split("@")[0] ?? "").toLowerCase().replace(/[^a-z\d_]/g, "_");

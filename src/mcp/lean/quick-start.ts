@@ -10,10 +10,13 @@ import { mountOf } from "./mount.ts";
 import type { ServerStatus } from "./readiness.ts";
 import { invocation, requiredOf } from "./signature.ts";
 
-/** Each one tried has its schema parsed. */
+/** The most tools considered for the quick start, because each one has its schema parsed. */
 const MOST_TRIED = 50;
 
-/** Reads store nothing, so a tenant that has only read may be greeted again by another isolate. */
+/**
+ * Whether the tenant seems new, and so should get a quick start. Reads store nothing, so a tenant that has only read
+ * may seem new again to another isolate.
+ */
 export async function isFirstUse(
   scope: Pick<Scope, "deployment" | "env" | "caller" | "session">,
   snapshot: Snapshot | undefined,
@@ -40,7 +43,10 @@ export function quickStart(servers: ServerStatus[], strategies: InForce[]): stri
   return undefined;
 }
 
-/** The route that verifies keys is known to answer. After it, the shorter a route, the fewer rights it tends to need. */
+/**
+ * The read that is likeliest to succeed with no arguments. The route that verifies keys is known to answer. After it,
+ * the shorter a route, the fewer rights it tends to need.
+ */
 function simplestRead(tools: Tool[], strategies: InForce[]): Tool | undefined {
   const guarded = strategies.flatMap(({ rules }) => rules.flatMap((rule) => ("patterns" in rule ? rule.patterns : [])));
   const length = ({ route, name, connector }: Tool): number =>

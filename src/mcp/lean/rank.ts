@@ -9,18 +9,24 @@ export interface Ranked<T> {
   score: number;
 }
 
-/** A server, as far as ranking goes. */
+/** The text by which a server is ranked. */
 interface Described {
   name: string;
   description: string;
 }
 
-/** In so small an index every word looks rare, and a query is mostly about the upstream. */
+/**
+ * Lowers the scores of toolweir's own tools. In their small index every word looks rare and so scores high, and most
+ * queries are about the upstream.
+ */
 const OUR_WEIGHT = 0.75;
 
 const indexes = new WeakMap<ToolTable, ToolIndex<Tool>>();
 
-/** An index serves every caller of its table, so selectors are applied to what it finds. */
+/**
+ * The visible tools that best suit a query. One index serves every caller of a table, so selectors are applied to its
+ * results.
+ */
 export function rankTools(
   scope: Pick<Scope, "selectors" | "caller">,
   inventories: Inventory[],

@@ -5,7 +5,10 @@ import type { Scope } from "../../core/scope.ts";
 import { listed } from "../publish.ts";
 import { type Inventory, visibleIn } from "./servers.ts";
 
-/** A server as one caller finds it. */
+/**
+ * A server's inventory with what one caller can do there: their credential, the tools that they may see, and whether
+ * calls would work.
+ */
 export interface ServerStatus extends Inventory {
   connection: Connection;
   tools: Tool[];
@@ -24,7 +27,10 @@ export async function statusOf(
   return { ...inventory, connection, tools: visibleIn(scope, inventory), readiness };
 }
 
-/** What listing these tools costs. The build counts a whole description's; any other list is sized as it stands. */
+/**
+ * How many tokens it costs to list these tools. The build has counted them for a whole description. Any other list is
+ * estimated from its length.
+ */
 export function costOf(
   scope: Pick<Scope, "deployment">,
   { connector, table }: Inventory,

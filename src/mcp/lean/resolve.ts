@@ -33,7 +33,7 @@ export async function resolveTool(scope: Scope, name: string, server: string | u
   const all = named(inventories, name);
   const visible = all.filter((tool) => isVisible(scope, tool));
   if (visible.length > 1) throw ambiguous(name, visible);
-  // One that a selector hides is still found, so that the pipeline can refuse it and say why.
+  // A tool that a selector hides is still found, so that the pipeline can refuse it and say why.
   const tool = visible[0] ?? all[0];
   if (!tool) throw unknown(scope, name, inventories);
   const unheard = inventories.find(({ problem }) => problem && problem.code !== "credential_required");
@@ -47,7 +47,10 @@ export async function resolveTool(scope: Scope, name: string, server: string | u
   return tool;
 }
 
-/** A mounted server that cannot be listed throws, or its call could land on another server's tool of that name. */
+/**
+ * The mounted tool of this name, if any. It throws when the mounted server cannot be listed, because the call could
+ * otherwise reach another server's tool of that name.
+ */
 export async function inMount(scope: Scope, name: string): Promise<Tool | undefined> {
   const mount = mountOf(scope);
   const connector = mount && (await connectorOf(scope, mount.server));
@@ -72,7 +75,10 @@ async function onServer(scope: Scope, name: string, connector: Connector): Promi
   throw unknown(scope, name, [inventory], ` on ${connector.id}`);
 }
 
-/** A remote tool that gave up its name to another still answers to it, since that is the name that its server documents. */
+/**
+ * A server's tool by name. A remote tool that was renamed to avoid a clash still answers to its first name, since that
+ * is the one that its server documents.
+ */
 function find({ connector, table }: Inventory, name: string): Tool | undefined {
   const { prefix = "" } = connector.config;
   const others = connector.traits.listsLive ? [...table.values()] : [];

@@ -22,7 +22,9 @@ const MOST_TOOLS = 5;
 const MOST_SERVERS = 2;
 const MOST_FROM_REGISTRY = 4;
 
-/** Richest first. The arguments that a call needs are the last to go. */
+/**
+ * The levels of detail to try, richest first, until the reply fits. The arguments that a call needs are the last to go.
+ */
 const DETAILS: Detail[] = [
   { summary: 80, optional: 4, types: true },
   { summary: 70, optional: 2, types: true },
@@ -79,7 +81,10 @@ async function describe(scope: Scope, tool: Tool, namesakes: Tool[]): Promise<st
   ].join("\n");
 }
 
-/** The only server matches everything that its tools do, so it takes a line only when it is named. */
+/**
+ * The servers that suit a query. A deployment's only server would match whatever its tools do, so it is shown only when
+ * the query is its name.
+ */
 async function matchingServers(scope: Scope, inventories: Inventory[], query: string): Promise<ServerStatus[]> {
   const matching =
     inventories.length === 1
@@ -111,7 +116,7 @@ function nextStep(tools: Tool[], servers: ServerStatus[], hits: RegistryHit[]): 
   return `Next: ${invocation(servers[0]?.readiness === "needs a credential" ? "auth" : "shapeshift", { server })}`;
 }
 
-/** Less detail first, and only then fewer lines. */
+/** Ever shorter forms of the reply: first with less detail on each line, and only then with fewer lines. */
 function* renderings(tools: Line[], servers: Line[], footer: string): Generator<string> {
   const render = (detail: Detail, toolCount: number, serverCount: number): string =>
     [...[...tools.slice(0, toolCount), ...servers.slice(0, serverCount)].map((line) => line(detail)), footer].join(

@@ -25,13 +25,18 @@ interface Asking {
 /** How long a look across all servers waits for one of them. */
 const PATIENCE = 5 * SECOND;
 const MOST_WARNINGS = 3;
+/** How long a hurried look waits for a server that was slow within the last `SLOW_FOR`. */
 const GLANCE = 100;
 const SLOW_FOR = 30 * SECOND;
 const NONE: ToolTable = new Map();
 
+/** Until when each server counts as slow, by connector and tenant. */
 const slowUntil = new BoundedMap<string, number>(1000);
 
-/** Only a whole id will do: a near miss could reach a server that nobody named. The name is not repeated, as it may be a secret. */
+/**
+ * The server with this id, ignoring case. A near miss is refused, since it could reach a server that nobody named. The
+ * refusal does not repeat the name, which may be a pasted secret.
+ */
 export async function serverNamed(scope: Scope, given: string): Promise<Connector> {
   const name = given.trim();
   const { connectors } = scope.deployment;
@@ -51,7 +56,9 @@ export async function serversInReach(scope: Scope): Promise<Connector[]> {
   return mounted && !connectors.includes(mounted) ? [mounted, ...connectors] : connectors;
 }
 
-/** `undefined` also when the mounted server has gone, or is no longer allowed. */
+/**
+ * The session's mounted server. It is `undefined` if there is none, or if that server has gone or is no longer allowed.
+ */
 export async function mountedServer(scope: Scope): Promise<Connector | undefined> {
   const mount = mountOf(scope);
   return mount && connectorOf(scope, mount.server).catch((error: unknown) => void asRefusal(error));
@@ -61,7 +68,10 @@ export function inventoriesOf(scope: Scope, connectors: Connector[], asking: Ask
   return Promise.all(connectors.map((connector) => inventoryOf(scope, connector, asking)));
 }
 
-/** One server that is down or slow must not take the others with it. Its list still arrives, for the next time. */
+/**
+ * Lists one server's tools. A failure or a timeout becomes the inventory's `problem`, so that one server cannot spoil a
+ * look across all of them. A slow list is still read in the background, and cached for next time.
+ */
 async function inventoryOf(
   scope: Scope,
   connector: Connector,

@@ -18,7 +18,10 @@ const MOST_WITH_SCHEMAS = 5;
 /** No line costs less than about ten tokens, so no more than this can fit, and no more schemas are parsed. */
 const MOST_LINES = 150;
 const MOST_TAGS = 30;
-/** Several clients stop at 40 tools, and five are ours. */
+/**
+ * Above this many mounted tools, the reply suggests mounting fewer. Several clients stop at 40 tools, and five are
+ * ours.
+ */
 const COMFORTABLE = 35;
 
 const DETAILS: Detail[] = [
@@ -34,7 +37,10 @@ interface Shift {
   tools?: string[];
 }
 
-/** Nothing changes until the new mount is known to work. */
+/**
+ * Mounts a server and gives its tools' signatures, or unmounts if no server is named. The mount changes only once the
+ * new one is known to work.
+ */
 export async function shapeshift(scope: Scope, { server, keep, tools: given }: Shift): Promise<string> {
   const choices = given?.length ? given : undefined;
   if (!server?.trim()) {
@@ -68,7 +74,10 @@ export async function shapeshift(scope: Scope, { server, keep, tools: given }: S
   return reply;
 }
 
-/** Without a session nobody knows which server was in use, so each of this caller's connections is let go. */
+/**
+ * Unmounts, and ends the upstream session. Without a session of our own we do not know which server was in use, so the
+ * caller's session at every server is ended.
+ */
 async function unmount(scope: Scope, keep: boolean | undefined): Promise<string> {
   const mount = mountOf(scope);
   const known = [...scope.deployment.connectors, ...registryConnectors()];

@@ -22,13 +22,14 @@ import { inventoriesOf, mountedServer, visibleIn } from "./servers.ts";
 import { shapeshift } from "./shapeshift.ts";
 import { status } from "./status.ts";
 
-/** Each gets arguments that have passed its schema, and answers in prose. */
+/** The four lean tools other than `call`. Each gets arguments that have passed its schema, and answers in prose. */
 const GUIDES = { status, search, auth, shapeshift } as Record<
   Exclude<LeanName, "call">,
   (scope: Scope, args: object) => Promise<string>
 >;
 
-// `checkValue` decides whether `auth` may have a value, so these are the same for every deployment.
+// These schemas always allow `auth` a value, so that they are the same for every deployment. `checkValue` refuses one
+// where the config does.
 const SCHEMAS = new Map<string, ArgumentSchema>(
   leanTools({ secretsInChat: true }).map(({ name, inputSchema }) => [
     name,
@@ -56,7 +57,10 @@ export const lean: ToolSurface = {
   },
 };
 
-/** A mounted server that is down takes nothing from the five. */
+/**
+ * The mounted server's tools, for the session's list. If that server is down there are none, and the five lean tools
+ * are still listed.
+ */
 async function mountedTools(scope: Scope): Promise<Tool[]> {
   const connector = await mountedServer(scope);
   const [inventory] = await inventoriesOf(scope, connector ? [connector] : [], { freshness: "current" });
@@ -76,7 +80,10 @@ async function callMounted(scope: Scope, name: string, args: JsonObject): Promis
   );
 }
 
-/** The log line has no arguments, even when verbose: `auth` may hold a secret. */
+/**
+ * Runs one of the `GUIDES`, and logs it. The log line has no arguments, even when verbose, because those of `auth` may
+ * hold a secret.
+ */
 async function guide(
   scope: Scope,
   name: keyof typeof GUIDES,
@@ -88,7 +95,7 @@ async function guide(
   try {
     checkRate(scope);
     if (name === "auth") checkValue(scope, given);
-    // A comparison is worth having with no query.
+    // The schema requires a query, but a comparison of servers is useful without one.
     const args = schema.accept(name === "search" && given.compare ? { query: "", ...given } : given);
     return { status: "ok", text: await GUIDES[name](scope, args) };
   } catch (error) {

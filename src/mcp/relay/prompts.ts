@@ -23,7 +23,10 @@ type Reference = CompleteRequest["params"]["ref"];
 
 const NO_COMPLETION = { completion: { values: [] } };
 
-/** By the name that our caller uses. The config's own prompts keep theirs, and then each server in turn. */
+/**
+ * The servers' prompts, by the name that our caller uses. The config's own prompts have first pick of names, and then
+ * each server in turn.
+ */
 function named(scope: Pick<Scope, "deployment">, { lists }: Gathered): Map<string, RemotePrompt> {
   const own = new Set(ownPrompts(scope.deployment).map(({ name }) => name));
   const prompts = new Map<string, RemotePrompt>();

@@ -28,7 +28,10 @@ export function chosenRemotes(scope: Pick<Scope, "deployment" | "selectors">): R
   return remotesOf(scope).filter(({ id }) => !toolsets || toolsets.includes(foldName(id)));
 }
 
-/** What every relayed request must pass, as a tool call does. */
+/**
+ * Refuses a suspended tenant, and counts the request against the rate limit. Every relayed request passes here, since
+ * none goes through the pipeline.
+ */
 export async function checkTenant(scope: Scope): Promise<void> {
   if ((await snapshotOf(scope))?.suspended) throw new Refusal("policy", SUSPENDED);
   checkRate(scope);
@@ -74,7 +77,10 @@ export async function refreshTools(scope: Scope): Promise<Record<string, unknown
   return besideList(scope, gathered, { hasOwn, warnings: await toolWarnings(scope, gathered) });
 }
 
-/** The same for a call that named no known tool, which counts against the tenant's rate since it asks the servers. */
+/**
+ * Brings the lists of tools up to date after a call named no known tool, and gives their warnings. It counts against
+ * the tenant's rate, since it asks the servers.
+ */
 export async function refreshedWarnings(scope: Scope): Promise<string[]> {
   if (remotesOf(scope).length === 0) return [];
   await checkTenant(scope);

@@ -12,14 +12,17 @@ export interface Located {
 }
 
 const KEYS = { resources: "uri", resourceTemplates: "uriTemplate" } as const;
-/** Not found in either revision's spelling, and no resources at all. */
+/**
+ * The errors by which a server says that it lacks a resource: "not found" in either revision's spelling, or no
+ * resources at all.
+ */
 const NOT_HERE = [
   ProtocolErrorCode.ResourceNotFound,
   ProtocolErrorCode.InvalidParams,
   ProtocolErrorCode.MethodNotFound,
 ];
 
-/** Goes before a URI that an earlier server has too. */
+/** The prefix that makes a URI unique when an earlier server lists the same one. */
 function prefixOf({ id }: RemoteConnector): string {
   return `toolweir://${id}/`;
 }
@@ -38,7 +41,10 @@ export async function listResources(scope: Scope, kind: keyof typeof KEYS): Prom
   return { [kind]: items, ...besideList(scope, gathered) };
 }
 
-/** The server that lists a URI or a template for it. If none does, as with a link in a tool's result, any may have it. */
+/**
+ * The servers that may have a resource: the one that lists its URI or a template for it. If none does, as with a link
+ * in a tool's result, it is all of them.
+ */
 export async function locate(scope: Scope, uri: string): Promise<Located[]> {
   const remotes = chosenRemotes(scope);
   const named = remotes.find((connector) => uri.startsWith(prefixOf(connector)));

@@ -8,15 +8,24 @@ import { chosenRemotes, remotesOf } from "./remotes.ts";
 import { subscriptionsIn } from "./subscriptions.ts";
 import { watcherOf } from "./watches.ts";
 
-/** Begins the id of a server's request that belongs to no call. The rest says where the answer goes. */
+/**
+ * The prefix of the id under which we pass on a server's request that belongs to no call. The rest of the id names the
+ * connector and the server's own id, so that the answer can be sent back with nothing stored.
+ */
 const QUESTION = "upstream:";
 
-/** A session's scope outside its object, where its state can be read and not changed. */
+/**
+ * A scope for acting for a session from outside its Durable Object. It reads the given copy of the session's state, and
+ * ignores writes.
+ */
 export function inSession(scope: Scope, id: string, state: JsonObject = {}): Scope {
   return { ...scope, session: { id, get: (name) => state[name], set: () => {} } };
 }
 
-/** The servers' news for an older client's GET stream. */
+/**
+ * Listens to the remote servers while an older client's GET stream is open, and passes on their notifications and
+ * requests.
+ */
 export class SessionWatch {
   readonly #state: JsonObject = {};
   readonly #ended = new AbortController();
@@ -43,7 +52,10 @@ export class SessionWatch {
     );
   }
 
-  /** Takes what the session remembers now, and resolves once the servers are listening. */
+  /**
+   * Takes the session's current state, and resolves once the servers are listening. With no state the session has
+   * ended, and so does the watch.
+   */
   async update(state: JsonObject | undefined): Promise<void> {
     if (!state) return this.end();
     Object.assign(this.#state, state);
@@ -60,6 +72,7 @@ export function isUpstreamAnswer(message: Json): message is JsonObject {
   return isObject(message) && !message.method && typeof message.id === "string" && message.id.startsWith(QUESTION);
 }
 
+/** Sends such an answer to the server that asked. */
 export async function relayAnswer(scope: Scope, { id, result, error }: JsonObject): Promise<void> {
   const [connectorId, upstreamId] = [tryParseJson(String(id).slice(QUESTION.length))].flat();
   const connector = remotesOf(scope).find((remote) => remote.id === connectorId);

@@ -5,7 +5,7 @@ import { unlessRefused } from "../../pipeline/find.ts";
 import { remotesOf } from "./remotes.ts";
 import { locate } from "./resources.ts";
 
-/** By connector: what the client calls each resource, and what its server does. */
+/** A client's subscriptions by connector id. Each maps the client's URI for a resource to the server's own. */
 export type Subscriptions = Record<string, Record<string, string>>;
 
 export const MOST_SUBSCRIPTIONS = 100;
@@ -37,7 +37,7 @@ export async function setSubscribed(scope: Scope, uri: string, isWanted: boolean
   await announceToStream(scope);
 }
 
-/** Tells the upstream sessions that are open. One that opens later is told then. */
+/** Passes an older client's log level to the upstream sessions that are open. One that opens later is told then. */
 export async function relayLogLevel(scope: Scope, level: string): Promise<void> {
   if (!scope.session) return;
   await Promise.all(remotesOf(scope).map((connector) => unlessRefused(() => connector.setLogLevel(scope, level))));

@@ -7,9 +7,13 @@ import { chosenRemotes } from "./remotes.ts";
 import { locate } from "./resources.ts";
 import { MOST_SUBSCRIPTIONS, type Subscriptions } from "./subscriptions.ts";
 
-// While a caller holds a stream open, the Worker holds one to each server. That is the only time we have their key.
+// While a caller holds a stream open to us, the Worker holds one to each server. It cannot listen at other times,
+// because it may need the caller's key.
 
-/** For `subscriptions/listen`. It resolves once the servers are listening, so that the acknowledgement is true. */
+/**
+ * Listens to the servers for a `subscriptions/listen` request. It resolves once they are listening, so that the client
+ * misses nothing after our acknowledgement.
+ */
 export async function watchForListener(
   scope: Scope,
   uris: string[],

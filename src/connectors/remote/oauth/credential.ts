@@ -19,9 +19,13 @@ import { isDue, type Refreshed, type Refresher, refreshOnce } from "./refresh.ts
 import { needScope } from "./sign-in.ts";
 import { revoke, secretsIn, type Tokens, vault } from "./tokens.ts";
 
-/** `identity` stays the same when a token is refreshed, so that sessions and lists outlive it. */
+/**
+ * A credential that may be a sign-in's token. Its `identity` stays the same when the token is refreshed, so that
+ * upstream sessions and cached lists outlive the token.
+ */
 type Presented = Credential & { identity?: string };
 
+/** The tokens that each credential was made from, so that `afterRejection` knows what to refresh. */
 const tokensBehind = new WeakMap<Credential, Tokens>();
 
 /**
@@ -97,7 +101,10 @@ function credentialOf(scope: Pick<Visit, "origin">, id: string, refreshed: Refre
   });
 }
 
-/** Always a bearer token, whatever `auth` says of keys. */
+/**
+ * A sign-in's access token as a credential. It is always sent as a bearer token, whatever the connector's `auth` says
+ * of keys.
+ */
 function bearer(tokens: Tokens): Presented {
   const headers = { authorization: `Bearer ${tokens.key}` };
   const credential = { headers, secrets: secretsIn(tokens), identity: tokens.authority.id };

@@ -9,7 +9,7 @@ import { checkedUrl, fetchOnce, guardedFetch, SignInError } from "./fetch.ts";
 
 export interface Discovered {
   metadata: AuthorizationServerMetadata;
-  /** What tokens are asked for, so that they are good nowhere else (RFC 8707). */
+  /** The resource that tokens are requested for, so that they are good at no other server (RFC 8707). */
   resource: string;
   scope?: string;
 }
@@ -25,7 +25,7 @@ export async function discover(server: string, needed: string | undefined): Prom
   const resource = resourceMetadata?.resource ?? server.replace(/[?#].*/, "");
   if (!checkResourceAllowed({ requestedResource: server, configuredResource: resource }))
     throw new SignInError("its metadata asks for another server's tokens");
-  // The SDK takes silence for support, and MCP says to refuse.
+  // The SDK assumes PKCE when the metadata does not mention it, and MCP says to refuse such a server.
   if (!metadata.code_challenge_methods_supported?.includes("S256"))
     throw new SignInError("its authorization server does not support PKCE with S256");
   checkedUrl(server, metadata.authorization_endpoint);
@@ -36,7 +36,7 @@ export async function discover(server: string, needed: string | undefined): Prom
   return { metadata: essentialsOf(metadata), resource, scope: computeScopeUnion(scope, offline) };
 }
 
-/** What the server says to a harmless request with no credential. */
+/** Sends a ping with no credential, and reads the `WWW-Authenticate` challenge in the reply. */
 async function challengeOf(server: string): Promise<{ resourceMetadataUrl?: URL; scope?: string }> {
   const response = await fetchOnce(checkedUrl(server, server), {
     method: "POST",
@@ -59,7 +59,10 @@ const ESSENTIALS = [
   "client_id_metadata_document_supported",
 ];
 
-/** The metadata is kept with the tokens, in the tenant's snapshot, so that they only ever go back to their issuer. */
+/**
+ * The parts of the metadata that are stored with the tokens, so that tokens only ever go back to their issuer. The rest
+ * is dropped, because the record is in every snapshot of the tenant.
+ */
 function essentialsOf(metadata: AuthorizationServerMetadata): AuthorizationServerMetadata {
   const kept = Object.entries(metadata).filter(([name]) => ESSENTIALS.includes(name));
   return Object.fromEntries(kept) as AuthorizationServerMetadata;

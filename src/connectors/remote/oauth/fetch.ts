@@ -16,10 +16,16 @@ const MOST_REQUESTS = 12;
 /** Addresses, names with no dot, and names that only a private network resolves. */
 const NOT_PUBLIC = /^\[|^[\d.]+$|^[^.]+\.?$|\.(localhost|local|internal|home\.arpa)\.?$/;
 
-/** Its message is ours, and safe to show. It is a `TypeError`, as fetch's are, because the SDK swallows other kinds. */
+/**
+ * A failed step of a sign-in, with a clause of our own that is safe to show. It is a `TypeError`, as fetch's errors
+ * are, because the SDK swallows other kinds.
+ */
 export class SignInError extends TypeError {}
 
-/** A URL that a server or its metadata named. Only a server on this machine may point at this machine. */
+/**
+ * Checks a URL that a server or its metadata named, and throws unless it is https and either public or on the server's
+ * own host. Only a server on localhost may name a localhost URL.
+ */
 export function checkedUrl(server: string, given: string | URL): URL {
   const url = URL.parse(String(given));
   if (!url || url.username || url.password) throw new SignInError("its metadata names a URL that cannot be used");
@@ -29,7 +35,10 @@ export function checkedUrl(server: string, given: string | URL): URL {
   throw new SignInError(`${clip(`${url.protocol}//${url.host}`, 100)} is not a public https address`);
 }
 
-/** The SDK's fetch, for one job. The SDK follows a redirect within an origin, which only a GET is allowed. */
+/**
+ * A fetch for the SDK's OAuth helpers that checks each URL, and limits the number of requests and the size of replies.
+ * Make a new one for each operation. The SDK follows redirects within an origin, so a redirected POST is stopped here.
+ */
 export function guardedFetch(server: string): FetchLike {
   let requests = 0;
   return async (given, init) => {
@@ -41,7 +50,8 @@ export function guardedFetch(server: string): FetchLike {
     if (!body) throw new SignInError(`${url.host} answered with over ${LARGEST_REPLY} bytes`);
     if (init?.method === "POST" && status >= 300 && status < 400)
       throw new SignInError(`${url.host} answered with a redirect, which secrets do not follow`);
-    // Whatever its body says, this is no verdict on a grant. Some proxies give 502 for any path that they do not know.
+    // An outage or a rate limit must not be read as a rejected grant, whatever its body says. A 502 to a GET is let
+    // through, because some proxies give it for any path that they do not know.
     if (status === 429 || (status >= 500 && (status !== 502 || init?.method === "POST")))
       throw new SignInError(`${url.host} answered ${status}`);
     return new Response(body.length > 0 ? body : null, { status, headers });

@@ -10,12 +10,21 @@ import { type Tokens, type TokensMeta, tokensFrom, vault } from "./tokens.ts";
 /** The request that refreshes a tenant's tokens. It must be able to finish that after its client has hung up. */
 export type Refresher = TenantRef & Pick<Runtime, "waitUntil"> & Pick<Visit, "requestId">;
 
-/** `ended` needs a person to sign in again. `failed` may pass, and has deleted nothing. */
+/**
+ * What came of a refresh. After `ended`, a person must sign in again. After `failed`, the tokens are still stored and a
+ * later try may work.
+ */
 export type Refreshed = { kind: "fresh"; tokens: Tokens } | { kind: "ended" } | { kind: "failed"; problem: string };
 
-/** Longer than the request can take, so a lease runs out only when its holder has died. */
+/**
+ * How long one caller has the sole right to refresh. It is longer than the request can take, so a lease runs out only
+ * when its holder has died.
+ */
 const LEASE = 2 * TIMEOUT;
-/** Between refreshes, so that neither an outage nor a server that rejects every token causes one for each call. */
+/**
+ * The least time between refreshes, so that neither an outage nor a server that rejects every token causes one for each
+ * call.
+ */
 const REST = 5 * SECOND;
 const POLL = 100;
 const FINAL = ["invalid_grant", "invalid_client", "unauthorized_client"];
@@ -57,7 +66,10 @@ export function isDue({ life }: Tokens): boolean {
   return life !== undefined && Date.now() >= life.refreshAt;
 }
 
-/** `undefined` when another caller got the lease, or a person replaced or removed the credential meanwhile. */
+/**
+ * Takes the lease, asks the issuer and stores the result. Gives `undefined` when another caller got the lease, or a
+ * person replaced or removed the credential meanwhile.
+ */
 async function underLease(
   scope: Refresher,
   id: string,
@@ -72,7 +84,8 @@ async function underLease(
   log("oauth_refresh", { connector: id, result: result.kind, request_id: scope.requestId });
   const attempt = { at: Date.now(), problem: result.kind === "failed" ? result.problem : undefined };
   const meta = { kind, storedAt, attempt };
-  // Writing a record that has already expired is a removal that cannot take a newer sign-in with it.
+  // An ended sign-in is removed by writing an expired record. That write checks the version, so it cannot remove a
+  // newer sign-in.
   const record =
     result.kind === "ended"
       ? { meta, expiresAt: storedAt }

@@ -74,12 +74,18 @@ export async function keepClient(
   await registrations.put(scope, await idOf(scope.origin, metadata), record, { capacity: MOST_REGISTRATIONS });
 }
 
-/** By issuer, so that one's secret never goes to another, and by origin, which the redirect URI depends on. */
+/**
+ * The id of a stored registration. It depends on the issuer, so that one issuer's secret never goes to another, and on
+ * our origin, which is part of the redirect URI.
+ */
 function idOf(origin: string, { issuer }: AuthorizationServerMetadata): Promise<string> {
   return sha256(JSON.stringify([issuer, origin]));
 }
 
-/** An issuer may hold a client to the scope that it registered with. */
+/**
+ * Whether a registration was made with all of this scope. An issuer may refuse a client any scope that it did not
+ * register with.
+ */
 function covers(client: OAuthClientInformationMixed, scope: string | undefined): boolean {
   const registered = ("scope" in client && client.scope?.split(" ")) || [];
   return (scope?.split(" ") ?? []).every((each) => registered.includes(each));

@@ -22,7 +22,10 @@ export interface Begun {
   scope?: string;
 }
 
-/** By the hash of `state`. They are the tenant's own records, so no other tenant's callback can find one. */
+/**
+ * Unfinished sign-ins, by the hash of their `state`. They are the tenant's own records, so no other tenant's callback
+ * can find one.
+ */
 const begun = new RecordSet<null, Begun>("oauth_sign_in");
 /** By connector: the scope that its next sign-in must add. */
 const neededScopes = new RecordSet<string>("oauth_scope");
@@ -53,7 +56,7 @@ export async function beginSignIn(scope: VaultAccess, connector: string, server:
   throw new SignInError(`${MOST_BEGUN} sign-ins are unfinished. Try again in ten minutes`);
 }
 
-/** The sign-in that this tenant began with this `state`, to one caller only. */
+/** Removes and gives the sign-in that this tenant began with this `state`, so that a callback works only once. */
 export async function takeSignIn(tenant: TenantRef, state: string): Promise<Begun | undefined> {
   return (await begun.take(tenant, await sha256(state)))?.open();
 }
@@ -63,7 +66,7 @@ export async function finishSignIn(scope: VaultAccess, signIn: Begun, callback: 
   const { authority, redirectUri, verifier } = signIn;
   const { server, resource, metadata, client } = authority;
   const iss = callback.get("iss") ?? undefined;
-  // RFC 9207 applies to errors too, so it comes first.
+  // The issuer is checked first, because RFC 9207 applies to error responses too.
   validateAuthorizationResponseIssuer({
     iss,
     expectedIssuer: metadata.issuer,
@@ -85,7 +88,10 @@ export async function finishSignIn(scope: VaultAccess, signIn: Begun, callback: 
   return tokensFrom(reply, authority, signIn.scope);
 }
 
-/** After `insufficient_scope`. What was granted is asked for again, so that a step up loses nothing. */
+/**
+ * Records the scope that the next sign-in must ask for, after an `insufficient_scope` error. Pass what was already
+ * granted too, so that the new sign-in loses nothing.
+ */
 export async function needScope(
   tenant: TenantRef,
   connector: string,

@@ -39,7 +39,7 @@ export interface TokensMeta extends CredentialMeta {
   attempt?: { at: number; problem?: string };
 }
 
-/** The vault's credentials, seen as those of kind `oauth` are stored. */
+/** The same records as `credentials`, typed for those of kind `oauth`. */
 export const vault = new RecordSet<TokensMeta, Tokens>(credentials.kind);
 
 const HEADER_SAFE = /^[\x21-\x7e]{1,16000}$/;
@@ -58,12 +58,14 @@ export function tokensFrom(reply: OAuthTokens, authority: Authority, askedScope:
   };
 }
 
-/** Everything that a server which is its own issuer could echo. */
+/** The secrets of a sign-in. A server that is its own issuer has seen them all, and could echo any. */
 export function secretsIn({ key, previousKey, refreshToken, authority }: Tokens): string[] {
   return [key, previousKey, refreshToken, authority.client.client_secret].filter((secret) => secret !== undefined);
 }
 
-/** Tells the issuer that we are done (RFC 7009). Our copy is gone whether or not it hears. */
+/**
+ * Asks the issuer to revoke a sign-in (RFC 7009). Failure is ignored, because our copy of the tokens is already gone.
+ */
 export async function revoke({ key, refreshToken, authority: { server, metadata, client } }: Tokens): Promise<void> {
   if (!("revocation_endpoint" in metadata) || typeof metadata.revocation_endpoint !== "string") return;
   const { client_id, client_secret } = client;

@@ -12,7 +12,10 @@ const PAGE = 100;
 const MOST_PAGES = 3;
 const MOST_WORDS = 3;
 const ENOUGH = 3;
-/** Longer runs are ids or secrets, which the registry has no business seeing. */
+/**
+ * The words of a query that are sent to the registry. Anything longer may be an id or a secret, which the registry
+ * should not see.
+ */
 const WORD = /^[a-z][a-z\d]{1,19}$/;
 const IN_EVERY_NAME = new Set(["mcp", "server", "servers", "tool", "tools", "com", "io"]);
 
@@ -39,7 +42,10 @@ export async function searchRegistry(
   return [...new Map([...named, ...others].map((entry) => [entry.name, entry])).values()];
 }
 
-/** `beforeAsking` runs when the answer is not cached, and may throw. */
+/**
+ * A registry entry by its exact name. `beforeAsking` runs when the answer is not cached, and may throw to prevent the
+ * request.
+ */
 export async function lookUp(base: string, name: string, beforeAsking: () => void): Promise<RegistryEntry | undefined> {
   const url = `${serversUrl(base)}/${encodeURIComponent(name)}/versions/latest`;
   const known = entries.get(url);
@@ -73,7 +79,10 @@ function serversUrl(base: string): string {
   return `${base.replace(/(\/v0(\.1)?(\/servers)?)?\/*$/, "")}/v0.1/servers`;
 }
 
-/** Nothing of the caller's is sent, and no redirect is followed. `undefined` is a 404. */
+/**
+ * Reads JSON from the registry, or gives `undefined` for a 404. Nothing of the caller's is sent, and no redirect is
+ * followed.
+ */
 async function get(url: string, signal: AbortSignal): Promise<Json | undefined> {
   const silent = (): never => {
     throw unavailable("it did not answer");

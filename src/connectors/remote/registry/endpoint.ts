@@ -11,13 +11,13 @@ export interface Endpoint {
   key?: { header: string; value?: string; required: boolean };
 }
 
-/** Why it cannot be mounted, as a label. */
+/** Why a registry server cannot be used, in a few words that can follow its name. */
 export type Obstacle = string;
 
 const PLACEHOLDER = /\{([\w.-]+)\}/g;
 const HEADER_NAME = /^[a-z][\w-]{0,63}$/i;
 const HEADER_VALUE = /^[\x20-\x7e]*$/;
-/** These steer the connection or the protocol, and are not an entry's to set. */
+/** Headers that control the connection or the protocol, which a registry entry may not set. */
 const OURS =
   /^(host|connection|upgrade|te|trailer|expect|forwarded|origin|accept.*|(content|transfer|proxy|mcp|cf|x-forwarded)-.*)$/i;
 
@@ -63,7 +63,11 @@ function fill(template: string, variables: Remote["variables"]): string {
   });
 }
 
-/** The vault has one credential for a server, so one blank can be filled. An entry never chooses whose it is. */
+/**
+ * Sorts an entry's headers into fixed ones and the one that carries the credential. The vault holds one credential for
+ * a server, so an entry that requires two gives `undefined`. An entry says where the credential goes, and never which
+ * one is used.
+ */
 function headersOf(listed: Header[]): Pick<Endpoint, "headers" | "key"> | undefined {
   const headers: Record<string, string> = {};
   const blanks: NonNullable<Endpoint["key"]>[] = [];

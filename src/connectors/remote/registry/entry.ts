@@ -41,7 +41,10 @@ export function isRegistryName(name: string): boolean {
   return NAME.test(name);
 }
 
-/** `undefined` for a row that is deleted or malformed, which must not spoil the rest of its page. */
+/**
+ * Reads one row of the registry. A deleted or malformed row gives `undefined`, so that it does not spoil the rest of
+ * its page.
+ */
 export function readEntry(json: unknown): RegistryEntry | undefined {
   const { data } = row.safeParse(json);
   const status = data?._meta?.[OFFICIAL]?.status;

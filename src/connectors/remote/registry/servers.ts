@@ -12,10 +12,16 @@ import { lookUp } from "./api.ts";
 import { type Endpoint, endpointOf } from "./endpoint.ts";
 import { isRegistryName, type RegistryEntry } from "./entry.ts";
 
-/** An entry does not say whether its server wants a sign-in. It is tried with nothing, and can always be given one. */
+/**
+ * Why a connector is wanted. An entry does not say whether its server needs a sign-in, so for `calling` it is tried
+ * with no credential until one is stored, and for `storing` it always accepts one.
+ */
 type Purpose = "calling" | "storing";
 
-/** By their whole config, so that a changed entry never meets an earlier one's sessions or lists. */
+/**
+ * The connectors made for registry servers. The key is the whole config, so that an entry which has changed gets a new
+ * connector.
+ */
 const connectors = new BoundedMap<string, RemoteConnector>(100);
 
 /**
@@ -49,7 +55,10 @@ export function registryConnectors(): Connector[] {
   return [...connectors.values()];
 }
 
-/** `credential` is never `caller`: all that such a server can get is what was stored for it. */
+/**
+ * The connector for a registry server. Anyone can publish one, so it never gets the caller's own key, only a credential
+ * that was stored for it.
+ */
 export async function connectorFor(
   scope: Pick<Scope, "env" | "caller">,
   entry: RegistryEntry,
@@ -67,7 +76,10 @@ export async function connectorFor(
   return connector;
 }
 
-/** An entry that asks for `Authorization` and no more may mean a bare token or a whole value such as `Basic …`. */
+/**
+ * How to send the stored credential. An entry that names `Authorization` with no template may mean a bare token or a
+ * whole value such as `Basic …`, so `Bearer` is added unless the stored value has a space.
+ */
 function authOf(key: Endpoint["key"], stored: string | undefined): Auth {
   if (!key) return BEARER;
   const wantsScheme = key.header.toLowerCase() === "authorization" && !stored?.includes(" ");

@@ -6,7 +6,7 @@ import { type Concept, type Field, scoreOf } from "./rank.ts";
 
 export type { Searchable } from "./profile.ts";
 
-/** Later sentences of a description are mostly about permissions and limits. */
+/** How many characters of a description are indexed. Later sentences are mostly about permissions and limits. */
 const TEXT_INDEXED = 300;
 const EXACT = 2;
 
@@ -69,7 +69,10 @@ export class ToolIndex<T extends Searchable> {
   }
 }
 
-/** A bare "get" or "create" finds nothing worth showing, unless it is all that was asked. */
+/**
+ * The terms to look up. A plain verb such as "get" matches too many tools, so it is used only when the query has
+ * nothing else.
+ */
 function searchedTerms(concepts: Concept[]): string[] {
   const telling = concepts.filter(({ plain }) => !plain);
   return [...new Set((telling.length > 0 ? telling : concepts).flatMap(({ forms }) => [...forms.keys()]))];

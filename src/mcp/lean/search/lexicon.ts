@@ -38,14 +38,18 @@ export class Lexicon {
     return this.#rarityOf(this.#count(term));
   }
 
-  /** The word itself if it is known, else two known words run together, or the known word a slip or two away. */
+  /**
+   * Corrects a word of a query. A known word is kept. Any other becomes the known word that is one or two edits away,
+   * or is split into two known words.
+   */
   respell(word: string): string {
     if (word.length < 4 || this.#count(termOf(word)) > 0 || isKnownWord(termOf(word))) return word;
     if (word.startsWith("un") && this.#count(termOf(word.slice(2))) > 0) return word;
     const near = [...this.#spellings.fuzzyGet(word, 2)]
       .map(([known, [term, edits]]) => ({ known, term, edits: sameLetters(known, word) ? 1 : edits }))
       .filter(({ known, edits }) => known[0] === word[0] && edits <= (word.length < 8 ? 1 : 2))
-      // In a short word, one letter for another usually makes a different word.
+      // In a short word, changing one letter usually makes a different word, so only a missing letter or swapped
+      // letters are corrected.
       .filter(({ known }) => word.length > 5 || known.length > word.length || sameLetters(known, word))
       .sort((a, b) => a.edits - b.edits || this.#count(b.term) - this.#count(a.term));
     if (near[0]) return near[0].known;
@@ -64,7 +68,7 @@ export class Lexicon {
         if (this.#count(form) > 0 && likeness > (forms.get(form) ?? 0)) forms.set(form, likeness);
       };
       offer(term, 1);
-      // "User group" finds `usergroups`.
+      // A word is also joined to its neighbours, so that "user group" finds `usergroups`.
       if (at > 0) offer(termOf(terms[at - 1]?.word + word), 1);
       if (at < terms.length - 1) offer(termOf(word + terms[at + 1]?.word), 1);
       for (const synonym of synonymsOf(term)) offer(synonym, LIKENESS.synonym);

@@ -67,7 +67,10 @@ function nounsOf(text: string): string[] {
   return [...new Set(words.filter((word) => !isStopWord(word) && !isVerb(word)).map(termOf))];
 }
 
-/** The method is a poor guide alone: many APIs update with POST, and some do everything with it. */
+/**
+ * The kinds of call that a tool makes, judged by its words as well as its method. Many APIs update with POST, and some
+ * do everything with it.
+ */
 function actionsOf({ name, route, effect }: Searchable, title: string): Action[] {
   const [method, path = ""] = route?.split(" ") ?? [];
   const lastWord = wordsOf(segmentsOf(route).at(-1) ?? "").at(-1) ?? "";
@@ -75,7 +78,8 @@ function actionsOf({ name, route, effect }: Searchable, title: string): Action[]
   const verbsIn = (words: string[]): Action[] => words.flatMap((word) => plainActionOf(termOf(word)) ?? []);
   const titled = verbsIn(wordsOf(title).slice(0, 3));
   const named = verbsIn(wordsOf(name));
-  // A remote tool counts as a write until it is trusted, and some APIs read with POST.
+  // A write that is named "get" or "list" is ranked as a read, because untrusted remote tools all count as writes, and
+  // some APIs read with POST.
   const reads =
     effect === "write" && /^(?:get|list)$/.test((route ? verbsIn(wordsOf(title).slice(0, 1)) : named)[0] ?? "");
   if (effect === "read" || reads) {

@@ -56,7 +56,7 @@ export function readQuery(text: string, respell: (word: string) => string): Quer
   const verb = verbOf(words, telling);
   const verbTerm = verb && termOf(verb);
   const terms = new Map(telling.map((word) => [termOf(word), word]));
-  // "Add a new key" has one verb.
+  // In "add a new key", "new" is neither a second verb nor worth searching for.
   if (verb !== "new") terms.delete("new");
   const action = verbTerm ? (PLAIN.get(verbTerm) ?? TELLING.get(verbTerm) ?? guessAction(verbTerm)) : undefined;
   // In "delete a view" and "show returns", the second verb is a noun.
@@ -72,7 +72,7 @@ export function readQuery(text: string, respell: (word: string) => string): Quer
   };
 }
 
-/** "Unpin" takes away what "pin" made. */
+/** The action of an unknown verb. One such as "unpin" is a delete, since it takes away what "pin" made. */
 function guessAction(term: string): Action {
   return term.startsWith("un") && TELLING.has(term.slice(2)) && !TELLING.has(term) ? "delete" : "other";
 }

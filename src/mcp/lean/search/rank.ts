@@ -21,7 +21,7 @@ type Rarity = (term: string) => number;
 
 const FIELD_WEIGHTS: Record<Field, number> = { name: 1, title: 1, path: 1, tags: 0.7, description: 0.5 };
 
-/** How well a tool that does the inner action serves someone who asked for the outer one. */
+/** How well a tool serves a query, by the action that was asked for and then the action that the tool does. */
 const ACTION_FIT: Record<Action, Record<Action, number>> = {
   list: { list: 1, get: 0.7, create: 0, update: 0, delete: 0, other: 0.1 },
   get: { list: 0.75, get: 1, create: 0, update: 0, delete: 0, other: 0.1 },
@@ -53,12 +53,19 @@ export function scoreOf(query: Query, concepts: Concept[], tool: Profile, matche
   return (covered / total) * (0.4 + 0.6 * focus) * (0.45 + 0.55 * kind) * preferenceFor(query, tool);
 }
 
-/** A write that mentions "assign" probably assigns. A delete may undo it, and a read only shows what was assigned. */
+/**
+ * How far to trust that a tool which mentions the query's verb does it. A write that mentions "assign" probably
+ * assigns, a delete may undo it, and a read only shows what was assigned.
+ */
 function trustInName({ actions }: Profile): number {
   if (actions.includes("get") || actions.includes("list")) return 0.2;
   return actions.includes("delete") ? 0.5 : 0.9;
 }
 
+/**
+ * Lowers the score of a deprecated tool, and of one that differs from the query on whether it is about the caller's own
+ * things.
+ */
 function preferenceFor(query: Query, tool: Profile): number {
   const otherOwner = query.mine ? 0.8 : 0.93;
   return (query.mine === tool.mine ? 1 : otherOwner) * (tool.deprecated ? 0.85 : 1);
@@ -76,7 +83,7 @@ function strengthOf(forms: Concept["forms"], matches: Matches): number {
 function actionFit({ action, plural }: Query, tool: Profile): number {
   const reading = plural ? "list" : "get";
   const fit = Math.max(...tool.actions.map((done) => ACTION_FIT[!action || action === "get" ? reading : action][done]));
-  // Without a verb, a read is only the likelier wish.
+  // A query with no verb probably wants a read, so writes are ranked lower but not ruled out.
   return action ? fit : 0.6 + 0.4 * fit;
 }
 
