@@ -49,7 +49,7 @@ test("remote MCP is entered through its index alone", () => {
 });
 
 test("a remote connector's internal method is called only from its own folder", () => {
-  expect(outsideRemote.filter((file) => /\.route\(/.test(readFileSync(join(SRC, file), "utf8")))).toEqual([]);
+  expect(outsideRemote.filter((file) => /\.peer\(/.test(readFileSync(join(SRC, file), "utf8")))).toEqual([]);
 });
 
 test("the shipped connectors use the public entry point alone", () => {

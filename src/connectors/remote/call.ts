@@ -15,7 +15,7 @@ import { paramHeaders } from "./param-headers.ts";
 import { type Linked, type RequestOptions, request } from "./request.ts";
 import { judgeResult } from "./result.ts";
 import { continuation, needsInput, protocolErrorOf } from "./rounds.ts";
-import { type Route, redactorOf } from "./route.ts";
+import { type Peer, redactorOf } from "./peer.ts";
 import { MOST_TASKS, startTask, TASK_LIFE, type UpstreamTask } from "./task-records.ts";
 import { type RemoteTool, upstreamArguments } from "./tool.ts";
 
@@ -23,23 +23,23 @@ const HEADER_MISMATCH = -32020;
 /** Unknown tool, bad arguments and header mismatch: after any of them, our copy of the list is in doubt. */
 const OUT_OF_DATE = [ProtocolErrorCode.MethodNotFound, ProtocolErrorCode.InvalidParams, HEADER_MISMATCH];
 
-export function patienceOf({ scope, connector }: Route): Required<Pick<RequestOptions, "silenceMs" | "ceilingMs">> {
+export function patienceOf({ scope, connector }: Peer): Required<Pick<RequestOptions, "silenceMs" | "ceilingMs">> {
   const { remoteSilenceMs, remoteCeilingMs } = scope.deployment.limits;
   return { silenceMs: connector.config.timeoutMs ?? remoteSilenceMs, ceilingMs: remoteCeilingMs };
 }
 
-export function prepareCall(route: Route, { tool, args }: Draft): Prepared {
+export function prepareCall(peer: Peer, { tool, args }: Draft): Prepared {
   return {
-    summary: `${route.connector.id}: ${(tool as RemoteTool).upstreamName}`,
-    secrets: route.secrets,
-    timeoutMs: patienceOf(route).ceilingMs,
+    summary: `${peer.connector.id}: ${(tool as RemoteTool).upstreamName}`,
+    secrets: peer.secrets,
+    timeoutMs: patienceOf(peer).ceilingMs,
     cancellable: true,
-    send: async (clearance) => ({ raw: await sendCall(route, tool as RemoteTool, args, clearance.spend()) }),
+    send: async (clearance) => ({ raw: await sendCall(peer, tool as RemoteTool, args, clearance.spend()) }),
   };
 }
 
-async function sendCall(route: Route, tool: RemoteTool, args: JsonObject, cleared: Cleared): Promise<Outcome> {
-  const { scope, connector, credential } = route;
+async function sendCall(peer: Peer, tool: RemoteTool, args: JsonObject, cleared: Cleared): Promise<Outcome> {
+  const { scope, connector, credential } = peer;
   const { idempotencyHeader } = connector.config;
   const { signal, idempotencyKey, round } = cleared;
   const sent = upstreamArguments(tool, args);
@@ -53,8 +53,8 @@ async function sendCall(route: Route, tool: RemoteTool, args: JsonObject, cleare
   };
   let answer: Linked;
   try {
-    answer = await request(route, compose, {
-      ...patienceOf(route),
+    answer = await request(peer, compose, {
+      ...patienceOf(peer),
       isRead: tool.effect === "read",
       takesTasks,
       signal,
@@ -68,22 +68,22 @@ async function sendCall(route: Route, tool: RemoteTool, args: JsonObject, cleare
     if (error instanceof Refusal) return refused(error);
     throw error;
   }
-  const outcome = await judge(route, { tool, args, carried, cleared }, answer);
-  if (route.credential === credential) return outcome;
+  const outcome = await judge(peer, { tool, args, carried, cleared }, answer);
+  if (peer.credential === credential) return outcome;
   // The pipeline knows only the credential that the call began with.
-  const redactor = redactorOf(route);
+  const redactor = redactorOf(peer);
   return mapStrings(outcome as unknown as Json, (text) => redactor.scrub(text)) as unknown as Outcome;
 }
 
 async function judge(
-  route: Route,
+  peer: Peer,
   { tool, args, carried, cleared }: { tool: RemoteTool; args: JsonObject; carried: JsonObject; cleared: Cleared },
   answer: Linked,
 ): Promise<Outcome> {
-  const { scope } = route;
+  const { scope } = peer;
   const isRead = tool.effect === "read";
   if (answer.kind !== "result") {
-    if (OUT_OF_DATE.includes(rpcErrorOf(answer)?.code ?? 0)) forgetLists(route);
+    if (OUT_OF_DATE.includes(rpcErrorOf(answer)?.code ?? 0)) forgetLists(peer);
     return protocolErrorOf(scope, answer, carried) ?? failureOf(answer, isRead);
   }
   const { result } = answer;
@@ -92,7 +92,7 @@ async function judge(
   if (resultType === "input_required") return needsInput(scope, result, tool.name);
   const task = isObject(result.task) ? result.task : resultType === "task" ? result : undefined;
   if (typeof task?.taskId === "string" && scope.caller.kind !== "anonymous") {
-    const session = link.sessionId === undefined ? undefined : linkKey(route);
+    const session = link.sessionId === undefined ? undefined : linkKey(peer);
     const { intent, confirmedBy = null } = cleared;
     const call = {
       tool: tool.name,
@@ -103,7 +103,7 @@ async function judge(
       link,
       session,
     };
-    return startTask(route, task as UpstreamTask, call);
+    return startTask(peer, task as UpstreamTask, call);
   }
   if (resultType === "complete") return judgeResult(scope, tool, result);
   return failureOf(unusable("The upstream answered with a kind of result that was not asked for."), isRead);

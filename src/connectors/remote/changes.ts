@@ -3,7 +3,7 @@ import { BoundedMap } from "../../lib/bounded-map.ts";
 import { DAY } from "../../lib/time.ts";
 import { RecordSet } from "../../state/record-set.ts";
 import type { Message } from "./exchange.ts";
-import type { Route } from "./route.ts";
+import type { Peer } from "./peer.ts";
 
 /** A copy of a list is never trusted for longer, whatever the server's hint. */
 export const LONGEST_TTL = DAY;
@@ -29,7 +29,7 @@ export function eventOf({ method, params }: Message): ServerEvent | undefined {
 }
 
 /** Makes this audience's copies of the server's lists stale. */
-export async function markChanged({ scope, audience }: Route): Promise<void> {
+export async function markChanged({ scope, audience }: Peer): Promise<void> {
   heard.set(audience, changesHeard(audience) + 1);
   await changes.put(scope, audience, { meta: { at: Date.now() }, expiresAt: Date.now() + LONGEST_TTL });
 }
@@ -41,6 +41,6 @@ export function changesHeard(audience: string): number {
   return heard.get(audience) ?? 0;
 }
 
-export async function changedSince({ scope, audience }: Route, time: number): Promise<boolean> {
+export async function changedSince({ scope, audience }: Peer, time: number): Promise<boolean> {
   return ((await changes.get(scope, audience))?.meta.at ?? 0) >= time;
 }

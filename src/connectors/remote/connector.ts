@@ -14,11 +14,11 @@ import type { JsonObject } from "../../lib/json.ts";
 import { prepareCall } from "./call.ts";
 import { complete } from "./completion.ts";
 import { closeLink } from "./links.ts";
-import { type Freshness, forgetLists, type Listing, serverListOf } from "./lists.ts";
+import { type Freshness, forgetLists, type ServerList, serverListOf } from "./lists.ts";
 import type { ListKind } from "./pages.ts";
+import { type Peer, peerOf } from "./peer.ts";
 import { getPrompt } from "./prompts.ts";
 import { readResource } from "./resources.ts";
-import { type Route, routeTo } from "./route.ts";
 import { sendResponse, setLogLevel, setSubscribed } from "./session.ts";
 import { type Table, tableOf } from "./table.ts";
 import { type Watch, Watcher } from "./watcher.ts";
@@ -34,7 +34,7 @@ export class RemoteConnector implements Connector {
   readonly about: string;
   readonly config: ConnectorConfig;
   readonly #auth: Auth;
-  readonly #routes = new WeakMap<Scope, Route>();
+  readonly #peers = new WeakMap<Scope, Peer>();
 
   constructor(config: ConnectorConfig, { about, auth }: Pick<CatalogConnector, "about" | "auth">) {
     this.id = config.id;
@@ -53,70 +53,70 @@ export class RemoteConnector implements Connector {
   }
 
   /** One of the server's lists, from a cached copy if that is fresh enough. Throws a `Refusal` if it cannot be had. */
-  async list(scope: Scope, kind: ListKind, freshness: Freshness = "recent"): Promise<Listing> {
-    return serverListOf(await this.route(scope), kind, freshness);
+  async list(scope: Scope, kind: ListKind, freshness: Freshness = "recent"): Promise<ServerList> {
+    return serverListOf(await this.peer(scope), kind, freshness);
   }
 
   async prepare(draft: Draft): Promise<Prepared> {
-    return prepareCall(await this.route(draft.scope), draft);
+    return prepareCall(await this.peer(draft.scope), draft);
   }
 
   /** `name` is the server's own name for the prompt. */
   async getPrompt(scope: Scope, name: string, args?: Record<string, string>): Promise<GetPromptResult | NeedsInput> {
-    return getPrompt(await this.route(scope), name, args);
+    return getPrompt(await this.peer(scope), name, args);
   }
 
   /** `params.ref` is in the server's own terms. Gives `undefined` when the server offers no completion. */
   async complete(scope: Scope, params: CompleteRequest["params"]): Promise<CompleteResult | undefined> {
-    return complete(await this.route(scope), params);
+    return complete(await this.peer(scope), params);
   }
 
   /** `uri` is what the server calls the resource, and `clientUri` is what our client does. */
   async readResource(scope: Scope, uri: string, clientUri: string): Promise<ReadResourceResult | NeedsInput> {
-    return readResource(await this.route(scope), uri, clientUri);
+    return readResource(await this.peer(scope), uri, clientUri);
   }
 
   /** Subscribes an older client to a resource, or unsubscribes it. The updates arrive through a `watcher`. */
   async setSubscribed(scope: Scope, uri: string, isWanted: boolean): Promise<void> {
-    await setSubscribed(await this.route(scope), uri, isWanted);
+    await setSubscribed(await this.peer(scope), uri, isWanted);
   }
 
   /** Passes on the log level that an older client has chosen. */
   async setLogLevel(scope: Scope, level: string): Promise<void> {
-    await setLogLevel(await this.route(scope), level);
+    await setLogLevel(await this.peer(scope), level);
   }
 
   /** A way to hear what the server says between calls. Nothing is sent until its `listen` is called. */
   watcher(scope: Scope, watch: Watch): Watcher {
-    return new Watcher(scope, () => this.route(scope), watch);
+    return new Watcher(scope, () => this.peer(scope), watch);
   }
 
   /** Sends the client's JSON-RPC response to a `Watch.onQuestion`. It is dropped if the caller has no credential. */
   async respond(scope: Scope, response: JsonObject): Promise<void> {
-    const route = await this.route(scope).catch(() => undefined);
-    if (route) await sendResponse(route, response);
+    const peer = await this.peer(scope).catch(() => undefined);
+    if (peer) await sendResponse(peer, response);
   }
 
   /** Ends this caller's upstream session and drops its lists. It does nothing for a caller with no credential. */
   async release(scope: Scope): Promise<void> {
     try {
-      const route = await this.route(scope);
-      forgetLists(route);
-      await closeLink(route);
+      const peer = await this.peer(scope);
+      forgetLists(peer);
+      await closeLink(peer);
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
     }
   }
 
   /** @internal The caller's URL and credential for this server, worked out once for each request. */
-  async route(scope: Scope): Promise<Route> {
-    const route = this.#routes.get(scope) ?? (await routeTo(scope, this, this.#auth));
-    this.#routes.set(scope, route);
-    return route;
+  async peer(scope: Scope): Promise<Peer> {
+    const peer = this.#peers.get(scope) ?? (await peerOf(scope, this, this.#auth));
+    this.#peers.set(scope, peer);
+    return peer;
   }
 
   async #table(scope: Scope, freshness: Freshness): Promise<Table> {
-    return tableOf(await this.route(scope), await this.list(scope, "tools", freshness));
+    return tableOf(await this.peer(scope), await this.list(scope, "tools", freshness));
   }
 }
 

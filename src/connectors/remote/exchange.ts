@@ -6,7 +6,7 @@ import { SECOND } from "../../lib/time.ts";
 import { type Answer, BROKEN, CANCELLED, type Lost, rpcErrorOf, timedOut, unusable } from "./answer.ts";
 import { withExactNumbers } from "./exact.ts";
 import type { Link } from "./handshake.ts";
-import type { Route } from "./route.ts";
+import type { Peer } from "./peer.ts";
 import { Wire } from "./wire.ts";
 
 // The SDK's `Client` makes the handshake, and requests then go through its transport alone. A `Client` numbers its
@@ -49,9 +49,9 @@ const DELIVERY = 3 * SECOND;
 const MOST_QUESTIONS = 200;
 
 /** Sends one request, once, and waits for its answer. It never rejects. */
-export async function exchange(route: Route, link: Link, options: Exchange): Promise<Answer> {
+export async function exchange(peer: Peer, link: Link, options: Exchange): Promise<Answer> {
   const { request, listener, signal, silenceMs, ceilingMs } = options;
-  const wire = new Wire(route, link);
+  const wire = new Wire(peer, link);
   const transport = wire.transport();
   if (signal?.aborted) return { ...CANCELLED, unsent: true };
   const id = Number.parseInt(randomHex(6), 16);
@@ -60,7 +60,7 @@ export async function exchange(route: Route, link: Link, options: Exchange): Pro
   const giveUp = (lost: Lost): void => {
     // Only an older server is sent a cancellation. From 2026-07-28, closing the stream cancels the request.
     const cancelled = { method: "notifications/cancelled", params: { requestId: id, reason: lost.why } };
-    if (request && link.era === "legacy") route.scope.waitUntil(deliver(route, link, cancelled));
+    if (request && link.era === "legacy") peer.scope.waitUntil(deliver(peer, link, cancelled));
     end(lost);
   };
 
@@ -89,12 +89,12 @@ export async function exchange(route: Route, link: Link, options: Exchange): Pro
     const response = await listener.asked(asked, over.signal);
     questions--;
     restartSilence();
-    if (response) await deliver(route, link, { id: asked.id, ...response });
+    if (response) await deliver(peer, link, { id: asked.id, ...response });
   };
   transport.onmessage = (message) => {
     if ("method" in message) {
       wire.messageArrived();
-      if ("id" in message) return route.scope.waitUntil(respond(message as Message & { id: string | number }));
+      if ("id" in message) return peer.scope.waitUntil(respond(message as Message & { id: string | number }));
       if (message.method === "notifications/progress") restartSilence();
       listener.notified(message as Message);
     } else if (String(message.id) !== String(id)) listener.malformed();
@@ -131,8 +131,8 @@ export async function exchange(route: Route, link: Link, options: Exchange): Pro
 }
 
 /** Sends a notification or a response, on a connection of its own. Says nothing of whether it arrived. */
-export async function deliver(route: Route, link: Link, message: JsonObject): Promise<void> {
-  const transport = new Wire(route, link).transport();
+export async function deliver(peer: Peer, link: Link, message: JsonObject): Promise<void> {
+  const transport = new Wire(peer, link).transport();
   await transport.start();
   const timer = setTimeout(() => void transport.close(), DELIVERY);
   await transport.send({ jsonrpc: "2.0", ...message } as JSONRPCMessage).catch(() => {});

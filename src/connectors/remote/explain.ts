@@ -2,11 +2,11 @@ import { errorText } from "../../core/error-text.ts";
 import { Refusal } from "../../core/refusal.ts";
 import { connectionsLink, credentialSource } from "../credential.ts";
 import { failureOf, type Trouble } from "./answer.ts";
-import { type Route, redactorOf } from "./route.ts";
+import { type Peer, redactorOf } from "./peer.ts";
 
 /** Describes a failed request in one redacted line, for failures that the pipeline will not see as a tool's reply. */
-export function explain(route: Route, trouble: Trouble): string {
-  const redactor = redactorOf(route);
+export function explain(peer: Peer, trouble: Trouble): string {
+  const redactor = redactorOf(peer);
   const { data, text, problem, ...failed } = failureOf(trouble, true);
   const detail = problem?.detail && redactor.text(problem.detail);
   return redactor.scrub(
@@ -20,9 +20,9 @@ export function explain(route: Route, trouble: Trouble): string {
 }
 
 /** The refusal for a list that could not be read. If a stored credential was rejected, it says where to replace it. */
-export function unlistable(route: Route, what: string, trouble: Trouble): Refusal {
-  const { scope, connector } = route;
-  const message = `The ${what} of ${connector.id} could not be listed: ${explain(route, trouble).replace(/\.?$/, ".")}`;
+export function unlistable(peer: Peer, what: string, trouble: Trouble): Refusal {
+  const { scope, connector } = peer;
+  const message = `The ${what} of ${connector.id} could not be listed: ${explain(peer, trouble).replace(/\.?$/, ".")}`;
   if (trouble.kind !== "http" || (trouble.status !== 401 && trouble.status !== 403)) {
     return new Refusal("unavailable", message, { retryAfter: failureOf(trouble, true).retryAfter });
   }

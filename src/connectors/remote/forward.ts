@@ -9,9 +9,9 @@ import { rpcErrorOf } from "./answer.ts";
 import { patienceOf } from "./call.ts";
 import type { Message } from "./exchange.ts";
 import { explain } from "./explain.ts";
+import { type Peer, redactorOf } from "./peer.ts";
 import { request } from "./request.ts";
 import { continuation, needsInput } from "./rounds.ts";
-import { type Route, redactorOf } from "./route.ts";
 
 /** A server's result, which is not redacted yet, and the redactor to use on it. */
 interface Forwarded {
@@ -20,22 +20,22 @@ interface Forwarded {
 }
 
 /** Sends on a request that changes nothing. The server's errors are thrown as our own, redacted. */
-export async function forward(route: Route, { method, params }: Message): Promise<Forwarded | NeedsInput> {
-  const { scope, connector } = route;
+export async function forward(peer: Peer, { method, params }: Message): Promise<Forwarded | NeedsInput> {
+  const { scope, connector } = peer;
   const carried = continuation(scope.client?.round, connector.id);
   const answer = await request(
-    route,
+    peer,
     ({ era }) => ({ method, params: { ...params, ...(era === "modern" && carried) } }),
     {
-      ...patienceOf(route),
+      ...patienceOf(peer),
       isRead: true,
       signal: scope.client?.signal,
     },
   );
-  const redactor = redactorOf(route);
+  const redactor = redactorOf(peer);
   if (answer.kind !== "result") {
     const error = answer.unsent ? undefined : rpcErrorOf(answer);
-    if (!error) throw new ProtocolError(ProtocolErrorCode.InternalError, `${connector.id}: ${explain(route, answer)}`);
+    if (!error) throw new ProtocolError(ProtocolErrorCode.InternalError, `${connector.id}: ${explain(peer, answer)}`);
     const data = error.data === undefined ? undefined : redactor.json(error.data);
     throw new ProtocolError(error.code, clip(redactor.text(error.message), 2000), data);
   }

@@ -2,7 +2,7 @@ import { Client, type ClientCapabilities, type ServerCapabilities } from "@model
 import type { Client as OurClient } from "../../core/scope.ts";
 import { SECOND } from "../../lib/time.ts";
 import { type Trouble, timedOut, unusable } from "./answer.ts";
-import type { Route } from "./route.ts";
+import type { Peer } from "./peer.ts";
 import { type Address, Wire } from "./wire.ts";
 
 /**
@@ -29,10 +29,10 @@ export function inputCapabilities(client: OurClient | undefined): ClientCapabili
 }
 
 /** Asks which revision the server speaks, and opens a session if it wants one. `only` skips the other era. */
-export async function handshake(route: Route, only?: Link["era"]): Promise<Link | Trouble> {
-  const { scope } = route;
+export async function handshake(peer: Peer, only?: Link["era"]): Promise<Link | Trouble> {
+  const { scope } = peer;
   const { name, version } = scope.deployment.catalog;
-  const wire = new Wire(route, { url: route.url });
+  const wire = new Wire(peer, { url: peer.url });
   const transport = wire.transport();
   const client = new Client(
     { name, version },
@@ -60,8 +60,8 @@ export async function handshake(route: Route, only?: Link["era"]): Promise<Link 
     };
   } catch {
     const { trouble } = wire;
-    scope.waitUntil(endSession(route, { url: wire.url, sessionId: transport.sessionId }));
-    if (!only && !isLate && wire.isProbing && fellOver(trouble)) return handshake(route, "legacy");
+    scope.waitUntil(endSession(peer, { url: wire.url, sessionId: transport.sessionId }));
+    if (!only && !isLate && wire.isProbing && fellOver(trouble)) return handshake(peer, "legacy");
     const cause = isLate ? timedOut("did not finish its handshake within", START_UP) : trouble;
     return { ...(cause ?? unusable("The upstream did not answer the handshake as an MCP server does.")), unsent: true };
   } finally {
@@ -82,9 +82,9 @@ function fellOver(trouble: Trouble | undefined): boolean {
  * Asks the server to end a session. It never rejects, because a server that refuses will expire the session in its own
  * time.
  */
-export async function endSession(route: Route, address: Address): Promise<void> {
+export async function endSession(peer: Peer, address: Address): Promise<void> {
   if (address.sessionId === undefined) return;
-  const transport = new Wire(route, address).transport();
+  const transport = new Wire(peer, address).transport();
   await transport.start();
   const timer = setTimeout(() => void transport.close(), CLOSING);
   await transport.terminateSession().catch(() => {});

@@ -3,7 +3,7 @@
 
 export { announceToStream } from "./announce.ts";
 export { isRemote, RemoteConnector } from "./connector.ts";
-export type { Freshness, Listing } from "./lists.ts";
+export type { Freshness, ServerList } from "./lists.ts";
 export { nameApart, servedAs } from "./names.ts";
 export type { ListKind } from "./pages.ts";
 export type { Watch, Watcher } from "./watcher.ts";

@@ -4,7 +4,7 @@ import { HOUR } from "../../lib/time.ts";
 import { RecordSet } from "../../state/record-set.ts";
 import type { Trouble } from "./answer.ts";
 import { endSession, handshake, type Link, START_UP } from "./handshake.ts";
-import type { Route } from "./route.ts";
+import type { Peer } from "./peer.ts";
 import { openTasks, TASK_LIFE } from "./task-records.ts";
 
 interface SessionMeta {
@@ -41,70 +41,70 @@ const WATCH_EVERY = 20;
  * The key under which a caller's link is kept. An older client with a session gets an upstream session of its own, as
  * it would if it connected directly. The audience's other callers share one.
  */
-export function linkKey({ audience, scope }: Route): string {
+export function linkKey({ audience, scope }: Peer): string {
   return scope.session ? `${audience}:${scope.session.id}` : audience;
 }
 
 /** The caller's link, from this isolate's memory or from the tenant, if it has one. It sends nothing upstream. */
-export async function knownLink(route: Route): Promise<Link | undefined> {
-  return recalled(route) ?? storedLink(route);
+export async function knownLink(peer: Peer): Promise<Link | undefined> {
+  return recalled(peer) ?? storedLink(peer);
 }
 
 /**
  * The caller's upstream session as the tenant has it now. This skips the isolate's memory, because another isolate may
  * have replaced the session.
  */
-export async function storedLink(route: Route): Promise<Link | undefined> {
-  const key = linkKey(route);
-  const stored = await sessions.get(route.scope, key);
+export async function storedLink(peer: Peer): Promise<Link | undefined> {
+  const key = linkKey(peer);
+  const stored = await sessions.get(peer.scope, key);
   const link = await stored?.open();
   if (!stored || !link) return undefined;
   if (Date.now() - stored.meta.usedAt >= REMEMBERED_FOR)
-    await sessions.put(route.scope, key, recordOf(route, link), { ifVersion: stored.version });
-  return remember(route, link);
+    await sessions.put(peer.scope, key, recordOf(peer, link), { ifVersion: stored.version });
+  return remember(peer, link);
 }
 
 /** Makes a handshake and keeps its link, unless another request in this isolate is already making one. */
-export async function openLink(route: Route, only?: Link["era"]): Promise<Link | Trouble> {
-  const key = linkKey(route);
+export async function openLink(peer: Peer, only?: Link["era"]): Promise<Link | Trouble> {
+  const key = linkKey(peer);
   const othersUntil = (opening.get(key) ?? 0) + START_UP;
   while (opening.has(key) && Date.now() < othersUntil) await new Promise((wake) => setTimeout(wake, WATCH_EVERY));
-  const opened = recalled(route);
+  const opened = recalled(peer);
   if (opened) return opened;
   opening.set(key, Date.now());
   try {
-    const link = await handshake(route, only);
+    const link = await handshake(peer, only);
     if (link.kind !== "link") return link;
-    return remember(route, link.sessionId === undefined ? link : await keep(route, link));
+    return remember(peer, link.sessionId === undefined ? link : await keep(peer, link));
   } finally {
     opening.delete(key);
   }
 }
 
 /** Forgets a link that the server no longer honours, unless another request has already replaced it. */
-export async function dropLink(route: Route, { sessionId, era }: Link): Promise<void> {
-  const key = era === "modern" ? route.audience : linkKey(route);
+export async function dropLink(peer: Peer, { sessionId, era }: Link): Promise<void> {
+  const key = era === "modern" ? peer.audience : linkKey(peer);
   if (recall(key)?.sessionId === sessionId) remembered.delete(key);
   if (sessionId === undefined) return;
-  const stored = await sessions.get(route.scope, key);
+  const stored = await sessions.get(peer.scope, key);
   if (!stored || (await stored.open())?.sessionId !== sessionId) return;
-  await sessions.put(route.scope, key, { meta: stored.meta, expiresAt: Date.now() }, { ifVersion: stored.version });
+  await sessions.put(peer.scope, key, { meta: stored.meta, expiresAt: Date.now() }, { ifVersion: stored.version });
 }
 
 /** Ends this caller's upstream session, unless a task still lives in it. */
-export async function closeLink(route: Route): Promise<void> {
-  const key = linkKey(route);
+export async function closeLink(peer: Peer): Promise<void> {
+  const key = linkKey(peer);
   remembered.delete(key);
-  await close(route, [key]);
+  await close(peer, [key]);
 }
 
 /**
  * The caller's link from this isolate's memory. A 2026 server has no sessions, so one link to it serves the whole
  * audience.
  */
-function recalled(route: Route): Link | undefined {
-  const shared = recall(route.audience);
-  return recall(linkKey(route)) ?? (shared?.era === "modern" ? shared : undefined);
+function recalled(peer: Peer): Link | undefined {
+  const shared = recall(peer.audience);
+  return recall(linkKey(peer)) ?? (shared?.era === "modern" ? shared : undefined);
 }
 
 function recall(key: string): Link | undefined {
@@ -112,12 +112,12 @@ function recall(key: string): Link | undefined {
   return entry && entry.until > Date.now() ? entry.link : undefined;
 }
 
-function remember(route: Route, link: Link): Link {
-  remembered.set(link.era === "modern" ? route.audience : linkKey(route), { link, until: Date.now() + REMEMBERED_FOR });
+function remember(peer: Peer, link: Link): Link {
+  remembered.set(link.era === "modern" ? peer.audience : linkKey(peer), { link, until: Date.now() + REMEMBERED_FOR });
   return link;
 }
 
-function recordOf({ audience }: Route, link: Link): { meta: SessionMeta; secret: Link; expiresAt: number } {
+function recordOf({ audience }: Peer, link: Link): { meta: SessionMeta; secret: Link; expiresAt: number } {
   return { meta: { audience, usedAt: Date.now() }, secret: link, expiresAt: Date.now() + 2 * TASK_LIFE };
 }
 
@@ -125,16 +125,16 @@ function recordOf({ audience }: Route, link: Link): { meta: SessionMeta; secret:
  * Stores a new session in the tenant, and gives the link to use. If another isolate stored one first, ours is ended and
  * theirs is used.
  */
-async function keep(route: Route, link: Link): Promise<Link> {
-  const { scope } = route;
-  const key = linkKey(route);
-  const record = recordOf(route, link);
+async function keep(peer: Peer, link: Link): Promise<Link> {
+  const { scope } = peer;
+  const key = linkKey(peer);
+  const record = recordOf(peer, link);
   if (await sessions.put(scope, key, record, { ifVersion: null })) {
-    scope.waitUntil(closeUnused(route).catch((error: unknown) => logFault("upstream sessions", error)));
+    scope.waitUntil(closeUnused(peer).catch((error: unknown) => logFault("upstream sessions", error)));
     return link;
   }
   const first = await (await sessions.get(scope, key))?.open();
-  if (first) scope.waitUntil(endSession(route, link));
+  if (first) scope.waitUntil(endSession(peer, link));
   else await sessions.put(scope, key, record);
   return first ?? link;
 }
@@ -143,21 +143,21 @@ async function keep(route: Route, link: Link): Promise<Link> {
  * Ends the audience's idle and surplus sessions. That needs the credential, which we have only during a request, so it
  * is done whenever another of the audience's sessions opens.
  */
-async function closeUnused(route: Route): Promise<void> {
-  const idleSince = Date.now() - route.scope.deployment.limits.sessionIdleMs - 2 * REMEMBERED_FOR;
-  const unused = (await sessions.list(route.scope))
-    .filter(({ meta }) => meta.audience === route.audience)
+async function closeUnused(peer: Peer): Promise<void> {
+  const idleSince = Date.now() - peer.scope.deployment.limits.sessionIdleMs - 2 * REMEMBERED_FOR;
+  const unused = (await sessions.list(peer.scope))
+    .filter(({ meta }) => meta.audience === peer.audience)
     .sort((a, b) => b.meta.usedAt - a.meta.usedAt)
     .filter(({ meta }, rank) => rank >= MOST_SESSIONS || meta.usedAt < idleSince)
     .map(({ id }) => id);
-  if (unused.length > 0) await close(route, unused);
+  if (unused.length > 0) await close(peer, unused);
 }
 
-async function close(route: Route, keys: string[]): Promise<void> {
-  const inUse = new Set((await openTasks.list(route.scope)).map(({ meta }) => meta.session));
+async function close(peer: Peer, keys: string[]): Promise<void> {
+  const inUse = new Set((await openTasks.list(peer.scope)).map(({ meta }) => meta.session));
   for (const key of keys.filter((each) => !inUse.has(each))) {
     remembered.delete(key);
-    const link = await (await sessions.take(route.scope, key))?.open();
-    if (link) await endSession(route, link);
+    const link = await (await sessions.take(peer.scope, key))?.open();
+    if (link) await endSession(peer, link);
   }
 }

@@ -9,7 +9,7 @@ import { publish } from "../../state/events.ts";
 import { tenantLabel } from "../../state/tenant-id.ts";
 import { eventOf, markChanged } from "./changes.ts";
 import type { Listener, Message } from "./exchange.ts";
-import { type Route, redactorOf } from "./route.ts";
+import { type Peer, redactorOf } from "./peer.ts";
 
 const NOT_FOUND = { error: { code: ProtocolErrorCode.MethodNotFound, message: "Method not found" } };
 
@@ -30,14 +30,14 @@ export function capabilityFor(method: Json | undefined): (typeof INPUTS)[keyof t
   return Object.entries(INPUTS).find(([name]) => name === method)?.[1];
 }
 
-export async function logUpstream({ scope, connector }: Route, event: string, fields: JsonObject): Promise<void> {
+export async function logUpstream({ scope, connector }: Peer, event: string, fields: JsonObject): Promise<void> {
   const tenant = await tenantLabel(scope.caller.tenant);
   log(event, { tenant, connector: connector.id, ...fields, request_id: scope.requestId });
 }
 
 /** Passes on to our caller what a server says during one request, redacted. */
 export class CallerRelay implements Listener {
-  readonly #route: Route;
+  readonly #peer: Peer;
   readonly #redact: (value: Json) => Json;
   readonly #changed = new Set<string>();
   #redactor: Redactor | undefined;
@@ -46,8 +46,8 @@ export class CallerRelay implements Listener {
   #sending: Promise<unknown> = Promise.resolve();
 
   /** `redact` masks what only the call knows to be secret, such as some of its arguments. */
-  constructor(route: Route, redact: (value: Json) => Json = (value) => value) {
-    this.#route = route;
+  constructor(peer: Peer, redact: (value: Json) => Json = (value) => value) {
+    this.#peer = peer;
     this.#redact = redact;
   }
 
@@ -61,7 +61,7 @@ export class CallerRelay implements Listener {
 
   notified(notification: Message): void {
     const { method, params } = notification;
-    const { scope } = this.#route;
+    const { scope } = this.#peer;
     const event = eventOf(notification);
     if (method === "notifications/progress") this.#progress(params);
     else if (method === "notifications/message") this.#log(params);
@@ -71,13 +71,13 @@ export class CallerRelay implements Listener {
         this.#queue(() => publish(scope, { ...event, uri, session: scope.session?.id }));
     } else if (event && !this.#changed.has(event.kind)) {
       this.#changed.add(event.kind);
-      this.#queue(() => markChanged(this.#route).then(() => publish(scope, event)));
+      this.#queue(() => markChanged(this.#peer).then(() => publish(scope, event)));
     }
   }
 
   async asked({ method, params }: Message, signal: AbortSignal): Promise<JsonObject | undefined> {
     if (method === "ping") return { result: {} };
-    const { client } = this.#route.scope;
+    const { client } = this.#peer.scope;
     const capability = capabilityFor(method);
     if (!capability || !client?.ask || !client.capabilities[capability]) return NOT_FOUND;
     try {
@@ -108,7 +108,7 @@ export class CallerRelay implements Listener {
   }
 
   get #own(): Redactor {
-    this.#redactor ??= redactorOf(this.#route);
+    this.#redactor ??= redactorOf(this.#peer);
     return this.#redactor;
   }
 
@@ -117,7 +117,7 @@ export class CallerRelay implements Listener {
   }
 
   #progress({ progress, total, message }: JsonObject = {}): void {
-    const relay = this.#route.scope.client?.progress;
+    const relay = this.#peer.scope.client?.progress;
     if (!relay || typeof progress !== "number") return;
     const said = typeof message === "string" ? clip(this.#text(message), LOGGED_BYTES) : undefined;
     this.#queue(() => relay({ progress, total: typeof total === "number" ? total : undefined, message: said }));
@@ -131,12 +131,12 @@ export class CallerRelay implements Listener {
     const redacted = mapStrings(json, (text) => this.#own.text(text)) ?? null;
     const within = (bytes: number): Json =>
       typeof redacted === "string" ? clip(redacted, bytes) : JSON.parse(cutJson(redacted, bytes).text);
-    this.#queue(async () => this.#route.scope.client?.log(level as LoggingLevel, within(RELAYED_BYTES), name));
+    this.#queue(async () => this.#peer.scope.client?.log(level as LoggingLevel, within(RELAYED_BYTES), name));
     this.#record("upstream_log", { level, logger: name, data: within(LOGGED_BYTES) });
   }
 
   #record(event: string, fields: JsonObject): void {
-    if (this.#logged++ < MOST_LOGGED) this.#queue(() => logUpstream(this.#route, event, fields));
+    if (this.#logged++ < MOST_LOGGED) this.#queue(() => logUpstream(this.#peer, event, fields));
   }
 
   /**

@@ -9,14 +9,14 @@ import { vetItems } from "./items.ts";
 import { linkKey } from "./links.ts";
 import { logUpstream } from "./listener.ts";
 import { LISTS, type ListKind, readPages } from "./pages.ts";
-import { type Route, redactorOf } from "./route.ts";
+import { type Peer, redactorOf } from "./peer.ts";
 import { TASKS_EXTENSION } from "./task-records.ts";
 
 /**
  * One of a server's lists. The same object is reused while the server's answer is unchanged, so work that is derived
  * from it can be cached by its identity.
  */
-export interface Listing {
+export interface ServerList {
   /** Well formed and redacted. */
   items: JsonObject[];
   warnings: string[];
@@ -33,7 +33,7 @@ export interface Listing {
 export type Freshness = "current" | "recent";
 
 interface Copy {
-  list: Listing;
+  list: ServerList;
   digest: string;
   size: number;
   askedAt: number;
@@ -61,21 +61,21 @@ const failures = new BoundedMap<string, { refusal: Refusal; until: number; onlyF
  * A list from the cache or from the server. Throws a `Refusal` when it cannot be had. A copy is never shared between
  * audiences, even if the server's `cacheScope` allows that.
  */
-export async function serverListOf(route: Route, kind: ListKind, freshness: Freshness): Promise<Listing> {
-  const key = `${linkKey(route)} ${kind}`;
+export async function serverListOf(peer: Peer, kind: ListKind, freshness: Freshness): Promise<ServerList> {
+  const key = `${linkKey(peer)} ${kind}`;
   const copy = copies.get(key);
-  if (copy && (await isFresh(route, copy, freshness))) return copy.list;
-  const { requestId } = route.scope;
+  if (copy && (await isFresh(peer, copy, freshness))) return copy.list;
+  const { requestId } = peer.scope;
   const failure = failures.get(key);
   if (failure && failure.until > Date.now() && (failure.onlyFor ?? requestId) === requestId) throw failure.refusal;
 
-  const asked = { askedAt: Date.now(), changes: changesHeard(route.audience) };
-  const pages = await readPages(route, kind);
+  const asked = { askedAt: Date.now(), changes: changesHeard(peer.audience) };
+  const pages = await readPages(peer, kind);
   if (pages.kind !== "pages") {
-    const refusal = unlistable(route, LISTS[kind].noun, pages);
+    const refusal = unlistable(peer, LISTS[kind].noun, pages);
     const isSlow = pages.kind === "lost" && pages.why === "timeout";
     failures.set(key, { refusal, until: Date.now() + RESPITE, onlyFor: isSlow ? undefined : requestId });
-    await logUpstream(route, "warning", { message: refusal.message });
+    await logUpstream(peer, "warning", { message: refusal.message });
     throw refusal;
   }
   const { extensions, tasks: older } = pages.link?.capabilities ?? {};
@@ -85,29 +85,29 @@ export async function serverListOf(route: Route, kind: ListKind, freshness: Fres
   const digest = await sha256(text);
   let list = copy?.digest === digest ? Object.assign(copy.list, { ttlMs }) : undefined;
   if (!list) {
-    const { items, skipped } = vetItems(kind, pages.items, redactorOf(route));
+    const { items, skipped } = vetItems(kind, pages.items, redactorOf(peer));
     const more = skipped.length > MOST_WARNINGS ? [`${skipped.length - MOST_WARNINGS} more are skipped.`] : [];
     const cut = pages.cutShort ? [`the list was cut short at ${items.length}, because ${pages.cutShort}.`] : [];
     const warnings = [...cut, ...skipped.slice(0, MOST_WARNINGS), ...more].map(
-      (line) => `Of the ${LISTS[kind].noun} of ${route.connector.id}, ${line}`,
+      (line) => `Of the ${LISTS[kind].noun} of ${peer.connector.id}, ${line}`,
     );
-    for (const message of warnings) await logUpstream(route, "warning", { message });
+    for (const message of warnings) await logUpstream(peer, "warning", { message });
     list = { items, warnings, tasks, ttlMs };
   }
   keep(key, { list, digest, size: text.length, ...asked });
   return list;
 }
 
-export function forgetLists(route: Route): void {
-  for (const kind of Object.keys(LISTS)) copies.delete(`${linkKey(route)} ${kind}`);
+export function forgetLists(peer: Peer): void {
+  for (const kind of Object.keys(LISTS)) copies.delete(`${linkKey(peer)} ${kind}`);
 }
 
-async function isFresh(route: Route, { list, askedAt, changes }: Copy, freshness: Freshness): Promise<boolean> {
-  if (changes !== changesHeard(route.audience)) return false;
+async function isFresh(peer: Peer, { list, askedAt, changes }: Copy, freshness: Freshness): Promise<boolean> {
+  if (changes !== changesHeard(peer.audience)) return false;
   const age = Date.now() - askedAt;
   // One call looks at the list several times, so a copy lasts at least a second however short the server's hint is.
   if (freshness === "recent") return age < (list.ttlMs === 0 ? UNHINTED : Math.max(list.ttlMs, SECOND));
-  return age < list.ttlMs && !(await changedSince(route, askedAt));
+  return age < list.ttlMs && !(await changedSince(peer, askedAt));
 }
 
 /**

@@ -7,8 +7,8 @@ import { exchange, type Listener, type Message } from "./exchange.ts";
 import type { Link } from "./handshake.ts";
 import { dropLink, openLink, storedLink } from "./links.ts";
 import { CallerRelay, capabilityFor } from "./listener.ts";
+import { type Peer, redactorOf } from "./peer.ts";
 import { isStale, linkOf, request, requestOn } from "./request.ts";
-import { type Route, redactorOf } from "./route.ts";
 
 export interface NewsOptions {
   /** The resources whose updates are wanted. */
@@ -34,11 +34,11 @@ const FIRST_WAIT = SECOND / 4;
 const LONGEST_WAIT = MINUTE;
 
 /** Hears a server's news for as long as one of our caller's streams is open, reconnecting as needed. */
-export async function hearNews(route: Route, options: NewsOptions): Promise<void> {
+export async function hearNews(peer: Peer, options: NewsOptions): Promise<void> {
   const { signal, onReady } = options;
   for (let wait = FIRST_WAIT; !signal.aborted; wait = Math.min(2 * wait, LONGEST_WAIT)) {
     const startedAt = Date.now();
-    const isWorthRetrying = await listenOnce(route, options).finally(() => onReady());
+    const isWorthRetrying = await listenOnce(peer, options).finally(() => onReady());
     if (!isWorthRetrying) return;
     if (Date.now() - startedAt > LONGEST_WAIT) wait = FIRST_WAIT;
     await new Promise<void>((wake) => {
@@ -49,27 +49,27 @@ export async function hearNews(route: Route, options: NewsOptions): Promise<void
 }
 
 /** Holds one stream open until it ends, and says whether it is worth opening another. */
-async function listenOnce(route: Route, options: NewsOptions): Promise<boolean> {
-  const { session } = route.scope;
+async function listenOnce(peer: Peer, options: NewsOptions): Promise<boolean> {
+  const { session } = peer.scope;
   // A watch never opens an older client's upstream session. The client's first request does, because only that knows
   // what the client can do.
-  const link = session ? ((await storedLink(route)) ?? (await openLink(route, "modern"))) : await linkOf(route);
+  const link = session ? ((await storedLink(peer)) ?? (await openLink(peer, "modern"))) : await linkOf(peer);
   if (link.kind !== "link")
     return link.kind === "lost" ? link.why !== "reply" : link.kind === "http" && link.status > 500;
-  const answer = await (link.era === "modern" ? listenModern : listenLegacy)(route, link, options);
+  const answer = await (link.era === "modern" ? listenModern : listenLegacy)(peer, link, options);
   if (!answer || answer.kind === "error") return false;
   if (answer.kind !== "http") return true;
-  if (isStale(link, answer) && link.era === "modern") await dropLink(route, link);
+  if (isStale(link, answer) && link.era === "modern") await dropLink(peer, link);
   else if (isStale(link, answer) && !session) {
     // A server that offers no GET stream may answer 404 or 400 too, so a ping is sent to learn whether the session has
     // really gone.
-    const pinged = await request(route, () => ({ method: "ping" }));
+    const pinged = await request(peer, () => ({ method: "ping" }));
     return pinged.link?.sessionId !== link.sessionId;
   }
   return answer.status === 409 || answer.status === 429 || answer.status >= 500;
 }
 
-async function listenModern(route: Route, link: Link, options: NewsOptions): Promise<Answer | undefined> {
+async function listenModern(peer: Peer, link: Link, options: NewsOptions): Promise<Answer | undefined> {
   const { tools, prompts, resources } = link.capabilities;
   const notifications = {
     toolsListChanged: tools?.listChanged,
@@ -79,37 +79,37 @@ async function listenModern(route: Route, link: Link, options: NewsOptions): Pro
   };
   if (!Object.values(notifications).some(Boolean)) return undefined;
   const message = { method: "subscriptions/listen", params: { notifications } };
-  return requestOn(route, link, message, streamOptions(route, options, false));
+  return requestOn(peer, link, message, streamOptions(peer, options, false));
 }
 
-async function listenLegacy(route: Route, link: Link, options: NewsOptions): Promise<Answer> {
-  const isShared = route.scope.session === undefined;
+async function listenLegacy(peer: Peer, link: Link, options: NewsOptions): Promise<Answer> {
+  const isShared = peer.scope.session === undefined;
   const uris = isShared && link.capabilities.resources?.subscribe ? options.uris : [];
-  await Promise.all(uris.map((uri) => requestOn(route, link, { method: "resources/subscribe", params: { uri } }, {})));
+  await Promise.all(uris.map((uri) => requestOn(peer, link, { method: "resources/subscribe", params: { uri } }, {})));
   const onOpen = (): void => options.onReady(link.sessionId);
-  return exchange(route, link, { ...streamOptions(route, options, isShared && link.sessionId !== undefined), onOpen });
+  return exchange(peer, link, { ...streamOptions(peer, options, isShared && link.sessionId !== undefined), onOpen });
 }
 
 function streamOptions(
-  route: Route,
+  peer: Peer,
   { signal, onEvent, onQuestion, onReady }: NewsOptions,
   isShared: boolean,
 ): { listener: Listener; signal: AbortSignal; silenceMs: number; ceilingMs: number } {
-  let relay = new CallerRelay(route);
+  let relay = new CallerRelay(peer);
   let renewAt = Date.now() + MINUTE;
   const listener: Listener = {
     notified(notification: Message): void {
       // A `CallerRelay` passes on a limited number of messages, and this stream may last for days, so it gets a new one
       // every minute.
-      if (Date.now() > renewAt) [relay, renewAt] = [new CallerRelay(route), Date.now() + MINUTE];
+      if (Date.now() > renewAt) [relay, renewAt] = [new CallerRelay(peer), Date.now() + MINUTE];
       const event = eventOf(notification);
       if (notification.method === "notifications/subscriptions/acknowledged") onReady();
       else if (!event) relay.notified(notification);
       else if (event.kind === "resource_updated")
-        onEvent({ ...event, uri: redactorOf(route).text(event.uri) }, isShared);
+        onEvent({ ...event, uri: redactorOf(peer).text(event.uri) }, isShared);
       else {
         const tell = (): void => onEvent(event, isShared);
-        markChanged(route).then(tell, tell);
+        markChanged(peer).then(tell, tell);
       }
     },
     async asked(question, over): Promise<JsonObject | undefined> {

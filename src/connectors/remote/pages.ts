@@ -3,8 +3,8 @@ import { isObject, type Json, type JsonObject } from "../../lib/json.ts";
 import { rpcErrorOf, type Trouble, unusable } from "./answer.ts";
 import { explain } from "./explain.ts";
 import { type Link, START_UP } from "./handshake.ts";
+import type { Peer } from "./peer.ts";
 import { request } from "./request.ts";
-import type { Route } from "./route.ts";
 
 export const LISTS = {
   tools: { method: "tools/list", capability: "tools", noun: "tools" },
@@ -33,7 +33,7 @@ const ALL_PAGES = 3 * START_UP;
  * Reads a list by following `nextCursor` to the end, or to one of our limits. If the first page fails, that is the
  * result. If a later one fails, the list is cut short.
  */
-export async function readPages(route: Route, kind: ListKind): Promise<Pages | Trouble> {
+export async function readPages(peer: Peer, kind: ListKind): Promise<Pages | Trouble> {
   const { method, capability } = LISTS[kind];
   const pages: Pages = { kind: "pages", items: [], ttlMs: Number.POSITIVE_INFINITY };
   const cursors = new Set<string>();
@@ -47,13 +47,13 @@ export async function readPages(route: Route, kind: ListKind): Promise<Pages | T
       capabilities[capability] || (kind === "tools" && Object.keys(capabilities).length === 0)
         ? { method, params }
         : undefined;
-    const answer = await request(route, compose, { isRead: true, ceilingMs: START_UP });
+    const answer = await request(peer, compose, { isRead: true, ceilingMs: START_UP });
     pages.link = answer.link;
     const page = answer.kind === "result" ? answer.result : {};
     const items = page[kind];
     if (!Array.isArray(items)) {
       const trouble = answer.kind === "result" ? unusable(`The upstream's answer has no ${kind}.`) : answer;
-      if (cursors.size > 0) return { ...cut(`page ${cursors.size + 1} failed: ${explain(route, trouble)}`), ttlMs: 0 };
+      if (cursors.size > 0) return { ...cut(`page ${cursors.size + 1} failed: ${explain(peer, trouble)}`), ttlMs: 0 };
       return answer.link && rpcErrorOf(trouble)?.code === ProtocolErrorCode.MethodNotFound
         ? { ...pages, ttlMs: 0 }
         : trouble;

@@ -4,20 +4,20 @@ import { isObject } from "../../lib/json.ts";
 import { valueAt } from "../../lib/paths.ts";
 import { redactBlock } from "../../lib/redaction/blocks.ts";
 import { badReply, forward } from "./forward.ts";
+import type { Peer } from "./peer.ts";
 import { blocksOf } from "./result.ts";
-import type { Route } from "./route.ts";
 
 /** Sends `prompts/get`, and gives the prompt checked and redacted. */
 export async function getPrompt(
-  route: Route,
+  peer: Peer,
   name: string,
   args: Record<string, string> | undefined,
 ): Promise<GetPromptResult | NeedsInput> {
-  const answer = await forward(route, { method: "prompts/get", params: { name, arguments: args } });
+  const answer = await forward(peer, { method: "prompts/get", params: { name, arguments: args } });
   if ("status" in answer) return answer;
   const { redactor, result } = answer;
   const { description, messages } = result;
-  if (!Array.isArray(messages)) throw badReply(route.connector, "messages");
+  if (!Array.isArray(messages)) throw badReply(peer.connector, "messages");
   const blocks = blocksOf(messages.map((message) => (isObject(message) && message.content) || null));
   return {
     description: typeof description === "string" ? redactor.text(description) : undefined,

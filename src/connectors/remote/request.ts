@@ -13,7 +13,7 @@ import { endSession, inputCapabilities, type Link, START_UP } from "./handshake.
 import { dropLink, knownLink, openLink } from "./links.ts";
 import { CallerRelay } from "./listener.ts";
 import { afterRejection } from "./oauth/credential.ts";
-import type { Route } from "./route.ts";
+import type { Peer } from "./peer.ts";
 import { TASKS_EXTENSION } from "./task-records.ts";
 
 export interface RequestOptions extends Partial<Omit<Exchange, "request">> {
@@ -52,19 +52,19 @@ const NO_FEATURE: Answer = {
  * Sends a request, after a handshake if there is no link yet. A write is sent a second time only if the first surely
  * did nothing.
  */
-export async function request(route: Route, compose: Compose, options: RequestOptions = {}): Promise<Linked> {
+export async function request(peer: Peer, compose: Compose, options: RequestOptions = {}): Promise<Linked> {
   const attempt = async (link: Link | Trouble): Promise<Linked> => {
     if (link.kind !== "link") return link;
     const message = compose(link);
-    return { ...(message ? await requestOn(route, link, message, options) : NO_FEATURE), link };
+    return { ...(message ? await requestOn(peer, link, message, options) : NO_FEATURE), link };
   };
-  const answer = await attempt(await linkOf(route));
+  const answer = await attempt(await linkOf(peer));
   const { link } = answer;
   if (!link || answer.kind === "result") return answer;
   if (isStale(link, answer)) {
-    await dropLink(route, link);
-    if (answer.kind !== "http" || answer.status !== 404) route.scope.waitUntil(endSession(route, link));
-    const next = await linkOf(route);
+    await dropLink(peer, link);
+    if (answer.kind !== "http" || answer.status !== 404) peer.scope.waitUntil(endSession(peer, link));
+    const next = await linkOf(peer);
     // If there was no session and the revision is unchanged, the link was not the cause. The server may have acted on
     // the request, so a write is not sent again.
     const isUnchanged = next.kind === "link" && !link.sessionId && !next.sessionId && next.version === link.version;
@@ -74,21 +74,21 @@ export async function request(route: Route, compose: Compose, options: RequestOp
 }
 
 /** Sends a request on the given link, and opens no new link if the server has forgotten that one. */
-export async function requestOn(route: Route, link: Link, message: Message, options: RequestOptions): Promise<Answer> {
-  const relay = new CallerRelay(route, options.redact);
-  const sent = link.era === "modern" ? enveloped(route, link, message, options) : message;
-  const defaults = { listener: relay, silenceMs: START_UP, ceilingMs: route.scope.deployment.limits.remoteCeilingMs };
-  const send = (): Promise<Answer> => exchange(route, link, { ...defaults, ...options, request: sent });
-  const answer = await renewing(route, send, options.isRead === false);
+export async function requestOn(peer: Peer, link: Link, message: Message, options: RequestOptions): Promise<Answer> {
+  const relay = new CallerRelay(peer, options.redact);
+  const sent = link.era === "modern" ? enveloped(peer, link, message, options) : message;
+  const defaults = { listener: relay, silenceMs: START_UP, ceilingMs: peer.scope.deployment.limits.remoteCeilingMs };
+  const send = (): Promise<Answer> => exchange(peer, link, { ...defaults, ...options, request: sent });
+  const answer = await renewing(peer, send, options.isRead === false);
   await relay.flushed;
   return answer;
 }
 
-export async function linkOf(route: Route): Promise<Link | Trouble> {
-  const known = await knownLink(route);
+export async function linkOf(peer: Peer): Promise<Link | Trouble> {
+  const known = await knownLink(peer);
   if (known) return known;
-  const link = await renewing(route, () => openLink(route));
-  if (link.kind === "link" && link.sessionId !== undefined) await restore(route, link);
+  const link = await renewing(peer, () => openLink(peer));
+  if (link.kind === "link" && link.sessionId !== undefined) await restore(peer, link);
   return link;
 }
 
@@ -104,7 +104,7 @@ export function isStale({ sessionId, era }: Link, trouble: Trouble): boolean {
 }
 
 /** The resources that an older client has subscribed to at this server. */
-function subscriptionsOf({ scope, connector }: Route): string[] {
+function subscriptionsOf({ scope, connector }: Peer): string[] {
   const all = scope.session?.get("subscriptions");
   const own = isObject(all) ? all[connector.id] : undefined;
   return Object.values(own ?? {}).map(String);
@@ -113,12 +113,12 @@ function subscriptionsOf({ scope, connector }: Route): string[] {
 /**
  * Repeats the client's subscriptions and log level to a new upstream session, which knows nothing of the last one's.
  */
-async function restore(route: Route, link: Link): Promise<void> {
-  const { scope } = route;
+async function restore(peer: Peer, link: Link): Promise<void> {
+  const { scope } = peer;
   const level = scope.session?.get("logLevel");
-  const messages: Message[] = subscriptionsOf(route).map((uri) => ({ method: "resources/subscribe", params: { uri } }));
+  const messages: Message[] = subscriptionsOf(peer).map((uri) => ({ method: "resources/subscribe", params: { uri } }));
   if (level && link.capabilities.logging) messages.push({ method: "logging/setLevel", params: { level } });
-  await Promise.all(messages.map((message) => requestOn(route, link, message, {})));
+  await Promise.all(messages.map((message) => requestOn(peer, link, message, {})));
   await announceToStream(scope);
 }
 
@@ -126,22 +126,22 @@ async function restore(route: Route, link: Link): Promise<void> {
  * Runs `attempt`, and refreshes the sign-in if the server rejects its token. It then tries once more, except that a
  * write is left for the caller to repeat. Throws a `Refusal` when the token cannot be refreshed.
  */
-async function renewing<T extends Link | Answer>(route: Route, attempt: () => Promise<T>, isWrite = false): Promise<T> {
-  const { scope, connector, credential } = route;
+async function renewing<T extends Link | Answer>(peer: Peer, attempt: () => Promise<T>, isWrite = false): Promise<T> {
+  const { scope, connector, credential } = peer;
   const first: Link | Answer = await attempt();
   if (first.kind !== "http" || (first.status !== 401 && first.status !== 403)) return first as T;
   const { status, headers } = first;
   const renewed = await afterRejection(scope, connector, credential, new Response(null, { status, headers }));
   if (!renewed) return first as T;
-  route.credential = renewed;
-  route.secrets.push(...renewed.secrets);
+  peer.credential = renewed;
+  peer.secrets.push(...renewed.secrets);
   if (!isWrite) return attempt();
   const text = "The sign-in had expired, and has now been renewed. Nothing was done. Call again.";
   return { ...first, text } as T;
 }
 
 /** Adds the `_meta` that every request carries from 2026-07-28: the revision, who is asking and what they can do. */
-function enveloped({ scope }: Route, { version }: Link, { method, params }: Message, options: RequestOptions): Message {
+function enveloped({ scope }: Peer, { version }: Link, { method, params }: Message, options: RequestOptions): Message {
   const { catalog } = scope.deployment;
   const extensions = options.takesTasks ? { [TASKS_EXTENSION]: {} } : undefined;
   const _meta = {

@@ -3,19 +3,19 @@ import type { NeedsInput } from "../../core/outcome.ts";
 import { isObject } from "../../lib/json.ts";
 import { redactBlock } from "../../lib/redaction/blocks.ts";
 import { badReply, forward } from "./forward.ts";
+import type { Peer } from "./peer.ts";
 import { blocksOf } from "./result.ts";
-import type { Route } from "./route.ts";
 
 /** Sends `resources/read` for `uri`, and gives the contents checked, redacted and labelled with `clientUri`. */
 export async function readResource(
-  route: Route,
+  peer: Peer,
   uri: string,
   clientUri: string,
 ): Promise<ReadResourceResult | NeedsInput> {
-  const answer = await forward(route, { method: "resources/read", params: { uri } });
+  const answer = await forward(peer, { method: "resources/read", params: { uri } });
   if ("status" in answer) return answer;
   const { result, redactor } = answer;
-  if (!Array.isArray(result.contents)) throw badReply(route.connector, "contents");
+  if (!Array.isArray(result.contents)) throw badReply(peer.connector, "contents");
   // Each part is wrapped as an embedded resource, so that it gets the same checks as a block in a tool's result.
   const embedded = result.contents.map((resource) => ({
     type: "resource",
@@ -27,5 +27,5 @@ export async function readResource(
     return { uri: clientUri, mimeType: "text/plain", text: redacted.type === "text" ? redacted.text : "" };
   });
   const ttlMs = Number.isSafeInteger(result.ttlMs) ? Math.max(0, result.ttlMs as number) : 0;
-  return { contents, ...(route.scope.client?.generation === "modern" && { ttlMs, cacheScope: "private" }) };
+  return { contents, ...(peer.scope.client?.generation === "modern" && { ttlMs, cacheScope: "private" }) };
 }

@@ -2,9 +2,9 @@ import type { Connector } from "../../core/connector.ts";
 import { didYouMean } from "../../lib/nearest.ts";
 import { RecordSet } from "../../state/record-set.ts";
 import { logUpstream } from "./listener.ts";
-import type { Listing } from "./lists.ts";
+import type { ServerList } from "./lists.ts";
 import { configuredName, nameApart, OURS } from "./names.ts";
-import { type Route, redactorOf } from "./route.ts";
+import { type Peer, redactorOf } from "./peer.ts";
 import { localNameOf, operationOf, type RemoteTool, remoteTool } from "./tool.ts";
 
 export interface Table {
@@ -14,7 +14,7 @@ export interface Table {
   rivals: (ReadonlyMap<string, unknown> | undefined)[];
 }
 
-const tables = new WeakMap<Listing, Table>();
+const tables = new WeakMap<ServerList, Table>();
 /**
  * The tool names that each connector has given up to another. They are stored so that, while the other is down and
  * cannot be listed, calls meant for it do not reach this connector.
@@ -25,8 +25,8 @@ const yielded = new RecordSet<string[]>("yielded_names");
  * The server's tools under the names that callers use. The table is rebuilt only when the server's list changes, or the
  * tools of a connector that has first pick of names do.
  */
-export async function tableOf(route: Route, list: Listing): Promise<Table> {
-  const { scope, connector } = route;
+export async function tableOf(peer: Peer, list: ServerList): Promise<Table> {
+  const { scope, connector } = peer;
   const { connectors } = scope.deployment;
   const position = connectors.indexOf(connector);
   const goesFirst = (other: Connector, index: number): boolean => !other.traits.listsLive || index < position;
@@ -42,22 +42,22 @@ export async function tableOf(route: Route, list: Listing): Promise<Table> {
   const before = new Set(isBlind ? (await yielded.get(scope, connector.id))?.meta : []);
   const isTaken = (name: string): boolean =>
     OURS.test(name) || before.has(name) || rivals.some((rival) => rival?.has(name));
-  const { tools, warnings, givenUp } = build(route, list, isTaken);
+  const { tools, warnings, givenUp } = build(peer, list, isTaken);
   if (givenUp.length > 0 && !isBlind) await yielded.put(scope, connector.id, { meta: givenUp.slice(0, 1000) });
-  for (const message of warnings) await logUpstream(route, "warning", { message });
+  for (const message of warnings) await logUpstream(peer, "warning", { message });
   const table = { tools, warnings: [...list.warnings, ...warnings], rivals };
   tables.set(list, table);
   return table;
 }
 
 function build(
-  route: Route,
-  { items, tasks }: Listing,
+  peer: Peer,
+  { items, tasks }: ServerList,
   isTaken: (name: string) => boolean,
 ): Omit<Table, "rivals"> & { givenUp: string[] } {
-  const { connector } = route;
+  const { connector } = peer;
   const { config, id } = connector;
-  const redactor = redactorOf(route);
+  const redactor = redactorOf(peer);
   const upstreamNames = items.map(({ name }) => String(name));
   const wantedName = (name: string): string => configuredName(config, name);
   const offered = items.filter(({ name }) => operationOf(config, String(name)));

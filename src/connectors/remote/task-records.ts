@@ -7,7 +7,7 @@ import { DAY } from "../../lib/time.ts";
 import { RecordSet } from "../../state/record-set.ts";
 import { forwardedTo } from "../headers.ts";
 import type { Link } from "./handshake.ts";
-import type { Route } from "./route.ts";
+import type { Peer } from "./peer.ts";
 
 export const TASKS_EXTENSION = "io.modelcontextprotocol/tasks";
 export const TASK_LIFE = 7 * DAY;
@@ -50,7 +50,7 @@ export interface UpstreamTask extends JsonObject {
 }
 
 export async function startTask(
-  { scope, connector }: Route,
+  { scope, connector }: Peer,
   task: UpstreamTask,
   call: Pick<TaskMeta, "tool" | "intent" | "confirmedBy" | "session"> &
     Pick<TaskSecret, "upstreamTool" | "link" | "arguments">,

@@ -12,7 +12,7 @@ import { explain } from "./explain.ts";
 import { CallerRelay } from "./listener.ts";
 import { isStale, type RequestOptions, requestOn } from "./request.ts";
 import { judgeResult } from "./result.ts";
-import { type Route, redactorOf } from "./route.ts";
+import { type Peer, redactorOf } from "./peer.ts";
 import type { TaskMeta, TaskSecret } from "./task-records.ts";
 import { remoteTool } from "./tool.ts";
 
@@ -49,14 +49,14 @@ export class RemoteTask {
   readonly tool: Tool;
   readonly #meta: TaskMeta;
   readonly #secret: TaskSecret;
-  readonly #route: Route;
+  readonly #peer: Peer;
 
-  private constructor(meta: TaskMeta, secret: TaskSecret, route: Route) {
+  private constructor(meta: TaskMeta, secret: TaskSecret, peer: Peer) {
     this.#meta = meta;
     this.#secret = secret;
-    this.#route = route;
+    this.#peer = peer;
     const item = { name: secret.upstreamTool, inputSchema: {} };
-    const tool = remoteTool(route.connector, item, { name: meta.tool, tasks: "any", redactor: redactorOf(route) });
+    const tool = remoteTool(peer.connector, item, { name: meta.tool, tasks: "any", redactor: redactorOf(peer) });
     this.tool = { ...tool, effect: meta.intent ? "write" : "read" };
   }
 
@@ -67,14 +67,14 @@ export class RemoteTask {
     meta: TaskMeta,
     secret: TaskSecret,
   ): Promise<RemoteTask | undefined> {
-    const route = isRemote(connector) && (await connector.route({ ...scope, forwarded: secret.forwarded }));
+    const peer = isRemote(connector) && (await connector.peer({ ...scope, forwarded: secret.forwarded }));
     // The credential is for the connector's server, and the task may be from before that was changed.
-    if (!route || new URL(route.url).origin !== new URL(secret.link.url).origin) return undefined;
-    return new RemoteTask(meta, secret, route);
+    if (!peer || new URL(peer.url).origin !== new URL(secret.link.url).origin) return undefined;
+    return new RemoteTask(meta, secret, peer);
   }
 
   get secrets(): string[] {
-    return this.#route.secrets;
+    return this.#peer.secrets;
   }
 
   get isLegacy(): boolean {
@@ -89,9 +89,9 @@ export class RemoteTask {
   /** A request for the pipeline to guard. Its reply says only whether it was taken, and `learn` gets any news. */
   prepare(steering: Steering, learn: (state: Running | Finished) => void): Prepared {
     const method = { cancel: "tasks/cancel", answer: "tasks/update", collect: "tasks/result" }[steering.kind];
-    const patience = patienceOf(this.#route);
+    const patience = patienceOf(this.#peer);
     return {
-      summary: `${this.#route.connector.id}: ${method} for ${this.#secret.upstreamTool}`,
+      summary: `${this.#peer.connector.id}: ${method} for ${this.#secret.upstreamTool}`,
       plan: [method, this.#secret.upstreamId],
       secrets: this.secrets,
       timeoutMs: patience.ceilingMs,
@@ -104,7 +104,7 @@ export class RemoteTask {
         }
         const said = await this.#send(method, steering.kind === "answer" ? { inputResponses: steering.responses } : {});
         if ("trouble" in said)
-          return { raw: { status: "failed", cause: "tool", text: explain(this.#route, said.trouble) } };
+          return { raw: { status: "failed", cause: "tool", text: explain(this.#peer, said.trouble) } };
         // The server may still finish a task that it was asked to cancel, so only its word ends it.
         if (said.result.status === "cancelled") learn(await this.#read(said.result, redact, PATIENCE));
         return { raw: { status: "ok" } };
@@ -130,7 +130,7 @@ export class RemoteTask {
       return { status, raw: saidNo(`The task failed${reason}`) };
     }
     if (status !== "input_required") return { status: "working", message };
-    const requests = isObject(inputRequests) ? new CallerRelay(this.#route).question(inputRequests) : undefined;
+    const requests = isObject(inputRequests) ? new CallerRelay(this.#peer).question(inputRequests) : undefined;
     return { status, message, inputRequests: requests };
   }
 
@@ -143,13 +143,13 @@ export class RemoteTask {
   }
 
   #finished(status: Finished["status"], result: JsonObject): Finished {
-    return { status, raw: judgeResult(this.#route.scope, this.tool, result) };
+    return { status, raw: judgeResult(this.#peer.scope, this.tool, result) };
   }
 
   #troubled(trouble: Trouble): Running | Finished {
     if (this.#isForgotten(trouble))
       return lostTask(this.#meta, "The upstream no longer knows this task, so how it ended cannot be learned.");
-    return { status: "working", message: `Its state could not be read just now: ${explain(this.#route, trouble)}` };
+    return { status: "working", message: `Its state could not be read just now: ${explain(this.#peer, trouble)}` };
   }
 
   #isForgotten(trouble: Trouble): boolean {
@@ -164,7 +164,7 @@ export class RemoteTask {
   async #send(method: string, params: JsonObject = {}, options: RequestOptions = {}): Promise<Said> {
     const { link, upstreamId } = this.#secret;
     const message = { method, params: { ...params, taskId: upstreamId } };
-    const answer = await requestOn(this.#route, link, message, { ...options, takesTasks: true });
+    const answer = await requestOn(this.#peer, link, message, { ...options, takesTasks: true });
     return answer.kind === "result" ? answer : { trouble: answer };
   }
 }

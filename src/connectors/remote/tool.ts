@@ -6,7 +6,7 @@ import type { JsonObject } from "../../lib/json.ts";
 import { foldName } from "../../lib/paths.ts";
 import type { Redactor } from "../../lib/redaction/redactor.ts";
 import { declaredBudget, declaredReversal } from "./declarations.ts";
-import type { Listing } from "./lists.ts";
+import type { ServerList } from "./lists.ts";
 import { inputFor, survivesRedaction } from "./schemas.ts";
 
 export interface RemoteTool extends Tool {
@@ -44,7 +44,7 @@ export function upstreamArguments({ connector, upstreamName }: RemoteTool, args:
 export function remoteTool(
   connector: Connector,
   item: JsonObject,
-  { name, tasks, redactor }: { name: string; tasks: Listing["tasks"]; redactor: Redactor },
+  { name, tasks, redactor }: { name: string; tasks: ServerList["tasks"]; redactor: Redactor },
 ): RemoteTool {
   const { config } = connector;
   const listed = item as ListedTool;

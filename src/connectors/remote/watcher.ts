@@ -4,7 +4,7 @@ import type { Scope } from "../../core/scope.ts";
 import { READY_WITHIN } from "./announce.ts";
 import { storedLink } from "./links.ts";
 import { hearNews, type NewsOptions } from "./news.ts";
-import type { Route } from "./route.ts";
+import type { Peer } from "./peer.ts";
 
 /** What a client's open stream wants to hear from one server. The watch ends when `signal` is aborted. */
 export interface Watch extends Pick<NewsOptions, "signal" | "onEvent" | "onQuestion"> {
@@ -23,13 +23,13 @@ interface OpenStream {
 /** Holds at most one stream to a server, on behalf of one stream that a client holds to us. */
 export class Watcher {
   readonly #scope: Pick<Scope, "session" | "requestId">;
-  readonly #findRoute: () => Promise<Route>;
+  readonly #findPeer: () => Promise<Peer>;
   readonly #watch: Watch;
   #stream: OpenStream | undefined;
 
-  constructor(scope: Pick<Scope, "session" | "requestId">, findRoute: () => Promise<Route>, watch: Watch) {
+  constructor(scope: Pick<Scope, "session" | "requestId">, findPeer: () => Promise<Peer>, watch: Watch) {
     this.#scope = scope;
-    this.#findRoute = findRoute;
+    this.#findPeer = findPeer;
     this.#watch = watch;
   }
 
@@ -39,7 +39,7 @@ export class Watcher {
    * has no credential for the server.
    */
   async listen(): Promise<void> {
-    const sessionId = this.#scope.session && (await storedLink(await this.#findRoute()))?.sessionId;
+    const sessionId = this.#scope.session && (await storedLink(await this.#findPeer()))?.sessionId;
     // An upstream session allows one stream and keeps its own subscriptions, so a stream that it has is left open.
     if (sessionId !== undefined && this.#stream?.sessionId === sessionId) return;
     this.#stream?.controller.abort();
@@ -56,7 +56,7 @@ export class Watcher {
   async #run(stream: OpenStream, onReady: () => void): Promise<void> {
     const { signal, onEvent, onQuestion, uris, isAllowed } = this.#watch;
     if (!(await isAllowed())) return;
-    await hearNews(await this.#findRoute(), {
+    await hearNews(await this.#findPeer(), {
       uris: uris(),
       signal: AbortSignal.any([stream.controller.signal, signal]),
       onEvent,

@@ -4,7 +4,7 @@ import { SECOND } from "../../lib/time.ts";
 import { connectorHeaders } from "../headers.ts";
 import { redirectTarget } from "../http.ts";
 import { BROKEN, type Trouble, unusable } from "./answer.ts";
-import type { Route } from "./route.ts";
+import type { Peer } from "./peer.ts";
 
 /** Where a server is, with the protocol revision and session id that a handshake has settled, if there has been one. */
 export interface Address {
@@ -42,14 +42,14 @@ export class Wire {
   onOverflow: (() => void) | undefined;
   /** Called when a reply's body has ended or broken. */
   onEnd: (() => void) | undefined;
-  readonly #route: Route;
+  readonly #peer: Peer;
   readonly #address: Address;
   #unparsedBytes = 0;
   #received: Uint8Array[] = [];
   #receivedBytes = 0;
 
-  constructor(route: Route, address: Address) {
-    this.#route = route;
+  constructor(peer: Peer, address: Address) {
+    this.#peer = peer;
     this.#address = address;
     this.url = address.url;
   }
@@ -115,14 +115,14 @@ export class Wire {
       const next = this.#isHandshake && keepsBody && hops < MOST_REDIRECTS && redirectTarget(response, this.url);
       if (!next || next.origin !== new URL(this.url).origin) return response;
       await response.body?.cancel();
-      const { query } = this.#route.credential;
+      const { query } = this.#peer.credential;
       if (query) next.searchParams.delete(query.name);
       this.url = next.href;
     }
   }
 
   #send({ method, headers: own, body, signal }: RequestInit): Promise<Response> {
-    const { scope, connector, credential } = this.#route;
+    const { scope, connector, credential } = this.#peer;
     const headers = new Headers({ ...connectorHeaders(connector.config, scope), ...credential.headers });
     for (const [name, value] of new Headers(own)) headers.set(name, value);
     const url = new URL(this.url);
@@ -131,7 +131,7 @@ export class Wire {
   }
 
   #bounded(body: ReadableStream<Uint8Array>): ReadableStream<Uint8Array> {
-    const { replyBytes } = this.#route.scope.deployment.limits;
+    const { replyBytes } = this.#peer.scope.deployment.limits;
     const { readable, writable } = new TransformStream<Uint8Array, Uint8Array>({
       transform: (chunk, controller) => {
         this.#unparsedBytes += chunk.length;

@@ -1,9 +1,9 @@
 import {
   type Freshness,
   isRemote,
-  type Listing,
   type ListKind,
   type RemoteConnector,
+  type ServerList,
 } from "../../connectors/remote/index.ts";
 import { Refusal, SUSPENDED } from "../../core/refusal.ts";
 import type { Scope } from "../../core/scope.ts";
@@ -13,7 +13,7 @@ import { checkRate } from "../../state/rate.ts";
 import { snapshotOf } from "../../state/snapshots.ts";
 
 export interface Gathered {
-  lists: { connector: RemoteConnector; list: Listing }[];
+  lists: { connector: RemoteConnector; list: ServerList }[];
   /** Why the others could not be listed. */
   refusals: Refusal[];
 }

@@ -13,7 +13,7 @@ import { remoteCredential } from "./oauth/credential.ts";
 /**
  * A remote server as one caller reaches it during one request: its URL, and the credential that the caller has for it.
  */
-export interface Route {
+export interface Peer {
   scope: Scope;
   connector: Connector;
   url: string;
@@ -28,7 +28,7 @@ export interface Route {
   audience: string;
 }
 
-export async function routeTo(scope: Scope, connector: Connector, auth: Auth): Promise<Route> {
+export async function peerOf(scope: Scope, connector: Connector, auth: Auth): Promise<Peer> {
   const { config } = connector;
   const url = requireHttp(remoteUrl(scope.env, config), config);
   const credential = await remoteCredential(scope, connector, auth);
@@ -44,7 +44,7 @@ export async function routeTo(scope: Scope, connector: Connector, auth: Auth): P
  * A redactor for what the server says outside a tool's reply, such as lists, errors and logs. The pipeline redacts
  * replies.
  */
-export function redactorOf({ scope, connector, secrets }: Route): Redactor {
+export function redactorOf({ scope, connector, secrets }: Peer): Redactor {
   const redactor = redactorFor(scope, connector);
   redactor.know(...secrets);
   return redactor;
