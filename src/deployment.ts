@@ -1,4 +1,4 @@
-import { RemoteConnector } from "./connectors/remote/connector.ts";
+import { RemoteConnector } from "./connectors/remote/index.ts";
 import { RestConnector } from "./connectors/rest/connector.ts";
 import type { Catalog, CatalogConnector } from "./core/catalog.ts";
 import { takesCallerKey } from "./core/config/credentials.ts";

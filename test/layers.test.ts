@@ -52,6 +52,11 @@ test("a remote connector's internal method is called only from its own folder", 
   expect(outsideRemote.filter((file) => /\.peer\(/.test(readFileSync(join(SRC, file), "utf8")))).toEqual([]);
 });
 
+test("only the pipeline's send makes a clearance", () => {
+  const makers = files.filter((file) => /new Clearance\(|as Clearance/.test(readFileSync(join(SRC, file), "utf8")));
+  expect(makers).toEqual(["pipeline/send.ts"]);
+});
+
 test("the shipped connectors use the public entry point alone", () => {
   const outside = edges.filter(
     ({ file, target }) => file.startsWith("apis/") && !target.startsWith(`apis/${file.split("/")[1]}/`),

@@ -1,4 +1,4 @@
-import { CALLBACK_PATH, CLIENT_DOCUMENT_PATH } from "../connectors/remote/oauth/registration.ts";
+import { CALLBACK_PATH, CLIENT_DOCUMENT_PATH } from "../connectors/remote/index.ts";
 import * as admin from "./admin.ts";
 import * as api from "./api.ts";
 import { area, notFound } from "./area.ts";

@@ -1,4 +1,4 @@
-import { registryConnector } from "../connectors/remote/registry/servers.ts";
+import { registryConnector } from "../connectors/remote/index.ts";
 import type { Connector, Tool } from "../core/connector.ts";
 import { Refusal } from "../core/refusal.ts";
 import type { Scope } from "../core/scope.ts";

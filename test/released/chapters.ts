@@ -1,4 +1,4 @@
-import { text } from "../remote/server.ts";
+import { text } from "../connectors/remote/server.ts";
 import type { ConnectOptions, McpClient } from "../support/mcp.ts";
 import { putStrategy, setRules } from "../support/shop.ts";
 import { CALLS_PER_MINUTE, type Deployment } from "./deployment.ts";

@@ -1,5 +1,5 @@
 import { afterAll, beforeAll } from "vitest";
-import { startRemote, text } from "../remote/server.ts";
+import { startRemote, text } from "../connectors/remote/server.ts";
 import { shopDescription, shopServer } from "../support/shop.ts";
 import { type Handler, startUpstream } from "../support/upstream.ts";
 import { startWorker, type TestWorker } from "../support/worker.ts";

@@ -1,5 +1,5 @@
-import { mirrored, paramHeaders } from "../../connectors/remote/param-headers.ts";
 import { isObject, type Json, type JsonObject, objectOf } from "../../lib/json.ts";
+import { mirrored, paramHeaders } from "../../lib/param-headers.ts";
 
 const VERSION_KEY = "io.modelcontextprotocol/protocolVersion";
 

@@ -21,7 +21,8 @@ export type { RegistryEntry } from "./registry/entry.ts";
 export { type RegistryHit, usableFirst } from "./registry/hits.ts";
 export { isFromRegistry, registryConnector, registryConnectors } from "./registry/servers.ts";
 
-// The parts of MCP 2026-07-28 that are needed on the client's side too.
+// Background tasks, and the questions that they ask.
 
-export { mirrored, paramHeaders } from "./param-headers.ts";
-export { TASKS_EXTENSION, taskFields } from "./task-records.ts";
+export { continuation, needsInput } from "./rounds.ts";
+export { type Finished, lostTask, RemoteTask, type Running, type Steering } from "./task.ts";
+export { openTasks, TASKS_EXTENSION, type TaskMeta, type TaskSecret, taskFields } from "./task-records.ts";

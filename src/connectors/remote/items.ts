@@ -1,10 +1,10 @@
 import { specTypeSchemas } from "@modelcontextprotocol/server";
 import { isObject, type Json, type JsonObject, nestsDeeperThan, sameJson } from "../../lib/json.ts";
+import { headerProblem } from "../../lib/param-headers.ts";
 import type { Redactor } from "../../lib/redaction/redactor.ts";
 import { mapStrings } from "../../lib/strings.ts";
 import { clip } from "../../lib/text.ts";
 import type { ListKind } from "./pages.ts";
-import { headerProblem } from "./param-headers.ts";
 
 const KINDS = {
   tools: { type: "Tool", key: "name" },

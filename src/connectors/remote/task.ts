@@ -10,9 +10,9 @@ import { patienceOf } from "./call.ts";
 import { isRemote } from "./connector.ts";
 import { explain } from "./explain.ts";
 import { CallerRelay } from "./listener.ts";
+import { type Peer, redactorOf } from "./peer.ts";
 import { isStale, type RequestOptions, requestOn } from "./request.ts";
 import { judgeResult } from "./result.ts";
-import { type Peer, redactorOf } from "./peer.ts";
 import type { TaskMeta, TaskSecret } from "./task-records.ts";
 import { remoteTool } from "./tool.ts";
 

@@ -1,4 +1,4 @@
-import { CLIENT_DOCUMENT_PATH, clientMetadata } from "../../connectors/remote/oauth/registration.ts";
+import { CLIENT_DOCUMENT_PATH, clientMetadata } from "../../connectors/remote/index.ts";
 import type { Arrival } from "../http/arrival.ts";
 import { readText } from "../http/body.ts";
 import type { Routed } from "../http/dispatch.ts";

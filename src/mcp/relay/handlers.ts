@@ -5,7 +5,7 @@ import {
   specTypeSchemas,
 } from "@modelcontextprotocol/server";
 import { z } from "zod";
-import { TASKS_EXTENSION } from "../../connectors/remote/task-records.ts";
+import { TASKS_EXTENSION } from "../../connectors/remote/index.ts";
 import type { NeedsInput } from "../../core/outcome.ts";
 import type { Scope } from "../../core/scope.ts";
 import type { Json, JsonObject } from "../../lib/json.ts";

@@ -1,5 +1,5 @@
 import { MissingRequiredClientCapabilityError, ProtocolErrorCode } from "@modelcontextprotocol/server";
-import { TASKS_EXTENSION, taskFields } from "../../connectors/remote/task-records.ts";
+import { TASKS_EXTENSION, taskFields } from "../../connectors/remote/index.ts";
 import { errorText } from "../../core/error-text.ts";
 import { isDone } from "../../core/outcome.ts";
 import { TASK_TOOL } from "../../core/own-names.ts";

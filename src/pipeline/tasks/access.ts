@@ -1,4 +1,4 @@
-import { openTasks, type TaskMeta } from "../../connectors/remote/task-records.ts";
+import { openTasks, type TaskMeta } from "../../connectors/remote/index.ts";
 import { InvalidArguments } from "../../core/refusal.ts";
 import type { Scope } from "../../core/scope.ts";
 import { BoundedMap } from "../../lib/bounded-map.ts";

@@ -1,5 +1,5 @@
-import type { Running } from "../../connectors/remote/task.ts";
-import { openTasks, type TaskMeta } from "../../connectors/remote/task-records.ts";
+import type { Running } from "../../connectors/remote/index.ts";
+import { openTasks, type TaskMeta } from "../../connectors/remote/index.ts";
 import { logFault } from "../../core/log.ts";
 import { isDone } from "../../core/outcome.ts";
 import { TASK_TOOL } from "../../core/own-names.ts";

@@ -1,6 +1,5 @@
-import { continuation, needsInput } from "../../connectors/remote/rounds.ts";
-import type { Running } from "../../connectors/remote/task.ts";
-import type { TaskMeta } from "../../connectors/remote/task-records.ts";
+import type { Running, TaskMeta } from "../../connectors/remote/index.ts";
+import { continuation, needsInput } from "../../connectors/remote/index.ts";
 import { type Outcome, withNotes } from "../../core/outcome.ts";
 import { TASK_TOOL } from "../../core/own-names.ts";
 import { InvalidArguments } from "../../core/refusal.ts";

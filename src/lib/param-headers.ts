@@ -1,6 +1,6 @@
-import { base64 } from "../../lib/bytes.ts";
-import { isExactNumber, isObject, type Json, type JsonObject } from "../../lib/json.ts";
-import { valueAt } from "../../lib/paths.ts";
+import { base64 } from "./bytes.ts";
+import { isExactNumber, isObject, type Json, type JsonObject } from "./json.ts";
+import { valueAt } from "./paths.ts";
 
 // From 2026-07-28, a property marked `x-mcp-header` is also sent as an `Mcp-Param-*` header. The SDK does this only
 // inside `Client.callTool`, and exports none of it.
