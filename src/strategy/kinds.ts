@@ -7,7 +7,10 @@ import type { Forms, Rule, Ruling, Subject } from "./types.ts";
 /** `binding` is the rule's own strategy and the operator's, which are the rules that may qualify it. */
 type Judge<Form extends keyof Forms> = (rule: Forms[Form], call: Subject, binding: Rule[]) => Ruling[];
 
-export type RuleKind = { [Form in keyof Forms]: { form: Form; judge: Judge<Form> } }[keyof Forms];
+/** `example` is a whole line of a strategy and `effect` a sentence, for the console's list of rules. */
+export type RuleKind = {
+  [Form in keyof Forms]: { form: Form; example: string; effect: string; judge: Judge<Form> };
+}[keyof Forms];
 
 /**
  * Every kind of rule. The parser learns its keys from here, and an entry cannot be written without its `judge`, so a
@@ -16,25 +19,50 @@ export type RuleKind = { [Form in keyof Forms]: { form: Form; judge: Judge<Form>
 export const RULE_KINDS: Record<string, RuleKind> = {
   blocked_operations: {
     form: "names",
+    example: "blocked_operations: a, b_*",
+    effect: "Refuses these tools.",
     judge: ({ patterns }, call) => (isNamed(patterns, call) ? [{ refuse: `${call.tool} is blocked` }] : []),
   },
   confirm_operations: {
     form: "names",
+    example: "confirm_operations: a",
+    effect: "Asks before these tools run.",
     judge: ({ patterns }, call) => (isNamed(patterns, call) ? [{ confirm: true }] : []),
   },
   read_only: {
     form: "switch",
+    example: "read_only: true",
+    effect: "Refuses every write.",
     judge: ({ on }, call) => (on && call.changesUpstream ? [{ refuse: "Writes are turned off" }] : []),
   },
   max_writes_per_hour: {
     form: "count",
+    example: "max_writes_per_hour: 200",
+    effect: "Caps the writes in an hour.",
     judge: ({ limit }, call) => (call.changesUpstream ? [{ writesPerHour: limit }] : []),
   },
-  max_daily_budget_per_campaign: { form: "amount", judge: capBudget("daily") },
-  max_daily_budget_increase_pct: { form: "percent", judge: capIncrease },
-  max_lifetime_budget_per_campaign: { form: "amount", judge: capBudget("lifetime") },
+  max_daily_budget_per_campaign: {
+    form: "amount",
+    example: "max_daily_budget_per_campaign: 500",
+    effect: "Caps a daily budget.",
+    judge: capBudget("daily"),
+  },
+  max_daily_budget_increase_pct: {
+    form: "percent",
+    example: "max_daily_budget_increase_pct: 20",
+    effect: "Caps a rise in a daily budget.",
+    judge: capIncrease,
+  },
+  max_lifetime_budget_per_campaign: {
+    form: "amount",
+    example: "max_lifetime_budget_per_campaign: 10,000",
+    effect: "Caps a lifetime budget.",
+    judge: capBudget("lifetime"),
+  },
   max: {
     form: "argument",
+    example: "max(tool.body.amount): 100",
+    effect: "Caps one argument.",
     judge: onAmounts((amounts, { limit }) =>
       amounts
         .filter((amount) => amount > amountOf(limit))
@@ -43,6 +71,8 @@ export const RULE_KINDS: Record<string, RuleKind> = {
   },
   daily_total: {
     form: "argument",
+    example: "daily_total(tool.body.amount): 1,000",
+    effect: "Caps an argument's sum for the day, in UTC.",
     judge: onAmounts((amounts, { limit }, target) => [
       { total: { target, amount: amounts.reduce((sum, each) => sum + each, 0n), cap: amountOf(limit) } },
     ]),

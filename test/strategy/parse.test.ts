@@ -1,5 +1,6 @@
 import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
+import { RULE_KINDS } from "../../src/strategy/kinds.ts";
 import { parseStrategy } from "../../src/strategy/parse.ts";
 
 const under = (lines: string) => `## Guardrails\n${lines}\n`;
@@ -13,6 +14,10 @@ function rulesOf(text: string) {
 const HOURLY = { key: "max_writes_per_hour", limit: 200 };
 const BLOCKED = { key: "blocked_operations", patterns: ["delete_account", "admin_*"] };
 const MAX = { key: "max", target: "refund.body.amount", limit: 100 };
+
+test.each(Object.entries(RULE_KINDS))("the console's example of %s is such a rule", (key, { example }) => {
+  expect(rulesOf(under(`- ${example}`))).toMatchObject([{ key }]);
+});
 
 test("reads every kind of rule, with its line, and the titles of the sections", () => {
   const text = `## Goals

@@ -1,6 +1,7 @@
 import { sha256 } from "../../../lib/crypto.ts";
 import { clip, counted } from "../../../lib/text.ts";
 import { saveStrategy, tenantStrategy } from "../../../pipeline/policy/save.ts";
+import { RULE_KINDS } from "../../../strategy/kinds.ts";
 import type { StrategyProblem } from "../../../strategy/types.ts";
 import { form } from "../session/forms.ts";
 import { type Html, html } from "../ui/html.ts";
@@ -15,18 +16,6 @@ For example:
 
 ## Guardrails
 - max_writes_per_hour: 50`;
-
-const RULES: [rule: string, effect: string][] = [
-  ["blocked_operations: a, b_*", "Refuses these tools."],
-  ["confirm_operations: a", "Asks before these tools run."],
-  ["read_only: true", "Refuses every write."],
-  ["max_writes_per_hour: 200", "Caps the writes in an hour."],
-  ["max(tool.body.amount): 100", "Caps one argument."],
-  ["daily_total(tool.body.amount): 1,000", "Caps an argument's sum for the day, in UTC."],
-  ["max_daily_budget_per_campaign: 500", "Caps a daily budget."],
-  ["max_daily_budget_increase_pct: 20", "Caps a rise in a daily budget."],
-  ["max_lifetime_budget_per_campaign: 10,000", "Caps a lifetime budget."],
-];
 
 interface Draft {
   text: string;
@@ -86,7 +75,9 @@ function editorPage(request: PageRequest, draft: Draft): Promise<Response> {
   const fields = html`<h2>Your strategy</h2>${hidden("base", draft.base)}
     <label class="unseen" for="text">Your strategy</label>${editor(draft)}
     <div class="row"><button class="primary">Save</button><span class="hint">Markdown. Save it empty to have none.</span></div>`;
-  const reference = RULES.map(([rule, effect]) => html`<li>${code(rule)}<p class="hint">${effect}</p></li>`);
+  const reference = Object.values(RULE_KINDS).map(
+    ({ example, effect }) => html`<li>${code(example)}<p class="hint">${effect}</p></li>`,
+  );
   const body = html`${heading("Strategy", "Rules under a Guardrails heading are enforced before a call is sent. No tool can change them.")}
     ${draft.refusal && notice("bad", html`<div id="problems" class="stack">${draft.refusal}</div>`)}
     <div class="columns">
