@@ -9,6 +9,7 @@ import { failureOf, rpcErrorOf, type Trouble } from "./answer.ts";
 import { patienceOf } from "./call.ts";
 import { isRemote } from "./connector.ts";
 import { explain } from "./explain.ts";
+import { linkKey } from "./links.ts";
 import { CallerRelay } from "./listener.ts";
 import { type Peer, redactorOf } from "./peer.ts";
 import { isStale, type RequestOptions, requestOn } from "./request.ts";
@@ -29,14 +30,20 @@ export interface Finished extends RawReply {
 
 /**
  * Something that changes what a task does. `collect` waits for an older server's result, which is how that server's
- * questions reach the client and the answers reach the task.
+ * questions reach the client and the answers reach the task. `respond` is a JSON-RPC response that may be for this
+ * task, which `deliver` sends.
  */
-export type Steering = { kind: "cancel" } | { kind: "answer"; responses: JsonObject } | { kind: "collect" };
+export type Steering =
+  | { kind: "cancel" }
+  | { kind: "answer"; responses: JsonObject }
+  | { kind: "collect" }
+  | { kind: "respond"; deliver(): Promise<void> };
 
 type Redact = (text: string) => string;
 type Said = { result: JsonObject } | { trouble: Trouble };
 
 const PATIENCE = 10 * SECOND;
+const METHODS = { cancel: "tasks/cancel", answer: "tasks/update", collect: "tasks/result", respond: "a response" };
 
 /** The end of a task that can no longer be asked about. */
 export function lostTask({ intent }: TaskMeta, message: string): Finished {
@@ -81,6 +88,11 @@ export class RemoteTask {
     return this.#secret.link.era === "legacy";
   }
 
+  /** Whether it lives in the upstream session that the caller's own requests use. */
+  get isInCallersSession(): boolean {
+    return this.#meta.session === linkKey(this.#peer);
+  }
+
   async poll(redact: Redact, patienceMs: number = PATIENCE): Promise<Running | Finished> {
     const said = await this.#send("tasks/get", {}, { ceilingMs: patienceMs });
     return "trouble" in said ? this.#troubled(said.trouble) : this.#read(said.result, redact, patienceMs);
@@ -88,7 +100,7 @@ export class RemoteTask {
 
   /** A request for the pipeline to guard. Its reply says only whether it was taken, and `learn` gets any news. */
   prepare(steering: Steering, learn: (state: Running | Finished) => void): Prepared {
-    const method = { cancel: "tasks/cancel", answer: "tasks/update", collect: "tasks/result" }[steering.kind];
+    const method = METHODS[steering.kind];
     const patience = patienceOf(this.#peer);
     return {
       summary: `${this.#peer.connector.id}: ${method} for ${this.#secret.upstreamTool}`,
@@ -98,8 +110,8 @@ export class RemoteTask {
       cancellable: true,
       send: async (clearance) => {
         const { signal, redact } = clearance.spend();
-        if (steering.kind === "collect") {
-          learn(await this.#collect({ ...patience, signal }));
+        if (steering.kind === "collect" || steering.kind === "respond") {
+          await (steering.kind === "respond" ? steering.deliver() : this.#collect({ ...patience, signal }).then(learn));
           return { raw: { status: "ok" } };
         }
         const said = await this.#send(method, steering.kind === "answer" ? { inputResponses: steering.responses } : {});

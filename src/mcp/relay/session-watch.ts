@@ -3,9 +3,11 @@ import type { Watcher } from "../../connectors/remote/index.ts";
 import type { Client, Scope } from "../../core/scope.ts";
 import { isObject, type Json, type JsonObject, tryParseJson } from "../../lib/json.ts";
 import { unlessRefused } from "../../pipeline/find.ts";
+import { respondPastTasks } from "../../pipeline/tasks/access.ts";
 import { wantsLog } from "../client.ts";
 import { chosenRemotes, remotesOf } from "./remotes.ts";
 import { subscriptionsIn } from "./subscriptions.ts";
+import { pointToTool } from "./tasks.ts";
 import { watcherOf } from "./watches.ts";
 
 /**
@@ -76,5 +78,7 @@ export function isUpstreamAnswer(message: Json): message is JsonObject {
 export async function relayAnswer(scope: Scope, { id, result, error }: JsonObject): Promise<void> {
   const [connectorId, upstreamId] = [tryParseJson(String(id).slice(QUESTION.length))].flat();
   const connector = remotesOf(scope).find((remote) => remote.id === connectorId);
-  await connector?.respond(scope, { id: upstreamId, result, error });
+  if (!connector) return;
+  const deliver = (): Promise<void> => connector.respond(scope, { id: upstreamId, result, error });
+  await respondPastTasks(scope, connector.id, deliver).catch(pointToTool);
 }

@@ -47,7 +47,7 @@ export async function cancelTask(scope: Scope, id: string): Promise<void> {
 }
 
 /** The protocol's task methods have no place for a token, so a confirmation has to be given through our own tool. */
-function pointToTool(error: unknown): never {
+export function pointToTool(error: unknown): never {
   if (!(error instanceof Refusal) || error.detail.confirm === undefined) throw error;
   throw new Refusal(error.code, `This needs confirmation, so nothing was sent. Call ${TASK_TOOL} with the task's id.`);
 }

@@ -36,3 +36,17 @@ export async function withTask(
   if ("outcome" in state) await openTasks.take(scope, id);
   return { meta: task.meta, state };
 }
+
+/**
+ * Sends a client's response to a question that an older server asked outside any call. The response does not say which
+ * task it lets go on, so it must pass the guards of each of that server's unfinished writes. Their refusal is thrown.
+ */
+export async function respondPastTasks(scope: Scope, connector: string, deliver: () => Promise<void>): Promise<void> {
+  const writes = (await openTasks.list(scope)).filter(({ meta }) => meta.connector === connector && meta.intent);
+  let respond = deliver;
+  for (const task of writes) {
+    const [followed, next] = [await FollowedTask.of(scope, task), respond];
+    if (followed instanceof FollowedTask) respond = () => followed.respond(next);
+  }
+  await respond();
+}

@@ -89,6 +89,13 @@ export class FollowedTask {
     return (await this.#steer({ kind: "collect" }, agreed)).learnt ?? this.poll();
   }
 
+  /** Runs `deliver`, which sends a response in the caller's upstream session. If this task lives there, it is guarded. */
+  async respond(deliver: () => Promise<void>): Promise<void> {
+    if (!this.#remote.isInCallersSession) return deliver();
+    const { problem } = await this.#steer({ kind: "respond", deliver }, {});
+    if (problem !== undefined) throw new Refusal("unavailable", `The answer was not taken: ${problem}`);
+  }
+
   /** The guards judge it as a call of the tool that started the task. Their refusal is thrown. */
   async #steer(steering: Steering, { token, confirmedBy }: Agreed): Promise<{ learnt?: TaskState; problem?: string }> {
     let news: Running | Finished | undefined;

@@ -1,6 +1,7 @@
 import { beforeEach, describe, expect, test } from "vitest";
 import { GENERATIONS, type McpClient } from "../../support/mcp.ts";
 import { connectOfficial } from "../../support/official.ts";
+import { setRules } from "../../support/shop.ts";
 import { ERAS, type Method, RpcError, text } from "./server.ts";
 import { inFrontOf, READ } from "./setup.ts";
 
@@ -177,6 +178,29 @@ describe.each(ERAS)("a task at a %s server", (era) => {
     expect((await client.call("toolweir_task", { id })).data).toEqual(ACCEPT);
     await client.close();
   });
+
+  if (era === "legacy")
+    test.each([
+      ["max_writes_per_hour: 2", 202, ""],
+      ["read_only: true", 403, "Writes are turned off"],
+      ["blocked_operations: build", 403, "build is blocked"],
+      ["confirm_operations: toolweir_task", 403, "This needs confirmation"],
+    ])("is answered outside any call, under %s, with a %i", async (rule, status, why) => {
+      const client = await rig.connect({ generation: "legacy" });
+      const bystander = await rig.connect({ generation: "legacy", key: client.key });
+      await bystander.call("look");
+      for (const n of [1, 2]) await client.call("build", { n });
+      await setRules(rig.worker, client.key, rule);
+      const body = JSON.stringify({ jsonrpc: "2.0", id: 'upstream:["up","question"]', result: ACCEPT });
+      const respond = ({ headers }: McpClient) => fetch(`${rig.worker.url}/mcp`, { method: "POST", headers, body });
+      const delivered = () => rig.remote.seen.filter(({ json }) => json?.id === "question").length;
+      const response = await respond(client);
+      expect([response.status, await response.text()]).toEqual([status, expect.stringContaining(why)]);
+      expect(delivered()).toBe(status === 202 ? 1 : 0);
+      // No task lives in the other client's upstream session, so its answer cannot be for one.
+      expect((await respond(bystander)).status).toBe(202);
+      expect(delivered()).toBe(status === 202 ? 2 : 1);
+    });
 
   if (era === "modern")
     test("takes input through tasks/update", async () => {
