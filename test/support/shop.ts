@@ -88,7 +88,9 @@ export function shopConfig(
 export function shopServer() {
   const entities = new Map<string, any>();
   let created = 0;
-  function handle({ method, url, json }: Seen): Answer {
+  function handle(seen: Seen): Answer {
+    const { method, url, headers } = seen;
+    const json = headers["content-type"]?.includes("json") ? seen.json : undefined;
     const [, entity = "", verb] = /^(\/\w+\/[^/]+)(?:\/(\w+))?$/.exec(url) ?? [];
     if (method === "POST" && url === "/campaigns") {
       const id = `new${++created}`;
