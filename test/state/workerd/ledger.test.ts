@@ -1,4 +1,4 @@
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { DAY, SECOND } from "../../../src/lib/time.ts";
 import { type Called, connect, type McpClient } from "../../support/mcp.ts";
 import { setRules } from "../../support/shop.ts";
@@ -41,6 +41,25 @@ describe("writes that arrive together", () => {
     expect(shop.writes).toEqual(["DELETE /campaigns/1"]);
     expect(results.filter(({ outcome }) => outcome.code === "confirmation_required")).toHaveLength(5);
   });
+});
+
+test("a duplicate of a slow write waits for it once, and is then refused", async () => {
+  const client = await connect(worker);
+  const release = shop.hold();
+  const first = refund(client, "1", 5);
+  await expect.poll(() => shop.writes).toHaveLength(1);
+  // The wait for a write's result is the only timer this long, so it is counted and cut short.
+  const { setTimeout: realTimeout } = globalThis;
+  let waits = 0;
+  const timers = vi.spyOn(globalThis, "setTimeout").mockImplementation(((wake: () => void, ms: number) => {
+    if (ms >= 30 * SECOND) waits++;
+    return realTimeout(wake, ms >= 30 * SECOND ? 1 : ms);
+  }) as any);
+  onTestFinished(() => timers.mockRestore());
+  const { outcome, text } = await refund(client, "1", 5);
+  expect([outcome.code, text, waits]).toEqual(["conflict", expect.stringContaining("is still running"), 1]);
+  release();
+  expect([(await first).outcome.status, shop.writes.length]).toEqual(["ok", 1]);
 });
 
 describe("when the intent cannot be stored", () => {
