@@ -1,6 +1,7 @@
 import { describe, expect, test } from "vitest";
 import type { CodeTool } from "../../src/index.ts";
 import { signedIn } from "../edge/oauth/visitor.ts";
+import { Transcript } from "../released/transcript.ts";
 import { useShop } from "../support/fixture.ts";
 import { connect, GENERATIONS } from "../support/mcp.ts";
 import { connectOfficial } from "../support/official.ts";
@@ -35,6 +36,9 @@ const tools = [
       await call("refund_order", { id: "a" }).catch(() => call("refund_order", { id: "b" }));
       return call("delete_campaign", { id: "1" });
     },
+  }),
+  tool("refund_stubbornly", "write", {
+    run: (_args, { call }) => call("refund_order", { id: "a" }).catch(() => call("refund_order", { id: "a" })),
   }),
   tool("close_all", "write", {
     run: (_args, { call }) =>
@@ -104,6 +108,12 @@ describe("a step is the same write as a direct call", () => {
     expect(sent()).toEqual([REFUND]);
     await client.call("refund_once", { _idempotency_key: "again" });
     expect(sent()).toEqual([REFUND, REFUND]);
+  });
+
+  test.each([{}, { _idempotency_key: "first" }])("so code cannot retry one that is unknown, given %j", async (args) => {
+    failing(/refunds/, 500);
+    expect((await (await started()).call("refund_stubbornly", args)).outcome.status).toBe("unknown");
+    expect(sent()).toEqual([REFUND]);
   });
 
   test("but code that makes one write twice is obeyed", async () => {
@@ -248,6 +258,23 @@ describe("whatever else stops a run, its earlier steps are not sent again", () =
     expect(sent()).toEqual([REFUND, DELETE, DELETE]);
   });
 
+  test.each(["close_account", "ping_and_close"])(
+    "a new key for %s lasts through a confirmation, and no longer",
+    async (name) => {
+      const client = await started();
+      const withToken = async (args: object) =>
+        (await client.call(name, { ...args, _confirm: (await client.call(name, args)).outcome.confirm })).outcome;
+      const deletes = () => sent().filter((request) => request === DELETE).length;
+      failing(/DELETE/, 500);
+      await withToken({});
+      await withToken({ _idempotency_key: "second" });
+      expect([(await withToken({ _idempotency_key: "second" })).code, deletes()]).toEqual(["conflict", 2]);
+      shop.upstream.answer(shop.handle);
+      expect([(await withToken({ _idempotency_key: "third" })).status, deletes()]).toEqual(["ok", 3]);
+      expect(sent().filter((request) => request === REFUND)).toHaveLength(1);
+    },
+  );
+
   test("after a crash, the step that was in flight is named before anything is sent again", async () => {
     const [{ client, first }, held] = [await confirmed(), gate()];
     shop.upstream.answer((seen) => (seen.method === "DELETE" ? held.pass().then(() => undefined) : shop.handle(seen)));
@@ -296,4 +323,17 @@ describe("a read under confirm_operations", () => {
     expect((await undo(afterRead.outcome.confirm)).notes).toContain("is undone");
     expect(shop.entities.get("/campaigns/1")).toEqual({ daily_budget: 40 });
   });
+});
+
+test("what the model reads of a run", async () => {
+  const [t, client] = [new Transcript("Runs"), await started()];
+  const { confirm } = (await t.call("A step needs confirmation", client, "close_account")).outcome;
+  failing(/DELETE/, 500);
+  await t.call("The confirmed step's outcome is unknown", client, "close_account", { _confirm: confirm });
+  shop.upstream.answer(shop.handle);
+  await t.call("The same call again", client, "close_account");
+  const checked = { _idempotency_key: "checked" };
+  const { outcome } = await t.call("With a new key", client, "close_account", checked);
+  await t.call("It goes on to the end", client, "close_account", { ...checked, _confirm: outcome.confirm });
+  await expect(String(t)).toMatchFileSnapshot("../released/snapshots/runs.md");
 });

@@ -27,7 +27,14 @@ export interface Step {
   overlapped?: true;
 }
 
-const logs = new RecordSet<{ confirmedBy?: Confirmer }, Step[]>("run");
+/** This is a stored format. */
+interface RunMeta {
+  confirmedBy?: Confirmer;
+  /** The caller has given a new `_idempotency_key`, and no step has ended in doubt since. */
+  onPurpose?: boolean;
+}
+
+const logs = new RecordSet<RunMeta, Step[]>("run");
 
 /** A row holds at most 2 MB, and sealing adds a third. */
 const LARGEST_LOG = 1_400_000;
@@ -36,6 +43,8 @@ const LARGEST_ARGUMENTS = 20_000;
 /** The steps of a run that writes. It is stored before each write, so that whatever stops the run, it can go on. */
 export class RunLog {
   readonly steps: Step[];
+  /** Whether the request before this one left a new key unspent, as when it stopped for a confirmation. */
+  readonly wasOnPurpose: boolean;
   readonly #ref: TenantRef;
   readonly #run: string;
   readonly #confirmedBy: Confirmer | undefined;
@@ -45,8 +54,9 @@ export class RunLog {
   #isStored: boolean;
   #saving: Promise<unknown> = Promise.resolve();
 
-  private constructor(ref: TenantRef, run: string, confirmedBy: Confirmer | undefined, steps: Step[]) {
+  private constructor(ref: TenantRef, run: string, { confirmedBy, onPurpose = false }: RunMeta, steps: Step[]) {
     this.steps = steps;
+    this.wasOnPurpose = onPurpose;
     this.#ref = ref;
     this.#run = run;
     this.#confirmedBy = confirmedBy;
@@ -60,7 +70,7 @@ export class RunLog {
   static async of(ref: TenantRef, run: string, isResumed: boolean, by?: Confirmer): Promise<RunLog | undefined> {
     const kept = isResumed ? await logs.get(ref, run) : undefined;
     const steps = kept ? await kept.open() : [];
-    return steps && new RunLog(ref, run, by, steps);
+    return steps && new RunLog(ref, run, { ...kept?.meta, confirmedBy: by }, steps);
   }
 
   /** The step that this call of the run's code is: one from an earlier request, or else a new one. */
@@ -81,10 +91,10 @@ export class RunLog {
   }
 
   /** Stores the log as it stands. Writes that run side by side take turns, so that the last to be stored is the fullest. */
-  async save(): Promise<void> {
+  async save(onPurpose = false): Promise<void> {
     const store = (): Promise<unknown> => {
       const record = {
-        meta: { confirmedBy: this.#confirmedBy },
+        meta: { confirmedBy: this.#confirmedBy, onPurpose },
         secret: fitted(this.steps),
         expiresAt: Date.now() + DAY,
       };

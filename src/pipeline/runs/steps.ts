@@ -18,6 +18,8 @@ export class Steps {
   readonly #inFlight = new Map<Step, Promise<Outcome>>();
   /** The writes whose results came from an earlier call. */
   readonly #notSent: string[] = [];
+  /** A new `_idempotency_key` lets steps past the guard on repeats, until one of them ends in doubt. */
+  #onPurpose: boolean;
   #isClosed = false;
 
   constructor(call: OpenedRequest, run: string, cleared: Cleared, log: RunLog) {
@@ -25,6 +27,8 @@ export class Steps {
     this.#run = run;
     this.#cleared = cleared;
     this.#log = log;
+    const isKeyNew = cleared.resumed?.onPurpose ?? call.step?.onPurpose ?? call.controls.idempotencyKey !== undefined;
+    this.#onPurpose = isKeyNew || log.wasOnPurpose;
   }
 
   async take(tool: Tool, args: JsonObject): Promise<Outcome> {
@@ -45,12 +49,12 @@ export class Steps {
     const written = this.#log.steps.filter(({ wrote }) => wrote !== undefined);
     const isOver = isDone(outcome) || (written.length === 0 && outcome.status !== "input_required");
     // The log that was stored before the last write is enough to go on from, so a failure here changes no outcome.
-    await (isOver ? this.#log.discard() : this.#log.save()).catch((error: unknown) =>
+    await (isOver ? this.#log.discard() : this.#log.save(this.#onPurpose)).catch((error: unknown) =>
       logFault("run", error, this.#call.scope.requestId),
     );
     const earlier = `These steps were not sent again, and their earlier results were used: ${this.#notSent.join(", ")}.`;
     if (isDone(outcome)) return withNotes(outcome, this.#notSent.length > 0 ? earlier : undefined);
-    return isOver || outcome.status === "input_required" ? outcome : stoppedPartWay(outcome, written);
+    return isOver || outcome.status === "input_required" ? outcome : stoppedPartWay(outcome, written, this.#onPurpose);
   }
 
   async #send(step: Step, tool: Tool, args: JsonObject): Promise<Outcome> {
@@ -71,6 +75,7 @@ export class Steps {
     });
     const outcome = await reenter({ ...request, scope: stepScope(scope, tool), step: this.#identityOf(step) });
     if (isDone(outcome) && outcome.repeat) this.#notSent.push(step.tool);
+    if (outcome.status === "unknown" || outcome.status === "partial") this.#onPurpose = false;
     const isSure = isDone(outcome) || outcome.status === "partial";
     step.wrote = isSure ? "surely" : outcome.status === "unknown" ? (before ?? "maybe") : before;
     step.outcome = copyOf(outcome);
@@ -78,28 +83,32 @@ export class Steps {
   }
 
   #identityOf(step: Step): StepIdentity {
-    const { tool, controls, step: outer } = this.#call;
+    const { tool, step: outer } = this.#call;
     // Code that makes the same write twice means it.
     const hasTwin = this.#log.steps.some(
       (each) => each !== step && each.tool === step.tool && each.digest === step.digest,
     );
     return {
       key: `${this.#run}:${step.number}`,
-      onPurpose: this.#cleared.resumed?.onPurpose ?? outer?.onPurpose ?? controls.idempotencyKey !== undefined,
+      onPurpose: this.#onPurpose,
       repeatable: hasTwin || tool.rules.repeatable === true || outer?.repeatable === true,
     };
   }
 }
 
-function stoppedPartWay(stop: Outcome, written: Step[]): Outcome {
+function stoppedPartWay(stop: Outcome, written: Step[], onPurpose: boolean): Outcome {
   const names = (wrote: Step["wrote"]): string =>
     written.flatMap((step) => (step.wrote === wrote ? step.tool : [])).join(", ");
   const [sent, doubtful] = [names("surely"), names("maybe")];
+  const advice =
+    doubtful && !onPurpose
+      ? 'Check with a read. If they did not happen, repeat the same call with a new "_idempotency_key", which does not send again what succeeded. If they did, make the remaining calls one by one.'
+      : "Repeating the same call goes on from there, and does not send again what succeeded.";
   const note = [
     "The tool stopped part way.",
     sent && `These of its steps had already been sent: ${sent}.`,
     doubtful && `These may have happened: ${doubtful}.`,
-    sent && "Repeating the same call goes on from there, and does not send again what succeeded.",
+    sent && advice,
   ]
     .filter(Boolean)
     .join(" ");
