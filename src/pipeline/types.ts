@@ -8,7 +8,9 @@ import type { CallRedaction } from "./redaction.ts";
  * How a call arrived. The history stores these words. `lookup` is a read that a guard or a connector's hook makes on
  * a call's behalf, and `task` answers or cancels a background task.
  */
-export type Via = "direct" | "lean" | "undo" | "step" | "lookup" | "task";
+export const VIAS = ["direct", "lean", "undo", "step", "lookup", "task"] as const;
+
+export type Via = (typeof VIAS)[number];
 
 /** What is asked of the pipeline. */
 export interface CallRequest {
