@@ -22,10 +22,10 @@ export async function check(options: SourceOptions & { json?: boolean }): Promis
   const project = await compileSource(resolveSource(options));
   const { config, catalog } = project;
   const remote = await addRemoteTools(project, options.mcp !== undefined);
-  const cost = async (surface: Surface, more: Tool[] = []): Promise<number> =>
-    countTokens(JSON.stringify([...(await listedTools(config, catalog, surface)), ...more]));
+  const cost = (surface: Surface, more: Tool[] = []): number =>
+    countTokens(JSON.stringify([...listedTools(config, catalog, surface), ...more]));
   const { tools, skipped, warnings } = project.report;
-  const tokens = { direct: await cost("direct", remote), lean: await cost("lean") };
+  const tokens = { direct: cost("direct", remote), lean: cost("lean") };
   const report: CheckReport = { tools, skipped, warnings, tokens };
   if (tokens.direct > COSTLY_TOKENS) {
     warnings.push(

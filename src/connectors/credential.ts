@@ -2,7 +2,7 @@ import type { Auth } from "../core/config/types.ts";
 import type { Connector } from "../core/connector.ts";
 import { type Env, variable } from "../core/env.ts";
 import { Refusal } from "../core/refusal.ts";
-import type { Runtime, Visit } from "../core/scope.ts";
+import type { Runtime, VaultAccess, Visit } from "../core/scope.ts";
 import { base64 } from "../lib/bytes.ts";
 import { snapshotOf } from "../state/snapshots.ts";
 import { credentials } from "../state/vault.ts";
@@ -14,9 +14,6 @@ export interface Credential {
   /** Every form of it that an upstream might echo. */
   secrets: string[];
 }
-
-/** Enough to decide whose credential a caller gets, to open their tenant's vault, and to link to its page. */
-export type VaultAccess = Pick<Runtime, "deployment" | "env"> & Pick<Visit, "caller" | "origin">;
 
 export const NO_CREDENTIAL: Credential = { headers: {}, secrets: [] };
 

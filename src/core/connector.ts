@@ -6,7 +6,7 @@ import type { Clearance } from "./clearance.ts";
 import type { CodeTool, Reversal, ToolContext } from "./config/code.ts";
 import type { ConnectorConfig, Effect, Operation } from "./config/types.ts";
 import type { Outcome } from "./outcome.ts";
-import type { Scope } from "./scope.ts";
+import type { ConnectorAccess, Scope } from "./scope.ts";
 
 /** A source of tools. Connectors know how to send a call, and nothing of whether it may be sent. */
 export interface Connector {
@@ -16,7 +16,9 @@ export interface Connector {
   /** One line on what it is for. */
   readonly about: string;
   /** The tools that this caller has. Throws a `Refusal` when they cannot be listed. */
-  tools(scope: Scope): ToolTable | Promise<ToolTable>;
+  tools(scope: ConnectorAccess): ToolTable | Promise<ToolTable>;
+  /** The tools of a caller with a key, found without a request or any bindings. Absent when `traits.listsLive` is set. */
+  fixedTools?(): ToolTable;
   /** Works out what would be sent, without sending. Throws a `Refusal` when it cannot be. */
   prepare(draft: Draft): Promise<Prepared>;
 }
@@ -63,6 +65,7 @@ export interface Tool {
 
 /** A call whose arguments are canonical. */
 export interface Draft {
+  /** Our own tools make further calls with it. A connector with an upstream reads it only as `ConnectorAccess`. */
   scope: Scope;
   tool: Tool;
   args: JsonObject;

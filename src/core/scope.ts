@@ -70,13 +70,30 @@ export interface Runtime {
   waitUntil(work: Promise<unknown>): void;
 }
 
-/** Everything that a call may depend on. */
-export interface Scope extends Visit, Runtime {
+// Each of the next four types adds to the one before, so a `Scope` can be passed as any of them with no copy made. A
+// function asks for the first that is enough.
+
+/** Enough to reach a caller's tenant, and to apply the deployment's limits and rules to it. */
+export interface TenantAccess extends Pick<Runtime, "deployment" | "env"> {
+  caller: Caller;
+}
+
+/** Enough to decide whose credential a caller gets, to open their tenant's vault, and to link to its page. */
+export interface VaultAccess extends TenantAccess, Pick<Visit, "origin"> {}
+
+/**
+ * Enough for a connector to reach its upstream as one caller, and to relay what comes back to their client. It has no
+ * selectors, because a connector has no say in which tools a caller may use.
+ */
+export interface ConnectorAccess extends VaultAccess, Runtime, Pick<Visit, "forwarded" | "requestId" | "trace"> {
   /** Absent when no MCP client is there, as in the console. */
   client?: Client;
   /** Present in an older client's session. */
   session?: SessionState;
 }
+
+/** Everything that a call may depend on. It is for code that makes a call, or lists the tools that a caller may use. */
+export interface Scope extends ConnectorAccess, Visit {}
 
 /** The MCP client, for the length of one request. */
 export interface Client {

@@ -1,5 +1,5 @@
 import { removeCredential, storeCredential } from "../connectors/vault/store.ts";
-import type { Scope } from "../core/scope.ts";
+import type { ConnectorAccess } from "../core/scope.ts";
 import { historyLines } from "../pipeline/history.ts";
 import { LARGEST_STRATEGY, saveStrategy, tenantStrategy } from "../pipeline/policy/save.ts";
 import { authenticateOwner } from "./auth/authenticate.ts";
@@ -15,7 +15,7 @@ const LARGEST_LINE = 16_384;
 
 /** What the handlers of the owner's API are given, once the caller is known to be an owner. */
 export interface AsOwner {
-  scope: Scope;
+  scope: ConnectorAccess;
 }
 
 type ApiRequest = Routed & AsOwner;

@@ -93,7 +93,7 @@ export class CallReply {
 
   /** Ends the call with a JSON-RPC error, for a fault on the way to its response. */
   fail(error: unknown): void {
-    const { code, message } = protocolError(this.#inbound.scope, error);
+    const { code, message } = protocolError(this.#inbound.scope.requestId, error);
     this.respond({ jsonrpc: "2.0", id: this.id, error: { code, message } });
   }
 

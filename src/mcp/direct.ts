@@ -1,7 +1,7 @@
 import { type Tool as ListedTool, ProtocolError, ProtocolErrorCode } from "@modelcontextprotocol/server";
 import type { Tool } from "../core/connector.ts";
 import type { Outcome } from "../core/outcome.ts";
-import type { Scope } from "../core/scope.ts";
+import type { Scope, TenantAccess } from "../core/scope.ts";
 import type { JsonObject } from "../lib/json.ts";
 import { didYouMean } from "../lib/nearest.ts";
 import { clip } from "../lib/text.ts";
@@ -34,7 +34,7 @@ export const direct: ToolSurface = {
   },
 };
 
-export async function listTools(scope: Scope, tools: Tool[]): Promise<ListedTool[]> {
+export async function listTools(scope: TenantAccess, tools: Tool[]): Promise<ListedTool[]> {
   const strategies = await strategiesInForce(scope);
   return tools.map((tool) => listed(tool, strategies));
 }

@@ -1,7 +1,6 @@
 import { ProtocolError, ProtocolErrorCode } from "@modelcontextprotocol/server";
 import { logFault } from "../core/log.ts";
 import { Refusal } from "../core/refusal.ts";
-import type { Scope } from "../core/scope.ts";
 
 /** The code for a request that was refused though nothing is broken. The edge uses it for a missing key or a rate limit. */
 const REFUSED = -32000;
@@ -10,7 +9,7 @@ const REFUSED = -32000;
  * The JSON-RPC error for something that a handler threw. The SDK would send the client any error's message, which might
  * quote a secret, so an unexpected error is logged and replaced with the request's id.
  */
-export function protocolError({ requestId }: Pick<Scope, "requestId">, error: unknown): ProtocolError {
+export function protocolError(requestId: string, error: unknown): ProtocolError {
   if (error instanceof ProtocolError) return error;
   if (error instanceof Refusal) {
     if (error.code === "invalid_arguments") return new ProtocolError(ProtocolErrorCode.InvalidParams, error.message);

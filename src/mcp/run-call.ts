@@ -9,6 +9,7 @@ import { remotesOf } from "./relay/remotes.ts";
 import { takesTasks } from "./relay/tasks.ts";
 import { toResult } from "./result.ts";
 import { askClient, type Subject } from "./rounds.ts";
+import type { ServerSetup } from "./surface.ts";
 import { surfaceOf } from "./surfaces.ts";
 
 export interface ToolCall {
@@ -25,7 +26,7 @@ export async function runCall(scope: Scope, call: ToolCall): Promise<CallResult>
     if (outcome.status === "input_required") return await askClient(scope, subjectOf(call), outcome);
     return await resultOf(scope, outcome);
   } catch (error) {
-    throw protocolError(scope, error);
+    throw protocolError(scope.requestId, error);
   }
 }
 
@@ -34,8 +35,8 @@ export function subjectOf({ name, args }: ToolCall): Subject {
 }
 
 /** Only a remote server starts tasks, whether the config names it or a caller mounts it from the registry. */
-export function mayHaveTasks(scope: Pick<Scope, "deployment">): boolean {
-  return remotesOf(scope).length > 0 || scope.deployment.config.registry !== undefined;
+export function mayHaveTasks(setup: ServerSetup): boolean {
+  return remotesOf(setup).length > 0 || setup.deployment.config.registry !== undefined;
 }
 
 function refusedOrThrown(error: unknown): Outcome {
@@ -48,7 +49,7 @@ async function resultOf(scope: Scope, outcome: Exclude<Outcome, NeedsInput>): Pr
     throw new ProtocolError(outcome.protocolError.code, outcome.problem?.message ?? "", outcome.protocolError.data);
   }
   const started = outcome.status === "task" ? outcome : undefined;
-  if (started && takesTasks(scope)) return { ...started.taskResult, resultType: "task", content: [] };
+  if (started && takesTasks(scope.client)) return { ...started.taskResult, resultType: "task", content: [] };
   const result = toResult(
     mayHaveTasks(scope) ? withNotes(outcome, ...(await taskNews(scope, started?.task))) : outcome,
   );

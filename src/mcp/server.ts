@@ -6,7 +6,6 @@ import {
   type SetLevelRequestParams,
   specTypeSchemas,
 } from "@modelcontextprotocol/server";
-import type { Scope } from "../core/scope.ts";
 import { isObject } from "../lib/json.ts";
 import { MINUTE } from "../lib/time.ts";
 import { onRequest } from "./bad-params.ts";
@@ -21,6 +20,7 @@ import { serveRelays, serveTasks } from "./relay/handlers.ts";
 import { refreshTools, remotesOf } from "./relay/remotes.ts";
 import { relayLogLevel } from "./relay/subscriptions.ts";
 import { type CallResult, mayHaveTasks, runCall, subjectOf } from "./run-call.ts";
+import type { ServerSetup } from "./surface.ts";
 import { surfaceOf } from "./surfaces.ts";
 
 /** Lists depend on the key and the selectors, so no shared cache may keep them. */
@@ -30,7 +30,7 @@ const LIST_CACHE = { ttlMs: 5 * MINUTE, cacheScope: "private" } as const;
  * Makes the SDK's server, for either protocol generation. Tools are not registered with it one by one, so its cost does
  * not grow with their number. It holds nothing of a caller: each request brings its own, as an `Inbound`.
  */
-export function createServer(setup: Pick<Scope, "deployment" | "selectors">, mirroring?: MirroringTool): McpServer {
+export function createServer(setup: ServerSetup, mirroring?: MirroringTool): McpServer {
   const { deployment } = setup;
   const { name, version } = deployment.catalog;
   const mcp = new McpServer({ name, version }, { instructions: instructionsOf(deployment, surfaceOf(setup)) });
@@ -61,7 +61,7 @@ async function listTools(_params: unknown, context: ServerContext): Promise<Resu
     const beside = remotesOf(scope).length > 0 && surface === direct ? await refreshTools(scope) : undefined;
     return { tools: await surface.list(scope), ...(scope.client?.generation === "modern" && LIST_CACHE), ...beside };
   } catch (error) {
-    throw protocolError(scope, error);
+    throw protocolError(scope.requestId, error);
   }
 }
 

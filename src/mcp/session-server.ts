@@ -13,6 +13,7 @@ import { authInfoOf, type Inbound } from "./inbound.ts";
 import { isCallRequest, plainLegacyCall } from "./plain-call.ts";
 import { requestForSdk } from "./sdk-request.ts";
 import { createServer } from "./server.ts";
+import type { ServerSetup } from "./surface.ts";
 
 /** The part of a session that lives in memory: the SDK's server and transport, and the calls that are running. */
 export class SessionServer {
@@ -28,7 +29,7 @@ export class SessionServer {
     this.#transport = new WebStandardStreamableHTTPServerTransport({ sessionIdGenerator: () => id });
   }
 
-  static async start(id: string, setup: Pick<Scope, "deployment" | "selectors">): Promise<SessionServer> {
+  static async start(id: string, setup: ServerSetup): Promise<SessionServer> {
     const started = new SessionServer(id, createServer(setup));
     await started.#mcp.connect(started.#transport);
     return started;

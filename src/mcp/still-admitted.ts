@@ -1,20 +1,22 @@
-import type { Scope } from "../core/scope.ts";
+import type { TenantAccess } from "../core/scope.ts";
 import { snapshotOf } from "../state/snapshots.ts";
-
-type Listener = Pick<Scope, "env" | "caller">;
 
 /**
  * Checks the caller again before each item of a long-lived stream, since its key may be revoked after the stream opens.
  * Items are delivered in order while the key or grant stands and the tenant is not suspended. Otherwise `end` runs.
  */
-export function whileAdmitted<T>(listener: Listener, deliver: (item: T) => void, end: () => void): (item: T) => void {
+export function whileAdmitted<T>(
+  listener: TenantAccess,
+  deliver: (item: T) => void,
+  end: () => void,
+): (item: T) => void {
   let queue = Promise.resolve();
   return (item) => {
     queue = queue.then(async () => ((await isAdmitted(listener)) ? deliver(item) : end())).catch(end);
   };
 }
 
-async function isAdmitted(listener: Listener): Promise<boolean> {
+async function isAdmitted(listener: TenantAccess): Promise<boolean> {
   const { record } = listener.caller;
   const snapshot = await snapshotOf(listener);
   if (!snapshot || snapshot.suspended) return false;

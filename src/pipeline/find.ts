@@ -1,10 +1,10 @@
 import { registryConnector } from "../connectors/remote/index.ts";
 import type { Connector, Tool } from "../core/connector.ts";
 import { Refusal } from "../core/refusal.ts";
-import type { Scope } from "../core/scope.ts";
+import type { ConnectorAccess, Scope, VaultAccess } from "../core/scope.ts";
 import { isVisible } from "./selectors.ts";
 
-export async function connectorOf(scope: Scope, id: string): Promise<Connector | undefined> {
+export async function connectorOf(scope: VaultAccess, id: string): Promise<Connector | undefined> {
   return scope.deployment.connectors.find((connector) => connector.id === id) ?? registryConnector(scope, id);
 }
 
@@ -12,7 +12,7 @@ export async function connectorOf(scope: Scope, id: string): Promise<Connector |
  * Compiled tools and our own come first: they need no request, and no remote tool may stand in for one. When the tool
  * is not found and a remote server could not be listed, that server's `Refusal` is thrown, since it may be the owner.
  */
-export async function findTool(scope: Scope, name: string): Promise<Tool | undefined> {
+export async function findTool(scope: ConnectorAccess, name: string): Promise<Tool | undefined> {
   const { connectors } = scope.deployment;
   for (const connector of connectors) {
     const tool = connector.traits.listsLive ? undefined : (await connector.tools(scope)).get(name);
@@ -29,14 +29,18 @@ export async function findTool(scope: Scope, name: string): Promise<Tool | undef
 }
 
 /** A tool by the name that its own connector knows it by. Internal ones count. */
-export async function siblingTool(scope: Scope, connector: Connector, localName: string): Promise<Tool | undefined> {
+export async function siblingTool(
+  scope: ConnectorAccess,
+  connector: Connector,
+  localName: string,
+): Promise<Tool | undefined> {
   const tools = await connector.tools(scope);
   const likely = tools.get(`${connector.config.prefix ?? ""}${localName}`);
   return likely?.localName === localName ? likely : [...tools.values()].find((tool) => tool.localName === localName);
 }
 
 /** What this caller may see of one connector. */
-export async function visibleTools(scope: Scope, connector: Connector): Promise<Tool[]> {
+async function visibleTools(scope: Scope, connector: Connector): Promise<Tool[]> {
   const tools = [...(await connector.tools(scope)).values()];
   return tools.filter((tool) => isVisible(scope, tool));
 }

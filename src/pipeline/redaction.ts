@@ -1,6 +1,7 @@
 import { redactorFor } from "../connectors/redactor.ts";
 import type { RawReply, Tool } from "../core/connector.ts";
 import { type Content, isDone, isFailed, type Outcome, type Refused } from "../core/outcome.ts";
+import type { TenantAccess } from "../core/scope.ts";
 import { givenFields, withoutFields } from "../lib/fields.ts";
 import type { Json, JsonObject } from "../lib/json.ts";
 import { foldName, splitPath, valueAt } from "../lib/paths.ts";
@@ -16,7 +17,7 @@ const SHORTEST_ECHO = 6;
 
 /** The call that is being redacted. */
 interface RedactedCall {
-  scope: Parameters<typeof redactorFor>[0];
+  scope: TenantAccess;
   tool: Tool;
   args: JsonObject;
   /** The arguments have passed the tool's schema. Until then, they may hold a secret in any shape and at any depth. */

@@ -1,13 +1,13 @@
 import { logFault } from "../core/log.ts";
 import { isDone, type Outcome, withNotes } from "../core/outcome.ts";
-import type { Runtime, Visit } from "../core/scope.ts";
+import type { TenantAccess } from "../core/scope.ts";
 import { randomHex } from "../lib/crypto.ts";
 import { DAY, MINUTE } from "../lib/time.ts";
 import { reveals } from "../state/reveals.ts";
 import { seal } from "../state/seal.ts";
 import type { Settlement } from "../state/tenant/ledger.ts";
 import type { NewRecord } from "../state/tenant/records.ts";
-import { type TenantRef, tenantOf } from "../state/tenant-stub.ts";
+import { tenantOf } from "../state/tenant-stub.ts";
 import type { Admitted } from "./admit.ts";
 import { storedEntry } from "./entry.ts";
 import type { Case } from "./guards/guard.ts";
@@ -42,7 +42,7 @@ export async function settle(
   }
   const wasSent = intent.isWrite && outcome.status !== "input_required" && outcome.status !== "refused";
   return {
-    outcome: withNotes(outcome, wasSent ? reminder(scope, strategies) : undefined),
+    outcome: withNotes(outcome, wasSent ? reminder(scope.deployment, scope.requestId, strategies) : undefined),
     upstreamMs,
     isRecorded: true,
   };
@@ -57,7 +57,7 @@ async function settleWrite(call: Call, intent: Admitted, outcome: Outcome, captu
   const reversal = ("reversal" in undo && (await sealUndo(scope, id, undo))) || null;
   const record = isDone(outcome) ? await withheldSecrets(call, id) : undefined;
   const notes = isDone(outcome)
-    ? [actionNote(call, id, reversal ? undefined : undo), record && revealNote(scope, record)]
+    ? [actionNote(call, id, reversal ? undefined : undo), record && revealNote(scope.origin, record)]
     : [];
   const noted = withNotes(outcome, ...notes);
   await recordEnd(scope, id, redaction.forKeeping(noted), { entry: storedEntry(call, noted), reversal, record });
@@ -79,7 +79,7 @@ function withoutContent(outcome: Outcome): Outcome {
 
 /** Settles an open intent. A task's is settled again when the task ends. */
 export async function recordEnd(
-  scope: TenantRef & Pick<Runtime, "deployment">,
+  scope: TenantAccess,
   id: string,
   outcome: Outcome,
   more: Pick<Settlement, "entry" | "reversal" | "record"> = {},
@@ -107,6 +107,6 @@ async function withheldSecrets({ scope, tool, redaction }: Call, action: string)
   return (record.sealed?.length ?? 0) > 2 * LARGEST_KEPT ? undefined : record;
 }
 
-function revealNote({ origin }: Pick<Visit, "origin">, { id }: NewRecord): string {
+function revealNote(origin: string, { id }: NewRecord): string {
   return `The reply held a secret, which is masked here. For ten minutes, the owner can reveal it once at ${origin}/console/secrets/${id}`;
 }

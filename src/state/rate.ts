@@ -1,8 +1,8 @@
 import { Refusal } from "../core/refusal.ts";
-import type { Scope } from "../core/scope.ts";
+import type { TenantAccess } from "../core/scope.ts";
 import { takeCall } from "./snapshots.ts";
 
-export function checkRate(scope: Scope): void {
+export function checkRate(scope: TenantAccess): void {
   const { callsPerMinute } = scope.deployment.limits;
   const retryAfter = takeCall(scope, callsPerMinute);
   if (retryAfter === undefined) return;

@@ -2,7 +2,7 @@ import type { Env } from "../core/env.ts";
 import { type Stub, stubOf } from "./stub.ts";
 import type { Tenant } from "./tenant/tenant.ts";
 
-/** Enough to reach one tenant's state. Every `Scope` is one. */
+/** Enough to reach one tenant's state. It names the tenant as `caller.tenant` so that a request's scope fits as it is. */
 export interface TenantRef {
   env: Env;
   caller: { tenant: string };

@@ -1,4 +1,3 @@
-import type { Scope } from "../../core/scope.ts";
 import { SECOND } from "../../lib/time.ts";
 import { publish, subscribe } from "../../state/events.ts";
 import type { TenantRef } from "../../state/tenant-stub.ts";
@@ -12,13 +11,12 @@ export const READY_WITHIN = 2 * SECOND;
  * Tells an older client's GET stream, which another request holds, that it has something new to listen to. This waits
  * until it is listening, so that the client misses nothing that its next request causes.
  */
-export async function announceToStream(scope: TenantRef & Pick<Scope, "session">): Promise<void> {
-  const session = scope.session?.id;
+export async function announceToStream(ref: TenantRef, session: string | undefined): Promise<void> {
   if (session === undefined) return;
   const { promise: ready, resolve } = Promise.withResolvers<void>();
   let isHeard = false;
   const stop = await subscribe(
-    scope,
+    ref,
     (event) => {
       if (event.kind !== "upstream_changed" || event.session !== session) return;
       isHeard ||= event.stage !== undefined;
@@ -26,7 +24,7 @@ export async function announceToStream(scope: TenantRef & Pick<Scope, "session">
     },
     resolve,
   );
-  await publish(scope, { kind: "upstream_changed", session });
+  await publish(ref, { kind: "upstream_changed", session });
   const timers = [setTimeout(() => isHeard || resolve(), HEARD_WITHIN), setTimeout(resolve, READY_WITHIN)];
   await ready;
   for (const timer of timers) clearTimeout(timer);

@@ -84,12 +84,12 @@ async function judge(
   const isRead = tool.effect === "read";
   if (answer.kind !== "result") {
     if (OUT_OF_DATE.includes(rpcErrorOf(answer)?.code ?? 0)) forgetLists(peer);
-    return protocolErrorOf(scope, answer, carried) ?? failureOf(answer, isRead);
+    return protocolErrorOf(scope.client, answer, carried) ?? failureOf(answer, isRead);
   }
   const { result } = answer;
   const link = answer.link as Link;
   const { resultType = "complete" } = result;
-  if (resultType === "input_required") return needsInput(scope, result, tool.name);
+  if (resultType === "input_required") return needsInput(scope.client, result, tool.name);
   const task = isObject(result.task) ? result.task : resultType === "task" ? result : undefined;
   if (typeof task?.taskId === "string" && scope.caller.kind !== "anonymous") {
     const session = link.sessionId === undefined ? undefined : linkKey(peer);

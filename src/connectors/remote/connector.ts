@@ -9,7 +9,7 @@ import type { Auth, ConnectorConfig } from "../../core/config/types.ts";
 import type { Connector, Draft, Prepared, ToolTable, Traits } from "../../core/connector.ts";
 import type { NeedsInput } from "../../core/outcome.ts";
 import { Refusal } from "../../core/refusal.ts";
-import type { Scope } from "../../core/scope.ts";
+import type { ConnectorAccess } from "../../core/scope.ts";
 import type { JsonObject } from "../../lib/json.ts";
 import { prepareCall } from "./call.ts";
 import { complete } from "./completion.ts";
@@ -34,7 +34,7 @@ export class RemoteConnector implements Connector {
   readonly about: string;
   readonly config: ConnectorConfig;
   readonly #auth: Auth;
-  readonly #peers = new WeakMap<Scope, Peer>();
+  readonly #peers = new WeakMap<ConnectorAccess, Peer>();
 
   constructor(config: ConnectorConfig, { about, auth }: Pick<CatalogConnector, "about" | "auth">) {
     this.id = config.id;
@@ -43,17 +43,17 @@ export class RemoteConnector implements Connector {
     this.#auth = auth;
   }
 
-  async tools(scope: Scope, freshness: Freshness = "recent"): Promise<ToolTable> {
+  async tools(scope: ConnectorAccess, freshness: Freshness = "recent"): Promise<ToolTable> {
     return (await this.#table(scope, freshness)).tools;
   }
 
   /** What is wrong with the list of tools: those that were skipped, and whether it was cut short. */
-  async warnings(scope: Scope): Promise<string[]> {
+  async warnings(scope: ConnectorAccess): Promise<string[]> {
     return (await this.#table(scope, "recent")).warnings;
   }
 
   /** One of the server's lists, from a cached copy if that is fresh enough. Throws a `Refusal` if it cannot be had. */
-  async list(scope: Scope, kind: ListKind, freshness: Freshness = "recent"): Promise<ServerList> {
+  async list(scope: ConnectorAccess, kind: ListKind, freshness: Freshness = "recent"): Promise<ServerList> {
     return serverListOf(await this.peer(scope), kind, freshness);
   }
 
@@ -62,43 +62,47 @@ export class RemoteConnector implements Connector {
   }
 
   /** `name` is the server's own name for the prompt. */
-  async getPrompt(scope: Scope, name: string, args?: Record<string, string>): Promise<GetPromptResult | NeedsInput> {
+  async getPrompt(
+    scope: ConnectorAccess,
+    name: string,
+    args?: Record<string, string>,
+  ): Promise<GetPromptResult | NeedsInput> {
     return getPrompt(await this.peer(scope), name, args);
   }
 
   /** `params.ref` is in the server's own terms. Gives `undefined` when the server offers no completion. */
-  async complete(scope: Scope, params: CompleteRequest["params"]): Promise<CompleteResult | undefined> {
+  async complete(scope: ConnectorAccess, params: CompleteRequest["params"]): Promise<CompleteResult | undefined> {
     return complete(await this.peer(scope), params);
   }
 
   /** `uri` is what the server calls the resource, and `clientUri` is what our client does. */
-  async readResource(scope: Scope, uri: string, clientUri: string): Promise<ReadResourceResult | NeedsInput> {
+  async readResource(scope: ConnectorAccess, uri: string, clientUri: string): Promise<ReadResourceResult | NeedsInput> {
     return readResource(await this.peer(scope), uri, clientUri);
   }
 
   /** Subscribes an older client to a resource, or unsubscribes it. The updates arrive through a `watcher`. */
-  async setSubscribed(scope: Scope, uri: string, isWanted: boolean): Promise<void> {
+  async setSubscribed(scope: ConnectorAccess, uri: string, isWanted: boolean): Promise<void> {
     await setSubscribed(await this.peer(scope), uri, isWanted);
   }
 
   /** Passes on the log level that an older client has chosen. */
-  async setLogLevel(scope: Scope, level: string): Promise<void> {
+  async setLogLevel(scope: ConnectorAccess, level: string): Promise<void> {
     await setLogLevel(await this.peer(scope), level);
   }
 
   /** A way to hear what the server says between calls. Nothing is sent until its `listen` is called. */
-  watcher(scope: Scope, watch: Watch): Watcher {
+  watcher(scope: ConnectorAccess, watch: Watch): Watcher {
     return new Watcher(scope, () => this.peer(scope), watch);
   }
 
   /** Sends the client's JSON-RPC response to a `Watch.onQuestion`. It is dropped if the caller has no credential. */
-  async respond(scope: Scope, response: JsonObject): Promise<void> {
+  async respond(scope: ConnectorAccess, response: JsonObject): Promise<void> {
     const peer = await this.peer(scope).catch(() => undefined);
     if (peer) await sendResponse(peer, response);
   }
 
   /** Ends this caller's upstream session and drops its lists. It does nothing for a caller with no credential. */
-  async release(scope: Scope): Promise<void> {
+  async release(scope: ConnectorAccess): Promise<void> {
     try {
       const peer = await this.peer(scope);
       forgetLists(peer);
@@ -109,13 +113,13 @@ export class RemoteConnector implements Connector {
   }
 
   /** @internal The caller's URL and credential for this server, worked out once for each request. */
-  async peer(scope: Scope): Promise<Peer> {
+  async peer(scope: ConnectorAccess): Promise<Peer> {
     const peer = this.#peers.get(scope) ?? (await peerOf(scope, this, this.#auth));
     this.#peers.set(scope, peer);
     return peer;
   }
 
-  async #table(scope: Scope, freshness: Freshness): Promise<Table> {
+  async #table(scope: ConnectorAccess, freshness: Freshness): Promise<Table> {
     return tableOf(await this.peer(scope), await this.list(scope, "tools", freshness));
   }
 }

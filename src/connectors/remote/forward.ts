@@ -41,7 +41,7 @@ export async function forward(peer: Peer, { method, params }: Message): Promise<
   }
   if (answer.result.resultType !== "input_required") return { result: answer.result, redactor };
   const scrubbed = mapStrings(answer.result.inputRequests, (text) => redactor.scrub(text));
-  const question = needsInput(scope, { ...answer.result, inputRequests: scrubbed }, connector.id);
+  const question = needsInput(scope.client, { ...answer.result, inputRequests: scrubbed }, connector.id);
   if (question.status === "input_required") return question;
   const { code = ProtocolErrorCode.InternalError, data } = question.protocolError ?? {};
   throw new ProtocolError(code, question.problem?.message ?? "", data);

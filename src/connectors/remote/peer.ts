@@ -1,6 +1,6 @@
 import type { Auth } from "../../core/config/types.ts";
 import type { Connector } from "../../core/connector.ts";
-import type { Scope } from "../../core/scope.ts";
+import type { ConnectorAccess } from "../../core/scope.ts";
 import { sha256 } from "../../lib/crypto.ts";
 import { canonicalJson } from "../../lib/json.ts";
 import type { Redactor } from "../../lib/redaction/redactor.ts";
@@ -14,7 +14,7 @@ import { remoteCredential } from "./oauth/credential.ts";
  * A remote server as one caller reaches it during one request: its URL, and the credential that the caller has for it.
  */
 export interface Peer {
-  scope: Scope;
+  scope: ConnectorAccess;
   connector: Connector;
   url: string;
   /** It is replaced if the sign-in's token is refreshed during the request. */
@@ -28,7 +28,7 @@ export interface Peer {
   audience: string;
 }
 
-export async function peerOf(scope: Scope, connector: Connector, auth: Auth): Promise<Peer> {
+export async function peerOf(scope: ConnectorAccess, connector: Connector, auth: Auth): Promise<Peer> {
   const { config } = connector;
   const url = requireHttp(remoteUrl(scope.env, config), config);
   const credential = await remoteCredential(scope, connector, auth);

@@ -119,7 +119,7 @@ async function restore(peer: Peer, link: Link): Promise<void> {
   const messages: Message[] = subscriptionsOf(peer).map((uri) => ({ method: "resources/subscribe", params: { uri } }));
   if (level && link.capabilities.logging) messages.push({ method: "logging/setLevel", params: { level } });
   await Promise.all(messages.map((message) => requestOn(peer, link, message, {})));
-  await announceToStream(scope);
+  await announceToStream(scope, scope.session?.id);
 }
 
 /**

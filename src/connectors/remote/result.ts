@@ -1,7 +1,7 @@
 import { type ContentBlock, isSpecType } from "@modelcontextprotocol/server";
 import type { Tool } from "../../core/connector.ts";
 import type { Done, Failed } from "../../core/outcome.ts";
-import type { Scope } from "../../core/scope.ts";
+import type { ConnectorAccess } from "../../core/scope.ts";
 import { isObject, type Json, type JsonObject, listOf, nestsDeeperThan, objectOf } from "../../lib/json.ts";
 import { clip } from "../../lib/text.ts";
 import { failureOf, unusable } from "./answer.ts";
@@ -12,7 +12,7 @@ const MOST_BLOCKS = 500;
 const DEEPEST = 200;
 
 /** Decides what a tool's result means. It sends nothing. */
-export function judgeResult({ deployment, client }: Scope, tool: Tool, result: JsonObject): Done | Failed {
+export function judgeResult({ deployment, client }: ConnectorAccess, tool: Tool, result: JsonObject): Done | Failed {
   const { content, structuredContent, isError } = result;
   // An empty object is what a confused server or proxy gives, and it must not pass for a success.
   if (!Array.isArray(content) && structuredContent === undefined && !isError)

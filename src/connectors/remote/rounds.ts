@@ -1,6 +1,6 @@
 import { type InputRequests, ProtocolErrorCode } from "@modelcontextprotocol/server";
 import type { Failed, NeedsInput } from "../../core/outcome.ts";
-import type { Round, Scope } from "../../core/scope.ts";
+import type { Client, Round } from "../../core/scope.ts";
 import { isObject, type JsonObject } from "../../lib/json.ts";
 import { failureOf, rpcErrorOf, type Trouble, unusable } from "./answer.ts";
 import { capabilityFor } from "./listener.ts";
@@ -17,7 +17,7 @@ export function continuation(round: Round | undefined, subject: string): JsonObj
 }
 
 /** A server's input requests as ours, or the error for a caller that could not answer them. */
-export function needsInput({ client }: Scope, result: JsonObject, subject: string): NeedsInput | Failed {
+export function needsInput(client: Client | undefined, result: JsonObject, subject: string): NeedsInput | Failed {
   const { inputRequests, requestState } = result;
   const requests = isObject(inputRequests) && Object.keys(inputRequests).length > 0 ? inputRequests : undefined;
   const state = typeof requestState === "string" ? requestState : undefined;
@@ -39,7 +39,7 @@ export function needsInput({ client }: Scope, result: JsonObject, subject: strin
 }
 
 /** An error that is for the client's code to act on, and not for the model. */
-export function protocolErrorOf({ client }: Scope, trouble: Trouble, sent: JsonObject): Failed | undefined {
+export function protocolErrorOf(client: Client | undefined, trouble: Trouble, sent: JsonObject): Failed | undefined {
   const error = rpcErrorOf(trouble);
   if (!error) return undefined;
   const { code, message, data } = error;

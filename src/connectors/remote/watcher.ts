@@ -1,6 +1,6 @@
 import { logFault } from "../../core/log.ts";
 import { Refusal } from "../../core/refusal.ts";
-import type { Scope } from "../../core/scope.ts";
+import type { ConnectorAccess } from "../../core/scope.ts";
 import { READY_WITHIN } from "./announce.ts";
 import { storedLink } from "./links.ts";
 import { hearNews, type NewsOptions } from "./news.ts";
@@ -22,12 +22,12 @@ interface OpenStream {
 
 /** Holds at most one stream to a server, on behalf of one stream that a client holds to us. */
 export class Watcher {
-  readonly #scope: Pick<Scope, "session" | "requestId">;
+  readonly #scope: Pick<ConnectorAccess, "session" | "requestId">;
   readonly #findPeer: () => Promise<Peer>;
   readonly #watch: Watch;
   #stream: OpenStream | undefined;
 
-  constructor(scope: Pick<Scope, "session" | "requestId">, findPeer: () => Promise<Peer>, watch: Watch) {
+  constructor(scope: Pick<ConnectorAccess, "session" | "requestId">, findPeer: () => Promise<Peer>, watch: Watch) {
     this.#scope = scope;
     this.#findPeer = findPeer;
     this.#watch = watch;

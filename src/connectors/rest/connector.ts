@@ -36,6 +36,10 @@ export class RestConnector implements Connector {
   }
 
   tools(): ToolTable {
+    return this.fixedTools();
+  }
+
+  fixedTools(): ToolTable {
     this.#tools ??= new Map(
       this.#compiled.tools.map((entry) => [entry.name, new CompiledTool(this, entry, this.#definition)]),
     );

@@ -1,10 +1,10 @@
 import type { Connector } from "../../core/connector.ts";
 import { NotFound } from "../../core/refusal.ts";
-import type { Scope } from "../../core/scope.ts";
+import type { VaultAccess } from "../../core/scope.ts";
 import { clip } from "../../lib/text.ts";
 import { snapshotOf } from "../../state/snapshots.ts";
 import { type CredentialMeta, credentials } from "../../state/vault.ts";
-import { type CredentialSource, credentialSource, type VaultAccess } from "../credential.ts";
+import { type CredentialSource, credentialSource } from "../credential.ts";
 import { canSignIn, isFromRegistry, registryConnector } from "../remote/index.ts";
 
 /** Where one connector's credential comes from, for one caller. It holds no secret. */
@@ -39,7 +39,7 @@ export async function connectionsOf(scope: VaultAccess): Promise<Connection[]> {
 }
 
 /** The connection for a connector's id, or for the name of a registry server that may be mounted. */
-export async function connectionOf(scope: Scope, connectorId: string): Promise<Connection> {
+export async function connectionOf(scope: VaultAccess, connectorId: string): Promise<Connection> {
   return connectionTo(scope, await connectorNamed(scope, connectorId));
 }
 
@@ -58,7 +58,7 @@ export async function connectionTo(scope: VaultAccess, connector: Connector): Pr
   return { id: connector.id, about: connector.about, source, stored, storable, signIn, ready };
 }
 
-export async function connectorNamed(scope: Scope, id: string): Promise<Connector> {
+export async function connectorNamed(scope: VaultAccess, id: string): Promise<Connector> {
   const connectors = scope.deployment.connectors.filter(({ traits }) => traits.hasUpstream);
   const found = connectors.find((connector) => connector.id === id) ?? (await registryConnector(scope, id, "storing"));
   if (found) return found;

@@ -1,13 +1,13 @@
 import type { Connector } from "../../core/connector.ts";
 import { isUsableKey, OUR_PREFIX } from "../../core/keys.ts";
 import { InvalidArguments, Refusal } from "../../core/refusal.ts";
-import type { Scope } from "../../core/scope.ts";
+import type { Runtime, TenantAccess, VaultAccess } from "../../core/scope.ts";
 import { publish } from "../../state/events.ts";
 import { checkRate } from "../../state/rate.ts";
 import { isAccount, tenantOfAccount } from "../../state/tenant-id.ts";
 import { credentials } from "../../state/vault.ts";
-import type { VaultAccess } from "../credential.ts";
 import { discardCredential } from "../remote/index.ts";
+import type { Sender } from "../rest/upstream.ts";
 import { verifyKey } from "../verify.ts";
 import { MOST_CREDENTIALS, vaultIsFull } from "./capacity.ts";
 import { connectionTo, connectorNamed } from "./connections.ts";
@@ -17,7 +17,7 @@ import { requireVouched } from "./vouched.ts";
  * Checks a key and stores it in the vault. Only an owner may replace one, since that can move every agent of the tenant
  * to another account.
  */
-export async function storeCredential(scope: Scope, connectorId: string, given: string): Promise<void> {
+export async function storeCredential(scope: VaultAccess & Sender, connectorId: string, given: string): Promise<void> {
   requireVouched(scope, "The vault");
   const connector = await connectorNamed(scope, connectorId);
   if (!(await connectionTo(scope, connector)).storable) {
@@ -38,7 +38,7 @@ export async function storeCredential(scope: Scope, connectorId: string, given: 
 }
 
 /** Removes a connector's credential from the vault, and says whether there was one. */
-export async function removeCredential(scope: Scope, connectorId: string): Promise<boolean> {
+export async function removeCredential(scope: VaultAccess & Runtime, connectorId: string): Promise<boolean> {
   requireVouched(scope, "The vault");
   // The id is tried as given first, because a credential can outlive its connector and must still be removable.
   if (await discardCredential(scope, connectorId)) return true;
@@ -46,14 +46,14 @@ export async function removeCredential(scope: Scope, connectorId: string): Promi
 }
 
 /** Seals the key that an owner came with, so that those who act for them need not hold it. */
-export async function keepOwnKey(scope: VaultAccess): Promise<void> {
+export async function keepOwnKey(scope: TenantAccess): Promise<void> {
   const { caller, deployment } = scope;
   requireVouched(scope, "The vault");
   if (caller.kind === "own" && caller.key && deployment.callerConnector)
     await put(scope, deployment.callerConnector.id, caller.key);
 }
 
-async function put(scope: VaultAccess, id: string, key: string): Promise<void> {
+async function put(scope: TenantAccess, id: string, key: string): Promise<void> {
   const isOwner = scope.caller.role === "owner";
   const record = { meta: { kind: "key", storedAt: Date.now() } as const, secret: { key } };
   if (await credentials.put(scope, id, record, { capacity: MOST_CREDENTIALS, ifVersion: isOwner ? undefined : null }))
@@ -65,7 +65,7 @@ async function put(scope: VaultAccess, id: string, key: string): Promise<void> {
  * Asks the upstream whether a key works, and throws if it does not or is another account's. A tenant's rules, totals
  * and undo are about one account, and would not protect another.
  */
-async function vet(scope: Scope, connector: Connector, key: string): Promise<void> {
+async function vet(scope: VaultAccess & Sender, connector: Connector, key: string): Promise<void> {
   const { deployment, caller } = scope;
   if (!connector.config.verify) return;
   checkRate(scope);

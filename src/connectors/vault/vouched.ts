@@ -1,7 +1,7 @@
 import { Refusal } from "../../core/refusal.ts";
-import type { Scope } from "../../core/scope.ts";
+import type { TenantAccess } from "../../core/scope.ts";
 
-export function requireVouched({ caller, deployment }: Pick<Scope, "caller" | "deployment">, what: string): void {
+export function requireVouched({ caller, deployment }: TenantAccess, what: string): void {
   if (caller.vouched) return;
   const unverified = deployment.callerConnector?.config.verify
     ? "the upstream does not verify this kind of key"

@@ -1,6 +1,6 @@
 import { keepOwnKey } from "../../connectors/vault/store.ts";
 import { requireVouched } from "../../connectors/vault/vouched.ts";
-import type { Caller, Role, Scope } from "../../core/scope.ts";
+import type { Caller, Role, TenantAccess } from "../../core/scope.ts";
 import { BoundedMap } from "../../lib/bounded-map.ts";
 import { MinuteCounter } from "../../lib/rate.ts";
 import { type Kept, RecordSet } from "../../state/record-set.ts";
@@ -42,7 +42,7 @@ export async function issueKey(ref: TenantRef, role: Role, label: string): Promi
  * Issues an agent's key, which acts for the owner's tenant but neither reveals the upstream's key nor can change the
  * rules.
  */
-export async function issueAgentKey(scope: Scope, label: string): Promise<{ id: string; key: string }> {
+export async function issueAgentKey(scope: TenantAccess, label: string): Promise<{ id: string; key: string }> {
   if (scope.caller.role !== "owner") throw new HttpError(403, "Only an owner can issue keys.");
   requireVouched(scope, "Issuing keys");
   const issued = await issueKey(scope, "agent", label);

@@ -2,7 +2,7 @@ import { connectionsLink } from "../../connectors/credential.ts";
 import type { Connection } from "../../connectors/vault/connections.ts";
 import { storeCredential } from "../../connectors/vault/store.ts";
 import { InvalidArguments, Refusal } from "../../core/refusal.ts";
-import type { Caller, Scope } from "../../core/scope.ts";
+import type { Caller, Scope, VaultAccess } from "../../core/scope.ts";
 import type { JsonObject } from "../../lib/json.ts";
 import { type ServerStatus, statusOf } from "./readiness.ts";
 import { type Inventory, inventoriesOf, serverNamed } from "./servers.ts";
@@ -12,7 +12,7 @@ import { invocation } from "./signature.ts";
  * Refuses a secret that may not be given in chat. It runs before the schema's validation, whose messages might quote
  * the secret.
  */
-export function checkValue(scope: Pick<Scope, "deployment" | "origin">, { value }: JsonObject): void {
+export function checkValue(scope: VaultAccess, { value }: JsonObject): void {
   if (value === undefined || value === null || value === "") return;
   if (!scope.deployment.config.secretsInChat) {
     throw new Refusal(
@@ -48,10 +48,7 @@ function whyReady(caller: Caller, { id, source }: Connection): string {
   return `A credential is stored for ${id}.`;
 }
 
-function howToAdd(
-  scope: Pick<Scope, "deployment" | "caller" | "origin">,
-  { connection: { id, source, stored, storable, signIn } }: ServerStatus,
-): string {
+function howToAdd(scope: VaultAccess, { connection: { id, source, stored, storable, signIn } }: ServerStatus): string {
   const { caller } = scope;
   if (source === "caller" && caller.kind === "own")
     return `${id} did not accept the key that this connection was made with. Ask the user to reconnect with another. Next: status()`;

@@ -3,7 +3,7 @@ import type { Tool } from "../../core/connector.ts";
 import { type Outcome, withNotes } from "../../core/outcome.ts";
 import { OUR_ARGUMENTS } from "../../core/own-names.ts";
 import { InvalidArguments } from "../../core/refusal.ts";
-import type { Scope } from "../../core/scope.ts";
+import type { Scope, TenantAccess } from "../../core/scope.ts";
 import { isObject, type JsonObject, sameJson, tryParseJson } from "../../lib/json.ts";
 import { callTool } from "../../pipeline/call.ts";
 import { checkRate } from "../../state/rate.ts";
@@ -56,7 +56,7 @@ async function read(
  * A note on how to call a tool, for a model that has seen no schema on this surface. A long schema is replaced by a
  * signature, since the refusal already quotes the parts at fault.
  */
-async function howToCall(scope: Scope, tool: Tool, longest: number): Promise<string> {
+async function howToCall(scope: TenantAccess, tool: Tool, longest: number): Promise<string> {
   const schema = await schemaText(scope, tool);
   if (schema.length <= longest) return `${tool.name} takes: ${schema}`;
   const whole = invocation("search", { query: tool.name });

@@ -1,4 +1,5 @@
-import type { Scope } from "../../core/scope.ts";
+import type { Scope, VaultAccess } from "../../core/scope.ts";
+import type { Viewer } from "../../pipeline/selectors.ts";
 import { firstThatFits, SEARCH_TOKENS } from "./budget.ts";
 import { rankServers, rankTools } from "./rank.ts";
 import { costOf, statusOf } from "./readiness.ts";
@@ -49,9 +50,9 @@ export async function compare(scope: Scope, query: string): Promise<string> {
   return firstThatFits(SEARCH_TOKENS, tables(rows, [problem, nextStep(rows)].filter(Boolean).join(" ")));
 }
 
-async function rowOf(scope: Scope, inventory: Inventory, server: string, suits: boolean): Promise<Row> {
+async function rowOf(scope: VaultAccess & Viewer, inventory: Inventory, server: string, suits: boolean): Promise<Row> {
   const { tools, readiness } = await statusOf(scope, inventory);
-  const size = inventory.problem ? undefined : { tools: tools.length, ...costOf(scope, inventory, tools) };
+  const size = inventory.problem ? undefined : { tools: tools.length, ...costOf(scope.deployment, inventory, tools) };
   return { server, size, readiness, suits };
 }
 

@@ -1,6 +1,6 @@
 import type { Tool } from "../../core/connector.ts";
 import { RESERVED_NAME } from "../../core/own-names.ts";
-import type { Scope } from "../../core/scope.ts";
+import type { SessionState } from "../../core/scope.ts";
 import { sameJson } from "../../lib/json.ts";
 import { publish } from "../../state/events.ts";
 import type { TenantRef } from "../../state/tenant-stub.ts";
@@ -15,17 +15,20 @@ const LONGEST_NAME = 64;
  * The session's mount, if any. MCP 2026-07-28 has no sessions and lets no call change the tool list, so its clients
  * never have one.
  */
-export function mountOf({ session }: Pick<Scope, "session">): Mount | undefined {
+export function mountOf(session: SessionState | undefined): Mount | undefined {
   return session?.get("mount") as Mount | undefined;
 }
 
-export async function setMount(scope: TenantRef & Pick<Scope, "session">, mount: Mount | undefined): Promise<void> {
-  const { session } = scope;
-  if (!session || sameJson(mountOf(scope), mount)) return;
+export async function setMount(
+  ref: TenantRef,
+  session: SessionState | undefined,
+  mount: Mount | undefined,
+): Promise<void> {
+  if (!session || sameJson(mountOf(session), mount)) return;
   session.set("mount", mount);
   // A failure to notify is ignored, because the mount is already stored and `call` works whether or not the client
   // hears of it.
-  await publish(scope, { kind: "tools_list_changed", session: session.id }).catch(() => {});
+  await publish(ref, { kind: "tools_list_changed", session: session.id }).catch(() => {});
 }
 
 /** `choice` is a tool's name, a pattern such as `issue_*`, or a tag. */

@@ -1,5 +1,5 @@
 import type { Tool } from "../../core/connector.ts";
-import type { Scope } from "../../core/scope.ts";
+import type { SessionState, TenantAccess } from "../../core/scope.ts";
 import { mayNeedConfirmation } from "../../pipeline/needs-confirmation.ts";
 import { healthOf } from "../../state/health.ts";
 import type { Snapshot } from "../../state/tenant/tenant.ts";
@@ -18,11 +18,12 @@ const MOST_TRIED = 50;
  * may seem new again to another isolate.
  */
 export async function isFirstUse(
-  scope: Pick<Scope, "deployment" | "env" | "caller" | "session">,
+  scope: TenantAccess,
+  session: SessionState | undefined,
   snapshot: Snapshot | undefined,
 ): Promise<boolean> {
   const { caller, deployment } = scope;
-  if (mountOf(scope)) return false;
+  if (mountOf(session)) return false;
   if (caller.kind === "anonymous") return true;
   if ((snapshot?.used && !caller.vouched) || deployment.connectors.some(({ id }) => healthOf(scope, id))) return false;
   return !snapshot || (await tenantOf(scope).attempts({ limit: 1 })).length === 0;

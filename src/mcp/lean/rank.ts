@@ -1,6 +1,5 @@
 import type { Tool, ToolTable } from "../../core/connector.ts";
-import type { Scope } from "../../core/scope.ts";
-import { isVisible } from "../../pipeline/selectors.ts";
+import { isVisible, type Viewer } from "../../pipeline/selectors.ts";
 import { ToolIndex } from "./search/index.ts";
 import { type Inventory, isOurs } from "./servers.ts";
 
@@ -27,12 +26,7 @@ const indexes = new WeakMap<ToolTable, ToolIndex<Tool>>();
  * The visible tools that best suit a query. One index serves every caller of a table, so selectors are applied to its
  * results.
  */
-export function rankTools(
-  scope: Pick<Scope, "selectors" | "caller">,
-  inventories: Inventory[],
-  query: string,
-  limit: number,
-): Ranked<Tool>[] {
+export function rankTools(scope: Viewer, inventories: Inventory[], query: string, limit: number): Ranked<Tool>[] {
   return inventories
     .flatMap(({ connector, table }) => {
       const index = indexes.get(table) ?? new ToolIndex([...table.values()]);

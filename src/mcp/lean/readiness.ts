@@ -1,7 +1,7 @@
-import type { VaultAccess } from "../../connectors/credential.ts";
 import { type Connection, connectionTo } from "../../connectors/vault/connections.ts";
 import type { Tool } from "../../core/connector.ts";
-import type { Scope } from "../../core/scope.ts";
+import type { Deployment, VaultAccess } from "../../core/scope.ts";
+import type { Viewer } from "../../pipeline/selectors.ts";
 import { listed } from "../publish.ts";
 import { type Inventory, visibleIn } from "./servers.ts";
 
@@ -17,10 +17,7 @@ export interface ServerStatus extends Inventory {
 
 const CHARACTERS_PER_TOKEN = 4;
 
-export async function statusOf(
-  scope: VaultAccess & Pick<Scope, "selectors">,
-  inventory: Inventory,
-): Promise<ServerStatus> {
+export async function statusOf(scope: VaultAccess & Viewer, inventory: Inventory): Promise<ServerStatus> {
   const connection = await connectionTo(scope, inventory.connector);
   const lacksKey = !connection.ready || inventory.problem?.code === "credential_required";
   const readiness = lacksKey ? "needs a credential" : inventory.problem ? "unreachable" : "ready";
@@ -32,11 +29,11 @@ export async function statusOf(
  * estimated from its length.
  */
 export function costOf(
-  scope: Pick<Scope, "deployment">,
+  { catalog }: Deployment,
   { connector, table }: Inventory,
   tools: Tool[],
 ): { tokens: number; text: string } {
-  const counted = scope.deployment.catalog.connectors.find(({ id }) => id === connector.id)?.tokens;
+  const counted = catalog.connectors.find(({ id }) => id === connector.id)?.tokens;
   const isWhole = tools.length === [...table.values()].filter(({ code }) => !code?.internal).length;
   if (counted && isWhole && !connector.traits.listsLive) return { tokens: counted, text: String(counted) };
   const characters = tools.reduce((sum, tool) => sum + JSON.stringify(listed(tool, [])).length, 0);

@@ -1,6 +1,6 @@
-import type { VaultAccess } from "../../connectors/credential.ts";
 import { type RegistryEntry, type RegistryHit, searchRegistry, usableFirst } from "../../connectors/remote/index.ts";
 import { Refusal } from "../../core/refusal.ts";
+import type { VaultAccess } from "../../core/scope.ts";
 import { rankServers } from "./rank.ts";
 import { isStopWord } from "./search/words.ts";
 

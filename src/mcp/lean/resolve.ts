@@ -1,12 +1,12 @@
 import { isFromRegistry } from "../../connectors/remote/index.ts";
 import type { Connector, Tool } from "../../core/connector.ts";
 import { InvalidArguments, Refusal } from "../../core/refusal.ts";
-import type { Scope } from "../../core/scope.ts";
+import type { ConnectorAccess, Scope, TenantAccess } from "../../core/scope.ts";
 import { nearest } from "../../lib/nearest.ts";
 import { oneLine } from "../../lib/text.ts";
 import { SECOND } from "../../lib/time.ts";
 import { connectorOf } from "../../pipeline/find.ts";
-import { isVisible } from "../../pipeline/selectors.ts";
+import { isVisible, type Viewer } from "../../pipeline/selectors.ts";
 import { isMounted, mountedName, mountOf } from "./mount.ts";
 import { rankTools } from "./rank.ts";
 import { type Inventory, inventoriesOf, isOurs, serverNamed, serversInReach, visibleIn } from "./servers.ts";
@@ -51,8 +51,8 @@ export async function resolveTool(scope: Scope, name: string, server: string | u
  * The mounted tool of this name, if any. It throws when the mounted server cannot be listed, because the call could
  * otherwise reach another server's tool of that name.
  */
-export async function inMount(scope: Scope, name: string): Promise<Tool | undefined> {
-  const mount = mountOf(scope);
+export async function inMount(scope: ConnectorAccess, name: string): Promise<Tool | undefined> {
+  const mount = mountOf(scope.session);
   const connector = mount && (await connectorOf(scope, mount.server));
   if (!connector) return undefined;
   const inventory = { connector, table: await connector.tools(scope) };
@@ -99,12 +99,7 @@ function ambiguous(name: string, tools: Tool[]): Refusal {
   return new InvalidArguments(`${name} is ambiguous. Candidates: ${candidates}. Call again, with "server".`);
 }
 
-function unknown(
-  scope: Pick<Scope, "deployment" | "selectors" | "caller">,
-  name: string,
-  inventories: Inventory[],
-  where = "",
-): Refusal {
+function unknown(scope: TenantAccess & Viewer, name: string, inventories: Inventory[], where = ""): Refusal {
   const tools = inventories.flatMap((inventory) => visibleIn(scope, inventory));
   const alike = nearest(name, new Set(tools.map((tool) => tool.name)), 3);
   const ranked = rankTools(scope, inventories, name.slice(0, 100), MOST_CANDIDATES).map(({ tool }) => tool.name);

@@ -1,11 +1,10 @@
-import type { VaultAccess } from "../../connectors/credential.ts";
 import type { RegistryHit } from "../../connectors/remote/index.ts";
 import { connectionTo } from "../../connectors/vault/connections.ts";
 import type { Tool } from "../../core/connector.ts";
 import { InvalidArguments } from "../../core/refusal.ts";
-import type { Scope } from "../../core/scope.ts";
+import type { Scope, TenantAccess, VaultAccess } from "../../core/scope.ts";
 import { clip, counted, oneLine } from "../../lib/text.ts";
-import { isVisible } from "../../pipeline/selectors.ts";
+import { isVisible, type Viewer } from "../../pipeline/selectors.ts";
 import { firstThatFits, SEARCH_TOKENS } from "./budget.ts";
 import { compare } from "./compare.ts";
 import { rankServers, rankTools } from "./rank.ts";
@@ -71,7 +70,7 @@ export async function search(scope: Scope, args: { query?: string; compare?: boo
   return firstThatFits(SEARCH_TOKENS, renderings(toolLines, serverLines, footer.filter(Boolean).join(" ")));
 }
 
-async function describe(scope: Scope, tool: Tool, namesakes: Tool[]): Promise<string> {
+async function describe(scope: TenantAccess, tool: Tool, namesakes: Tool[]): Promise<string> {
   return [
     `${tool.name} [${[tool.connector.id, tool.effect, tool.route].filter(Boolean).join(", ")}]`,
     oneLine(tool.description, LONGEST_DESCRIPTION),
@@ -85,7 +84,11 @@ async function describe(scope: Scope, tool: Tool, namesakes: Tool[]): Promise<st
  * The servers that suit a query. A deployment's only server would match whatever its tools do, so it is shown only when
  * the query is its name.
  */
-async function matchingServers(scope: Scope, inventories: Inventory[], query: string): Promise<ServerStatus[]> {
+async function matchingServers(
+  scope: VaultAccess & Viewer,
+  inventories: Inventory[],
+  query: string,
+): Promise<ServerStatus[]> {
   const matching =
     inventories.length === 1
       ? inventories.filter(({ connector }) => connector.id.toLowerCase() === query.toLowerCase())

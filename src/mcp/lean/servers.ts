@@ -1,13 +1,13 @@
 import { type Freshness, isRemote } from "../../connectors/remote/index.ts";
 import type { Connector, Tool, ToolTable } from "../../core/connector.ts";
 import { InvalidArguments, Refusal } from "../../core/refusal.ts";
-import type { Scope } from "../../core/scope.ts";
+import type { ConnectorAccess, VaultAccess } from "../../core/scope.ts";
 import { BoundedMap } from "../../lib/bounded-map.ts";
 import { didYouMean } from "../../lib/nearest.ts";
 import { oneLine } from "../../lib/text.ts";
 import { SECOND } from "../../lib/time.ts";
 import { connectorOf } from "../../pipeline/find.ts";
-import { isVisible } from "../../pipeline/selectors.ts";
+import { isVisible, type Viewer } from "../../pipeline/selectors.ts";
 import { mountOf } from "./mount.ts";
 
 /** A server with its tools, or with the reason that they cannot be listed now. */
@@ -37,7 +37,7 @@ const slowUntil = new BoundedMap<string, number>(1000);
  * The server with this id, ignoring case. A near miss is refused, since it could reach a server that nobody named. The
  * refusal does not repeat the name, which may be a pasted secret.
  */
-export async function serverNamed(scope: Scope, given: string): Promise<Connector> {
+export async function serverNamed(scope: VaultAccess, given: string): Promise<Connector> {
   const name = given.trim();
   const { connectors } = scope.deployment;
   const alike = connectors.filter(({ id }) => id.toLowerCase() === name.toLowerCase());
@@ -50,7 +50,7 @@ export async function serverNamed(scope: Scope, given: string): Promise<Connecto
 }
 
 /** The deployment's own servers, and the registry's if one is mounted. */
-export async function serversInReach(scope: Scope): Promise<Connector[]> {
+export async function serversInReach(scope: ConnectorAccess): Promise<Connector[]> {
   const { connectors } = scope.deployment;
   const mounted = await mountedServer(scope);
   return mounted && !connectors.includes(mounted) ? [mounted, ...connectors] : connectors;
@@ -59,12 +59,16 @@ export async function serversInReach(scope: Scope): Promise<Connector[]> {
 /**
  * The session's mounted server. It is `undefined` if there is none, or if that server has gone or is no longer allowed.
  */
-export async function mountedServer(scope: Scope): Promise<Connector | undefined> {
-  const mount = mountOf(scope);
+export async function mountedServer(scope: ConnectorAccess): Promise<Connector | undefined> {
+  const mount = mountOf(scope.session);
   return mount && connectorOf(scope, mount.server).catch((error: unknown) => void asRefusal(error));
 }
 
-export function inventoriesOf(scope: Scope, connectors: Connector[], asking: Asking = {}): Promise<Inventory[]> {
+export function inventoriesOf(
+  scope: ConnectorAccess,
+  connectors: Connector[],
+  asking: Asking = {},
+): Promise<Inventory[]> {
   return Promise.all(connectors.map((connector) => inventoryOf(scope, connector, asking)));
 }
 
@@ -73,7 +77,7 @@ export function inventoriesOf(scope: Scope, connectors: Connector[], asking: Ask
  * look across all of them. A slow list is still read in the background, and cached for next time.
  */
 async function inventoryOf(
-  scope: Scope,
+  scope: ConnectorAccess,
   connector: Connector,
   { patience = PATIENCE, freshness }: Asking,
 ): Promise<Inventory> {
@@ -94,12 +98,12 @@ async function inventoryOf(
 }
 
 /** What is missing from a remote server's list, once it has been listed. */
-export async function warningsOf(scope: Scope, connector: Connector): Promise<string[]> {
+export async function warningsOf(scope: ConnectorAccess, connector: Connector): Promise<string[]> {
   const warnings = isRemote(connector) ? await connector.warnings(scope) : [];
   return warnings.slice(0, MOST_WARNINGS).map((warning) => `Warning: ${oneLine(warning, 200)}`);
 }
 
-export function visibleIn(scope: Pick<Scope, "selectors" | "caller">, { table }: Pick<Inventory, "table">): Tool[] {
+export function visibleIn(scope: Viewer, { table }: Pick<Inventory, "table">): Tool[] {
   return [...table.values()].filter((tool) => isVisible(scope, tool));
 }
 

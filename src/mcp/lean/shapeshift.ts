@@ -1,7 +1,7 @@
 import { isRemote, registryConnectors } from "../../connectors/remote/index.ts";
 import type { Connector, Tool } from "../../core/connector.ts";
 import { InvalidArguments, Refusal } from "../../core/refusal.ts";
-import type { Scope } from "../../core/scope.ts";
+import type { ConnectorAccess, Scope } from "../../core/scope.ts";
 import { didYouMean } from "../../lib/nearest.ts";
 import { counted, oneLine } from "../../lib/text.ts";
 import { firstThatFits } from "./budget.ts";
@@ -57,7 +57,7 @@ export async function shapeshift(scope: Scope, { server, keep, tools: given }: S
     );
   }
   const tools = choose(status.tools, choices, connector);
-  const size = `${counted(tools.length, "tool")}, ${costOf(scope, status, tools).text} tokens`;
+  const size = `${counted(tools.length, "tool")}, ${costOf(scope.deployment, status, tools).text} tokens`;
   const head = scope.session
     ? `Mounted ${connector.id} (${size}). They join your tool list, and call runs them even if it does not refresh.`
     : `${connector.id} is ready (${size} if listed). The tool list stays as it is: use call, with "server".`;
@@ -69,7 +69,7 @@ export async function shapeshift(scope: Scope, { server, keep, tools: given }: S
   );
 
   const earlier = await mountedServer(scope);
-  await setMount(scope, { server: connector.id, tools: choices });
+  await setMount(scope, scope.session, { server: connector.id, tools: choices });
   if (isRemote(earlier) && earlier.id !== connector.id && !keep) await earlier.release(scope);
   return reply;
 }
@@ -78,11 +78,11 @@ export async function shapeshift(scope: Scope, { server, keep, tools: given }: S
  * Unmounts, and ends the upstream session. Without a session of our own we do not know which server was in use, so the
  * caller's session at every server is ended.
  */
-async function unmount(scope: Scope, keep: boolean | undefined): Promise<string> {
-  const mount = mountOf(scope);
+async function unmount(scope: ConnectorAccess, keep: boolean | undefined): Promise<string> {
+  const mount = mountOf(scope.session);
   const known = [...scope.deployment.connectors, ...registryConnectors()];
   const used = known.filter(isRemote).filter(({ id }) => !scope.session || id === mount?.server);
-  await setMount(scope, undefined);
+  await setMount(scope, scope.session, undefined);
   if (!keep) await Promise.all(used.map((connector) => connector.release(scope)));
   const state = mount ? `Unmounted ${mount.server}.` : "Nothing is mounted.";
   const remote = scope.session ? used.length > 0 : scope.deployment.connectors.some(isRemote);
@@ -109,7 +109,7 @@ function choose(tools: Tool[], choices: string[] | undefined, { id }: Connector)
   );
 }
 
-async function signatures(scope: Scope, head: string, tools: Tool[], wereNamed: boolean): Promise<string> {
+async function signatures(scope: ConnectorAccess, head: string, tools: Tool[], wereNamed: boolean): Promise<string> {
   const shown = tools.slice(0, MOST_LINES);
   const reads = shown.filter(({ effect }) => effect === "read");
   const example = reads.find(({ detail }) => requiredOf(detail.published).length === 0) ?? reads[0] ?? shown[0];

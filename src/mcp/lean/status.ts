@@ -1,8 +1,8 @@
-import type { Caller, Scope } from "../../core/scope.ts";
+import type { Caller, Scope, SessionState, TenantAccess } from "../../core/scope.ts";
 import { clip, counted, oneLine } from "../../lib/text.ts";
 import { SECOND } from "../../lib/time.ts";
 import { strategiesOf } from "../../pipeline/policy/strategies.ts";
-import { isReadOnly } from "../../pipeline/selectors.ts";
+import { isReadOnly, type Viewer } from "../../pipeline/selectors.ts";
 import { listOpenTasks } from "../../pipeline/tasks/access.ts";
 import { healthOf } from "../../state/health.ts";
 import { snapshotOf } from "../../state/snapshots.ts";
@@ -21,7 +21,7 @@ export async function status(scope: Scope): Promise<string> {
   const { catalog, config } = scope.deployment;
   const snapshot = await snapshotOf(scope);
   const strategies = strategiesOf(scope, snapshot?.strategy ?? "");
-  const isNew = await isFirstUse(scope, snapshot);
+  const isNew = await isFirstUse(scope, scope.session, snapshot);
   const inventories = await inventoriesOf(scope, await serversInReach(scope), { freshness: "current" });
   const servers = await Promise.all(inventories.map((inventory) => statusOf(scope, inventory)));
   const steps = isNew ? quickStart(servers, strategies) : undefined;
@@ -31,7 +31,7 @@ export async function status(scope: Scope): Promise<string> {
     ...servers.map((server) => serverLine(scope, server)),
     ...(await Promise.all(warnings)).flat(),
     config.registry && "Registry: search also finds its servers.",
-    `Mounted: ${mounted(scope)}.`,
+    `Mounted: ${mounted(scope.session)}.`,
     ...ruleLines(scope, strategies),
     `Open tasks: ${await tasks(scope)}.`,
     ...(steps ? ["Quick start:", ...steps.map((step, at) => `${at + 1}. ${step}`)] : []),
@@ -41,7 +41,7 @@ export async function status(scope: Scope): Promise<string> {
     .join("\n");
 }
 
-function serverLine(scope: Pick<Scope, "env" | "caller">, server: ServerStatus): string | undefined {
+function serverLine(scope: TenantAccess, server: ServerStatus): string | undefined {
   const { connector, tools, problem } = server;
   if (isOurs(connector))
     return tools.length > 0 ? `- ${connector.id}: ${tools.map(({ name }) => name).join(", ")}` : undefined;
@@ -65,9 +65,9 @@ function health(tenant: TenantRef, { connector, problem, readiness }: ServerStat
   return `${last.up ? "up" : "down"} (${answer} in ${last.ms} ms, ${Math.round((Date.now() - last.at) / SECOND)} s ago)`;
 }
 
-function mounted(scope: Pick<Scope, "session">): string {
-  const mount = mountOf(scope);
-  if (!mount) return scope.session ? "nothing" : "nothing (this connection keeps no mount, and call needs none)";
+function mounted(session: SessionState | undefined): string {
+  const mount = mountOf(session);
+  if (!mount) return session ? "nothing" : "nothing (this connection keeps no mount, and call needs none)";
   return mount.tools ? `${mount.server} (${oneLine(mount.tools.join(", "), 200)})` : mount.server;
 }
 
@@ -78,7 +78,7 @@ async function tasks(scope: Scope): Promise<string> {
   return open.length === 0 ? "none" : `${shown.join(", ")}; see ${invocation("call", { tool: "toolweir_task" })}`;
 }
 
-function ruleLines({ selectors, caller }: Pick<Scope, "selectors" | "caller">, strategies: InForce[]): string[] {
+function ruleLines({ selectors, caller }: Viewer, strategies: InForce[]): string[] {
   const lines = strategies
     .filter(({ rules }) => rules.length > 0)
     .map(({ whose, rules }) => {

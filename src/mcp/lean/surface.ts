@@ -65,7 +65,7 @@ async function mountedTools(scope: Scope): Promise<Tool[]> {
   const connector = await mountedServer(scope);
   const [inventory] = await inventoriesOf(scope, connector ? [connector] : [], { freshness: "current" });
   if (!inventory) return [];
-  const mount = mountOf(scope);
+  const mount = mountOf(scope.session);
   return visibleIn(scope, inventory).filter(
     (tool) => isMounted(mount, tool) && (inventory.table.get(mountedName(tool)) ?? tool) === tool,
   );

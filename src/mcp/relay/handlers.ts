@@ -28,7 +28,7 @@ async function relayed<T>(context: ServerContext, work: (scope: Scope) => Promis
     await checkTenant(scope);
     return await work(scope);
   } catch (error) {
-    throw protocolError(scope, error);
+    throw protocolError(scope.requestId, error);
   }
 }
 

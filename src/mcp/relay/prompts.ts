@@ -8,7 +8,7 @@ import {
 } from "@modelcontextprotocol/server";
 import { nameApart, type RemoteConnector } from "../../connectors/remote/index.ts";
 import type { NeedsInput } from "../../core/outcome.ts";
-import type { Scope } from "../../core/scope.ts";
+import type { Deployment, Scope } from "../../core/scope.ts";
 import type { JsonObject } from "../../lib/json.ts";
 import { listOwnPrompts, ownPrompts, renderPrompt } from "../prompts.ts";
 import { besideList, type Gathered, gather } from "./remotes.ts";
@@ -27,8 +27,8 @@ const NO_COMPLETION = { completion: { values: [] } };
  * The servers' prompts, by the name that our caller uses. The config's own prompts have first pick of names, and then
  * each server in turn.
  */
-function named(scope: Pick<Scope, "deployment">, { lists }: Gathered): Map<string, RemotePrompt> {
-  const own = new Set(ownPrompts(scope.deployment).map(({ name }) => name));
+function named(deployment: Deployment, { lists }: Gathered): Map<string, RemotePrompt> {
+  const own = new Set(ownPrompts(deployment).map(({ name }) => name));
   const prompts = new Map<string, RemotePrompt>();
   const isTaken = (name: string): boolean => own.has(name) || prompts.has(name);
   for (const { connector, list } of lists) {
@@ -43,15 +43,15 @@ function named(scope: Pick<Scope, "deployment">, { lists }: Gathered): Map<strin
 export async function listPrompts(scope: Scope): Promise<ListPromptsResult> {
   const gathered = await gather(scope, "prompts", "current");
   const own = listOwnPrompts(scope.deployment);
-  const remote = [...named(scope, gathered)].map(([name, { item }]) => ({ ...item, name }));
-  return { prompts: [...own, ...remote], ...besideList(scope, gathered, { hasOwn: own.length > 0 }) };
+  const remote = [...named(scope.deployment, gathered)].map(([name, { item }]) => ({ ...item, name }));
+  return { prompts: [...own, ...remote], ...besideList(scope.client, gathered, { hasOwn: own.length > 0 }) };
 }
 
 async function findPrompt(scope: Scope, name: string): Promise<RemotePrompt> {
-  const known = named(scope, await gather(scope, "prompts", "recent")).get(name);
+  const known = named(scope.deployment, await gather(scope, "prompts", "recent")).get(name);
   if (known) return known;
   const gathered = await gather(scope, "prompts", "current");
-  const added = named(scope, gathered).get(name);
+  const added = named(scope.deployment, gathered).get(name);
   if (added) return added;
   throw gathered.refusals[0] ?? new ProtocolError(ProtocolErrorCode.InvalidParams, "Unknown prompt.");
 }

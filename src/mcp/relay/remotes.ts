@@ -6,11 +6,12 @@ import {
   type ServerList,
 } from "../../connectors/remote/index.ts";
 import { Refusal, SUSPENDED } from "../../core/refusal.ts";
-import type { Scope } from "../../core/scope.ts";
+import type { Client, ConnectorAccess, Runtime, Scope, TenantAccess } from "../../core/scope.ts";
 import { foldName } from "../../lib/paths.ts";
 import { unlessRefused } from "../../pipeline/find.ts";
 import { checkRate } from "../../state/rate.ts";
 import { snapshotOf } from "../../state/snapshots.ts";
+import type { ServerSetup } from "../surface.ts";
 
 export interface Gathered {
   lists: { connector: RemoteConnector; list: ServerList }[];
@@ -18,12 +19,12 @@ export interface Gathered {
   refusals: Refusal[];
 }
 
-export function remotesOf({ deployment }: Pick<Scope, "deployment">): RemoteConnector[] {
+export function remotesOf({ deployment }: Pick<Runtime, "deployment">): RemoteConnector[] {
   return deployment.connectors.filter(isRemote);
 }
 
 /** A connection that names toolsets gets the resources and prompts of those servers alone. */
-export function chosenRemotes(scope: Pick<Scope, "deployment" | "selectors">): RemoteConnector[] {
+export function chosenRemotes(scope: ServerSetup): RemoteConnector[] {
   const toolsets = scope.selectors.toolsets?.map(foldName);
   return remotesOf(scope).filter(({ id }) => !toolsets || toolsets.includes(foldName(id)));
 }
@@ -32,7 +33,7 @@ export function chosenRemotes(scope: Pick<Scope, "deployment" | "selectors">): R
  * Refuses a suspended tenant, and counts the request against the rate limit. Every relayed request passes here, since
  * none goes through the pipeline.
  */
-export async function checkTenant(scope: Scope): Promise<void> {
+export async function checkTenant(scope: TenantAccess): Promise<void> {
   if ((await snapshotOf(scope))?.suspended) throw new Refusal("policy", SUSPENDED);
   checkRate(scope);
 }
@@ -55,7 +56,7 @@ export async function gather(scope: Scope, kind: ListKind, freshness: Freshness)
  * show, a server that could not be listed is an error, since an empty list would pass for the truth.
  */
 export function besideList(
-  scope: Pick<Scope, "client">,
+  client: Client | undefined,
   { lists, refusals }: Gathered,
   { hasOwn = false, warnings = lists.flatMap(({ list }) => list.warnings) } = {},
 ): Record<string, unknown> {
@@ -64,7 +65,7 @@ export function besideList(
   const hints = lists.map(({ list }) => list.ttlMs);
   const ttlMs = refusals.length > 0 || hints.length === 0 ? 0 : Math.min(...hints);
   return {
-    ...(scope.client?.generation === "modern" && { ttlMs, cacheScope: "private" }),
+    ...(client?.generation === "modern" && { ttlMs, cacheScope: "private" }),
     ...(all.length > 0 && { _meta: { "toolweir/warnings": all } }),
   };
 }
@@ -74,7 +75,7 @@ export async function refreshTools(scope: Scope): Promise<Record<string, unknown
   await checkTenant(scope);
   const gathered = await gather(scope, "tools", "current");
   const hasOwn = scope.deployment.connectors.some(({ traits }) => traits.hasUpstream && !traits.listsLive);
-  return besideList(scope, gathered, { hasOwn, warnings: await toolWarnings(scope, gathered) });
+  return besideList(scope.client, gathered, { hasOwn, warnings: await toolWarnings(scope, gathered) });
 }
 
 /**
@@ -87,11 +88,11 @@ export async function refreshedWarnings(scope: Scope): Promise<string[]> {
   return toolWarnings(scope, await gather(scope, "tools", "current"));
 }
 
-async function toolWarnings(scope: Scope, { lists }: Gathered): Promise<string[]> {
+async function toolWarnings(scope: ConnectorAccess, { lists }: Gathered): Promise<string[]> {
   return (await Promise.all(lists.map(({ connector }) => connector.warnings(scope)))).flat();
 }
 
 /** Ends the upstream sessions of a client's session that has ended. */
-export async function releaseRemotes(scope: Scope): Promise<void> {
+export async function releaseRemotes(scope: ConnectorAccess): Promise<void> {
   await Promise.allSettled(remotesOf(scope).map((connector) => connector.release(scope)));
 }

@@ -38,7 +38,7 @@ export async function listResources(scope: Scope, kind: keyof typeof KEYS): Prom
       return collides ? { ...item, [key]: prefixOf(connector) + item[key] } : item;
     }),
   );
-  return { [kind]: items, ...besideList(scope, gathered) };
+  return { [kind]: items, ...besideList(scope.client, gathered) };
 }
 
 /**

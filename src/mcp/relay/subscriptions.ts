@@ -1,6 +1,6 @@
 import { ProtocolError, ProtocolErrorCode } from "@modelcontextprotocol/server";
 import { announceToStream } from "../../connectors/remote/index.ts";
-import type { Scope } from "../../core/scope.ts";
+import type { ConnectorAccess, Scope } from "../../core/scope.ts";
 import { unlessRefused } from "../../pipeline/find.ts";
 import { remotesOf } from "./remotes.ts";
 import { locate } from "./resources.ts";
@@ -34,12 +34,12 @@ export async function setSubscribed(scope: Scope, uri: string, isWanted: boolean
   );
   const [first] = outcomes;
   if (first?.status === "rejected" && outcomes.every(({ status }) => status === "rejected")) throw first.reason;
-  await announceToStream(scope);
+  await announceToStream(scope, session.id);
 }
 
 /** Passes an older client's log level to the upstream sessions that are open. One that opens later is told then. */
-export async function relayLogLevel(scope: Scope, level: string): Promise<void> {
+export async function relayLogLevel(scope: ConnectorAccess, level: string): Promise<void> {
   if (!scope.session) return;
   await Promise.all(remotesOf(scope).map((connector) => unlessRefused(() => connector.setLogLevel(scope, level))));
-  await announceToStream(scope);
+  await announceToStream(scope, scope.session.id);
 }

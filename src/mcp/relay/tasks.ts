@@ -4,22 +4,22 @@ import { errorText } from "../../core/error-text.ts";
 import { isDone } from "../../core/outcome.ts";
 import { TASK_TOOL } from "../../core/own-names.ts";
 import { Refusal } from "../../core/refusal.ts";
-import type { Scope } from "../../core/scope.ts";
+import type { Client, Scope } from "../../core/scope.ts";
 import type { JsonObject } from "../../lib/json.ts";
 import { withTask } from "../../pipeline/tasks/access.ts";
 import { toResult } from "../result.ts";
 
-export function takesTasks({ client }: Scope): boolean {
+export function takesTasks(client: Client | undefined): boolean {
   return client?.generation === "modern" && client.capabilities.extensions?.[TASKS_EXTENSION] !== undefined;
 }
 
-function requireExtension(scope: Scope): void {
-  if (takesTasks(scope)) return;
+function requireExtension(client: Client | undefined): void {
+  if (takesTasks(client)) return;
   throw new MissingRequiredClientCapabilityError({ requiredCapabilities: { extensions: { [TASKS_EXTENSION]: {} } } });
 }
 
 export async function getTask(scope: Scope, id: string): Promise<Record<string, unknown>> {
-  requireExtension(scope);
+  requireExtension(scope.client);
   const { meta, state } = await withTask(scope, id, (task) => task.poll());
   if (!("outcome" in state))
     return { ...taskFields(id, meta, state.status), statusMessage: state.message, inputRequests: state.inputRequests };
@@ -34,7 +34,7 @@ export async function getTask(scope: Scope, id: string): Promise<Record<string, 
 }
 
 export async function updateTask(scope: Scope, id: string, responses: JsonObject): Promise<void> {
-  requireExtension(scope);
+  requireExtension(scope.client);
   await withTask(scope, id, async (task) => {
     await task.answer(responses).catch(pointToTool);
     return { status: "working" };
@@ -42,7 +42,7 @@ export async function updateTask(scope: Scope, id: string, responses: JsonObject
 }
 
 export async function cancelTask(scope: Scope, id: string): Promise<void> {
-  requireExtension(scope);
+  requireExtension(scope.client);
   await withTask(scope, id, (task) => task.cancel().catch(pointToTool));
 }
 

@@ -1,6 +1,6 @@
 import type { ServerEvent } from "@modelcontextprotocol/server";
 import type { RemoteConnector, Watch, Watcher } from "../../connectors/remote/index.ts";
-import type { Scope } from "../../core/scope.ts";
+import type { ConnectorAccess, Scope } from "../../core/scope.ts";
 import { publish } from "../../state/events.ts";
 import { snapshotOf } from "../../state/snapshots.ts";
 import { chosenRemotes } from "./remotes.ts";
@@ -36,7 +36,7 @@ export async function watchForListener(
 
 /** A watcher of one server that reports each resource under the URI that the client subscribed to. */
 export function watcherOf(
-  scope: Scope,
+  scope: ConnectorAccess,
   connector: RemoteConnector,
   subscriptions: () => Subscriptions,
   watch: Pick<Watch, "signal" | "onEvent" | "onQuestion">,

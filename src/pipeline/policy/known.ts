@@ -1,9 +1,12 @@
 import type { Connector, Tool } from "../../core/connector.ts";
-import type { Scope } from "../../core/scope.ts";
+import type { ConnectorAccess } from "../../core/scope.ts";
 import type { KnownTools } from "../../strategy/check.ts";
 
 /** The tools of these connectors. One that cannot be listed now leaves the set open. */
-export async function knownTools(scope: Scope, connectors: Connector[]): Promise<KnownTools & { all: Tool[] }> {
+export async function knownTools(
+  scope: ConnectorAccess,
+  connectors: Connector[],
+): Promise<KnownTools & { all: Tool[] }> {
   const tables = await Promise.allSettled(connectors.map(async (connector) => connector.tools(scope)));
   const all = tables.flatMap((table) => (table.status === "fulfilled" ? [...table.value.values()] : []));
   const byName = new Map(all.map((tool) => [tool.name, tool]));

@@ -1,15 +1,12 @@
 import { logFault } from "../../core/log.ts";
-import type { Runtime, Visit } from "../../core/scope.ts";
+import type { Deployment } from "../../core/scope.ts";
 import { clip } from "../../lib/text.ts";
 import type { InForce } from "../../strategy/types.ts";
 
 const MOST_TITLES = 20;
 
 /** Titles only: the sections themselves would cost their tokens on every write. */
-export function reminder(
-  { deployment, requestId }: Pick<Runtime & Visit, "deployment" | "requestId">,
-  strategies: InForce[],
-): string | undefined {
+export function reminder(deployment: Deployment, requestId: string, strategies: InForce[]): string | undefined {
   try {
     const titles = [...new Set(strategies.flatMap(({ sections }) => sections))];
     if (deployment.config.reminder === false || titles.length === 0) return undefined;

@@ -1,7 +1,7 @@
-import type { Scope } from "../../core/scope.ts";
+import type { ConnectorAccess } from "../../core/scope.ts";
 import { byteLength } from "../../lib/bytes.ts";
 import { forgetSnapshot, snapshotOf } from "../../state/snapshots.ts";
-import { tenantOf } from "../../state/tenant-stub.ts";
+import { type TenantRef, tenantOf } from "../../state/tenant-stub.ts";
 import { checkStrategy } from "../../strategy/check.ts";
 import { argumentPathOf, matchesTool } from "../../strategy/match.ts";
 import { parseStrategy } from "../../strategy/parse.ts";
@@ -11,13 +11,13 @@ import { readStored, type StoredStrategy } from "./strategies.ts";
 
 export const LARGEST_STRATEGY = 32_000;
 
-export async function tenantStrategy(scope: Scope): Promise<string> {
+export async function tenantStrategy(scope: TenantRef): Promise<string> {
   forgetSnapshot(scope);
   return readStored((await snapshotOf(scope))?.strategy ?? "").text;
 }
 
 /** Replaces the tenant's strategy, unless there are problems: then the earlier one stays in force. */
-export async function saveStrategy(scope: Scope, text: string): Promise<StrategyProblem[]> {
+export async function saveStrategy(scope: ConnectorAccess, text: string): Promise<StrategyProblem[]> {
   if (byteLength(text) > LARGEST_STRATEGY)
     return [{ line: 1, message: `A strategy may hold at most ${LARGEST_STRATEGY} bytes.` }];
   const { connectors, config } = scope.deployment;

@@ -1,8 +1,7 @@
 import type { Catalog } from "../../core/catalog.ts";
-import type { Runtime } from "../../core/scope.ts";
+import type { Runtime, TenantAccess } from "../../core/scope.ts";
 import { BoundedMap } from "../../lib/bounded-map.ts";
 import { snapshotOf } from "../../state/snapshots.ts";
-import type { TenantRef } from "../../state/tenant-stub.ts";
 import { parseStrategy } from "../../strategy/parse.ts";
 import type { InForce } from "../../strategy/types.ts";
 
@@ -40,6 +39,6 @@ export function strategiesOf({ deployment: { catalog } }: Pick<Runtime, "deploym
 }
 
 /** As the snapshot has them, which is recent enough for describing a tool. */
-export async function strategiesInForce(scope: TenantRef & Pick<Runtime, "deployment">): Promise<InForce[]> {
+export async function strategiesInForce(scope: TenantAccess): Promise<InForce[]> {
   return strategiesOf(scope, (await snapshotOf(scope))?.strategy ?? "");
 }

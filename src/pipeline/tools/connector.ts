@@ -36,6 +36,10 @@ export class BuiltinConnector implements Connector {
     return caller.kind === "anonymous" ? new Map() : this.#tools;
   }
 
+  fixedTools(): ToolTable {
+    return this.#tools;
+  }
+
   async prepare(draft: Draft): Promise<Prepared> {
     const { run, name } = this.#builtins.find((builtin) => builtin.name === draft.tool.name) as BuiltinTool;
     const send: Prepared["send"] = async (clearance) => ({ redacted: await run(draft, clearance.spend()) });

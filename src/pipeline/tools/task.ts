@@ -5,7 +5,7 @@ import { TASK_TOOL } from "../../core/own-names.ts";
 import { InvalidArguments } from "../../core/refusal.ts";
 import type { Scope } from "../../core/scope.ts";
 import { isObject } from "../../lib/json.ts";
-import { isReadOnly } from "../selectors.ts";
+import { isReadOnly, type Viewer } from "../selectors.ts";
 import { listOpenTasks, withTask } from "../tasks/access.ts";
 import type { Agreed, FollowedTask, TaskState } from "../tasks/followed-task.ts";
 import { endLine } from "../tasks/news.ts";
@@ -35,7 +35,7 @@ export const task: BuiltinTool = {
 };
 
 /** A read-only connection can follow a write's task, so it is not asked questions whose answers would be refused. */
-function maySteer(scope: Scope, { intent }: TaskMeta): boolean {
+function maySteer(scope: Viewer, { intent }: TaskMeta): boolean {
   return intent === undefined || !isReadOnly(scope);
 }
 
@@ -56,7 +56,8 @@ async function advance(
 
 function running(scope: Scope, id: string, meta: TaskMeta, state: Running, isCancelling: boolean): Outcome {
   const { status, message, inputRequests } = state;
-  const question = inputRequests && !isCancelling && maySteer(scope, meta) && needsInput(scope, { inputRequests }, id);
+  const question =
+    inputRequests && !isCancelling && maySteer(scope, meta) && needsInput(scope.client, { inputRequests }, id);
   if (question && question.status === "input_required") return question;
   const advice = isCancelling
     ? "The upstream has been asked to stop it, and has not yet."

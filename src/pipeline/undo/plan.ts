@@ -1,6 +1,6 @@
 import type { Tool } from "../../core/connector.ts";
 import { Refusal } from "../../core/refusal.ts";
-import type { Scope } from "../../core/scope.ts";
+import type { Scope, TenantAccess } from "../../core/scope.ts";
 import type { JsonObject } from "../../lib/json.ts";
 import { tenantOf } from "../../state/tenant-stub.ts";
 import { connectorOf } from "../find.ts";
@@ -45,7 +45,12 @@ export async function planUndo(caller: Scope, id: string, { hasKey = false } = {
 }
 
 /** The plan as a model or a person may see it. */
-export function describePlan({ action, scope, tool, undo: { reversal } }: UndoPlan): JsonObject {
+export function describePlan({
+  action,
+  scope,
+  tool,
+  undo: { reversal },
+}: Pick<UndoPlan, "action" | "tool" | "undo"> & { scope: TenantAccess }): JsonObject {
   const redaction = new CallRedaction({ scope, tool, args: reversal.arguments });
   const { change, caveats } = reversal;
   return {

@@ -1,6 +1,6 @@
 import type { Connector } from "../../../core/connector.ts";
+import type { VaultAccess } from "../../../core/scope.ts";
 import { publish } from "../../../state/events.ts";
-import type { VaultAccess } from "../../credential.ts";
 import { MOST_CREDENTIALS, vaultIsFull } from "../../vault/capacity.ts";
 import { signInServer } from "./credential.ts";
 import { reasonOf } from "./fetch.ts";

@@ -2,19 +2,13 @@ import { extractWWWAuthenticateParams } from "@modelcontextprotocol/client";
 import type { Auth } from "../../../core/config/types.ts";
 import type { Connector } from "../../../core/connector.ts";
 import { Refusal } from "../../../core/refusal.ts";
-import type { Runtime, Visit } from "../../../core/scope.ts";
+import type { Runtime, VaultAccess, Visit } from "../../../core/scope.ts";
 import { publish } from "../../../state/events.ts";
 import { snapshotOf } from "../../../state/snapshots.ts";
 import { isNamed } from "../../../state/tenant-id.ts";
 import type { TenantRef } from "../../../state/tenant-stub.ts";
 import { remoteUrl } from "../../base-url.ts";
-import {
-  type Credential,
-  connectionsLink,
-  credentialFor,
-  credentialSource,
-  type VaultAccess,
-} from "../../credential.ts";
+import { type Credential, connectionsLink, credentialFor, credentialSource } from "../../credential.ts";
 import { isDue, type Refreshed, type Refresher, refreshOnce } from "./refresh.ts";
 import { needScope } from "./sign-in.ts";
 import { revoke, secretsIn, type Tokens, vault } from "./tokens.ts";

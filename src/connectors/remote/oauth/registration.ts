@@ -4,11 +4,11 @@ import {
   type OAuthClientMetadata,
   registerClient,
 } from "@modelcontextprotocol/client";
+import type { VaultAccess } from "../../../core/scope.ts";
 import { sha256 } from "../../../lib/crypto.ts";
 import { isLocalhost } from "../../../lib/hosts.ts";
 import { DAY, SECOND } from "../../../lib/time.ts";
 import { RecordSet } from "../../../state/record-set.ts";
-import type { VaultAccess } from "../../credential.ts";
 import type { Discovered } from "./discovery.ts";
 import { guardedFetch, SignInError } from "./fetch.ts";
 

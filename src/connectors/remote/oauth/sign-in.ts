@@ -4,11 +4,11 @@ import {
   startAuthorization,
   validateAuthorizationResponseIssuer,
 } from "@modelcontextprotocol/client";
+import type { VaultAccess } from "../../../core/scope.ts";
 import { randomHex, sha256 } from "../../../lib/crypto.ts";
 import { DAY, MINUTE } from "../../../lib/time.ts";
 import { RecordSet } from "../../../state/record-set.ts";
 import type { TenantRef } from "../../../state/tenant-stub.ts";
-import type { VaultAccess } from "../../credential.ts";
 import { discover } from "./discovery.ts";
 import { errorCode, guardedFetch, SignInError } from "./fetch.ts";
 import { CALLBACK_PATH, clientFor, keepClient } from "./registration.ts";

@@ -1,4 +1,4 @@
-import type { Scope } from "../../../core/scope.ts";
+import type { VaultAccess } from "../../../core/scope.ts";
 import { isLocalhost, matchesHost } from "../../../lib/hosts.ts";
 import type { Header, RegistryEntry, Remote } from "./entry.ts";
 
@@ -23,7 +23,7 @@ const OURS =
 
 /** The first of an entry's remotes that may be used. It is worked out afresh on every use, and never stored. */
 export function endpointOf(
-  scope: Pick<Scope, "deployment" | "origin">,
+  scope: Pick<VaultAccess, "deployment" | "origin">,
   { remotes }: RegistryEntry,
 ): Endpoint | Obstacle {
   if (remotes.length === 0) return "package only, not runnable here";
@@ -31,7 +31,10 @@ export function endpointOf(
   return found.find((each) => typeof each !== "string") ?? found[0] ?? "no Streamable HTTP, not runnable here";
 }
 
-function judge({ deployment, origin }: Pick<Scope, "deployment" | "origin">, remote: Remote): Endpoint | Obstacle {
+function judge(
+  { deployment, origin }: Pick<VaultAccess, "deployment" | "origin">,
+  remote: Remote,
+): Endpoint | Obstacle {
   const filled = fill(remote.url, remote.variables);
   if (/[{}]/.test(filled)) return "its URL needs settings, not runnable here";
   const url = URL.parse(filled);

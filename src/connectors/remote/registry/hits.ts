@@ -1,5 +1,5 @@
 import type { Connector } from "../../../core/connector.ts";
-import type { VaultAccess } from "../../credential.ts";
+import type { VaultAccess } from "../../../core/scope.ts";
 import { endpointOf } from "./endpoint.ts";
 import type { RegistryEntry } from "./entry.ts";
 import { connectorFor } from "./servers.ts";

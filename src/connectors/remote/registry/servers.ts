@@ -2,7 +2,7 @@ import { BEARER } from "../../../core/config/credentials.ts";
 import type { Auth, ConnectorConfig } from "../../../core/config/types.ts";
 import type { Connector } from "../../../core/connector.ts";
 import { Refusal } from "../../../core/refusal.ts";
-import type { Scope } from "../../../core/scope.ts";
+import type { TenantAccess, VaultAccess } from "../../../core/scope.ts";
 import { BoundedMap } from "../../../lib/bounded-map.ts";
 import { checkRate } from "../../../state/rate.ts";
 import { snapshotOf } from "../../../state/snapshots.ts";
@@ -30,7 +30,7 @@ const connectors = new BoundedMap<string, RemoteConnector>(100);
  * server may not be used, or the registry cannot be read.
  */
 export async function registryConnector(
-  scope: Scope,
+  scope: VaultAccess,
   nameOrId: string,
   purpose: Purpose = "calling",
 ): Promise<Connector | undefined> {
@@ -60,7 +60,7 @@ export function registryConnectors(): Connector[] {
  * that was stored for it.
  */
 export async function connectorFor(
-  scope: Pick<Scope, "env" | "caller">,
+  scope: TenantAccess,
   entry: RegistryEntry,
   { url, host, headers, key }: Endpoint,
   purpose: Purpose = "calling",

@@ -1,4 +1,4 @@
-import type { Scope } from "../../../../core/scope.ts";
+import type { ConnectorAccess } from "../../../../core/scope.ts";
 import { isObject, type Json, sameJson } from "../../../../lib/json.ts";
 import { valueAt } from "../../../../lib/paths.ts";
 import { clip } from "../../../../lib/text.ts";
@@ -20,7 +20,7 @@ export interface FieldChange {
 }
 
 /** What an action changed, as far as that was captured. An undo changed the same fields, the other way. */
-export async function changesOf(scope: Scope, attempt: Attempt): Promise<FieldChange[]> {
+export async function changesOf(scope: ConnectorAccess, attempt: Attempt): Promise<FieldChange[]> {
   if (attempt.undoes !== undefined) {
     const undone = attempt.status === "ok" ? await tenantOf(scope).attempt(attempt.undoes) : undefined;
     const changes = undone?.undoneBy === attempt.id ? await changesOf(scope, undone) : [];
@@ -33,13 +33,7 @@ export async function changesOf(scope: Scope, attempt: Attempt): Promise<FieldCh
     .then((connector) => connector && siblingTool(scope, connector, undo.reversal.tool))
     .catch(() => undefined);
   if (!tool) return [];
-  const { before, after } = describePlan({
-    action: attempt.id,
-    scope,
-    tool,
-    undo,
-    done: attempt.undoneBy !== undefined,
-  });
+  const { before, after } = describePlan({ action: attempt.id, scope, tool, undo });
   const names = isObject(before) ? Object.keys(before) : [];
   return names.map((name) => ({ name, before: valueAt(before, [name]), after: valueAt(after, [name]) }));
 }

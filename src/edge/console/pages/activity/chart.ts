@@ -1,7 +1,6 @@
-import type { Scope } from "../../../../core/scope.ts";
 import { counted } from "../../../../lib/text.ts";
 import { DAY } from "../../../../lib/time.ts";
-import { tenantOf } from "../../../../state/tenant-stub.ts";
+import { type TenantRef, tenantOf } from "../../../../state/tenant-stub.ts";
 import { type Html, html } from "../../ui/html.ts";
 
 const DAYS = 14;
@@ -14,7 +13,7 @@ function dayName(day: number): string {
 }
 
 /** Writes and refusals for each UTC day. Bars are sized by attributes, since the policy allows no inline style. */
-export async function chart(scope: Scope): Promise<Html> {
+export async function chart(scope: TenantRef): Promise<Html> {
   const first = Math.floor(Date.now() / DAY) - DAYS + 1;
   const days = await tenantOf(scope).countByDay(first * DAY);
   const highest = Math.max(1, ...days.flatMap(({ writes, refusals }) => [writes, refusals]));
