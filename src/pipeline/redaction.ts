@@ -56,7 +56,12 @@ export class CallRedaction {
       ? []
       : secretArguments.map((path) => `**.${splitPath(path).findLast((key) => /^[^*\d]/.test(key))}`);
     const named = secretArguments.flatMap((path) => positionsOf(own, path));
-    const positions = [...named, ...strays.map((path) => positionOf(path, "mask")), ...this.#passwordFields()];
+    const positions = [
+      ...named,
+      ...strays.map((path) => positionOf(path, "mask")),
+      ...this.#passwordFields(),
+      ...this.#renamedSecrets(),
+    ];
     const masked = redactor[isValid ? "json" : "error"](unshown.reduce(withoutFields, own as JsonObject), positions);
     const secrets = redactor.found.map(({ value }) => value).filter((value) => value.length >= SHORTEST_ECHO);
     this.#redactor.know(...secrets);
@@ -135,6 +140,17 @@ export class CallRedaction {
       redacted.protocolError &&= prose(redactor, redacted.protocolError, "text");
     }
     return redacted;
+  }
+
+  /** An argument that the operator published under a new name is as secret as the field that it is sent as. */
+  #renamedSecrets(): Position[] {
+    const { rules, detail } = this.#call.tool;
+    return Object.entries(rules.arguments ?? {}).flatMap(([name, path]) =>
+      splitPath(path).flatMap((key) => {
+        const handling = this.#redactor.treatment(key) ?? (detail.secretFields?.includes(key) ? "mask_text" : null);
+        return handling ? [{ keys: [foldName(name)], handling }] : [];
+      }),
+    );
   }
 
   #passwordFields(): Position[] {

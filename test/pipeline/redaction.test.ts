@@ -17,6 +17,7 @@ const shop = useShop((url) => ({
       "POST /keys": { showOnce: true },
       "POST /ads/{id}": { showOnce: ["apiKey"] },
       "POST /pings": { secretArguments: ["body.value"] },
+      "PUT /campaigns/{id}": { arguments: { phrase: "body.password" }, undo: false },
     },
   }),
   vars: { MCP_REDACT_FIELDS: "tax_id, other", MCP_VERBOSE: "true" },
@@ -270,4 +271,15 @@ test("secret arguments reach the upstream, and no result, history, log or stored
   const everything = [raw, history.raw, ...shop.worker.logs, await storedText(shop.worker)].join();
   for (const secret of [...Object.values(body), SECRET, "brand-new-credential", client.key])
     expect(everything).not.toContain(secret);
+});
+
+test("a secret field that is published under a plain name is still masked", async () => {
+  const client = await connect(shop.worker);
+  shop.upstream.answer(() => ({ json: { said: `You chose ${SECRET}` } }));
+  const { data } = await client.call("replace_campaign", { id: "1", phrase: SECRET });
+  expect(shop.upstream.seen.at(-1)?.json).toEqual({ password: SECRET });
+  expect(data).toEqual({ said: `You chose ${MASKED}` });
+  const history = (await client.call("toolweir_history")).raw;
+  expect(history).toContain(MASKED);
+  expect(history).not.toContain(SECRET);
 });

@@ -2,7 +2,7 @@ import { isExactNumber, isObject, type Json, type JsonObject, nestsDeeperThan, t
 import { mapStrings, stringsIn } from "../strings.ts";
 import { isComplaint, isDistinctive } from "./guesses.ts";
 import { type Hide, isMasked, mask } from "./mask.ts";
-import type { SecretNames } from "./names.ts";
+import type { SecretNames, Treatment } from "./names.ts";
 import { pairLabel } from "./pairs.ts";
 import { handlingAt, intoElement, intoProperty, NOWHERE, type Position } from "./positions.ts";
 import { Scrubber } from "./scrubber.ts";
@@ -85,6 +85,11 @@ export class Redactor {
     if (parsed === undefined) return this.#scrub(redactProse(text, this.#names, this.#hideInText));
     const redacted = this.json(parsed, positions);
     return redacted === parsed ? this.#given.scrub(text) : JSON.stringify(redacted);
+  }
+
+  /** How a field of this name is treated, or null when the name is not secret. */
+  treatment(name: string): Treatment | null {
+    return this.#names.treatment(name);
   }
 
   /** Masks only the secrets that were given to `know`. */
