@@ -1,7 +1,8 @@
 import { checkRate } from "../../state/rate.ts";
 import type { CallerGuard } from "./guard.ts";
 
-/** A lookup, an undo's write and a task's answer are each part of a request that has been counted already. */
+/** A lookup, a task's answer and an MCP client's undo are each part of a request that has been counted already. */
 export const rate: CallerGuard = ({ scope, via }) => {
-  if (via === "direct" || via === "lean" || via === "step") checkRate(scope);
+  const isCounted = via === "lookup" || via === "task" || (via === "undo" && scope.client !== undefined);
+  if (!isCounted) checkRate(scope);
 };

@@ -1,0 +1,143 @@
+// The cells in which a guard has nothing to judge. Each still runs, and checks what happens in the guard's place. A cell
+// that the product fails does not belong here.
+
+import { expect } from "vitest";
+import type { Row } from "./cell.ts";
+import { historyOf, refused, wentThrough } from "./checks.ts";
+import type { ROUTES } from "./routes.ts";
+import { type ROWS, SECRETS } from "./rows.ts";
+
+export interface Exemption {
+  rows: (keyof typeof ROWS)[];
+  routes: (keyof typeof ROUTES)[];
+  because: string;
+  /** Replaces parts of the row. Unless it says otherwise, the guard is tripped as usual. */
+  instead: Row | ((row: Row) => Row);
+}
+
+const CANCELS = ["tasks/cancel", "toolweir_task cancelling"] as const;
+const TASKS = ["tasks/update", "toolweir_task answering", ...CANCELS] as const;
+const BUDGETS = [
+  "max_daily_budget_per_campaign",
+  "max_daily_budget_increase_pct",
+  "max_lifetime_budget_per_campaign",
+] as const;
+
+const goesThrough = { check: wentThrough };
+
+/** The request goes through, and `more` holds as well. */
+function goesThroughAnd(more: Row["check"]): Row {
+  return {
+    async check(ending) {
+      wentThrough(ending);
+      await more(ending);
+    },
+  };
+}
+
+const hasNoIdempotencyKey = goesThroughAnd(({ sent }) =>
+  expect(sent[0]!.headers).not.toHaveProperty("idempotency-key"),
+);
+
+export const EXEMPTIONS: Exemption[] = [
+  {
+    rows: ["masks", "spelling", "validation"],
+    routes: ["later round"],
+    because: "a later round is bound to the arguments that its first round passed with, and is refused with any others",
+    instead: ({ fields }) => ({
+      fields: {},
+      trip: ({ account }) => Object.assign(account.body, fields),
+      check: refused("invalid_arguments", "Invalid or expired requestState"),
+    }),
+  },
+  {
+    rows: ["totals", "max_writes_per_hour", "daily_total"],
+    routes: ["later round", ...TASKS],
+    because: "a write is counted once, when its first request is admitted",
+    instead: goesThrough,
+  },
+  {
+    rows: ["masks", "spelling", "validation", "hide", "force"],
+    routes: [...TASKS],
+    because: "an answer or a cancellation carries none of the tool's arguments",
+    instead: {
+      fields: {},
+      ...goesThroughAnd(({ sent }) => expect(sent[0]!.text).not.toMatch(/arguments|quantity/)),
+    },
+  },
+  {
+    rows: ["repeat"],
+    routes: [...TASKS],
+    because: "an answer names its question and a cancellation names its task, so a second copy starts no second write",
+    instead: goesThrough,
+  },
+  {
+    rows: ["idempotencyHeader"],
+    routes: [...TASKS],
+    because:
+      "the key belongs to the request that started the task, and a server that saw it again could answer with that first reply",
+    instead: hasNoIdempotencyKey,
+  },
+  {
+    rows: ["max", ...BUDGETS],
+    routes: [...CANCELS],
+    because: "a cancellation spends nothing, and a task that is over a limit must be able to stop",
+    instead: goesThrough,
+  },
+  {
+    rows: ["masks", "validation"],
+    routes: ["undo", "console"],
+    because: "a reversal with such arguments is dropped when it is captured, which leaves nothing to send",
+    instead: { check: refused("policy", "cannot be undone: no reversal was recorded") },
+  },
+  {
+    rows: ["confirmation", "confirm_operations"],
+    routes: ["console"],
+    because: "the button is itself a person's confirmation of the request shown beside it",
+    instead: goesThrough,
+  },
+  {
+    rows: ["selectors"],
+    routes: ["console"],
+    because: "selectors narrow an MCP connection, and the console has none",
+    instead: goesThrough,
+  },
+  {
+    rows: ["redaction of a reply"],
+    routes: ["console"],
+    because: "the console does not show a successful reply",
+    instead: goesThroughAnd(({ answer }) => {
+      for (const said of ["from the upstream", ...Object.values(SECRETS)]) expect(answer.text).not.toContain(said);
+    }),
+  },
+  {
+    rows: ["rate"],
+    routes: ["lookup"],
+    because: "a lookup is part of a call that has been counted already",
+    instead: goesThrough,
+  },
+  {
+    rows: ["selectors"],
+    routes: ["lookup"],
+    because: "a lookup's data goes to a guard or a hook, and selectors choose only what the caller gets",
+    instead: goesThrough,
+  },
+  {
+    rows: ["masks", "repeat", "staleRules", "read_only", "max_writes_per_hour", ...BUDGETS],
+    routes: ["lookup"],
+    because: "a lookup is always a read, and this guards writes",
+    instead: goesThrough,
+  },
+  {
+    rows: ["idempotencyHeader"],
+    routes: ["lookup"],
+    because: "a lookup is always a read, and only a write has a key",
+    instead: hasNoIdempotencyKey,
+  },
+  {
+    rows: ["on record before it is sent"],
+    routes: ["lookup"],
+    because: "a lookup is always a read, and a read leaves no record",
+    instead: goesThroughAnd(async (ending) => expect(await historyOf(ending)).toEqual([])),
+  },
+];
