@@ -1,3 +1,4 @@
+import { join } from "node:path";
 import { defineConfig } from "vitest/config";
 import { workerdPool } from "./test/state/workerd/pool.ts";
 
@@ -20,7 +21,8 @@ export default defineConfig({
     testTimeout: 60_000,
     hookTimeout: 120_000,
     maxWorkers: 3,
-    env: OFFLINE,
+    // Tests start the command line dozens of times, and each start would compile its source again.
+    env: { ...OFFLINE, NODE_COMPILE_CACHE: join(import.meta.dirname, "node_modules/.cache/node") },
     projects: [
       // Each file starts a Worker of its own, so files can share a process, and with it the cost of loading Miniflare.
       project("default", ["test/**/*.test.ts"], {

@@ -1,7 +1,7 @@
 import { mkdir, mkdtemp, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
-import { dirname, join, resolve } from "node:path";
-import { build } from "esbuild";
+import { dirname, join, relative, resolve } from "node:path";
+import { type BuildOptions, build } from "esbuild";
 import { convertV4MiniflareOptions, Miniflare } from "miniflare";
 import { catalogModule, compile, loadConfig } from "../../src/compile/index.ts";
 import type { Config } from "../../src/index.ts";
@@ -33,6 +33,8 @@ export interface TestWorker {
   close(): Promise<void>;
 }
 
+type Module = { type: "ESModule"; path: string; contents: string };
+
 // The one thing faked is the clock, which the objects share because local workerd runs them in one isolate.
 const ENTRY = `
 import { createWorker } from "toolweir/worker";
@@ -58,9 +60,9 @@ export async function startWorker(initial: WorkerOptions): Promise<TestWorker> {
   const state = initial.state ?? join(dir, "state");
   const logs: string[] = [];
   let options = initial;
-  let script = await bundle(dir, options);
+  let modules = await modulesOf(dir, options);
   let offset = 0;
-  let miniflare = launch(script, options, state, logs, 0);
+  let miniflare = launch(modules, options, state, logs, 0);
   const { origin: url, port } = await miniflare.ready;
   const advance = async (ms: number) => {
     offset += ms;
@@ -73,9 +75,9 @@ export async function startWorker(initial: WorkerOptions): Promise<TestWorker> {
     advance,
     async restart(changes = {}) {
       options = { ...options, ...changes };
-      if (changes.config || changes.files) script = await bundle(dir, options);
+      if (changes.config || changes.files) modules = await modulesOf(dir, options);
       await miniflare.dispose();
-      miniflare = launch(script, options, state, logs, Number(port));
+      miniflare = launch(modules, options, state, logs, Number(port));
       await miniflare.ready;
       await advance(0).catch(() => advance(0));
     },
@@ -86,7 +88,41 @@ export async function startWorker(initial: WorkerOptions): Promise<TestWorker> {
   };
 }
 
-export async function bundle(dir: string, { config, files }: WorkerOptions): Promise<string> {
+const PACKAGE = {
+  toolweir: join(ROOT, "src/index.ts"),
+  "toolweir/worker": join(ROOT, "src/worker.ts"),
+  "toolweir/devhelm": join(ROOT, "src/apis/devhelm/index.ts"),
+  "toolweir/netlicensing": join(ROOT, "src/apis/netlicensing/index.ts"),
+};
+const FOR_WORKERD = {
+  bundle: true,
+  write: false,
+  format: "esm",
+  conditions: ["workerd", "worker", "browser"],
+  external: ["cloudflare:*", "node:*"],
+  loader: { ".sql": "text" },
+  logLevel: "silent",
+} satisfies BuildOptions;
+
+/** A project and toolweir as one script. */
+export const bundle = (dir: string, options: WorkerOptions) => buildProject(dir, options, { alias: PACKAGE });
+
+// Bundling toolweir takes half of the time that a Worker needs to start, so each process does it once.
+let packageModules: Promise<Module[]> | undefined;
+
+/** A project as the first module, and toolweir as the rest, under the names that the project imports. */
+async function modulesOf(dir: string, options: WorkerOptions): Promise<Module[]> {
+  packageModules ??= build({ ...FOR_WORKERD, entryPoints: PACKAGE, splitting: true, outdir: ROOT }).then((built) =>
+    built.outputFiles.map(({ path, text }) => {
+      const file = relative(ROOT, path);
+      return { type: "ESModule", path: file.startsWith("chunk") ? file : file.replace(/\.js$/, ""), contents: text };
+    }),
+  );
+  const contents = await buildProject(dir, options, { external: [...FOR_WORKERD.external, "toolweir"] });
+  return [{ type: "ESModule", path: "worker.js", contents }, ...(await packageModules)];
+}
+
+async function buildProject(dir: string, { config, files }: WorkerOptions, more: BuildOptions): Promise<string> {
   const source = typeof config === "string" ? config : `export default ${toSource(config)};`;
   for (const [name, content] of Object.entries({ ...files, "toolweir.config.ts": source, "entry.js": ENTRY })) {
     await mkdir(dirname(join(dir, name)), { recursive: true });
@@ -94,26 +130,11 @@ export async function bundle(dir: string, { config, files }: WorkerOptions): Pro
   }
   const { catalog } = await compile(await loadConfig(join(dir, "toolweir.config.ts")), dir);
   await writeFile(join(dir, "catalog.js"), catalogModule(catalog));
-  const { outputFiles } = await build({
-    entryPoints: [join(dir, "entry.js")],
-    bundle: true,
-    write: false,
-    format: "esm",
-    conditions: ["workerd", "worker", "browser"],
-    external: ["cloudflare:*", "node:*"],
-    loader: { ".sql": "text" },
-    logLevel: "silent",
-    alias: {
-      toolweir: join(ROOT, "src/index.ts"),
-      "toolweir/worker": join(ROOT, "src/worker.ts"),
-      "toolweir/devhelm": join(ROOT, "src/apis/devhelm/index.ts"),
-      "toolweir/netlicensing": join(ROOT, "src/apis/netlicensing/index.ts"),
-    },
-  });
-  return outputFiles[0]!.text;
+  const { outputFiles } = await build({ ...FOR_WORKERD, ...more, entryPoints: [join(dir, "entry.js")] });
+  return outputFiles![0]!.text;
 }
 
-function launch(script: string, { vars }: WorkerOptions, state: string, logs: string[], port: number): Miniflare {
+function launch(modules: Module[], { vars }: WorkerOptions, state: string, logs: string[], port: number): Miniflare {
   const bindings = Object.entries({ TOOLWEIR_SECRET: SECRET, TOOLWEIR_ADMIN_TOKEN: ADMIN_TOKEN, ...vars });
   return new Miniflare(
     convertV4MiniflareOptions({
@@ -121,7 +142,7 @@ function launch(script: string, { vars }: WorkerOptions, state: string, logs: st
       host: "127.0.0.1",
       port,
       cf: false,
-      modules: [{ type: "ESModule", path: "worker.js", contents: script }],
+      modules,
       compatibilityDate: wranglerSetting("compatibility_date"),
       compatibilityFlags: wranglerSetting("compatibility_flags"),
       bindings: Object.fromEntries(bindings.filter(([, value]) => value !== undefined)),
