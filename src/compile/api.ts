@@ -7,7 +7,7 @@ import { splitPath } from "../lib/paths.ts";
 import { shorten } from "../lib/schema/publish-text.ts";
 import type { Description } from "./openapi/load.ts";
 import { textOf } from "./openapi/nodes.ts";
-import { type Failure, type Listing, listOperations } from "./openapi/operations.ts";
+import { type DescribedOperations, type Failure, listOperations } from "./openapi/operations.ts";
 import { MissingFile } from "./openapi/references.ts";
 import { Replies } from "./openapi/replies.ts";
 import { credentialTest, describedAuth } from "./openapi/security.ts";
@@ -82,12 +82,15 @@ export function compileApi(description: Description, scope: ApiScope): Api {
   return { about: aboutOf(description), baseUrl, auth, tools, routes: routesOf(all) };
 }
 
-function routesOf({ operations, failures }: Listing): string[] {
+function routesOf({ operations, failures }: DescribedOperations): string[] {
   const routes = [...operations, ...failures].map(({ route }) => route.replace(/(?<= ).*/, pathOf));
   return [...new Set(routes)].filter((route) => !route.startsWith("*"));
 }
 
-/** Not an error, since an undeclared secret is just what `redact` is for. But a misspelt path would mask nothing. */
+/**
+ * Warns of a `redact` path that no reply declares, since a misspelt path masks nothing. It is not an error, because
+ * replies often hold secrets that their description leaves out.
+ */
 function warnOfStrayPaths({ operation, rules }: DraftTool, replies: Replies, warn: ApiScope["warn"]): void {
   const shown = Array.isArray(rules.showOnce) ? rules.showOnce : [];
   for (const path of [...(rules.redact ?? []).map((rule) => (typeof rule === "string" ? rule : rule.path)), ...shown]) {

@@ -16,7 +16,7 @@ const BYTES_PER_TOKEN = 4;
 
 export interface CompiledConnector {
   entry: CatalogConnector;
-  /** Those that callers can list. */
+  /** The tools that callers can list, which leaves out internal ones. */
   listed: DraftTool[];
   definitions: Definitions;
 }

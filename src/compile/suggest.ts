@@ -2,7 +2,7 @@ import type { ConnectorConfig } from "../core/config/types.ts";
 import type { ApiOperation } from "./openapi/operations.ts";
 import type { Replies } from "./openapi/replies.ts";
 
-/** The surest first. */
+/** What the path of a "who am I" operation looks like, most telling first. */
 const WHO_AM_I = [/\/(?:me|whoami|self|myself|userinfo|current[-_]?user|auth\.test)$/i, /\/(?:user|account|profile)$/i];
 const ACCOUNT_ID = /^(?:(?:data|result|user|account)\.)?(?:id|uuid|sub|(?:user|account)_?id)$/i;
 

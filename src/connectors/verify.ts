@@ -10,7 +10,7 @@ import { exchange } from "./rest/exchange.ts";
 import { judge } from "./rest/judge.ts";
 import { type Sender, Upstream } from "./rest/upstream.ts";
 
-export type Verdict =
+export type KeyCheck =
   | { kind: "valid"; account?: string }
   | { kind: "rejected"; status: number }
   | { kind: "unverified" }
@@ -21,7 +21,7 @@ const NOT_SERVED = [400, 403, 404, 405];
 const TIMEOUT = 10_000;
 
 /** Asks the upstream whether a key is good, and whose it is. */
-export async function verifyKey(sender: Sender, { id, config }: Connector, key: string): Promise<Verdict> {
+export async function verifyKey(sender: Sender, { id, config }: Connector, key: string): Promise<KeyCheck> {
   const compiled = sender.deployment.catalog.connectors.find((each) => each.id === id) as CatalogConnector;
   const { route = "", tenant, optional } = config.verify ?? {};
   const [, method = "GET", path = "", query = ""] = /^(\S+)\s+([^?]*)\??(.*)$/.exec(route) ?? [];

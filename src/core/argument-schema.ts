@@ -14,11 +14,13 @@ import { schemaAt } from "../lib/schema/walk.ts";
 import { clip } from "../lib/text.ts";
 import { Refusal } from "./refusal.ts";
 
-/** Added by clients, not by the model. n8n sends its workflow's input along with `toolCallId`. */
+/**
+ * An argument that a client adds and the model did not write. n8n sends its workflow's input along with `toolCallId`.
+ */
 const CLIENT_EXTRAS = new Set(["toolCallId", "tool_call_id", "random_string"]);
 const N8N_EXTRAS = new Set(["sessionId", "action", "chatInput", "tool"]);
 
-/** A root keyword. It is not the default, because on some APIs no amount means all of it. */
+/** A keyword at a schema's root. It is opt-in because, on some APIs, leaving out an amount means the whole amount. */
 const EMPTY_IS_ABSENT = "x-empty-is-absent";
 
 const BASE_STEPS = 200_000;

@@ -73,7 +73,7 @@ export interface Draft {
   confirm?: string;
   /** The `_idempotency_key`, for a tool that passes it on. */
   idempotencyKey?: string;
-  /** For the connector's own code. It can call reads only. */
+  /** What the connector's hooks are given while the call is prepared. It can call reads only. */
   context(): ToolContext;
 }
 

@@ -65,7 +65,7 @@ export interface NeedsInput extends Sent {
 /** An intent that waits to be taken up again. */
 export interface OpenIntent {
   id: string;
-  /** How often it has been taken up. Of two requests that give the same count, one goes on. */
+  /** How many times the intent has been resumed. When two requests give the same count, only one is admitted. */
   round: number;
   confirmedBy?: Confirmer;
 }
@@ -83,7 +83,7 @@ export interface RoundState {
 /** The upstream carries on in the background. A write's intent stays open until the task ends. */
 export interface Started extends Sent {
   status: "task";
-  /** Our id for it. */
+  /** The id that toolweir gave the task, which is the one that the client sees. */
   task: string;
   /** The whole result for a client that speaks a tasks extension. Any other gets the content. */
   taskResult?: JsonObject;

@@ -25,7 +25,7 @@ export interface Caller {
   tenant: string;
   role: Role;
   kind: "own" | "issued" | "oauth" | "anonymous";
-  /** Someone other than the caller vouches for it: the upstream through `verify`, or whoever issued the key. */
+  /** Someone other than the caller vouches for the key: the upstream through `verify`, or whoever issued it. */
   vouched: boolean;
   /** What the caller presented. Only an `own` key ever goes upstream. */
   key?: string;
@@ -98,17 +98,17 @@ export interface Scope extends ConnectorAccess, Visit {}
 /** The MCP client, for the length of one request. */
 export interface Client {
   generation: "modern" | "legacy";
-  /** What it declared, less whatever this request has no way to carry. */
+  /** The capabilities that the client declared, less those that this request has no way to carry. */
   capabilities: ClientCapabilities;
   signal: AbortSignal;
   /** Its answers to our input requests, on a later round of the same call. */
   round?: Round;
-  /** The least severe level that it asked for. */
+  /** The least severe level of log message that the client asked for. */
   logLevel?: LoggingLevel;
   log(level: LoggingLevel, data: unknown, logger?: string): Promise<void>;
-  /** Sends it a request in the middle of its own. Only an older client with a session and a stream can take one. */
+  /** Sends the client a request during its call. Only an older client with a session and a stream can take one. */
   ask?(request: { method: string; params?: JsonObject }, signal: AbortSignal): Promise<JsonObject>;
-  /** Absent when it asked for no progress. */
+  /** Reports progress to the client. Absent when the client asked for none. */
   progress?(progress: Progress): Promise<void>;
 }
 

@@ -4,7 +4,7 @@ import { type TenantRef, tenantOf } from "../state/tenant-stub.ts";
 import type { StoredEntry } from "./entry.ts";
 
 /** One attempt, as the history tool, the API and the console all show it. */
-export interface HistoryItem extends StoredEntry {
+export interface HistoryEntry extends StoredEntry {
   id: string;
   at: string;
   tool: string;
@@ -20,7 +20,8 @@ export interface HistoryItem extends StoredEntry {
 
 const EXPORT_PAGE = 500;
 
-export function itemOf({ id, at, tool, status, isAction, entry, reversal, undoes, undoneBy }: Attempt): HistoryItem {
+export function historyEntry(attempt: Attempt): HistoryEntry {
+  const { id, at, tool, status, isAction, entry, reversal, undoes, undoneBy } = attempt;
   const waits = status === "input_required" || status === "task";
   return {
     id,
@@ -40,9 +41,9 @@ export function itemOf({ id, at, tool, status, isAction, entry, reversal, undoes
 export async function historyPage(
   ref: TenantRef,
   query: AttemptQuery,
-): Promise<{ items: HistoryItem[]; cursor?: string }> {
+): Promise<{ items: HistoryEntry[]; cursor?: string }> {
   const attempts = await tenantOf(ref).attempts({ ...query, limit: query.limit + 1 });
-  const items = attempts.slice(0, query.limit).map(itemOf);
+  const items = attempts.slice(0, query.limit).map(historyEntry);
   return { items, cursor: attempts.length > query.limit ? items.at(-1)?.id : undefined };
 }
 

@@ -1,7 +1,9 @@
 import type { ServerEvent } from "@modelcontextprotocol/server";
 import { type TenantRef, tenantOf } from "./tenant-stub.ts";
 
-/** With `session`, it is for that older client alone. */
+/**
+ * Something that open streams should hear of. An event with a `session` goes only to the older client of that session.
+ */
 export type TenantEvent = (
   | ServerEvent
   | { kind: "session_ended" }

@@ -5,7 +5,7 @@ import type { TenantRef } from "./tenant-stub.ts";
 /** A tenant's last exchange with an upstream, as far as this isolate knows. Reads store nothing. */
 export interface Health {
   at: number;
-  /** It answered, with anything but a 5xx. */
+  /** The upstream answered, with any status but a 5xx. */
   up: boolean;
   httpStatus?: number;
   ms: number;

@@ -13,7 +13,9 @@ type Schema = keyof typeof MIGRATIONS;
 
 const VERSION = "schema_version";
 
-/** Brings stored data up to date, and says whether there is any. An object that has none stays empty, and free. */
+/**
+ * Brings stored data up to date, and says whether there is any. An empty object gets no tables, so it costs nothing.
+ */
 export function openStored(storage: DurableObjectStorage, schema: Schema): boolean {
   if (storage.kv.get(VERSION) === undefined) return false;
   migrate(storage, schema);

@@ -46,7 +46,7 @@ export class RecordSet<Meta, Secret = never> {
     return (await tenantOf(ref).listRecords(this.kind, false)).map((record) => this.read(ref, record));
   }
 
-  /** For keys, grants and credentials, which need no object call. */
+  /** Reads from the tenant's snapshot, with no object call. Only keys, grants and credentials are in a snapshot. */
   inSnapshot(ref: TenantRef, snapshot: Snapshot | undefined, id: string): Kept<Meta, Secret> | undefined {
     const record = snapshot?.records.find((candidate) => candidate.kind === this.kind && candidate.id === id);
     return record && this.read(ref, record);
@@ -70,7 +70,7 @@ export class RecordSet<Meta, Secret = never> {
     return { kind: this.kind, id, meta: JSON.stringify(meta), sealed, expiresAt: expiresAt ?? null };
   }
 
-  /** Removes a record. Of several callers, one gets it. */
+  /** Removes a record and returns it. When several callers race, only one of them gets it. */
   async take(ref: TenantRef, id: string): Promise<Kept<Meta, Secret> | undefined> {
     const record = await tenantOf(ref).takeRecord(this.kind, id);
     this.#changed(ref);

@@ -4,7 +4,7 @@ import { SECOND } from "../lib/time.ts";
 import type { Snapshot } from "./tenant/tenant.ts";
 import { type TenantRef, tenantOf } from "./tenant-stub.ts";
 
-/** A second short of the five promised, since the object's answer takes time to arrive and to be acted on. */
+/** A change must apply within five seconds. One is left for the object's answer to arrive and be acted on. */
 const MAX_AGE = 4 * SECOND;
 
 interface Known {

@@ -33,16 +33,16 @@ export interface Failure {
 }
 
 /** The operations that a description declares, and those of them that could not be read. */
-export interface Listing {
+export interface DescribedOperations {
   operations: ApiOperation[];
   failures: Failure[];
   /** Broken references in responses. */
   faults: unknown[];
 }
 
-export function listOperations(description: Description): Listing {
+export function listOperations(description: Description): DescribedOperations {
   const { root, references } = description;
-  const found: Listing = { operations: [], failures: [], faults: [] };
+  const found: DescribedOperations = { operations: [], failures: [], faults: [] };
   const attempt = (route: string, read: () => void): void => {
     try {
       read();

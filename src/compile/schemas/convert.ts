@@ -91,7 +91,9 @@ export class Converter {
     return schema;
   }
 
-  /** A base schema often lists its heirs in a `oneOf`. For one of those heirs, the choice has been made. */
+  /**
+   * A base schema often lists its subtypes in a `oneOf`. A subtype that inherits from it must not inherit that choice.
+   */
   #listsHeir(branches: Json[], family: JsonObject[]): boolean {
     const isInFamily = ({ $ref }: JsonObject): boolean =>
       typeof $ref === "string" && family.includes(objectOf(this.#references.target($ref)));

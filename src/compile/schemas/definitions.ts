@@ -3,7 +3,9 @@ import { type Flatten, flattener } from "../../lib/schema/publish-flatten.ts";
 
 const PREFIX = "#/$defs/";
 
-/** A connector's shared schemas. Each is converted when first needed, so a broken one sinks only its users. */
+/**
+ * A connector's shared schemas. Each is converted when first needed, so a broken one fails only the tools that use it.
+ */
 export class Definitions {
   readonly flatten: Flatten = flattener((ref) => this.follow(ref));
   readonly #names = new Map<JsonObject, string>();

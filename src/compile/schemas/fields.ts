@@ -34,7 +34,7 @@ export function findField(root: JsonObject, keys: string[], { flatten }: Definit
 
 export interface Edit {
   definitions: Definitions;
-  /** Without one, the field is removed. */
+  /** The field's new schema. When it is absent, the field is removed. */
   replacement?: JsonObject;
   anySpelling?: boolean;
 }

@@ -10,7 +10,7 @@ import { annotations } from "../schemas/keywords.ts";
 import type { RequestContext } from "./context.ts";
 import { styleOf } from "./parameters.ts";
 
-/** The best first. */
+/** The kinds of request body, most preferred first. */
 const KINDS: HttpBody["kind"][] = ["json", "form", "multipart", "binary", "text"];
 
 export interface Body {

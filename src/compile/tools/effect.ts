@@ -11,7 +11,7 @@ const DESTROYS = set(`delete remove revoke destroy purge erase wipe expunge term
 const WRITES = set(`create add send publish unpublish enable disable activate deactivate approve reject subscribe
   unsubscribe rename restart reboot execute submit logout update set edit modify open close push share request connect
   archive unarchive invite start stop pause resume trigger run upload move merge refund post exchange completed failed`);
-/** As likely to name the thing that is read as the action taken. */
+/** Words that name the thing being read as often as they name an action. */
 const ALSO_NOUNS = set(`transfer drop void reset update set edit open close push share request connect archive invite
   start stop trigger run upload move merge refund post exchange completed failed`);
 const NAMES_A_READ = set("status history details detail info log logs summary by");
@@ -65,7 +65,7 @@ function actionsOfWrite({ ending, isCall, inId, inSummary }: Clues): string[] {
   ];
 }
 
-/** A GET is presumed innocent: a word that can be a noun counts only where it must be the verb. */
+/** A GET is taken to be a read, so a word that can also be a noun counts only where it must be the verb. */
 function actionsOfRead({ ending, isCall, pathWords, idWords, inId, inSummary }: Clues): string[] {
   const [inPath = ""] = isCall || ending.length === 1 ? ending : [];
   if (isCall && ending.some(isVerb)) return [ending.find(isVerb) ?? ""];

@@ -22,7 +22,7 @@ export function shortHash(text: string): string {
 export class Names {
   readonly #owners = new Map<string, { connector: string; what: string }>();
 
-  /** A name that the operator chose is given as it is, or not at all. */
+  /** Reserves a name that the operator chose. It is never altered, so a clash is an error. */
   claim(name: string, connector: string, what: string): void {
     const owner = this.#owners.get(name);
     const problem =

@@ -12,7 +12,7 @@ import { UserError } from "../user-error.ts";
 import type { RequestContext } from "./context.ts";
 import { shortHash } from "./names.ts";
 
-/** In the order in which they get to keep a name that two of them share. */
+/** When two parameters share a name, the one whose location comes first here keeps it. */
 const PLACES = ["path", "query", "querystring", "header", "cookie"] as const;
 const DELIMITED: ParameterStyle[] = ["spaceDelimited", "pipeDelimited", "tabDelimited"];
 const STYLES: Record<HttpParameter["in"], [ParameterStyle, ...ParameterStyle[]]> = {

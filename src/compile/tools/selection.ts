@@ -1,6 +1,6 @@
 import type { ConnectorConfig, Operation } from "../../core/config/types.ts";
 import { didYouMean } from "../../lib/nearest.ts";
-import type { Listing } from "../openapi/operations.ts";
+import type { DescribedOperations } from "../openapi/operations.ts";
 import { messageOf, UserError } from "../user-error.ts";
 
 export function rulesOf({ operations }: ConnectorConfig, route: string): Operation {
@@ -8,16 +8,23 @@ export function rulesOf({ operations }: ConnectorConfig, route: string): Operati
 }
 
 /** The part of a description that the config exposes. A key that matches nothing would be a guard that never applies. */
-export function selectExposed(listing: Listing, { id, expose, operations = {} }: ConnectorConfig): Listing {
-  const routes = new Set([...listing.operations, ...listing.failures].map(({ route }) => route));
+export function selectExposed(
+  described: DescribedOperations,
+  { id, expose, operations = {} }: ConnectorConfig,
+): DescribedOperations {
+  const routes = new Set([...described.operations, ...described.failures].map(({ route }) => route));
   const stray = Object.keys(operations).find((key) => !routes.has(key));
   if (stray !== undefined) {
-    const brokenPath = listing.failures.find(({ route }) => route === stray.replace(/^\S+/, "*"));
-    const byId = listing.operations.find((operation) => operation.id === stray);
+    const brokenPath = described.failures.find(({ route }) => route === stray.replace(/^\S+/, "*"));
+    const byId = described.operations.find((operation) => operation.id === stray);
     const hint = brokenPath ? ` ${messageOf(brokenPath.error)}` : didYouMean(byId?.route ?? stray, routes);
     throw new UserError(`Connector "${id}": operations names "${stray}", which matches no route.${hint}`);
   }
   const isExposed = ({ route }: { route: string }): boolean =>
     expose === "listed" ? Boolean(operations[route]) : operations[route] !== false;
-  return { ...listing, operations: listing.operations.filter(isExposed), failures: listing.failures.filter(isExposed) };
+  return {
+    ...described,
+    operations: described.operations.filter(isExposed),
+    failures: described.failures.filter(isExposed),
+  };
 }

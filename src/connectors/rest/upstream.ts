@@ -10,7 +10,7 @@ import { storeFor } from "../store.ts";
 import type { Exchange } from "./exchange.ts";
 import type { HttpRequest } from "./request/index.ts";
 
-/** There is no caller yet while a key is being verified. */
+/** What sending a request needs. The caller is optional, because there is none yet while a key is being verified. */
 export type Sender = Runtime & Outbound & { caller?: Caller };
 
 /** Where a connector's requests go, and with what headers and limits. */

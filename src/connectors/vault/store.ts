@@ -69,15 +69,15 @@ async function vet(scope: VaultAccess & Sender, connector: Connector, key: strin
   const { deployment, caller } = scope;
   if (!connector.config.verify) return;
   checkRate(scope);
-  const verdict = await verifyKey(scope, connector, key);
-  if (verdict.kind === "rejected")
-    throw new InvalidArguments(`${connector.id} rejected this credential (${verdict.status}). Nothing was stored.`);
-  if (verdict.kind === "undecided")
-    throw new Refusal("unavailable", `The credential could not be checked: ${verdict.reason}. Nothing was stored.`);
+  const check = await verifyKey(scope, connector, key);
+  if (check.kind === "rejected")
+    throw new InvalidArguments(`${connector.id} rejected this credential (${check.status}). Nothing was stored.`);
+  if (check.kind === "undecided")
+    throw new Refusal("unavailable", `The credential could not be checked: ${check.reason}. Nothing was stored.`);
   const namesTenant = connector === deployment.callerConnector && isAccount(caller.tenant);
   if (!namesTenant || connector.config.verify.tenant === undefined) return;
-  if (verdict.kind === "unverified" || verdict.account === undefined)
+  if (check.kind === "unverified" || check.account === undefined)
     throw new Refusal("conflict", `${connector.id} did not say whose credential this is. Nothing was stored.`);
-  if (tenantOfAccount(verdict.account) !== caller.tenant)
+  if (tenantOfAccount(check.account) !== caller.tenant)
     throw new Refusal("conflict", `This credential belongs to another ${connector.id} account. Nothing was stored.`);
 }

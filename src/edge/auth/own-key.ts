@@ -1,4 +1,4 @@
-import { type Verdict as KeyCheck, verifyKey } from "../../connectors/verify.ts";
+import { type KeyCheck, verifyKey } from "../../connectors/verify.ts";
 import type { Connector } from "../../core/connector.ts";
 import { Refusal } from "../../core/refusal.ts";
 import type { Caller } from "../../core/scope.ts";

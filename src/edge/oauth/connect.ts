@@ -10,11 +10,9 @@ import { notice } from "../console/ui/parts.ts";
 import type { Arrival } from "../http/arrival.ts";
 import { HttpError, readableError } from "../http/http-error.ts";
 import { leaveFor } from "./leave.ts";
-import { requireMethod } from "./requests.ts";
 
 /** The console's "Sign in" button. Only an owner's own session can press it, so a link to it signs nobody in. */
 export function connect(arrival: Arrival): Promise<Response> {
-  requireMethod(arrival, "POST");
   return asOwner(arrival, async ({ scope, token }) => {
     const connector = await connectorNamed(scope, (await readForm(arrival, token)).get("connector") ?? "");
     if (!canSignIn(scope, connector))
@@ -30,7 +28,6 @@ export function connect(arrival: Arrival): Promise<Response> {
  * URL, so a forged callback cannot choose one.
  */
 export function callback(arrival: Arrival): Promise<Response> {
-  requireMethod(arrival, "GET");
   const { searchParams } = arrival.url;
   return asOwner(arrival, async ({ scope }) => {
     if (!(await completeSignIn(scope, searchParams).catch(asBadGateway)))

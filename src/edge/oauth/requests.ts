@@ -1,11 +1,7 @@
 import { arrivalsFrom } from "../../state/directory-stubs.ts";
 import { type Arrival, addressOf } from "../http/arrival.ts";
-import { tooMany, wrongMethod } from "../http/http-error.ts";
+import { tooMany } from "../http/http-error.ts";
 import { resourceOf } from "./provider.ts";
-
-export function requireMethod({ request }: Arrival, ...methods: string[]): void {
-  if (!methods.includes(request.method)) throw wrongMethod(methods);
-}
 
 /**
  * Limits how often one address may call the OAuth routes, which need no key. A registration is stored, and the other

@@ -2,7 +2,7 @@ import type { Connector, Tool } from "../../core/connector.ts";
 import type { ConnectorAccess } from "../../core/scope.ts";
 import type { KnownTools } from "../../strategy/check.ts";
 
-/** The tools of these connectors. One that cannot be listed now leaves the set open. */
+/** The tools of these connectors. If one cannot be listed now, the set is marked open: it may have other names too. */
 export async function knownTools(
   scope: ConnectorAccess,
   connectors: Connector[],

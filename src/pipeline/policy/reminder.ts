@@ -5,7 +5,7 @@ import type { InForce } from "../../strategy/types.ts";
 
 const MOST_TITLES = 20;
 
-/** Titles only: the sections themselves would cost their tokens on every write. */
+/** Reminds the model of the strategy's sections by title only, since their text would cost tokens on every write. */
 export function reminder(deployment: Deployment, requestId: string, strategies: InForce[]): string | undefined {
   try {
     const titles = [...new Set(strategies.flatMap(({ sections }) => sections))];

@@ -75,7 +75,7 @@ function laterEdit(plan: UndoPlan, change: Change, { state, failure }: Reading):
   return changed === undefined ? undefined : refused(new Refusal("conflict", message));
 }
 
-/** An upstream may answer 200 and ignore a field. */
+/** Reads the record again after an undo, because an upstream may answer 200 and ignore a field. */
 async function readBack(
   plan: UndoPlan,
   change: Change,

@@ -93,7 +93,7 @@ export function refine(call: Call, { reversal, sent = {} }: Derived, after: Json
   };
 }
 
-/** A PUT may clear what it leaves out. */
+/** A PUT may clear the fields that it leaves out, so an undo by PUT has to send those too. */
 function leftOutOfPut({ tool }: Call, body: JsonObject): string[] {
   const writable = tool.detail.http?.method === "PUT" ? (tool.schema.propertiesAt(["body"]) ?? []) : [];
   return writable.filter((field) => !Object.hasOwn(body, field) && !hasWord(field, KEPT_BY_THE_UPSTREAM));

@@ -42,9 +42,9 @@ export interface Attempt {
 }
 
 export interface AttemptQuery {
-  /** Refusals, failures and repeats too, and not only actions. */
+  /** Lists refusals, failures and repeats as well as actions. */
   all?: boolean;
-  /** Older than this id. */
+  /** Lists only the attempts that are older than the one with this id. */
   before?: string;
   since?: number;
   tool?: string;
@@ -57,9 +57,9 @@ export interface Settling {
   /** Replaces the history's entry. */
   entry?: string;
   result: string;
-  /** Replaces the one that an earlier request of the intent stored. `null` removes it. */
+  /** Replaces the sealed undo that an earlier request of the intent stored. `null` removes it. */
   reversal?: string | null;
-  /** For a status that leaves the intent open. */
+  /** How long the intent stays open, when the status is one that does not settle it. */
   openForMs?: number;
 }
 
@@ -104,7 +104,7 @@ export class Attempts {
     this.#sql.exec(`UPDATE attempts SET ${assignments} WHERE seq = ?`, ...Object.values(changes), seq);
   }
 
-  /** Gives what the intent holds of the running limits, or `undefined` when it is not open. */
+  /** Stores an intent's new status. Returns its shares of the running limits, or `undefined` when it is not open. */
   settle(
     id: string,
     { status, entry, result, reversal, openForMs }: Settling,
@@ -135,7 +135,7 @@ export class Attempts {
     return this.#sql.exec<AttemptRow>(`SELECT * FROM attempts WHERE ${condition}`, ...values).toArray();
   }
 
-  /** Most writes are new, and the index alone can say so. */
+  /** A quick test that reads the index alone. Most writes are new, and so need no further query. */
   hasFingerprint(fingerprint: string): boolean {
     return !this.#sql.exec("SELECT 1 FROM attempts WHERE fingerprint = ? LIMIT 1", fingerprint).raw().next().done;
   }

@@ -11,15 +11,15 @@ const RECENT = "coalesce(settled_at, deadline) > ?";
 /** What makes two writes the same write. */
 export interface Identity {
   fingerprint: string;
-  /** The hash of its tool and arguments, which is the fingerprint that earlier versions stored for it. */
+  /** The hash of the write's tool and arguments. Rows stored by the first release have this as their fingerprint. */
   formerly?: string;
   /** The hash of its idempotency key. */
   key?: string;
-  /** The caller chose that key, so a new one means that an identical write is wanted. */
+  /** The caller chose the idempotency key, so a new key means that they want an identical write sent again. */
   onPurpose: boolean;
-  /** Without a key, an identical write is still a new one. */
+  /** The operator marked the tool as repeatable, so an identical write that has no idempotency key is sent again. */
   repeatable: boolean;
-  /** It is a run, so an identical one that stopped part way is carried on. */
+  /** The write is a run, so an identical call carries on one that stopped part way. */
   resumable: boolean;
 }
 
@@ -40,7 +40,7 @@ export interface RecordRef {
 }
 
 export interface Intent {
-  /** Without one it is no write, and its attempt is never an action. */
+  /** Absent for a call that is not a write, whose attempt is then never an action. */
   identity?: Identity;
   tool: string;
   entry: string;
@@ -63,7 +63,7 @@ export type Admission =
   | Earlier;
 
 export interface Settlement extends Settling {
-  /** Stored in the same transaction. */
+  /** A record to store in the same transaction as the settlement. */
   record?: NewRecord;
 }
 
@@ -142,14 +142,17 @@ export class Ledger {
     return { kind: "admitted", id: idOf(row), round: 0 };
   }
 
-  /** An intent that has passed its deadline can still settle: late news is better than none. */
+  /**
+   * Records how an intent ended. One that is past its deadline can still settle, which replaces `unknown` with the
+   * truth.
+   */
   settle(id: string, { record, ...settlement }: Settlement): void {
     const row = this.#attempts.settle(id, settlement);
     if (!row) return;
     if (record) this.#records.put(record);
     const { status } = settlement;
     if (status !== "failed" && status !== "refused") return;
-    // It changed nothing, so it gives back all that it held.
+    // The write changed nothing, so its shares of the running limits are given back and its undo is dropped.
     const key = status === "refused" && { idempotency_key: null };
     this.#attempts.update(seqOf(id), { reversal: null, counted: 0, reserved: null, ...key });
     this.#quotas.release(row.reserved);
@@ -212,7 +215,10 @@ export class Ledger {
     return identity?.key !== undefined && undo !== undefined && statusOf(undo) === "unknown";
   }
 
-  /** After pause, resume, a second pause is a new write: another write was sent since the first one settled. */
+  /**
+   * The identical write that succeeded within the repeat window, unless another write was sent after it. The exception
+   * lets pause, resume, pause be three writes.
+   */
   #justSucceeded(fingerprint: string): AttemptRow | undefined {
     const [twin] = this.#attempts.where(
       "fingerprint = ? AND status IN ('ok', 'pending') ORDER BY seq DESC LIMIT 1",

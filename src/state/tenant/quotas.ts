@@ -18,7 +18,10 @@ interface Reservation {
   shares: [target: string, amount: string][];
 }
 
-/** The running limits. Its callers are synchronous, which is what makes them exact. */
+/**
+ * The hourly count and the daily totals. They are exact because a check and its reservation run in one synchronous
+ * step.
+ */
 export class Quotas {
   readonly #sql: SqlStorage;
   /** The times of the last hour's writes, read once, so that the check does not grow with the cap. */
@@ -43,7 +46,9 @@ export class Quotas {
     return undefined;
   }
 
-  /** Gives what `release` needs to hand the shares back. */
+  /**
+   * Adds a write's amounts to today's totals. Returns a receipt, which `release` takes if the write changes nothing.
+   */
   reserve({ totals }: Claim): string | null {
     if (totals.length === 0) return null;
     const day = today();
@@ -72,7 +77,7 @@ export class Quotas {
     if (index !== -1) this.#hour?.splice(index, 1);
   }
 
-  /** When the hour is full, the time at which it stops being so. */
+  /** The time at which the next write will fit under the hourly cap, or `undefined` when one fits now. */
   #nextHourlySlot(cap: number): number | undefined {
     const now = Date.now();
     if (cap < 1) return now + HOUR;

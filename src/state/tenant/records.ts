@@ -7,7 +7,7 @@ export type StoredRecord = {
   id: string;
   meta: string;
   sealed: string | null;
-  /** Changes with every write. */
+  /** Changes each time that the record is stored, so that a conditional write can notice a race. */
   version: string;
   expiresAt: number | null;
 };

@@ -3,7 +3,7 @@ import { reseal } from "../seal.ts";
 
 export interface Resealed {
   resealed: number;
-  /** Sealed with a secret that is no longer listed. These are left as they are. */
+  /** How many values were sealed with a secret that is no longer listed. They are left as they are. */
   unreadable: number;
 }
 
@@ -13,7 +13,9 @@ const SEALED_COLUMNS = [
   { table: "attempts", column: "reversal", key: "seq" },
 ];
 
-/** Seals everything again with the newest secret. A value that changes meanwhile already has it. */
+/**
+ * Seals every value again with the newest secret. One that is rewritten meanwhile is skipped, since it has that secret.
+ */
 export async function resealAll(sql: SqlStorage, env: Env): Promise<Resealed> {
   const counts = { resealed: 0, unreadable: 0 };
   for (const { table, column, key } of SEALED_COLUMNS) {

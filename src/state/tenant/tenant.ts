@@ -37,7 +37,7 @@ export interface Snapshot {
   used: boolean;
   suspended: boolean;
   strategy: string;
-  /** Keys, grants and credentials. */
+  /** The tenant's issued keys, grants and stored credentials. */
   records: StoredRecord[];
   tasks: number;
   /** This minute's calls, from every isolate that has reported. */
@@ -89,7 +89,8 @@ export class Tenant extends DurableObject<Env> {
     this.#profile.set("used", Number(used));
     this.#exists = true;
     await this.#wakeBy(Date.now() + Math.min(DAY, activeDeployment().limits.unusedTenantMs));
-    // The alarm tries again, so a newcomer's first call does not depend on the one global object.
+    // Adding the tenant to the directory is not awaited, so that a newcomer's first call does not depend on that one
+    // global object. If it fails, the alarm tries again.
     this.ctx.waitUntil(this.#list().catch(() => this.#wakeBy(Date.now() + MINUTE)));
   }
 
@@ -135,12 +136,17 @@ export class Tenant extends DurableObject<Env> {
     };
   }
 
-  /** Spares a person from confirming a write that the running limits would then refuse. */
+  /**
+   * Checks the running limits and reserves nothing, so that nobody is asked to confirm a write that they would refuse.
+   */
   overQuota(claim: Claim): OverQuota | undefined {
     return this.#quotas.exceeded(claim);
   }
 
-  /** `strategy` is the text that the write was judged by. */
+  /**
+   * Stores a write's intent, unless the tenant's strategy is no longer `strategy`, the text that the guards judged it
+   * by.
+   */
   async admit(intent: Intent, strategy: string): Promise<Admission | { kind: "settings_changed" }> {
     const profile = this.#profile.get();
     if (profile.suspended || profile.strategy !== strategy) return { kind: "settings_changed" };
@@ -251,7 +257,7 @@ export class Tenant extends DurableObject<Env> {
   }
 
   async #grew(id: string): Promise<void> {
-    // Pruning reads the whole table, so it waits until there is a tenth as much again.
+    // Pruning reads the whole table, so it runs only after a tenth of `historyEntries` new rows.
     const interval = Math.ceil(activeDeployment().limits.historyEntries / 10);
     if (seqOf(id) % interval === 0) this.#prune();
     await this.#wakeBy(Date.now() + DAY);

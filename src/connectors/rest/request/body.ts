@@ -12,7 +12,7 @@ import { joinPairs, membersOf, type Pair, type Styled, spreads, toPairs } from "
 export interface EncodedBody {
   contentType: string;
   content: string | Uint8Array;
-  /** What it says, less what a server ignores: the order of its fields, and a multipart boundary. */
+  /** The body's content without what a server ignores: the order of its fields, and a multipart boundary. */
   meaning: Json;
 }
 

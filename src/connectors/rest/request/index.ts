@@ -16,9 +16,9 @@ export { RouteTable } from "./routes.ts";
 /** A request without its origin or credential. */
 export interface HttpRequest {
   method: string;
-  /** Encoded. It starts with `/` and has no query. */
+  /** The path, percent-encoded. It starts with `/` and has no query. */
   path: string;
-  /** Encoded, without the `?`. */
+  /** The query, percent-encoded and without the `?`. */
   query: string;
   /** By lower-case name. */
   headers: Record<string, string>;
@@ -28,7 +28,7 @@ export interface HttpRequest {
 }
 
 interface Given extends HttpParameter {
-  /** What the model calls it. */
+  /** The argument's name as the model knows it, for messages. */
   label: string;
   value: Json | undefined;
 }
@@ -53,7 +53,7 @@ export function buildRequest(operation: HttpOperation, args: JsonObject, routes:
   return operation.body ? withBody(request, operation.body, placed.body) : request;
 }
 
-/** The same, for a tool declared in code. Its plan is read as an operation whose styles are all the default. */
+/** Builds the request of a tool declared in code. Its plan is read as an operation whose styles are all the default. */
 export function buildPlannedRequest(plan: RequestPlan, routes: RouteTable): HttpRequest {
   const given = (values: JsonObject | undefined, place: "path" | "query"): Given[] =>
     Object.entries(values ?? {}).map(([name, value]) => {

@@ -5,7 +5,7 @@ import { percentDecode, type RouteTable, type Segment, VARIABLE } from "./routes
 import { pieces, type Styled, toText } from "./styles.ts";
 
 export interface PathValue extends Styled {
-  /** What the model calls it. */
+  /** The argument's name as the model knows it, for messages. */
   label: string;
   value: Json | undefined;
 }

@@ -8,7 +8,10 @@ interface Node {
   literals: Map<string, Node>;
   /** Keyed by the template with its names removed, so that `{id}` and `{slug}` are one branch. */
   templates: Map<string, Node>;
-  /** Its variables as one. GitHub spells one segment both `{base}...{head}` and `{basehead}`. */
+  /**
+   * The segment with all its variables merged into one. GitHub spells one segment both `{base}...{head}` and
+   * `{basehead}`.
+   */
   joined?: string;
   route?: string;
 }
@@ -83,7 +86,7 @@ function literalness(shape: string): number {
   return shape.includes(HOLE) ? shape.replaceAll(HOLE, "").length : Infinity;
 }
 
-/** Each hole takes at least one character. */
+/** Whether text fits a segment's template, in which each variable takes at least one character. */
 function matches(shape: string, text: string): boolean {
   const [first = "", ...middle] = shape.split(HOLE);
   const last = middle.pop() ?? "";

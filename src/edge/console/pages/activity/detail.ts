@@ -1,4 +1,4 @@
-import { type HistoryItem, itemOf } from "../../../../pipeline/history.ts";
+import { type HistoryEntry, historyEntry } from "../../../../pipeline/history.ts";
 import { tenantOf } from "../../../../state/tenant-stub.ts";
 import { type Html, html } from "../../ui/html.ts";
 import { card, code, facts, heading, jsonBlock, notice, time, visible } from "../../ui/parts.ts";
@@ -12,22 +12,22 @@ function link(id: string): Html {
   return html`<a href="/console/activity/${id}">${code(id)}</a>`;
 }
 
-function summary(item: HistoryItem): Html {
-  const unknown = item.status === "unknown" && !item.in_flight;
+function summary(entry: HistoryEntry): Html {
+  const unknown = entry.status === "unknown" && !entry.in_flight;
   return html`${facts([
-    ["Outcome", statusBadge(item)],
-    ["When", time(item.at)],
-    ["Request", item.request && code(item.request)],
-    ["Connector", item.connector],
-    ["Caller", item.role === "owner" ? "An owner's key" : "An agent"],
-    ["Reason", item.error && visible(item.error)],
-    ["Upstream status", item.upstream_status],
-    ["Undoes", item.undoes && link(item.undoes)],
-    ["Request id", code(item.request_id)],
+    ["Outcome", statusBadge(entry)],
+    ["When", time(entry.at)],
+    ["Request", entry.request && code(entry.request)],
+    ["Connector", entry.connector],
+    ["Caller", entry.role === "owner" ? "An owner's key" : "An agent"],
+    ["Reason", entry.error && visible(entry.error)],
+    ["Upstream status", entry.upstream_status],
+    ["Undoes", entry.undoes && link(entry.undoes)],
+    ["Request id", code(entry.request_id)],
   ])}
   ${unknown && notice("warn", "This write may have happened. Check at the source before it is tried again.")}
-  ${item.repeat && notice("plain", "Nothing was sent. It repeated an earlier call, and was given that call's result.")}
-  <h3>Arguments${"arguments_cut" in item && " (shortened)"}</h3>${jsonBlock(item.arguments)}`;
+  ${entry.repeat && notice("plain", "Nothing was sent. It repeated an earlier call, and was given that call's result.")}
+  <h3>Arguments${"arguments_cut" in entry && " (shortened)"}</h3>${jsonBlock(entry.arguments)}`;
 }
 
 export async function attemptPage(request: PageRequest, report?: Html, status?: number): Promise<Response> {
@@ -37,27 +37,27 @@ export async function attemptPage(request: PageRequest, report?: Html, status?: 
     const body = heading("No such attempt", "It is too old to be kept, or belongs to another account.");
     return framed(request, { section: "Activity", body, status: 404, width: "medium" });
   }
-  const item = itemOf(attempt);
+  const entry = historyEntry(attempt);
   const changes = await changesOf(scope, attempt);
   const change =
     changes.length > 0
       ? changeTable(changes)
       : html`<p class="muted">No earlier state was captured for this write.</p>`;
-  const undoing = item.undone_by === undefined ? undefined : await tenantOf(scope).attempt(item.undone_by);
+  const undoing = entry.undone_by === undefined ? undefined : await tenantOf(scope).attempt(entry.undone_by);
   const body = [
-    heading(visible(item.tool), code(item.id)),
+    heading(visible(entry.tool), code(entry.id)),
     report,
-    item.undone_by &&
+    entry.undone_by &&
       (undoing === undefined || undoing.status === "ok"
-        ? notice("good", html`This was undone by ${link(item.undone_by)}.`)
-        : notice("warn", html`An undo was sent as ${link(item.undone_by)}, and is not known to have finished.`)),
-    html`<section class="card" aria-label="The call">${summary(item)}</section>`,
-    item.is_action && card("Before and after", undefined, change),
-    item.is_action &&
-      !item.undone_by &&
+        ? notice("good", html`This was undone by ${link(entry.undone_by)}.`)
+        : notice("warn", html`An undo was sent as ${link(entry.undone_by)}, and is not known to have finished.`)),
+    html`<section class="card" aria-label="The call">${summary(entry)}</section>`,
+    entry.is_action && card("Before and after", undefined, change),
+    entry.is_action &&
+      !entry.undone_by &&
       html`<div id="undo">${card("Undo", undefined, await undoOffer(request))}</div>`,
   ];
-  return framed(request, { section: "Activity", title: item.tool, body, status, width: "medium" });
+  return framed(request, { section: "Activity", title: entry.tool, body, status, width: "medium" });
 }
 
 export async function undoAction(request: PageRequest): Promise<Response> {

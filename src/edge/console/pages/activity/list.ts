@@ -1,5 +1,5 @@
 import { clip } from "../../../../lib/text.ts";
-import { historyLines, itemOf } from "../../../../pipeline/history.ts";
+import { historyEntry, historyLines } from "../../../../pipeline/history.ts";
 import type { Attempt } from "../../../../state/tenant/attempts.ts";
 import { tenantOf } from "../../../../state/tenant-stub.ts";
 import { type Html, html } from "../../ui/html.ts";
@@ -14,19 +14,19 @@ import { statusBadge } from "./status.ts";
 const PAGE_SIZE = 25;
 
 async function row({ scope }: PageRequest, attempt: Attempt): Promise<Html> {
-  const item = itemOf(attempt);
-  const path = `/console/activity/${item.id}`;
-  const tag = item.undone_by ? badge("plain", "Undone") : item.undoes && badge("plain", "An undo");
+  const entry = historyEntry(attempt);
+  const path = `/console/activity/${entry.id}`;
+  const tag = entry.undone_by ? badge("plain", "Undone") : entry.undoes && badge("plain", "An undo");
   return html`<li class="attempt">
-    <span>${statusBadge(item)}</span>
+    <span>${statusBadge(entry)}</span>
     <div class="what">
-      <a class="name" href="${path}">${visible(item.tool)}</a> ${tag}
-      ${item.request && html`<p class="muted">${code(clip(item.request, 160))}</p>`}
-      ${item.error && html`<p>${visible(clip(item.error, 240))}</p>`}
+      <a class="name" href="${path}">${visible(entry.tool)}</a> ${tag}
+      ${entry.request && html`<p class="muted">${code(clip(entry.request, 160))}</p>`}
+      ${entry.error && html`<p>${visible(clip(entry.error, 240))}</p>`}
       ${changeLines(await changesOf(scope, attempt))}
     </div>
-    ${time(item.at, "hint")}
-    ${item.undoable && html`<a class="button small" href="${path}#undo">Undo<span class="unseen"> ${item.tool}</span></a>`}
+    ${time(entry.at, "hint")}
+    ${entry.undoable && html`<a class="button small" href="${path}#undo">Undo<span class="unseen"> ${entry.tool}</span></a>`}
   </li>`;
 }
 
