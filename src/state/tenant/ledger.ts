@@ -17,7 +17,7 @@ export interface Identity {
   key?: string;
   /** The caller chose the idempotency key, so a new key means that they want an identical write sent again. */
   onPurpose: boolean;
-  /** The operator marked the tool as repeatable, so an identical write that has no idempotency key is sent again. */
+  /** An identical write that has no idempotency key is sent again, as for a tool marked `repeatable`. */
   repeatable: boolean;
   /** The write is a run, so an identical call carries on one that stopped part way. */
   resumable: boolean;
