@@ -136,8 +136,9 @@ export class Attempts {
   }
 
   /** A quick test that reads the index alone. Most writes are new, and so need no further query. */
-  hasFingerprint(fingerprint: string): boolean {
-    return !this.#sql.exec("SELECT 1 FROM attempts WHERE fingerprint = ? LIMIT 1", fingerprint).raw().next().done;
+  hasEither(fingerprint: string, other: string): boolean {
+    const query = "SELECT 1 FROM attempts WHERE fingerprint IN (?, ?) LIMIT 1";
+    return !this.#sql.exec(query, fingerprint, other).raw().next().done;
   }
 
   newestSeq(): number {

@@ -86,8 +86,8 @@ export class Ledger {
       const isSame = keyed.fingerprint === fingerprint || keyed.fingerprint === formerly;
       return { kind: isSame ? "repeat" : "key_taken", id: idOf(keyed) };
     }
-    if (onPurpose) return undefined;
-    const stored = [fingerprint, formerly ?? []].flat().filter((each) => this.#attempts.hasFingerprint(each));
+    if (onPurpose || !this.#attempts.hasEither(fingerprint, formerly ?? fingerprint)) return undefined;
+    const stored = formerly === undefined ? [fingerprint] : [fingerprint, formerly];
     const unsettled = stored.flatMap((each) => this.#unsettled(each));
     const doubtful = unsettled.find((row) => statusOf(row) === "unknown" || row.status === "partial");
     if (doubtful) return { kind: "unresolved", id: idOf(doubtful) };
@@ -121,8 +121,8 @@ export class Ledger {
     const earlier = identity && this.earlier(identity);
     if (earlier) return earlier;
     if (intent.undoes !== undefined && !this.#mayUndo(undone, identity)) return { kind: "already_undone" };
-    const quota = claim && this.#quotas.exceeded(claim);
-    if (quota) return { kind: "over_quota", quota };
+    const room = claim && this.#quotas.check(claim);
+    if (room && "rule" in room) return { kind: "over_quota", quota: room };
     if (!this.#spend(intent)) return { kind: "confirmation_spent" };
     const at = Date.now();
     const row = this.#attempts.insert({
@@ -133,7 +133,7 @@ export class Ledger {
       fingerprint: identity?.fingerprint ?? null,
       idempotency_key: identity?.key ?? null,
       counted: Number(intent.counted),
-      reserved: claim ? this.#quotas.reserve(claim) : null,
+      reserved: room ? this.#quotas.reserve(room) : null,
       deadline: at + intent.openForMs,
       undoes: undone?.seq ?? null,
     });

@@ -13,6 +13,12 @@ export type OverQuota = { retryAfter: number } & (
   | { rule: "daily_total"; target: string; amount: Amount; used: Amount; cap: Amount }
 );
 
+/** A claim that fits, with what was already used of each total, so that reserving it reads nothing again. */
+interface Room {
+  day: number;
+  shares: { target: string; amount: Amount; used: Amount }[];
+}
+
 interface Reservation {
   day: number;
   shares: [target: string, amount: string][];
@@ -31,36 +37,30 @@ export class Quotas {
     this.#sql = sql;
   }
 
-  exceeded({ writesPerHour, totals }: Claim): OverQuota | undefined {
+  /** The limit that a claim would pass, or else the room that it found, which is good only in this synchronous step. */
+  check({ writesPerHour, totals }: Claim): OverQuota | Room {
     const freeAt = writesPerHour === undefined ? undefined : this.#nextHourlySlot(writesPerHour);
     if (writesPerHour !== undefined && freeAt !== undefined) {
       return { rule: "max_writes_per_hour", cap: writesPerHour, retryAfter: secondsUntil(freeAt) };
     }
     const day = today();
-    for (const total of totals) {
-      const used = this.#used(day, total.target);
-      if (used + total.amount > total.cap) {
-        return { rule: "daily_total", ...total, used, retryAfter: secondsUntil((day + 1) * DAY) };
-      }
-    }
-    return undefined;
+    const shares = totals.map((total) => ({ ...total, used: this.#used(day, total.target) }));
+    const over = shares.find(({ used, amount, cap }) => used + amount > cap);
+    return over ? { rule: "daily_total", ...over, retryAfter: secondsUntil((day + 1) * DAY) } : { day, shares };
   }
 
-  /**
-   * Adds a write's amounts to today's totals. Returns a receipt, which `release` takes if the write changes nothing.
-   */
-  reserve({ totals }: Claim): string | null {
-    if (totals.length === 0) return null;
-    const day = today();
-    for (const { target, amount } of totals) this.#add(day, target, amount);
-    const reservation: Reservation = { day, shares: totals.map(({ target, amount }) => [target, String(amount)]) };
+  /** Adds a write's amounts to the day's totals. Returns a receipt, for `release` if the write changes nothing. */
+  reserve({ day, shares }: Room): string | null {
+    if (shares.length === 0) return null;
+    for (const { target, used, amount } of shares) this.#store(day, target, used + amount);
+    const reservation: Reservation = { day, shares: shares.map(({ target, amount }) => [target, String(amount)]) };
     return JSON.stringify(reservation);
   }
 
   release(reserved: string | null): void {
     if (reserved === null) return;
     const { day, shares } = JSON.parse(reserved) as Reservation;
-    for (const [target, amount] of shares) this.#add(day, target, -BigInt(amount));
+    for (const [target, amount] of shares) this.#store(day, target, this.#used(day, target) - BigInt(amount));
   }
 
   prune(): void {
@@ -94,8 +94,7 @@ export class Quotas {
     return BigInt(this.#sql.exec<{ amount: string }>(query, day, target).toArray()[0]?.amount ?? 0);
   }
 
-  #add(day: number, target: string, amount: Amount): void {
-    const sum = this.#used(day, target) + amount;
+  #store(day: number, target: string, sum: Amount): void {
     this.#sql.exec("INSERT OR REPLACE INTO totals VALUES (?, ?, ?)", day, target, String(sum));
   }
 }

@@ -140,7 +140,8 @@ export class Tenant extends DurableObject<Env> {
    * Checks the running limits and reserves nothing, so that nobody is asked to confirm a write that they would refuse.
    */
   overQuota(claim: Claim): OverQuota | undefined {
-    return this.#quotas.exceeded(claim);
+    const found = this.#quotas.check(claim);
+    return "rule" in found ? found : undefined;
   }
 
   /**
