@@ -137,8 +137,9 @@ export class Attempts {
 
   /** A quick test that reads the index alone. Most writes are new, and so need no further query. */
   hasEither(fingerprint: string, other: string): boolean {
-    const query = "SELECT 1 FROM attempts WHERE fingerprint IN (?, ?) LIMIT 1";
-    return !this.#sql.exec(query, fingerprint, other).raw().next().done;
+    // With `IN`, SQLite would build a temporary table for each call.
+    const match = "SELECT 1 FROM attempts WHERE fingerprint = ?";
+    return !this.#sql.exec(`${match} UNION ALL ${match} LIMIT 1`, fingerprint, other).raw().next().done;
   }
 
   newestSeq(): number {
