@@ -87,6 +87,22 @@ export function tryParseJson(text: string): Json | undefined {
   }
 }
 
+/**
+ * JSON inside a string is parsed only up to this depth, so that a string cannot get round the limit on a request's
+ * nesting.
+ */
+export const DEEPEST_IN_TEXT = 64;
+
+/** Whether a value is text that starts as a JSON object or list does. */
+export function mayHoldJson(value: Json | undefined): value is string {
+  return typeof value === "string" && /^\s*[[{]/.test(value);
+}
+
+/** The object or list that a value spells, when the value is JSON text. */
+export function parsedText(value: Json | undefined): Json | undefined {
+  return mayHoldJson(value) && !nestsDeeperThan(value, DEEPEST_IN_TEXT) ? tryParseJson(value) : undefined;
+}
+
 /** The same text for the same value, whatever the order of its keys. */
 export function canonicalJson(value: Json | undefined): string {
   if (Array.isArray(value)) return `[${value.map(canonicalJson).join(",")}]`;

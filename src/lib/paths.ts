@@ -1,4 +1,4 @@
-import { isObject, type Json, type JsonObject, objectOf } from "./json.ts";
+import { isObject, type Json, type JsonObject, objectOf, parsedText } from "./json.ts";
 
 /** Splits `body.items[0].id` into its keys. `[]` and `[*]` become `*`, and a leading `$.` is dropped. */
 export function splitPath(path: string): string[] {
@@ -24,19 +24,29 @@ export function valueAt(root: Json | undefined, keys: readonly string[]): Json |
   return value;
 }
 
-/** A copy with `value` at `keys`. Missing objects are made, and each element of an array on the way gets the value. */
+/**
+ * A copy with `value` at `keys`. Missing objects are made, and each element of an array on the way gets the value. JSON
+ * text on the way is parsed, so that the rest of it is kept.
+ */
 export function withValueAt(root: JsonObject, keys: readonly string[], value: Json): JsonObject {
   return put(root, keys, value) as JsonObject;
 }
 
-function put(node: Json | undefined, keys: readonly string[], value: Json): Json {
+function put(node: Json | undefined, keys: readonly string[], value: Json): Json | undefined {
   const [key, ...rest] = keys;
   if (key === undefined) return value;
+  const parsed = parsedText(node);
+  if (parsed !== undefined) return put(parsed, keys, value);
+  const into = (member: Json | undefined, left: readonly string[]): Json => put(member, left, value) ?? null;
   if (Array.isArray(node) && /^\d+$/.test(key))
-    return node.map((element, index) => (index === Number(key) ? put(element, rest, value) : element));
-  if (Array.isArray(node)) return node.map((element) => put(element, key === "*" ? rest : keys, value));
+    return node.map((element, index) => (index === Number(key) ? into(element, rest) : element));
+  if (Array.isArray(node)) return node.map((element) => into(element, key === "*" ? rest : keys));
+  // A list that is not there has no elements to set.
+  if (key === "*" && !isObject(node)) return node;
   const object = objectOf(node);
-  return { ...object, [key]: put(valueAt(object, [key]), rest, value) };
+  if (key === "*") return Object.fromEntries(Object.entries(object).map(([name, each]) => [name, into(each, rest)]));
+  const member = put(valueAt(object, [key]), rest, value);
+  return member === undefined ? node : { ...object, [key]: member };
 }
 
 /** The keys of a JSON Pointer (RFC 6901) in a URL's fragment. The first is what comes before its first slash. */

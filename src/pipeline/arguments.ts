@@ -1,7 +1,7 @@
 import type { Tool } from "../core/connector.ts";
 import { InvalidArguments } from "../core/refusal.ts";
 import { givenFields, withFields, withoutFields } from "../lib/fields.ts";
-import { isExactNumber, isObject, type Json, type JsonObject, tryParseJson } from "../lib/json.ts";
+import { isExactNumber, isObject, type Json, type JsonObject } from "../lib/json.ts";
 import { didYouMean } from "../lib/nearest.ts";
 import { withPlainNumbers } from "../lib/numbers.ts";
 import { foldName, splitPath, valueAt, withValueAt } from "../lib/paths.ts";
@@ -57,22 +57,16 @@ export async function canonicalArguments(
 function withoutApiToken({ rules }: Tool, args: JsonObject, key: string | undefined): JsonObject {
   if (!Object.hasOwn(args, "api_token")) return args;
   const { api_token, ...rest } = args;
-  if (api_token === key || api_token === null) return rest;
-  if (rules.arguments?.api_token !== undefined) return args;
+  const isToolsOwn = rules.arguments?.api_token !== undefined;
+  if (api_token === null || (api_token === key && !isToolsOwn)) return rest;
+  if (api_token === key) throw new InvalidArguments("api_token holds this connection's key, which is never passed on.");
+  if (isToolsOwn) return args;
   throw new InvalidArguments("api_token: credentials come from the connection, never from arguments. Leave it out.");
 }
 
 function withoutOurFields({ rules, detail }: Tool, args: JsonObject): JsonObject {
   const paths = [...Object.keys(rules.force ?? {}), ...(rules.hide ?? []), ...(detail.credentialFields ?? [])];
-  return paths.reduce((kept, path) => withoutFields(parsedAlong(kept, splitPath(path)), path), args);
-}
-
-/** A body sent as JSON text is parsed here only if it holds one of our fields, which validation would trip over. */
-function parsedAlong(args: JsonObject, [top, inner]: string[]): JsonObject {
-  const text = top === undefined || inner === undefined ? undefined : valueAt(args, [top]);
-  const parsed = typeof text === "string" ? tryParseJson(text) : undefined;
-  const holdsField = isObject(parsed) && givenFields(parsed, [inner ?? ""]).length > 0;
-  return holdsField ? { ...args, [top as string]: parsed } : args;
+  return paths.reduce(withoutFields, args);
 }
 
 function withDefaults({ rules }: Tool, args: JsonObject): JsonObject {

@@ -21,6 +21,7 @@ const charge = object({
   owner: object({ id: text, name: text }),
   managed_by: text,
   extra: { type: "object" },
+  items: list(object({ role: text, daily: integer, internal: text, source: text })),
 });
 const encoding = { budget: deep, transfer_data: deep, owner: deep, extra: { style: "form", explode: true } };
 
@@ -40,6 +41,11 @@ const description = {
   paths: {
     "/charges": { post: write("charge", "application/x-www-form-urlencoded", charge, encoding) },
     "/uploads": { post: write("upload", "multipart/form-data", charge, encoding) },
+    "/invoices": { post: write("invoice", "application/x-www-form-urlencoded", charge, encoding) },
+    "/scans": { post: write("scan", "multipart/form-data", charge, encoding) },
+    "/quotes": { post: write("quote", "application/x-www-form-urlencoded", charge, { ...encoding, items: deep }) },
+    "/loose": { post: write("loose", "application/x-www-form-urlencoded", { type: "object" }) },
+    "/open": { post: write("open", "application/x-www-form-urlencoded", object({ note: text })) },
     "/teams": { post: write("createTeam", "application/json", team) },
     "/anything": { post: write("anything", "application/json", {}) },
     "/orders/{id}/refunds": {

@@ -9,6 +9,11 @@ const form = {
   confirm: { fields: ["body.transfer_data.destination"], by: "person" as const },
   hide: ["body.owner.id", "body.managed_by"],
 };
+const lists = {
+  budget: { daily: "body.items[].daily" },
+  confirm: { fields: ["body.items[].role"] },
+  hide: ["body.items[].internal"],
+};
 const api = useShop((url) => ({
   config: billingConfig(url, {
     operations: {
@@ -17,6 +22,10 @@ const api = useShop((url) => ({
         ...form,
         confirm: { only: (args: any) => args.body?.transfer_data?.destination !== undefined },
       },
+      "POST /invoices": lists,
+      "POST /scans": lists,
+      "POST /quotes": { force: { "body.items[].source": "agent" } },
+      "POST /loose": { ...form, force: { "body.meta.source": "agent" }, secretArguments: ["body.card.pin"] },
       "POST /teams": {
         confirm: { fields: ["body.role", "body.members[].role", "message"] },
         secretArguments: ["body.members[].pin"],
@@ -135,6 +144,89 @@ describe.each(["charge", "upload"])("a nested field of a form, through %s", (too
       expect([outcome.status, api.upstream.last.text]).toEqual(["ok", expect.not.stringContaining("smuggled")]);
     },
   );
+});
+
+describe.each(["invoice", "scan"])("a list in a form, through %s", (tool) => {
+  const spellings = ["items[0]", "items[]", "Items[ ]", "[]items[]", "items[][]"];
+
+  test.each(spellings)("meets its cap, confirmation and hide as %s", async (element) => {
+    const client = await ruled("max_daily_budget_per_campaign: 100");
+    const codeOf = async (body: object) => (await client.call(tool, { body })).outcome.code;
+    expect(await codeOf({ [`${element}[daily]`]: 101 })).toBe("policy");
+    expect(await codeOf({ [`${element}[role]`]: "admin" })).toBe("confirmation_required");
+    expect(api.upstream.seen).toEqual([]);
+    await client.call(tool, { body: { note: "kept", [`${element}[internal]`]: "smuggled" } });
+    expect(api.upstream.last.text).toContain("kept");
+    expect(api.upstream.last.text).not.toContain("smuggled");
+  });
+
+  test("has an element for each value of a repeated name", async () => {
+    const client = await ruled(`daily_total(${tool}.body.items[].daily): 100`);
+    const statusOf = async (daily: number[]) =>
+      (await client.call(tool, { body: { "items[][daily]": daily } })).outcome.status;
+    expect([await statusOf([60, 41]), await statusOf([60, 40])]).toEqual(["refused", "ok"]);
+  });
+
+  test.each([{ internal: "smuggled" }, [{ internal: "smuggled" }], '{"internal":"smuggled"}'])(
+    "hides a field of the element %j",
+    async (element) => {
+      await (await connect(api.worker)).call(tool, { body: { "items[]": element } });
+      expect(api.upstream.last.text).not.toContain("smuggled");
+    },
+  );
+});
+
+describe("a field that is forced in each element of a list", () => {
+  test("is sent in each, and makes no list where there is none", async () => {
+    const client = await connect(api.worker);
+    await client.call("quote", { body: { items: [{ role: "a" }, { source: "me" }] } });
+    await client.call("quote", { body: { note: "n" } });
+    expect(api.upstream.seen.map(({ text }) => decodeURIComponent(text))).toEqual([
+      "items[0][role]=a&items[0][source]=agent&items[1][source]=agent",
+      "note=n",
+    ]);
+  });
+
+  test.each(["items[0][role]", "Items[][role]"])("is not lost to %s", async (name) => {
+    const { text } = await (await connect(api.worker)).call("quote", { body: { [name]: "a" } });
+    expect([text, api.upstream.seen]).toEqual([expect.stringContaining("as one nested object or list"), []]);
+  });
+});
+
+describe("JSON text in a form, which is how an object is sent", () => {
+  const sentFields = () => Object.fromEntries(new URLSearchParams(api.upstream.last.text));
+
+  test.each<[string, object, string]>([
+    ["loose", { budget: '{"daily":101}' }, "policy"],
+    ["loose", { Budget: ' {"d\\u0061ily": "101"}' }, "policy"],
+    ["loose", { budget: ['{"daily":1}', '{"daily":101}'] }, "policy"],
+    ["loose", { transfer_data: '{"destination":"x"}' }, "confirmation_required"],
+    ["loose", { budget: `{"daily":101,"pad":${"[".repeat(65)}${"]".repeat(65)}}` }, "invalid_arguments"],
+    ["open", { campaign: '{"daily_budget":101}' }, "policy"],
+    ["open", { "ads[0]": '[{"budget":{"daily":101}}]' }, "policy"],
+  ])("is guarded as that object: %s %j", async (tool, body, code) => {
+    const { outcome } = await (await ruled("max_daily_budget_per_campaign: 100")).call(tool, { body });
+    expect([outcome.code, api.upstream.seen]).toEqual([code, []]);
+  });
+
+  test("loses a hidden field, gains a forced one, and keeps the rest", async () => {
+    const body = { owner: '{"id":7,"big":12345678901234567891}', meta: '{"source":"me","order":1}' };
+    await (await connect(api.worker)).call("loose", { body });
+    expect(sentFields()).toEqual({ owner: '{"big":12345678901234567891}', meta: '{"order":1,"source":"agent"}' });
+  });
+
+  test("has its secret argument masked in the history", async () => {
+    const client = await connect(api.worker);
+    await client.call("loose", { body: { card: '{"pin":"918273"}' } });
+    expect(sentFields().card).toBe('{"pin":"918273"}');
+    expect((await client.call("toolweir_history")).raw).not.toContain("918273");
+  });
+
+  test("is sent as it was written, and is only text in a field declared as text", async () => {
+    const body = { note: '{"daily_budget": 5000}', campaign: '{ "daily_budget": 100 }', title: "[draft] {x" };
+    await (await ruled("max_daily_budget_per_campaign: 100")).call("open", { body });
+    expect(sentFields()).toEqual(body);
+  });
 });
 
 test("a form's nested fields are sent as they were given, once the rules have passed them", async () => {

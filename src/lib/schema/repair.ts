@@ -1,15 +1,9 @@
-import { isObject, type Json, type JsonObject, nestsDeeperThan, tryParseJson } from "../json.ts";
+import { DEEPEST_IN_TEXT, isObject, type Json, type JsonObject, nestsDeeperThan, tryParseJson } from "../json.ts";
 import { choicesOf, hasType, isChoice, typesOf } from "./assertions.ts";
 import type { Checker } from "./checker.ts";
 import { unionsOf } from "./document.ts";
 import { elementSchema, propertySchemas } from "./members.ts";
 import { candidates, closest } from "./unions.ts";
-
-/**
- * JSON inside a string is parsed only up to this depth, so that a string cannot get round the limit on a request's
- * nesting.
- */
-const DEEPEST_PARSED = 64;
 
 /**
  * Corrects arguments that a client sent as the wrong type, such as an object or a number sent as JSON text. A value
@@ -37,7 +31,7 @@ export function repair(checker: Checker, args: JsonObject): JsonObject {
     }
     if (suits(schema, value)) return value;
     allowance.spend(value.length / 20);
-    const parsed = nestsDeeperThan(value, DEEPEST_PARSED) ? undefined : tryParseJson(value);
+    const parsed = nestsDeeperThan(value, DEEPEST_IN_TEXT) ? undefined : tryParseJson(value);
     return parsed !== undefined && typeof parsed !== "string" && suits(schema, parsed) ? parsed : value;
   }
 

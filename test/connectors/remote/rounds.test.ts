@@ -88,6 +88,12 @@ describe("a tool's own api_token", () => {
     expect((await client.call("toolweir_history")).raw).not.toContain(SECRET);
   });
 
+  test("is refused when it is the caller's own key", async () => {
+    const client = await rig.connect();
+    const { text } = await client.call("link", { api_token: client.key });
+    expect([text, rig.remote.calls]).toEqual([expect.stringContaining("holds this connection's key"), []]);
+  });
+
   test("is refused anywhere else", async () => {
     const client = await rig.connect();
     for (const tool of ["unnamed", "relink"])

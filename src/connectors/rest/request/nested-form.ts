@@ -1,8 +1,16 @@
 import type { HttpBody } from "../../../core/catalog.ts";
 import type { Tool } from "../../../core/connector.ts";
 import { InvalidArguments } from "../../../core/refusal.ts";
-import { keyParts } from "../../../lib/fields.ts";
-import { isObject, type Json, type JsonObject } from "../../../lib/json.ts";
+import { keyParts, NEXT_ELEMENT } from "../../../lib/fields.ts";
+import {
+  DEEPEST_IN_TEXT,
+  isObject,
+  type Json,
+  type JsonObject,
+  mayHoldJson,
+  nestsDeeperThan,
+  parsedText,
+} from "../../../lib/json.ts";
 import { foldName, splitPath, valueAt } from "../../../lib/paths.ts";
 import { clip } from "../../../lib/text.ts";
 import { styleOf } from "./body.ts";
@@ -18,7 +26,8 @@ type Placed = [keys: string[], value: Json];
  * A form as a server reads it, for the guards: `{"budget[daily]": 5}` becomes `{budget: {daily: 5}}`. The form is still
  * sent as it was given, since for some APIs that is the only way to reach a nested field.
  */
-export function nestedForm(tool: Tool, form: JsonObject, { fields = {} }: Pick<HttpBody, "fields"> = {}): JsonObject {
+export function nestedForm(tool: Tool, form: JsonObject, described?: HttpBody): JsonObject {
+  const { fields = {} } = described ?? {};
   const declared = tool.schema.propertiesAt(["body"]) ?? [];
   const placed = Object.entries(form).flatMap(([name, value]): Placed[] => {
     if (value === undefined) return [];
@@ -28,10 +37,46 @@ export function nestedForm(tool: Tool, form: JsonObject, { fields = {} }: Pick<H
       const others = [...declared, ...operatorsFields(tool)].filter((other) => other !== name);
       refuseTakenNames(`body.${name}`, bases, others);
     }
-    return [[keysOf(name, declared), value]];
+    const keys = keysOf(name, declared);
+    if (described) refusePieceOfForced(tool, name, keys);
+    refuseDeepText(name, value);
+    // A schema, or the tool's own code, has settled the type of the other fields.
+    return numbered(keys, described && !declared.includes(name) ? asObjects(value) : value);
   });
-  const isFlat = placed.every(([keys]) => keys.length === 1 && Object.hasOwn(form, keys[0] as string));
-  return isFlat ? form : (nest(placed, []) as JsonObject);
+  const isSame = placed.every(([keys, value]) => keys.length === 1 && valueAt(form, keys) === value);
+  return isSame ? form : (nest(placed, []) as JsonObject);
+}
+
+/** A form carries an object as JSON text, so a server cannot tell the text from the object. */
+function asObjects(value: Json): Json {
+  if (!Array.isArray(value)) return parsedText(value) ?? value;
+  return value.some(mayHoldJson) ? value.map((element) => parsedText(element) ?? element) : value;
+}
+
+/** No guard looks into such text, and a server might. */
+function refuseDeepText(name: string, value: Json): void {
+  if ([value].flat().some((each) => mayHoldJson(each) && nestsDeeperThan(each, DEEPEST_IN_TEXT)))
+    throw new InvalidArguments(`body.${clip(name, 100)} holds JSON that nests deeper than ${DEEPEST_IN_TEXT}.`);
+}
+
+/** A forced value is put into the field as a whole, so a piece that is sent apart would go without it. */
+function refusePieceOfForced({ rules }: Tool, name: string, [base = "", ...inner]: string[]): void {
+  if (inner.length === 0) return;
+  const paths = Object.keys(rules.force ?? {}).map(splitPath);
+  if (!paths.some(([top, field = ""]) => top === "body" && foldName(field) === foldName(base))) return;
+  throw new InvalidArguments(
+    `body.${clip(name, 100)} cannot be sent apart from ${clip(base, 100)}. Give that as one nested object or list.`,
+  );
+}
+
+/** Gives empty brackets their index. A list repeats its name, so each of its values makes an element. */
+function numbered(keys: string[], value: Json): Placed[] {
+  const last = keys.lastIndexOf(NEXT_ELEMENT);
+  if (last < 1) return [[keys, value]];
+  return (Array.isArray(value) ? value : [value]).map((element, index) => [
+    keys.map((key, at) => (key === NEXT_ELEMENT ? String(at === last ? index : 0) : key)),
+    element,
+  ]);
 }
 
 /** The body's fields that are forced, hidden or published under another name, and so are missing from its schema. */
@@ -45,7 +90,7 @@ function operatorsFields({ rules, detail }: Tool): string[] {
 /** A dot means nesting only to some servers, so it counts only after the name of a declared field. */
 function keysOf(name: string, declared: string[]): string[] {
   if (declared.includes(name) || !/[[\].\0]/.test(name)) return [name];
-  const dotted = keyParts(name, /[[\].\0]+/);
+  const dotted = keyParts(name, "dots too");
   const base = declared.find((each) => foldName(each) === foldName(dotted[0] ?? ""));
   const keys = base === undefined ? keyParts(name) : [base, ...dotted.slice(1)];
   if (keys.length > DEEPEST) throw new InvalidArguments(`body.${clip(name, 100)} nests deeper than ${DEEPEST}.`);
