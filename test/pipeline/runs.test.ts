@@ -40,6 +40,12 @@ const tools = [
   tool("refund_stubbornly", "write", {
     run: (_args, { call }) => call("refund_order", { id: "a" }).catch(() => call("refund_order", { id: "a" })),
   }),
+  tool("refund_quietly", "write", {
+    run: (_args, { call }) => call("refund_order", { id: "a" }).catch(() => "done"),
+  }),
+  tool("refund_and_review", "write", {
+    run: async (_args, { call }) => [await call("refund_order", { id: "a" }), await call("overview")],
+  }),
   tool("close_all", "write", {
     run: (_args, { call }) =>
       Promise.all(
@@ -114,6 +120,12 @@ describe("a step is the same write as a direct call", () => {
     failing(/refunds/, 500);
     expect((await (await started()).call("refund_stubbornly", args)).outcome.status).toBe("unknown");
     expect(sent()).toEqual([REFUND]);
+  });
+
+  test("and code that catches an unknown one cannot hide it", async () => {
+    failing(/refunds/, 500);
+    const { notes } = await (await started()).call("refund_quietly");
+    expect(notes).toContain("may or may not have happened: refund_order.");
   });
 
   test("but code that makes one write twice is obeyed", async () => {
@@ -313,6 +325,25 @@ describe("a read under confirm_operations", () => {
     ["toolweir_history", "toolweir_history", ["refused", "ok"]],
   ])("lets %s finish when %s ask", async (name, names, statuses) => {
     expect(await confirmAll(await asking(names), name)).toEqual(statuses);
+  });
+
+  describe.each(["SDK 1", "SDK 2"] as const)("asks in a client that can elicit (%s)", (sdk) => {
+    test.each([
+      ["overview", "refused", []],
+      ["refund_and_review", "partial", [REFUND]],
+    ])("as a step of %s", async (name, declined, writes) => {
+      const { key } = await asking("get_me, list_campaigns");
+      const yes = { action: "accept", content: { confirm: true } };
+      const answers = [{ action: "decline" }, yes, yes];
+      const client = await connectOfficial(sdk, `${shop.worker.url}/${key}/mcp`, {
+        elicit: () => answers.shift() as any,
+      });
+      const { outcome } = await client.call(name);
+      expect([outcome.status, outcome.confirm]).toEqual([declined, undefined]);
+      expect(shop.upstream.seen.map(({ url }) => url)).not.toContain("/campaigns");
+      expect([(await client.call(name)).outcome.status, answers, sent()]).toEqual(["ok", [], writes]);
+      await client.close();
+    });
   });
 
   test("does not keep a confirmed write from being undone", async () => {

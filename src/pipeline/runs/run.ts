@@ -5,10 +5,10 @@ import { logFault } from "../../core/log.ts";
 import { type Outcome, refused, StepEnded } from "../../core/outcome.ts";
 import { Refusal } from "../../core/refusal.ts";
 import type { JsonObject } from "../../lib/json.ts";
-import { alone, contextOf, mayOnlyRead } from "../context.ts";
+import { contextOf, mayOnlyRead } from "../context.ts";
 import type { OpenedRequest } from "../types.ts";
 import { RunLog } from "./log.ts";
-import { Steps } from "./steps.ts";
+import { Steps, stepScope } from "./steps.ts";
 
 type Code = NonNullable<CodeTool["run"]>;
 
@@ -45,7 +45,7 @@ async function run(call: OpenedRequest, args: JsonObject, code: Code, cleared: C
   if (intent === undefined) {
     return execute((tool, given) => {
       if (tool.effect !== "read") throw mayOnlyRead(call, tool);
-      const request = { scope: alone(scope), tool, arguments: given, consent, confirmedBy };
+      const request = { scope: stepScope(scope, tool), tool, arguments: given, consent, confirmedBy };
       return reenter({ ...request, via: via === "lookup" ? "lookup" : "step" });
     });
   }

@@ -53,7 +53,7 @@ export class Steps {
       logFault("run", error, this.#call.scope.requestId),
     );
     const earlier = `These steps were not sent again, and their earlier results were used: ${this.#notSent.join(", ")}.`;
-    if (isDone(outcome)) return withNotes(outcome, this.#notSent.length > 0 ? earlier : undefined);
+    if (isDone(outcome)) return withNotes(outcome, this.#notSent.length > 0 ? earlier : undefined, inDoubt(written));
     return isOver || outcome.status === "input_required" ? outcome : stoppedPartWay(outcome, written, this.#onPurpose);
   }
 
@@ -61,7 +61,7 @@ export class Steps {
     const { scope, consent, reenter } = this.#call;
     const request = { tool, arguments: args, via: "step", consent, confirmedBy: this.#cleared.confirmedBy } as const;
     if (step.number === undefined) {
-      const outcome = await reenter({ ...request, scope: alone(scope) });
+      const outcome = await reenter({ ...request, scope: stepScope(scope, tool) });
       step.outcome = copyOf(outcome);
       return outcome;
     }
@@ -96,10 +96,20 @@ export class Steps {
   }
 }
 
+function namesOf(steps: Step[], wrote: Step["wrote"]): string {
+  return steps.flatMap((step) => (step.wrote === wrote ? step.tool : [])).join(", ");
+}
+
+/** The run's code may catch a step's error and finish, and the caller must still hear of that step. */
+function inDoubt(written: Step[]): string | undefined {
+  const names = namesOf(written, "maybe");
+  return names
+    ? `The tool went on after steps that may or may not have happened: ${names}. Check with a read.`
+    : undefined;
+}
+
 function stoppedPartWay(stop: Outcome, written: Step[], onPurpose: boolean): Outcome {
-  const names = (wrote: Step["wrote"]): string =>
-    written.flatMap((step) => (step.wrote === wrote ? step.tool : [])).join(", ");
-  const [sent, doubtful] = [names("surely"), names("maybe")];
+  const [sent, doubtful] = [namesOf(written, "surely"), namesOf(written, "maybe")];
   const advice =
     doubtful && !onPurpose
       ? 'Check with a read. If they did not happen, repeat the same call with a new "_idempotency_key", which does not send again what succeeded. If they did, make the remaining calls one by one.'
@@ -126,13 +136,15 @@ function copyOf(outcome: Outcome): Outcome {
 }
 
 /**
- * A step may use the client's answer to a confirmation, but the open intent is its run's, and nobody can cancel it.
- * A round holds one intent, so a step that is itself a run asks with a token.
+ * A step may use the client's answer to a confirmation, but the open intent is its run's, and nobody can cancel a
+ * write. A round holds one intent, so a step that is itself a run that writes asks with a token.
  */
-function stepScope(scope: Scope, tool: Tool): Scope {
+export function stepScope(scope: Scope, tool: Tool): Scope {
   const { client } = scope;
-  const { signal } = new AbortController();
-  if (tool.code?.run) return alone(scope, signal);
-  const round = client?.round && { ...client.round, state: { confirmation: client.round.state.confirmation } };
-  return { ...scope, client: client && { ...client, round, signal } };
+  if (!client) return scope;
+  const isRead = tool.effect === "read";
+  const { signal } = isRead ? client : new AbortController();
+  if (tool.code?.run && !isRead) return alone(scope, signal);
+  const round = client.round && { ...client.round, state: { confirmation: client.round.state.confirmation } };
+  return { ...scope, client: { ...client, round, signal } };
 }
