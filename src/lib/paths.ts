@@ -36,6 +36,8 @@ function put(node: Json | undefined, keys: readonly string[], value: Json): Json
   const [key, ...rest] = keys;
   if (key === undefined) return value;
   const parsed = parsedText(node);
+  // A form would send a list's elements one by one, where their text was a single field.
+  if (Array.isArray(parsed)) return JSON.stringify(put(parsed, keys, value));
   if (parsed !== undefined) return put(parsed, keys, value);
   const into = (member: Json | undefined, left: readonly string[]): Json => put(member, left, value) ?? null;
   if (Array.isArray(node) && /^\d+$/.test(key))

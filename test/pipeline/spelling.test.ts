@@ -25,7 +25,11 @@ const api = useShop((url) => ({
       "POST /invoices": lists,
       "POST /scans": lists,
       "POST /quotes": { force: { "body.items[].source": "agent" } },
-      "POST /loose": { ...form, force: { "body.meta.source": "agent" }, secretArguments: ["body.card.pin"] },
+      "POST /loose": {
+        ...form,
+        force: { "body.meta.source": "agent", "body.ads[].by": "agent" },
+        secretArguments: ["body.card.pin"],
+      },
       "POST /teams": {
         confirm: { fields: ["body.role", "body.members[].role", "message"] },
         secretArguments: ["body.members[].pin"],
@@ -202,6 +206,10 @@ describe("JSON text in a form, which is how an object is sent", () => {
     ["loose", { budget: ['{"daily":1}', '{"daily":101}'] }, "policy"],
     ["loose", { transfer_data: '{"destination":"x"}' }, "confirmation_required"],
     ["loose", { budget: `{"daily":101,"pad":${"[".repeat(65)}${"]".repeat(65)}}` }, "invalid_arguments"],
+    ["loose", { budget: "{daily:101}" }, "invalid_arguments"],
+    ["loose", { transfer_data: "[{'destination':'x'}]" }, "invalid_arguments"],
+    ["loose", { owner: JSON.stringify('{"id":7}') }, "invalid_arguments"],
+    ["open", { campaign: '{"daily_budget":101,"daily_budget":1}' }, "invalid_arguments"],
     ["open", { campaign: '{"daily_budget":101}' }, "policy"],
     ["open", { "ads[0]": '[{"budget":{"daily":101}}]' }, "policy"],
   ])("is guarded as that object: %s %j", async (tool, body, code) => {
@@ -215,6 +223,14 @@ describe("JSON text in a form, which is how an object is sent", () => {
     expect(sentFields()).toEqual({ owner: '{"big":12345678901234567891}', meta: '{"order":1,"source":"agent"}' });
   });
 
+  test("is still one field once a value is forced into its list", async () => {
+    await (await connect(api.worker)).call("loose", { body: { ads: '[{"n":1},{"n":2}]', "owner[name]": "{first} B" } });
+    expect(sentFields()).toMatchObject({
+      ads: '[{"n":1,"by":"agent"},{"n":2,"by":"agent"}]',
+      "owner[name]": "{first} B",
+    });
+  });
+
   test("has its secret argument masked in the history", async () => {
     const client = await connect(api.worker);
     await client.call("loose", { body: { card: '{"pin":"918273"}' } });
@@ -223,7 +239,12 @@ describe("JSON text in a form, which is how an object is sent", () => {
   });
 
   test("is sent as it was written, and is only text in a field declared as text", async () => {
-    const body = { note: '{"daily_budget": 5000}', campaign: '{ "daily_budget": 100 }', title: "[draft] {x" };
+    const body = {
+      note: '{"daily_budget": 5000}',
+      campaign: '{ "daily_budget": 100 }',
+      title: "{a: b}",
+      time: '["1:2"]',
+    };
     await (await ruled("max_daily_budget_per_campaign: 100")).call("open", { body });
     expect(sentFields()).toEqual(body);
   });

@@ -2,18 +2,11 @@ import type { HttpBody } from "../../../core/catalog.ts";
 import type { Tool } from "../../../core/connector.ts";
 import { InvalidArguments } from "../../../core/refusal.ts";
 import { keyParts, NEXT_ELEMENT } from "../../../lib/fields.ts";
-import {
-  DEEPEST_IN_TEXT,
-  isObject,
-  type Json,
-  type JsonObject,
-  mayHoldJson,
-  nestsDeeperThan,
-  parsedText,
-} from "../../../lib/json.ts";
+import { isObject, type Json, type JsonObject } from "../../../lib/json.ts";
 import { foldName, splitPath, valueAt } from "../../../lib/paths.ts";
 import { clip } from "../../../lib/text.ts";
 import { styleOf } from "./body.ts";
+import { readFormText } from "./form-text.ts";
 import { refuseTakenNames } from "./names.ts";
 import { spreads } from "./styles.ts";
 
@@ -39,24 +32,11 @@ export function nestedForm(tool: Tool, form: JsonObject, described?: HttpBody): 
     }
     const keys = keysOf(name, declared);
     if (described) refusePieceOfForced(tool, name, keys);
-    refuseDeepText(name, value);
-    // A schema, or the tool's own code, has settled the type of the other fields.
-    return numbered(keys, described && !declared.includes(name) ? asObjects(value) : value);
+    // A field's type is settled by its schema, or by the code of the tool that made the form.
+    return numbered(keys, readFormText(tool, keys, value, !described || declared.includes(name)));
   });
   const isSame = placed.every(([keys, value]) => keys.length === 1 && valueAt(form, keys) === value);
   return isSame ? form : (nest(placed, []) as JsonObject);
-}
-
-/** A form carries an object as JSON text, so a server cannot tell the text from the object. */
-function asObjects(value: Json): Json {
-  if (!Array.isArray(value)) return parsedText(value) ?? value;
-  return value.some(mayHoldJson) ? value.map((element) => parsedText(element) ?? element) : value;
-}
-
-/** No guard looks into such text, and a server might. */
-function refuseDeepText(name: string, value: Json): void {
-  if ([value].flat().some((each) => mayHoldJson(each) && nestsDeeperThan(each, DEEPEST_IN_TEXT)))
-    throw new InvalidArguments(`body.${clip(name, 100)} holds JSON that nests deeper than ${DEEPEST_IN_TEXT}.`);
 }
 
 /** A forced value is put into the field as a whole, so a piece that is sent apart would go without it. */
