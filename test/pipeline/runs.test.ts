@@ -43,6 +43,10 @@ const tools = [
   tool("refund_quietly", "write", {
     run: (_args, { call }) => call("refund_order", { id: "a" }).catch(() => "done"),
   }),
+  tool("delegate", "write", { run: (_args, { call }) => call("refund_quietly") }),
+  tool("delegate_and_delete", "write", {
+    run: async (_args, { call }) => [await call("delegate"), await call("delete_campaign", { id: "1" })],
+  }),
   tool("refund_and_review", "write", {
     run: async (_args, { call }) => [await call("refund_order", { id: "a" }), await call("overview")],
   }),
@@ -122,11 +126,14 @@ describe("a step is the same write as a direct call", () => {
     expect(sent()).toEqual([REFUND]);
   });
 
-  test("and code that catches an unknown one cannot hide it", async () => {
-    failing(/refunds/, 500);
-    const { notes } = await (await started()).call("refund_quietly");
-    expect(notes).toContain("may or may not have happened: refund_order.");
-  });
+  test.each(["refund_quietly", "delegate", "delegate_and_delete"])(
+    "and %s cannot hide an unknown one",
+    async (name) => {
+      failing(/refunds/, 500);
+      const { notes } = await (await started()).call(name);
+      expect(notes).toContain("may or may not have happened: refund_order.");
+    },
+  );
 
   test("but code that makes one write twice is obeyed", async () => {
     await (await started()).call("ping_twice");

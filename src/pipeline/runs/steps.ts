@@ -9,6 +9,8 @@ import { alone } from "../context.ts";
 import type { OpenedRequest, StepIdentity } from "../types.ts";
 import type { RunLog, Step } from "./log.ts";
 
+const WENT_ON = "The tool went on after steps that may or may not have happened:";
+
 /** Takes the steps of a run that writes. One that an earlier request took gets its logged result, and is not sent. */
 export class Steps {
   readonly #call: OpenedRequest;
@@ -53,8 +55,9 @@ export class Steps {
       logFault("run", error, this.#call.scope.requestId),
     );
     const earlier = `These steps were not sent again, and their earlier results were used: ${this.#notSent.join(", ")}.`;
-    if (isDone(outcome)) return withNotes(outcome, this.#notSent.length > 0 ? earlier : undefined, inDoubt(written));
-    return isOver || outcome.status === "input_required" ? outcome : stoppedPartWay(outcome, written, this.#onPurpose);
+    if (isDone(outcome)) return withNotes(outcome, this.#notSent.length > 0 ? earlier : undefined, ...inDoubt(written));
+    if (isOver || outcome.status === "input_required") return outcome;
+    return withNotes(stoppedPartWay(outcome, written, this.#onPurpose), ...doubtsWithin(written));
   }
 
   async #send(step: Step, tool: Tool, args: JsonObject): Promise<Outcome> {
@@ -101,11 +104,14 @@ function namesOf(steps: Step[], wrote: Step["wrote"]): string {
 }
 
 /** The run's code may catch a step's error and finish, and the caller must still hear of that step. */
-function inDoubt(written: Step[]): string | undefined {
+function inDoubt(written: Step[]): string[] {
   const names = namesOf(written, "maybe");
-  return names
-    ? `The tool went on after steps that may or may not have happened: ${names}. Check with a read.`
-    : undefined;
+  return [...(names ? [`${WENT_ON} ${names}. Check with a read.`] : []), ...doubtsWithin(written)];
+}
+
+/** What the steps that are themselves runs have said of their own steps. */
+function doubtsWithin(written: Step[]): string[] {
+  return written.flatMap(({ outcome }) => outcome?.notes ?? []).filter((note) => note.startsWith(WENT_ON));
 }
 
 function stoppedPartWay(stop: Outcome, written: Step[], onPurpose: boolean): Outcome {
