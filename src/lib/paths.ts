@@ -32,14 +32,15 @@ export function withValueAt(root: JsonObject, keys: readonly string[], value: Js
   return put(root, keys, value) as JsonObject;
 }
 
-function put(node: Json | undefined, keys: readonly string[], value: Json): Json | undefined {
+function put(node: Json | undefined, keys: readonly string[], value: Json, isInText = false): Json | undefined {
   const [key, ...rest] = keys;
   if (key === undefined) return value;
-  const parsed = parsedText(node);
+  // Text within text is not entered, since writing it back would double its escapes at each level.
+  const parsed = isInText ? undefined : parsedText(node);
   // A form would send a list's elements one by one, where their text was a single field.
-  if (Array.isArray(parsed)) return JSON.stringify(put(parsed, keys, value));
-  if (parsed !== undefined) return put(parsed, keys, value);
-  const into = (member: Json | undefined, left: readonly string[]): Json => put(member, left, value) ?? null;
+  if (Array.isArray(parsed)) return JSON.stringify(put(parsed, keys, value, true));
+  if (parsed !== undefined) return put(parsed, keys, value, true);
+  const into = (member: Json | undefined, left: readonly string[]): Json => put(member, left, value, isInText) ?? null;
   if (Array.isArray(node) && /^\d+$/.test(key))
     return node.map((element, index) => (index === Number(key) ? into(element, rest) : element));
   if (Array.isArray(node)) return node.map((element) => into(element, key === "*" ? rest : keys));
@@ -47,7 +48,7 @@ function put(node: Json | undefined, keys: readonly string[], value: Json): Json
   if (key === "*" && !isObject(node)) return node;
   const object = objectOf(node);
   if (key === "*") return Object.fromEntries(Object.entries(object).map(([name, each]) => [name, into(each, rest)]));
-  const member = put(valueAt(object, [key]), rest, value);
+  const member = put(valueAt(object, [key]), rest, value, isInText);
   return member === undefined ? node : { ...object, [key]: member };
 }
 

@@ -231,6 +231,13 @@ describe("JSON text in a form, which is how an object is sent", () => {
     });
   });
 
+  test("does not grow when a value is forced into text within text", async () => {
+    const quoted = (text: string) => text.replace(/["\\]/g, (char) => (char === '"' ? "\\u0022" : "\\u005c"));
+    const meta = Array.from({ length: 16 }).reduce((text: string) => `["${quoted(text)}"]`, "[]");
+    await (await connect(api.worker)).call("loose", { body: { meta } });
+    expect(sentFields().meta?.slice(0, 100)).toBe('[{"source":"agent"}]');
+  });
+
   test("has its secret argument masked in the history", async () => {
     const client = await connect(api.worker);
     await client.call("loose", { body: { card: '{"pin":"918273"}' } });
