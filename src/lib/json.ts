@@ -93,14 +93,15 @@ export function tryParseJson(text: string): Json | undefined {
  */
 export const DEEPEST_IN_TEXT = 64;
 
-/** Whether a value is text that starts as a JSON object or list does. */
-export function mayHoldJson(value: Json | undefined): value is string {
-  return typeof value === "string" && /^\s*[[{]/.test(value);
+/** Whether text starts as a JSON object or list does. */
+export function mayHoldJson(text: string): boolean {
+  return /^\s*[[{]/.test(text);
 }
 
 /** The object or list that a value spells, when the value is JSON text. */
 export function parsedText(value: Json | undefined): Json | undefined {
-  return mayHoldJson(value) && !nestsDeeperThan(value, DEEPEST_IN_TEXT) ? tryParseJson(value) : undefined;
+  if (typeof value !== "string" || !mayHoldJson(value)) return undefined;
+  return nestsDeeperThan(value, DEEPEST_IN_TEXT) ? undefined : tryParseJson(value);
 }
 
 /** The same text for the same value, whatever the order of its keys. */

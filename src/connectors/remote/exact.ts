@@ -1,5 +1,5 @@
 import { createParser } from "eventsource-parser";
-import { isObject, type JsonObject, tryParseJson } from "../../lib/json.ts";
+import { isObject, type JsonObject, mayHoldJson, tryParseJson } from "../../lib/json.ts";
 
 /**
  * Restores long numbers in a result's structured content. The SDK parses with `JSON.parse`, which rounds a 64-bit id, so
@@ -11,7 +11,7 @@ export function withExactNumbers(result: JsonObject, id: number, replyText: () =
   const holder = holderOf(result);
   if (!/\d{16}|e\+\d/.test(JSON.stringify(holder.structuredContent ?? null))) return result;
   const text = replyText();
-  const bodies = /^\s*[[{]/.test(text) ? [text] : dataOfEvents(text);
+  const bodies = mayHoldJson(text) ? [text] : dataOfEvents(text);
   for (const message of bodies.flatMap((body) => tryParseJson(body))) {
     if (isObject(message) && String(message.id) === String(id) && isObject(message.result))
       holder.structuredContent = holderOf(message.result).structuredContent;

@@ -2,7 +2,7 @@ import { Buffer, isUtf8 } from "node:buffer";
 import { legacyHookDecode, normalizeEncoding } from "@exodus/bytes/encoding-browser.js";
 import type { ContentBlock } from "@modelcontextprotocol/server";
 import { strictText } from "../decode-text.ts";
-import { type Json, nestsDeeperThan, tryParseJson } from "../json.ts";
+import { type Json, mayHoldJson, nestsDeeperThan, tryParseJson } from "../json.ts";
 import { isJson, OCTETS } from "../media-types.ts";
 
 /** A reply's body. One of these fields is set, or none when the body is empty. */
@@ -47,7 +47,7 @@ export function decodeBody(bytes: Uint8Array, contentType: string | null, uri: s
 
   const labelledJson = isJson(label);
   if (labelledJson && text.trim() === "") return {};
-  const data = labelledJson || /^\s*[[{]/.test(text) ? jsonIn(text) : undefined;
+  const data = labelledJson || mayHoldJson(text) ? jsonIn(text) : undefined;
   return data === undefined ? { text } : { data };
 }
 

@@ -16,26 +16,26 @@ const JSON_STRING = /"[^"\\]*(?:\\.[^"\\]*)*"/g;
  * spells. Text that a server might read otherwise than the guards do is refused.
  */
 export function readFormText(tool: Tool, keys: string[], value: Json, isSettled: boolean): Json {
-  const values = Array.isArray(value) ? value : [value];
-  const texts = values.filter((each) => typeof each === "string").filter((text) => /^\s*["'[{]/.test(text));
-  if (texts.length === 0) return value;
-  const isGuarded = hasPathInto(tool, keys);
-  if (isSettled && !isGuarded) return value;
-  for (const text of texts) {
-    const problem = problemOf(text, isGuarded);
+  const read = (each: Json): Json => {
+    if (typeof each !== "string" || !/^\s*["'[{]/.test(each)) return each;
+    const isGuarded = hasPathInto(tool, keys);
+    if (isSettled && !isGuarded) return each;
+    const parsed = parsedText(each);
+    const problem = problemOf(each, parsed, isGuarded);
     if (problem) throw new InvalidArguments(`body.${clip(keys.join("."), 100)} holds ${problem}.`);
-  }
-  if (isSettled) return value;
-  return Array.isArray(value) ? value.map((each) => parsedText(each) ?? each) : (parsedText(value) ?? value);
+    return isSettled ? each : (parsed ?? each);
+  };
+  if (!Array.isArray(value)) return read(value);
+  const elements = value.map(read);
+  return elements.every((element, index) => element === value[index]) ? value : elements;
 }
 
-function problemOf(text: string, isGuarded: boolean): string | undefined {
+function problemOf(text: string, parsed: Json | undefined, isGuarded: boolean): string | undefined {
+  if (parsed !== undefined)
+    return countMembers(text) > countMembers(JSON.stringify(parsed)) ? "JSON that gives one key twice" : undefined;
   if (mayHoldJson(text) && nestsDeeperThan(text, DEEPEST_IN_TEXT))
     return `JSON that nests deeper than ${DEEPEST_IN_TEXT}`;
-  const parsed = parsedText(text);
-  if (parsed === undefined)
-    return isGuarded && OPENS_OBJECT.test(text) ? "text that is not strict JSON, so it cannot be checked" : undefined;
-  return countMembers(text) > countMembers(JSON.stringify(parsed)) ? "JSON that gives one key twice" : undefined;
+  return isGuarded && OPENS_OBJECT.test(text) ? "text that is not strict JSON, so it cannot be checked" : undefined;
 }
 
 function countMembers(json: string): number {
