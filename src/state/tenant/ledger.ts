@@ -67,6 +67,15 @@ export interface Settlement extends Settling {
   record?: NewRecord;
 }
 
+/** Whether a settlement changes anything beside its own attempt's row, and so needs a transaction. */
+export function hasSideEffects({ record, status }: Settlement): boolean {
+  return record !== undefined || changedNothing(status);
+}
+
+function changedNothing(status: Settlement["status"]): boolean {
+  return status === "failed" || status === "refused";
+}
+
 /** The life of an intent: admitted before the send, settled after it. Every method is one synchronous step. */
 export class Ledger {
   readonly #attempts: Attempts;
@@ -151,7 +160,7 @@ export class Ledger {
     if (!row) return;
     if (record) this.#records.put(record);
     const { status } = settlement;
-    if (status !== "failed" && status !== "refused") return;
+    if (!changedNothing(status)) return;
     // The write changed nothing, so its shares of the running limits are given back and its undo is dropped.
     const key = status === "refused" && { idempotency_key: null };
     this.#attempts.update(seqOf(id), { reversal: null, counted: 0, reserved: null, ...key });

@@ -19,6 +19,7 @@ import {
 import {
   type Admission,
   type Earlier,
+  hasSideEffects,
   type Identity,
   type Intent,
   Ledger,
@@ -157,7 +158,9 @@ export class Tenant extends DurableObject<Env> {
   }
 
   async settle(id: string, settlement: Settlement): Promise<void> {
-    this.ctx.storage.transactionSync(() => this.#ledger.settle(id, settlement));
+    // One statement is atomic already, and a transaction round it would add two more to every write.
+    if (hasSideEffects(settlement)) this.ctx.storage.transactionSync(() => this.#ledger.settle(id, settlement));
+    else this.#ledger.settle(id, settlement);
     this.#waiting.get(id)?.resolve();
     if (settlement.record?.expiresAt) await this.#wakeBy(settlement.record.expiresAt + MINUTE);
   }
