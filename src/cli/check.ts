@@ -5,6 +5,7 @@ import type { Surface } from "../core/config/types.ts";
 import { listedTools } from "./listing.ts";
 import { callerKey, KEY_VARIABLE } from "./local/variables.ts";
 import type { SourceOptions } from "./options.ts";
+import { suggestionsFor } from "./safer-settings.ts";
 import { compileSource, type Project, resolveSource } from "./source.ts";
 import { countTokens } from "./tokens.ts";
 
@@ -15,6 +16,7 @@ import { countTokens } from "./tokens.ts";
 const COSTLY_TOKENS = 20_000;
 
 interface CheckReport extends Omit<Report, "suggestions"> {
+  suggestions?: string[];
   tokens: Record<Surface, number>;
 }
 
@@ -25,8 +27,15 @@ export async function check(options: SourceOptions & { json?: boolean }): Promis
   const cost = (surface: Surface, more: Tool[] = []): number =>
     countTokens(JSON.stringify([...listedTools(config, catalog, surface), ...more]));
   const { tools, skipped, warnings } = project.report;
+  const suggestions = suggestionsFor(project);
   const tokens = { direct: cost("direct", remote), lean: cost("lean") };
-  const report: CheckReport = { tools, skipped, warnings, tokens };
+  const report: CheckReport = {
+    tools,
+    skipped,
+    warnings,
+    suggestions: suggestions.length > 0 ? suggestions : undefined,
+    tokens,
+  };
   if (tokens.direct > COSTLY_TOKENS) {
     warnings.push(
       `The direct surface costs ${tokens.direct} tokens in every conversation. Serve the lean one (surface: "lean"), ` +
@@ -70,12 +79,13 @@ function asJson(report: CheckReport): string {
   return JSON.stringify(report, (key, value) => (key === "route" ? (value ?? null) : value), 2);
 }
 
-function asText({ tools, skipped, warnings, tokens }: CheckReport): string {
+function asText({ tools, skipped, warnings, suggestions = [], tokens }: CheckReport): string {
   const width = Math.max(0, ...tools.map(({ name }) => name.length));
   const sections = [
     tools.map(({ name, effect, route = "" }) => `${name.padEnd(width)}  ${effect.padEnd(11)}  ${route}`.trimEnd()),
     skipped.map(({ route, reason }) => `Skipped ${route}: ${reason}`),
     warnings.map((warning) => `Warning: ${warning}`),
+    suggestions.map((suggestion) => `Suggestion: ${suggestion}`),
     [
       `${tools.length} tools, ${skipped.length} skipped. ` +
         `Listing them costs ${tokens.direct} tokens on the direct surface, and ${tokens.lean} on the lean one.`,

@@ -11,9 +11,15 @@ export interface ConfigPlan {
   openapi?: string;
   mcp?: string;
   baseUrl?: string;
+  repeatWindowMs?: number;
+  /** Further lines of the connector, as source. */
+  settings?: string[];
   /** Lines of advice to end the connector with. */
   comments?: string[];
 }
+
+const WHY_THE_WINDOW =
+  "// Clients wait 60 s for a lost reply before they retry, so an identical write is held back for longer.";
 
 /**
  * The text of a `toolweir.config.ts`. `dev` and `init` both use it, so the same options give the same config in both.
@@ -27,16 +33,19 @@ export function configText({
   openapi,
   mcp,
   baseUrl,
+  repeatWindowMs,
+  settings: more = [],
   comments = [],
 }: ConfigPlan): string {
-  const settings = lines({ id, openapi, mcp, baseUrl });
+  const settings = [...lines({ id, openapi, mcp, baseUrl }), ...more];
+  const limits = repeatWindowMs === undefined ? [] : [WHY_THE_WINDOW, `limits: { repeatWindowMs: ${repeatWindowMs} },`];
   const remarks = comments.map((comment) => `// ${comment.replace(/[\r\n\u2028\u2029]/g, " ")}`);
   const fields = [...settings, ...remarks].map((line) => `      ${line}\n`).join("");
   const object = fields && `{\n${fields}    }`;
   return `import { defineConfig } from "toolweir";
 ${api ? `import { ${api} } from "toolweir/${api}";\n` : ""}
 export default defineConfig({
-${[...lines({ name, surface, strategy }), "connectors: ["].map((line) => `  ${line}`).join("\n")}
+${[...lines({ name, surface, strategy }), ...limits, "connectors: ["].map((line) => `  ${line}`).join("\n")}
     ${api ? `${api}(${object})` : object},
   ],
 });

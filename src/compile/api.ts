@@ -15,7 +15,7 @@ import { firstServer, ownServer } from "./openapi/servers.ts";
 import type { Report } from "./report.ts";
 import { Converter } from "./schemas/convert.ts";
 import type { Definitions } from "./schemas/definitions.ts";
-import { suggestVerify } from "./suggest.ts";
+import { suggestSafeguards, suggestVerify } from "./suggest.ts";
 import { type DraftTool, draftOperation } from "./tools/draft.ts";
 import type { Names } from "./tools/names.ts";
 import { pathOf } from "./tools/parameters.ts";
@@ -74,6 +74,7 @@ export function compileApi(description: Description, scope: ApiScope): Api {
     connector: config.id,
     verify: suggestVerify(all.operations, replies),
     secretFields: replies.secretLookingFields(operations),
+    ...suggestSafeguards(config, tools, { replies, definitions }),
   });
   for (const fault of new Set([...faults, ...replies.faults].map(messageOf))) {
     if (!skipped.some(({ reason }) => reason === fault)) warn(`${fault} Passwords in that reply are not known.`);

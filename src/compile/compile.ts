@@ -40,7 +40,7 @@ export async function compile(config: Config, baseDir: string, options: CompileO
   const catalog: Catalog = {
     name: config.name ?? OWN_PACKAGE.name,
     version: config.version ?? OWN_PACKAGE.version,
-    strategy: strategyPath && (await readStrategy(strategyPath, config, connectors)),
+    strategy: strategyPath && (await readStrategy(strategyPath, config, connectors, report.warnings)),
     connectors: connectors.map(({ entry }) => entry),
   };
   return { catalog, report, files: strategyPath ? [...files, strategyPath] : files };

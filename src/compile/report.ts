@@ -9,12 +9,18 @@ export interface Report {
   suggestions: Suggestion[];
 }
 
-/** Guesses for a new project's config. Nothing acts on them. */
+/** Guesses at a better config, for `init` and `check`. The build does not act on them. */
 export interface Suggestion {
   connector: string;
   verify?: ConnectorConfig["verify"];
   /** Reply fields whose names suggest a secret, including those that are masked by default. */
   secretFields: string[];
+  /** The next three leave out what the config has set. */
+  idempotencyHeader?: string;
+  /** By route, for the writes whose 2xx can be a refusal. */
+  failWhen?: Record<string, string>;
+  /** The routes that move money, and do not wait for the owner. */
+  money?: string[];
 }
 
 export interface CompileOptions {

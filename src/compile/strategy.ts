@@ -2,6 +2,8 @@ import type { Config } from "../core/config/types.ts";
 import { HISTORY_TOOL, TASK_TOOL, UNDO_TOOL } from "../core/own-names.ts";
 import { checkStrategy, type KnownInput } from "../strategy/check.ts";
 import { parseStrategy } from "../strategy/parse.ts";
+import { withStrays } from "../strategy/stray.ts";
+import type { StrategyProblem } from "../strategy/types.ts";
 import type { CompiledConnector } from "./connector.ts";
 import { decodeText, readBytes } from "./read.ts";
 import { UserError } from "./user-error.ts";
@@ -9,7 +11,12 @@ import { UserError } from "./user-error.ts";
 const BUILT_IN_TOOLS = [HISTORY_TOOL, UNDO_TOOL, TASK_TOOL];
 
 /** The text of the operator's STRATEGY.md, once every rule in it is known to guard something. */
-export async function readStrategy(path: string, config: Config, connectors: CompiledConnector[]): Promise<string> {
+export async function readStrategy(
+  path: string,
+  config: Config,
+  connectors: CompiledConnector[],
+  warnings: string[],
+): Promise<string> {
   const text = decodeText(await readBytes(path), path);
   const inputs = new Map<string, KnownInput>();
   for (const { listed, definitions } of connectors) {
@@ -28,8 +35,11 @@ export async function readStrategy(path: string, config: Config, connectors: Com
     inputOf: (name) => inputs.get(name),
     open: config.registry !== undefined || config.connectors.some(({ mcp }) => mcp !== undefined),
   });
-  const all = [...problems, ...unknown].sort((a, b) => a.line - b.line);
-  if (all.length > 0)
-    throw new UserError(all.map(({ line, message }) => `${path}, line ${line}: ${message}`).join("\n"));
+  const located = ({ line, message }: StrategyProblem): string => `${path}, line ${line}: ${message}`;
+  // A strategy that has rules in force may have been deployed as it is, and must go on building.
+  const unread = strategy.rules.length === 0 ? withStrays(text, strategy, problems) : problems;
+  const all = [...unread, ...unknown].sort((a, b) => a.line - b.line);
+  if (all.length > 0) throw new UserError(all.map(located).join("\n"));
+  warnings.push(...withStrays(text, strategy, []).map(located));
   return text;
 }

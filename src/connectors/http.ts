@@ -36,9 +36,22 @@ function quotaReset(headers: Headers): number | undefined {
   return Math.max(0, Math.ceil(reset > 1e9 ? reset - Date.now() / 1000 : reset));
 }
 
-/** Whether a write with this status surely did not happen. A 302 or 303 often follows one that did. */
-export function saysNo(status: number): boolean {
-  return status < 500 ? status !== 302 && status !== 303 : status === 501 || status === 503;
+/**
+ * Whether a write with this reply surely did not happen. A 302 or 303 often follows one that did. A proxy answers 503
+ * when it loses its backend mid-request, while a server that turns work away says when to come back.
+ */
+export function saysNo({ status, headers }: Pick<Response, "status" | "headers">): boolean {
+  if (status < 500) return status !== 302 && status !== 303;
+  const asksToWait = Boolean(headers.get("retry-after")) && retryAfter(headers) !== undefined;
+  return status === 501 || neverArrived(status) || (status === 503 && asksToWait);
+}
+
+/**
+ * Cloudflare's statuses for a refused connection, no route, a failed handshake, a bad certificate and failed DNS. Its
+ * 520, 522 and 524 can each follow a request that was sent.
+ */
+export function neverArrived(status: number): boolean {
+  return [521, 523, 525, 526, 530].includes(status);
 }
 
 export function requestIdIn(headers: Headers): string | undefined {

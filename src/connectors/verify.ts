@@ -21,7 +21,8 @@ const NOT_SERVED = [400, 403, 404, 405];
 const TIMEOUT = 10_000;
 
 /** Asks the upstream whether a key is good, and whose it is. */
-export async function verifyKey(sender: Sender, { id, config }: Connector, key: string): Promise<KeyCheck> {
+export async function verifyKey(sender: Sender, connector: Connector, key: string): Promise<KeyCheck> {
+  const { id, config } = connector;
   const compiled = sender.deployment.catalog.connectors.find((each) => each.id === id) as CatalogConnector;
   const { route = "", tenant, optional } = config.verify ?? {};
   const [, method = "GET", path = "", query = ""] = /^(\S+)\s+([^?]*)\??(.*)$/.exec(route) ?? [];
@@ -32,7 +33,7 @@ export async function verifyKey(sender: Sender, { id, config }: Connector, key: 
   );
   request.timeoutMs = Math.min(request.timeoutMs, TIMEOUT);
   const received = await exchange(request);
-  const reply = await judge(config, "verify", request, received);
+  const reply = await judge({ tool: { localName: "verify", rules: {}, connector }, args: {} }, request, received);
   const status = reply.httpStatus;
 
   if (!isDone(reply)) {

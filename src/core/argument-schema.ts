@@ -30,6 +30,15 @@ const LONGEST_PROBLEM = 1200;
 const MOST_NAMES_LISTED = 40;
 const MOST_EXCERPTS = 2;
 
+/** The properties that a schema declares for one object. */
+export interface Members {
+  writable: string[];
+  readOnly: string[];
+  writeOnly: string[];
+  /** It takes keys that it does not list. */
+  isMap: boolean;
+}
+
 /** The full schema of one tool's arguments. */
 export class ArgumentSchema {
   readonly #document: SchemaDocument;
@@ -66,12 +75,23 @@ export class ArgumentSchema {
 
   /** The writable properties declared for the object at `path`; `undefined` when it declares none at all. */
   propertiesAt(path: string[]): string[] | undefined {
+    const { writable, readOnly } = this.membersAt(path);
+    return writable.length + readOnly.length === 0 ? undefined : writable;
+  }
+
+  membersAt(path: string[]): Members {
     return refusingWhenUndecided(() => {
       const facets = this.#document.facets(schemaAt(this.#document, path));
       const names = propertyNames(facets);
-      const isReadOnly = (name: string): boolean =>
-        facets.some((facet) => this.#document.isReadOnly(valueAt(facet.properties, [name])));
-      return names.length === 0 ? undefined : names.filter((name) => !isReadOnly(name));
+      const where = (holds: (property: Json | undefined) => boolean): string[] =>
+        names.filter((name) => facets.some((facet) => holds(valueAt(facet.properties, [name]))));
+      const readOnly = where((property) => this.#document.isReadOnly(property));
+      return {
+        writable: names.filter((name) => !readOnly.includes(name)),
+        readOnly,
+        writeOnly: where((property) => this.#document.facets(property).some(({ writeOnly }) => writeOnly === true)),
+        isMap: names.length === 0 || facets.some((facet) => invitesOthers(facet) || facet.patternProperties),
+      };
     });
   }
 

@@ -69,6 +69,8 @@ export interface Draft {
   scope: Scope;
   tool: Tool;
   args: JsonObject;
+  /** The `_select` expression, for a tool that sizes its result by what will be shown. */
+  select?: string;
   /** The `_confirm` token, for a tool that passes it on. */
   confirm?: string;
   /** The `_idempotency_key`, for a tool that passes it on. */

@@ -32,6 +32,7 @@ export function errorText(failed: Failed): string {
   const message =
     said ??
     detail ??
+    (failed.status === "partial" && (httpStatus ?? 0) < 300 ? "Only part of the write was done." : undefined) ??
     firstText(firstError(body), "title") ??
     unrecognised(failed, fields !== undefined) ??
     `HTTP ${httpStatus}`;

@@ -9,8 +9,13 @@ export type Outcome = Reply | Refused;
 /** What came of sending a call. */
 export type Reply = Done | Failed | NeedsInput | Started;
 
-/** Who agreed to a call. A token shows only that the caller fetched a preview. */
-export type Confirmer = "caller" | "person";
+/**
+ * Who may have agreed to a call, each standing in for those before. A token shows only that the caller fetched a
+ * preview, and an answer in the client only that the client says it asked. The owner has signed in to the console.
+ */
+export const CONFIRMERS = ["caller", "person", "owner"] as const;
+
+export type Confirmer = (typeof CONFIRMERS)[number];
 
 /** What an upstream said. */
 export interface Content {
@@ -36,6 +41,8 @@ export interface Done extends Sent {
   status: "ok" | "pending";
   /** On a lookup: `data` as it was before `present`, for guards that must compare like with like. */
   unpresented?: Json;
+  /** On a lookup: the upstream's own data, for an undo to seal. It is a function so that it cannot be serialised. */
+  unredacted?(): Json | undefined;
 }
 
 /** `unknown` is a write that may have happened, and `partial` one of which some did. */

@@ -43,6 +43,8 @@ export interface Selectors {
   tools?: string[];
   excludeTools?: string[];
   surface?: Surface;
+  /** `false` treats the client as one that cannot elicit, whatever it declares. */
+  elicit?: boolean;
 }
 
 /** What the edge learned from one HTTP request. It is plain data, so that it can be handed to a `Session`. */
@@ -108,6 +110,8 @@ export interface Client {
   log(level: LoggingLevel, data: unknown, logger?: string): Promise<void>;
   /** Sends the client a request during its call. Only an older client with a session and a stream can take one. */
   ask?(request: { method: string; params?: JsonObject }, signal: AbortSignal): Promise<JsonObject>;
+  /** Writes padding to the client, so that a closed connection is noticed. Only the call's result may follow it. */
+  probe?(): Promise<void>;
   /** Reports progress to the client. Absent when the client asked for none. */
   progress?(progress: Progress): Promise<void>;
 }
@@ -122,4 +126,6 @@ export interface SessionState {
   id: string;
   get(name: string): Json | undefined;
   set(name: string, value: Json | undefined): void;
+  /** Whether this request's connection has closed. In a session, that does not cancel it. */
+  hasHungUp?(): boolean;
 }

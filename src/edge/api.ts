@@ -1,7 +1,7 @@
 import { removeCredential, storeCredential } from "../connectors/vault/store.ts";
 import type { ConnectorAccess } from "../core/scope.ts";
 import { historyLines } from "../pipeline/history.ts";
-import { LARGEST_STRATEGY, saveStrategy, tenantStrategy } from "../pipeline/policy/save.ts";
+import { LARGEST_STRATEGY, rulesInForce, saveStrategy, tenantStrategy } from "../pipeline/policy/save.ts";
 import { authenticateOwner } from "./auth/authenticate.ts";
 import { issueAgentKey, listKeys, revokeKey, shownKey } from "./auth/issued-keys.ts";
 import { presentedKey } from "./auth/presented-key.ts";
@@ -33,8 +33,9 @@ export async function getStrategy({ scope }: ApiRequest): Promise<Response> {
 }
 
 export async function putStrategy({ arrival, scope }: ApiRequest): Promise<Response> {
-  const problems = await saveStrategy(scope, await readText(arrival, 2 * LARGEST_STRATEGY));
-  if (problems.length === 0) return plain("Saved.\n");
+  const text = await readText(arrival, 2 * LARGEST_STRATEGY);
+  const problems = await saveStrategy(scope, text);
+  if (problems.length === 0) return plain(`Saved. ${rulesInForce(text)}\n`);
   const lines = problems.map(({ line, message }) => `line ${line}: ${message}`);
   throw new HttpError(400, [...lines, "Nothing was saved, and the earlier strategy stays in force."].join("\n"));
 }

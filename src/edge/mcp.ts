@@ -77,6 +77,8 @@ async function post(arrival: Arrival, visit: Visit, sessionId: string | undefine
     await relayAnswer(inSession(scopeOf(arrival, visit), sessionId), body);
     return new Response(null, { status: 202 });
   }
+  const hangUp = (): void => arrival.waitUntil(sessionOf(arrival, visit, sessionId).hangUp(visit.requestId));
+  request.signal.addEventListener("abort", hangUp);
   const reply = await sessionOf(arrival, visit, sessionId).post({ ...message, sessionId });
   if (!reply) throw noSession();
   return responseOf(reply, accepts, { "mcp-session-id": sessionId });

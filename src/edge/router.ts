@@ -3,7 +3,7 @@ import * as admin from "./admin.ts";
 import * as api from "./api.ts";
 import { area, notFound } from "./area.ts";
 import { frontPage, refuseAtFrontPage } from "./console/front/front-page.ts";
-import { attemptPage, undoAction } from "./console/pages/activity/detail.ts";
+import { attemptPage, settleAction, undoAction } from "./console/pages/activity/detail.ts";
 import { activityPage, exportActivity } from "./console/pages/activity/list.ts";
 import { approvalPage, approvalsPage, decide } from "./console/pages/approvals.ts";
 import { changeConnections, connectionsPage } from "./console/pages/connections/page.ts";
@@ -56,6 +56,7 @@ const CONSOLE = routeTable()
   .get("/console/activity.jsonl", forOwner(exportActivity))
   .get("/console/activity/:id", forOwner(attemptPage))
   .post("/console/activity/:id", forOwner(undoAction))
+  .post("/console/activity/:id/outcome", forOwner(settleAction))
   .get("/console/approvals", forOwner(approvalsPage))
   .get("/console/approvals/:id", forOwner(approvalPage))
   .post("/console/approvals/:id", forOwner(decide))

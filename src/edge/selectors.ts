@@ -3,7 +3,7 @@ import type { Arrival } from "./http/arrival.ts";
 import { HttpError } from "./http/http-error.ts";
 
 const MOST_NAMES = 500;
-const HEADERS = ["surface", "readonly", "toolsets", "tools", "exclude-tools"].map((name) => `x-mcp-${name}`);
+const HEADERS = ["surface", "readonly", "toolsets", "tools", "exclude-tools", "elicit"].map((name) => `x-mcp-${name}`);
 
 /**
  * The headers and query parameters that narrow a client's tools. One that cannot be read is an error, because ignoring
@@ -23,17 +23,24 @@ export function selectorsOf({ request, url }: Arrival): Selectors {
     throw new HttpError(400, "surface must be direct or lean.");
   return {
     surface,
-    readonly: given("x-mcp-readonly", "readonly").map(isTrue).includes(true),
+    readonly: given("x-mcp-readonly", "readonly")
+      .map((value) => isTrue("readonly", value))
+      .includes(true),
+    elicit: given("x-mcp-elicit", "elicit")
+      .map((value) => isTrue("elicit", value))
+      .includes(false)
+      ? false
+      : undefined,
     toolsets: allowed(given("x-mcp-toolsets", "toolsets")),
     tools: allowed(given("x-mcp-tools", "tools")),
     excludeTools: namesIn(given("x-mcp-exclude-tools", "exclude_tools").join(",")),
   };
 }
 
-function isTrue(value: string): boolean {
+function isTrue(name: string, value: string): boolean {
   if (/^(|true|1|yes|on)$/i.test(value)) return true;
   if (/^(false|0|no|off)$/i.test(value)) return false;
-  throw new HttpError(400, "readonly must be true or false.");
+  throw new HttpError(400, `${name} must be true or false.`);
 }
 
 /** The names that every given list has, so that a header and a parameter each narrow the other. */

@@ -121,16 +121,24 @@ export function sameJson(a: Json | undefined, b: Json | undefined): boolean {
 
 /** Whether JSON text nests deeper than `limit`. It reads the text, so that nothing recurses to find out. */
 export function nestsDeeperThan(text: string, limit: number): boolean {
-  if (!opensMoreThan(text, limit)) return false;
+  return opensMoreThan(text, limit) && depthAtEnd(text, limit) > limit;
+}
+
+/** Whether text starts as a JSON object or list, and ends before that is closed. */
+export function breaksOff(text: string): boolean {
+  return mayHoldJson(text) && depthAtEnd(text, Number.POSITIVE_INFINITY) > 0;
+}
+
+/** How many brackets are open at the end of JSON text. It stops as soon as that is more than `limit`. */
+function depthAtEnd(text: string, limit: number): number {
   let depth = 0;
-  for (let at = 0; at < text.length; at++) {
+  for (let at = 0; at < text.length && depth <= limit; at++) {
     const char = text[at];
     if (char === '"') at = endOfString(text, at);
-    else if (char === "{" || char === "[") {
-      if (++depth > limit) return true;
-    } else if (char === "}" || char === "]") depth--;
+    else if (char === "{" || char === "[") depth++;
+    else if (char === "}" || char === "]") depth--;
   }
-  return false;
+  return depth;
 }
 
 /** Counting brackets is far quicker than reading strings, and settles it for all but large texts. */

@@ -15,3 +15,11 @@ export function* stringsIn(value: Json | undefined, path: string[] = []): Genera
     for (const [key, inner] of Object.entries(value)) yield* stringsIn(inner, [...path, key]);
   }
 }
+
+/** Every string, number and boolean in a value, as text, with the name of its field. A list's elements have the list's. */
+export function scalarsIn(value: Json | undefined, name = ""): [scalar: string, name: string][] {
+  if (Array.isArray(value)) return value.flatMap((element) => scalarsIn(element, name));
+  if (isObject(value)) return Object.entries(value).flatMap(([key, inner]) => scalarsIn(inner, key));
+  if (value === null || value === undefined) return [];
+  return [[typeof value === "string" ? value : JSON.stringify(value), name]];
+}

@@ -20,6 +20,9 @@ const PACES: Record<Inbound["generation"], Pace> = {
   legacy: { streamAfterMs: 15 * SECOND, keepAliveMs: 15 * SECOND },
 };
 
+/** Long enough for a closed connection on this machine to refuse a write. */
+const PROBE_MS = 10;
+
 /** The HTTP reply to one `tools/call`. It is JSON, unless the call is slow or something must come before its result. */
 export class CallReply {
   /** The JSON-RPC id that the client gave the call. */
@@ -31,13 +34,17 @@ export class CallReply {
   /** Absent when the client takes no event stream. It then gets the response and nothing before it. */
   readonly #pace: Pace | undefined;
   readonly #timer: ReturnType<typeof setTimeout> | undefined;
+  readonly #takesJson: boolean;
   #stream: EventStream | undefined;
+  /** The stream was opened by a probe, and carries one JSON text in place of events. */
+  #isJson = false;
   #isOver = false;
 
   constructor(id: RequestId, inbound: Inbound, accepts: Accepts, onEnd?: () => void) {
     this.id = id;
     this.#inbound = inbound;
     this.#onEnd = onEnd;
+    this.#takesJson = accepts.json;
     this.#pace = accepts.stream ? PACES[inbound.generation] : undefined;
     this.#timer = this.#pace && setTimeout(() => this.#openStream(), this.#pace.streamAfterMs);
   }
@@ -53,13 +60,25 @@ export class CallReply {
 
   /** Sends a notification, or a request to the client, before the response. */
   sendAhead(message: JSONRPCMessage | JsonObject): void {
-    this.#openStream()?.write(frame(JSON.stringify(message)));
+    if (!this.#isJson) this.#openStream()?.write(frame(JSON.stringify(message)));
+  }
+
+  /** Pads the reply twice, since the proxy of `wrangler dev` needs one write to notice a hang-up and we need another. */
+  async probe(): Promise<void> {
+    if (this.#takesJson && !this.#stream && !this.#isOver) {
+      this.#isJson = true;
+      this.#begin(SECOND, " ");
+    }
+    for (let count = 0; count < 2; count++) {
+      this.#openStream()?.pad();
+      await new Promise((resolve) => setTimeout(resolve, PROBE_MS));
+    }
   }
 
   /** Sends the response. `status` applies only if no stream has begun. */
   respond(response: JSONRPCMessage | JsonObject, status = 200): void {
     const body = JSON.stringify(response);
-    this.#stream?.write(frame(body));
+    this.#stream?.write(this.#isJson ? body : frame(body));
     this.#end({ status, body });
   }
 
@@ -117,12 +136,14 @@ export class CallReply {
   }
 
   #openStream(): EventStream | undefined {
-    if (this.#pace && !this.#stream && !this.#isOver) {
-      // In a session only `notifications/cancelled` cancels, because the protocol says that a lost connection does not.
-      const onHangUp = (): void => (this.#inbound.scope.session ? undefined : this.cancel());
-      this.#stream = openEventStream(this.#pace.keepAliveMs, onHangUp);
-      this.#http.resolve({ status: 200, body: this.#stream.body });
-    }
+    if (this.#pace && !this.#stream && !this.#isOver) this.#begin(this.#pace.keepAliveMs);
     return this.#stream;
+  }
+
+  #begin(keepAliveMs: number, padding?: string): void {
+    // In a session only `notifications/cancelled` cancels, because the protocol says that a lost connection does not.
+    const onHangUp = (): void => (this.#inbound.scope.session ? undefined : this.cancel());
+    this.#stream = openEventStream(keepAliveMs, onHangUp, padding);
+    this.#http.resolve({ status: 200, body: this.#stream.body, isJson: this.#isJson });
   }
 }

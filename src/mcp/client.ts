@@ -33,7 +33,7 @@ export function wantsLog(wanted: LoggingLevel | undefined, level: LoggingLevel):
 }
 
 /** The scope of one MCP request: that of its HTTP request, with the client and the request's own trace context. */
-export function scopeWithClient({ scope, generation, askable }: Inbound, request: ClientRequest): Scope {
+export function scopeWithClient({ scope, generation, askable, probe }: Inbound, request: ClientRequest): Scope {
   const { meta, signal, round, notify, sdkContext } = request;
   const isModern = generation === "modern";
   const wanted = isModern ? meta[LOG_LEVEL_META_KEY] : scope.session?.get("logLevel");
@@ -45,9 +45,10 @@ export function scopeWithClient({ scope, generation, askable }: Inbound, request
     const timeout = scope.deployment.limits.remoteCeilingMs;
     return context.mcpReq.send(question, ANY_RESULT, { signal: over, timeout });
   };
+  const declared = isModern ? capabilitiesIn(meta) : (askable ?? {});
   const client: Client = {
     generation,
-    capabilities: isModern ? capabilitiesIn(meta) : (askable ?? {}),
+    capabilities: scope.selectors.elicit === false ? { ...declared, elicitation: undefined } : declared,
     signal,
     round,
     logLevel,
@@ -59,6 +60,7 @@ export function scopeWithClient({ scope, generation, askable }: Inbound, request
         ? undefined
         : (progress) => notify({ method: "notifications/progress", params: { ...progress, progressToken } }),
     ask: askable && ask,
+    probe,
   };
   return { ...scope, client, trace: traceOf(meta.traceparent, meta.tracestate) ?? scope.trace };
 }

@@ -23,11 +23,12 @@ export type SendToSdk = (inbound: Inbound) => Promise<Response>;
  * running it again. So the rules for questions and errors are the SDK's alone, and nothing is sent upstream twice.
  */
 export async function dispatch(
-  inbound: Inbound,
+  post: Inbound,
   call: PlainCall | undefined,
   reply: CallReply,
   sendToSdk: SendToSdk,
 ): Promise<void> {
+  const inbound = { ...post, probe: () => reply.probe() };
   if (!call) return reply.relay(() => sendToSdk(inbound));
 
   let handedOver: Promise<ServerContext | undefined> | undefined;

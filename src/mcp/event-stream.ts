@@ -1,5 +1,5 @@
 const encoder = new TextEncoder();
-const KEEP_ALIVE = encoder.encode(": keep-alive\n\n");
+const KEEP_ALIVE = ": keep-alive\n\n";
 
 export const EVENT_STREAM_HEADERS = {
   "content-type": "text/event-stream",
@@ -19,6 +19,8 @@ export function frame(json: string): string {
 export interface EventStream {
   body: ReadableStream<Uint8Array>;
   write(chunk: string | Uint8Array): void;
+  /** Writes something that the reader ignores. */
+  pad(): void;
   close(): void;
 }
 
@@ -26,11 +28,12 @@ export interface EventStream {
  * Opens an event stream that writes a comment every `keepAliveMs`. That stops proxies from closing it, and it is how the
  * runtime finds out that the client has gone. `onEnd` runs once, whichever side ends the stream.
  */
-export function openEventStream(keepAliveMs: number, onEnd: () => void): EventStream {
+export function openEventStream(keepAliveMs: number, onEnd: () => void, padding = KEEP_ALIVE): EventStream {
   let controller: ReadableStreamDefaultController<Uint8Array> | undefined;
   const write = (chunk: string | Uint8Array): void =>
     controller?.enqueue(typeof chunk === "string" ? encoder.encode(chunk) : chunk);
-  const timer = setInterval(() => write(KEEP_ALIVE), keepAliveMs);
+  const pad = (): void => write(padding);
+  const timer = setInterval(pad, keepAliveMs);
   const end = (): void => {
     if (!controller) return;
     controller = undefined;
@@ -40,13 +43,14 @@ export function openEventStream(keepAliveMs: number, onEnd: () => void): EventSt
   const body = new ReadableStream<Uint8Array>({
     start(opened): void {
       controller = opened;
-      write(KEEP_ALIVE);
+      pad();
     },
     cancel: end,
   });
   return {
     body,
     write,
+    pad,
     close(): void {
       controller?.close();
       end();

@@ -13,6 +13,8 @@ export interface HttpReply {
   status: number;
   /** JSON text, or an event stream. */
   body: string | ReadableStream<Uint8Array> | null;
+  /** The stream is of JSON text, after some white space. */
+  isJson?: boolean;
 }
 
 const decoder = new TextDecoder();
@@ -56,12 +58,12 @@ export async function httpReplyOf(response: Response, { stream }: Accepts, isBat
 
 /** Makes the `Response`. A client that takes only event streams gets a successful JSON reply as one event. */
 export function responseOf(
-  { status, body }: HttpReply,
+  { status, body, isJson }: HttpReply,
   { json }: Accepts,
   headers: Record<string, string> = {},
 ): Response {
   if (body === null) return new Response(null, { status, headers });
-  if (typeof body === "string" && (json || status !== 200)) {
+  if (isJson || (typeof body === "string" && (json || status !== 200))) {
     return new Response(body, { status, headers: { ...headers, "content-type": "application/json" } });
   }
   return new Response(typeof body === "string" ? frame(body) : body, {

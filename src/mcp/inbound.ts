@@ -11,6 +11,8 @@ export interface Inbound {
    * which takes a session, for the answer to find its way back, and a reply that may be an event stream.
    */
   askable?: ClientCapabilities;
+  /** Set when the POST is a single call. */
+  probe?: Client["probe"];
   /** Set when the dispatcher has already begun the call. It gives the SDK's handler the result of that first round. */
   adopt?(context: ServerContext): Promise<CallResult>;
 }

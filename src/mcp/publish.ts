@@ -8,6 +8,8 @@ import type { InForce } from "../strategy/types.ts";
 
 const SELECT = { type: "string", description: "JMESPath, to return only part of the result." };
 const CONFIRM = { type: "string", description: "The token from this call's preview, once the user has agreed." };
+// A model that made one up for every call would get past the guard on repeats, so it is told to leave it out.
+const IDEMPOTENCY_KEY = { type: "string", description: "Omit, unless a result tells you to add it." };
 
 /** The schema that clients see, with those of our own arguments that apply. */
 export function publishedInput(tool: Tool, strategies: InForce[]): JsonObject {
@@ -18,6 +20,7 @@ export function publishedInput(tool: Tool, strategies: InForce[]): JsonObject {
   const takesToken = (mayNeedConfirmation(tool) || rulesAsk) && confirmSetting(tool).by === "caller";
   if (takesToken || (!connector.traits.hasUpstream && effect !== "read"))
     ours[connector.config.confirmAlias ?? "_confirm"] = CONFIRM;
+  if (effect !== "read") ours._idempotency_key = IDEMPOTENCY_KEY;
   const { properties } = detail.published;
   return { ...detail.published, properties: { ...(isObject(properties) && properties), ...ours } };
 }

@@ -34,7 +34,11 @@ function body(outcome: Exclude<Outcome, NeedsInput>): ContentBlock[] {
   if (outcome.status === "refused") return [text(refusalText(outcome))];
   const own = outcome.data === undefined ? outcome.text : JSON.stringify(outcome.data);
   const blocks = [...(own === undefined ? [] : [text(own)]), ...(outcome.blocks ?? [])];
-  if (isFailed(outcome)) return outcome.cause === "tool" && blocks.length > 0 ? blocks : [text(errorText(outcome))];
+  if (isFailed(outcome)) {
+    if (outcome.cause === "tool" && blocks.length > 0) return blocks;
+    // Only the whole reply says which parts were done.
+    return [text(errorText(outcome)), ...(outcome.status === "partial" ? blocks : [])];
+  }
   return blocks.length > 0 ? blocks : [text(JSON.stringify({ ok: true, status: outcome.httpStatus }))];
 }
 

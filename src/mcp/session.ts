@@ -2,6 +2,7 @@ import { DurableObject } from "cloudflare:workers";
 import { activeDeployment } from "../core/active.ts";
 import type { Env } from "../core/env.ts";
 import type { Scope, SessionState, Visit } from "../core/scope.ts";
+import { BoundedMap } from "../lib/bounded-map.ts";
 import { isObject, type JsonObject, objectOf, parseJson } from "../lib/json.ts";
 import { publish } from "../state/events.ts";
 import { SessionRow } from "../state/session-row.ts";
@@ -24,6 +25,8 @@ export interface Post {
 export class Session extends DurableObject<Env> {
   readonly #row = new SessionRow(this.ctx.storage);
   #server: Promise<SessionServer> | undefined;
+  /** The ids of the last requests whose connections closed. */
+  readonly #hungUp = new BoundedMap<string, true>(200);
 
   /** Serves `initialize`. The session is stored only if the SDK accepts it. */
   async open(post: Post): Promise<HttpReply> {
@@ -43,6 +46,11 @@ export class Session extends DurableObject<Env> {
     if (!(await this.#isAlive())) return undefined;
     this.#server ??= this.#wake(post);
     return (await this.#server).post(this.#scopeOf(post), parseJson(post.body), post.accepts, post.protocolVersion);
+  }
+
+  /** Only the Worker that holds a request's connection sees it close. */
+  hangUp(requestId: string): void {
+    this.#hungUp.set(requestId, true);
   }
 
   /** What the session remembers, or `undefined` when there is no such session. */
@@ -88,6 +96,7 @@ export class Session extends DurableObject<Env> {
       id: sessionId,
       get: (name) => row.state()[name],
       set: (name, value) => row.set(name, value),
+      hasHungUp: () => this.#hungUp.has(visit.requestId),
     };
     return {
       ...visit,

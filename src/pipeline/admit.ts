@@ -18,11 +18,13 @@ export interface Admitted extends OpenIntent {
   isWrite: boolean;
   /** The sealed undo that an earlier request of this intent captured. */
   reversal?: string;
+  /** The first try of the write of unknown outcome that this one sends again. */
+  resends?: string;
 }
 
 /** Puts the call on record. One transaction looks again for a repeat, reserves its totals and spends its confirmation. */
 export async function admit({ call, identity, tenant }: Case, terms: Terms): Promise<Admitted | Held | Stale> {
-  const { scope, tool, prepared, undoes } = call;
+  const { scope, tool, prepared, undoes, readAt } = call;
   const { resumes, claim, spend, confirmedBy } = terms;
   if (scope.client?.signal.aborted)
     throw new Refusal("unavailable", "The client cancelled the call before it was sent.");
@@ -36,12 +38,13 @@ export async function admit({ call, identity, tenant }: Case, terms: Terms): Pro
     claim,
     spend,
     undoes,
+    readAt,
   };
   const admission = await tenantOf(scope).admit(intent, tenant.strategy);
   switch (admission.kind) {
     case "admitted": {
-      const { id, round, reversal } = admission;
-      return { id, round, reversal, confirmedBy, isWrite: identity !== undefined };
+      const { id, round, reversal, resends } = admission;
+      return { id, round, reversal, resends, confirmedBy, isWrite: identity !== undefined };
     }
     case "settings_changed":
       return "stale";
@@ -51,6 +54,10 @@ export async function admit({ call, identity, tenant }: Case, terms: Terms): Pro
       throw new Refusal("confirmation_required", "That confirmation has just been used. Call again without it.");
     case "already_undone":
       throw new Refusal("conflict", `${undoes} has already been undone, or is being undone now.`);
+    case "busy":
+      throw new Refusal("conflict", "An undo and another write cannot change one record at the same time.", {
+        retryAfter: 1,
+      });
     default:
       return { earlier: admission };
   }

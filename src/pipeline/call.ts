@@ -67,13 +67,23 @@ async function carryOut(judged: Case, doubtsRefusal: boolean): Promise<Ended | H
   // A plain read leaves no record, so it goes straight out.
   if (!identity && !terms.spend && !terms.claim && !terms.resumes) return send(call, terms);
 
-  const undo = identity && !terms.resumes ? await captureUndo(call, terms.confirmedBy) : undefined;
-  const admitted = admit(judged, terms).then(async (intent) =>
-    intent === "stale" || "earlier" in intent ? intent : settle(judged, intent, await send(call, terms, intent), undo),
-  );
+  const undo = identity && !terms.resumes ? await captureUndo(call, judged.tenant.mark, terms.confirmedBy) : undefined;
+  const admitted = admit(judged, terms).then(async (intent) => {
+    if (intent === "stale" || "earlier" in intent) return intent;
+    return settle(judged, intent, await verified(call, await send(call, terms, intent)), undo);
+  });
   // From the admission on, the work goes on to settle even if the client hangs up.
   call.scope.waitUntil(admitted.catch(() => {}));
   return admitted;
+}
+
+async function verified({ verify, scope }: Call, sent: Ended): Promise<Ended> {
+  if (!verify || sent.outcome.status !== "ok") return sent;
+  const outcome = await verify(sent.outcome).catch((error: unknown): Outcome => {
+    logFault("verify", error, scope.requestId);
+    return { status: "unknown", cause: "tool", text: "The upstream accepted the write, but it could not be checked." };
+  });
+  return { ...sent, outcome };
 }
 
 /** Nothing after the send throws, so whatever lands here sent nothing. A guard that cannot decide refuses. */

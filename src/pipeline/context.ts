@@ -1,7 +1,7 @@
 import type { CallInfo, ToolContext } from "../core/config/code.ts";
 import type { Tool } from "../core/connector.ts";
 import { variable } from "../core/env.ts";
-import { type Confirmer, dataOf, isDone, type Outcome, StepEnded } from "../core/outcome.ts";
+import { type Confirmer, type Done, dataOf, isDone, type Outcome, StepEnded } from "../core/outcome.ts";
 import { Refusal } from "../core/refusal.ts";
 import type { Scope } from "../core/scope.ts";
 import type { Json, JsonObject } from "../lib/json.ts";
@@ -41,11 +41,18 @@ export function contextOf(
   };
 }
 
-/** For hooks that run on a call's behalf before it is sent. They can call reads only. */
-export function lookupContext(call: OpenedRequest, args: JsonObject, confirmedBy?: Confirmer): ToolContext {
-  return contextOf(call, args, (tool, given) => {
+/** For hooks that run on a call's behalf before it is sent. They can call reads only, and `learn` sees each. */
+export function lookupContext(
+  call: OpenedRequest,
+  args: JsonObject,
+  confirmedBy?: Confirmer,
+  learn?: (read: Done) => void,
+): ToolContext {
+  return contextOf(call, args, async (tool, given) => {
     if (tool.effect !== "read") throw mayOnlyRead(call, tool);
-    return lookUp(call, tool, given, { confirmedBy });
+    const outcome = await lookUp(call, tool, given, { confirmedBy });
+    if (isDone(outcome)) learn?.(outcome);
+    return outcome;
   });
 }
 

@@ -28,6 +28,8 @@ export interface StoredEntry {
   error?: string;
   /** It was not sent, because it repeated an earlier call. */
   repeat?: true;
+  /** Its outcome was unknown, until the owner or a later read told what it was. */
+  settled_by?: "owner" | "read";
 }
 
 export function storedEntry(call: Described, outcome?: Outcome): string {

@@ -1,5 +1,5 @@
 import { parseJson } from "../lib/json.ts";
-import type { Attempt, AttemptQuery } from "../state/tenant/attempts.ts";
+import { type Attempt, type AttemptQuery, isInDoubt } from "../state/tenant/attempts.ts";
 import { type TenantRef, tenantOf } from "../state/tenant-stub.ts";
 import type { StoredEntry } from "./entry.ts";
 
@@ -16,12 +16,14 @@ export interface HistoryEntry extends StoredEntry {
   undoable: boolean;
   undoes?: string;
   undone_by?: string;
+  /** In place of `undone_by`, an undo that was sent and is not known to have restored it. */
+  undo_in_doubt?: string;
 }
 
 const EXPORT_PAGE = 500;
 
 export function historyEntry(attempt: Attempt): HistoryEntry {
-  const { id, at, tool, status, isAction, entry, reversal, undoes, undoneBy } = attempt;
+  const { id, at, tool, status, isAction, entry, hasReversal, undoes, undo } = attempt;
   const waits = status === "input_required" || status === "task";
   return {
     id,
@@ -31,9 +33,10 @@ export function historyEntry(attempt: Attempt): HistoryEntry {
     ...(parseJson(entry) as unknown as StoredEntry),
     is_action: isAction,
     in_flight: waits || status === "sending" ? true : undefined,
-    undoable: isAction && reversal !== undefined && undoneBy === undefined,
+    undoable: isAction && hasReversal && (undo === undefined || isInDoubt(undo.status)),
     undoes,
-    undone_by: undoneBy,
+    undone_by: undo?.status === "ok" ? undo.id : undefined,
+    undo_in_doubt: undo?.status === "ok" ? undefined : undo?.id,
   };
 }
 

@@ -1,7 +1,7 @@
 import { forwardedTo } from "../connectors/headers.ts";
 import { sha256 } from "../lib/crypto.ts";
 import { canonicalJson, type Json } from "../lib/json.ts";
-import type { Identity } from "../state/tenant/ledger.ts";
+import type { Identity } from "../state/tenant/repeats.ts";
 import type { Call } from "./types.ts";
 
 /** A write is the request as sent, so two calls whose arguments or tools differ can still be one write. */

@@ -1,4 +1,6 @@
 import { credentialFor } from "../connectors/credential.ts";
+import { type JsonObject, sameJson } from "../lib/json.ts";
+import { scalarsIn } from "../lib/strings.ts";
 import { canonicalArguments, splitControls } from "./arguments.ts";
 import { lookupContext } from "./context.ts";
 import type { Described } from "./entry.ts";
@@ -11,7 +13,7 @@ export async function prepareCall(request: CallRequest, reenter: Reenter): Promi
   const { scope, tool, steers } = request;
   const [given, controls] = splitControls(request);
   const consent = request.consent ?? consentOf(request, controls.confirm);
-  const opened: OpenedRequest = { ...request, controls, consent, reenter };
+  const opened: OpenedRequest = { ...request, controls, consent, reenter, startedAt: Date.now() };
   // A task's arguments were made canonical when it was started.
   const canonical = steers ? { args: given, doubled: [] } : await canonicalArguments(request, given);
   const { args } = canonical;
@@ -19,7 +21,9 @@ export async function prepareCall(request: CallRequest, reenter: Reenter): Promi
   const run = tool.code?.run;
   const prepared = steers?.prepared ?? (run ? prepareRun(opened, args, run) : await tool.connector.prepare(draft));
   const judged = prepared.guarded ?? args;
-  const redaction = new CallRedaction({ scope, tool, args: judged, isValid: true, secrets: prepared.secrets });
+  const unseen = unseenIn(request);
+  const shown = unseen ? { args: unseen.shown } : { args: judged, isValid: true };
+  const redaction = new CallRedaction({ scope, tool, ...shown, secrets: prepared.secrets, unseen: unseen?.values });
   return { ...opened, ...canonical, judged, prepared, redaction };
 }
 
@@ -29,7 +33,24 @@ export function consentOf({ scope }: Pick<CallRequest, "scope">, token: string |
 
 /** A call that was refused early has not met its credential, which may still have been pasted into its arguments. */
 export async function unprepared(request: CallRequest): Promise<Described> {
-  const { scope, tool, arguments: args } = request;
+  const { scope, tool } = request;
+  const unseen = unseenIn(request);
+  const args = unseen?.shown ?? request.arguments;
   const credential = await credentialFor(scope, tool.connector, { query: "key" }).catch(() => undefined);
-  return { ...request, redaction: new CallRedaction({ scope, tool, args, secrets: credential?.secrets }) };
+  return {
+    ...request,
+    redaction: new CallRedaction({ scope, tool, args, secrets: credential?.secrets, unseen: unseen?.values }),
+  };
+}
+
+/** The values that an undo sends and that its caller may not see, if there are any. */
+function unseenIn({
+  arguments: all,
+  shownArguments: shown,
+}: CallRequest): { shown: JsonObject; values: string[] } | undefined {
+  if (!shown) return undefined;
+  const { _idempotency_key, ...args } = all;
+  if (sameJson(args, shown)) return undefined;
+  const seen = new Set(scalarsIn(shown).map(([text]) => text));
+  return { shown, values: scalarsIn(args).flatMap(([text]) => (seen.has(text) ? [] : text)) };
 }

@@ -1,6 +1,6 @@
 import { redactorFor } from "../connectors/redactor.ts";
 import type { RawReply, Tool } from "../core/connector.ts";
-import { type Content, isDone, isFailed, type Outcome, type Refused } from "../core/outcome.ts";
+import { type Content, type Done, type Failed, isDone, isFailed, type Outcome, type Refused } from "../core/outcome.ts";
 import type { TenantAccess } from "../core/scope.ts";
 import { givenFields, withoutFields } from "../lib/fields.ts";
 import type { Json, JsonObject } from "../lib/json.ts";
@@ -10,7 +10,7 @@ import { mask } from "../lib/redaction/mask.ts";
 import { type Position, positionOf } from "../lib/redaction/positions.ts";
 import type { FoundSecret, Redactor } from "../lib/redaction/redactor.ts";
 import { Scrubber } from "../lib/redaction/scrubber.ts";
-import { summarizeHtml } from "../lib/results/html.ts";
+import { isWebPage, summarizeHtml } from "../lib/results/html.ts";
 import { mapStrings } from "../lib/strings.ts";
 
 const SHORTEST_ECHO = 6;
@@ -24,6 +24,8 @@ interface RedactedCall {
   isValid?: boolean;
   /** Every form of the credential. */
   secrets?: string[];
+  /** Secrets that the request holds and `args` does not, as when an undo puts one back. */
+  unseen?: string[];
 }
 
 /** The redaction of one call: its arguments, its reply, and whatever is said or stored about them. */
@@ -35,7 +37,7 @@ export class CallRedaction {
   constructor(call: RedactedCall) {
     this.#call = call;
     this.#redactor = redactorFor(call.scope, call.tool.connector);
-    this.#redactor.know(...(call.secrets ?? []));
+    this.#redactor.know(...(call.secrets ?? []), ...(call.unseen ?? []));
     this.#shownArguments = this.#maskArguments();
   }
 
@@ -72,6 +74,8 @@ export class CallRedaction {
   reply({ raw: reply }: RawReply): Outcome {
     const { redact = [], showOnce } = this.#call.tool.rules;
     const shown = showOnce === true ? [""] : showOnce || [];
+    // An echo of such a secret may be too short, or in too new a place, to be recognised.
+    if (this.#call.unseen && (isDone(reply) || isFailed(reply))) return withoutContent(reply);
     return this.#outcome(reply, [
       ...redact.map((rule) => (typeof rule === "string" ? positionOf(rule, "mask") : positionOf(rule.path, "remove"))),
       ...(isDone(reply) ? shown.map((path) => positionOf(path, "show")) : []),
@@ -158,6 +162,14 @@ export class CallRedaction {
   }
 }
 
+function withoutContent(reply: Done | Failed): Done | Failed {
+  const { httpStatus } = reply;
+  const notes = ["The upstream's reply is left out, because it may repeat a masked value."];
+  if (!isFailed(reply)) return { status: reply.status, httpStatus, notes };
+  const { status, cause, retryAfter } = reply;
+  return { status, cause, httpStatus, retryAfter, notes, problem: cause === "transport" ? reply.problem : undefined };
+}
+
 /** Where a path finds something, for the redactor. That looks into every list, so one position serves all elements. */
 function positionsOf(args: JsonObject, path: string): Position[] {
   const places = givenFields(args, path).map(({ keys }) =>
@@ -165,10 +177,6 @@ function positionsOf(args: JsonObject, path: string): Position[] {
   );
   const distinct = new Map(places.map((keys) => [JSON.stringify(keys), keys]));
   return [...distinct.values()].map((keys) => ({ keys, handling: "mask" }));
-}
-
-function isWebPage(text: string | undefined): text is string {
-  return text !== undefined && /<(!doctype|html|head|body|title|h1)\b/i.test(text.slice(0, 2000));
 }
 
 function prose<T extends object>(redactor: Redactor, value: T, how: "text" | "scrub"): T {

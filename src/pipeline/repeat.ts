@@ -2,8 +2,9 @@ import { type Outcome, type Reply, withNotes } from "../core/outcome.ts";
 import { Refusal } from "../core/refusal.ts";
 import { SECOND } from "../lib/time.ts";
 import { unseal } from "../state/seal.ts";
-import type { Earlier } from "../state/tenant/ledger.ts";
+import type { Earlier } from "../state/tenant/repeats.ts";
 import { type TenantRef, tenantOf } from "../state/tenant-stub.ts";
+import { mayBeLost, probeClient, recordDelivery } from "./delivery.ts";
 import type { Call } from "./types.ts";
 
 /** The longest that a duplicate waits for the write that it repeats. */
@@ -15,7 +16,8 @@ export function resultBinding({ caller }: TenantRef, id: string): string {
 }
 
 /** What to say to a write that is not sent because of an earlier one. */
-export async function answerRepeat({ scope }: Call, { kind, id }: Earlier): Promise<Outcome> {
+export async function answerRepeat(call: Call, { kind, id }: Earlier): Promise<Outcome> {
+  const { scope } = call;
   if (kind === "key_taken") {
     throw new Refusal(
       "conflict",
@@ -28,12 +30,27 @@ export async function answerRepeat({ scope }: Call, { kind, id }: Earlier): Prom
       `An identical write (${id}) may already have happened: its outcome is unknown. Check with a read. If it did not happen, ${NEW_KEY}.`,
     );
   }
+  if (kind === "partial") {
+    throw new Refusal(
+      "conflict",
+      `Part of an identical write (${id}) has already happened. Send only what failed. To send all of it again, ${NEW_KEY}.`,
+    );
+  }
+  if (kind === "undecided") {
+    throw new Refusal(
+      "conflict",
+      `An identical write has just succeeded, and one that may reverse it (${id}) is still running, so this one was not sent.`,
+      { retryAfter: 2 },
+    );
+  }
   const first = await tenantOf(scope).resultOf(id, PATIENCE);
   if (first?.status === "sending") {
     throw new Refusal("conflict", `An identical write (${id}) is still running, so this one was not sent.`, {
       retryAfter: 10,
     });
   }
+  if (first?.undelivered) await probeClient(call);
+  if (first?.undelivered && !mayBeLost(call)) await recordDelivery(call, id, true);
   const kept = first?.result && (await unseal<Reply>(scope.env, resultBinding(scope, id), first.result));
   const reply = kept || withoutResult(id, first?.status);
   if (reply.status === "input_required") return reply;
@@ -44,6 +61,7 @@ export async function answerRepeat({ scope }: Call, { kind, id }: Earlier): Prom
 /** The first call never settled, or its result no longer opens. */
 function withoutResult(action: string, status: string | undefined): Reply {
   if (status === "ok" || status === "pending") return { status, action, notes: ["Its reply is no longer available."] };
+  if (status === "partial") return { status, action, cause: "tool", text: "The first attempt was only partly done." };
   if (status === "failed" || status === "refused")
     return { status: "failed", cause: "tool", text: "The first attempt failed." };
   return {

@@ -1,7 +1,7 @@
 import { Clearance } from "../core/clearance.ts";
 import type { RawReply, Relayed } from "../core/connector.ts";
 import { logFault } from "../core/log.ts";
-import { type Done, isDone, type Outcome, refused } from "../core/outcome.ts";
+import { type Done, dataOf, isDone, type Outcome, refused } from "../core/outcome.ts";
 import { Refusal } from "../core/refusal.ts";
 import { sha256 } from "../lib/crypto.ts";
 import { parseJson } from "../lib/json.ts";
@@ -21,7 +21,7 @@ export async function send(call: Call, { confirmedBy, resumes }: Terms, admitted
       // Once admitted, a write that was broken off would leave nobody knowing whether it happened.
       signal: intent && !prepared.cancellable ? undefined : scope.client?.signal,
       intent,
-      idempotencyKey: intent && (await upstreamKey(call, intent)),
+      idempotencyKey: intent && (await upstreamKey(call, admitted?.resends ?? intent)),
       confirmedBy,
       resumed: resumes,
       round: scope.client?.round,
@@ -30,8 +30,11 @@ export async function send(call: Call, { confirmedBy, resumes }: Terms, admitted
     reply = await prepared.send(clearance);
     const upstreamMs = Date.now() - startedAt;
     if ("redacted" in reply) return { outcome: reply.redacted, upstreamMs };
+    const { raw } = reply;
     const outcome = redaction.reply(reply);
-    return { outcome: isDone(outcome) ? await presented(call, outcome) : outcome, upstreamMs };
+    if (!isDone(outcome)) return { outcome, upstreamMs };
+    const done = await presented(call, outcome);
+    return { outcome: call.via === "lookup" ? { ...done, unredacted: () => dataOf(raw) } : done, upstreamMs };
   } catch (error) {
     if (!reply && error instanceof Refusal) return { outcome: redaction.refusal(refused(error)) };
     logFault(tool.name, error, scope.requestId);
@@ -39,7 +42,10 @@ export async function send(call: Call, { confirmedBy, resumes }: Terms, admitted
   }
 }
 
-/** For the connector's `idempotencyHeader`. It differs between tenants, who may share the operator's credential. */
+/**
+ * For the connector's `idempotencyHeader`. It differs between tenants, who may share the operator's credential. A write
+ * that is sent again after an unknown outcome has the key of its first try, so that the upstream can tell.
+ */
 async function upstreamKey({ scope, tool }: Call, intent: string): Promise<string | undefined> {
   if (tool.connector.config.idempotencyHeader === undefined) return undefined;
   const hash = await sha256(`${scope.caller.tenant}\n${intent}`);
@@ -53,13 +59,13 @@ async function presented(call: Call, reply: Done): Promise<Done> {
   const isJson = reply.text === undefined && reply.blocks === undefined;
   const explained = reply.data === undefined && reply.notes?.length;
   if (!present || !isJson || explained) return reply;
-  // The hook may change its input in place.
-  const unpresented =
-    call.via === "lookup" && reply.data !== undefined ? parseJson(JSON.stringify(reply.data)) : undefined;
+  // The hook may change its input in place, and a lookup needs the data as it came.
+  const unpresented = call.via === "lookup" ? reply.data : undefined;
+  const data = unpresented === undefined ? reply.data : parseJson(JSON.stringify(unpresented));
   return {
     ...reply,
     unpresented,
-    data: call.redaction.data(await present(reply.data ?? null, callInfo(call, call.judged))),
+    data: call.redaction.data(await present(data ?? null, callInfo(call, call.judged))),
   };
 }
 

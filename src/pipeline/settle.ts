@@ -9,13 +9,14 @@ import type { Settlement } from "../state/tenant/ledger.ts";
 import type { NewRecord } from "../state/tenant/records.ts";
 import { tenantOf } from "../state/tenant-stub.ts";
 import type { Admitted } from "./admit.ts";
+import { mayBeLost, probeClient, recordDelivery } from "./delivery.ts";
 import { storedEntry } from "./entry.ts";
 import type { Case } from "./guards/guard.ts";
 import { keepable } from "./keepable.ts";
 import { reminder } from "./policy/reminder.ts";
 import { resultBinding } from "./repeat.ts";
 import type { Call, Ended } from "./types.ts";
-import { type Captured, finishCapture, uncaptured } from "./undo/capture.ts";
+import { type Begun, type Captured, finishCapture, uncaptured } from "./undo/capture.ts";
 import { openUndo, sealUndo } from "./undo/stored.ts";
 
 const REVEAL_LIFE = 10 * MINUTE;
@@ -28,7 +29,7 @@ export async function settle(
   { call, strategies }: Case,
   intent: Admitted,
   { outcome: reply, upstreamMs }: Ended,
-  captured?: Captured,
+  captured?: Begun,
 ): Promise<Ended> {
   const { scope } = call;
   let outcome = withIntent(reply, intent);
@@ -48,19 +49,29 @@ export async function settle(
   };
 }
 
-async function settleWrite(call: Call, intent: Admitted, outcome: Outcome, captured?: Captured): Promise<Outcome> {
+async function settleWrite(call: Call, intent: Admitted, outcome: Outcome, captured?: Begun): Promise<Outcome> {
   const { scope, redaction } = call;
-  const { id, confirmedBy } = intent;
+  const { id, resends } = intent;
   // A later request of the intent finishes the capture that its first request made.
   const begun = captured ?? (await openUndo(scope, intent)) ?? uncaptured(call.tool);
-  const undo = await finishCapture(call, begun, outcome, confirmedBy);
+  const undo = await finishCapture(call, begun, outcome, intent).catch((error: unknown) => {
+    logFault("capture", error, scope.requestId);
+    return { none: "its reversal could not be worked out" };
+  });
   const reversal = ("reversal" in undo && (await sealUndo(scope, id, undo))) || null;
-  const record = isDone(outcome) ? await withheldSecrets(call, id) : undefined;
-  const notes = isDone(outcome)
-    ? [actionNote(call, id, reversal ? undefined : undo), record && revealNote(scope.origin, record)]
-    : [];
-  const noted = withNotes(outcome, ...notes);
-  await recordEnd(scope, id, redaction.forKeeping(noted), { entry: storedEntry(call, noted), reversal, record });
+  const record = isDone(outcome) || outcome.status === "partial" ? await withheldSecrets(call, id) : undefined;
+  const noted = withNotes(
+    outcome,
+    isDone(outcome) ? actionNote(call, id, reversal ? undefined : undo) : partialNote(call, id, outcome),
+    record && revealNote(scope.origin, record),
+    isDone(outcome) ? resendNote(call, resends) : undefined,
+  );
+  if (isDone(outcome)) await probeClient(call);
+  const undelivered = isDone(outcome) && mayBeLost(call);
+  const entry = storedEntry(call, noted);
+  await recordEnd(scope, id, redaction.forKeeping(noted), { entry, reversal, record, undelivered });
+  // The client may have left while that was being stored.
+  if (isDone(outcome) && !undelivered && mayBeLost(call)) await recordDelivery(call, id, false);
   return noted;
 }
 
@@ -82,7 +93,7 @@ export async function recordEnd(
   scope: TenantAccess,
   id: string,
   outcome: Outcome,
-  more: Pick<Settlement, "entry" | "reversal" | "record"> = {},
+  more: Pick<Settlement, "entry" | "reversal" | "record" | "undelivered"> = {},
 ): Promise<void> {
   const result = await seal(scope.env, resultBinding(scope, id), keepable(scope, outcome, LARGEST_KEPT));
   const settlement = { status: outcome.status, result, openForMs: OPEN_FOR[outcome.status], ...more };
@@ -96,6 +107,19 @@ function actionNote({ scope, undoes }: Call, id: string, undo: Captured | undefi
   if (scope.caller.kind === "anonymous" || undoes !== undefined) return undefined;
   if (undo === undefined) return `Recorded as action ${id}. toolweir_undo shows how it can be reversed.`;
   return `Recorded as action ${id}. It cannot be undone: ${"none" in undo ? undo.none : "its earlier state is too large to keep"}.`;
+}
+
+/** A run and an undo each say for themselves how to go on. */
+function partialNote({ tool, undoes }: Call, id: string, { status }: Outcome): string | undefined {
+  if (status !== "partial" || tool.code?.run) return undefined;
+  if (undoes !== undefined) return 'To try the undo again, add "_idempotency_key" with a new, unique value.';
+  return `Part of this write happened, and it is recorded as action ${id}. Do not repeat the call: send only what failed.`;
+}
+
+function resendNote({ tool }: Call, resends: string | undefined): string | undefined {
+  if (resends === undefined || tool.connector.config.idempotencyHeader === undefined || tool.code?.run)
+    return undefined;
+  return `It was sent with the idempotency key of ${resends}, so the upstream applies the two as one write.`;
 }
 
 /** What we masked may be the only copy of a new secret, so a person can collect it. */

@@ -22,7 +22,7 @@ export function shape(call: Described, outcome: Outcome): Outcome {
   return withNotes(fitted, notice(call));
 }
 
-function selected(outcome: Outcome, expression: string | undefined): Outcome {
+export function selected(outcome: Outcome, expression: string | undefined): Outcome {
   if (expression === undefined || !isDone(outcome)) return outcome;
   const data = dataOf(outcome);
   if (data === undefined || (typeof data === "string" && outcome.data === undefined)) {

@@ -1,7 +1,8 @@
 import type { Prepared, Tool } from "../core/connector.ts";
-import type { Confirmer, Outcome } from "../core/outcome.ts";
+import type { Confirmer, Done, Outcome } from "../core/outcome.ts";
 import type { Scope } from "../core/scope.ts";
 import type { JsonObject } from "../lib/json.ts";
+import type { Mark } from "../state/tenant/in-flight.ts";
 import type { CallRedaction } from "./redaction.ts";
 
 /**
@@ -24,6 +25,12 @@ export interface CallRequest {
   consent?: Consent;
   /** The action that it reverses. */
   undoes?: string;
+  /** For an undo: the arguments as they may be shown. What differs from these is a secret that the caller has not seen. */
+  shownArguments?: JsonObject;
+  /** For an undo: from before its record was read. It is not admitted if another write may have changed that since. */
+  readAt?: Mark;
+  /** Checks a write that the upstream has accepted, before its outcome is recorded. */
+  verify?(outcome: Done): Promise<Outcome>;
   /** For a write that is a step of a run. */
   step?: StepIdentity;
   /** In place of the tool's own request, one that changes what its task does. */
@@ -73,6 +80,7 @@ export interface OpenedRequest extends CallRequest {
   controls: Controls;
   consent: Consent;
   reenter: Reenter;
+  startedAt: number;
 }
 
 /** A call whose request is worked out, and will not change. */

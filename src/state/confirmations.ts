@@ -17,6 +17,8 @@ export interface ApprovalMeta {
   state: "waiting" | "approved" | "declined";
   tool: string;
   askedAt: number;
+  /** The write's fingerprint, by which the page finds an identical one that has been sent. */
+  write?: string;
 }
 
 /** What a person is asked to approve, redacted. */

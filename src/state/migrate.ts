@@ -1,12 +1,13 @@
 import directory1 from "../../migrations/0001_directory.sql";
 import session1 from "../../migrations/0001_session.sql";
 import tenant1 from "../../migrations/0001_tenant.sql";
+import tenant2 from "../../migrations/0002_tenant.sql";
 
 /** Append only. A released migration is never edited. */
 const MIGRATIONS = {
   directory: [directory1],
   session: [session1],
-  tenant: [tenant1],
+  tenant: [tenant1, tenant2],
 };
 
 type Schema = keyof typeof MIGRATIONS;

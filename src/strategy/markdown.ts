@@ -21,7 +21,7 @@ const BULLET = /^(?:[-+•◦▪‣·–—] ?|\* |\d{1,9}[.)] )(?:\[[xX]\] )?/;
  * code, a quotation or a paragraph's tail, its author may have meant as a rule.
  */
 export function readLines(source: string): { lines: Line[]; problems: StrategyProblem[] } {
-  const { visible, problems } = withoutHtmlComments(source.split(/\r\n|[\r\n\u0085\u2028\u2029]/));
+  const { visible, problems } = withoutHtmlComments(source);
   const lines: Line[] = [];
   let fenced = false;
   let wrapped = false;
@@ -61,9 +61,14 @@ function tidy(raw: string): { text: string; indent: number } {
   return { text: text.replace(/ +/g, " ").trim(), indent: plain.length - text.length };
 }
 
-function withoutHtmlComments(lines: string[]): { visible: string[]; problems: StrategyProblem[] } {
+/** Every line as it was typed, less its HTML comments. */
+export function visibleLines(source: string): string[] {
+  return withoutHtmlComments(source).visible;
+}
+
+function withoutHtmlComments(source: string): { visible: string[]; problems: StrategyProblem[] } {
   let openedOn: number | undefined;
-  const visible = lines.map((line, index) => {
+  const visible = source.split(/\r\n|[\r\n\u0085\u2028\u2029]/).map((line, index) => {
     let kept = "";
     for (const piece of line.split(/(<!--|-->)/)) {
       if (openedOn !== undefined) openedOn = piece === "-->" ? undefined : openedOn;

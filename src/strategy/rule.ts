@@ -107,7 +107,7 @@ function formOf(key: string | undefined): keyof Forms | undefined {
   return key === undefined ? undefined : RULE_KINDS[key]?.form;
 }
 
-function isScalar(value: string): boolean {
+export function isScalar(value: string): boolean {
   return /^[*`]{0,2}\p{Sc}? ?\d[\d,._ ]{0,20}[%km]?[*`]{0,2}$/iu.test(value) || "value" in readSwitch(value);
 }
 

@@ -5,7 +5,7 @@ import manifest from "../../package.json" with { type: "json" };
 import registryEntry from "../../server.json" with { type: "json" };
 import { wranglerToml } from "../../src/cli/wrangler-toml.ts";
 import { startUpstream } from "../support/upstream.ts";
-import { notesApi } from "./notes-api.ts";
+import { notesApi, PAYING } from "./notes-api.ts";
 import { freePort, scratchFolders, toolweir } from "./run.ts";
 
 const { folder, remove } = scratchFolders();
@@ -14,6 +14,17 @@ const configOf = (connector: object) =>
 const cwd = folder({
   "notes.json": notesApi(undefined, { "/broken": { get: { parameters: [{ $ref: "#/missing" }] } } }),
   "typo.config.ts": configOf({ openapi: "./notes.json", basUrl: "http://127.0.0.1:9" }),
+  "pay.json": notesApi(undefined, PAYING),
+  "broken.config.ts": configOf({
+    openapi: "./notes.json",
+    failWhen: "status = 'ABORT'",
+    operations: {
+      "POST /notes": { failWhen: 'status == "ABORT"' },
+      "GET /me": { failWhen: "ok == false" },
+      "GET /notes/{id}": { failWhen: "status ==" },
+      "DELETE /notes/{id}": { failWhen: "note == 'a = \"b\"' || count >= `1`" },
+    },
+  }),
   "package.json": { name: "not-a-description" },
 });
 afterAll(remove);
@@ -21,6 +32,22 @@ afterAll(remove);
 test("one name and version are reported everywhere", async () => {
   expect((await toolweir(["--version"]).done).stdout).toBe(`toolweir ${manifest.version}\n`);
   expect(registryEntry.version).toBe(manifest.version);
+});
+
+test("check suggests the safeguards that a description calls for", async () => {
+  const { stdout } = await toolweir(["check", "--openapi", "pay.json"], { cwd }).done;
+  expect(stdout.split("\n").filter((line) => line.startsWith("Suggestion"))).toEqual([
+    expect.stringContaining('idempotencyHeader: "Idempotency-Key"'),
+    expect.stringContaining('confirm: { by: "owner" } on what moves money: POST /payouts.'),
+    expect.stringMatching(/POST \/flows\/set_state.*failWhen: "status == 'REJECT' \|\| status == 'ABORT'"/),
+    expect.stringContaining("limits.repeatWindowMs"),
+  ]);
+});
+
+test("a failWhen that could never hold stops the build", async () => {
+  const { code, stderr } = await toolweir(["check", "--config", "broken.config.ts"], { cwd }).done;
+  expect([code, stderr.match(/failWhen: (compares with (=|the name)|is not valid JMESPath)/g)?.length]).toEqual([1, 4]);
+  expect(stderr).not.toContain("DELETE");
 });
 
 test("help has examples", async () => {

@@ -25,3 +25,11 @@ export const notesApi = (url = "http://127.0.0.1:9", more: object = {}) => ({
     ...more,
   },
 });
+
+const verdict = { type: "object", properties: { status: { enum: ["ACCEPT", "REJECT", "ABORT"] } } };
+
+/** A route that moves money and takes an idempotency key, and one whose 200 can be a refusal. */
+export const PAYING = {
+  "/payouts": { post: { parameters: [{ name: "Idempotency-Key", in: "header" }], responses: {} } },
+  "/flows/set_state": { post: { responses: { 200: { content: { "application/json": { schema: verdict } } } } } },
+};

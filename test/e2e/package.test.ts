@@ -3,7 +3,7 @@ import { execFileSync } from "node:child_process";
 import { cpSync, existsSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { notesApi } from "../cli/notes-api.ts";
+import { notesApi, PAYING } from "../cli/notes-api.ts";
 import { scratchFolders, serving, start, toolweir } from "../cli/run.ts";
 import { connect } from "../support/mcp.ts";
 import { startUpstream, type Upstream } from "../support/upstream.ts";
@@ -106,6 +106,19 @@ describe("init", { timeout: SLOW }, () => {
       expect(text).toContain('redact: ["signing_key"]');
     }
     expect(readdirSync(join(dir, "vendor"))).toEqual([expect.stringMatching(/^toolweir-.*\.tgz$/)]);
+  });
+
+  test("sets the idempotency header, the owner's approval for money and a longer window, and suggests failWhen", async () => {
+    const from = folder({ "pay.json": notesApi(upstream.url, PAYING) });
+    const dir = folder();
+    await init(dir, "--openapi", join(from, "pay.json"));
+    const config = read(dir, "toolweir.config.ts");
+    expect(config).toMatch(/^ +idempotencyHeader: "Idempotency-Key",$/m);
+    expect(config).toMatch(/^ +limits: \{ repeatWindowMs: 120000 \},$/m);
+    expect(config).toMatch(/"POST \/payouts": \{\n.*\n +confirm: \{ by: "owner" \},/);
+    const { stdout } = await toolweir(["check"], { cwd: dir }).done;
+    expect(stdout.match(/^Suggestion.*/gm)).toEqual([expect.stringContaining("failWhen")]);
+    expect(config).toContain(`// failWhen: "status == 'REJECT' || status == 'ABORT'",`);
   });
 
   test("overwrites nothing, and writes nothing beside a clash", async () => {

@@ -51,8 +51,8 @@ describe("lists", () => {
       return [annotations.readOnlyHint, annotations.destructiveHint, Object.keys(inputSchema.properties), typeof title];
     };
     expect(shown("get_campaign")).toEqual([true, false, ["id", "_select"], "string"]);
-    expect(shown("update_campaign")).toEqual([false, false, ["id", "body"], "string"]);
-    expect(shown("delete_campaign")).toEqual([false, true, ["id", "_confirm"], "string"]);
+    expect(shown("update_campaign")).toEqual([false, false, ["id", "body", "_idempotency_key"], "string"]);
+    expect(shown("delete_campaign")).toEqual([false, true, ["id", "_confirm", "_idempotency_key"], "string"]);
   });
 
   test("an unknown tool is a protocol error that names the nearest", async () => {

@@ -1,4 +1,5 @@
-import { beforeEach, describe, expect, test } from "vitest";
+import { beforeEach, describe, expect, onTestFinished, test } from "vitest";
+import { signedIn } from "../edge/oauth/visitor.ts";
 import { useShop } from "../support/fixture.ts";
 import { connect, GENERATIONS, newKey } from "../support/mcp.ts";
 import { connectOfficial, SDKS } from "../support/official.ts";
@@ -9,6 +10,7 @@ const shop = useShop((url) => ({
     forwardHeaders: ["x-workspace"],
     operations: {
       "POST /keys": { confirm: { by: "person" } },
+      "POST /orders/{id}/refunds": { confirm: { by: "owner" } },
       "POST /pings": { confirm: { fields: ["body.loud"] } },
       "DELETE /campaigns/archived": { confirm: false },
     },
@@ -17,6 +19,7 @@ const shop = useShop((url) => ({
 beforeEach(() => shop.upstream.answer(() => ({ json: { done: true } })));
 
 const ONE = { id: "1" };
+const REFUND = { id: "1", body: { amount: 19_000 } };
 const ASKED = "confirmation_required";
 
 describe.each(GENERATIONS)("a client that cannot elicit, %s", (generation) => {
@@ -90,15 +93,15 @@ describe("a token", () => {
 
 test("what needs confirmation follows the config and the strategy", async () => {
   const client = await connect(shop.worker);
-  await setRules(shop.worker, client.key, "confirm_operations: refund_order, get_ad");
+  await setRules(shop.worker, client.key, "confirm_operations: pause_campaign, get_ad");
   const asks = async (tool: string, args = {}) => (await client.call(tool, args)).outcome.code === ASKED;
   expect([await asks("ping", { body: {} }), await asks("ping", { body: { loud: false } })]).toEqual([false, true]);
-  expect([await asks("delete_archived"), await asks("refund_order", ONE), await asks("get_ad", ONE)]).toEqual([
+  expect([await asks("delete_archived"), await asks("pause_campaign", ONE), await asks("get_ad", ONE)]).toEqual([
     false,
     true,
     true,
   ]);
-  expect((await client.tools()).find(({ name }) => name === "refund_order").inputSchema.properties).toHaveProperty(
+  expect((await client.tools()).find(({ name }) => name === "pause_campaign").inputSchema.properties).toHaveProperty(
     "_confirm",
   );
 });
@@ -160,4 +163,87 @@ describe("the state of a 2026 round", () => {
     expect((await answer(client, ONE, requestState)).result._meta["toolweir/outcome"].repeat).toBe(true);
     expect(shop.upstream.seen).toHaveLength(1);
   });
+});
+
+const linkIn = ({ text }: { text: string }) => /\/console\/approvals\/\w+/.exec(text)?.[0] ?? "";
+
+async function decide(key: string, link: string, decision: string): Promise<void> {
+  const owner = await signedIn(shop.worker.url, key);
+  const [, version = ""] = /name="version" value="(\w+)"/.exec((await owner.open(link)).html) ?? [];
+  expect((await owner.submit(link, { decision, version })).status).toBe(303);
+}
+
+describe.each(SDKS)("with %s", (sdk) => {
+  async function scripted(answer: object, query = "") {
+    const [key, asked] = [newKey(), [] as any[]];
+    const elicit = (question: any) => asked.push(question) && answer;
+    const client = await connectOfficial(sdk, `${shop.worker.url}/${key}/mcp${query}`, { elicit });
+    onTestFinished(() => client.close());
+    return { key, asked, client };
+  }
+
+  test("no answer of a client's stands in for the owner, and an approval in the console does, once", async () => {
+    const { key, asked, client } = await scripted({ action: "accept", content: { confirm: true } });
+    const refused = await client.call("refund_order", REFUND);
+    expect([refused.outcome, asked, shop.upstream.seen]).toEqual([{ status: "refused", code: ASKED }, [], []]);
+    await decide(key, linkIn(refused), "approve");
+    expect((await client.call("refund_order", REFUND)).outcome.status).toBe("ok");
+    expect((await client.call("refund_order", { ...REFUND, _idempotency_key: "k" })).outcome.code).toBe(ASKED);
+  });
+
+  test("the box starts unticked, and a person who leaves it so has not agreed", async () => {
+    const { asked, client } = await scripted({ action: "accept", content: {} });
+    expect([(await client.call("create_key")).outcome.code, shop.upstream.seen]).toEqual([ASKED, []]);
+    expect(asked[0].requestedSchema.properties.confirm.default).toBe(false);
+  });
+
+  test.each([
+    ["decline", "delete_campaign", ONE],
+    ["cancel", "create_key", {}],
+  ])("a %s of %s gives the console's link and no token, and the owner decides", async (action, tool, args) => {
+    const { key, asked, client } = await scripted({ action });
+    const declined = await client.call(tool, args);
+    expect([declined.outcome.confirm, declined.text.includes("cf_")]).toEqual([undefined, false]);
+    await decide(key, linkIn(declined), "decline");
+    expect([linkIn(await client.call(tool, args)), shop.upstream.seen]).toEqual(["", []]);
+    await decide(key, linkIn(declined), "approve");
+    expect([(await client.call(tool, args)).outcome.status, asked.length]).toEqual(["ok", 1]);
+  });
+
+  test("?elicit=false treats the client as one that cannot elicit", async () => {
+    const { asked, client } = await scripted({ action: "decline" }, "?elicit=false");
+    expect((await client.call("delete_campaign", ONE)).outcome.confirm).toMatch(/^cf_/);
+    expect([linkIn(await client.call("create_key")), asked]).toEqual([expect.stringContaining("approvals"), []]);
+  });
+});
+
+test("X-MCP-Elicit does the same, and a value that cannot be read is an error", async () => {
+  const saying = (value: string) =>
+    connect(shop.worker, { capabilities: { elicitation: {} }, headers: { "x-mcp-elicit": value } });
+  expect((await (await saying("false")).call("delete_campaign", ONE)).outcome.confirm).toMatch(/^cf_/);
+  expect((await (await saying("true")).call("delete_campaign", ONE)).result.resultType).toBe("input_required");
+  expect(await (await saying("flase")).request("tools/list")).toMatchObject({
+    status: 400,
+    raw: expect.stringContaining("elicit must be"),
+  });
+});
+
+test("whoever is asked about a request that has already gone through is told so", async () => {
+  const client = await connect(shop.worker);
+  const owner = await signedIn(shop.worker.url, client.key);
+  const link = linkIn(await client.call("refund_order", REFUND));
+  expect((await owner.open(link)).html).toContain("Nothing has been sent");
+  await decide(client.key, link, "approve");
+  const { action } = (await client.call("refund_order", REFUND)).outcome;
+  await client.callConfirmed("delete_campaign", ONE);
+  await shop.worker.advance(31_000);
+
+  const again = await client.call("refund_order", REFUND);
+  expect(again.text).toMatch(new RegExp(`already sent 3\\d s ago \\(${action}\\), and went through`));
+  const { html } = await owner.open(linkIn(again));
+  expect([html.includes("Nothing has been sent"), again.text.includes("Nothing was sent")]).toEqual([false, false]);
+  expect(html).toMatch(new RegExp(`already sent.*went through.*/console/activity/${action}`, "s"));
+  const eliciting = await connect(shop.worker, { key: client.key, capabilities: { elicitation: {} } });
+  for (const asker of [client, eliciting])
+    expect((await asker.call("delete_campaign", ONE)).raw).toContain("already sent");
 });

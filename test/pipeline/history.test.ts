@@ -75,3 +75,27 @@ describe("the history", () => {
     expect((await client.call("ping", keyed)).outcome.repeat).toBe(true);
   });
 });
+
+describe("paginate gives each page once", () => {
+  const paginate = { query: "page", items: "items", more: "more", maxPages: 3 };
+  const shop = useShop((url) => ({ config: shopConfig(url, { operations: { "GET /campaigns": { paginate } } }) }));
+
+  test.each([
+    [0, false, [null, "1", "2"]],
+    [1, false, [null, "1", "2", "3"]],
+    [1, true, [null, "2", "3"]],
+  ])("on an API that counts from %i (its reply says which page: %s)", async (first, saysPage, asked) => {
+    const pageIn = (url: string) => new URL(url, shop.upstream.url).searchParams.get("page");
+    shop.upstream.answer(({ url }) => {
+      const page = Number(pageIn(url) ?? first);
+      const items = [0, 1].map((n) => ({ id: 2 * (page - first) + n, seen: shop.upstream.seen.length }));
+      return { json: { items, more: true, ...(saysPage && { page }) } };
+    });
+    const { data, notes } = await (await connect(shop.worker)).call("list_campaigns");
+    expect(data.items.map(({ id }: any) => id)).toEqual([0, 1, 2, 3, 4, 5]);
+    expect([shop.upstream.seen.map(({ url }) => pageIn(url)), notes]).toEqual([
+      asked,
+      expect.stringContaining(`from page ${first + 3}`),
+    ]);
+  });
+});

@@ -53,6 +53,47 @@ describe("a tenant's strategy", () => {
     expect((await client.call("ping")).outcome).toEqual(DENIED);
   });
 
+  const FILE =
+    "# Strategy\n\n## Goals\n\nSpend little.\n\n## Guardrails\n\n- max_writes_per_hour: 5\n- read_only: true\n";
+  const RULES = FILE.slice(FILE.indexOf("## Guardrails"));
+  test.each([
+    ["with its line breaks stripped", FILE.replaceAll("\n", ""), "--data-binary"],
+    ["that begins at Guardrails, stripped", RULES.replaceAll("\n", ""), "--data-binary"],
+    ["of one bare rule, stripped", "# Guardrailsread_only: true", "--data-binary"],
+    ["of rules alone, stripped", "## Guardrails\n- read_only: true # for now- max_writes_per_hour: 5", "--data-binary"],
+    ["of a misspelt rule, stripped", "## Guardrails- max_daily_budget: 100", "--data-binary"],
+    ["of an argument's rule, stripped", "# Mine## Guardrails* max(refund_order.body.amount): 5", "--data-binary"],
+    ["with spaces for its line breaks", FILE.replaceAll("\n", " "), "--data-binary"],
+    ["with a literal backslash-n", FILE.replaceAll("\n", "\\n"), "--data-binary"],
+    ["that is percent-encoded", encodeURIComponent(FILE), "line 1"],
+    ["as a JSON body", JSON.stringify({ strategy: FILE }), "JSON"],
+    ["as JSON settings", JSON.stringify({ max_writes_per_hour: 5 }, null, 2), "JSON"],
+    ["that is a file's name", "STRATEGY.md", "name of a file"],
+    ["with a near miss and no heading", "- max_daily_budget: 100", "max_daily_budget"],
+    ["with one in words", "- Max daily budget: $100", "Max daily budget"],
+    ["with one on an argument", "## Limits\n- cap(refund_order.body.amount): 5", "cap(refund_order"],
+    ["with a rule inside a sentence", "## Goals\nPlease keep max_writes_per_hour: 5 in mind.", "line 2"],
+    ["with a near miss beside real rules", `- allowed_tools: ping\n${RULES}`, "allowed_tools"],
+  ])("%s is a 400, and the earlier one stays", async (_name, text, hint) => {
+    const client = await ruled("read_only: true");
+    expect(await putStrategy(shop.worker, client.key, text)).toEqual({
+      status: 400,
+      text: expect.stringContaining(hint),
+    });
+    expect((await client.call("ping")).outcome).toEqual(DENIED);
+  });
+
+  test.each([
+    [FILE, "2 rules are"],
+    ["## Guardrails\n- read_only: true # was max_writes_per_hour: 5\n# - max_writes_per_hour: 5", "1 rule is"],
+    [`## Goals\n- target_cpa: 50\n- Budget: 100\nWe set read_only: true for now.\n${RULES}`, "2 rules are"],
+    ["## Goals\nRead only: the finance team.\n<!-- - max_daily_budget: 100 -->", "0 rules are"],
+    ["", "0 rules are"],
+  ])("%j is saved, and the reply counts its rules", async (text, count) => {
+    const { key } = await connect(shop.worker);
+    expect(await putStrategy(shop.worker, key, text)).toEqual({ status: 200, text: `Saved. ${count} in force.\n` });
+  });
+
   test("cannot loosen the operator's", async () => {
     const client = await ruled("max(refund_order.body.amount): 9,000", "read_only: false");
     expect((await client.call("refund_order", refund(1, 501))).text).toContain("operator's");

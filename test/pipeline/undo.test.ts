@@ -80,17 +80,14 @@ describe("a derived undo", () => {
     expect([(await undo(client, action)).isError, campaign()]).toEqual([false, ORIGINAL]);
   });
 
-  test("of a PUT keeps a later edit to a field that the write did not touch, and names what it cannot restore", async () => {
+  test("of a PUT keeps a later edit to a field that the write did not touch", async () => {
     const { client, action } = await updated(
       { name: "Summer" },
-      { tool: "replace_campaign", from: { password: "hidden" } },
+      { tool: "replace_campaign", from: { password: "a-real-one" } },
     );
     campaign().status = "paused";
-    const { notes } = await undo(client, action);
-    expect([campaign(), notes]).toEqual([
-      { ...ORIGINAL, status: "paused" },
-      expect.stringContaining("cleared password"),
-    ]);
+    await undo(client, action);
+    expect(campaign()).toEqual({ ...ORIGINAL, status: "paused", password: "a-real-one" });
   });
 
   test("leaves the upstream's own fields to it, though the model sent them back", async () => {
@@ -134,11 +131,9 @@ describe("a derived undo", () => {
   test.each<[string, object, object?]>([
     ["a field that the GET does not show", { add_tags: ["b"] }],
     ["a key added inside an object", { settings: { c: 3 } }],
-    ["a masked field", { password: "next" }, { password: "the-earlier-password" }],
-    ["a secret inside an object", { settings: { a: 2 } }, { settings: { a: 1, secret: "s" } }],
+    ["a field that the upstream masks", { password: "next" }, { password: "********" }],
     ["an earlier value that is not valid input", { status: "paused" }, { status: "archived" }],
     ["a rename that moves the path", { name: "2" }, { id: 99, name: "1" }],
-    ["a secret inside text", { note: "ls" }, { password: "Hunter2x9", note: "psql -pHunter2x9" }],
     ["an object that a rule took a field from", { extra: { url: "b" } }, { extra: { url: "a", hash: "h" } }],
     ["a field that is presented in another form", { cents: 6000 }, { cents: 5000 }],
   ])("is not offered for %s", async (_name, body, from) => {

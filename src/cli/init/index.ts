@@ -4,6 +4,7 @@ import { messageOf, someOf, UserError } from "../../compile/user-error.ts";
 import { type Files, inScratchFolder, writeFiles } from "../files.ts";
 import { printFindings } from "../findings.ts";
 import type { SourceOptions } from "../options.ts";
+import { saferSettings } from "../safer-settings.ts";
 import { CONFIG_FILE, compileSource, type Project, resolveSource, slug } from "../source.ts";
 import { advice, projectInputs } from "./inputs.ts";
 import { ownOrigin } from "./origin.ts";
@@ -26,6 +27,8 @@ export async function init(dir: string, options: SourceOptions): Promise<void> {
   const surface = config.surface ? `, on the ${config.surface} surface` : "";
   const tools = config.connectors[0]?.mcp ? "a remote server's tools" : `${original.report.tools.length} tools`;
   console.log(`Wrote ${dir}, which serves ${tools}${surface}. It installs toolweir from ${origin.spec}.\n`);
+  const safer = source.plan && !source.plan.api ? saferSettings(original.report.suggestions[0]) : [];
+  if (safer.length > 0) console.log(`Set in ${CONFIG_FILE}:\n${safer.map((line) => `  ${line}\n`).join("")}`);
   const suggestions = source.plan && !source.plan.api ? advice(original) : [];
   if (suggestions.length > 0)
     console.log(`Suggested in ${CONFIG_FILE}:\n${suggestions.map((line) => `  ${line}\n`).join("")}`);

@@ -5,6 +5,7 @@ import { download } from "../../compile/read.ts";
 import { createDeployment } from "../../deployment.ts";
 import { type ConfigPlan, configText } from "../config-text.ts";
 import type { Files } from "../files.ts";
+import { REPEAT_WINDOW, saferSettings } from "../safer-settings.ts";
 import { CONFIG_FILE, isUrl, type Project, type Source } from "../source.ts";
 import { STARTER_STRATEGY } from "./templates.ts";
 
@@ -27,6 +28,8 @@ export async function projectInputs(name: string, source: Source, project: Proje
     surface: createDeployment(project.config, project.catalog).surface,
     strategy: "./STRATEGY.md",
     openapi: description.path,
+    repeatWindowMs: REPEAT_WINDOW,
+    settings: plan.api ? [] : saferSettings(project.report.suggestions[0]),
     comments: plan.api ? [] : advice(project),
   });
   const strategy = plan.strategy ? readFileSync(plan.strategy) : STARTER_STRATEGY;

@@ -54,6 +54,13 @@ export class Replies {
     });
   }
 
+  /** The top-level fields of the successful replies, each with the values that its schema lists. */
+  choices(operation: ApiOperation): Map<string, Json[]> {
+    const replies = successes(operation).flatMap((content) => schemasOf({ content }));
+    const fields = replies.flatMap((reply) => [...this.#flatten(reply).properties]);
+    return new Map(fields.map(([name, schema]) => [name, this.#flatten(schema).values]));
+  }
+
   /**
    * The first key of a path that the successful replies do not declare, with the keys that they do declare at that
    * place.

@@ -49,12 +49,13 @@ export function plainKeywords(raw: JsonObject, options: KeywordOptions): JsonObj
   return { ...schema, ...annotations(raw) };
 }
 
-export function annotations({ description, default: fallback, readOnly }: JsonObject): JsonObject {
+export function annotations({ description, default: fallback, readOnly, writeOnly }: JsonObject): JsonObject {
   const text = typeof description === "string" ? shorten(descriptionLine(description), LONGEST_DESCRIPTION) : "";
   return {
     ...(text && { description: text }),
     ...(fallback !== undefined && fallback !== null && { default: fallback }),
     ...(readOnly === true && { readOnly }),
+    ...(writeOnly === true && { writeOnly }),
   };
 }
 
@@ -79,8 +80,8 @@ export function isNullable(raw: JsonObject): boolean {
 
 export function orNull(schema: JsonObject): JsonObject {
   if (schema.$ref || schema.allOf || schema.not || schema.if) {
-    const { description, default: fallback, readOnly, ...rest } = schema;
-    return { anyOf: [rest, { type: "null" }], ...annotations({ description, default: fallback, readOnly }) };
+    const { description, default: fallback, readOnly, writeOnly, ...rest } = schema;
+    return { anyOf: [rest, { type: "null" }], ...annotations({ description, default: fallback, readOnly, writeOnly }) };
   }
   return {
     ...schema,

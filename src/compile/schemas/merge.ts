@@ -1,6 +1,6 @@
 import { isObject, type Json, type JsonObject, listOf, objectOf, sameJson, stringsOf } from "../../lib/json.ts";
 
-const ANNOTATIONS = ["description", "default", "readOnly", "format", "x-format"];
+const ANNOTATIONS = ["description", "default", "readOnly", "writeOnly", "format", "x-format"];
 /** Keywords that mean something only beside one another. */
 const CONDITIONAL = ["if", "then", "else"];
 

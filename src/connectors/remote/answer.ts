@@ -80,7 +80,7 @@ export function failureOf(trouble: Trouble, isRead: boolean): Failed {
   const data = tryParseJson(trouble.text);
   const isRedirect = trouble.status >= 300 && trouble.status < 400;
   return {
-    status: status(saysNo(trouble.status)),
+    status: status(saysNo(trouble)),
     cause: "api",
     httpStatus: trouble.status,
     ...(data === undefined ? { text: trouble.text } : { data }),

@@ -105,6 +105,6 @@ async function judge(
     };
     return startTask(peer, task as UpstreamTask, call);
   }
-  if (resultType === "complete") return judgeResult(scope, tool, result);
+  if (resultType === "complete") return judgeResult(scope, tool, args, result);
   return failureOf(unusable("The upstream answered with a kind of result that was not asked for."), isRead);
 }

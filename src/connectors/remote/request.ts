@@ -6,6 +6,7 @@ import {
   ProtocolErrorCode,
 } from "@modelcontextprotocol/server";
 import { isObject, type Json, type JsonObject } from "../../lib/json.ts";
+import { neverArrived } from "../http.ts";
 import { announceToStream } from "./announce.ts";
 import { type Answer, rpcErrorOf, type Trouble } from "./answer.ts";
 import { type Exchange, exchange, type Message } from "./exchange.ts";
@@ -70,7 +71,9 @@ export async function request(peer: Peer, compose: Compose, options: RequestOpti
     const isUnchanged = next.kind === "link" && !link.sessionId && !next.sessionId && next.version === link.version;
     return isUnchanged && !options.isRead ? answer : attempt(next);
   }
-  return options.isRead && answer.kind === "lost" && answer.why === "connection" ? attempt(link) : answer;
+  const isPassing =
+    answer.kind === "http" ? neverArrived(answer.status) : answer.kind === "lost" && answer.why === "connection";
+  return options.isRead && isPassing ? attempt(link) : answer;
 }
 
 /** Sends a request on the given link, and opens no new link if the server has forgotten that one. */

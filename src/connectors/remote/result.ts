@@ -1,10 +1,11 @@
 import { type ContentBlock, isSpecType } from "@modelcontextprotocol/server";
-import type { Tool } from "../../core/connector.ts";
-import type { Done, Failed } from "../../core/outcome.ts";
+import { type Content, type Done, dataOf, type Failed, withNotes } from "../../core/outcome.ts";
 import type { ConnectorAccess } from "../../core/scope.ts";
 import { isObject, type Json, type JsonObject, listOf, nestsDeeperThan, objectOf } from "../../lib/json.ts";
 import { clip } from "../../lib/text.ts";
+import { type Finding, failWhenOf, findFailure, UNDECIDED } from "../verdict/index.ts";
 import { failureOf, unusable } from "./answer.ts";
+import type { RemoteTool } from "./tool.ts";
 
 /** Of one image, sound or file, decoded. Text is cut later, with every other result's. */
 const LARGEST_BINARY = 1_000_000;
@@ -12,7 +13,12 @@ const MOST_BLOCKS = 500;
 const DEEPEST = 200;
 
 /** Decides what a tool's result means. It sends nothing. */
-export function judgeResult({ deployment, client }: ConnectorAccess, tool: Tool, result: JsonObject): Done | Failed {
+export function judgeResult(
+  { deployment, client }: ConnectorAccess,
+  tool: RemoteTool,
+  args: JsonObject,
+  result: JsonObject,
+): Done | Failed {
   const { content, structuredContent, isError } = result;
   // An empty object is what a confused server or proxy gives, and it must not pass for a success.
   if (!Array.isArray(content) && structuredContent === undefined && !isError)
@@ -29,10 +35,26 @@ export function judgeResult({ deployment, client }: ConnectorAccess, tool: Tool,
   const { errorPrefix } = tool.connector.config;
   const first = blocks.find((block) => block.type === "text")?.text.trimStart();
   const failed = Boolean(isError) || (errorPrefix !== undefined && first?.startsWith(errorPrefix));
-  if (!failed) return { status: "ok", ...said };
+  const finding = findingIn(tool, args, said);
+  if (!failed && !finding) return { status: "ok", ...said };
+  // A server may mark a batch as an error although some of its items went through.
+  const status = finding && (!failed || finding.status === "partial") ? finding.status : "failed";
   // Older clients check an error's structured content against the output schema too, and then hide the error.
   const isChecked = isPromised && client?.generation === "legacy";
-  return { status: "failed", cause: "tool", ...said, structured: isChecked ? undefined : said.structured };
+  const outcome: Failed = { status, cause: "tool", ...said, structured: isChecked ? undefined : said.structured };
+  return withNotes(outcome, failed && status === "failed" ? undefined : finding?.note);
+}
+
+/** Many servers pass on their API's reply as it is, and leave `isError` unset whatever it says. */
+function findingIn(tool: RemoteTool, args: JsonObject, said: Content): Finding | undefined {
+  const sent = tool.effect === "read" || tool.soundsLikeRead ? undefined : args;
+  if (!sent && !failWhenOf(tool)) return undefined;
+  const body = dataOf(said);
+  try {
+    return findFailure({ tool, sent, body });
+  } catch {
+    return { status: tool.effect === "read" ? "failed" : "unknown", note: UNDECIDED };
+  }
 }
 
 /** What cannot be passed on becomes a line that says what it was. */

@@ -1,5 +1,5 @@
 import { ProtocolErrorCode } from "@modelcontextprotocol/server";
-import type { Connector, Prepared, RawReply, Tool } from "../../core/connector.ts";
+import type { Connector, Prepared, RawReply } from "../../core/connector.ts";
 import type { Failed } from "../../core/outcome.ts";
 import type { Scope } from "../../core/scope.ts";
 import { isObject, type JsonObject, objectOf } from "../../lib/json.ts";
@@ -15,7 +15,7 @@ import { type Peer, redactorOf } from "./peer.ts";
 import { isStale, type RequestOptions, requestOn } from "./request.ts";
 import { judgeResult } from "./result.ts";
 import type { TaskMeta, TaskSecret } from "./task-records.ts";
-import { remoteTool } from "./tool.ts";
+import { type RemoteTool, remoteTool } from "./tool.ts";
 
 export interface Running {
   status: "working" | "input_required";
@@ -53,7 +53,7 @@ export function lostTask({ intent }: TaskMeta, message: string): Finished {
 /** One task at its server, reached with the credential of the request being served. */
 export class RemoteTask {
   /** The tool that started it. The server may no longer list that, and the operator's rules apply all the same. */
-  readonly tool: Tool;
+  readonly tool: RemoteTool;
   readonly #meta: TaskMeta;
   readonly #secret: TaskSecret;
   readonly #peer: Peer;
@@ -155,7 +155,7 @@ export class RemoteTask {
   }
 
   #finished(status: Finished["status"], result: JsonObject): Finished {
-    return { status, raw: judgeResult(this.#peer.scope, this.tool, result) };
+    return { status, raw: judgeResult(this.#peer.scope, this.tool, this.#secret.arguments, result) };
   }
 
   #troubled(trouble: Trouble): Running | Finished {

@@ -5,6 +5,7 @@ import type { Connector, Tool } from "../../core/connector.ts";
 import type { JsonObject } from "../../lib/json.ts";
 import { foldName } from "../../lib/paths.ts";
 import type { Redactor } from "../../lib/redaction/redactor.ts";
+import { LONGEST_NAME, wordsOf } from "../../lib/words.ts";
 import { declaredBudget, declaredReversal } from "./declarations.ts";
 import type { ServerList } from "./lists.ts";
 import { inputFor, survivesRedaction } from "./schemas.ts";
@@ -16,7 +17,12 @@ export interface RemoteTool extends Tool {
   readonly upstreamInput: JsonObject;
   /** It runs as a task in the 2025-11-25 form, when asked to. */
   readonly taskSupport?: "optional" | "required";
+  /** Its hint or its name says that it reads. It may be guarded as a write, but its result is still a record. */
+  readonly soundsLikeRead: boolean;
 }
+
+const READS = "get list search find fetch read query describe show view check lookup retrieve".split(" ");
+const WRITES = "create add update set delete remove send".split(" ");
 
 /** The operator's entry for a tool, or `false` when it is not offered. */
 export function operationOf({ operations = {}, expose }: ConnectorConfig, name: string): Operation | false {
@@ -69,6 +75,7 @@ export function remoteTool(
     upstreamName: listed.name,
     upstreamInput,
     taskSupport,
+    soundsLikeRead: operation.effect === undefined && (listed.annotations?.readOnlyHint ?? isNamedAsRead(listed.name)),
     effect: operation.effect ?? effectOf(listed, config),
     title: listed.title ?? "",
     description: operation.description ?? listed.description ?? listed.title ?? listed.name,
@@ -89,6 +96,12 @@ export function remoteTool(
       outputSchema: keepsOutput ? listed.outputSchema : undefined,
     },
   };
+}
+
+/** The verb comes first, or after the server's own name, as in `slack_get_user`. */
+function isNamedAsRead(name: string): boolean {
+  const [first = "", second = "", third] = wordsOf(name.slice(0, LONGEST_NAME));
+  return READS.includes(first) || (third !== undefined && READS.includes(second) && !WRITES.includes(first));
 }
 
 /** A server is believed when it calls a tool destructive, and only with `trustHints` when it calls one harmless. */

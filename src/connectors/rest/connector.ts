@@ -59,14 +59,16 @@ export class RestConnector implements Connector {
     const planned = await plan(draft.args, draft.context());
     const body =
       planned.encoding === "form" && isObject(planned.body) ? nestedForm(draft.tool, planned.body) : planned.body;
+    const guarded = body === undefined ? undefined : { ...draft.args, body };
+    const request = buildPlannedRequest(planned, this.#routes);
     return {
-      ...(await this.#prepareRequest(draft, buildPlannedRequest(planned, this.#routes))),
-      guarded: body === undefined ? undefined : { ...draft.args, body },
+      ...(await this.#prepareRequest({ ...draft, args: guarded ?? draft.args }, request)),
+      guarded,
       plan: planned as unknown as Json,
     };
   }
 
-  async #prepareRequest({ scope, tool }: Draft, built: HttpRequest, server?: string): Promise<Prepared> {
+  async #prepareRequest({ scope, tool, args }: Draft, built: HttpRequest, server?: string): Promise<Prepared> {
     const credential = await credentialFor(scope, this, this.#compiled.auth);
     const isRead = tool.effect === "read";
     const request = this.#upstream.address(scope, built, { credential, isRead, server });
@@ -76,7 +78,7 @@ export class RestConnector implements Connector {
       if (idempotencyHeader && idempotencyKey) request.headers[idempotencyHeader.toLowerCase()] = idempotencyKey;
       const sendTo = async (url: string): Promise<Done | Failed> => {
         const sent = { ...request, url, signal };
-        return judge(this.config, tool.localName, sent, await exchange(sent));
+        return judge({ tool, args, isTypeDeclared: "accept" in built.headers }, sent, await exchange(sent));
       };
       const { paginate } = tool.rules;
       return { raw: await (isRead && paginate ? joinPages(paginate, request.url, sendTo) : sendTo(request.url)) };

@@ -1,6 +1,6 @@
 import { readBody } from "../../lib/body.ts";
 import type { Credential } from "../credential.ts";
-import { redirectTarget, retryAfter } from "../http.ts";
+import { neverArrived, redirectTarget, retryAfter } from "../http.ts";
 
 export interface Exchange {
   method: string;
@@ -103,7 +103,8 @@ function retryWait(reply: Received | Lost, retries: number): number | undefined 
   if (delay === undefined) return undefined;
   if ("lost" in reply) return reply.lost === "connection" ? delay : undefined;
   const asked = retryAfter(reply.headers);
-  const passing = [502, 503, 504].includes(reply.status) || (reply.status === 429 && asked !== undefined);
+  const { status } = reply;
+  const passing = [502, 503, 504].includes(status) || neverArrived(status) || (status === 429 && asked !== undefined);
   const wait = Math.max(delay, (asked ?? 0) * 1000);
   return passing && wait <= LONGEST_RETRY_WAIT ? wait : undefined;
 }

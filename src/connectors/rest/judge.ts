@@ -1,49 +1,76 @@
 import type { Problem } from "../../core/config/code.ts";
-import type { ConnectorConfig } from "../../core/config/types.ts";
+import type { Tool } from "../../core/connector.ts";
 import type { Content, Done, Failed } from "../../core/outcome.ts";
+import { breaksOff, type JsonObject } from "../../lib/json.ts";
 import { decodeBody } from "../../lib/results/decode.ts";
+import { isWebPage } from "../../lib/results/html.ts";
 import { pagingNote } from "../../lib/results/paging.ts";
 import { BROKE, redirectTarget, requestIdIn, retryAfter, saysNo, WAS_CANCELLED } from "../http.ts";
+import { type Finding, failWhenOf, findFailure, UNDECIDED } from "../verdict/index.ts";
 import type { Exchange, Lost, Received } from "./exchange.ts";
 
+/** The call that a reply answers. */
+export interface Asked {
+  tool: Pick<Tool, "localName" | "rules" | "connector">;
+  args: JsonObject;
+  /** The description says what the reply is, so the request's Accept header is more than our default. */
+  isTypeDeclared?: boolean;
+}
+
 /** Decides what a reply means. It sends nothing. */
-export async function judge(
-  config: ConnectorConfig,
-  tool: string,
-  request: Exchange,
-  reply: Received | Lost,
-): Promise<Done | Failed> {
+export async function judge(asked: Asked, request: Exchange, reply: Received | Lost): Promise<Done | Failed> {
   if ("lost" in reply) return lost(request, reply);
   const { status, headers, body } = reply;
   const accepted = status >= 200 && status < 300;
-  if (!(body instanceof Uint8Array) && accepted) return unread(config, request, status, body);
+  if (!(body instanceof Uint8Array) && accepted) return unread(asked, request, status, body);
 
-  const content =
-    body instanceof Uint8Array ? decodeBody(body, headers.get("content-type"), `toolweir://reply/${tool}`) : {};
+  const { tool, args } = asked;
+  const uri = `toolweir://reply/${tool.localName}`;
+  const content = body instanceof Uint8Array ? decodeBody(body, headers.get("content-type"), uri) : {};
+  const data = content.data ?? content.text;
   let problem: Problem | undefined;
+  let finding: Finding | undefined;
   try {
-    problem = await config.failure?.({ tool, status, headers, data: content.data ?? content.text });
+    problem = await tool.connector.config.failure?.({ tool: tool.localName, status, headers, data });
+    if (accepted)
+      finding = findFailure({ tool, sent: request.isRead ? undefined : args, body: data, httpStatus: status });
   } catch {
-    if (accepted) return undecided(request, status, "The connector could not tell whether the reply was a success.");
+    if (accepted) return undecided(request, status, UNDECIDED);
   }
-  if (accepted && reply.redirected && isUnaskedPage(request, headers)) {
-    problem ??= { message: "Redirected to a web page, most likely for signing in, in place of the data." };
-  }
-  if (accepted && !problem) return done(status, content, pagingNote(headers));
+  const wrongBody = accepted && !problem ? notTheData(asked, request, reply, content) : undefined;
+  if (accepted && !problem && !finding && !wrongBody) return done(status, content, pagingNote(headers));
   return {
-    status: request.isRead || saysNo(status) ? "failed" : "unknown",
+    status: request.isRead ? "failed" : wrongBody ? "unknown" : statusOfWrite(reply, problem, finding),
     cause: "api",
     httpStatus: status,
     data: content.data,
     text: content.text,
-    problem: redirection(request, reply) ?? problem,
+    problem: redirection(request, reply) ?? wrongBody ?? problem,
+    notes: finding && !wrongBody && (!problem || finding.status === "partial") ? [finding.note] : undefined,
     requestId: requestIdIn(headers),
     retryAfter: retryAfter(headers),
   };
 }
 
-function isUnaskedPage({ headers: sent }: Exchange, received: Headers): boolean {
-  return received.get("content-type")?.includes("text/html") === true && /^[^,]*json$/.test(sent.accept ?? "");
+function statusOfWrite(reply: Received, problem?: Problem, finding?: Finding): Failed["status"] {
+  if (problem?.status === "partial" || problem?.status === "unknown") return problem.status;
+  if (finding && (!problem || finding.status === "partial")) return finding.status;
+  return saysNo(reply) ? "failed" : "unknown";
+}
+
+/** What is wrong with a 2xx whose body should have been JSON. */
+function notTheData(asked: Asked, request: Exchange, reply: Received, { text }: Content): Problem | undefined {
+  if (text === undefined) return undefined;
+  const label = reply.headers.get("content-type") ?? "";
+  const wantsJson = /^[^,]*json$/.test(request.headers.accept ?? "");
+  if (wantsJson && reply.redirected && label.includes("text/html"))
+    return { message: "Redirected to a web page, most likely for signing in, in place of the data." };
+  // A read with no declared type may well be of a page.
+  const isPage = /^\s*</.test(text) && !label.includes("/xml") && isWebPage(text);
+  if (wantsJson && isPage && (asked.isTypeDeclared || !request.isRead))
+    return { message: "The upstream answered with a web page, most likely for signing in, in place of the data." };
+  const isCut = !request.isRead && (wantsJson || label.includes("json")) && breaksOff(text);
+  return isCut ? { message: "The upstream's JSON breaks off, so it does not say how the write ended." } : undefined;
 }
 
 function done(httpStatus: number, content: Content, note?: string): Done {
@@ -52,12 +79,13 @@ function done(httpStatus: number, content: Content, note?: string): Done {
   return { status: "pending", httpStatus, ...content, notes: ["Accepted (202), and not finished yet.", ...notes] };
 }
 
-/** A 2xx whose body we do not have. That is a success, unless this API hides errors in such bodies. */
-function unread(config: ConnectorConfig, request: Exchange, status: number, why: "too_large" | Lost): Done | Failed {
+/** A 2xx whose body we do not have. An error is never so large, unless this API is known to hide errors in such bodies. */
+function unread({ tool }: Asked, request: Exchange, status: number, why: "too_large" | Lost): Done | Failed {
   if (why !== "too_large" && request.isRead) return lost(request, why);
   const reason = why === "too_large" ? `was over the limit of ${request.replyBytes} bytes` : "broke off";
   const message = `The upstream answered ${status}, but its reply ${reason} and was dropped.`;
-  if (config.failure && !request.isRead) return undecided(request, status, message);
+  const mayHideError = why !== "too_large" || status === 207 || tool.connector.config.failure || failWhenOf(tool);
+  if (mayHideError && !request.isRead) return undecided(request, status, message);
   return done(status, {}, request.isRead ? `${message} Ask for less, with filters or a smaller page.` : message);
 }
 

@@ -189,6 +189,8 @@ export interface Problem {
   message: string;
   code?: string;
   detail?: string;
+  /** For a write of which some happened, or which may have happened. Neither is sent again unasked. */
+  status?: "partial" | "unknown";
 }
 
 /**

@@ -15,6 +15,8 @@ export interface Limits {
   remoteSilenceMs: number;
   /** How long a remote tool may run, however often it reports progress. */
   remoteCeilingMs: number;
+  /** How long after a write an identical one gets its result, and is not sent. */
+  repeatWindowMs: number;
   callsPerMinute: number;
   /** How many tenants one IP address may create in a minute. */
   newTenantsPerMinute: number;
@@ -36,6 +38,7 @@ export const DEFAULT_LIMITS: Limits = {
   restTimeoutMs: 25 * SECOND,
   remoteSilenceMs: 10 * MINUTE,
   remoteCeilingMs: HOUR,
+  repeatWindowMs: 30 * SECOND,
   callsPerMinute: 1200,
   newTenantsPerMinute: 300,
   newSessionsPerMinute: 600,

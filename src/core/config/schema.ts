@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { isObject } from "../../lib/json.ts";
 import { didYouMean } from "../../lib/nearest.ts";
+import { conditionProblem } from "../../lib/results/select.ts";
 import { conflicts } from "./conflicts.ts";
 import { DEFAULT_LIMITS } from "./limits.ts";
 import type { Config, Confirm, ConnectorConfig, ToolRules } from "./types.ts";
@@ -19,6 +20,11 @@ function strict<Keys extends z.ZodRawShape>(shape: Keys): z.ZodObject<Keys, z.co
 
 function optional<Keys extends z.ZodRawShape>(shape: Keys): { [Key in keyof Keys]: z.ZodOptional<Keys[Key]> } {
   return z.object(shape).partial().shape;
+}
+
+function checkExpression(value: string | false, context: z.RefinementCtx): void {
+  const problem = value && conditionProblem(value);
+  if (problem) context.addIssue(problem);
 }
 
 const text = z.string().min(1, "must not be empty");
@@ -52,7 +58,7 @@ const auth = z.union([
 const confirm = strict(
   optional({
     when: z.enum(["destructive", "writes", "never"]),
-    by: z.enum(["caller", "person"]),
+    by: z.enum(["caller", "person", "owner"]),
     fields: texts,
     only: hook,
   } satisfies Shape<Confirm>),
@@ -78,6 +84,7 @@ const rules = optional({
     strict({ tool: text, ...optional({ arguments: object, caveats: texts, change: object }) }),
   ]),
   repeatable: flag,
+  failWhen: z.union([z.literal(false), text]).superRefine(checkExpression),
   paginate: strict({ query: text, items: z.string(), more: text, maxPages: count }),
   present: hook,
 } satisfies Shape<ToolRules>);
@@ -137,6 +144,7 @@ const connector = strict({
     strictBody: flag,
     trustHints: flag,
     errorPrefix: z.string(),
+    failWhen: text.superRefine(checkExpression),
     operations: z.record(text, z.union([z.literal(false), operation])),
     tools: z.array(codeTool),
     prompts: z.array(prompt),

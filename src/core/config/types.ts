@@ -64,7 +64,8 @@ export interface Confirm {
    * giving an operation a `confirm` means that it should ask.
    */
   when?: "destructive" | "writes" | "never";
-  by?: "caller" | "person";
+  /** Who must agree. A `person` may answer in the client, and the `owner` only in the console. */
+  by?: "caller" | "person" | "owner";
   /** Ask only when one of these arguments is sent. */
   fields?: string[];
   /** Ask only when this holds for the final arguments. */
@@ -135,6 +136,8 @@ export interface ConnectorConfig {
   strictBody?: boolean;
   trustHints?: boolean;
   errorPrefix?: string;
+  /** A JMESPath over a successful reply's body. When it is truthy, the call failed. */
+  failWhen?: string;
   /**
    * Settings for single tools, keyed by route (`POST /monitors`), or by tool name for `mcp`. `false` hides the tool.
    */
@@ -189,6 +192,8 @@ export interface ToolRules {
   /** How to undo this write. `false` means that it has no undo, not even one derived from the description. */
   undo?: Reversal | Capture | false;
   repeatable?: boolean;
+  /** Replaces the connector's `failWhen`. `false` says that nothing in the body of a 2xx means failure. */
+  failWhen?: string | false;
   /** Joins a read's pages: `items` and `more` are paths in the reply, and `query` is the page number's parameter. */
   paginate?: { query: string; items: string; more: string; maxPages: number };
   /** Replaces the connector's `present` for this tool. */
@@ -203,7 +208,7 @@ export interface ToolRules {
  * import type { Operation } from "toolweir";
  *
  * const operations: Record<string, Operation> = {
- *   "POST /orders/{id}/refunds": { name: "refund_order", confirm: { by: "person" } },
+ *   "POST /orders/{id}/refunds": { name: "refund_order", confirm: { by: "owner" } },
  *   "POST /orders/search": { effect: "read", redact: ["items.customer.email"] },
  * };
  * ```

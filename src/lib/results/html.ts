@@ -7,6 +7,10 @@ const UNSEEN = /<!--.*?(?:-->|$)|<(script|style|svg|template|noscript)\b.*?(?:<\
 const TITLE = /<title\b[^<>]*>([^<]*)/i;
 const TAG = /<[a-z/!?][^<>]*(?:>|$)/gi;
 
+export function isWebPage(text: string | undefined): text is string {
+  return text !== undefined && /<(!doctype|html|head|body|title|h1)\b/i.test(text.slice(0, 2000));
+}
+
 /** What a person would read first on a page: its title and opening words, as one line. */
 export function summarizeHtml(html: string): string {
   const visible = html.slice(0, MOST_READ).replace(UNSEEN, " ");

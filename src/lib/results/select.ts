@@ -26,6 +26,28 @@ export function select(data: Json, expression: string): Json {
   }
 }
 
+/** Whether an expression's result is true in JMESPath's sense, where an empty list, object or string is not. */
+export function holds(data: Json, expression: string): boolean {
+  return new BoundedInterpreter().run({ type: "NotExpression", child: parse(expression) }, data) === false;
+}
+
+/** What is wrong with an expression that is meant as a test. Each of the slips here parses, and would never hold. */
+export function conditionProblem(expression: string): string | undefined {
+  try {
+    parse(expression);
+  } catch (error) {
+    return reasonOf(error)
+      .replace(/^_select /, "")
+      .replace(/ An example.*/, "");
+  }
+  const bare = expression.replace(/'(?:\\.|[^'\\])*'|`[^`]*`/g, "''");
+  if (/(?<![=!<>])=(?!=)/.test(bare) && !/\blet\b/.test(bare))
+    return "compares with =. Write ==, as in status == 'ABORT'";
+  if (/[=!]=\s*(?:"|(?:true|false|null|[A-Z][A-Z_]+)\b)/.test(bare))
+    return "compares with the name of a field. Write text in single quotes, as 'ABORT', and other values in backticks, as `false`";
+  return undefined;
+}
+
 function parse(expression: string): Node {
   if (expression.length > LONGEST_EXPRESSION) throw new Error(`_select is over ${LONGEST_EXPRESSION} characters.`);
   try {

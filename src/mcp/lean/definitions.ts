@@ -46,7 +46,8 @@ export function leanTools({ secretsInChat }: Pick<Config, "secretsInChat">): (Li
     },
     {
       name: "call",
-      description: "Run any tool; no mount is needed. arguments may also hold _select (JMESPath) and _confirm.",
+      description:
+        "Run any tool; no mount is needed. arguments may also hold _select (JMESPath), _confirm and _idempotency_key.",
       inputSchema: input(
         { tool: TEXT, arguments: { type: "object", additionalProperties: true }, server: TEXT },
         "tool",

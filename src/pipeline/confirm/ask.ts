@@ -7,25 +7,62 @@ import { randomHex, sha256 } from "../../lib/crypto.ts";
 import { cutJson } from "../../lib/results/cut.ts";
 import { MINUTE } from "../../lib/time.ts";
 import { type ApprovalRequest, approvals, confirmations } from "../../state/confirmations.ts";
+import { tenantOf } from "../../state/tenant-stub.ts";
+import type { Case } from "../guards/guard.ts";
 import { digestOf } from "../identity.ts";
 import { confirmSetting } from "../needs-confirmation.ts";
 import { describeRequest, PREVIEW_BYTES, previewText } from "../preview.ts";
 import type { Call } from "../types.ts";
-import { QUESTION } from "./accept.ts";
+import { DECLINED, QUESTION } from "./accept.ts";
+import { warningOf } from "./sent-before.ts";
 
 const TOKEN_LIFE = 5 * MINUTE;
 const APPROVAL_LIFE = 60 * MINUTE;
 const MOST_APPROVALS = 100;
 const LARGEST_APPROVAL = 1_000_000;
 
+interface Question {
+  request: ApprovalRequest;
+  /** Says that an identical write has been sent already. */
+  warning?: string;
+}
+
 /** Asks in the client where it can. Otherwise this throws a `Refusal` with a token, or with the console's link. */
-export async function ask(call: Call): Promise<Outcome> {
+export async function ask(judged: Case): Promise<Outcome> {
+  const { call } = judged;
   const { by } = confirmSetting(call.tool);
-  const request = await describeRequest(call);
+  const question = await questionOf(judged);
   // A person is asked in the client only when the client can show them the whole request.
-  const fits = by === "caller" || cutJson(request.arguments, PREVIEW_BYTES).cut === undefined;
-  if (canElicit(call.scope.client) && fits) return elicit(call, request, await issue(call, true));
-  throw by === "person" ? await awaitApproval(call, request) : tokenRefusal(call, request, await issue(call, false));
+  const fits = by === "caller" || cutJson(question.request.arguments, PREVIEW_BYTES).cut === undefined;
+  if (by !== "owner" && canElicit(call.scope.client) && fits) return elicit(call, question, await issue(call, true));
+  if (by === "caller") throw tokenRefusal(call, question, await issue(call, false));
+  const needs = `${call.tool.name} needs ${by === "owner" ? "the owner's" : "a person's"} approval`;
+  const link = await approvalLink(judged, question.request, needs);
+  if (link instanceof Refusal) throw link;
+  throw new Refusal(
+    "confirmation_required",
+    `${needs}, and no token can stand in for it.${notSent(question)}\n${previewText(question.request)}\nAsk the user to approve it at ${link} and then repeat exactly the same call.`,
+  );
+}
+
+/** Some clients decline without asking anyone, so the console is left as a way. A token would let the model overrule a no. */
+export async function afterDecline(judged: Case): Promise<Refusal> {
+  const question = await questionOf(judged);
+  const link = await approvalLink(judged, question.request, "");
+  const way = `\nIf the client did not ask them, they can approve it at ${link} and you can then repeat exactly the same call.`;
+  return new Refusal("confirmation_required", DECLINED + notSent(question) + (link instanceof Refusal ? "" : way));
+}
+
+async function questionOf({ call, identity }: Case): Promise<Question> {
+  const [request, before] = await Promise.all([
+    describeRequest(call),
+    identity && tenantOf(call.scope).sentBefore(identity),
+  ]);
+  return { request, warning: before && warningOf(before) };
+}
+
+function notSent({ warning }: Question): string {
+  return warning ? ` This call was not sent. ${warning}` : "";
 }
 
 /** What `context.preview` gives a connector's code. */
@@ -51,10 +88,10 @@ function canElicit(client: Client | undefined): boolean {
   return elicitation !== undefined && (elicitation.form !== undefined || elicitation.url === undefined);
 }
 
-function elicit({ scope, tool }: Call, request: ApprovalRequest, token: string): Outcome {
+function elicit({ scope, tool }: Call, { request, warning }: Question, token: string): Outcome {
   const question = inputRequired.elicit({
-    message: `Allow ${tool.name}?${tool.effect === "destructive" ? " It is destructive." : ""}\n${previewText(request)}`,
-    requestedSchema: { type: "object", properties: { confirm: { type: "boolean", title: "Allow", default: true } } },
+    message: `Allow ${tool.name}?${tool.effect === "destructive" ? " It is destructive." : ""}${warning ? ` ${warning}` : ""}\n${previewText(request)}`,
+    requestedSchema: { type: "object", properties: { confirm: { type: "boolean", title: "Allow", default: false } } },
   });
   // A rule may have been added between two rounds. The answers that the upstream is waiting for are kept meanwhile.
   const round = scope.client?.round;
@@ -63,27 +100,31 @@ function elicit({ scope, tool }: Call, request: ApprovalRequest, token: string):
   return { status: "input_required", requests: { [QUESTION]: question }, state };
 }
 
-function tokenRefusal({ tool, consent, via }: Call, request: ApprovalRequest, token: string): Refusal {
+function tokenRefusal({ tool, consent, via }: Call, question: Question, token: string): Refusal {
   const argument = (via === "task" ? undefined : tool.connector.config.confirmAlias) ?? "_confirm";
   const isStale = consent.token !== undefined && !consent.isUsed;
   const stale = isStale ? " The token given has expired, been used, or was for other arguments." : "";
   return new Refusal(
     "confirmation_required",
-    `${tool.name} needs confirmation.${stale}\n${previewText(request)}\nShow this to the user. If they agree, repeat the same call within five minutes, adding "${argument}": "${token}".`,
+    `${tool.name} needs confirmation.${stale}${notSent(question)}\n${previewText(question.request)}\nShow this to the user. If they agree, repeat the same call within five minutes, adding "${argument}": "${token}".`,
     { confirm: token },
   );
 }
 
-async function awaitApproval(call: Call, request: ApprovalRequest): Promise<Refusal> {
+/** Puts the request before the owner, and gives its page, or else why it cannot be. `needs` begins that sentence. */
+async function approvalLink(
+  { call, identity }: Case,
+  request: ApprovalRequest,
+  needs: string,
+): Promise<string | Refusal> {
   const { scope, tool } = call;
-  const needs = `${tool.name} needs a person's approval`;
   if (scope.caller.kind === "anonymous")
     return new Refusal("credential_required", `${needs}, which cannot be given without a key.`);
   if (byteLength(JSON.stringify(request)) > LARGEST_APPROVAL)
     return new Refusal("policy", `${needs}, and is too large to show them.`);
   const digest = await digestOf(call);
   const record = {
-    meta: { state: "waiting" as const, tool: tool.name, askedAt: Date.now() },
+    meta: { state: "waiting" as const, tool: tool.name, askedAt: Date.now(), write: identity?.fingerprint },
     secret: request,
     expiresAt: Date.now() + APPROVAL_LIFE,
   };
@@ -93,8 +134,5 @@ async function awaitApproval(call: Call, request: ApprovalRequest): Promise<Refu
       retryAfter: 300,
     });
   }
-  return new Refusal(
-    "confirmation_required",
-    `${needs}, and no token can stand in for it.\n${previewText(request)}\nAsk the user to approve it at ${scope.origin}/console/approvals/${digest} and then repeat exactly the same call.`,
-  );
+  return `${scope.origin}/console/approvals/${digest}`;
 }

@@ -1,6 +1,6 @@
 import type { Tool } from "../../core/connector.ts";
 import { TASK_TOOL, UNDO_TOOL } from "../../core/own-names.ts";
-import type { Identity } from "../../state/tenant/ledger.ts";
+import type { Identity } from "../../state/tenant/repeats.ts";
 import type { Snapshot, TenantNow } from "../../state/tenant/tenant.ts";
 import { tenantOf } from "../../state/tenant-stub.ts";
 import { rulingsOn } from "../../strategy/judge.ts";

@@ -2,8 +2,8 @@ import type { Confirmer } from "../../core/outcome.ts";
 import { TASK_TOOL } from "../../core/own-names.ts";
 import { tenantOf } from "../../state/tenant-stub.ts";
 import { asksConfirmation, rulingsOn } from "../../strategy/judge.ts";
-import { accept } from "../confirm/accept.ts";
-import { ask, preview } from "../confirm/ask.ts";
+import { accept, standsFor } from "../confirm/accept.ts";
+import { afterDecline, ask, preview } from "../confirm/ask.ts";
 import { confirmSetting, mayNeedConfirmation, needsConfirmation } from "../needs-confirmation.ts";
 import type { Case, RequestGuard, Terms } from "./guard.ts";
 import { overQuota } from "./totals.ts";
@@ -13,16 +13,17 @@ export const confirmation: RequestGuard = {
     const { call } = judged;
     if (!call.previewOnly) {
       const { by } = confirmSetting(call.tool);
-      const confirmedBy = confirmersOf(judged, terms).find((who) => who === "person" || who === by);
+      const confirmedBy = confirmersOf(judged, terms).find((who) => standsFor(who, by));
       if (confirmedBy) return { confirmedBy };
       if (!rulesAsk(judged) && !needsConfirmation(call.tool, call.judged)) return undefined;
       const accepted = await accept(judged, by);
+      if (accepted === "declined") throw await afterDecline(judged);
       if (accepted) return accepted;
     }
     // This spares a person from confirming a write that the running limits would then refuse.
     const quota = terms.claim && (await tenantOf(call.scope).overQuota(terms.claim));
     if (quota) throw overQuota(quota);
-    return { outcome: await (call.previewOnly ? preview(call) : ask(call)) };
+    return { outcome: await (call.previewOnly ? preview(call) : ask(judged)) };
   },
   asks: (judged) => judged.call.previewOnly === true || mayNeedConfirmation(judged.call.tool) || rulesAsk(judged),
 };

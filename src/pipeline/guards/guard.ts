@@ -1,6 +1,7 @@
 import type { Confirmer } from "../../core/outcome.ts";
-import type { Earlier, Identity, RecordRef, Resumption } from "../../state/tenant/ledger.ts";
+import type { RecordRef } from "../../state/tenant/ledger.ts";
 import type { Claim } from "../../state/tenant/quotas.ts";
+import type { Earlier, Identity, Resumption } from "../../state/tenant/repeats.ts";
 import type { Snapshot, TenantNow } from "../../state/tenant/tenant.ts";
 import type { Cited } from "../../strategy/judge.ts";
 import type { InForce } from "../../strategy/types.ts";

@@ -1,10 +1,12 @@
 import type { ConnectorAccess } from "../../core/scope.ts";
 import { byteLength } from "../../lib/bytes.ts";
+import { counted } from "../../lib/text.ts";
 import { forgetSnapshot, snapshotOf } from "../../state/snapshots.ts";
 import { type TenantRef, tenantOf } from "../../state/tenant-stub.ts";
 import { checkStrategy } from "../../strategy/check.ts";
 import { argumentPathOf, matchesTool } from "../../strategy/match.ts";
 import { parseStrategy } from "../../strategy/parse.ts";
+import { withStrays } from "../../strategy/stray.ts";
 import type { Rule, StrategyProblem } from "../../strategy/types.ts";
 import { knownTools } from "./known.ts";
 import { readStored, type StoredStrategy } from "./strategies.ts";
@@ -21,7 +23,8 @@ export async function saveStrategy(scope: ConnectorAccess, text: string): Promis
   if (byteLength(text) > LARGEST_STRATEGY)
     return [{ line: 1, message: `A strategy may hold at most ${LARGEST_STRATEGY} bytes.` }];
   const { connectors, config } = scope.deployment;
-  const { strategy, problems } = parseStrategy(text);
+  const { strategy, problems: unread } = parseStrategy(text);
+  const problems = withStrays(text, strategy, unread);
   const known = await knownTools(scope, connectors);
   problems.push(...checkStrategy(strategy, { ...known, open: known.open || config.registry !== undefined }));
   if (problems.length > 0) return problems.sort((a, b) => a.line - b.line);
@@ -34,6 +37,12 @@ export async function saveStrategy(scope: ConnectorAccess, text: string): Promis
   await tenantOf(scope).setStrategy(text.trim() === "" ? "" : JSON.stringify(stored));
   forgetSnapshot(scope);
   return [];
+}
+
+/** A sentence that says how many rules a saved strategy has. */
+export function rulesInForce(text: string): string {
+  const { length } = parseStrategy(text).strategy.rules;
+  return `${counted(length, "rule")} ${length === 1 ? "is" : "are"} in force.`;
 }
 
 function names(rule: Rule, tool: string): boolean {

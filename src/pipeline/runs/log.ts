@@ -23,6 +23,8 @@ export interface Step {
   wrote?: "surely" | "maybe";
   /** It did not succeed, and the run's code went on to another write knowing that. A replay must tell it the same. */
   wasHandled?: true;
+  /** It is one write of which only part happened. Trying it afresh would send that part again. */
+  isHalfDone?: true;
   /** Another step was in flight beside it, so its place in the order may differ on a replay. */
   overlapped?: true;
 }
@@ -112,7 +114,7 @@ export class RunLog {
   /** A step that stopped the run is tried afresh, under a new key, and so meets the guard on repeats like any write. */
   #reopen(step: Step): void {
     const { outcome } = step;
-    if (!outcome || isDone(outcome) || (step.wasHandled && !waitsForConfirmation(outcome))) return;
+    if (!outcome || isDone(outcome) || step.isHalfDone || (step.wasHandled && !waitsForConfirmation(outcome))) return;
     step.outcome = undefined;
     if (step.number !== undefined) step.number = this.#writes++;
   }

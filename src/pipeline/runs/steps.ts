@@ -79,6 +79,7 @@ export class Steps {
     const outcome = await reenter({ ...request, scope: stepScope(scope, tool), step: this.#identityOf(step) });
     if (isDone(outcome) && outcome.repeat) this.#notSent.push(step.tool);
     if (outcome.status === "unknown" || outcome.status === "partial") this.#onPurpose = false;
+    if (outcome.status === "partial" && !tool.code?.run) step.isHalfDone = true;
     const isSure = isDone(outcome) || outcome.status === "partial";
     step.wrote = isSure ? "surely" : outcome.status === "unknown" ? (before ?? "maybe") : before;
     step.outcome = copyOf(outcome);
@@ -105,7 +106,7 @@ function namesOf(steps: Step[], wrote: Step["wrote"]): string {
 
 /** The run's code may catch a step's error and finish, and the caller must still hear of that step. */
 function inDoubt(written: Step[]): string[] {
-  const names = namesOf(written, "maybe");
+  const names = written.flatMap((step) => (step.wrote === "maybe" || step.isHalfDone ? step.tool : [])).join(", ");
   return [...(names ? [`${WENT_ON} ${names}. Check with a read.`] : []), ...doubtsWithin(written)];
 }
 
@@ -116,8 +117,10 @@ function doubtsWithin(written: Step[]): string[] {
 
 function stoppedPartWay(stop: Outcome, written: Step[], onPurpose: boolean): Outcome {
   const [sent, doubtful] = [namesOf(written, "surely"), namesOf(written, "maybe")];
-  const advice =
-    doubtful && !onPurpose
+  const isStuck = written.some(({ isHalfDone, wasHandled }) => isHalfDone && !wasHandled);
+  const advice = isStuck
+    ? "Only part of the last one happened, so make the remaining calls one by one."
+    : doubtful && !onPurpose
       ? 'Check with a read. If they did not happen, repeat the same call with a new "_idempotency_key", which does not send again what succeeded. If they did, make the remaining calls one by one.'
       : "Repeating the same call goes on from there, and does not send again what succeeded.";
   const note = [

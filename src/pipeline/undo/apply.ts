@@ -1,32 +1,27 @@
 import type { Reversal } from "../../core/config/code.ts";
-import { type Confirmer, dataOf, isDone, type Outcome, refused, withNotes } from "../../core/outcome.ts";
+import { type Confirmer, type Done, isDone, type Outcome, refused, withNotes } from "../../core/outcome.ts";
 import { Refusal } from "../../core/refusal.ts";
-import { isObject, type JsonObject, sameJson } from "../../lib/json.ts";
-import { valueAt } from "../../lib/paths.ts";
-import { cutJson } from "../../lib/results/cut.ts";
+import { isObject, type JsonObject } from "../../lib/json.ts";
 import { tenantOf } from "../../state/tenant-stub.ts";
 import { callTool } from "../call.ts";
 import { lookUp } from "../context.ts";
 import { storedEntry } from "../entry.ts";
 import { siblingTool } from "../find.ts";
-import { consentOf } from "../prepare.ts";
-import { CallRedaction } from "../redaction.ts";
+import { consentOf, unprepared } from "../prepare.ts";
+import { resolveUnknown } from "../resolve.ts";
 import type { CallRequest, OpenedRequest } from "../types.ts";
-import { entityIn, isWritable, pick } from "./derive.ts";
+import { type Carried, carriedBy } from "./carry.ts";
+import { describeDifference, differing } from "./compare.ts";
 import type { UndoPlan } from "./plan.ts";
+import { pick, pickShown, type Reading, readingOf } from "./reading.ts";
+import { shownOf } from "./stored.ts";
 
 type Change = NonNullable<Reversal["change"]>;
 
 /** An undo is a read, a write and a second read, and one confirmation serves them all. */
 type Agreed = Pick<OpenedRequest, "consent" | "confirmedBy">;
 
-/** The state now, or else why there is none. */
-interface Reading {
-  state?: JsonObject;
-  failure: Outcome;
-}
-
-const DIFFERENCE_BYTES = 4000;
+const ACCEPTED = "UndoError: the upstream accepted the undo, but";
 
 export interface UndoOptions {
   token?: string;
@@ -36,43 +31,77 @@ export interface UndoOptions {
 
 /** Runs the reversal through the whole pipeline, so that today's policy applies to it. */
 export async function applyUndo(plan: UndoPlan, { token, idempotencyKey, by }: UndoOptions): Promise<Outcome> {
-  const { action, scope, tool, undo } = plan;
-  const { change, caveats = [] } = undo.reversal;
+  const { action, scope, tool, undo, doubt } = plan;
+  const { change } = undo.reversal;
   const agreed = { consent: consentOf(plan, token), confirmedBy: by };
-  const now = change && (change.after || undo.carry) ? await stateOf(plan, change, agreed) : undefined;
-  const args = { ...withCarried(plan, now?.state), _idempotency_key: idempotencyKey };
-  const request: CallRequest = { scope, tool, arguments: args, via: "undo", undoes: action, ...agreed };
+  const reads = change && (change.after || undo.carry);
+  const readAt = reads && (await tenantOf(scope).mark());
+  const read = reads && (await stateOf(plan, change, agreed));
+  const now = read && "clear" in read ? read : undefined;
+  const carried = now && (await carriedBy(plan, now));
+  const request: CallRequest = {
+    ...reversalRequest(plan, now, carried?.fields),
+    ...agreed,
+    readAt,
+    verify: change && ((outcome) => readBack(plan, change, agreed, outcome, now)),
+  };
+  request.arguments = { ...request.arguments, _idempotency_key: idempotencyKey };
 
+  if (doubt && change && now && differing(now, Object.keys(change.before), change.before).length === 0) {
+    await resolveUnknown(scope, doubt, { happened: true, by: "read" });
+    const found: Done = { status: "ok", action: doubt, repeat: true };
+    return undone(plan, withNotes(found, `The earlier undo (${doubt}) did go through, so nothing was sent.`));
+  }
   // A repeat or a later round belongs to an undo that has been checked already.
   const isFirst = !plan.done && !scope.client?.round?.state.intent;
-  const obstacle = isFirst && change && now ? laterEdit(plan, change, now) : undefined;
+  const obstacle = isFirst && read ? laterEdit(plan, change, read, carried) : undefined;
   if (obstacle) {
-    const entry = storedEntry({ ...request, redaction: new CallRedaction({ scope, tool, args }) }, obstacle);
-    await tenantOf(scope).note(tool.name, obstacle.status, entry);
+    await tenantOf(scope).note(tool.name, obstacle.status, storedEntry(await unprepared(request), obstacle));
     return obstacle;
   }
-
   const outcome = await callTool(request);
   if (outcome.status === "pending") return withNotes(outcome, `The undo of ${action} is not finished.`);
-  if (outcome.status !== "ok") return outcome;
-  const failure = change && !plan.done ? await readBack(plan, change, agreed) : undefined;
-  if (!failure) return withNotes(outcome, `${action} is undone.`, ...caveats);
-  if (outcome.action) await tenantOf(scope).disownUndo(outcome.action);
-  return { ...failure, cause: "tool", action: outcome.action, httpStatus: outcome.httpStatus };
+  return outcome.status === "ok" ? undone(plan, outcome) : outcome;
 }
 
-function withCarried({ tool, undo: { reversal, carry = [] } }: UndoPlan, state: JsonObject = {}): JsonObject {
-  const { body } = reversal.arguments;
-  const carried = carry.filter((field) => isWritable(tool, field, valueAt(state, [field])));
-  return isObject(body) ? { ...reversal.arguments, body: { ...body, ...pick(state, carried) } } : reversal.arguments;
+/** The call that an undo makes. `carried` names the fields that it sends along as they are `now`. */
+export function reversalRequest(
+  { action, scope, tool, undo }: UndoPlan,
+  now?: Reading,
+  carried: string[] = [],
+): CallRequest {
+  const withBody = (args: JsonObject, more: JsonObject | undefined): JsonObject =>
+    isObject(args.body) ? { ...args, body: { ...args.body, ...more } } : args;
+  return {
+    scope,
+    tool,
+    arguments: withBody(undo.reversal.arguments, now && pick(now.clear, carried)),
+    shownArguments: withBody(shownOf(undo).arguments, now && pickShown(now, carried)),
+    via: "undo",
+    undoes: action,
+  };
 }
 
-function laterEdit(plan: UndoPlan, change: Change, { state, failure }: Reading): Outcome | undefined {
-  if (!state) return withNotes(failure, "The undo was not sent, because the current state could not be read.");
-  const changed = differences(state, change, change.after ?? {}, plan.undo.sent);
-  // The history keeps only a refusal's first line, and the second holds captured state.
-  const message = `The fields have changed since ${plan.action}, so an undo would overwrite a later edit.\n${changed}`;
-  return changed === undefined ? undefined : refused(new Refusal("conflict", message));
+function undone({ action, undo }: UndoPlan, outcome: Done): Done {
+  const claim = undo.isIncomplete ? `Only part of ${action} could be reversed.` : `${action} is undone.`;
+  return withNotes(outcome, claim, ...(undo.reversal.caveats ?? []));
+}
+
+function laterEdit(plan: UndoPlan, change: Change, now: Reading | Outcome, carried?: Carried): Outcome | undefined {
+  if (!("clear" in now)) return withNotes(now, "The undo was not sent, because the current state could not be read.");
+  const { action, undo, doubt } = plan;
+  // An undo that ended in doubt may have restored some of the fields.
+  const fields = Object.keys(change.before);
+  const changed = differing(now, fields, change.after ?? {}, undo.sent, doubt ? change.before : undefined);
+  if (changed.length > 0) {
+    // The history keeps only a refusal's first line, and the second holds captured state.
+    const difference = describeDifference(now, changed, shownOf(undo).after ?? {});
+    const message = `The fields have changed since ${action}, so an undo would overwrite a later edit.\n${difference}`;
+    return refused(new Refusal("conflict", message));
+  }
+  if (!carried?.atRisk.length) return undefined;
+  const message = `The record has been edited since ${action}. An undo replaces all of it, and could erase fields that it cannot send along.`;
+  return refused(new Refusal("conflict", `${message}\n${carried.atRisk.join(", ")}`));
 }
 
 /** Reads the record again after an undo, because an upstream may answer 200 and ignore a field. */
@@ -80,41 +109,36 @@ async function readBack(
   plan: UndoPlan,
   change: Change,
   agreed: Agreed,
-): Promise<{ status: "failed" | "unknown"; text: string } | undefined> {
-  const { state } = await stateOf(plan, change, agreed);
-  const accepted = "UndoError: the upstream accepted the undo, but";
-  if (!state) return { status: "unknown", text: `${accepted} the state could not be read back.` };
-  const left = differences(state, change, change.before);
-  return left === undefined ? undefined : { status: "failed", text: `${accepted} did not restore: ${left}` };
+  done: Done,
+  earlier?: Reading,
+): Promise<Outcome> {
+  const failed = { cause: "tool", httpStatus: done.httpStatus } as const;
+  const now = await stateOf(plan, change, agreed);
+  if (!("clear" in now)) return { ...failed, status: "unknown", text: `${ACCEPTED} the state could not be read back.` };
+  const fields = Object.keys(change.before);
+  const left = differing(now, fields, change.before);
+  if (left.length === 0) return done;
+  const changedNothing = earlier !== undefined && differing(now, fields, earlier.clear).length === 0;
+  return {
+    ...failed,
+    status: changedNothing ? "failed" : "partial",
+    // The history keeps the text, and never a note.
+    text: `${ACCEPTED} did not restore ${left.join(", ")}.`,
+    notes: [describeDifference(now, left, shownOf(plan.undo).before ?? {})],
+  };
 }
 
+/** The record as it is now, or else why it could not be read. */
 async function stateOf(
   { scope, tool: { connector } }: UndoPlan,
   { read, before }: Change,
   agreed: Agreed,
-): Promise<Reading> {
+): Promise<Reading | Outcome> {
   const failure = refused(new Refusal("unavailable", `${read.tool} no longer gives the state that this undo needs.`));
   const tool = await siblingTool(scope, connector, read.tool).catch(() => undefined);
-  if (tool?.effect !== "read") return { failure };
+  if (tool?.effect !== "read") return failure;
   // The read that checks an undo must finish even if the client has hung up.
   const { signal } = new AbortController();
   const outcome = await lookUp({ scope, reenter: callTool, ...agreed }, tool, read.arguments, { signal });
-  if (!isDone(outcome)) return { failure: outcome };
-  return { state: entityIn(dataOf(outcome), before), failure };
-}
-
-/** The changed fields that hold neither the expected value nor its alternative, as JSON. */
-function differences(
-  state: JsonObject,
-  { before }: Change,
-  expected: JsonObject,
-  alternative: JsonObject = {},
-): string | undefined {
-  const found = Object.keys(before).flatMap((field) => {
-    const now = valueAt(state, [field]);
-    const matches =
-      sameJson(now, expected[field]) || (Object.hasOwn(alternative, field) && sameJson(now, alternative[field]));
-    return matches ? [] : [[field, { expected: expected[field] ?? null, now: now ?? null }]];
-  });
-  return found.length === 0 ? undefined : cutJson(Object.fromEntries(found), DIFFERENCE_BYTES).text;
+  return isDone(outcome) ? (readingOf(outcome, before) ?? failure) : outcome;
 }

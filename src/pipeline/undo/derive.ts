@@ -1,25 +1,37 @@
 import type { Reversal } from "../../core/config/code.ts";
 import type { Tool } from "../../core/connector.ts";
-import { type Confirmer, dataOf, isDone } from "../../core/outcome.ts";
+import type { Confirmer } from "../../core/outcome.ts";
 import { withoutFields } from "../../lib/fields.ts";
 import { isObject, type Json, type JsonObject, sameJson } from "../../lib/json.ts";
-import { foldName, splitPath, valueAt } from "../../lib/paths.ts";
-import { findMask } from "../../lib/redaction/mask.ts";
-import { hasWord, wordsOf } from "../../lib/words.ts";
+import { foldName, valueAt } from "../../lib/paths.ts";
+import { wordsOf } from "../../lib/words.ts";
 import { currentState, linkedArguments, linkedTool } from "../current.ts";
 import type { Call } from "../types.ts";
-import type { Undo } from "./stored.ts";
+import { bodyFieldsOf, isBookkeeping, isRestorable, marksEdits, type Values } from "./fields.ts";
+import { isOnlyMasked } from "./masked.ts";
+import { isHidden, pick, pickShown, type Reading, readingOf } from "./reading.ts";
+import type { Found } from "./stored.ts";
 
 const NAMES_AN_ENTITY =
   "name username hostname filename nickname slug key login path number code handle email title".split(" ");
-const KEPT_BY_THE_UPSTREAM =
-  "updated modified lastupdated lastmodified updatedat modifiedat version rowversion etag revision".split(" ");
 const PRECONDITION = /^if(?:match|unmodifiedsince)$/;
 
-export type Derived = Pick<Undo, "reversal" | "sent" | "carry">;
+/** What was read before a PUT or a PATCH. Its reversal is worked out afterwards, from what really changed. */
+export interface Baseline {
+  read: NonNullable<Reversal["change"]>["read"];
+  state: Reading;
+  /** The write's arguments other than its body. */
+  address: JsonObject;
+  sent: JsonObject;
+}
 
 export function isDerivable({ detail }: Tool): boolean {
   return detail.reader !== undefined && (detail.http?.method === "PUT" || detail.http?.method === "PATCH");
+}
+
+/** A PUT may clear the fields that it leaves out. */
+export function replacesAll({ detail }: Tool): boolean {
+  return detail.http?.method === "PUT";
 }
 
 /** The call's arguments as the model could send them again. */
@@ -27,106 +39,102 @@ export function ownArguments({ tool, args }: Call): JsonObject {
   return Object.keys(tool.rules.force ?? {}).reduce(withoutFields, args);
 }
 
-/** The same PUT or PATCH with the values that the GET shows now, or why that would not restore them. */
-export async function derive(call: Call, confirmedBy?: Confirmer): Promise<Derived | string> {
+/** Reads the record with the GET on the same path, or says why sending that state back would not restore it. */
+export async function readBaseline(call: Call, confirmedBy?: Confirmer): Promise<Baseline | string> {
   const { http, reader } = call.tool.detail;
   const { body: sent, ...address } = ownArguments(call);
   const liftsFromBody = Object.values(http?.moves ?? {}).some(([first]) => first === "body");
-  if (!reader || !isObject(sent) || liftsFromBody || http?.body?.mediaType.includes("json-patch")) {
+  if (!reader || !isObject(sent) || liftsFromBody || http?.body?.mediaType.includes("json-patch"))
     return "its body is not a plain set of fields";
-  }
+  if (http?.body?.kind !== "json" && Object.keys(sent).some((field) => field.includes("[")))
+    return "its body names a nested field with brackets, and not as an object";
   if (Object.keys(sent).length === 0) return "it sets no field";
-  const outcome = await currentState(call, confirmedBy);
-  const read = outcome && isDone(outcome) ? outcome : undefined;
-  const state = read && entityIn(dataOf(read), sent);
+  const state = readingOf(await currentState(call, confirmedBy), sent);
   if (!state) return "its earlier state could not be read";
-  const readTool = await linkedTool(call, reader);
-  const raw = entityIn(read.unpresented, sent);
-  const unusable = (field: string): string | undefined => {
-    const value = valueAt(state, [field]);
-    if (raw && Object.hasOwn(raw, field) && !sameJson(raw[field], value)) return "is shown in another form";
-    if ((Array.isArray(value) || isObject(value)) && mayRemoveFrom(readTool, field)) return "is not shown whole";
-    return isWritable(call.tool, field, value) ? undefined : "is masked, or is not valid as input";
-  };
 
   for (const [field, value] of Object.entries(sent)) {
-    const reason = covers(valueAt(state, [field]), value) ? unusable(field) : "is not shown by the upstream";
+    const reason = obstacleTo(call.tool, state, field, value);
     if (reason) return `the earlier value of ${field} ${reason}`;
-    if (movesPath(call, state, field, value)) return `changing ${field} moves it to another address`;
+    if (movesPath(call, state.clear, field, value)) return `changing ${field} moves it to another address`;
   }
-  const omitted = leftOutOfPut(call, sent).filter((field) => valueAt(state, [field]) !== undefined);
-  const lost = omitted.filter((field) => unusable(field) && valueAt(state, [field]) !== null);
-  const before = pick(state, [...Object.keys(sent), ...omitted.filter((field) => !unusable(field))]);
+  const read = { tool: (await linkedTool(call, reader)).localName, arguments: linkedArguments(call, reader) };
   const kept = Object.entries(address).filter(([name]) => !PRECONDITION.test(foldName(name)));
-  const reversal = {
-    tool: call.tool.localName,
-    arguments: { ...Object.fromEntries(kept), body: before },
-    change: { read: { tool: readTool.localName, arguments: linkedArguments(call, reader) }, before },
-    caveats:
-      lost.length === 0 ? undefined : [`If the write cleared ${lost.join(", ")}, the undo does not restore that.`],
-  };
-  return { reversal, sent };
+  return { read, state, address: Object.fromEntries(kept), sent };
 }
 
-/** Once the new state is known: keeps only what the write touched, and notices a write that added to a value. */
-export function refine(call: Call, { reversal, sent = {} }: Derived, after: JsonObject): Derived | string {
-  const change = reversal.change as NonNullable<Reversal["change"]>;
-  // Models send back what they read, timestamps and version numbers included. Those go on as the upstream left them.
-  const theirs = Object.keys(sent).filter(
-    (field) => hasWord(field, KEPT_BY_THE_UPSTREAM) && !sameJson(after[field], sent[field]),
-  );
-  const touched = Object.keys(change.before).filter((field) =>
-    Object.hasOwn(sent, field) ? !theirs.includes(field) : !sameJson(change.before[field], after[field]),
-  );
-  const appended = touched.find((field) => wasAppended(change.before[field], sent[field], after[field]));
+function obstacleTo(tool: Tool, state: Reading, field: string, sent: Json | undefined): string | undefined {
+  const [shown, clear] = [valueAt(state.shown, [field]), valueAt(state.clear, [field])];
+  // A key that a merge adds to an object would survive the old object being sent back.
+  if (!covers(clear, sent)) return "is not shown by the upstream";
+  if (!isOnlyMasked(shown, clear)) return "is not shown as it is stored";
+  return isRestorable(tool, state, field) ? undefined : "is masked by the upstream, or is not valid as input";
+}
+
+/** The same PUT or PATCH with the earlier values of what the write touched, or why that would not restore them. */
+export function derive({ tool, redaction }: Call, baseline: Baseline, known: Reading | undefined): Found | string {
+  const { read, state, address, sent } = baseline;
+  const body = bodyFieldsOf(tool);
+  const left = replacesAll(tool) ? Object.keys(state.clear).filter((field) => !Object.hasOwn(sent, field)) : [];
+  // With no word of the new state, each field that a PUT left out is taken to be cleared, or else as it was.
+  const mayBeCleared = left.filter(body.takes);
+  const assumed = (values: Json | undefined, rest: JsonObject): JsonObject => ({
+    ...rest,
+    ...pick({}, mayBeCleared),
+    ...(isObject(values) && values),
+  });
+  const now = known ?? { clear: assumed(sent, state.clear), shown: assumed(redaction.arguments().body, state.shown) };
+  const valuesOf = (field: string): Values => ({
+    before: valueAt(state.clear, [field]),
+    sent: valueAt(sent, [field]),
+    after: valueAt(now.clear, [field]),
+  });
+
+  const theirs = Object.keys(sent).filter((field) => isBookkeeping(field, valuesOf(field)));
+  const changed = left.filter((field) => {
+    const values = valuesOf(field);
+    return !sameJson(values.before, values.after) && !isBookkeeping(field, values) && !body.readOnly.includes(field);
+  });
+  // A field that the schema does not offer, and that has a new value, is most likely worked out from the others.
+  const cleared = changed.filter((field) => body.takes(field) || (valuesOf(field).after ?? null) === null);
+  const lost = cleared.filter((field) => !isRestorable(tool, state, field) && valuesOf(field).before !== null);
+  const touched = [
+    ...Object.keys(sent).filter((field) => !theirs.includes(field)),
+    ...cleared.filter((field) => isRestorable(tool, state, field)),
+  ];
+  if (touched.length === 0) return "it set only fields that the upstream keeps for itself";
+  const appended = touched.find((field) => wasAppended(valuesOf(field)));
   if (appended !== undefined) return `it added to ${appended} and did not replace it`;
-  const before = pick(change.before, touched);
-  const carry = [...theirs, ...leftOutOfPut(call, before)];
+
+  const [before, after] = [pick(state.clear, touched), pick(now.clear, touched)];
+  const shown = { before: pickShown(state, touched), after: pickShown(now, touched) };
+  const isPlain = (field: string): boolean =>
+    body.takes(field) && !isHidden(now, field) && isRestorable(tool, now, field);
+  const others = Object.keys(now.clear).filter((field) => !touched.includes(field));
+  const caveats =
+    lost.length === 0 ? undefined : [`The write cleared ${lost.join(", ")}, which the undo cannot restore.`];
   return {
     reversal: {
-      ...reversal,
-      arguments: { ...reversal.arguments, body: { ...pick(after, theirs), ...before } },
-      change: { ...change, before, after: pick(after, touched) },
+      tool: tool.localName,
+      arguments: { ...address, body: { ...pick(now.clear, theirs), ...before } },
+      change: { read, before, after },
+      caveats,
     },
-    sent,
-    carry: carry.length === 0 ? undefined : carry,
+    shown: { ...shown, arguments: { ...address, body: { ...pickShown(now, theirs), ...shown.before } } },
+    sent: known ? sent : { ...before, ...sent },
+    carry: theirs.length === 0 ? undefined : theirs,
+    untouched: replacesAll(tool)
+      ? pick(
+          now.clear,
+          others.filter((field) => !isPlain(field) || marksEdits(field)),
+        )
+      : undefined,
+    isIncomplete: lost.length > 0 || undefined,
   };
 }
 
-/** A PUT may clear the fields that it leaves out, so an undo by PUT has to send those too. */
-function leftOutOfPut({ tool }: Call, body: JsonObject): string[] {
-  const writable = tool.detail.http?.method === "PUT" ? (tool.schema.propertiesAt(["body"]) ?? []) : [];
-  return writable.filter((field) => !Object.hasOwn(body, field) && !hasWord(field, KEPT_BY_THE_UPSTREAM));
-}
-
-/** The object that has these fields. Many APIs wrap it in `data`. */
-export function entityIn(reply: Json | undefined, fields: JsonObject): JsonObject | undefined {
-  if (!isObject(reply)) return undefined;
-  return isObject(reply.data) && !Object.keys(fields).some((field) => Object.hasOwn(reply, field)) ? reply.data : reply;
-}
-
-export function pick(state: JsonObject, fields: string[]): JsonObject {
-  return Object.fromEntries(fields.map((field) => [field, valueAt(state, [field])]));
-}
-
-/** A key that a merge adds to an object would survive the old object being sent back. */
 function covers(earlier: Json | undefined, sent: Json | undefined): boolean {
   if (!isObject(sent) || !isObject(earlier)) return earlier !== undefined;
   return Object.entries(sent).every(([key, value]) => covers(valueAt(earlier, [key]), value));
-}
-
-export function isWritable(tool: Tool, field: string, value: Json | undefined): boolean {
-  return value !== undefined && !findMask(value, "redaction") && tool.schema.fits(["body", field], value);
-}
-
-/** Unlike a mask, a removal leaves no trace in the value. */
-function mayRemoveFrom({ rules, connector }: Tool, field: string): boolean {
-  const reaches = (path: string): boolean =>
-    splitPath(path)
-      .slice(0, -1)
-      .some((key) => key.startsWith("*") || foldName(key) === foldName(field));
-  const byName = connector.config.redact?.some((rule) => typeof rule === "object");
-  return byName === true || rules.redact?.some((rule) => typeof rule === "object" && reaches(rule.path)) === true;
 }
 
 function movesPath({ tool, args }: Call, state: JsonObject, field: string, sent: Json | undefined): boolean {
@@ -150,8 +158,8 @@ function movesPath({ tool, args }: Call, state: JsonObject, field: string, sent:
   });
 }
 
-function wasAppended(before: Json | undefined, sent: Json | undefined, after: Json | undefined): boolean {
-  if (sameJson(after, sent) || sameJson(after, before)) return false;
+function wasAppended({ before, sent, after }: Values): boolean {
+  if (sent === undefined || sameJson(after, sent) || sameJson(after, before)) return false;
   if (Array.isArray(sent) && Array.isArray(after)) return after.length > sent.length;
   if (typeof before === "number" && typeof sent === "number") return after === before + sent;
   return (

@@ -2,10 +2,11 @@ import type { Tool } from "../../core/connector.ts";
 import { Refusal } from "../../core/refusal.ts";
 import type { Scope, TenantAccess } from "../../core/scope.ts";
 import type { JsonObject } from "../../lib/json.ts";
+import { type Attempt, isInDoubt } from "../../state/tenant/attempts.ts";
 import { tenantOf } from "../../state/tenant-stub.ts";
 import { connectorOf } from "../find.ts";
 import { CallRedaction } from "../redaction.ts";
-import { openUndo, type Undo } from "./stored.ts";
+import { openUndo, shownOf, type Undo } from "./stored.ts";
 import { vet } from "./vet.ts";
 
 /** An undo that could be run now. */
@@ -17,6 +18,8 @@ export interface UndoPlan {
   undo: Undo;
   /** It has been run already, so all that is left is to repeat that result. */
   done: boolean;
+  /** The id of an earlier undo that ended in doubt, which this one tries again. */
+  doubt?: string;
 }
 
 /** Throws a `Refusal` that says why, when the action cannot be undone. It changes nothing. */
@@ -25,11 +28,8 @@ export async function planUndo(caller: Scope, id: string, { hasKey = false } = {
   if (!action?.isAction) {
     throw new Refusal("invalid_arguments", "action: there is no such action. toolweir_history lists them.");
   }
-  const inDoubt = action.undoneBy && (await tenantOf(caller).attempt(action.undoneBy))?.status === "unknown";
-  if (action.undoneBy && !hasKey) {
-    const doubt = `An undo of ${id} (${action.undoneBy}) has an unknown outcome. Check with a read. To try again, add a new _idempotency_key.`;
-    throw new Refusal("conflict", inDoubt ? doubt : `${id} has already been undone, by ${action.undoneBy}.`);
-  }
+  const earlier = action.undo;
+  if (earlier && !hasKey) throw new Refusal("conflict", alreadySent(id, earlier));
   if (action.status === "sending") throw new Refusal("conflict", `${id} is still running.`, { retryAfter: 5 });
   const cannot = (reason: string): Refusal => new Refusal("policy", `${id} cannot be undone: ${reason}.`);
   if (action.undoes) throw cannot("it is itself an undo");
@@ -41,7 +41,15 @@ export async function planUndo(caller: Scope, id: string, { hasKey = false } = {
   const scope = { ...caller, forwarded: undo.headers };
   const tool = await vet(scope, connector, undo);
   if (typeof tool === "string") throw cannot(tool);
-  return { action: id, scope, tool, undo, done: action.undoneBy !== undefined && !inDoubt };
+  const doubt = isInDoubt(earlier?.status) ? earlier?.id : undefined;
+  return { action: id, scope, tool, undo, done: earlier !== undefined && !doubt, doubt };
+}
+
+function alreadySent(action: string, { id, status }: NonNullable<Attempt["undo"]>): string {
+  if (status === "ok") return `${action} has already been undone, by ${id}.`;
+  if (!isInDoubt(status)) return `An undo of ${action} (${id}) has been sent, and is not known to have finished.`;
+  const how = status === "unknown" ? "has an unknown outcome" : "was only partly done";
+  return `An undo of ${action} (${id}) ${how}. Check with a read. To try again, add a new _idempotency_key.`;
 }
 
 /** The plan as a model or a person may see it. */
@@ -49,16 +57,17 @@ export function describePlan({
   action,
   scope,
   tool,
-  undo: { reversal },
+  undo,
 }: Pick<UndoPlan, "action" | "tool" | "undo"> & { scope: TenantAccess }): JsonObject {
-  const redaction = new CallRedaction({ scope, tool, args: reversal.arguments });
-  const { change, caveats } = reversal;
+  const { arguments: args, before, after } = shownOf(undo);
+  const redaction = new CallRedaction({ scope, tool, args });
+  const { caveats } = undo.reversal;
   return {
     action,
     tool: tool.name,
     arguments: redaction.arguments(),
-    before: change && redaction.data(change.before),
-    after: change?.after && redaction.data(change.after),
+    before: before && redaction.data(before),
+    after: after && redaction.data(after),
     caveats: caveats?.length ? caveats.map((caveat) => redaction.scrub(caveat)) : undefined,
   };
 }

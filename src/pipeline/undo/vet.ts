@@ -1,11 +1,12 @@
 import type { Connector, Tool } from "../../core/connector.ts";
 import { Refusal } from "../../core/refusal.ts";
 import type { Scope } from "../../core/scope.ts";
+import { sameJson } from "../../lib/json.ts";
 import { findMask } from "../../lib/redaction/mask.ts";
 import { hasWord } from "../../lib/words.ts";
 import { canonicalArguments, splitControls } from "../arguments.ts";
 import { siblingTool } from "../find.ts";
-import type { Undo } from "./stored.ts";
+import { shownOf, type Undo } from "./stored.ts";
 
 const DESTROYS = ["delete", "remove", "destroy", "purge", "transfer"];
 
@@ -13,11 +14,8 @@ const DESTROYS = ["delete", "remove", "destroy", "purge", "transfer"];
  * The tool that a reversal may call, or why it may not. A reversal can come from a remote server, so it is untrusted,
  * and it is judged both when it is captured and when it is run.
  */
-export async function vet(
-  scope: Scope,
-  connector: Connector,
-  { reversal, deletesCreated }: Undo,
-): Promise<Tool | string> {
+export async function vet(scope: Scope, connector: Connector, undo: Undo): Promise<Tool | string> {
+  const { reversal, deletesCreated } = undo;
   const name = reversal.tool;
   const tool = await siblingTool(scope, connector, name);
   // A remote tool's effect is its server's word or our default, so its name counts too, unless the operator has spoken.
@@ -35,8 +33,9 @@ export async function vet(
     await canonicalArguments({ scope, tool }, given);
     return tool;
   } catch (error) {
-    if (error instanceof Refusal)
-      return `its reversal's arguments do not fit ${name} (${error.message.split("\n")[0]})`;
-    throw error;
+    if (!(error instanceof Refusal)) throw error;
+    // The reason may quote a value.
+    const mayExplain = sameJson(shownOf(undo).arguments, reversal.arguments);
+    return `its reversal's arguments do not fit ${name}${mayExplain ? ` (${error.message.split("\n")[0]})` : ""}`;
   }
 }

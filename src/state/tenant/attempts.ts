@@ -1,12 +1,14 @@
 import type { Limits } from "../../core/config/limits.ts";
+import type { Written } from "../../core/writes/reverses.ts";
 import { randomHex } from "../../lib/crypto.ts";
+import { parseJson } from "../../lib/json.ts";
 import { DAY, HOUR, MINUTE } from "../../lib/time.ts";
 
 /** `sending`, `input_required` and `task` are open: the intent has not settled. */
 export type AttemptStatus =
   "sending" | "input_required" | "task" | "ok" | "pending" | "partial" | "failed" | "unknown" | "refused";
 
-/** A row of `attempts`. The migration describes the columns. */
+/** A row of `attempts`, without its two sealed columns, which can be large. The migrations describe the columns. */
 export type AttemptRow = {
   seq: number;
   nonce: string;
@@ -22,11 +24,18 @@ export type AttemptRow = {
   deadline: number | null;
   settled_at: number | null;
   settled_after: number | null;
-  result: string | null;
-  reversal: string | null;
+  has_reversal: number;
   undoes: number | null;
   undone_by: number | null;
+  is_twin: number;
+  undelivered: number;
+  resends: string | null;
+  resent_by: number | null;
 };
+
+type Sealed = { result: string | null; reversal: string | null };
+
+type Columns = Omit<AttemptRow, "has_reversal"> & Sealed;
 
 export interface Attempt {
   id: string;
@@ -36,9 +45,10 @@ export interface Attempt {
   /** It changed something, or may have. */
   isAction: boolean;
   entry: string;
-  reversal?: string;
+  hasReversal: boolean;
   undoes?: string;
-  undoneBy?: string;
+  /** The undo that was sent for it, unless that failed. One that is no longer kept counts as `ok`. */
+  undo?: { id: string; status: AttemptStatus };
 }
 
 export interface AttemptQuery {
@@ -61,6 +71,8 @@ export interface Settling {
   reversal?: string | null;
   /** How long the intent stays open, when the status is one that does not settle it. */
   openForMs?: number;
+  /** The client may not get this result. */
+  undelivered?: boolean;
 }
 
 export type DayCount = { day: number; writes: number; refusals: number };
@@ -71,6 +83,15 @@ const MAY_HAVE_CHANGED: AttemptStatus[] = ["sending", "ok", "pending", "partial"
 const STATUS = "CASE WHEN deadline <= ?1 THEN 'unknown' ELSE status END";
 const IS_ACTION = `(fingerprint IS NOT NULL AND ${STATUS} IN (${MAY_HAVE_CHANGED.map((status) => `'${status}'`)}))`;
 const LARGE_RESULT = 4000;
+const COLUMNS = `seq, nonce, at, tool, status, entry, fingerprint, idempotency_key, counted, reserved, round, deadline,
+  settled_at, settled_after, typeof(reversal) = 'text' AS has_reversal, undoes, undone_by, is_twin, undelivered, resends,
+  resent_by`;
+const TWINS = "SELECT seq FROM attempts INDEXED BY attempts_twins WHERE is_twin AND fingerprint = ?1";
+/** The first row with a fingerprint, the last to end in each way that matters, and the open ones newer than ?2. */
+const TELLING_TWINS = `seq IN (SELECT min(seq) FROM attempts INDEXED BY attempts_by_fingerprint WHERE fingerprint = ?1
+  UNION ALL SELECT (${TWINS} AND status = value ORDER BY coalesce(settled_at, deadline) DESC, seq DESC LIMIT 1)
+    FROM json_each('["ok", "pending", "partial", "unknown"]')
+  UNION ALL ${TWINS} AND status IN ('sending', 'input_required', 'task') AND coalesce(settled_at, deadline) > ?2)`;
 
 export function idOf({ seq, nonce }: Pick<AttemptRow, "seq" | "nonce">): string {
   return `act_${seq}_${nonce}`;
@@ -78,6 +99,18 @@ export function idOf({ seq, nonce }: Pick<AttemptRow, "seq" | "nonce">): string 
 
 export function statusOf({ status, deadline }: AttemptRow): AttemptStatus {
   return deadline !== null && deadline <= Date.now() ? "unknown" : status;
+}
+
+export function isAction(row: AttemptRow): boolean {
+  return row.fingerprint !== null && MAY_HAVE_CHANGED.includes(statusOf(row));
+}
+
+export function isInDoubt(status: AttemptStatus | undefined): boolean {
+  return status === "unknown" || status === "partial";
+}
+
+export function writtenOf({ tool, entry }: Pick<AttemptRow, "tool" | "entry">): Written {
+  return { ...(parseJson(entry) as unknown as Written), tool };
 }
 
 export function seqOf(id: string): number {
@@ -92,14 +125,14 @@ export class Attempts {
     this.#sql = sql;
   }
 
-  insert(row: Pick<AttemptRow, "tool" | "status" | "entry"> & Partial<AttemptRow>): Pick<AttemptRow, "seq" | "nonce"> {
+  insert(row: Pick<AttemptRow, "tool" | "status" | "entry"> & Partial<Columns>): Pick<AttemptRow, "seq" | "nonce"> {
     const values = { nonce: randomHex(4), at: Date.now(), ...row };
     const columns = Object.keys(values);
     const query = `INSERT INTO attempts (${columns}) VALUES (${columns.map(() => "?")}) RETURNING seq`;
     return { seq: this.#sql.exec<{ seq: number }>(query, ...Object.values(values)).one().seq, nonce: values.nonce };
   }
 
-  update(seq: number, changes: Partial<AttemptRow>): void {
+  update(seq: number, changes: Partial<Columns>): void {
     const assignments = Object.keys(changes).map((column) => `${column} = ?`);
     this.#sql.exec(`UPDATE attempts SET ${assignments} WHERE seq = ?`, ...Object.values(changes), seq);
   }
@@ -107,20 +140,22 @@ export class Attempts {
   /** Stores an intent's new status. Returns its shares of the running limits, or `undefined` when it is not open. */
   settle(
     id: string,
-    { status, entry, result, reversal, openForMs }: Settling,
-  ): Pick<AttemptRow, "at" | "counted" | "reserved"> | undefined {
+    { status, entry, result, reversal, openForMs, undelivered }: Settling,
+  ): Pick<AttemptRow, "at" | "counted" | "reserved" | "resends"> | undefined {
     const times =
       openForMs === undefined
         ? "deadline = NULL, settled_at = ?, settled_after = (SELECT max(seq) FROM attempts)"
         : "deadline = ?";
     const query = `UPDATE attempts SET status = ?, result = ?, entry = coalesce(?, entry), reversal = iif(?, ?, reversal),
-      ${times} WHERE seq = ? AND nonce = ? AND deadline IS NOT NULL RETURNING at, counted, reserved`;
+      undelivered = ?, ${times} WHERE seq = ? AND nonce = ? AND deadline IS NOT NULL
+      RETURNING at, counted, reserved, resends`;
     const values = [
       status,
       result,
       entry ?? null,
       Number(reversal !== undefined),
       reversal ?? null,
+      Number(undelivered === true),
       Date.now() + (openForMs ?? 0),
     ];
     return this.#sql.exec<AttemptRow>(query, ...values, seqOf(id), id.slice(id.lastIndexOf("_") + 1)).toArray()[0];
@@ -132,23 +167,47 @@ export class Attempts {
   }
 
   where(condition: string, ...values: SqlStorageValue[]): AttemptRow[] {
-    return this.#sql.exec<AttemptRow>(`SELECT * FROM attempts WHERE ${condition}`, ...values).toArray();
+    return this.each(condition, ...values).toArray();
   }
 
-  /** A quick test that reads the index alone. Most writes are new, and so need no further query. */
-  hasEither(fingerprint: string, other: string): boolean {
-    // With `IN`, SQLite would build a temporary table for each call.
+  /** The same rows, each read when it is asked for. */
+  each(condition: string, ...values: SqlStorageValue[]): SqlStorageCursor<AttemptRow> {
+    return this.#sql.exec<AttemptRow>(`SELECT ${COLUMNS} FROM attempts WHERE ${condition}`, ...values);
+  }
+
+  sealed(seq: number): Sealed {
+    return this.#sql.exec<Sealed>("SELECT result, reversal FROM attempts WHERE seq = ?", seq).one();
+  }
+
+  /** The few identical writes that can decide a repeat, newest first, at a cost that does not grow with the rest. */
+  twinsOf({ fingerprint, formerly = fingerprint }: { fingerprint: string; formerly?: string }): AttemptRow[] {
+    // Most writes are new, which this finds from the index alone. With `IN`, SQLite would build a temporary table.
     const match = "SELECT 1 FROM attempts WHERE fingerprint = ?";
-    return !this.#sql.exec(`${match} UNION ALL ${match} LIMIT 1`, fingerprint, other).raw().next().done;
+    if (this.#sql.exec(`${match} UNION ALL ${match} LIMIT 1`, fingerprint, formerly).raw().next().done) return [];
+    const rows = [...new Set([fingerprint, formerly])].flatMap((each) =>
+      this.where(TELLING_TWINS, each, Date.now() - DAY),
+    );
+    return rows.sort((a, b) => b.seq - a.seq);
+  }
+
+  /** What a write acted on. An undo's own entry holds no arguments, and it acts on what its action did. */
+  written(row: AttemptRow): Written {
+    const [acted = row] = row.undoes === null ? [] : this.where("seq = ?", row.undoes);
+    return writtenOf(acted);
+  }
+
+  count(): number {
+    return this.#sql.exec<{ count: number }>("SELECT count(*) AS count FROM attempts").one().count;
   }
 
   newestSeq(): number {
     return this.#sql.exec<{ seq: number | null }>("SELECT max(seq) AS seq FROM attempts").one().seq ?? 0;
   }
 
-  get(id: string): Attempt | undefined {
+  /** One attempt, with its sealed undo. */
+  get(id: string): (Attempt & { reversal?: string }) | undefined {
     const row = this.row(id);
-    return row && this.#describe(row);
+    return row && { ...this.#describe(row), reversal: this.sealed(row.seq).reversal ?? undefined };
   }
 
   /** Newest first. */
@@ -167,10 +226,12 @@ export class Attempts {
   }
 
   /** Actions and other attempts are capped apart, so that a flood of refusals cannot push an action out. */
-  prune({ historyDays, historyEntries }: Limits): void {
+  prune({ historyDays, historyEntries, repeatWindowMs }: Limits): void {
     const now = Date.now();
     const guardsNeed = `(fingerprint IS NOT NULL AND (at > ?1 - ${HOUR} OR coalesce(deadline, 0) > ?1
-      OR (coalesce(settled_at, deadline) > ?1 - ${DAY} AND (idempotency_key IS NOT NULL OR ${STATUS} IN ('unknown', 'partial')))))`;
+      OR (status IN ('ok', 'pending') AND settled_at > ?1 - ${repeatWindowMs})
+      OR (coalesce(settled_at, deadline) > ?1 - ${DAY}
+        AND (idempotency_key IS NOT NULL OR undelivered OR ${STATUS} IN ('unknown', 'partial')))))`;
     for (const kind of [IS_ACTION, `NOT ${IS_ACTION}`]) {
       const overflow = `SELECT seq FROM attempts WHERE ${kind} ORDER BY seq DESC LIMIT 1 OFFSET ?2`;
       const expired = `(at < ?3 OR seq <= coalesce((${overflow}), 0))`;
@@ -179,30 +240,30 @@ export class Attempts {
     }
     // A result is kept only for repeats. A small one costs less to keep for a day than to rewrite at once.
     this.#sql.exec(
-      `UPDATE attempts SET result = NULL WHERE result IS NOT NULL AND deadline IS NULL AND (settled_at < ?1 - ${DAY}
-        OR (idempotency_key IS NULL AND settled_at < ?1 - ${5 * MINUTE} AND length(result) > ${LARGE_RESULT}))`,
+      `UPDATE attempts SET result = NULL WHERE result IS NOT NULL AND deadline IS NULL
+        AND settled_at < ?1 - ${repeatWindowMs} AND (settled_at < ?1 - ${DAY}
+        OR (idempotency_key IS NULL AND NOT undelivered AND settled_at < ?1 - ${5 * MINUTE} AND length(result) > ${LARGE_RESULT}))`,
       now,
     );
   }
 
   #describe(row: AttemptRow): Attempt {
-    const status = statusOf(row);
     return {
       id: idOf(row),
       at: row.at,
       tool: row.tool,
-      status,
-      isAction: row.fingerprint !== null && MAY_HAVE_CHANGED.includes(status),
+      status: statusOf(row),
+      isAction: isAction(row),
       entry: row.entry,
-      reversal: row.reversal ?? undefined,
-      undoes: this.#idAt(row.undoes),
-      undoneBy: this.#idAt(row.undone_by),
+      hasReversal: row.has_reversal === 1,
+      undoes: this.#linked(row.undoes)?.id,
+      undo: this.#linked(row.undone_by),
     };
   }
 
-  #idAt(seq: number | null): string | undefined {
+  #linked(seq: number | null): Attempt["undo"] {
     if (seq === null) return undefined;
     const [row] = this.where("seq = ?", seq);
-    return idOf(row ?? { seq, nonce: "expired" });
+    return { id: idOf(row ?? { seq, nonce: "expired" }), status: row ? statusOf(row) : "ok" };
   }
 }

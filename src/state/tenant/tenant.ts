@@ -1,6 +1,7 @@
 import { DurableObject } from "cloudflare:workers";
 import { activeDeployment } from "../../core/active.ts";
 import type { Env } from "../../core/env.ts";
+import type { Written } from "../../core/writes/reverses.ts";
 import { MinuteCounter } from "../../lib/rate.ts";
 import { DAY, MINUTE } from "../../lib/time.ts";
 import { tenantList } from "../directory-stubs.ts";
@@ -16,20 +17,19 @@ import {
   seqOf,
   statusOf,
 } from "./attempts.ts";
-import {
-  type Admission,
-  type Earlier,
-  hasSideEffects,
-  type Identity,
-  type Intent,
-  Ledger,
-  type RecordRef,
-  type Resumption,
-  type Settlement,
-} from "./ledger.ts";
+import type { Mark } from "./in-flight.ts";
+import { type Admission, hasSideEffects, type Intent, Ledger, type RecordRef, type Settlement } from "./ledger.ts";
 import { ProfileRow } from "./profile.ts";
 import { type Claim, type OverQuota, Quotas } from "./quotas.ts";
 import { type NewRecord, type PutOptions, Records, type StoredRecord } from "./records.ts";
+import {
+  type Earlier,
+  type Fingerprints,
+  type Identity,
+  type Resumption,
+  type SentBefore,
+  sentBefore,
+} from "./repeats.ts";
 import { type Resealed, resealAll } from "./reseal.ts";
 
 /** What a read needs to know of its tenant. */
@@ -51,8 +51,17 @@ export interface TenantNow {
   strategy: string;
   earlier?: Earlier;
   stopped?: Resumption;
+  /** For a write: the ledger as it was before anything was read on that write's behalf. */
+  mark?: Mark;
   /** The confirmation and the approval that the call offers, if they exist. */
   offered: StoredRecord[];
+}
+
+export interface KeptResult {
+  status: AttemptStatus;
+  /** Sealed. */
+  result?: string;
+  undelivered: boolean;
 }
 
 /** One tenant's state. Every method is short and local: this object never waits on an upstream. */
@@ -66,6 +75,7 @@ export class Tenant extends DurableObject<Env> {
   readonly #calls = new MinuteCounter();
   readonly #waiting = new Map<string, PromiseWithResolvers<void>>();
   #alarmAt: number | null | undefined;
+  #pruneFrom = 0;
 
   /** `undefined` for a tenant that was never created, so that inventing a key stores nothing. */
   snapshot(newCalls: number): Snapshot | undefined {
@@ -115,6 +125,7 @@ export class Tenant extends DurableObject<Env> {
       await this.ctx.storage.deleteAll();
       this.#exists = false;
       this.#alarmAt = undefined;
+      this.#pruneFrom = 0;
       this.#profile = new ProfileRow(this.ctx.storage.sql);
       this.#quotas = new Quotas(this.ctx.storage.sql);
       this.#ledger = new Ledger(this.#attempts, this.#quotas, this.#records);
@@ -128,13 +139,27 @@ export class Tenant extends DurableObject<Env> {
 
   now(identity: Identity | undefined, offered: RecordRef[]): TenantNow {
     const { suspended, strategy } = this.#profile.get();
+    const repeats = identity && this.#ledger.repeatsOf(identity);
     return {
       suspended: suspended === 1,
       strategy,
-      earlier: identity && this.#ledger.earlier(identity),
-      stopped: identity && this.#ledger.stoppedRun(identity),
+      earlier: repeats?.earlier(),
+      stopped: repeats?.stoppedRun(),
+      mark: identity && this.mark(),
       offered: offered.flatMap(({ kind, id }) => this.#records.get(kind, id) ?? []),
     };
+  }
+
+  mark(): Mark {
+    return this.#ledger.inFlight.mark();
+  }
+
+  overlapping(id: string, since: Mark): Written[] {
+    return this.#ledger.inFlight.overlapping(id, since);
+  }
+
+  sentBefore(write: Fingerprints): SentBefore | undefined {
+    return sentBefore(this.#attempts.twinsOf(write));
   }
 
   /**
@@ -165,12 +190,16 @@ export class Tenant extends DurableObject<Env> {
     if (settlement.record?.expiresAt) await this.#wakeBy(settlement.record.expiresAt + MINUTE);
   }
 
-  disownUndo(id: string): void {
-    this.#ledger.disownUndo(id);
+  resolve(id: string, settlement: Settlement & { status: "ok" | "failed" }): boolean {
+    return this.ctx.storage.transactionSync(() => this.#ledger.resolve(id, settlement));
+  }
+
+  setDelivered(id: string, isDelivered: boolean): void {
+    this.#ledger.setDelivered(id, isDelivered);
   }
 
   /** An intent's sealed result, after waiting up to `patienceMs` for one that is being sent. */
-  async resultOf(id: string, patienceMs: number): Promise<{ status: AttemptStatus; result?: string } | undefined> {
+  async resultOf(id: string, patienceMs: number): Promise<KeptResult | undefined> {
     const open = this.#attempts.row(id);
     if (open && statusOf(open) === "sending") {
       const settled = this.#waiting.get(id) ?? Promise.withResolvers<void>();
@@ -183,7 +212,8 @@ export class Tenant extends DurableObject<Env> {
     const row = this.#attempts.row(id);
     if (!row) return undefined;
     const status = statusOf(row);
-    return { status, result: status === row.status && status !== "sending" ? (row.result ?? undefined) : undefined };
+    const result = status === row.status && status !== "sending" ? this.#attempts.sealed(row.seq).result : null;
+    return { status, result: result ?? undefined, undelivered: row.undelivered === 1 };
   }
 
   /** Records an attempt that was never admitted: a refusal, a suppressed repeat or an audited read. */
@@ -191,7 +221,7 @@ export class Tenant extends DurableObject<Env> {
     await this.#grew(idOf(this.#attempts.insert({ tool, status, entry })));
   }
 
-  attempt(id: string): Attempt | undefined {
+  attempt(id: string): (Attempt & { reversal?: string }) | undefined {
     return this.#exists ? this.#attempts.get(id) : undefined;
   }
 
@@ -263,7 +293,12 @@ export class Tenant extends DurableObject<Env> {
   async #grew(id: string): Promise<void> {
     // Pruning reads the whole table, so it runs only after a tenth of `historyEntries` new rows.
     const interval = Math.ceil(activeDeployment().limits.historyEntries / 10);
-    if (seqOf(id) % interval === 0) this.#prune();
+    const seq = seqOf(id);
+    if (seq % interval === 0 && seq >= this.#pruneFrom) {
+      this.#prune();
+      // The guards may keep many more rows than that, and a write's share of the pruning must not grow with them.
+      this.#pruneFrom = seq + Math.floor(this.#attempts.count() / 10);
+    }
     await this.#wakeBy(Date.now() + DAY);
   }
 

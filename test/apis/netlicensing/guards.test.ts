@@ -164,9 +164,8 @@ describe("confirmation", () => {
     const update = ({ call }: typeof mine) => call("update_payment_method", { ...args, confirm_token });
     expect((await update(theirs)).outcome.status).toBe("refused");
     expect((await update(mine)).outcome.status).toBe("ok");
-    await mine.call("update_licensee", { licensee_number: "C1", name: "Between" });
-    expect((await update(mine)).outcome.status).toBe("refused");
-    expect(world.api.writes).toHaveLength(2);
+    const again = await mine.call("update_payment_method", { ...args, confirm_token, _idempotency_key: "again" });
+    expect([again.outcome.status, world.api.writes.length]).toEqual(["refused", 1]);
   });
 
   test("lets a transfer through, whose empty reply is a success", async () => {

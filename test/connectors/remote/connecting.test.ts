@@ -61,7 +61,9 @@ describe.each(ERAS)("a %s server", (era) => {
     ["a web page", { headers: { "content-type": "text/html" }, body: "<h1>Hello</h1>" }, "unknown"],
     ["an answer to something else", { json: { jsonrpc: "2.0", id: -1, result: text("ok") } }, "unknown"],
     ["a 500", { status: 500, body: "oops" }, "unknown"],
-    ["a 503", { status: 503, body: "later" }, "failed"],
+    ["a 503", { status: 503, body: "connection termination" }, "unknown"],
+    ["a 503 that says when to retry", { status: 503, headers: { "retry-after": "5" }, body: "later" }, "failed"],
+    ["Cloudflare's 530", { status: 530, body: "error code: 1016" }, "failed"],
     ["a 401", { status: 401, body: "no" }, "failed"],
   ])("that answers a write with %s has not succeeded", async (_what, answer, status) => {
     rig.remote.set({ intercept: ({ json }) => (json?.method === "tools/call" ? answer : undefined) });

@@ -82,7 +82,7 @@ describe("a tool's own api_token", () => {
   ])("is an argument of %s where the operator names it, and stays out of the history", async (tool, name) => {
     const client = await rig.connect();
     const listed = (await client.tools()).find((each) => each.name === tool).inputSchema;
-    expect([Object.keys(listed.properties), listed.required]).toEqual([["title", name], [name]]);
+    expect([Object.keys(listed.properties), listed.required]).toEqual([["title", name, "_idempotency_key"], [name]]);
     expect((await client.call(tool, { [name]: SECRET })).raw).not.toContain(SECRET);
     expect(rig.remote.calls.map(({ json }) => json.params.arguments)).toEqual([{ api_token: SECRET }]);
     expect((await client.call("toolweir_history")).raw).not.toContain(SECRET);

@@ -11,10 +11,10 @@ console.log(`To make the same choices again, set FAULTS_SEED=${SEED}`);
 export type Dice = ReturnType<typeof dice>;
 
 /** Each name has a sequence of its own, so concurrent users of the seed do not disturb each other. */
-export function dice(name: string) {
+export function dice(name: string, seed = SEED) {
   let throws = 0;
   const below = (bound: number) =>
-    createHash("sha256").update(`${SEED} ${name} ${throws++}`).digest().readUInt32BE() % bound;
+    createHash("sha256").update(`${seed} ${name} ${throws++}`).digest().readUInt32BE() % bound;
   return {
     below,
     oneIn: (odds: number) => below(odds) === 0,

@@ -62,6 +62,36 @@ test("a duplicate of a slow write waits for it once, and is then refused", async
   expect([(await first).outcome.status, shop.writes.length]).toEqual(["ok", 1]);
 });
 
+test.each(["ok", "failed", "unknown"])(
+  "a write reads as few rows after 20,000 identical %s ones as after 400",
+  async (status) => {
+    const client = await connect(worker);
+    const tenant = await tenantOf(client);
+    for (const _idempotency_key of ["a", "b"]) await refund(client, "1", 5, { _idempotency_key });
+    const cursors: { rowsRead: number }[] = [];
+    const sql: any = await tenant.withStorage((storage) => Object.getPrototypeOf(storage.sql));
+    const { exec } = sql;
+    const spy = vi.spyOn(sql, "exec").mockImplementation(function (this: unknown, ...args: unknown[]) {
+      const cursor = exec.apply(this, args);
+      cursors.push(cursor);
+      return cursor;
+    });
+    onTestFinished(() => spy.mockRestore());
+    async function rowsReadAfter(more: number): Promise<number> {
+      await tenant.sql(`WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < ${more})
+      INSERT INTO attempts (nonce, at, tool, status, entry, fingerprint, is_twin, settled_at, settled_after)
+      SELECT nonce, at, tool, '${status}', entry, fingerprint, 1, settled_at, settled_after FROM n, attempts WHERE seq = 2`);
+      advance(31 * SECOND);
+      cursors.length = 0;
+      await refund(client, "1", 5);
+      await refund(client, "1", 5, { _idempotency_key: `after ${more}` });
+      return tenant.withStorage(() => cursors.reduce((sum, { rowsRead }) => sum + rowsRead, 0));
+    }
+    const [few, many] = [await rowsReadAfter(400), await rowsReadAfter(19_600)];
+    expect([few > 0, many - few < 10]).toEqual([true, true]);
+  },
+);
+
 describe("when the intent cannot be stored", () => {
   test("nothing is sent", async () => {
     const client = await connect(worker);

@@ -1,6 +1,8 @@
 import { clip } from "../../../lib/text.ts";
 import { MINUTE } from "../../../lib/time.ts";
+import { howItEnded } from "../../../pipeline/confirm/sent-before.ts";
 import { type ApprovalMeta, approvals } from "../../../state/confirmations.ts";
+import { tenantOf } from "../../../state/tenant-stub.ts";
 import { form } from "../session/forms.ts";
 import { type Html, html } from "../ui/html.ts";
 import { badge, card, code, empty, heading, hidden, notice, time, visible } from "../ui/parts.ts";
@@ -53,7 +55,12 @@ export async function approvalPage(request: PageRequest, problem?: string): Prom
     const body = heading("This request is no longer waiting", about);
     return framed(request, { section: "Approvals", body, status: 404, width: "medium" });
   }
-  const { state, tool, askedAt } = kept.meta;
+  const { state, tool, askedAt, write = kept.id } = kept.meta;
+  const before = await tenantOf(request.scope).sentBefore({ fingerprint: write, formerly: kept.id });
+  const warning =
+    before &&
+    html`An identical request was already sent on ${time(before.at)}, and ${howItEnded(before)}. Approving this one would
+      send it again. <a href="/console/activity/${before.id}">See that request</a>.`;
   const until = time(kept.expiresAt ?? askedAt);
   const decisionNotice = {
     waiting: undefined,
@@ -64,7 +71,11 @@ export async function approvalPage(request: PageRequest, problem?: string): Prom
     ${state !== "approved" && html`<button class="primary" name="decision" value="approve">Approve</button>`}
     ${state !== "declined" && html`<button class="danger" name="decision" value="decline">${state === "approved" ? "Withdraw approval" : "Decline"}</button>`}`;
   const body = [
-    heading(`Allow ${visible(tool)}?`, html`Your agent asked on ${time(askedAt)}. Nothing has been sent.`),
+    heading(
+      `Allow ${visible(tool)}?`,
+      html`Your agent asked on ${time(askedAt)}.${!before && " Nothing has been sent."}`,
+    ),
+    warning && notice("warn", warning),
     problem === undefined ? decisionNotice : [notice("bad", problem), decisionNotice],
     card("The exact request", undefined, [
       requestView(tool, asked),

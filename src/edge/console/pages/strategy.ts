@@ -1,6 +1,6 @@
 import { sha256 } from "../../../lib/crypto.ts";
 import { clip, counted } from "../../../lib/text.ts";
-import { saveStrategy, tenantStrategy } from "../../../pipeline/policy/save.ts";
+import { rulesInForce, saveStrategy, tenantStrategy } from "../../../pipeline/policy/save.ts";
 import { RULE_KINDS } from "../../../strategy/kinds.ts";
 import type { StrategyProblem } from "../../../strategy/types.ts";
 import { form } from "../session/forms.ts";
@@ -72,7 +72,7 @@ function editor({ text, problems = [], refusal }: Draft): Html {
 
 function editorPage(request: PageRequest, draft: Draft): Promise<Response> {
   const operators = request.scope.deployment.catalog.strategy?.trim();
-  const fields = html`<h2>Your strategy</h2>${hidden("base", draft.base)}
+  const fields = html`<h2>Your strategy</h2>${!draft.refusal && html`<p class="muted">${rulesInForce(draft.text)}</p>`}${hidden("base", draft.base)}
     <label class="unseen" for="text">Your strategy</label>${editor(draft)}
     <div class="row"><button class="primary">Save</button><span class="hint">Markdown. Save it empty to have none.</span></div>`;
   const reference = Object.values(RULE_KINDS).map(

@@ -23,10 +23,12 @@ export interface FieldChange {
 export async function changesOf(scope: ConnectorAccess, attempt: Attempt): Promise<FieldChange[]> {
   if (attempt.undoes !== undefined) {
     const undone = attempt.status === "ok" ? await tenantOf(scope).attempt(attempt.undoes) : undefined;
-    const changes = undone?.undoneBy === attempt.id ? await changesOf(scope, undone) : [];
+    const changes = undone?.undo?.id === attempt.id ? await changesOf(scope, undone) : [];
     return changes.map(({ name, before, after }) => ({ name, before: after, after: before }));
   }
-  const undo = await openUndo(scope, attempt);
+  // A list leaves the sealed undo behind, since it can be large.
+  const whole = attempt.hasReversal ? await tenantOf(scope).attempt(attempt.id) : undefined;
+  const undo = whole && (await openUndo(scope, whole));
   if (!undo?.reversal.change) return [];
   // The tool's rules say what to mask, so without the tool nothing is shown.
   const tool = await connectorOf(scope, undo.connector)

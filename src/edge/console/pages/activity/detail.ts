@@ -1,5 +1,8 @@
 import { type HistoryEntry, historyEntry } from "../../../../pipeline/history.ts";
+import { resolveUnknown } from "../../../../pipeline/resolve.ts";
 import { tenantOf } from "../../../../state/tenant-stub.ts";
+import { HttpError } from "../../../http/http-error.ts";
+import { form } from "../../session/forms.ts";
 import { type Html, html } from "../../ui/html.ts";
 import { card, code, facts, heading, jsonBlock, notice, time, visible } from "../../ui/parts.ts";
 import { redirect } from "../../ui/responses.ts";
@@ -12,8 +15,19 @@ function link(id: string): Html {
   return html`<a href="/console/activity/${id}">${code(id)}</a>`;
 }
 
+function isUnknown({ status, in_flight }: HistoryEntry): boolean {
+  return status === "unknown" && !in_flight;
+}
+
+function settleCard({ token, id }: PageRequest): Html {
+  const buttons = html`<button name="outcome" value="done">It was done</button>
+    <button name="outcome" value="not_done">It was not done</button>`;
+  const about = `Once you have checked, say what you found. A write that was not done can be sent again, and its share of the
+    totals is given back. One that was done keeps its share, and the agent's retry is told so. This cannot be changed.`;
+  return card("Settle it", about, form(token, `/console/activity/${id}/outcome`, buttons, "row"));
+}
+
 function summary(entry: HistoryEntry): Html {
-  const unknown = entry.status === "unknown" && !entry.in_flight;
   return html`${facts([
     ["Outcome", statusBadge(entry)],
     ["When", time(entry.at)],
@@ -25,7 +39,8 @@ function summary(entry: HistoryEntry): Html {
     ["Undoes", entry.undoes && link(entry.undoes)],
     ["Request id", code(entry.request_id)],
   ])}
-  ${unknown && notice("warn", "This write may have happened. Check at the source before it is tried again.")}
+  ${isUnknown(entry) && notice("warn", "This write may have happened. Check at the source before it is tried again.")}
+  ${entry.settled_by === "owner" && notice("plain", "Its outcome was unknown, and the owner has settled it.")}
   ${entry.repeat && notice("plain", "Nothing was sent. It repeated an earlier call, and was given that call's result.")}
   <h3>Arguments${"arguments_cut" in entry && " (shortened)"}</h3>${jsonBlock(entry.arguments)}`;
 }
@@ -43,21 +58,32 @@ export async function attemptPage(request: PageRequest, report?: Html, status?: 
     changes.length > 0
       ? changeTable(changes)
       : html`<p class="muted">No earlier state was captured for this write.</p>`;
-  const undoing = entry.undone_by === undefined ? undefined : await tenantOf(scope).attempt(entry.undone_by);
   const body = [
     heading(visible(entry.tool), code(entry.id)),
     report,
-    entry.undone_by &&
-      (undoing === undefined || undoing.status === "ok"
-        ? notice("good", html`This was undone by ${link(entry.undone_by)}.`)
-        : notice("warn", html`An undo was sent as ${link(entry.undone_by)}, and is not known to have finished.`)),
+    entry.undone_by && notice("good", html`This was undone by ${link(entry.undone_by)}.`),
+    entry.undo_in_doubt &&
+      notice(
+        "warn",
+        html`The undo is in doubt. It was sent as ${link(entry.undo_in_doubt)}, and is not known to have finished.`,
+      ),
     html`<section class="card" aria-label="The call">${summary(entry)}</section>`,
+    entry.is_action && isUnknown(entry) && settleCard(request),
     entry.is_action && card("Before and after", undefined, change),
     entry.is_action &&
       !entry.undone_by &&
       html`<div id="undo">${card("Undo", undefined, await undoOffer(request))}</div>`,
   ];
   return framed(request, { section: "Activity", title: entry.tool, body, status, width: "medium" });
+}
+
+export async function settleAction(request: PageRequest): Promise<Response> {
+  const { scope, id, fields } = request;
+  const outcome = fields.get("outcome");
+  if (outcome !== "done" && outcome !== "not_done") throw new HttpError(400, "outcome must be done or not_done.");
+  if (await resolveUnknown(scope, id, { happened: outcome === "done", by: "owner" }))
+    return redirect(`/console/activity/${id}`);
+  return attemptPage(request, notice("bad", "This write's outcome is not unknown, so nothing was changed."), 409);
 }
 
 export async function undoAction(request: PageRequest): Promise<Response> {

@@ -16,7 +16,11 @@ const PAGE_SIZE = 25;
 async function row({ scope }: PageRequest, attempt: Attempt): Promise<Html> {
   const entry = historyEntry(attempt);
   const path = `/console/activity/${entry.id}`;
-  const tag = entry.undone_by ? badge("plain", "Undone") : entry.undoes && badge("plain", "An undo");
+  const tag = [
+    entry.undone_by && badge("plain", "Undone"),
+    entry.undo_in_doubt && badge("warn", "Undo in doubt"),
+    entry.undoes && badge("plain", "An undo"),
+  ];
   return html`<li class="attempt">
     <span>${statusBadge(entry)}</span>
     <div class="what">
@@ -26,7 +30,7 @@ async function row({ scope }: PageRequest, attempt: Attempt): Promise<Html> {
       ${changeLines(await changesOf(scope, attempt))}
     </div>
     ${time(entry.at, "hint")}
-    ${entry.undoable && html`<a class="button small" href="${path}#undo">Undo<span class="unseen"> ${entry.tool}</span></a>`}
+    ${entry.undoable && html`<a class="button small" href="${path}#undo">${entry.undo_in_doubt ? "Retry undo" : "Undo"}<span class="unseen"> ${entry.tool}</span></a>`}
   </li>`;
 }
 

@@ -1,13 +1,15 @@
 import { errorText } from "../../../../core/error-text.ts";
 import { isFailed, type Outcome, refused, StepEnded } from "../../../../core/outcome.ts";
 import { Refusal } from "../../../../core/refusal.ts";
-import { sha256 } from "../../../../lib/crypto.ts";
+import { randomHex, sha256 } from "../../../../lib/crypto.ts";
 import { canonicalJson } from "../../../../lib/json.ts";
 import { toResult } from "../../../../mcp/result.ts";
 import { previewRequest } from "../../../../pipeline/call.ts";
-import { applyUndo } from "../../../../pipeline/undo/apply.ts";
+import { applyUndo, reversalRequest } from "../../../../pipeline/undo/apply.ts";
 import { describePlan, planUndo, type UndoPlan } from "../../../../pipeline/undo/plan.ts";
 import type { ApprovalRequest } from "../../../../state/confirmations.ts";
+import { isInDoubt } from "../../../../state/tenant/attempts.ts";
+import { tenantOf } from "../../../../state/tenant-stub.ts";
 import { form } from "../../session/forms.ts";
 import { type Html, html } from "../../ui/html.ts";
 import { hidden, notice, visible } from "../../ui/parts.ts";
@@ -23,10 +25,11 @@ interface Offer {
 
 async function offerOf({ scope, id }: PageRequest): Promise<Offer | Refusal> {
   try {
-    const plan = await planUndo(scope, id);
-    const { tool, undo } = plan;
-    const request = await previewRequest({ scope: plan.scope, tool, arguments: undo.reversal.arguments, via: "undo" });
-    return { plan, request, digest: await sha256(canonicalJson({ ...request, action: id, detail: undefined })) };
+    const hasKey = isInDoubt((await tenantOf(scope).attempt(id))?.undo?.status);
+    const plan = await planUndo(scope, id, { hasKey });
+    const request = await previewRequest(reversalRequest(plan));
+    const seen = { ...request, action: id, doubt: plan.doubt, detail: undefined };
+    return { plan, request, digest: await sha256(canonicalJson(seen)) };
   } catch (error) {
     if (error instanceof Refusal) return error;
     if (!(error instanceof StepEnded)) throw error;
@@ -42,7 +45,7 @@ export async function undoOffer(request: PageRequest): Promise<Html> {
   const { plan, digest } = offer;
   const caveats = (describePlan(plan).caveats ?? []) as string[];
   const style = plan.tool.effect === "destructive" ? "danger" : "primary";
-  const button = html`${hidden("seen", digest)}<button class="${style}">Undo this action</button>`;
+  const button = html`${hidden("seen", digest)}${plan.doubt && hidden("try", randomHex(8))}<button class="${style}">${plan.doubt ? "Retry the undo" : "Undo this action"}</button>`;
   return html`<p class="muted">This request is sent in your name, under the same rules as any write.</p>
     ${requestView(plan.tool.name, offer.request)}
     ${caveats.map((caveat) => notice("warn", visible(caveat)))}
@@ -52,7 +55,10 @@ export async function undoOffer(request: PageRequest): Promise<Html> {
 export async function runUndo(request: PageRequest): Promise<Outcome> {
   const offer = await offerOf(request);
   if (offer instanceof Refusal) return refused(offer);
-  if (request.fields.get("seen") === offer.digest) return applyUndo(offer.plan, { by: "person" });
+  const { plan, digest } = offer;
+  // The key is the same for every click on one page, so a retry is sent once.
+  const idempotencyKey = plan.doubt && `retry of ${plan.doubt}: ${request.fields.get("try")}`;
+  if (request.fields.get("seen") === digest) return applyUndo(plan, { by: "owner", idempotencyKey });
   return refused(new Refusal("conflict", "The request has changed since the page was loaded. Check it again."));
 }
 

@@ -1,0 +1,51 @@
+// Settings that are safer than the defaults, which released configs rely on. `init` writes them, and `check` suggests them.
+
+import type { Suggestion } from "../compile/report.ts";
+import { someOf } from "../compile/user-error.ts";
+import { MINUTE } from "../lib/time.ts";
+import type { Project } from "./source.ts";
+
+export const REPEAT_WINDOW = 2 * MINUTE;
+
+const quote = (text: string): string => JSON.stringify(text);
+
+/** Lines for a new connector. A `failWhen` is commented out, since only the API's owner knows what each status means. */
+export function saferSettings(suggestion: Suggestion | undefined): string[] {
+  if (!suggestion) return [];
+  const { idempotencyHeader, failWhen = {}, money = [] } = suggestion;
+  const routes = [...new Set([...money, ...Object.keys(failWhen)])];
+  const operations = routes.flatMap((route) => {
+    const test = failWhen[route];
+    return [
+      `${quote(route)}: {`,
+      ...(money.includes(route)
+        ? ["  // It moves money, so it waits for approval in the console.", '  confirm: { by: "owner" },']
+        : []),
+      ...(test
+        ? ["  // Its 2xx looks as if it can be a refusal. If so, turn this on.", `  // failWhen: ${quote(test)},`]
+        : []),
+      "},",
+    ];
+  });
+  return [
+    ...(idempotencyHeader ? [`idempotencyHeader: ${quote(idempotencyHeader)},`] : []),
+    ...(routes.length > 0 ? ["operations: {", ...operations.map((line) => `  ${line}`), "},"] : []),
+  ];
+}
+
+export function suggestionsFor({ config, report }: Project): string[] {
+  const perConnector = report.suggestions.flatMap(({ connector, idempotencyHeader, failWhen = {}, money }) =>
+    [
+      idempotencyHeader &&
+        `Set idempotencyHeader: ${quote(idempotencyHeader)}, so that the API can tell a write that is sent again.`,
+      money && `Set confirm: { by: "owner" } on what moves money: ${someOf(money)}.`,
+      ...Object.entries(failWhen).map(
+        ([route, test]) =>
+          `A 2xx to ${route} looks as if it can be a refusal. If so, set failWhen: ${quote(test)} on it.`,
+      ),
+    ].flatMap((text) => (text ? `Connector "${connector}": ${text}` : [])),
+  );
+  const isWindowDefault = config.limits?.repeatWindowMs === undefined && report.suggestions.some(({ money }) => money);
+  const window = `Set limits.repeatWindowMs to ${REPEAT_WINDOW}. Clients wait 60 s for a lost reply before they retry, which is past the default.`;
+  return isWindowDefault ? [...perConnector, window] : perConnector;
+}

@@ -1,0 +1,96 @@
+// The fields by which APIs say, inside a successful reply, that something went wrong.
+
+import { isObject, type Json, type JsonObject } from "../../lib/json.ts";
+import { foldName } from "../../lib/paths.ts";
+import { scalarsIn } from "../../lib/strings.ts";
+import { LONGEST_NAME, wordsOf } from "../../lib/words.ts";
+
+const FLAG = /^(?:is|was)?(?:ok|success|successful|succeeded)$/;
+const ERROR = /^(?:user)?errors?(?:messages?|msg)?$/;
+const STATE = /^(?:status|state|result|outcome)$/;
+const FAILED = /^(?:error|errored|fail|failed|failure|rejected)$/i;
+const HTTP_STATUS = /^(?:status|code|statuscode|httpstatus|httpstatuscode)$/;
+/** What these words identify is the exchange itself, and not a record. */
+const NOT_A_RECORD = ["request", "trace", "correlation", "error", "log", "debug", "span"];
+
+export type Field = [name: string, value: Json | undefined];
+
+/** What a write sent. A reply that only repeats one of these values says nothing of how the write went. */
+export class Sent {
+  readonly #args: JsonObject;
+  #pairs: Set<string> | undefined;
+
+  constructor(args: JsonObject) {
+    this.#args = args;
+  }
+
+  /** The length of the longest list that was sent, which is the size of a batch. */
+  get items(): number {
+    return longestList(this.#args);
+  }
+
+  has([name, value]: Field): boolean {
+    this.#pairs ??= new Set(scalarsIn(this.#args).map(([scalar, key]) => `${foldName(key)}=${scalar}`));
+    return scalarsIn(value, name).every(([scalar, key]) => this.#pairs?.has(`${foldName(key)}=${scalar}`));
+  }
+
+  /** Whether an object is the record that was written: it holds every field of the body, as it was sent. */
+  isShownBy(reply: JsonObject): boolean {
+    const fields = Object.entries(isObject(this.#args.body) ? this.#args.body : this.#args);
+    return fields.length > 0 && fields.every(([name]) => Object.hasOwn(reply, name) && this.has([name, reply[name]]));
+  }
+}
+
+function longestList(value: Json | undefined): number {
+  if (Array.isArray(value)) return value.length;
+  return isObject(value)
+    ? Object.values(value).reduce<number>((most, each) => Math.max(most, longestList(each)), 0)
+    : 0;
+}
+
+/** What one object says of itself. */
+export interface Signs {
+  /** The value of a field such as `ok` or `success`. */
+  flag?: boolean;
+  error?: Json;
+  /** A field such as `status` holds a word such as `failed`. */
+  isFailedState?: true;
+  /** An HTTP status of 400 or more, as each item of a batch may have. */
+  httpStatus?: number;
+}
+
+export function signsOf(object: JsonObject, sent: Sent): Signs {
+  const signs: Signs = {};
+  for (const field of Object.entries(object)) {
+    const [name, value] = [foldName(field[0]), field[1]];
+    const isNo = value === false || value === "false" || value === 0;
+    if (FLAG.test(name) && (value === true || (isNo && !sent.has(field)))) signs.flag = value === true;
+    else if (ERROR.test(name) && !isEmpty(value) && !sent.has(field)) signs.error = value;
+    else if (STATE.test(name) && FAILED.test(textOf(value)) && !sent.has(field)) signs.isFailedState = true;
+    else if (HTTP_STATUS.test(name)) {
+      const [, status] = /^(?:HTTP\/[\d.]+ )?([45]\d\d)(?: |$)/.exec(textOf(value)) ?? [];
+      if (status && !sent.has(field)) signs.httpStatus = Number(status);
+    }
+  }
+  return signs;
+}
+
+function textOf(value: Json | undefined): string {
+  return typeof value === "string" || typeof value === "number" ? String(value) : "";
+}
+
+/** Whether a value holds nothing but nulls, zeros, `false` and empty text. */
+export function isEmpty(value: Json | undefined): boolean {
+  if (Array.isArray(value) || isObject(value)) return Object.values(value).every(isEmpty);
+  return !value || value === "0";
+}
+
+export function isIdName(name: string): boolean {
+  const words = wordsOf(name.slice(-LONGEST_NAME));
+  return /^(?:uu|gu|s)?id$/.test(words.at(-1) ?? "") && !words.some((word) => NOT_A_RECORD.includes(word));
+}
+
+/** A record's own `status` or `error` may be about its past, and not about this write. */
+export function isRecord(object: JsonObject): boolean {
+  return !object.jsonrpc && Object.entries(object).some(([name, value]) => !isEmpty(value) && isIdName(name));
+}
