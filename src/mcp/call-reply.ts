@@ -20,8 +20,9 @@ const PACES: Record<Inbound["generation"], Pace> = {
   legacy: { streamAfterMs: 15 * SECOND, keepAliveMs: 15 * SECOND },
 };
 
-/** Long enough for a closed connection on this machine to refuse a write. */
-const PROBE_MS = 10;
+/** A hang-up takes several writes and turns of the event loop to come back through a session or a local proxy. */
+const PROBES = 8;
+const PROBE_MS = 2;
 
 /** The HTTP reply to one `tools/call`. It is JSON, unless the call is slow or something must come before its result. */
 export class CallReply {
@@ -63,13 +64,13 @@ export class CallReply {
     if (!this.#isJson) this.#openStream()?.write(frame(JSON.stringify(message)));
   }
 
-  /** Pads the reply twice, since the proxy of `wrangler dev` needs one write to notice a hang-up and we need another. */
+  /** Pads the reply for a moment. A closed connection refuses the padding, and that is how the runtime notices it. */
   async probe(): Promise<void> {
     if (this.#takesJson && !this.#stream && !this.#isOver) {
       this.#isJson = true;
       this.#begin(SECOND, " ");
     }
-    for (let count = 0; count < 2; count++) {
+    for (let count = 0; count < PROBES; count++) {
       this.#openStream()?.pad();
       await new Promise((resolve) => setTimeout(resolve, PROBE_MS));
     }

@@ -16,7 +16,8 @@ import { keepable } from "./keepable.ts";
 import { reminder } from "./policy/reminder.ts";
 import { resultBinding } from "./repeat.ts";
 import type { Call, Ended } from "./types.ts";
-import { type Begun, type Captured, finishCapture, uncaptured } from "./undo/capture.ts";
+import { type Begun, type Captured, uncaptured } from "./undo/capture.ts";
+import { finishCapture } from "./undo/finish.ts";
 import { openUndo, sealUndo } from "./undo/stored.ts";
 
 const REVEAL_LIFE = 10 * MINUTE;

@@ -1,4 +1,5 @@
 import { beforeEach, describe, expect, test } from "vitest";
+import type { Capture } from "../../src/index.ts";
 import { signedIn } from "../edge/oauth/visitor.ts";
 import { useShop } from "../support/fixture.ts";
 import { connect, type McpClient } from "../support/mcp.ts";
@@ -22,26 +23,28 @@ const ROUTES = ["db", "env", "user"].flatMap((noun) =>
   ["get", "put", "patch"].map((verb) => `${verb}_${noun} ${verb.toUpperCase()} /${noun}s/{id}`),
 );
 
+/** Restores the fields that the write sends, as an operator's own function might. */
+const capture: Capture = async ({ id, body }, context) => {
+  const state: any = await context.call("get_db", { id });
+  const before = Object.fromEntries(Object.keys(body as object).map((name) => [name, state[name]]));
+  return {
+    tool: "patch_db",
+    arguments: { id, body: before },
+    change: { read: { tool: "get_db", arguments: { id } }, before },
+  };
+};
+
 const shop = useShop((url) => ({
   config: {
     connectors: [
       bankConnector(
         url,
-        [...ROUTES, "rotate POST /dbs/{id}/rotate"],
+        [...ROUTES, "rotate POST /dbs/{id}/rotate", "resize POST /dbs/{id}/resize"],
         {
           operations: {
             "GET /dbs/{id}": { redact: ["pin"] },
-            "POST /dbs/{id}/rotate": {
-              undo: async ({ id }, context) => {
-                const { api_secret } = (await context.call("get_db", { id })) as any;
-                const read = { tool: "get_db", arguments: { id } };
-                return {
-                  tool: "patch_db",
-                  arguments: { id, body: { api_secret } },
-                  change: { read, before: { api_secret } },
-                };
-              },
-            },
+            "POST /dbs/{id}/rotate": { undo: capture },
+            "POST /dbs/{id}/resize": { undo: capture },
           },
         },
         {
@@ -176,6 +179,16 @@ describe("after a PUT, an undo is a conflict if someone has set", () => {
   );
 });
 
+test("a capture function's undo notices a later edit, although the write's own outcome was unknown", async () => {
+  failWrites((seen) => ({ ...api(seen), status: 502 }));
+  const { undo } = await edited("resize", { size: 1 }, { size: 2 });
+  shop.upstream.answer(api);
+  record.size = 3;
+  expect([(await undo()).outcome.code, record.size]).toEqual(["conflict", 3]);
+  record.size = 2;
+  expect([(await undo()).isError, record.size]).toEqual([false, 1]);
+});
+
 describe("a masked field", () => {
   test.each<[string, object, object]>([
     ["patch_db", { api_secret: OLD }, { api_secret: NEW }],
@@ -243,6 +256,16 @@ describe("writes that overlap", () => {
     const { client, last } = await overlapping({ size: 200 }, { size: 400 });
     expect(last.notes).toContain("ran beside it");
     expect([(await undo(client, last.outcome.action)).isError, record.size]).toEqual([true, 400]);
+  });
+
+  test("include one that was given up as unknown a moment ago, which may still land", async () => {
+    failWrites(() => ({ status: 504 }));
+    const { client } = await edited("patch_db", { size: 100 }, { size: 200 });
+    shop.upstream.answer(api);
+    const notes = async (size: number) => (await client.call("patch_db", { id: "1", body: { size } })).notes;
+    expect(await notes(300)).toContain("ran beside it");
+    await shop.worker.advance(60_000);
+    expect(await notes(400)).toContain("toolweir_undo shows");
   });
 
   test("on different fields keep theirs", async () => {

@@ -9,6 +9,7 @@ import { bankConnector } from "./bank.ts";
 
 const ROUTES = [
   "pay POST /payouts",
+  "pay_many POST /payouts/batch",
   "cancel_payout POST /payouts/{id}/cancel",
   "delete_payout DELETE /payouts/{id}",
   "annotate_payout POST /payouts/{id}/notes",
@@ -31,9 +32,10 @@ const ROUTES = [
   "rpc POST /rpc",
   "settings PUT /settings",
 ];
-const REMOTE = "pause resume create_payout add_note update_customer add_member kick create_ticket delete_ticket".split(
-  " ",
-);
+const REMOTE =
+  "pause resume create_payout create_refund create_refund_batch add_note update_customer add_member kick create_ticket delete_ticket".split(
+    " ",
+  );
 const [MINUTE, DAY] = [60_000, 86_400_000];
 
 const shop = useShop((url) => ({
@@ -85,6 +87,11 @@ describe("an identical write, after another", () => {
     [PAY, ["annotate_payout", on("po_1", { text: "Paid" })]],
     [PAY, ["pay", { body: { customer: "cus_2", amount: 500 } }]],
     [PAY, ["r_pause", { id: "cus_1" }]],
+    [PAY, ["pay_many", { body: { items: [{ customer: "cus_1", amount: 7 }] } }]],
+    [
+      ["r_create_refund", { order: "o_1" }],
+      ["r_create_refund_batch", { orders: ["o_2"] }],
+    ],
     [PAY, ["rpc", { body: { method: "notes.create", params: { customer: "cus_1" } } }]],
     [
       ["pay_customer", on("cus_1", { amount: 5 })],

@@ -55,17 +55,19 @@ function byRoute(first: Target, firstPlace: string[], later: Target, laterPlace:
     if (laterPlace.length === firstPlace.length) return true;
     // Adding to a collection can bring back a member, and adding beneath a record can take back or refill part of it.
     if (laterPlace.length < firstPlace.length) return first.method === "DELETE" || sharesId(first, later);
-    return takesBack(later) || isAbout(first, later);
+    return takesBack(later, first) || isAbout(first, later);
   }
   if (!first.isAddition || laterPlace.length >= firstPlace.length) return true;
   // A payout under a customer outlives an edit of that customer.
-  return later.method === "DELETE" || later.words.some(isSwitchWord) || takesBack(later) || isAbout(later, first);
+  return (
+    later.method === "DELETE" || later.words.some(isSwitchWord) || takesBack(later, first) || isAbout(later, first)
+  );
 }
 
 function byValues(first: Target, later: Target): boolean {
   const isShared = sharesId(first, later);
   const isRelated = isAbout(later, first) || isAbout(first, later);
-  if (later.isAddition && !takesBack(later)) {
+  if (later.isAddition && !takesBack(later, first)) {
     if (first.isAddition) return false;
     return (isAbout(first, later) || first.words.some((word) => REMOVES.has(word))) && (isShared || !namesRecords());
   }
@@ -86,8 +88,9 @@ function isPlainEdit({ method, words }: Target): boolean {
   return (method === "PUT" || method === "PATCH") && !words.some(isSwitchWord);
 }
 
-function takesBack({ words }: Target): boolean {
-  return words.some((word) => TAKES_BACK.has(word));
+/** A refund takes back a charge, and not another refund. */
+function takesBack({ words }: Target, first: Target): boolean {
+  return words.some((word) => TAKES_BACK.has(word) && !first.words.includes(word));
 }
 
 /** Whether a write's route, name or arguments mention what another is named after. */

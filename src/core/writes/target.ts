@@ -1,7 +1,18 @@
 import { isObject, type Json, objectOf } from "../../lib/json.ts";
+import { isMasked } from "../../lib/redaction/mask.ts";
 import { scalarsIn } from "../../lib/strings.ts";
 import { LONGEST_NAME, wordsOf } from "../../lib/words.ts";
-import { ADDS, DESCRIBES, GENERIC_ROUTES, isSwitchWord, NAMES_THE_OPERATION, SINGLETONS, singular } from "./words.ts";
+import {
+  ADDS,
+  BATCHES,
+  DESCRIBES,
+  EDITS,
+  GENERIC_ROUTES,
+  isSwitchWord,
+  NAMES_THE_OPERATION,
+  SINGLETONS,
+  singular,
+} from "./words.ts";
 
 /** A write as the history has it. */
 export interface Written {
@@ -38,7 +49,7 @@ export function targetOf({ tool, request = "", arguments: args, arguments_cut }:
   if (path === undefined) {
     // A remote tool's request is "connector: name", and that name has no prefix of ours.
     const words = [...stemsOf(request.split(": ")[1] ?? tool), ...operationIn(args)];
-    return { ...values, words, isAddition: words.some((word) => ADDS.has(word)) && !words.some(isSwitchWord) };
+    return { ...values, words, isAddition: adds(words, args) };
   }
   const segments = segmentsOf(path);
   const parameters = new Set(Object.values(objectOf(args)).flatMap((value) => (isObject(value) ? [] : textsOf(value))));
@@ -56,10 +67,18 @@ export function targetOf({ tool, request = "", arguments: args, arguments_cut }:
   // What is left is a verb or a single part, such as `/campaigns/1/pause` or `/me`.
   const isOfRecord = segments.some(isValue);
   const named = [...(isOfRecord ? [] : stemsOf(segments.at(-2) ?? "")), ...words, ...operationIn(args)];
-  const isAddition = method === "POST" && named.some((word) => ADDS.has(word)) && !named.some(isSwitchWord);
+  const isAddition = method === "POST" && adds(named, args);
   if (isOfRecord)
     return { ...values, method, place: isAddition ? place : place.slice(0, -1), words: named, isAddition };
   return { ...values, method, place: method === "POST" ? undefined : place, words: named, isAddition };
+}
+
+/** A batch that names no verb makes new records, unless its items have ids of their own. */
+function adds(words: string[], args: Json | undefined): boolean {
+  if (words.some(isSwitchWord)) return false;
+  if (words.some((word) => ADDS.has(word))) return true;
+  const isBatch = words.some((word) => BATCHES.has(word)) && !words.some((word) => EDITS.has(word));
+  return isBatch && !scalarsIn(args).some(([, name]) => /^(?:ids?|path|url|relative_url)$/i.test(name));
 }
 
 /** `/v1/jobs/7:cancel` ends in a verb, and `/Calls.json` in a collection. */
@@ -112,7 +131,8 @@ function valuesOf(args: Json | undefined): Pick<Target, "ids" | "switches" | "fi
     )
       switches.add(`${name}=${value}`);
     else if (last === "status" || last === "state") switches.add(`${name}=${value}`);
-    else if (!DESCRIBES.has(last) && !NAMES_THE_OPERATION.test(name) && value !== "") ids.add(value);
+    else if (!DESCRIBES.has(last) && !NAMES_THE_OPERATION.test(name) && value !== "" && !isMasked(value))
+      ids.add(value);
   }
   return { ids, switches, fields };
 }

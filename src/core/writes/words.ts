@@ -4,6 +4,7 @@ const set = (words: string): Set<string> => new Set(words.split(/\s+/));
 
 export const ADDS = set(`create add new insert append send post submit issue invite upload pay charge refund transfer
   withdraw deposit book buy`);
+export const BATCHES = set("batch bulk import");
 export const EDITS = set("update set edit patch modify change replace put save");
 /** These take something away, so making it again reverses them. */
 export const REMOVES = set("delete remove destroy drop purge clear kick ban revoke detach leave");

@@ -53,7 +53,6 @@ export class RunLog {
   /** The steps of earlier requests that this request's code has not come to yet. */
   readonly #ahead: Set<Step>;
   #writes: number;
-  #isStored: boolean;
   #saving: Promise<unknown> = Promise.resolve();
 
   private constructor(ref: TenantRef, run: string, { confirmedBy, onPurpose = false }: RunMeta, steps: Step[]) {
@@ -64,7 +63,6 @@ export class RunLog {
     this.#confirmedBy = confirmedBy;
     this.#ahead = new Set(steps);
     this.#writes = steps.reduce((count, { number = -1 }) => Math.max(count, number + 1), 0);
-    this.#isStored = steps.length > 0;
     for (const step of steps) this.#reopen(step);
   }
 
@@ -102,13 +100,8 @@ export class RunLog {
       };
       return logs.put(this.#ref, this.#run, record);
     };
-    this.#isStored = true;
     this.#saving = this.#saving.then(store, store);
     await this.#saving;
-  }
-
-  async discard(): Promise<void> {
-    if (this.#isStored) await logs.take(this.#ref, this.#run);
   }
 
   /** A step that stopped the run is tried afresh, under a new key, and so meets the guard on repeats like any write. */

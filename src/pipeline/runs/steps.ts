@@ -51,9 +51,10 @@ export class Steps {
     const written = this.#log.steps.filter(({ wrote }) => wrote !== undefined);
     const isOver = isDone(outcome) || (written.length === 0 && outcome.status !== "input_required");
     // The log that was stored before the last write is enough to go on from, so a failure here changes no outcome.
-    await (isOver ? this.#log.discard() : this.#log.save(this.#onPurpose)).catch((error: unknown) =>
-      logFault("run", error, this.#call.scope.requestId),
-    );
+    if (!isOver)
+      await this.#log
+        .save(this.#onPurpose)
+        .catch((error: unknown) => logFault("run", error, this.#call.scope.requestId));
     const earlier = `These steps were not sent again, and their earlier results were used: ${this.#notSent.join(", ")}.`;
     if (isDone(outcome)) return withNotes(outcome, this.#notSent.length > 0 ? earlier : undefined, ...inDoubt(written));
     if (isOver || outcome.status === "input_required") return outcome;

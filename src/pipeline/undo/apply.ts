@@ -34,9 +34,9 @@ export async function applyUndo(plan: UndoPlan, { token, idempotencyKey, by }: U
   const { action, scope, tool, undo, doubt } = plan;
   const { change } = undo.reversal;
   const agreed = { consent: consentOf(plan, token), confirmedBy: by };
-  const reads = change && (change.after || undo.carry);
-  const readAt = reads && (await tenantOf(scope).mark());
-  const read = reads && (await stateOf(plan, change, agreed));
+  const reads = change && (change.after || undo.carry || doubt);
+  const readAt = reads ? await tenantOf(scope).mark() : undefined;
+  const read = reads ? await stateOf(plan, change, agreed) : undefined;
   const now = read && "clear" in read ? read : undefined;
   const carried = now && (await carriedBy(plan, now));
   const request: CallRequest = {
@@ -54,7 +54,7 @@ export async function applyUndo(plan: UndoPlan, { token, idempotencyKey, by }: U
   }
   // A repeat or a later round belongs to an undo that has been checked already.
   const isFirst = !plan.done && !scope.client?.round?.state.intent;
-  const obstacle = isFirst && read ? laterEdit(plan, change, read, carried) : undefined;
+  const obstacle = isFirst && change && read ? laterEdit(plan, change, read, carried) : undefined;
   if (obstacle) {
     await tenantOf(scope).note(tool.name, obstacle.status, storedEntry(await unprepared(request), obstacle));
     return obstacle;
@@ -92,7 +92,9 @@ function laterEdit(plan: UndoPlan, change: Change, now: Reading | Outcome, carri
   const { action, undo, doubt } = plan;
   // An undo that ended in doubt may have restored some of the fields.
   const fields = Object.keys(change.before);
-  const changed = differing(now, fields, change.after ?? {}, undo.sent, doubt ? change.before : undefined);
+  const changed = change.after
+    ? differing(now, fields, change.after, undo.sent, doubt ? change.before : undefined)
+    : [];
   if (changed.length > 0) {
     // The history keeps only a refusal's first line, and the second holds captured state.
     const difference = describeDifference(now, changed, shownOf(undo).after ?? {});

@@ -62,7 +62,7 @@ async function unseenEdits({ scope, tool, undo, action }: UndoPlan, now: Reading
   const hasMoved = (field: string): boolean =>
     !writable.includes(field) || marksEdits(field) ? !sameJson(valueAt(untouched, [field]), now.clear[field]) : false;
   if (untouched && Object.keys(now.clear).some((field) => isSign(field) && hasMoved(field))) return unseen;
-  const later = await tenantOf(scope).overlapping(action, { newest: seqOf(action), sending: [] });
+  const later = await tenantOf(scope).overlapping(action, { newest: seqOf(action), open: [] });
   const mentions = later.map((write) => foldName(JSON.stringify([write.request, write.arguments])));
   return unseen.filter((secret) => mentions.some((text) => text.includes(foldName(secret))));
 }

@@ -109,6 +109,11 @@ export function isInDoubt(status: AttemptStatus | undefined): boolean {
   return status === "unknown" || status === "partial";
 }
 
+/** Whether it ended less than `ms` ago, or has not ended. */
+export function isWithin(ms: number, { settled_at, deadline }: AttemptRow): boolean {
+  return (settled_at ?? deadline ?? 0) > Date.now() - ms;
+}
+
 export function writtenOf({ tool, entry }: Pick<AttemptRow, "tool" | "entry">): Written {
   return { ...(parseJson(entry) as unknown as Written), tool };
 }

@@ -1,20 +1,23 @@
 import { clashesWith, type Written } from "../../core/writes/reverses.ts";
-import { HOUR } from "../../lib/time.ts";
-import { type AttemptRow, type Attempts, statusOf, writtenOf } from "./attempts.ts";
+import { HOUR, MINUTE } from "../../lib/time.ts";
+import { type AttemptRow, type AttemptStatus, type Attempts, isWithin, statusOf, writtenOf } from "./attempts.ts";
+
+/** How long after a write was given up as unknown the upstream may still be working on it. */
+const LINGERS = MINUTE;
 
 /** A moment in the ledger. This is a stored format. */
 export interface Mark {
   /** The seq of the newest attempt. */
   newest: number;
-  /** Those that were being sent. */
-  sending: number[];
+  /** Those that might still have been applied after it. */
+  open: number[];
 }
 
 /** Tells which writes overlapped in time, since what was read of a record beside another write to it may be stale. */
 export class InFlight {
   readonly #attempts: Attempts;
   /** Read once, when first asked for, so that no write has to pay for an index of the open ones. */
-  #sending: Set<number> | undefined;
+  #open: Set<number> | undefined;
   readonly #undoing = new Set<number>();
 
   constructor(attempts: Attempts) {
@@ -23,12 +26,12 @@ export class InFlight {
 
   /** With `isUndo`, its record is closed to other writes until it ends. */
   began(seq: number, isUndo = false): void {
-    this.#sending?.add(seq);
+    this.#open?.add(seq);
     if (isUndo) this.#undoing.add(seq);
   }
 
-  ended(seq: number): void {
-    this.#sending?.delete(seq);
+  ended(seq: number, status: AttemptStatus): void {
+    if (status !== "unknown") this.#open?.delete(seq);
     this.#undoing.delete(seq);
   }
 
@@ -42,20 +45,26 @@ export class InFlight {
 
   mark(): Mark {
     const lastHour = "seq > coalesce((SELECT seq FROM attempts WHERE at <= ? ORDER BY seq DESC LIMIT 1), 0)";
-    const rows = this.#sending
-      ? this.#among([...this.#sending])
-      : this.#attempts.where(`${lastHour} AND status = 'sending'`, Date.now() - HOUR);
-    this.#sending = new Set(rows.filter((row) => statusOf(row) === "sending").map(({ seq }) => seq));
-    return { newest: this.#attempts.newestSeq(), sending: [...this.#sending] };
+    const rows = this.#open
+      ? this.#among([...this.#open])
+      : this.#attempts.where(`${lastHour} AND status IN ('sending', 'unknown')`, Date.now() - HOUR);
+    const open = rows.filter((row) => (row.status === "sending" || row.status === "unknown") && isWithin(LINGERS, row));
+    this.#open = new Set(open.map(({ seq }) => seq));
+    return { newest: this.#attempts.newestSeq(), open: [...this.#open] };
   }
 
-  /** The other writes that ran at any time since `mark`, did not fail, and may have changed what the write `id` did. */
-  overlapping(id: string, { newest, sending }: Mark): Written[] {
+  /**
+   * The writes that ran at any time since `mark`, did not fail, and may have changed what the write `id` did. Its own
+   * other tries and undos are left out.
+   */
+  overlapping(id: string, { newest, open }: Mark): Written[] {
     const own = this.#attempts.row(id);
-    const others = [...this.#among(sending), ...this.#attempts.where("seq > ?", newest)].filter(
-      ({ seq, counted }) => counted && seq !== own?.seq,
-    );
-    if (!own || others.length === 0) return [];
+    if (!own) return [];
+    const others = [...this.#among(open), ...this.#attempts.where("seq > ?", newest)].filter((row) => {
+      const isOwnTry = row.fingerprint === own.fingerprint && statusOf(row) === "unknown";
+      return row.counted && row.seq !== own.seq && row.undoes !== own.seq && !isOwnTry;
+    });
+    if (others.length === 0) return [];
     return others.map((row) => this.#attempts.written(row)).filter(clashesWith(this.#attempts.written(own)));
   }
 

@@ -111,9 +111,11 @@ export class Ledger {
   settle(id: string, { record, ...settlement }: Settlement): void {
     const row = this.#attempts.settle(id, settlement);
     if (!row) return;
-    this.inFlight.ended(seqOf(id));
-    if (record) this.#records.put(record);
     const { status } = settlement;
+    this.inFlight.ended(seqOf(id), status);
+    if (record) this.#records.put(record);
+    // A run's log goes only now. Were it gone before the run had settled, a crash would let the run start over.
+    if (!row.counted && status !== "input_required" && !isInDoubt(status)) this.#records.take("run", id);
     if (row.resends !== null && (status === "ok" || status === "pending" || status === "partial"))
       this.#attempts.update(seqOf(row.resends), { resent_by: seqOf(id) });
     if (!changedNothing(status)) return;

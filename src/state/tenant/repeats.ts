@@ -2,7 +2,7 @@ import { activeDeployment } from "../../core/active.ts";
 import type { OpenIntent } from "../../core/outcome.ts";
 import { isAddition, reverserOf } from "../../core/writes/reverses.ts";
 import { DAY } from "../../lib/time.ts";
-import { type AttemptRow, type AttemptStatus, type Attempts, idOf, isAction, statusOf } from "./attempts.ts";
+import { type AttemptRow, type AttemptStatus, type Attempts, idOf, isAction, isWithin, statusOf } from "./attempts.ts";
 import type { Records } from "./records.ts";
 
 /** What makes two writes the same write. */
@@ -167,8 +167,4 @@ export class Repeats {
 export function sentBefore(twins: AttemptRow[]): SentBefore | undefined {
   const row = twins.find(isAction);
   return row && { id: idOf(row), at: row.at, status: statusOf(row) };
-}
-
-function isWithin(ms: number, { settled_at, deadline }: AttemptRow): boolean {
-  return (settled_at ?? deadline ?? 0) > Date.now() - ms;
 }

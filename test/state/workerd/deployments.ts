@@ -7,6 +7,17 @@ const BASE_URL = "http://127.0.0.1";
 /** The configs that the tests choose from. Compiling needs Node, so `global-setup.ts` compiles them all ahead. */
 export const DEPLOYMENTS = {
   plain: shopConfig(BASE_URL),
+  withRun: shopConfig(BASE_URL, {
+    tools: [
+      {
+        name: "refund_once",
+        description: "Refunds one order.",
+        effect: "write",
+        input: { type: "object" },
+        run: (_args, context) => context.call("refund_order", { id: "1" }),
+      },
+    ],
+  }),
   lean: shopConfig(BASE_URL, {}, { surface: "lean" }),
   auditedReads: shopConfig(BASE_URL, {}, { auditReads: true, limits: { unusedTenantMs: 2000 } }),
   shortHistory: shopConfig(BASE_URL, {}, { limits: { historyEntries: 10, historyDays: 30 } }),

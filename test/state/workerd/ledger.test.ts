@@ -4,7 +4,7 @@ import { type Called, connect, type McpClient } from "../../support/mcp.ts";
 import { setRules } from "../../support/shop.ts";
 import { advance, history, refund, shop, tenantOf, useDeployment, worker } from "./support.ts";
 
-useDeployment("plain");
+useDeployment("withRun");
 
 const DISK_FULL = "CREATE TRIGGER full BEFORE INSERT ON attempts BEGIN SELECT RAISE(FAIL, 'disk full'); END";
 
@@ -91,6 +91,20 @@ test.each(["ok", "failed", "unknown"])(
     expect([few > 0, many - few < 10]).toEqual([true, true]);
   },
 );
+
+test("a run that finished, and could not be settled, does not start over under a new key", async () => {
+  const client = await connect(worker);
+  await client.call("get_me");
+  const tenant = await tenantOf(client);
+  await tenant.sql(
+    "CREATE TRIGGER crash BEFORE UPDATE ON attempts WHEN old.tool = 'refund_once' BEGIN SELECT RAISE(FAIL, 'crash'); END",
+  );
+  await client.call("refund_once");
+  await tenant.sql("DROP TRIGGER crash");
+  advance(DAY / 4);
+  expect((await client.call("refund_once", { _idempotency_key: "again" })).outcome.status).toBe("ok");
+  expect([shop.writes.length, (await tenant.sql("SELECT 1 FROM records WHERE kind = 'run'")).length]).toEqual([1, 0]);
+});
 
 describe("when the intent cannot be stored", () => {
   test("nothing is sent", async () => {
