@@ -289,11 +289,12 @@ describe("a result that may not have been delivered", () => {
     await lose(client, (hangUp) => hangUp.abort(), { headers: { accept } });
     await shop.worker.advance(35_000);
     await client.call("pay", { body: { ...PAYOUT.body, amount: 1 } });
+    await client.call("cancel_payout", on("another"));
     await shop.worker.advance(DAY / 2);
     for (const _retry of [1, 2])
       expect(await client.call(...PAY)).toMatchObject({ data: { number: 1 }, outcome: { repeat: true } });
     await shop.worker.advance(20_000);
-    expect((await client.call(...PAY)).data).toEqual({ number: 3 });
+    expect((await client.call(...PAY)).data).toEqual({ number: 4 });
   });
 
   test("is kept when an older client cancels, and when the call outlasts a client's timeout", async () => {

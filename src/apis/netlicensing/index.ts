@@ -29,7 +29,7 @@ const DEMO_NOTICE = "demo_mode: true. No key was given, so this is NetLicensing'
  * import { defineConfig } from "toolweir";
  * import { netlicensing } from "toolweir/netlicensing";
  *
- * export default defineConfig({ connectors: [netlicensing({ confirm: { by: "person" } })] });
+ * export default defineConfig({ connectors: [netlicensing({ confirm: { by: "owner" } })] });
  * ```
  */
 export function netlicensing(overrides: Partial<ConnectorConfig> = {}): ConnectorConfig {

@@ -17,6 +17,8 @@ export function reverserOf(first: Written, isDelivered = true): (later: Written)
     const later = targetOf(written);
     const isSameKind = done.place ? done.place.join("/") === later.place?.join("/") : isSame(done.words, later.words);
     if (isSameKind && done.isAddition && later.isAddition) return replaces(done, later, isDelivered);
+    // The caller never learnt what it had added, so a write that does not name the same things was about something else.
+    if (!isDelivered && done.isAddition && (later.isAddition || !sharesId(done, later))) return false;
     return done.place && later.place ? byRoute(done, done.place, later, later.place) : byValues(done, later);
   };
 }
@@ -66,22 +68,19 @@ function byRoute(first: Target, firstPlace: string[], later: Target, laterPlace:
 
 function byValues(first: Target, later: Target): boolean {
   const isShared = sharesId(first, later);
-  const isRelated = isAbout(later, first) || isAbout(first, later);
+  const bothNameRecords = first.ids.size > 0 && later.ids.size > 0;
   if (later.isAddition && !takesBack(later, first)) {
     if (first.isAddition) return false;
-    return (isAbout(first, later) || first.words.some((word) => REMOVES.has(word))) && (isShared || !namesRecords());
+    return (isAbout(first, later) || first.words.some((word) => REMOVES.has(word))) && (isShared || !bothNameRecords);
   }
   if (first.isAddition) {
     // What was added may be named by the id that its reply gave, which the first call's arguments do not hold.
     if (isAbout(later, first)) return true;
     return isShared && !later.words.some((word) => EDITS.has(word)) && !isPlainEdit(later);
   }
-  if (namesRecords()) return isShared;
-  return isRelated || isSame(first.words, later.words) || later.words.some(isSwitchWord);
-
-  function namesRecords(): boolean {
-    return first.ids.size > 0 && later.ids.size > 0;
-  }
+  if (bothNameRecords) return isShared;
+  const isAlike = isAbout(later, first) || isAbout(first, later) || isSame(first.words, later.words);
+  return isAlike || later.words.some(isSwitchWord);
 }
 
 function isPlainEdit({ method, words }: Target): boolean {
@@ -104,9 +103,9 @@ function isVerb(word: string): boolean {
   return ADDS.has(word) || EDITS.has(word) || isSwitchWord(word) || /^(?:api|rpc|to|for|v\d+)$/.test(word);
 }
 
-/** Arguments that were cut may have held any id. */
+/** Arguments that were cut may have held any id, but an addition is not made again on a guess. */
 function sharesId(first: Target, later: Target): boolean {
-  return first.isCut || later.isCut || !first.ids.isDisjointFrom(later.ids);
+  return (!first.isAddition && (first.isCut || later.isCut)) || !first.ids.isDisjointFrom(later.ids);
 }
 
 function isSame(a: Iterable<string>, b: Iterable<string>): boolean {
