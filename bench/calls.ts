@@ -44,9 +44,9 @@ export const read: Call = async (client) => {
   expectRecord((await callGuarded(client, READ_TOOL, { id, view: "full" })).text, id);
 };
 
-async function refund(client: Client, reason: string): Promise<void> {
-  const reference = `w${++serial}`;
-  const { text, outcome } = await callGuarded(client, WRITE_TOOL, { body: { amount: 12.5, reference, reason } });
+async function refund(client: Client, reason: string, reference = `w${++serial}`, key?: string): Promise<void> {
+  const args = { body: { amount: 12.5, reference, reason }, _idempotency_key: key };
+  const { text, outcome } = await callGuarded(client, WRITE_TOOL, args);
   expectRecord(text, reference);
   expect(text.includes("****") === (reason === WITH_SECRET), "a mask only where there was a secret", text);
   const isNew = outcome.status === "ok" && outcome.action && !outcome.repeat && !actions.has(outcome.action);
@@ -57,6 +57,12 @@ async function refund(client: Client, reason: string): Promise<void> {
 export const write: Call = (client) => refund(client, "Late");
 export const secretWrite: Call = (client) => refund(client, WITH_SECRET);
 export const WRITES = [write, secretWrite];
+
+/** One write, sent again on purpose. After `most` of them it changes, and so has no twins again. */
+export function twinWrite(most: number): Call {
+  let count = 0;
+  return (client) => refund(client, `Late ${Math.floor(count++ / most)}`, "twin", `k${++serial}`);
+}
 
 export function largeRead(kb: number): Call {
   return async (client) => {

@@ -65,6 +65,10 @@ async function profileOf(name: string, seconds: number): Promise<string> {
 const { json = false, quick, only, profile: profiled } = readOptions();
 if (!existsSync("/proc/self/schedstat")) refuse("The benchmark reads CPU time from /proc, so it needs Linux.");
 const output = await (profiled === undefined
-  ? benchmark(only?.split(",") ?? (quick ? QUICK_NAMES : NAMES), quick ? QUICK : FULL, json)
+  ? benchmark(
+      only?.split(",") ?? (quick ? QUICK_NAMES : NAMES.filter((name) => !SUBJECTS[name]?.prefill)),
+      quick ? QUICK : FULL,
+      json,
+    )
   : profileOf(profiled, quick ? 4 : 8));
 process.stdout.write(`${output}\n`, () => process.exit(0));

@@ -44,6 +44,7 @@ export async function measureSpeed(names: string[], upstream: Upstream, plan: Pl
       runRound(subject, server, upstream, seconds).catch((cause) => {
         throw new Error(`${name} failed.`, { cause });
       });
+    for (let made = 0; made < (subject.prefill ?? 0); ) made += (await run(1)).calls;
     await warmUp(() => run(plan.warmSeconds / WARM_STEPS));
     runs.push({ name, server, run, rounds: [] as Round[] });
   }

@@ -1,6 +1,6 @@
 import { TOOLWEIR_OBJECTS } from "../test/support/workerd.ts";
 import { bundle, guardedProject } from "./bundle.ts";
-import { type Call, largeRead, peerRead, proxiedRead, read, secretWrite, write } from "./calls.ts";
+import { type Call, largeRead, peerRead, proxiedRead, read, secretWrite, twinWrite, write } from "./calls.ts";
 import type { Protocol } from "./client.ts";
 import { startConverter } from "./converter.ts";
 import { type Server, startWorkerd, type WorkerOptions, type WorkerServer } from "./workerd.ts";
@@ -8,6 +8,8 @@ import { type Server, startWorkerd, type WorkerOptions, type WorkerServer } from
 export interface Subject {
   protocol: Protocol;
   call: Call;
+  /** How many calls to make before any is timed. Such a subject takes minutes, and runs only when it is named. */
+  prefill?: number;
   start(upstream: string, options?: Partial<WorkerOptions>): Promise<Server | WorkerServer>;
 }
 
@@ -35,6 +37,8 @@ export const SUBJECTS: Record<string, Subject> = {
   write: toolweir("modern", write),
   "write-older": toolweir("older", write),
   "write-secret": toolweir("modern", secretWrite),
+  "twin-400": { ...toolweir("modern", twinWrite(400)), prefill: 400 },
+  "twin-100000": { ...toolweir("modern", twinWrite(Infinity)), prefill: 100_000 },
   "read-10": toolweir("modern", read, 10),
   "read-10000": toolweir("modern", read, 10_000),
   "reply-500kb": toolweir("modern", largeRead(500)),

@@ -35,6 +35,7 @@ export function targetsOf({ speed, startup, heap }: Figures): Target[] {
     ["Reads a second, against the converter", ratio("read", "converter", "perSecond"), "×", 1, 2],
     ["Older reads a second, against the converter", ratio("read-older", "converter", "perSecond"), "×", 1, 2],
     ["CPU for a call at 10,000 tools, against 10", ratio("read-10000", "read-10"), "×", 1.2, 1],
+    ["CPU for a write with 100,000 twins, against 400", ratio("twin-100000", "twin-400"), "×", 1.2, 1],
     ["CPU for a 5 MB reply, against 500 kB", ratio("reply-5mb", "reply-500kb"), "×", 12, 10],
     ["Start-up with GitHub's 1,234 operations", startup?.ms, " ms", 400, 150],
     ["Heap for a live session", heap?.kbPerSession, " kB", 20, 5],
