@@ -2,7 +2,7 @@ import type { Config } from "../core/config/types.ts";
 import { HISTORY_TOOL, TASK_TOOL, UNDO_TOOL } from "../core/own-names.ts";
 import { checkStrategy, type KnownInput } from "../strategy/check.ts";
 import { parseStrategy } from "../strategy/parse.ts";
-import { withStrays } from "../strategy/stray.ts";
+import { isMangled, withStrays } from "../strategy/stray.ts";
 import type { StrategyProblem } from "../strategy/types.ts";
 import type { CompiledConnector } from "./connector.ts";
 import { decodeText, readBytes } from "./read.ts";
@@ -36,10 +36,11 @@ export async function readStrategy(
     open: config.registry !== undefined || config.connectors.some(({ mcp }) => mcp !== undefined),
   });
   const located = ({ line, message }: StrategyProblem): string => `${path}, line ${line}: ${message}`;
-  // A strategy that has rules in force may have been deployed as it is, and must go on building.
-  const unread = strategy.rules.length === 0 ? withStrays(text, strategy, problems) : problems;
+  // A strategy that has rules, or only prose, may have been deployed as it is, and must go on building.
+  const strays = withStrays(text, strategy, problems);
+  const unread = strategy.rules.length === 0 && strays.some(isMangled) ? strays : problems;
   const all = [...unread, ...unknown].sort((a, b) => a.line - b.line);
   if (all.length > 0) throw new UserError(all.map(located).join("\n"));
-  warnings.push(...withStrays(text, strategy, []).map(located));
+  warnings.push(...strays.map(located));
   return text;
 }

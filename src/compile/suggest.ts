@@ -1,4 +1,5 @@
 import type { ConnectorConfig } from "../core/config/types.ts";
+import { MONEY, singular } from "../core/writes/words.ts";
 import { objectOf } from "../lib/json.ts";
 import { hasWord, wordsOf } from "../lib/words.ts";
 import type { ApiOperation } from "./openapi/operations.ts";
@@ -28,7 +29,7 @@ export function suggestVerify(operations: ApiOperation[], replies: Replies): Con
 
 const IDEMPOTENCY_HEADER = /idempoten(?:cy|ce|t)[-_]?(?:key|token|id)$|^paypal-request-id$/i;
 const REFUSALS = "abort aborted reject rejected declined denied refused error failed failure fail".split(" ");
-const MONEY = /^(?:refund|payout|payment|charge|transfer|withdrawal|disbursement|topup)s?$|^(?:pay|withdraw)$/;
+const CARRIES_OUT = "create batch bulk confirm capture reversal execute send".split(" ");
 
 /** The safeguards that the description calls for, and that the config has not set. */
 export function suggestSafeguards(
@@ -84,13 +85,18 @@ function suggestFailWhen({ operation, effect }: DraftTool, replies: Replies): st
 /** A POST whose route ends in a word for moving money. A transfer may be of a repository, so it must take an amount. */
 function movesMoney({ operation, effect, detail }: DraftTool, definitions: Definitions): boolean {
   if (operation?.method !== "POST" || effect === "read") return false;
-  const segment =
-    operation.key
-      .replace(/\.json$/, "")
-      .split("/")
-      .findLast(Boolean) ?? "";
-  const word = segment.includes("{") && !segment.includes(":") ? "" : (wordsOf(segment).at(-1) ?? "");
-  if (!word.startsWith("transfer")) return MONEY.test(word);
+  const segments = operation.key
+    .replace(/\.json$/, "")
+    .split(/[/:]/)
+    .filter(Boolean);
+  const words = segments.map((segment) => (segment.includes("{") ? [] : wordsOf(segment).map(singular)));
+  // `/payouts/batch` and `/charges/{id}/capture` move money, and `/payouts/{id}/notes` does not.
+  const isVerb = words.at(-1)?.some((word) => CARRIES_OUT.includes(word));
+  const named = (isVerb ? words.flat() : (words.at(-1) ?? [])).filter(
+    (word) => word !== "intent" && !CARRIES_OUT.includes(word),
+  );
+  const noun = named.at(-1) ?? "";
+  if (noun !== "transfer") return MONEY.has(noun);
   const { properties } = definitions.flatten(objectOf(detail.input.properties).body);
   return [...properties.keys()].some((name) => hasWord(name, ["amount"]));
 }

@@ -37,11 +37,11 @@ function quotaReset(headers: Headers): number | undefined {
 }
 
 /**
- * Whether a write with this reply surely did not happen. A 302 or 303 often follows one that did. A proxy answers 503
+ * Whether a write with this reply surely did not happen. A 302 or 303 often follows one that did. A proxy answers 499 or 503
  * when it loses its backend mid-request, while a server that turns work away says when to come back.
  */
 export function saysNo({ status, headers }: Pick<Response, "status" | "headers">): boolean {
-  if (status < 500) return status !== 302 && status !== 303;
+  if (status < 500) return ![302, 303, 499].includes(status);
   const asksToWait = Boolean(headers.get("retry-after")) && retryAfter(headers) !== undefined;
   return status === 501 || neverArrived(status) || (status === 503 && asksToWait);
 }

@@ -45,9 +45,12 @@ export function getHistory({ arrival, scope }: ApiRequest): Response {
   const limit = searchParams.get("limit");
   if (limit !== null && !/^[1-9]\d{0,8}$/.test(limit))
     throw new HttpError(400, "limit must be a whole number above 0.");
+  const cursor = searchParams.get("cursor") || undefined;
+  if (cursor && !/^act_\d/.test(cursor))
+    throw new HttpError(400, "cursor must be the id of the last entry that was read.");
   const lines = historyLines(scope, {
     all: /^(|true|1)$/i.test(searchParams.get("attempts") ?? "false"),
-    before: searchParams.get("cursor") ?? undefined,
+    before: cursor,
     limit: limit === null ? undefined : Number(limit),
   });
   return jsonLines(lines);

@@ -17,6 +17,7 @@ export interface HttpReply {
   isJson?: boolean;
 }
 
+const UNBUFFERED_JSON = { ...EVENT_STREAM_HEADERS, "content-type": "application/json", "content-encoding": "identity" };
 const decoder = new TextDecoder();
 
 /** Reads an Accept header. A wildcard or a missing header means JSON alone, which is what curl's users expect. */
@@ -63,7 +64,9 @@ export function responseOf(
   headers: Record<string, string> = {},
 ): Response {
   if (body === null) return new Response(null, { status, headers });
-  if (isJson || (typeof body === "string" && (json || status !== 200))) {
+  // Compression would hold the padding back, and with it the news of a hang-up.
+  if (isJson) return new Response(body, { headers: { ...headers, ...UNBUFFERED_JSON } });
+  if (typeof body === "string" && (json || status !== 200)) {
     return new Response(body, { status, headers: { ...headers, "content-type": "application/json" } });
   }
   return new Response(typeof body === "string" ? frame(body) : body, {

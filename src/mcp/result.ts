@@ -37,7 +37,10 @@ function body(outcome: Exclude<Outcome, NeedsInput>): ContentBlock[] {
   if (isFailed(outcome)) {
     if (outcome.cause === "tool" && blocks.length > 0) return blocks;
     // Only the whole reply says which parts were done.
-    return [text(errorText(outcome)), ...(outcome.status === "partial" ? blocks : [])];
+    const mayBePart =
+      outcome.status === "partial" ||
+      (outcome.status === "unknown" && (outcome.httpStatus ?? 500) < 300 && outcome.data !== undefined);
+    return [text(errorText(outcome)), ...(mayBePart ? blocks : [])];
   }
   return blocks.length > 0 ? blocks : [text(JSON.stringify({ ok: true, status: outcome.httpStatus }))];
 }

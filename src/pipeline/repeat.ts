@@ -16,12 +16,18 @@ export function resultBinding({ caller }: TenantRef, id: string): string {
 }
 
 /** What to say to a write that is not sent because of an earlier one. */
-export async function answerRepeat(call: Call, { kind, id }: Earlier): Promise<Outcome> {
+export async function answerRepeat(call: Call, { kind, id, isResent }: Earlier): Promise<Outcome> {
   const { scope } = call;
   if (kind === "key_taken") {
     throw new Refusal(
       "conflict",
       "This _idempotency_key was used for a different call in the last 24 hours. Use a new one.",
+    );
+  }
+  if (kind === "unresolved" && isResent) {
+    throw new Refusal(
+      "conflict",
+      `An identical write (${id}) has been sent again since its outcome was unknown, and has happened. Only if the user wants it once more, ${NEW_KEY}.`,
     );
   }
   if (kind === "unresolved") {

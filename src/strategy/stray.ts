@@ -10,7 +10,9 @@ import { quoted } from "./values.ts";
 
 const KEYS = Object.keys(RULE_KINDS);
 const LIMITING =
-  "max maximum min minimum limit cap block blocked deny denied allow allowed confirm approve forbid".split(" ");
+  "max maximum min minimum limit cap block blocked deny denied allow allowed confirm confirmation approve forbid".split(
+    " ",
+  );
 
 const NAMED = KEYS.filter((key) => RULE_KINDS[key]?.form !== "argument");
 const THEN_VALUE = `[*_\`"'\\\\ ]{0,4}(?:[:=|]|%3[AD])`;
@@ -39,6 +41,7 @@ function strayRules(text: string, { rules }: Strategy): StrategyProblem[] {
     return [{ line: 1, message: "This is the name of a file. Send its text, as curl --data-binary @FILE does." }];
 
   const read = new Map(readLines(text).lines.map((line) => [line.number, line]));
+  const firstHeading = [...read.values()].find(({ level }) => level !== undefined)?.number ?? Number.POSITIVE_INFINITY;
   const ruleLines = new Set(rules.map(({ line }) => line));
   const inForce = new Set(rules.map(({ key }) => key));
   const problems = visibleLines(text).flatMap((raw, index) => {
@@ -52,22 +55,26 @@ function strayRules(text: string, { rules }: Strategy): StrategyProblem[] {
       LOST_BREAK.test(raw) && (mentions.length > Number(ruleLines.has(index + 1)) || afterHeading < raw.length);
     if (isBroken || (!isText && lost.some((found) => found.index > afterHeading)))
       return { line: index + 1, message: BROKEN };
-    const stray = isText ? (lost[0]?.[0] ?? nearMiss(line)) : undefined;
+    const stray = isText ? (lost[0]?.[0] ?? nearMiss(line, rules.length === 0, index + 1 < firstHeading)) : undefined;
     return stray === undefined ? [] : { line: index + 1, message: outOfPlace(stray) };
   });
   return problems.slice(0, MOST_PROBLEMS);
 }
 
-/** A setting whose name is none of ours, and that still reads as a limit. */
-function nearMiss({ text, bullet }: Line): string | undefined {
-  const [, name = "", target, value = ""] = SETTING.exec(text) ?? [];
+/**
+ * A setting whose name is none of ours, and that still reads as a limit. Prose has settings too, so less is suspected
+ * where the strategy has rules, and under a heading.
+ */
+function nearMiss({ text, bullet }: Line, hasNoRules: boolean, isUnheaded: boolean): string | undefined {
+  const [, name = "", target, value = ""] =
+    SETTING.exec(text) ?? (bullet ? /^(\w+_\w+)() (\S+)$/.exec(text) : null) ?? [];
+  if (target) return /^\(\S+\.\S+\)$/.test(target) ? name + target : undefined;
   const words = wordsOf(name);
-  const isIdentifier = /^\w+[_-]\w[\w-]*$|^[a-z]+[A-Z]\w*$/.test(name);
-  if (target !== undefined) return /^\(\S+\.\S+\)$/.test(target) ? name + target : undefined;
   const isLikeKey = KEYS.some((key) => key.split("_").filter((word) => words.includes(word)).length >= 2);
   const limits = words.some((word) => LIMITING.includes(word));
-  const isNear = isIdentifier ? isLikeKey || limits : bullet && isLikeKey && limits && isScalar(value);
-  return isNear ? name : undefined;
+  const isIdentifier = /^\w+[_-]\w[\w-]*$|^[a-z]+[A-Z]\w*$/.test(name) || (bullet && /^\w+_[\w*]+(?:,|$)/.test(value));
+  if (!isIdentifier) return bullet && isLikeKey && limits && isScalar(value) ? name : undefined;
+  return (limits && (isLikeKey || hasNoRules || isUnheaded)) || (isLikeKey && isUnheaded) ? name : undefined;
 }
 
 function outOfPlace(text: string): string {
@@ -82,4 +89,9 @@ export function withStrays(text: string, strategy: Strategy, problems: StrategyP
   const strays = strayRules(text, strategy);
   const kept = problems.filter(({ line }) => !strays.some((stray) => stray.line === line && stray.message === BROKEN));
   return [...kept, ...strays.filter(({ line }) => !kept.some((problem) => problem.line === line))];
+}
+
+/** Whether a problem says that the whole file arrived mangled, so that no rule in it could have been read. */
+export function isMangled({ message }: StrategyProblem): boolean {
+  return message === BROKEN;
 }

@@ -1,10 +1,13 @@
 import { execSync } from "node:child_process";
 import { readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { afterAll, afterEach, beforeAll, expect, test, vi } from "vitest";
+import { setTimeout as sleep } from "node:timers/promises";
+import { afterAll, afterEach, beforeAll, expect, onTestFinished, test, vi } from "vitest";
 import { notesApi } from "../cli/notes-api.ts";
 import { freePort, type Running, scratchFolders, serving, start, startDev, toolweir } from "../cli/run.ts";
 import { connect, newKey } from "../support/mcp.ts";
+import { connectOfficial, SDKS } from "../support/official.ts";
+import { gate } from "../support/shop.ts";
 import { startUpstream, type Upstream } from "../support/upstream.ts";
 import { ROOT } from "../support/worker.ts";
 import { family } from "./processes.ts";
@@ -69,6 +72,29 @@ test("settings are passed on, and no secret is in the output or on a command lin
   await server.printed(/"paid_get_note"/);
   const visible = server.stdout + server.stderr + family(server.child.pid).commands;
   for (const secret of [key, "0123456789"]) expect(visible).not.toContain(secret);
+});
+
+test("a hang-up is noticed through wrangler's proxy, so that a retry after the window is not sent", async () => {
+  const config = { limits: { repeatWindowMs: 1 }, connectors: [{ id: "notes", openapi: "./notes.json" }] };
+  const slow = await startUpstream();
+  onTestFinished(slow.close);
+  const files = { "notes.json": notesApi(slow.url), "toolweir.config.ts": `export default ${JSON.stringify(config)}` };
+  const server = await dev([], { cwd: folder(files) });
+  for (const sdk of SDKS) {
+    const [key, held] = [newKey(), gate()];
+    slow.answer(() => held.pass().then(() => ({ json: { text: "A note" } })));
+    const leaving = await connectOfficial(sdk, `${server.url}/${key}/mcp`);
+    const lost = leaving.call("create_note", { body: { text: sdk } }).catch(() => {});
+    await held.arrived;
+    await Promise.all([leaving.close(), lost, sleep(100)]);
+    held.open();
+    const client = await connect(server, { key });
+    await expect
+      .poll(async () => (await client.call("toolweir_history")).data.actions)
+      .toMatchObject([{ status: "ok" }]);
+    await sleep(100);
+    expect((await client.call("create_note", { body: { text: sdk } })).outcome.repeat, sdk).toBe(true);
+  }
 });
 
 test("--upstream wins over the connector's variable", async () => {

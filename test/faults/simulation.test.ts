@@ -34,7 +34,7 @@ const MUTANTS: [fault: string, world: number, fix: RegExp, without: string, brok
   ["any write reopens a repeat", 1, /if \(!reverses\d*\(row\d*\)\) continue;/g, "", "twice"],
   ["an undelivered result is not kept", 1, /Number\(undelivered === true\)/g, "0", "twice"],
   ["a write that is sent again gets a fresh key", 0, /admitted\d*\?\.resends \?\?/g, "", "twice"],
-  ["an undo trusts what it read beside another write", 0, /> 0 \? OVERLAPPED/g, "< 0 ? OVERLAPPED", "undone"],
+  ["an undo trusts what it read beside another write", 0, /return OVERLAPPED;/g, ";", "undone"],
   ["an undo by PUT sends only what it restores", 4, /\|\| !replacesAll\(/g, "|| replacesAll(", "undone"],
 ];
 

@@ -50,6 +50,10 @@ describe("the history", () => {
     };
     expect(await lines("?attempts=true")).toEqual(attempts.map(({ id }: any) => id));
     expect(await lines("")).toEqual([attempts[2].id, attempts[5].id]);
+    expect(await lines(`?cursor=${attempts[2].id}`)).toEqual([attempts[5].id]);
+    expect((await fetch(`${shop.worker.url}/api/v1/history?cursor=junk`, { headers: client.headers })).status).toBe(
+      400,
+    );
     expect(await lines("?limit=1")).toEqual([attempts[2].id]);
     expect((await history(await connect(shop.worker), { attempts: true })).attempts).toEqual([]);
   });

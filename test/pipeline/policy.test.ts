@@ -69,6 +69,10 @@ describe("a tenant's strategy", () => {
     ["as a JSON body", JSON.stringify({ strategy: FILE }), "JSON"],
     ["as JSON settings", JSON.stringify({ max_writes_per_hour: 5 }, null, 2), "JSON"],
     ["that is a file's name", "STRATEGY.md", "name of a file"],
+    ["that a script left undefined", "undefined", "would remove every rule"],
+    ["that is an error page", "<html><title>404: Not Found</title></html>", "would remove every rule"],
+    ["with a near miss that lacks its colon", "## Limits\n- max_daily_budget 100", "max_daily_budget"],
+    ["with one of a single word", "## Limits\n- deny: refund_order", "deny"],
     ["with a near miss and no heading", "- max_daily_budget: 100", "max_daily_budget"],
     ["with one in words", "- Max daily budget: $100", "Max daily budget"],
     ["with one on an argument", "## Limits\n- cap(refund_order.body.amount): 5", "cap(refund_order"],
@@ -86,7 +90,10 @@ describe("a tenant's strategy", () => {
   test.each([
     [FILE, "2 rules are"],
     ["## Guardrails\n- read_only: true # was max_writes_per_hour: 5\n# - max_writes_per_hour: 5", "1 rule is"],
-    [`## Goals\n- target_cpa: 50\n- Budget: 100\nWe set read_only: true for now.\n${RULES}`, "2 rules are"],
+    [
+      `## Goals\n- daily_budget: 50\n- max_retries: 3\n- Read-only: the dashboards\n- Budget: 100\nWe set read_only: true for now.\n${RULES}`,
+      "2 rules are",
+    ],
     ["## Goals\nRead only: the finance team.\n<!-- - max_daily_budget: 100 -->", "0 rules are"],
     ["", "0 rules are"],
   ])("%j is saved, and the reply counts its rules", async (text, count) => {

@@ -134,6 +134,67 @@ test("an edit that is sent again, after its first try went through unseen, leave
   expect([(await undo()).isError, record]).toEqual([false, { size: 1 }]);
 });
 
+describe("in a nested record, an undo", () => {
+  const merged = (into: any, more: any): any =>
+    typeof more !== "object"
+      ? more
+      : {
+          ...into,
+          ...Object.fromEntries(Object.entries(more).map(([key, value]) => [key, merged(into?.[key], value)])),
+        };
+
+  test.each(["put_db", "patch_db"])("by %s keeps a key that someone has set beside its own", async (tool) => {
+    const { undo } = await edited(tool, { labels: { A: 1, B: 2 } }, { labels: { A: 9, B: 2 } });
+    Object.assign(record.labels, { B: 3, D: 4 });
+    expect([(await undo()).isError, record]).toEqual([false, { labels: { A: 1, B: 3, D: 4 } }]);
+  });
+
+  test.each([{}, { resourceVersion: "7" }])(
+    "leaves the version to the upstream, when the write sent %j",
+    async (lock) => {
+      failWrites(({ json }) => {
+        const { resourceVersion } = record.labels;
+        if ((json.labels.resourceVersion ?? resourceVersion) !== resourceVersion) return { status: 409 };
+        record = merged(merged(record, json), { labels: { resourceVersion: `${Number(resourceVersion) + 13}` } });
+        return { json: record };
+      });
+      const { undo } = await edited(
+        "patch_db",
+        { labels: { app: "a", resourceVersion: "7" } },
+        { labels: { app: "x", ...lock } },
+      );
+      expect([(await undo()).isError, record]).toEqual([false, { labels: { app: "a", resourceVersion: "33" } }]);
+    },
+  );
+});
+
+test("an undo takes out a key that a PUT added, in a record that is wrapped in result", async () => {
+  show = (result) => ({ success: true, result });
+  const { undo } = await edited("put_env", { A: "1", B: "2" }, { A: "9", Z: "1" });
+  expect([(await undo()).isError, record]).toEqual([false, { A: "1", B: "2" }]);
+});
+
+test("an undo restores a field that a PATCH reset on the side", async () => {
+  store = (next) => (next.name === "z" ? { ...next, size: 0 } : next);
+  const { undo } = await edited("patch_db", { name: "a", size: 5 }, { name: "z" });
+  expect([record.size, (await undo()).isError, record]).toEqual([0, false, { name: "a", size: 5 }]);
+});
+
+test("a PUT that cleared a secret which no read shows is not called undone", async () => {
+  show = ({ passcode, ...shown }) => ({ ...shown, has_passcode: passcode !== undefined });
+  const { undo } = await edited("put_user", { name: "a", passcode: OLD }, { name: "z" });
+  expect((await undo()).notes).toMatch(/Only part.*cleared passcode/s);
+});
+
+test("a value that is always shown as empty is never written back", async () => {
+  show = (shown) => ({ ...shown, conversion_goal: "" });
+  const changed = await edited("patch_db", { conversion_goal: OLD }, { conversion_goal: NEW });
+  expect(changed.write.notes).toContain("does not show the new value of conversion_goal");
+  store = (next) => ({ conversion_goal: OLD, ...next });
+  const { undo } = await edited("put_db", { name: "a", conversion_goal: OLD }, { name: "z" });
+  expect([(await undo()).isError, record]).toEqual([false, { name: "a", conversion_goal: OLD }]);
+});
+
 describe("after a PUT, an undo keeps", () => {
   test.each<[string, string, object]>([
     ["another field", "put_db", { conversion_goal: "theirs", engine_version: "17" }],
@@ -154,9 +215,9 @@ describe("after a PUT, an undo is a conflict if someone has set", () => {
     expect([(await undo()).outcome.code, record]).toEqual(["conflict", before]);
   };
 
-  test("a key of a nested map that the write changed", async () => {
+  test("a secret that the upstream masks, inside an object that the write changed", async () => {
     const edit = await edited("put_db", { labels: { A: 1 } }, { labels: { A: 9 } });
-    record.labels.D = 4;
+    record.labels.password = "********";
     await conflict(edit);
   });
 
@@ -327,6 +388,14 @@ describe("an undo that gets a 500", () => {
       true,
     ]);
   });
+});
+
+test("an undo stays in doubt when its retry is turned away", async () => {
+  const { client, undo } = await edited("patch_db", { size: 100 }, { size: 200 });
+  failWrites(() => ({ status: shop.upstream.writes.length === 2 ? 500 : 429 }));
+  const doubt = (await undo()).outcome.action;
+  expect((await undo({ _idempotency_key: "again" })).outcome.status).toBe("failed");
+  expect((await client.call("toolweir_history")).data.actions.at(-1).undo_in_doubt).toBe(doubt);
 });
 
 test("an undo that restores some of the fields is on record as partial, and can be finished", async () => {

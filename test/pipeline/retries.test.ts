@@ -10,6 +10,10 @@ import { bankConnector } from "./bank.ts";
 const ROUTES = [
   "pay POST /payouts",
   "pay_many POST /payouts/batch",
+  "search_payouts POST /payouts/search",
+  "edit_payout PATCH /payouts/{id}",
+  "transition POST /issues/{id}/transitions",
+  "graphql POST /graphql",
   "cancel_payout POST /payouts/{id}/cancel",
   "delete_payout DELETE /payouts/{id}",
   "annotate_payout POST /payouts/{id}/notes",
@@ -33,7 +37,7 @@ const ROUTES = [
   "settings PUT /settings",
 ];
 const REMOTE =
-  "pause resume create_payout create_refund create_refund_batch add_note update_customer add_member kick create_ticket delete_ticket".split(
+  "pause resume create_payout create_refund create_refund_batch add_note get_customer tag_customer get_balance git_checkout add_label update_issue update_customer add_member kick create_ticket delete_ticket".split(
     " ",
   );
 const [MINUTE, DAY] = [60_000, 86_400_000];
@@ -71,6 +75,7 @@ beforeEach(counting);
 type Write = [tool: string, args?: object];
 const PAYOUT = { body: { customer: "cus_1", amount: 500 } };
 const PAY: Write = ["pay", PAYOUT];
+const gql = (query: string): Write => ["graphql", { body: { query } }];
 const on = (id: string, body?: object) => ({ id, body });
 
 describe("an identical write, after another", () => {
@@ -87,6 +92,23 @@ describe("an identical write, after another", () => {
     [PAY, ["annotate_payout", on("po_1", { text: "Paid" })]],
     [PAY, ["pay", { body: { customer: "cus_2", amount: 500 } }]],
     [PAY, ["r_pause", { id: "cus_1" }]],
+    [PAY, ["pay", { body: { customer: "cus_1", amount: 700 } }]],
+    [PAY, ["search_payouts", { body: { customer: "cus_1" } }]],
+    [PAY, ["edit_payout", on("po_1", { memo: "Rent" })]],
+    [
+      ["r_create_payout", PAYOUT.body],
+      ["r_get_customer", { id: "cus_1" }],
+    ],
+    [
+      ["r_create_payout", PAYOUT.body],
+      ["r_tag_customer", { id: "cus_1" }],
+    ],
+    [
+      ["r_pause", { id: 1 }],
+      ["r_get_customer", { id: 1 }],
+    ],
+    [gql('mutation Pay { refundCreate(order: "1") { id } }'), gql("{ shop { name } }")],
+    [gql('mutation Pay { refundCreate(order: "1") { id } }'), gql('mutation { tagsAdd(id: "1") { id } }')],
     [PAY, ["pay_many", { body: { items: [{ customer: "cus_1", amount: 7 }] } }]],
     [
       ["r_create_refund", { order: "o_1" }],
@@ -144,6 +166,24 @@ describe("an identical write, after another", () => {
 
   test.each<[Write, Write]>([
     [PAY, ["cancel_payout", on("po_1")]],
+    [PAY, ["edit_payout", on("po_1", { status: "canceled" })]],
+    [
+      ["transition", on("A-1", { transition: { id: "21" } })],
+      ["transition", on("A-1", { transition: { id: "31" } })],
+    ],
+    [
+      ["r_git_checkout", { branch: "main" }],
+      ["r_git_checkout", { branch: "dev" }],
+    ],
+    [
+      ["r_add_label", { issue: 1, label: "bug" }],
+      ["r_update_issue", { issue: 1, labels: [] }],
+    ],
+    [
+      ["r_get_balance", {}],
+      ["r_create_payout", PAYOUT.body],
+    ],
+    [gql("mutation { campaignPause(id: 1) { id } }"), gql("mutation { campaignResume(id: 1) { id } }")],
     [PAY, ["delete_payout", { id: "po_1" }]],
     [PAY, ["reverse_payout", on("po_1")]],
     [PAY, ["pay", { body: { customer: "cus_1", amount: -500 } }]],
@@ -324,6 +364,13 @@ test("a write that is sent again after an unknown outcome has its first key upst
   expect(keys.map((key) => keys.indexOf(key))).toEqual([0, 0, 0, 0, 4, 5, 5]);
 });
 
+test("once a second try has succeeded, an identical write is told that it has happened", async () => {
+  const client = await connect(shop.worker);
+  serve(() => ({ status: writes().length === 1 ? 500 : 200 }));
+  for (const _idempotency_key of [undefined, "again"]) await client.call("pay", { ...PAYOUT, _idempotency_key });
+  expect([(await client.call(...PAY)).text, writes().length]).toEqual([expect.stringContaining("and has happened"), 2]);
+});
+
 test("a pause after an unknown pause and a resume is a new write, with a key of its own upstream", async () => {
   const client = await connect(shop.worker);
   serve(() => ({ status: writes().length === 1 ? 500 : 200 }));
@@ -365,6 +412,7 @@ describe("the owner settles an unknown write", () => {
   test("as done, which keeps its share, and tells the retry", async () => {
     const { client, entry } = await settled("done");
     expect(entry).toMatchObject({ status: "ok", is_action: true, settled_by: "owner" });
+    expect(entry.error).toBeUndefined();
     await shop.worker.advance(MINUTE);
     expect((await client.call(...PAY)).outcome).toMatchObject({ status: "ok", repeat: true });
     await shop.worker.advance(MINUTE);

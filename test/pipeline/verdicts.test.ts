@@ -11,6 +11,7 @@ const ROUTES = [
   "get_payout GET /payouts/{id}",
   "edit_run PATCH /runs/{id}",
   "set_state POST /flows/{id}/set_state",
+  "find POST /payouts/search",
   "probe POST /probes",
   "hooked POST /hooked",
   "broken POST /broken",
@@ -85,7 +86,7 @@ test.each<[number, Record<string, string>, string]>([
   [503, { "retry-after": "soon" }, "unknown"],
   [503, { "x-ratelimit-remaining": "0", "x-ratelimit-reset": "9" }, "unknown"],
   ...[521, 523, 525, 526, 530].map((status): [number, Record<string, string>, string] => [status, {}, "failed"]),
-  ...[520, 522, 524].map((status): [number, Record<string, string>, string] => [status, {}, "unknown"]),
+  ...[499, 520, 522, 524].map((status): [number, Record<string, string>, string] => [status, {}, "unknown"]),
 ])("a %i with %j to a write is %s, and is not retried", async (status, headers, expected) => {
   expect([(await answered({ status, headers })).outcome.status, payouts().length]).toEqual([expected, 1]);
 });
@@ -111,6 +112,18 @@ describe("a 2xx to a write", () => {
     [{ status: "error", message: "No", request_id: "r1" }, "failed"],
     [{ error: { code: 7, message: "No" } }, "failed"],
     [{ jsonrpc: "2.0", id: 1, error: { code: -1, message: "No" } }, "failed"],
+    [{ status: false, message: "Insufficient balance" }, "failed"],
+    [{ Fault: { Error: [{ Message: "No" }] }, time: "now" }, "failed"],
+    [{ errcode: 40001, errmsg: "No" }, "failed"],
+    [{ statusCode: 400, body: "No" }, "failed"],
+    [{ data: [{ code: "MANDATORY_NOT_FOUND", status: "error" }] }, "failed"],
+    [{ compositeResponse: [{ httpStatusCode: 400, body: [] }] }, "failed"],
+    [{ data: null, errors: [{ message: "Internal server error" }] }, "unknown"],
+    [{ ok: false, error: "invalid timeout_seconds" }, "failed"],
+    [{ issues: [{ id: 1 }], errors: [{ message: "No" }] }, "partial"],
+    [{ errcode: 0, errmsg: "ok" }, "ok"],
+    [{ error: { code: 0, message: "success" } }, "ok"],
+    [{ id: 1, status: false, message: "Hello" }, "ok"],
     [{ success: false, id: "tx_1" }, "unknown"],
     [{ ok: false, error: "backend timed out" }, "unknown"],
     [{ id: "tx_1", error: "Declined" }, "unknown"],
@@ -141,6 +154,8 @@ describe("a 2xx to a write", () => {
     ["JSON that breaks off in a string", typed("text/plain", '{"id":"po_}'), "unknown"],
     ["a 201 that says it failed", { status: 201, json: { ok: false, error: "No" } }, "unknown"],
     ["a 202 that says it failed", { status: 202, json: { ok: false, error: "No" } }, "failed"],
+    ["a piece of HTML", typed("text/html", "<br />\n<b>Fatal error</b>: Uncaught Exception"), "unknown"],
+    ["JSON Lines that end in an error", typed("application/json", '{"a":1}\n{"error":"denied"}\n'), "failed"],
     ["a bare OK labelled as HTML", typed("text/html", "OK"), "ok"],
     ["JSON Lines", typed("application/json", '{"a":1}\n{"a":2}\n'), "ok"],
     ["no body", { status: 204 }, "ok"],
@@ -179,6 +194,7 @@ test("a read of a record that says success: false is ok, and a sign-in page is n
   expect(await read({ json: { success: false, error: "Bounced" } })).toBe("ok");
   expect(await read({ status: 207, json: [{ status: 404 }] })).toBe("ok");
   expect(await read(typed("text/html", PAGE))).toBe("failed");
+  expect((await answered({ json: { results: [{ id: 1, status: "failed" }] } }, "find")).outcome.status).toBe("ok");
 });
 
 describe("a batch", () => {
@@ -199,6 +215,12 @@ describe("a batch", () => {
     [200, { Successful: [{ Id: "1" }], Failed: [{ Id: "2" }] }, "partial"],
     [200, { created: [{ id: 1 }], errors: [{ index: 1 }] }, "partial"],
     [200, { created: [], errors: [{ index: 0 }] }, "failed"],
+    [200, [{ ErrorCode: 0 }, { ErrorCode: 406 }], "partial"],
+    [200, { UnprocessedItems: { payouts: [{}] } }, "partial"],
+    [200, { UnprocessedItems: {} }, "ok"],
+    [200, { ok: false, error: "some_failed", paid: ["p1"] }, "unknown"],
+    [400, { results: [{ success: true }, { success: false }] }, "partial"],
+    [422, [{ field: "a", error: "No" }, { field: "b" }], "failed"],
     [200, { failed_ids: [2] }, "partial"],
     [200, { errors: [{ index: 1, message: "No" }] }, "unknown"],
     [200, { succeeded: 3, failed: 0, errors: [] }, "ok"],
@@ -269,6 +291,9 @@ test.each<[string, object, boolean, string]>([
   ["change", { results: [{ ok: true }, { ok: false }] }, false, "partial"],
   ["change", { results: [{ ok: true }, { ok: false }] }, true, "partial"],
   ["change", { id: 1 }, true, "failed"],
+  ["change", { result: '{"success":false,"error":"No"}' }, false, "failed"],
+  ["change", { message: "The request timed out" }, true, "unknown"],
+  ["get_build", { message: "The request timed out" }, true, "failed"],
   ["get_build", { success: false }, false, "ok"],
 ])("a remote %s that gives %j, with isError %s, is %s", async (tool, said, isError, status) => {
   const result = { content: [{ type: "text", text: JSON.stringify(said) }], isError };

@@ -2,6 +2,7 @@ import { ProtocolErrorCode } from "@modelcontextprotocol/server";
 import type { Failed } from "../../core/outcome.ts";
 import { isObject, type Json, type JsonObject, tryParseJson } from "../../lib/json.ts";
 import { BROKE, requestIdIn, retryAfter, saysNo, WAS_CANCELLED } from "../http.ts";
+import { leavesDoubt } from "../verdict/index.ts";
 
 /** What came of one request to a remote server. Nothing in it is redacted yet. */
 export type Answer = { kind: "result"; result: JsonObject } | Trouble;
@@ -72,7 +73,7 @@ export function failureOf(trouble: Trouble, isRead: boolean): Failed {
     const { code, message, data } = trouble;
     const detail = data === undefined ? undefined : JSON.stringify(data);
     return {
-      status: status(!MAY_HAVE_RUN.includes(code)),
+      status: status(!MAY_HAVE_RUN.includes(code) && !leavesDoubt(message)),
       cause: "api",
       problem: { message, code: `${code}`, detail },
     };

@@ -3,7 +3,7 @@ import { type Content, type Done, dataOf, type Failed, withNotes } from "../../c
 import type { ConnectorAccess } from "../../core/scope.ts";
 import { isObject, type Json, type JsonObject, listOf, nestsDeeperThan, objectOf } from "../../lib/json.ts";
 import { clip } from "../../lib/text.ts";
-import { type Finding, failWhenOf, findFailure, UNDECIDED } from "../verdict/index.ts";
+import { type Finding, failWhenOf, findFailure, leavesDoubt, UNDECIDED } from "../verdict/index.ts";
 import { failureOf, unusable } from "./answer.ts";
 import type { RemoteTool } from "./tool.ts";
 
@@ -38,16 +38,21 @@ export function judgeResult(
   const finding = findingIn(tool, args, said);
   if (!failed && !finding) return { status: "ok", ...said };
   // A server may mark a batch as an error although some of its items went through.
-  const status = finding && (!failed || finding.status === "partial") ? finding.status : "failed";
+  const ownStatus = writes(tool) && leavesDoubt(first ?? "") ? "unknown" : "failed";
+  const status = finding && (!failed || finding.status === "partial") ? finding.status : ownStatus;
   // Older clients check an error's structured content against the output schema too, and then hide the error.
   const isChecked = isPromised && client?.generation === "legacy";
   const outcome: Failed = { status, cause: "tool", ...said, structured: isChecked ? undefined : said.structured };
-  return withNotes(outcome, failed && status === "failed" ? undefined : finding?.note);
+  return withNotes(outcome, failed && status !== "partial" ? undefined : finding?.note);
+}
+
+function writes({ effect, soundsLikeRead }: RemoteTool): boolean {
+  return effect !== "read" && !soundsLikeRead;
 }
 
 /** Many servers pass on their API's reply as it is, and leave `isError` unset whatever it says. */
 function findingIn(tool: RemoteTool, args: JsonObject, said: Content): Finding | undefined {
-  const sent = tool.effect === "read" || tool.soundsLikeRead ? undefined : args;
+  const sent = writes(tool) ? args : undefined;
   if (!sent && !failWhenOf(tool)) return undefined;
   const body = dataOf(said);
   try {

@@ -2,6 +2,7 @@ import type { Tool as ListedTool } from "@modelcontextprotocol/server";
 import { ArgumentSchema } from "../../core/argument-schema.ts";
 import type { ConnectorConfig, Effect, Operation } from "../../core/config/types.ts";
 import type { Connector, Tool } from "../../core/connector.ts";
+import { soundsLikeRead } from "../../core/writes/words.ts";
 import type { JsonObject } from "../../lib/json.ts";
 import { foldName } from "../../lib/paths.ts";
 import type { Redactor } from "../../lib/redaction/redactor.ts";
@@ -20,9 +21,6 @@ export interface RemoteTool extends Tool {
   /** Its hint or its name says that it reads. It may be guarded as a write, but its result is still a record. */
   readonly soundsLikeRead: boolean;
 }
-
-const READS = "get list search find fetch read query describe show view check lookup retrieve".split(" ");
-const WRITES = "create add update set delete remove send".split(" ");
 
 /** The operator's entry for a tool, or `false` when it is not offered. */
 export function operationOf({ operations = {}, expose }: ConnectorConfig, name: string): Operation | false {
@@ -75,7 +73,9 @@ export function remoteTool(
     upstreamName: listed.name,
     upstreamInput,
     taskSupport,
-    soundsLikeRead: operation.effect === undefined && (listed.annotations?.readOnlyHint ?? isNamedAsRead(listed.name)),
+    soundsLikeRead:
+      operation.effect === undefined &&
+      (listed.annotations?.readOnlyHint ?? soundsLikeRead(wordsOf(listed.name.slice(0, LONGEST_NAME)))),
     effect: operation.effect ?? effectOf(listed, config),
     title: listed.title ?? "",
     description: operation.description ?? listed.description ?? listed.title ?? listed.name,
@@ -96,12 +96,6 @@ export function remoteTool(
       outputSchema: keepsOutput ? listed.outputSchema : undefined,
     },
   };
-}
-
-/** The verb comes first, or after the server's own name, as in `slack_get_user`. */
-function isNamedAsRead(name: string): boolean {
-  const [first = "", second = "", third] = wordsOf(name.slice(0, LONGEST_NAME));
-  return READS.includes(first) || (third !== undefined && READS.includes(second) && !WRITES.includes(first));
 }
 
 /** A server is believed when it calls a tool destructive, and only with `trustHints` when it calls one harmless. */

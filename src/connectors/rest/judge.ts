@@ -1,12 +1,13 @@
 import type { Problem } from "../../core/config/code.ts";
 import type { Tool } from "../../core/connector.ts";
 import type { Content, Done, Failed } from "../../core/outcome.ts";
+import { endsInRead } from "../../core/writes/words.ts";
 import { breaksOff, type JsonObject } from "../../lib/json.ts";
 import { decodeBody } from "../../lib/results/decode.ts";
 import { isWebPage } from "../../lib/results/html.ts";
 import { pagingNote } from "../../lib/results/paging.ts";
 import { BROKE, redirectTarget, requestIdIn, retryAfter, saysNo, WAS_CANCELLED } from "../http.ts";
-import { type Finding, failWhenOf, findFailure, UNDECIDED } from "../verdict/index.ts";
+import { type Finding, failWhenOf, findFailure, findPartial, UNDECIDED } from "../verdict/index.ts";
 import type { Exchange, Lost, Received } from "./exchange.ts";
 
 /** The call that a reply answers. */
@@ -32,8 +33,9 @@ export async function judge(asked: Asked, request: Exchange, reply: Received | L
   let finding: Finding | undefined;
   try {
     problem = await tool.connector.config.failure?.({ tool: tool.localName, status, headers, data });
-    if (accepted)
-      finding = findFailure({ tool, sent: request.isRead ? undefined : args, body: data, httpStatus: status });
+    const sent =
+      request.isRead || endsInRead(new URL(request.url).pathname.replace(/^.*\/(?=.)/, "")) ? undefined : args;
+    finding = accepted ? findFailure({ tool, sent, body: data, httpStatus: status }) : sent && findPartial(sent, data);
   } catch {
     if (accepted) return undecided(request, status, UNDECIDED);
   }
@@ -66,7 +68,10 @@ function notTheData(asked: Asked, request: Exchange, reply: Received, { text }: 
   if (wantsJson && reply.redirected && label.includes("text/html"))
     return { message: "Redirected to a web page, most likely for signing in, in place of the data." };
   // A read with no declared type may well be of a page.
-  const isPage = /^\s*</.test(text) && !label.includes("/xml") && isWebPage(text);
+  const isPage =
+    /^\s*</.test(text) &&
+    !label.includes("/xml") &&
+    (isWebPage(text) || (label.includes("/html") && asked.isTypeDeclared));
   if (wantsJson && isPage && (asked.isTypeDeclared || !request.isRead))
     return { message: "The upstream answered with a web page, most likely for signing in, in place of the data." };
   const isCut = !request.isRead && (wantsJson || label.includes("json")) && breaksOff(text);

@@ -3,13 +3,13 @@ import { isObject, type Json, type JsonObject } from "../../lib/json.ts";
 import { LONGEST_NAME, wordsOf } from "../../lib/words.ts";
 import { isRecord, type Sent, type Signs, signsOf } from "./signs.ts";
 
-const RESULTS = ["results", "responses", "outcomes", "statuses"];
+const RESULTS = ["results", "response", "responses", "outcomes", "statuses"];
 const FAILURES = ["failed", "failure", "failures", "error", "errors", "rejected", "unprocessed", "unsuccessful"];
 const SUCCESSES =
   "ok success successes successful succeeded created updated deleted inserted imported accepted applied sent".split(
     " ",
   );
-const FILLERS = "count num number total of items item ids records record entries rows".split(" ");
+const FILLERS = "count num number total of items item ids records record entry entries rows".split(" ");
 /** A larger number under a name such as `created` is a time. */
 const LARGEST_COUNT = 100_000_000;
 
@@ -20,6 +20,8 @@ export interface Tally {
   succeeded?: number;
   /** An item failed with a status after which it may still have happened. */
   isInDoubt?: boolean;
+  /** An item says in so many words that it succeeded. */
+  isConfirmed?: boolean;
 }
 
 export function statusOfBatch({ failed, succeeded, isInDoubt }: Tally): Failed["status"] | undefined {
@@ -36,7 +38,7 @@ export function tallyOf(reply: Json | undefined, sent: Sent, isMultiStatus: bool
   const isBatch = (): boolean => isMultiStatus || (sent.items > 0 && !isRecord(reply));
   const items = lists.flatMap(([name, list]) => {
     const words = wordsIn(name);
-    const isResults = words.some((word) => RESULTS.includes(word));
+    const isResults = words.some((word) => RESULTS.includes(word)) || (name === "data" && !isRecord(reply));
     return isResults || (!words.some((word) => FAILURES.includes(word)) && isBatch()) ? (list as Json[]) : [];
   });
   const listed = items.length > 0 ? tallyItems(items, sent) : undefined;
@@ -48,7 +50,9 @@ export function tallyOf(reply: Json | undefined, sent: Sent, isMultiStatus: bool
 function tallyItems(items: Json[], sent: Sent): Tally {
   const failures = items.flatMap((item) => (isObject(item) ? (failureIn(item, sent) ?? []) : []));
   const isInDoubt = failures.some(({ httpStatus = 0 }) => httpStatus >= 500);
-  return { failed: failures.length, succeeded: items.length - failures.length, isInDoubt };
+  const says = (signs: Signs): boolean => signs.flag ?? signs.isAccepted ?? false;
+  const isConfirmed = failures.length > 0 && items.some((item) => isObject(item) && says(signsOf(item, sent)));
+  return { failed: failures.length, succeeded: items.length - failures.length, isInDoubt, isConfirmed };
 }
 
 function failureIn(item: JsonObject, sent: Sent): Signs | undefined {
@@ -64,7 +68,7 @@ function failureIn(item: JsonObject, sent: Sent): Signs | undefined {
 function tallyTotals(reply: JsonObject, sent: Sent, isBatch: () => boolean): Tally | undefined {
   const totalOf = (kinds: string[]): { count: number; names: string[] } | undefined => {
     const fields = Object.entries(reply).flatMap(([name, value]) => {
-      const count = Array.isArray(value) ? value.length : typeof value === "number" ? value : LARGEST_COUNT;
+      const count = countOf(name, value);
       if (count >= LARGEST_COUNT) return [];
       const words = wordsIn(name);
       if (!words.some((word) => kinds.includes(word)) || (count > 0 && sent.has([name, value]) && isRecord(reply)))
@@ -84,6 +88,13 @@ function tallyTotals(reply: JsonObject, sent: Sent, isBatch: () => boolean): Tal
   // A list of errors alone may be about the whole request, and not about its items.
   if (failures.names.every((word) => word.startsWith("error"))) return undefined;
   return { failed: failures.count, succeeded: sent.items > 0 ? Math.max(0, sent.items - failures.count) : undefined };
+}
+
+function countOf(name: string, value: Json | undefined): number {
+  if (Array.isArray(value)) return value.length;
+  // DynamoDB lists what is left by table.
+  if (isObject(value) && /^unprocessed/i.test(name)) return Object.values(value).flat().length;
+  return typeof value === "number" ? value : LARGEST_COUNT;
 }
 
 function wordsIn(name: string): string[] {

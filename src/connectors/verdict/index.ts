@@ -2,12 +2,14 @@
 
 import type { Tool } from "../../core/connector.ts";
 import type { Failed } from "../../core/outcome.ts";
-import { isObject, type Json, type JsonObject } from "../../lib/json.ts";
+import { isObject, type Json, type JsonObject, parsedText } from "../../lib/json.ts";
 import { holds } from "../../lib/results/select.ts";
 import { counted } from "../../lib/text.ts";
 import { statusOfBatch, type Tally, tallyOf } from "./batch.ts";
 import { statusOfEnvelope } from "./envelope.ts";
 import { isRecord, Sent } from "./signs.ts";
+
+export { leavesDoubt } from "./signs.ts";
 
 /** Why a reply that was labelled a success is not one. */
 export interface Finding {
@@ -44,9 +46,15 @@ export function findFailure({ tool, sent, body, httpStatus }: Judged): Finding |
   return isDeclared ? { status: "failed", note: `${SAYS_FAILED} (failWhen: ${failWhen}).` } : usual;
 }
 
+/** Some APIs refuse a batch with a 4xx although part of it was done. */
+export function findPartial(sent: JsonObject, body: Json | undefined): Finding | undefined {
+  const tally = tallyOf(body, new Sent(sent), false);
+  return tally?.isConfirmed ? { status: "partial", note: describe(tally) } : undefined;
+}
+
 function usualFailure(body: Json | undefined, sent: Sent, httpStatus?: number): Finding | undefined {
   const isMultiStatus = httpStatus === MULTI_STATUS;
-  const layers = layersOf(isMultiStatus && typeof body === "string" ? statusLinesIn(body) : body);
+  const layers = layersOf(typeof body !== "string" ? body : isMultiStatus ? statusLinesIn(body) : lastLineOf(body));
   const isOwnRecord = (layer: Json): boolean => isObject(layer) && isRecord(layer) && sent.isShownBy(layer);
   const tallies = layers.flatMap((layer) => (isOwnRecord(layer) ? [] : (tallyOf(layer, sent, isMultiStatus) ?? [])));
   for (const tally of tallies) {
@@ -67,7 +75,15 @@ function layersOf(body: Json | undefined, depth = 0): Json[] {
   if (!isObject(body) || depth === DEEPEST_WRAPPER || isRecord(body)) return [body];
   const [only, other] = Object.values(body);
   const inner = body.data ?? body.result ?? body.response ?? (depth > 0 && other === undefined ? only : undefined);
-  return [body, ...(isObject(inner) ? layersOf(inner, depth + 1) : [])];
+  // A tool that returns text has it wrapped as `{ result: "…" }` by some SDKs.
+  const wrapped = parsedText(inner) ?? (isObject(inner) ? inner : undefined);
+  return [body, ...layersOf(wrapped, depth + 1)];
+}
+
+/** A stream of JSON Lines ends with how the work ended. */
+function lastLineOf(text: string): Json | undefined {
+  const lines = text.trimEnd();
+  return parsedText(lines.slice(lines.lastIndexOf("\n") + 1));
 }
 
 /** The items of WebDAV's multistatus (RFC 4918, section 13). */

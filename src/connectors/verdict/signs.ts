@@ -6,7 +6,11 @@ import { scalarsIn } from "../../lib/strings.ts";
 import { LONGEST_NAME, wordsOf } from "../../lib/words.ts";
 
 const FLAG = /^(?:is|was)?(?:ok|success|successful|succeeded)$/;
-const ERROR = /^(?:user)?errors?(?:messages?|msg)?$/;
+const ERROR = /^(?:user|insert|validation|has|partialfailure)?err(?:ors?)?(?:code|messages?|msg)?$|^fault$/;
+/** What an error field holds when there is no error. */
+const NO_ERROR = /^(?:0*|2\d\d|ok|none|null|false|success\w*|no.?errors?)$/i;
+const LEAVES_DOUBT =
+  /timed.?out|time.?out(?:error|exception| of|"|$)|internal.?(?:server.?)?error|fatal.?error|bad.gateway|connection.(?:reset|closed|terminat)|econnreset|socket hang up|outcome is unknown/i;
 const STATE = /^(?:status|state|result|outcome)$/;
 const FAILED = /^(?:error|errored|fail|failed|failure|rejected)$/i;
 const HTTP_STATUS = /^(?:status|code|statuscode|httpstatus|httpstatuscode)$/;
@@ -55,6 +59,8 @@ export interface Signs {
   error?: Json;
   /** A field such as `status` holds a word such as `failed`. */
   isFailedState?: true;
+  /** An HTTP status of 2xx. */
+  isAccepted?: true;
   /** An HTTP status of 400 or more, as each item of a batch may have. */
   httpStatus?: number;
 }
@@ -65,14 +71,22 @@ export function signsOf(object: JsonObject, sent: Sent): Signs {
     const [name, value] = [foldName(field[0]), field[1]];
     const isNo = value === false || value === "false" || value === 0;
     if (FLAG.test(name) && (value === true || (isNo && !sent.has(field)))) signs.flag = value === true;
-    else if (ERROR.test(name) && !isEmpty(value) && !sent.has(field)) signs.error = value;
+    else if (name === "status" && value === false && "message" in object && !isRecord(object)) signs.flag = false;
+    else if (ERROR.test(name) && scalarsIn(value).some(([text]) => !NO_ERROR.test(text)) && !sent.has(field))
+      signs.error = value;
     else if (STATE.test(name) && FAILED.test(textOf(value)) && !sent.has(field)) signs.isFailedState = true;
     else if (HTTP_STATUS.test(name)) {
-      const [, status] = /^(?:HTTP\/[\d.]+ )?([45]\d\d)(?: |$)/.exec(textOf(value)) ?? [];
-      if (status && !sent.has(field)) signs.httpStatus = Number(status);
+      const [, status] = /^(?:HTTP\/[\d.]+ )?([245]\d\d)(?: |$)/.exec(textOf(value)) ?? [];
+      if (status?.startsWith("2")) signs.isAccepted = true;
+      else if (status && !sent.has(field)) signs.httpStatus = Number(status);
     }
   }
   return signs;
+}
+
+/** Whether an error says that the upstream broke or gave up waiting, and so does not know what was done. */
+export function leavesDoubt(said: string): boolean {
+  return LEAVES_DOUBT.test(said.slice(0, 4000));
 }
 
 function textOf(value: Json | undefined): string {

@@ -15,81 +15,78 @@ export function reverserOf(first: Written, isDelivered = true): (later: Written)
   return (written) => {
     if (written.connector !== first.connector) return false;
     const later = targetOf(written);
+    // A search by POST, or a remote tool with no trusted hint, is guarded as a write although it only reads.
+    if (later.kind === "read" || done.kind === "read") return later.kind !== "read";
+    // Wrongly sending a payment or a lost addition again does the most harm, so those need a plain sign.
+    const needsSign = done.kind === "payment" || (adds(done) && !isDelivered);
     const isSameKind = done.place ? done.place.join("/") === later.place?.join("/") : isSame(done.words, later.words);
-    if (isSameKind && done.isAddition && later.isAddition) return replaces(done, later, isDelivered);
-    // The caller never learnt what it had added, so a write that does not name the same things was about something else.
-    if (!isDelivered && done.isAddition && (later.isAddition || !sharesId(done, later))) return false;
-    return done.place && later.place ? byRoute(done, done.place, later, later.place) : byValues(done, later);
+    if (isSameKind && adds(done) && adds(later)) return !needsSign || isOpposite(done, later);
+    if (needsSign && !(takesAway(later, done) && (isDelivered || (!adds(later) && sharesId(done, later)))))
+      return false;
+    return done.place && later.place
+      ? byRoute(done, done.place, later, later.place)
+      : byValues(done, later, isSameKind);
   };
 }
 
 /** Whether a write makes one more of something, so that making it twice does harm. */
 export function isAddition(written: Written): boolean {
-  return targetOf(written).isAddition;
+  return adds(targetOf(written));
 }
 
-/** A test for the writes that cannot run beside `own` without one changing what the other has read. */
-export function clashesWith(own: Written): (other: Written) => boolean {
-  const mayReverse = reverserOf(own);
-  const fields = patchedBy(own);
-  return (other) => {
-    const theirs = other.request === own.request ? patchedBy(other) : undefined;
-    return !(fields && theirs?.isDisjointFrom(fields)) && mayReverse(other);
-  };
+/** Two PATCHes of one record that set different fields, and so cannot spoil what the other has read. */
+export function areApart(one: Written, other: Written): boolean {
+  const [ours, theirs] = [one, other].map(({ request, arguments: args, arguments_cut }) => {
+    const { body } = objectOf(args);
+    return request?.startsWith("PATCH ") && isObject(body) && !arguments_cut ? new Set(Object.keys(body)) : undefined;
+  });
+  return one.request === other.request && theirs !== undefined && ours?.isDisjointFrom(theirs) === true;
 }
 
-/** The only fields that a write changes, where that can be told. */
-function patchedBy({ request, arguments: args, arguments_cut }: Written): Set<string> | undefined {
-  const { body } = objectOf(args);
-  return request?.startsWith("PATCH ") && isObject(body) && !arguments_cut ? new Set(Object.keys(body)) : undefined;
+function adds({ kind }: Target): boolean {
+  return kind === "addition" || kind === "payment";
 }
 
-/** Two additions to one collection stand side by side, unless the later is really a new value for the same thing. */
-function replaces(first: Target, later: Target, isDelivered: boolean): boolean {
-  if (!isSame(first.ids, later.ids)) return false;
-  return isDelivered || !isSame(first.switches, later.switches);
+/** The same records, with another state or with the amount's sign turned round. */
+function isOpposite(first: Target, later: Target): boolean {
+  return isSame(first.ids, later.ids) && !isSame(first.switches, later.switches);
+}
+
+/** Whether a write says that it removes, switches or takes back something. A refund does not take back a refund. */
+function takesAway({ method, words, switches }: Target, first: Target): boolean {
+  const takesBack = words.some((word) => isSwitchWord(word) || (TAKES_BACK.has(word) && !first.words.includes(word)));
+  return takesBack || method === "DELETE" || [...switches].some((each) => /^(?:status|state)=/i.test(each));
 }
 
 function byRoute(first: Target, firstPlace: string[], later: Target, laterPlace: string[]): boolean {
   const shared = Math.min(firstPlace.length, laterPlace.length);
   if (firstPlace.slice(0, shared).join("/") !== laterPlace.slice(0, shared).join("/")) return false;
-  if (later.isAddition) {
-    if (laterPlace.length === firstPlace.length) return true;
+  if (laterPlace.length === firstPlace.length) return true;
+  if (adds(later)) {
     // Adding to a collection can bring back a member, and adding beneath a record can take back or refill part of it.
     if (laterPlace.length < firstPlace.length) return first.method === "DELETE" || sharesId(first, later);
-    return takesBack(later, first) || isAbout(first, later);
+    return takesAway(later, first) || isAbout(first, later);
   }
-  if (!first.isAddition || laterPlace.length >= firstPlace.length) return true;
-  // A payout under a customer outlives an edit of that customer.
-  return (
-    later.method === "DELETE" || later.words.some(isSwitchWord) || takesBack(later, first) || isAbout(later, first)
-  );
+  if (!adds(first) || laterPlace.length > firstPlace.length) return true;
+  // What was added under a record outlives an edit of that record's own fields.
+  return !isEdit(later) || isAbout(later, first);
 }
 
-function byValues(first: Target, later: Target): boolean {
+function byValues(first: Target, later: Target, isSameKind: boolean): boolean {
   const isShared = sharesId(first, later);
   const bothNameRecords = first.ids.size > 0 && later.ids.size > 0;
-  if (later.isAddition && !takesBack(later, first)) {
-    if (first.isAddition) return false;
-    return (isAbout(first, later) || first.words.some((word) => REMOVES.has(word))) && (isShared || !bothNameRecords);
+  if (adds(later) && !takesAway(later, first)) {
+    const bringsBack = isAbout(first, later) || first.words.some((word) => REMOVES.has(word));
+    return !adds(first) && bringsBack && (isShared || !bothNameRecords);
   }
-  if (first.isAddition) {
-    // What was added may be named by the id that its reply gave, which the first call's arguments do not hold.
-    if (isAbout(later, first)) return true;
-    return isShared && !later.words.some((word) => EDITS.has(word)) && !isPlainEdit(later);
-  }
-  if (bothNameRecords) return isShared;
-  const isAlike = isAbout(later, first) || isAbout(first, later) || isSame(first.words, later.words);
-  return isAlike || later.words.some(isSwitchWord);
+  // What was added may be named by the id that its reply gave, which the first call's arguments do not hold.
+  if (adds(first)) return isAbout(later, first) || (isShared && !isEdit(later));
+  // One tool that is given another branch or page, and no other id, sets the same thing anew.
+  return !bothNameRecords || isShared || (isSameKind && !first.fields.has("id"));
 }
 
-function isPlainEdit({ method, words }: Target): boolean {
-  return (method === "PUT" || method === "PATCH") && !words.some(isSwitchWord);
-}
-
-/** A refund takes back a charge, and not another refund. */
-function takesBack({ words }: Target, first: Target): boolean {
-  return words.some((word) => TAKES_BACK.has(word) && !first.words.includes(word));
+function isEdit({ method, words }: Target): boolean {
+  return (method === "PUT" || method === "PATCH" || words.some((word) => EDITS.has(word))) && !words.some(isSwitchWord);
 }
 
 /** Whether a write's route, name or arguments mention what another is named after. */
@@ -100,12 +97,12 @@ function isAbout(write: Target, other: Target): boolean {
 }
 
 function isVerb(word: string): boolean {
-  return ADDS.has(word) || EDITS.has(word) || isSwitchWord(word) || /^(?:api|rpc|to|for|v\d+)$/.test(word);
+  return ADDS.has(word) || EDITS.has(word) || isSwitchWord(word) || /^(?:api|rpc|graphql|to|for|v\d+)$/.test(word);
 }
 
 /** Arguments that were cut may have held any id, but an addition is not made again on a guess. */
 function sharesId(first: Target, later: Target): boolean {
-  return (!first.isAddition && (first.isCut || later.isCut)) || !first.ids.isDisjointFrom(later.ids);
+  return (!adds(first) && (first.isCut || later.isCut)) || !first.ids.isDisjointFrom(later.ids);
 }
 
 function isSame(a: Iterable<string>, b: Iterable<string>): boolean {

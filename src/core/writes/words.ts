@@ -1,9 +1,14 @@
 // The words by which routes, tools and arguments say what a write does. Nouns are in the singular.
 
+import { LONGEST_NAME, wordsOf } from "../../lib/words.ts";
+
 const set = (words: string): Set<string> => new Set(words.split(/\s+/));
 
 export const ADDS = set(`create add new insert append send post submit issue invite upload pay charge refund transfer
   withdraw deposit book buy`);
+export const MONEY = set(
+  "pay payment payout charge refund transfer withdraw withdrawal deposit disbursement topup money",
+);
 export const BATCHES = set("batch bulk import");
 export const EDITS = set("update set edit patch modify change replace put save");
 /** These take something away, so making it again reverses them. */
@@ -18,6 +23,25 @@ const SWITCHES = set(`pause paused resume start stop stopped restart enable enab
 /** Whether a word turns a state on or off, or takes something away. */
 export function isSwitchWord(word: string): boolean {
   return SWITCHES.has(word) || REMOVES.has(word) || /^un(?!i[ocqtvfx]|der|known)[a-z]{3,}$/.test(word);
+}
+
+const READS = set("get list search find fetch read query describe show view lookup retrieve filter validate preview");
+
+/** Whether the words of a name have a verb of reading and none of writing, as `slack_get_user` does. */
+export function soundsLikeRead(words: string[]): boolean {
+  const [first = "", second = "", third] = words;
+  const startsSo = READS.has(first) || (third !== undefined && READS.has(second));
+  const endsSo = /^(?:get|search|query|retrieve)$/.test(words.at(-1) ?? "");
+  const writes = (word: string): boolean =>
+    /^(?:create|add|send|mark)$/.test(word) || EDITS.has(word) || isSwitchWord(word);
+  return (startsSo || endsSo) && !writes(first) && !(words.includes("or") && words.some(writes));
+}
+
+/** Whether a route's last segment is a verb of reading, as in `/payouts/search` and `/conversations.list`. */
+export function endsInRead(segment: string): boolean {
+  const [verb = "", rest] = wordsOf(segment.slice(-LONGEST_NAME).replace(/^.*[.:](?=.)/, ""));
+  // `/messages/1/read` marks a message as read.
+  return rest === undefined && verb !== "read" && READS.has(verb);
 }
 
 /** A field that ends in one of these describes a record, and does not say which record it is. */

@@ -28,6 +28,15 @@ export async function saveStrategy(scope: ConnectorAccess, text: string): Promis
   const known = await knownTools(scope, connectors);
   problems.push(...checkStrategy(strategy, { ...known, open: known.open || config.registry !== undefined }));
   if (problems.length > 0) return problems.sort((a, b) => a.line - b.line);
+  // Such as "undefined", a URL or an error page, which a script sends by mistake.
+  const isNoStrategy = text.trim() !== "" && strategy.rules.length === 0 && strategy.sections.length === 0;
+  if (isNoStrategy && parseStrategy(await tenantStrategy(scope)).strategy.rules.length > 0)
+    return [
+      {
+        line: 1,
+        message: "This has no heading and no rule, and would remove every rule. To do that, save an empty strategy.",
+      },
+    ];
 
   const stored: StoredStrategy = { text, about: {} };
   for (const rule of strategy.rules) {

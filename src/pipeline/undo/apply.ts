@@ -1,7 +1,7 @@
 import type { Reversal } from "../../core/config/code.ts";
 import { type Confirmer, type Done, isDone, type Outcome, refused, withNotes } from "../../core/outcome.ts";
 import { Refusal } from "../../core/refusal.ts";
-import { isObject, type JsonObject } from "../../lib/json.ts";
+import { isObject, type JsonObject, objectOf } from "../../lib/json.ts";
 import { tenantOf } from "../../state/tenant-stub.ts";
 import { callTool } from "../call.ts";
 import { lookUp } from "../context.ts";
@@ -14,7 +14,8 @@ import { type Carried, carriedBy } from "./carry.ts";
 import { describeDifference, differing } from "./compare.ts";
 import type { UndoPlan } from "./plan.ts";
 import { pick, pickShown, type Reading, readingOf } from "./reading.ts";
-import { shownOf } from "./stored.ts";
+import { changedPaths, rebased } from "./rebase.ts";
+import { shownOf, type Undo } from "./stored.ts";
 
 type Change = NonNullable<Reversal["change"]>;
 
@@ -47,7 +48,7 @@ export async function applyUndo(plan: UndoPlan, { token, idempotencyKey, by }: U
   };
   request.arguments = { ...request.arguments, _idempotency_key: idempotencyKey };
 
-  if (doubt && change && now && differing(now, Object.keys(change.before), change.before).length === 0) {
+  if (doubt && change && now && differing(now, pathsOf(undo, change), change.before).length === 0) {
     await resolveUnknown(scope, doubt, { happened: true, by: "read" });
     const found: Done = { status: "ok", action: doubt, repeat: true };
     return undone(plan, withNotes(found, `The earlier undo (${doubt}) did go through, so nothing was sent.`));
@@ -70,16 +71,38 @@ export function reversalRequest(
   now?: Reading,
   carried: string[] = [],
 ): CallRequest {
-  const withBody = (args: JsonObject, more: JsonObject | undefined): JsonObject =>
-    isObject(args.body) ? { ...args, body: { ...args.body, ...more } } : args;
+  const { reversal, sent } = undo;
+  const shown = shownOf(undo);
+  const withBody = (
+    args: JsonObject,
+    earlier: JsonObject | undefined,
+    current: (fields: string[]) => JsonObject,
+  ): JsonObject => {
+    if (!now || !isObject(args.body)) return args;
+    const { before, after } = reversal.change ?? {};
+    const fields = Object.keys({ ...before, ...after });
+    // A capture function's arguments are its own, and only a derived undo's mirror the record.
+    const restored =
+      sent &&
+      after &&
+      rebased({ before, sent, after }, pick(now.clear, fields), { before: earlier, now: current(fields) });
+    return { ...args, body: { ...args.body, ...objectOf(restored), ...current(carried) } };
+  };
   return {
     scope,
     tool,
-    arguments: withBody(undo.reversal.arguments, now && pick(now.clear, carried)),
-    shownArguments: withBody(shownOf(undo).arguments, now && pickShown(now, carried)),
+    arguments: withBody(reversal.arguments, reversal.change?.before, (fields) => pick(now?.clear ?? {}, fields)),
+    shownArguments: withBody(shown.arguments, shown.before, (fields) => (now ? pickShown(now, fields) : {})),
     via: "undo",
     undoes: action,
   };
+}
+
+/** Where an undo must find what its write left, and must leave what was there before. */
+function pathsOf({ sent }: Undo, { before, after }: Change): string[][] {
+  const fields = Object.keys(before).map((field) => [field]);
+  // A capture function's undo sends whole fields, so all of each must be as the write left it.
+  return sent && after ? changedPaths({ before, sent, after }) : fields;
 }
 
 function undone({ action, undo }: UndoPlan, outcome: Done): Done {
@@ -90,11 +113,11 @@ function undone({ action, undo }: UndoPlan, outcome: Done): Done {
 function laterEdit(plan: UndoPlan, change: Change, now: Reading | Outcome, carried?: Carried): Outcome | undefined {
   if (!("clear" in now)) return withNotes(now, "The undo was not sent, because the current state could not be read.");
   const { action, undo, doubt } = plan;
-  // An undo that ended in doubt may have restored some of the fields.
-  const fields = Object.keys(change.before);
-  const changed = change.after
-    ? differing(now, fields, change.after, undo.sent, doubt ? change.before : undefined)
-    : [];
+  const paths = pathsOf(undo, change);
+  // A field may be back as it was, by an undo that ended in doubt or by itself. If all are, someone else has done that.
+  const moved = change.after ? differing(now, paths, change.after, undo.sent) : [];
+  const isAllBack = differing(now, paths, change.before).length === 0;
+  const changed = isAllBack && !doubt ? moved : differing(now, moved, change.before);
   if (changed.length > 0) {
     // The history keeps only a refusal's first line, and the second holds captured state.
     const difference = describeDifference(now, changed, shownOf(undo).after ?? {});
@@ -102,7 +125,7 @@ function laterEdit(plan: UndoPlan, change: Change, now: Reading | Outcome, carri
     return refused(new Refusal("conflict", message));
   }
   if (!carried?.atRisk.length) return undefined;
-  const message = `The record has been edited since ${action}. An undo replaces all of it, and could erase fields that it cannot send along.`;
+  const message = `The record has been edited since ${action}. An undo could erase fields that it cannot send along.`;
   return refused(new Refusal("conflict", `${message}\n${carried.atRisk.join(", ")}`));
 }
 
@@ -117,15 +140,15 @@ async function readBack(
   const failed = { cause: "tool", httpStatus: done.httpStatus } as const;
   const now = await stateOf(plan, change, agreed);
   if (!("clear" in now)) return { ...failed, status: "unknown", text: `${ACCEPTED} the state could not be read back.` };
-  const fields = Object.keys(change.before);
-  const left = differing(now, fields, change.before);
+  const paths = pathsOf(plan.undo, change);
+  const left = differing(now, paths, change.before);
   if (left.length === 0) return done;
-  const changedNothing = earlier !== undefined && differing(now, fields, earlier.clear).length === 0;
+  const changedNothing = earlier !== undefined && differing(now, paths, earlier.clear).length === 0;
   return {
     ...failed,
     status: changedNothing ? "failed" : "partial",
     // The history keeps the text, and never a note.
-    text: `${ACCEPTED} did not restore ${left.join(", ")}.`,
+    text: `${ACCEPTED} did not restore ${[...new Set(left.map(([field]) => field))].join(", ")}.`,
     notes: [describeDifference(now, left, shownOf(plan.undo).before ?? {})],
   };
 }
@@ -133,7 +156,7 @@ async function readBack(
 /** The record as it is now, or else why it could not be read. */
 async function stateOf(
   { scope, tool: { connector } }: UndoPlan,
-  { read, before }: Change,
+  { read, before, after }: Change,
   agreed: Agreed,
 ): Promise<Reading | Outcome> {
   const failure = refused(new Refusal("unavailable", `${read.tool} no longer gives the state that this undo needs.`));
@@ -142,5 +165,5 @@ async function stateOf(
   // The read that checks an undo must finish even if the client has hung up.
   const { signal } = new AbortController();
   const outcome = await lookUp({ scope, reenter: callTool, ...agreed }, tool, read.arguments, { signal });
-  return isDone(outcome) ? (readingOf(outcome, before) ?? failure) : outcome;
+  return isDone(outcome) ? (readingOf(outcome, { ...before, ...after }) ?? failure) : outcome;
 }

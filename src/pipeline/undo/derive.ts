@@ -2,14 +2,15 @@ import type { Reversal } from "../../core/config/code.ts";
 import type { Tool } from "../../core/connector.ts";
 import type { Confirmer } from "../../core/outcome.ts";
 import { withoutFields } from "../../lib/fields.ts";
-import { isObject, type Json, type JsonObject, sameJson } from "../../lib/json.ts";
+import { isObject, type Json, type JsonObject, objectOf, sameJson } from "../../lib/json.ts";
 import { foldName, valueAt } from "../../lib/paths.ts";
 import { wordsOf } from "../../lib/words.ts";
 import { currentState, linkedArguments, linkedTool } from "../current.ts";
 import type { Call } from "../types.ts";
-import { bodyFieldsOf, isBookkeeping, isRestorable, marksEdits, type Values } from "./fields.ts";
+import { bodyFieldsOf, isBookkeeping, isRestorable, replacesAll, type Values } from "./fields.ts";
 import { isOnlyMasked } from "./masked.ts";
-import { isHidden, pick, pickShown, type Reading, readingOf } from "./reading.ts";
+import { pick, pickShown, type Reading, readingOf } from "./reading.ts";
+import { sideEffectsOf } from "./side-effects.ts";
 import type { Found } from "./stored.ts";
 
 const NAMES_AN_ENTITY =
@@ -27,11 +28,6 @@ export interface Baseline {
 
 export function isDerivable({ detail }: Tool): boolean {
   return detail.reader !== undefined && (detail.http?.method === "PUT" || detail.http?.method === "PATCH");
-}
-
-/** A PUT may clear the fields that it leaves out. */
-export function replacesAll({ detail }: Tool): boolean {
-  return detail.http?.method === "PUT";
 }
 
 /** The call's arguments as the model could send them again. */
@@ -54,7 +50,7 @@ export async function readBaseline(call: Call, confirmedBy?: Confirmer): Promise
 
   for (const [field, value] of Object.entries(sent)) {
     const reason = obstacleTo(call.tool, state, field, value);
-    if (reason) return `the earlier value of ${field} ${reason}`;
+    if (reason) return reason;
     if (movesPath(call, state.clear, field, value)) return `changing ${field} moves it to another address`;
   }
   const read = { tool: (await linkedTool(call, reader)).localName, arguments: linkedArguments(call, reader) };
@@ -64,77 +60,103 @@ export async function readBaseline(call: Call, confirmedBy?: Confirmer): Promise
 
 function obstacleTo(tool: Tool, state: Reading, field: string, sent: Json | undefined): string | undefined {
   const [shown, clear] = [valueAt(state.shown, [field]), valueAt(state.clear, [field])];
-  // A key that a merge adds to an object would survive the old object being sent back.
-  if (!covers(clear, sent)) return "is not shown by the upstream";
-  if (!isOnlyMasked(shown, clear)) return "is not shown as it is stored";
-  return isRestorable(tool, state, field) ? undefined : "is masked by the upstream, or is not valid as input";
+  // A key that a merge adds would survive the old object being sent back. A PUT drops it, and so does null in a map.
+  const added = replacesAll(tool) ? undefined : addedBy(clear, sent, [field]);
+  const takesNull = (): boolean => bodyFieldsOf(tool).isMap && tool.schema.fits(["body", field], null);
+  if (added && !(added.length === 1 && takesNull()))
+    return `the upstream showed no earlier value of ${added.join(".")}, and a PATCH cannot take it out again`;
+  if (clear === undefined) return undefined;
+  if (!isOnlyMasked(shown, clear)) return `the earlier value of ${field} is not shown as it is stored`;
+  if (isRestorable(tool, state, field)) return undefined;
+  return `the earlier value of ${field} is masked by the upstream, or is not valid as input`;
 }
 
-/** The same PUT or PATCH with the earlier values of what the write touched, or why that would not restore them. */
-export function derive({ tool, redaction }: Call, baseline: Baseline, known: Reading | undefined): Found | string {
+/** The first place at which a write sets something that was not there. */
+function addedBy(earlier: Json | undefined, sent: Json | undefined, path: string[]): string[] | undefined {
+  if (!isObject(sent) || !isObject(earlier)) return earlier === undefined ? path : undefined;
+  return Object.entries(sent)
+    .map(([key, value]) => addedBy(valueAt(earlier, [key]), value, [...path, key]))
+    .find(Boolean);
+}
+
+/**
+ * The same PUT or PATCH with the earlier values of what the write touched, or why that would not restore them. `known`
+ * is the state that it left. With `isAlone`, no other write ran beside it, so every change is its own.
+ */
+export function derive(call: Call, baseline: Baseline, known: Reading | undefined, isAlone: boolean): Found | string {
+  const { tool } = call;
   const { read, state, address, sent } = baseline;
-  const body = bodyFieldsOf(tool);
-  const left = replacesAll(tool) ? Object.keys(state.clear).filter((field) => !Object.hasOwn(sent, field)) : [];
-  // With no word of the new state, each field that a PUT left out is taken to be cleared, or else as it was.
-  const mayBeCleared = left.filter(body.takes);
-  const assumed = (values: Json | undefined, rest: JsonObject): JsonObject => ({
-    ...rest,
-    ...pick({}, mayBeCleared),
-    ...(isObject(values) && values),
-  });
-  const now = known ?? { clear: assumed(sent, state.clear), shown: assumed(redaction.arguments().body, state.shown) };
+  const now = known ?? assumedAfter(call, baseline);
   const valuesOf = (field: string): Values => ({
     before: valueAt(state.clear, [field]),
     sent: valueAt(sent, [field]),
     after: valueAt(now.clear, [field]),
   });
-
   const theirs = Object.keys(sent).filter((field) => isBookkeeping(field, valuesOf(field)));
-  const changed = left.filter((field) => {
-    const values = valuesOf(field);
-    return !sameJson(values.before, values.after) && !isBookkeeping(field, values) && !body.readOnly.includes(field);
-  });
-  // A field that the schema does not offer, and that has a new value, is most likely worked out from the others.
-  const cleared = changed.filter((field) => body.takes(field) || (valuesOf(field).after ?? null) === null);
-  const lost = cleared.filter((field) => !isRestorable(tool, state, field) && valuesOf(field).before !== null);
-  const touched = [
-    ...Object.keys(sent).filter((field) => !theirs.includes(field)),
-    ...cleared.filter((field) => isRestorable(tool, state, field)),
-  ];
+  const own = Object.keys(sent).filter((field) => !theirs.includes(field));
+  for (const field of own) {
+    const unseen = unseenChange(valuesOf(field), [field], known !== undefined);
+    if (unseen)
+      return `the upstream does not show the new value of ${unseen.join(".")}, so the earlier one is not known`;
+    if (wasAppended(valuesOf(field))) return `it added to ${field} and did not replace it`;
+  }
+  const { restorable, lost, caveats } = sideEffectsOf(call, { before: state, after: now, sent, isAlone });
+  const touched = [...own, ...restorable];
   if (touched.length === 0) return "it set only fields that the upstream keeps for itself";
-  const appended = touched.find((field) => wasAppended(valuesOf(field)));
-  if (appended !== undefined) return `it added to ${appended} and did not replace it`;
 
-  const [before, after] = [pick(state.clear, touched), pick(now.clear, touched)];
-  const shown = { before: pickShown(state, touched), after: pickShown(now, touched) };
-  const isPlain = (field: string): boolean =>
-    body.takes(field) && !isHidden(now, field) && isRestorable(tool, now, field);
+  // A key that the write added to a map is left out of a PUT, and is null in a PATCH.
+  const nulls = replacesAll(tool) ? [] : touched.filter((field) => valuesOf(field).before === undefined);
+  const withNulls = (values: JsonObject): JsonObject => ({
+    ...values,
+    ...Object.fromEntries(nulls.map((field) => [field, null])),
+  });
+  const [before, after] = [withNulls(pick(state.clear, touched)), pick(now.clear, touched)];
+  const shown = { before: withNulls(pickShown(state, touched)), after: pickShown(now, touched) };
   const others = Object.keys(now.clear).filter((field) => !touched.includes(field));
-  const caveats =
-    lost.length === 0 ? undefined : [`The write cleared ${lost.join(", ")}, which the undo cannot restore.`];
   return {
     reversal: {
       tool: tool.localName,
       arguments: { ...address, body: { ...pick(now.clear, theirs), ...before } },
       change: { read, before, after },
-      caveats,
+      caveats: caveats.length > 0 ? caveats : undefined,
     },
     shown: { ...shown, arguments: { ...address, body: { ...pickShown(now, theirs), ...shown.before } } },
     sent: known ? sent : { ...before, ...sent },
     carry: theirs.length === 0 ? undefined : theirs,
-    untouched: replacesAll(tool)
-      ? pick(
-          now.clear,
-          others.filter((field) => !isPlain(field) || marksEdits(field)),
-        )
-      : undefined,
+    untouched: replacesAll(tool) ? pick(now.clear, others) : undefined,
     isIncomplete: lost.length > 0 || undefined,
   };
 }
 
-function covers(earlier: Json | undefined, sent: Json | undefined): boolean {
-  if (!isObject(sent) || !isObject(earlier)) return earlier !== undefined;
-  return Object.entries(sent).every(([key, value]) => covers(valueAt(earlier, [key]), value));
+/** With no word of the new state, each field that a PUT left out is taken to be cleared, or else as it was. */
+function assumedAfter({ tool, redaction }: Call, { state, sent }: Baseline): Reading {
+  const cleared = pick({}, replacesAll(tool) ? Object.keys(state.clear).filter(bodyFieldsOf(tool).takes) : []);
+  return {
+    clear: { ...state.clear, ...cleared, ...sent },
+    shown: { ...state.shown, ...cleared, ...objectOf(redaction.arguments().body) },
+  };
+}
+
+/** A place that reads the same although another value was sent, as a secret does that is always shown as `""`. */
+function unseenChange({ before, sent, after }: Values, path: string[], isKnown: boolean): string[] | undefined {
+  if (!isKnown) return before === undefined || before === "" ? path : undefined;
+  if (isObject(sent) && isObject(before)) {
+    const valuesAt = (key: string): Values => ({
+      before: valueAt(before, [key]),
+      sent: sent[key],
+      after: valueAt(after, [key]),
+    });
+    return Object.keys(sent)
+      .map((key) =>
+        isBookkeeping(key, valuesAt(key)) ? undefined : unseenChange(valuesAt(key), [...path, key], isKnown),
+      )
+      .find(Boolean);
+  }
+  const plain = (value: Json | undefined): string =>
+    typeof value === "string" ? value.trim().toLowerCase() : JSON.stringify(value ?? null);
+  const mayStandIn = typeof before === "string" || (before ?? null) === null;
+  const wasSet = sent !== null && sent !== "";
+  return mayStandIn && wasSet && sameJson(before, after) && plain(sent) !== plain(before) ? path : undefined;
 }
 
 function movesPath({ tool, args }: Call, state: JsonObject, field: string, sent: Json | undefined): boolean {

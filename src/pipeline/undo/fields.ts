@@ -1,16 +1,18 @@
 // What a PUT or a PATCH can do with each field of its record.
 
+import { redactorFor } from "../../connectors/redactor.ts";
 import type { Members } from "../../core/argument-schema.ts";
 import type { Tool } from "../../core/connector.ts";
+import type { TenantAccess } from "../../core/scope.ts";
 import { type Json, sameJson } from "../../lib/json.ts";
-import { valueAt } from "../../lib/paths.ts";
+import { foldName, valueAt } from "../../lib/paths.ts";
 import { findMask } from "../../lib/redaction/mask.ts";
 import { hasWord, LONGEST_NAME, wordsOf } from "../../lib/words.ts";
 import { isPlaceholder, masksIn } from "./masked.ts";
 import type { Reading } from "./reading.ts";
 
 const STAMPS = "updated modified lastupdated lastmodified updatedat modifiedat etag".split(" ");
-const COUNTERS = "version rowversion revision rev".split(" ");
+const COUNTERS = "version rowversion revision rev generation".split(" ");
 const BESIDE_THEM = "last at on by date time timestamp utc ms id number row lock resource record object".split(" ");
 
 export type Values = Record<"before" | "sent" | "after", Json | undefined>;
@@ -46,6 +48,25 @@ export function isRestorable(tool: Tool, { shown, clear }: Reading, field: strin
   const hidden = Object.hasOwn(shown, field) ? masksIn(shown[field], value).map((each) => each.value) : value;
   if (value === undefined || findMask(value, "redaction") || isPlaceholder(hidden)) return false;
   return tool.schema.fits(["body", field], value);
+}
+
+/** A PUT may clear the fields that it leaves out. */
+export function replacesAll({ detail }: Tool): boolean {
+  return detail.http?.method === "PUT";
+}
+
+/** The secrets that a write can set, and that this reading of its record does not show. */
+export function unshownSecrets(scope: TenantAccess, tool: Tool, { clear }: Reading): string[] {
+  const { writable, writeOnly } = bodyFieldsOf(tool);
+  const redactor = redactorFor(scope, tool.connector);
+  const isSecret = (field: string): boolean =>
+    writeOnly.includes(field) || Boolean(tool.detail.secretFields?.includes(field) || redactor.treatment(field));
+  return writable.filter((field) => isSecret(field) && !Object.hasOwn(clear, field));
+}
+
+/** Such as `has_password` for `password`. */
+export function isSignOf(secret: string, field: string): boolean {
+  return field !== secret && foldName(field).includes(foldName(secret));
 }
 
 export interface BodyFields extends Members {

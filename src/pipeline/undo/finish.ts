@@ -11,7 +11,8 @@ import { linkedArguments, linkedTool } from "../current.ts";
 import { siblingTool } from "../find.ts";
 import type { Call } from "../types.ts";
 import { type Begun, type Captured, UNDECLARED, vetted } from "./capture.ts";
-import { type Baseline, derive, replacesAll } from "./derive.ts";
+import { type Baseline, derive } from "./derive.ts";
+import { replacesAll } from "./fields.ts";
 import { showsSecretsTruly } from "./masked.ts";
 import { entityIn, isHidden, pick, pickShown, type Reading, readingOf } from "./reading.ts";
 import { shownOf, type Undo } from "./stored.ts";
@@ -28,38 +29,52 @@ const UNCHECKED = "The state after the write is not known, so later edits would 
 export async function finishCapture(call: Call, begun: Begun, reply: Outcome, intent: Admitted): Promise<Captured> {
   if (reply.status === "failed" || reply.status === "refused") return UNDECLARED;
   if ("none" in begun) return begun === UNDECLARED && reply.status === "ok" ? deleteCreated(call, reply) : begun;
-  const undo = await withNewState(call, begun, reply, intent.confirmedBy);
-  if ("none" in undo) return undo;
-  const { change } = undo.reversal;
+  const after = await stateAfter(call, begun, reply, intent.confirmedBy);
+  if (after === "gone") return MOVED;
+  const others = begun.readAt ? await tenantOf(call.scope).overlapping(intent.id, begun.readAt) : [];
+  if (others.some(({ isApart }) => !isApart)) return OVERLAPPED;
+  const undo =
+    "baseline" in begun
+      ? await derived(call, begun.baseline, after, others.length === 0)
+      : withNewState(call, begun, reply, after);
+  const change = "none" in undo ? undefined : undo.reversal.change;
   if (intent.resends !== undefined && change && sameJson(change.before, change.after))
     return { none: `its first try had already made the change, so the action to undo is ${intent.resends}` };
-  const others = begun.readAt ? await tenantOf(call.scope).overlapping(intent.id, begun.readAt) : [];
-  return others.length > 0 ? OVERLAPPED : undo;
+  return undo;
 }
 
-async function withNewState(
+async function stateAfter(
   call: Call,
   begun: Exclude<Begun, { none: string }>,
   reply: Outcome,
   confirmedBy?: Confirmer,
-): Promise<Captured> {
-  const reread = async (change: Pick<Change, "read" | "before">): Promise<Reading | "gone" | undefined> =>
-    reply.status === "ok" ? readAgain(call, change, confirmedBy) : undefined;
-  if ("baseline" in begun) {
-    const { read, sent } = begun.baseline;
-    const after = echoIn(call, begun.baseline, reply) ?? (await reread({ read, before: sent }));
-    if (after === "gone") return MOVED;
-    const derived = derive(call, begun.baseline, after);
-    if (typeof derived === "string") return { none: call.redaction.scrub(derived) };
-    return withTrueSecrets(call, await vetted(call, derived), after);
-  }
+): Promise<Reading | "gone" | undefined> {
+  const echo = "baseline" in begun ? echoIn(call, begun.baseline, reply) : undefined;
+  if (echo || reply.status !== "ok") return echo;
+  if ("baseline" in begun)
+    return readAgain(call, { read: begun.baseline.read, before: begun.baseline.sent }, confirmedBy);
   const { change } = begun.reversal;
-  if (!change || change.after) return begun;
-  const after = await reread(change);
-  if (after === "gone") return MOVED;
+  return change && !change.after ? readAgain(call, change, confirmedBy) : undefined;
+}
+
+async function derived(
+  call: Call,
+  baseline: Baseline,
+  after: Reading | undefined,
+  isAlone: boolean,
+): Promise<Captured> {
+  const found = derive(call, baseline, after, isAlone);
+  return typeof found === "string"
+    ? { none: call.redaction.scrub(found) }
+    : withTrueSecrets(call, await vetted(call, found), after);
+}
+
+function withNewState(call: Call, undo: Undo, reply: Outcome, after: Reading | undefined): Captured {
+  const { change } = undo.reversal;
+  if (!change || change.after) return undo;
   // A write that waits for input has changed nothing yet, and a later request will finish its capture.
-  if (reply.status === "input_required") return withAfter(begun, change, undefined);
-  return withTrueSecrets(call, withAfter(begun, change, after ?? asSent(call, change)), after);
+  if (reply.status === "input_required") return withAfter(undo, change, undefined);
+  return withTrueSecrets(call, withAfter(undo, change, after ?? asSent(call, change)), after);
 }
 
 /** The new state in the write's own reply, which saves a read if it is whole and nothing in it is hidden. */

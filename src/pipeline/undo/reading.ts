@@ -17,10 +17,14 @@ export function readingOf(outcome: Outcome | undefined, fields: JsonObject): Rea
   return shown && { shown, clear: { ...shown, ...entityIn(outcome.unredacted?.(), fields) } };
 }
 
-/** The object that has these fields. Many APIs wrap it in `data`. */
+/** The object that has these fields. Many APIs wrap it, in `data`, `result` or the name of its kind. */
 export function entityIn(reply: Json | undefined, fields: JsonObject): JsonObject | undefined {
   if (!isObject(reply)) return undefined;
-  return isObject(reply.data) && !Object.keys(fields).some((field) => Object.hasOwn(reply, field)) ? reply.data : reply;
+  const hasSome = (holder: JsonObject): boolean => Object.keys(fields).some((field) => Object.hasOwn(holder, field));
+  if (hasSome(reply)) return reply;
+  const [only, other] = Object.values(reply);
+  const named = other === undefined && isObject(only) && hasSome(only) ? only : undefined;
+  return [reply.data, reply.result, named].find(isObject) ?? reply;
 }
 
 export function pick(state: JsonObject, fields: string[]): JsonObject {

@@ -16,7 +16,7 @@ export interface Undo {
   sent?: JsonObject;
   /** Fields to send again as they are when the undo runs, such as a version number. */
   carry?: string[];
-  /** For a PUT: how the write left the other fields that an undo does not simply send along. */
+  /** For a PUT: how the write left the other fields. One that has changed since is sent along. */
   untouched?: JsonObject;
   /** The write changed something that cannot be put back. A caveat names it. */
   isIncomplete?: true;

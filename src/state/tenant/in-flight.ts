@@ -1,4 +1,4 @@
-import { clashesWith, type Written } from "../../core/writes/reverses.ts";
+import { areApart, reverserOf, type Written } from "../../core/writes/reverses.ts";
 import { HOUR, MINUTE } from "../../lib/time.ts";
 import { type AttemptRow, type AttemptStatus, type Attempts, isWithin, statusOf, writtenOf } from "./attempts.ts";
 
@@ -11,6 +11,13 @@ export interface Mark {
   newest: number;
   /** Those that might still have been applied after it. */
   open: number[];
+}
+
+/** Another write to the same record. `isApart` says that it set only other fields. */
+export type Overlap = Written & { isApart: boolean };
+
+function related(own: Written, others: Written[]): Overlap[] {
+  return others.filter(reverserOf(own)).map((other) => ({ ...other, isApart: areApart(own, other) }));
 }
 
 /** Tells which writes overlapped in time, since what was read of a record beside another write to it may be stale. */
@@ -39,7 +46,10 @@ export class InFlight {
   isBeingUndone({ tool, entry }: Pick<AttemptRow, "tool" | "entry">): boolean {
     return this.#among([...this.#undoing]).some((undo) => {
       if (statusOf(undo) !== "sending") this.#undoing.delete(undo.seq);
-      return this.#undoing.has(undo.seq) && clashesWith(this.#attempts.written(undo))(writtenOf({ tool, entry }));
+      return (
+        this.#undoing.has(undo.seq) &&
+        related(this.#attempts.written(undo), [writtenOf({ tool, entry })]).some(({ isApart }) => !isApart)
+      );
     });
   }
 
@@ -57,7 +67,7 @@ export class InFlight {
    * The writes that ran at any time since `mark`, did not fail, and may have changed what the write `id` did. Its own
    * other tries and undos are left out.
    */
-  overlapping(id: string, { newest, open }: Mark): Written[] {
+  overlapping(id: string, { newest, open }: Mark): Overlap[] {
     const own = this.#attempts.row(id);
     if (!own) return [];
     const others = [...this.#among(open), ...this.#attempts.where("seq > ?", newest)].filter((row) => {
@@ -65,7 +75,10 @@ export class InFlight {
       return row.counted && row.seq !== own.seq && row.undoes !== own.seq && !isOwnTry;
     });
     if (others.length === 0) return [];
-    return others.map((row) => this.#attempts.written(row)).filter(clashesWith(this.#attempts.written(own)));
+    return related(
+      this.#attempts.written(own),
+      others.map((row) => this.#attempts.written(row)),
+    );
   }
 
   #among(seqs: number[]): AttemptRow[] {

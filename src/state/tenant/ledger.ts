@@ -78,7 +78,8 @@ export class Ledger {
     if (earlier) return earlier;
     if (intent.undoes !== undefined && !this.#mayUndo(undone, identity)) return { kind: "already_undone" };
     const { undoes, readAt } = intent;
-    const isStale = undoes !== undefined && readAt && this.inFlight.overlapping(undoes, readAt).length > 0;
+    const isStale =
+      undoes !== undefined && readAt && this.inFlight.overlapping(undoes, readAt).some(({ isApart }) => !isApart);
     if (isStale || (intent.counted && this.inFlight.isBeingUndone(intent))) return { kind: "busy" };
     const room = claim && this.#quotas.check(claim);
     if (room && "rule" in room) return { kind: "over_quota", quota: room };
@@ -124,9 +125,11 @@ export class Ledger {
     this.#attempts.update(seqOf(id), { reversal: null, counted: 0, reserved: null, ...key });
     this.#quotas.release(row.reserved);
     if (row.counted) this.#quotas.uncountWrite(row.at);
-    // An undo that did not work leaves its action to be undone again.
+    // An undo that did not work leaves its action as any other try has left it.
     const undoes = this.#attempts.row(id)?.undoes;
-    if (typeof undoes === "number") this.#attempts.update(undoes, { undone_by: null });
+    if (typeof undoes !== "number") return;
+    const [other] = this.#attempts.where("seq > ?1 AND undoes = ?1 AND counted ORDER BY seq DESC LIMIT 1", undoes);
+    this.#attempts.update(undoes, { undone_by: other?.seq ?? null });
   }
 
   /** Replaces `unknown` with what has since been found out, and says whether the write was still unknown. */

@@ -29,6 +29,8 @@ export type Fingerprints = Pick<Identity, "fingerprint" | "formerly">;
 export interface Earlier {
   kind: "repeat" | "key_taken" | "unresolved" | "partial" | "undecided";
   id: string;
+  /** A write of unknown outcome has since been sent again, and that try succeeded. */
+  isResent?: boolean;
 }
 
 /** An intent to take up again. `onPurpose` says that the caller has given a key that it did not have before. */
@@ -71,7 +73,7 @@ export class Repeats {
     }
     if (onPurpose) return undefined;
     const [unknown] = this.#recent("unknown");
-    if (unknown) return { kind: "unresolved", id: idOf(unknown) };
+    if (unknown) return { kind: "unresolved", id: idOf(unknown), isResent: this.#isResent(unknown) };
     const [partial] = this.#recent("partial");
     if (partial) return { kind: "partial", id: idOf(partial) };
     if (repeatable) return undefined;
@@ -98,11 +100,15 @@ export class Repeats {
   /** The first try of the write of unknown outcome that this one sends again, unless another try has succeeded since. */
   resends(): string | undefined {
     const [unknown] = this.#recent("unknown");
-    if (!unknown) return undefined;
-    const first = unknown.resends ?? idOf(unknown);
-    if (this.#attempts.row(first)?.resent_by) return undefined;
+    if (!unknown || this.#isResent(unknown)) return undefined;
     // After pause, resume, the upstream would take a pause with the first one's key for a retry, and ignore it.
-    return isAddition(this.#attempts.written(unknown)) || !this.#reversal(unknown) ? first : undefined;
+    return isAddition(this.#attempts.written(unknown)) || !this.#reversal(unknown)
+      ? (unknown.resends ?? idOf(unknown))
+      : undefined;
+  }
+
+  #isResent({ resends, resent_by }: AttemptRow): boolean {
+    return Boolean(resends === null ? resent_by : this.#attempts.row(resends)?.resent_by);
   }
 
   #recent(...statuses: AttemptStatus[]): AttemptRow[] {

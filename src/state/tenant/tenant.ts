@@ -1,7 +1,6 @@
 import { DurableObject } from "cloudflare:workers";
 import { activeDeployment } from "../../core/active.ts";
 import type { Env } from "../../core/env.ts";
-import type { Written } from "../../core/writes/reverses.ts";
 import { MinuteCounter } from "../../lib/rate.ts";
 import { DAY, MINUTE } from "../../lib/time.ts";
 import { tenantList } from "../directory-stubs.ts";
@@ -17,7 +16,7 @@ import {
   seqOf,
   statusOf,
 } from "./attempts.ts";
-import type { Mark } from "./in-flight.ts";
+import type { Mark, Overlap } from "./in-flight.ts";
 import { type Admission, hasSideEffects, type Intent, Ledger, type RecordRef, type Settlement } from "./ledger.ts";
 import { ProfileRow } from "./profile.ts";
 import { type Claim, type OverQuota, Quotas } from "./quotas.ts";
@@ -154,7 +153,7 @@ export class Tenant extends DurableObject<Env> {
     return this.#ledger.inFlight.mark();
   }
 
-  overlapping(id: string, since: Mark): Written[] {
+  overlapping(id: string, since: Mark): Overlap[] {
     return this.#ledger.inFlight.overlapping(id, since);
   }
 

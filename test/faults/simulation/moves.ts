@@ -22,19 +22,26 @@ function noteOn(agent: Agent, payee: string, name: string): Task {
   return agent.wish("note", argumentsOf(agent.stage.world, "note", { payee, text }), [text], { mark: text });
 }
 
+function wishFor(agent: Agent, payment: ReturnType<typeof paymentOf>): Task {
+  const { reference } = payment;
+  return agent.wish("pay", argumentsOf(agent.stage.world, "pay", payment), [reference], { mark: reference });
+}
+
 const pay: Move = async (agent, name) => {
   const { luck, pursue, call } = agent;
   const payment = paymentOf(agent, `Payment ${name}`);
-  const task = agent.wish("pay", argumentsOf(agent.stage.world, "pay", payment), [payment.reference], {
-    mark: payment.reference,
-  });
-  const sequel = luck.pick(["none", "none", "twin", "note", "failure", "on purpose"]);
+  const task = wishFor(agent, payment);
+  const sequel = luck.pick(["none", "none", "twin", "note", "failure", "another", "on purpose"]);
   if (sequel === "twin")
     return Promise.all([call(task), call(task, {})]).then(() => pursue(task, { mayAbandon: false }));
   if ((await pursue(task)).status !== "ok" || sequel === "none") return;
   if (sequel === "on purpose")
     return pursue(Object.assign(task, { asked: 2, key: `more ${name}` }), { mayAbandon: false });
-  await call(noteOn(agent, payment.payee, name), sequel === "failure" ? { before: "refuse" } : {});
+  const between =
+    sequel === "another"
+      ? wishFor(agent, { ...payment, reference: `Second ${name}` })
+      : noteOn(agent, payment.payee, name);
+  await call(between, sequel === "failure" ? { before: "refuse" } : {});
   return call(task, {});
 };
 

@@ -1,5 +1,5 @@
 import type { ConnectorAccess } from "../../../../core/scope.ts";
-import { isObject, type Json, sameJson } from "../../../../lib/json.ts";
+import { type Json, objectOf, sameJson } from "../../../../lib/json.ts";
 import { valueAt } from "../../../../lib/paths.ts";
 import { clip } from "../../../../lib/text.ts";
 import { connectorOf, siblingTool } from "../../../../pipeline/find.ts";
@@ -36,8 +36,8 @@ export async function changesOf(scope: ConnectorAccess, attempt: Attempt): Promi
     .catch(() => undefined);
   if (!tool) return [];
   const { before, after } = describePlan({ action: attempt.id, scope, tool, undo });
-  const names = isObject(before) ? Object.keys(before) : [];
-  return names.map((name) => ({ name, before: valueAt(before, [name]), after: valueAt(after, [name]) }));
+  const names = Object.keys({ ...objectOf(before), ...objectOf(after) });
+  return names.map((name) => ({ name, before: valueAt(before, [name]) ?? null, after: valueAt(after, [name]) }));
 }
 
 export function changeLines(changes: FieldChange[]): Html[] {
