@@ -180,6 +180,11 @@ test("an undo restores a field that a PATCH reset on the side", async () => {
   expect([record.size, (await undo()).isError, record]).toEqual([0, false, { name: "a", size: 5 }]);
 });
 
+test("an undo of a PATCH sends no secret that the write left alone", async () => {
+  await (await edited("patch_db", { name: "a", api_secret: OLD }, { name: "z" })).undo();
+  expect(shop.upstream.writes.at(-1)?.json).toEqual({ name: "a" });
+});
+
 test("a PUT that cleared a secret which no read shows is not called undone", async () => {
   show = ({ passcode, ...shown }) => ({ ...shown, has_passcode: passcode !== undefined });
   const { undo } = await edited("put_user", { name: "a", passcode: OLD }, { name: "z" });

@@ -38,8 +38,8 @@ export async function finishCapture(call: Call, begun: Begun, reply: Outcome, in
       ? await derived(call, begun.baseline, after, others.length === 0)
       : withNewState(call, begun, reply, after);
   const change = "none" in undo ? undefined : undo.reversal.change;
-  if (intent.resends !== undefined && change && sameJson(change.before, change.after))
-    return { none: `its first try had already made the change, so the action to undo is ${intent.resends}` };
+  if (intent.resends !== undefined && change && (!after || sameJson(change.before, change.after)))
+    return { none: `its first try may have made the change, so the action to undo is ${intent.resends}` };
   return undo;
 }
 
@@ -81,9 +81,10 @@ function withNewState(call: Call, undo: Undo, reply: Outcome, after: Reading | u
 function echoIn({ tool }: Call, { state, sent }: Baseline, reply: Outcome): Reading | undefined {
   const echoed = isDone(reply) && !tool.rules.showOnce ? entityIn(dataOf(reply), sent) : undefined;
   if (!echoed) return undefined;
-  const fields = Object.keys(replacesAll(tool) ? { ...state.clear, ...echoed } : sent);
-  const isWhole = fields.every((field) => Object.hasOwn(echoed, field) && !isHidden(state, field));
-  return isWhole && !findMask(pick(echoed, fields), "redaction") ? { shown: echoed, clear: echoed } : undefined;
+  const plain = Object.keys(echoed).filter((field) => !isHidden(state, field) && !findMask(echoed[field], "redaction"));
+  const needed = Object.keys(replacesAll(tool) ? { ...state.clear, ...echoed, ...sent } : sent);
+  const after = pick(echoed, plain);
+  return needed.every((field) => plain.includes(field)) ? { shown: after, clear: after } : undefined;
 }
 
 /** The new state as the write's arguments give it, if they have every field. An undo then finds that, or a conflict. */

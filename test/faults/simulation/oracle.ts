@@ -58,7 +58,7 @@ export function breachesIn({ books, wishes, histories, caps }: Accounts): Breach
   const byCall = Map.groupBy(books, ({ call }) => call);
   const appliedBy = (calls: Told[]) => calls.flatMap(({ call }) => byCall.get(call) ?? []);
   const breach = (promise: Promised, what: string, { calls, undoes, ...wish }: Wish) => {
-    const story = calls.map(
+    const story = [...(undoes?.wish.calls ?? []), ...calls].map(
       (told) =>
         `\n  ${told.status}${told.isRepeat ? " (repeat)" : ""}, ${appliedBy([told]).length} applied: ${told.text.slice(0, 300)}`,
     );
