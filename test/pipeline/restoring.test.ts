@@ -118,10 +118,11 @@ describe("an undo restores", () => {
 
   test("what it can, and does not say undone, when the upstream masked what a PUT cleared", async () => {
     show = (shown) => ({ ...shown, api_secret: shown.api_secret && "sk_…1234" });
-    const { undo } = await edited("put_db", { name: "a", api_secret: OLD }, { name: "z" });
+    const { client, action, undo } = await edited("put_db", { name: "a", api_secret: OLD }, { name: "z" });
     const { notes } = await undo();
     expect([notes, record]).toEqual([expect.stringMatching(/Only part.*cleared api_secret/s), { name: "a" }]);
-    expect(notes).not.toContain("is undone");
+    const owner = await signedIn(shop.worker.url, client.key);
+    expect(notes + (await owner.open(`/console/activity/${action}`)).html).not.toMatch(/(is|was) undone/);
   });
 });
 

@@ -12,6 +12,7 @@ const ROUTES = [
   "edit_run PATCH /runs/{id}",
   "set_state POST /flows/{id}/set_state",
   "find POST /payouts/search",
+  "reject_claim POST /claims/reject",
   "probe POST /probes",
   "hooked POST /hooked",
   "broken POST /broken",
@@ -135,7 +136,9 @@ describe("a 2xx to a write", () => {
       { id: "po_1", attempts: [{ status: "failed" }, { status: "paid" }], failed_attempts: 1, created: 1_700_000_000 },
       "ok",
     ],
-    [{ amount: 50_000, error: "Last month's" }, "ok"],
+    [{ amount: 50_000, error: "Declined" }, "unknown"],
+    [{ success: false, id: "po_1", amount: 50_000 }, "unknown"],
+    [{ status: "rejected" }, "failed"],
     [[{ id: 1 }, { id: 2 }], "ok"],
     [false, "ok"],
   ])("with %j is %s", async (json, status) => {
@@ -178,6 +181,8 @@ describe("a 2xx to a write", () => {
       (await answered({ json }, "edit_run", { id: "7", body })).outcome.status;
     expect(await edit({ success: false }, { success: false })).toBe("ok");
     expect(await edit({ note: "x" }, { id: 7, note: "x", success: false, results: [{ status: "failed" }] })).toBe("ok");
+    expect(await edit({ note: "x" }, { note: "x", error: "Last month's", description: "Nightly" })).toBe("ok");
+    expect((await answered({ json: { status: "rejected" } }, "reject_claim", {})).outcome.status).toBe("ok");
     expect(await edit({ ids: [1], status: "failed" }, [{ id: 1, status: "failed" }])).toBe("ok");
   });
 

@@ -1,9 +1,11 @@
 import { type ContentBlock, isSpecType } from "@modelcontextprotocol/server";
 import { type Content, type Done, dataOf, type Failed, withNotes } from "../../core/outcome.ts";
 import type { ConnectorAccess } from "../../core/scope.ts";
+import { EDITS } from "../../core/writes/words.ts";
 import { isObject, type Json, type JsonObject, listOf, nestsDeeperThan, objectOf } from "../../lib/json.ts";
 import { clip } from "../../lib/text.ts";
-import { type Finding, failWhenOf, findFailure, leavesDoubt, UNDECIDED } from "../verdict/index.ts";
+import { hasWord } from "../../lib/words.ts";
+import { type Finding, failWhenOf, findFailure, leavesDoubt, Sent, UNDECIDED } from "../verdict/index.ts";
 import { failureOf, unusable } from "./answer.ts";
 import type { RemoteTool } from "./tool.ts";
 
@@ -52,7 +54,7 @@ function writes({ effect, soundsLikeRead }: RemoteTool): boolean {
 
 /** Many servers pass on their API's reply as it is, and leave `isError` unset whatever it says. */
 function findingIn(tool: RemoteTool, args: JsonObject, said: Content): Finding | undefined {
-  const sent = writes(tool) ? args : undefined;
+  const sent = writes(tool) ? new Sent(tool.upstreamName, args, hasWord(tool.upstreamName, [...EDITS])) : undefined;
   if (!sent && !failWhenOf(tool)) return undefined;
   const body = dataOf(said);
   try {

@@ -7,7 +7,7 @@ import { decodeBody } from "../../lib/results/decode.ts";
 import { isWebPage } from "../../lib/results/html.ts";
 import { pagingNote } from "../../lib/results/paging.ts";
 import { BROKE, redirectTarget, requestIdIn, retryAfter, saysNo, WAS_CANCELLED } from "../http.ts";
-import { type Finding, failWhenOf, findFailure, findPartial, UNDECIDED } from "../verdict/index.ts";
+import { type Finding, failWhenOf, findFailure, findPartial, Sent, UNDECIDED } from "../verdict/index.ts";
 import type { Exchange, Lost, Received } from "./exchange.ts";
 
 /** The call that a reply answers. */
@@ -25,7 +25,7 @@ export async function judge(asked: Asked, request: Exchange, reply: Received | L
   const accepted = status >= 200 && status < 300;
   if (!(body instanceof Uint8Array) && accepted) return unread(asked, request, status, body);
 
-  const { tool, args } = asked;
+  const { tool } = asked;
   const uri = `toolweir://reply/${tool.localName}`;
   const content = body instanceof Uint8Array ? decodeBody(body, headers.get("content-type"), uri) : {};
   const data = content.data ?? content.text;
@@ -33,8 +33,7 @@ export async function judge(asked: Asked, request: Exchange, reply: Received | L
   let finding: Finding | undefined;
   try {
     problem = await tool.connector.config.failure?.({ tool: tool.localName, status, headers, data });
-    const sent =
-      request.isRead || endsInRead(new URL(request.url).pathname.replace(/^.*\/(?=.)/, "")) ? undefined : args;
+    const sent = sentBy(asked, request);
     finding = accepted ? findFailure({ tool, sent, body: data, httpStatus: status }) : sent && findPartial(sent, data);
   } catch {
     if (accepted) return undecided(request, status, UNDECIDED);
@@ -54,6 +53,12 @@ export async function judge(asked: Asked, request: Exchange, reply: Received | L
   };
 }
 
+/** A search by POST is guarded as a write, but its reply is a list of records like any read's. */
+function sentBy({ tool, args }: Asked, { isRead, method, url }: Exchange): Sent | undefined {
+  if (isRead || endsInRead(new URL(url).pathname.replace(/^.*\/(?=.)/, ""))) return undefined;
+  return new Sent(tool.localName, args, method === "PUT" || method === "PATCH");
+}
+
 function statusOfWrite(reply: Received, problem?: Problem, finding?: Finding): Failed["status"] {
   if (problem?.status === "partial" || problem?.status === "unknown") return problem.status;
   if (finding && (!problem || finding.status === "partial")) return finding.status;
@@ -71,7 +76,7 @@ function notTheData(asked: Asked, request: Exchange, reply: Received, { text }: 
   const isPage =
     /^\s*</.test(text) &&
     !label.includes("/xml") &&
-    (isWebPage(text) || (label.includes("/html") && asked.isTypeDeclared));
+    (isWebPage(text) || (label.includes("/html") && asked.isTypeDeclared && !request.isRead));
   if (wantsJson && isPage && (asked.isTypeDeclared || !request.isRead))
     return { message: "The upstream answered with a web page, most likely for signing in, in place of the data." };
   const isCut = !request.isRead && (wantsJson || label.includes("json")) && breaksOff(text);

@@ -22,12 +22,12 @@ export function statusOfEnvelope(reply: JsonObject, sent: Sent): Failed["status"
     (name) => !EXPLAINS.test(foldName(name)) && !OF_AN_ERROR.test(foldName(name)) && !isIdName(name),
   );
   const hasList = others.some((name) => Array.isArray(reply[name]));
+  if (sent.isShownBy(reply) && (flag !== false || (isRecord(reply) && !error && !reply.message))) return undefined;
   if (flag === false) {
     // Beside a batch's refusal, a list of another name may be of the items that went through.
-    if (!isRecord(reply) || isExplained) return hasList && sent.items > 1 ? "unknown" : failed;
-    return sent.isShownBy(reply) ? undefined : "unknown";
+    const isSure = (!isRecord(reply) || isExplained) && !(hasList && sent.items > 1);
+    return isSure ? failed : "unknown";
   }
-  if (sent.isShownBy(reply)) return undefined;
   if (isRecord(reply)) return error && others.length === 0 && !reply.status && !reply.state ? "unknown" : undefined;
   if (flag) return Array.isArray(error) ? "partial" : undefined;
   if (saysFailed) return failed;

@@ -2,14 +2,14 @@
 
 import type { Tool } from "../../core/connector.ts";
 import type { Failed } from "../../core/outcome.ts";
-import { isObject, type Json, type JsonObject, parsedText } from "../../lib/json.ts";
+import { isObject, type Json, parsedText } from "../../lib/json.ts";
 import { holds } from "../../lib/results/select.ts";
 import { counted } from "../../lib/text.ts";
 import { statusOfBatch, type Tally, tallyOf } from "./batch.ts";
 import { statusOfEnvelope } from "./envelope.ts";
-import { isRecord, Sent } from "./signs.ts";
+import { isRecord, type Sent } from "./signs.ts";
 
-export { leavesDoubt } from "./signs.ts";
+export { leavesDoubt, Sent } from "./signs.ts";
 
 /** Why a reply that was labelled a success is not one. */
 export interface Finding {
@@ -20,7 +20,7 @@ export interface Finding {
 export interface Judged {
   tool: Pick<Tool, "rules" | "connector">;
   /** What a write sent. A read has none, and only `failWhen` judges it: the record that it shows may say anything. */
-  sent?: JsonObject;
+  sent?: Sent;
   /** The parsed body, or its text when it is not JSON. */
   body: Json | undefined;
   httpStatus?: number;
@@ -39,7 +39,7 @@ export function failWhenOf({ rules, connector }: Judged["tool"]): string | false
 export function findFailure({ tool, sent, body, httpStatus }: Judged): Finding | undefined {
   const failWhen = failWhenOf(tool);
   if (failWhen === false) return undefined;
-  const usual = sent && usualFailure(body, new Sent(sent), httpStatus);
+  const usual = sent && usualFailure(body, sent, httpStatus);
   // Calling it a plain failure would let the items that succeeded be sent again.
   if (usual?.status === "partial") return usual;
   const isDeclared = failWhen !== undefined && body !== undefined && holds(body, failWhen);
@@ -47,8 +47,8 @@ export function findFailure({ tool, sent, body, httpStatus }: Judged): Finding |
 }
 
 /** Some APIs refuse a batch with a 4xx although part of it was done. */
-export function findPartial(sent: JsonObject, body: Json | undefined): Finding | undefined {
-  const tally = tallyOf(body, new Sent(sent), false);
+export function findPartial(sent: Sent, body: Json | undefined): Finding | undefined {
+  const tally = tallyOf(body, sent, false);
   return tally?.isConfirmed ? { status: "partial", note: describe(tally) } : undefined;
 }
 

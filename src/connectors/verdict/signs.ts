@@ -3,7 +3,7 @@
 import { isObject, type Json, type JsonObject } from "../../lib/json.ts";
 import { foldName } from "../../lib/paths.ts";
 import { scalarsIn } from "../../lib/strings.ts";
-import { LONGEST_NAME, wordsOf } from "../../lib/words.ts";
+import { hasWord, LONGEST_NAME, wordsOf } from "../../lib/words.ts";
 
 const FLAG = /^(?:is|was)?(?:ok|success|successful|succeeded)$/;
 const ERROR = /^(?:user|insert|validation|has|partialfailure)?err(?:ors?)?(?:code|messages?|msg)?$|^fault$/;
@@ -21,11 +21,15 @@ export type Field = [name: string, value: Json | undefined];
 
 /** What a write sent. A reply that only repeats one of these values says nothing of how the write went. */
 export class Sent {
+  readonly #tool: string;
   readonly #args: JsonObject;
+  readonly #isEdit: boolean;
   #pairs: Set<string> | undefined;
 
-  constructor(args: JsonObject) {
+  constructor(tool: string, args: JsonObject, isEdit: boolean) {
+    this.#tool = tool;
     this.#args = args;
+    this.#isEdit = isEdit;
   }
 
   /** The length of the longest list that was sent, which is the size of a batch. */
@@ -38,8 +42,14 @@ export class Sent {
     return scalarsIn(value, name).every(([scalar, key]) => this.#pairs?.has(`${foldName(key)}=${scalar}`));
   }
 
-  /** Whether an object is the record that was written: it holds every field of the body, as it was sent. */
+  /** Whether the write is named for a state, as `reject_request` is for `rejected`. */
+  asksFor(state: string): boolean {
+    return hasWord(this.#tool, [state.toLowerCase().replace(/ed$/, ""), state.toLowerCase()]);
+  }
+
+  /** Whether an object is the record that was edited: it holds every field of the body, as it was sent. */
   isShownBy(reply: JsonObject): boolean {
+    if (!this.#isEdit) return false;
     const fields = Object.entries(isObject(this.#args.body) ? this.#args.body : this.#args);
     return fields.length > 0 && fields.every(([name]) => Object.hasOwn(reply, name) && this.has([name, reply[name]]));
   }
@@ -74,7 +84,8 @@ export function signsOf(object: JsonObject, sent: Sent): Signs {
     else if (name === "status" && value === false && "message" in object && !isRecord(object)) signs.flag = false;
     else if (ERROR.test(name) && scalarsIn(value).some(([text]) => !NO_ERROR.test(text)) && !sent.has(field))
       signs.error = value;
-    else if (STATE.test(name) && FAILED.test(textOf(value)) && !sent.has(field)) signs.isFailedState = true;
+    else if (STATE.test(name) && FAILED.test(textOf(value)) && !sent.has(field) && !sent.asksFor(textOf(value)))
+      signs.isFailedState = true;
     else if (HTTP_STATUS.test(name)) {
       const [, status] = /^(?:HTTP\/[\d.]+ )?([245]\d\d)(?: |$)/.exec(textOf(value)) ?? [];
       if (status?.startsWith("2")) signs.isAccepted = true;

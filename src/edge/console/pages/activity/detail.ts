@@ -1,5 +1,6 @@
 import { type HistoryEntry, historyEntry } from "../../../../pipeline/history.ts";
 import { resolveUnknown } from "../../../../pipeline/resolve.ts";
+import { openUndo } from "../../../../pipeline/undo/stored.ts";
 import { tenantOf } from "../../../../state/tenant-stub.ts";
 import { HttpError } from "../../../http/http-error.ts";
 import { form } from "../../session/forms.ts";
@@ -61,7 +62,10 @@ export async function attemptPage(request: PageRequest, report?: Html, status?: 
   const body = [
     heading(visible(entry.tool), code(entry.id)),
     report,
-    entry.undone_by && notice("good", html`This was undone by ${link(entry.undone_by)}.`),
+    entry.undone_by &&
+      ((await openUndo(scope, attempt))?.isIncomplete
+        ? notice("warn", html`Part of this was reversed by ${link(entry.undone_by)}. The rest cannot be.`)
+        : notice("good", html`This was undone by ${link(entry.undone_by)}.`)),
     entry.undo_in_doubt &&
       notice(
         "warn",
