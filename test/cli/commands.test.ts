@@ -44,6 +44,21 @@ test("check suggests the safeguards that a description calls for", async () => {
   ]);
 });
 
+test("a strategy that has lost its line breaks stops the build, and a near miss is a warning", async () => {
+  const checked = async (text: string) => {
+    const config = `export default ${JSON.stringify({ strategy: "./S.md", connectors: [{ id: "notes", openapi: notesApi() }] })}`;
+    return toolweir(["check"], { cwd: folder({ "toolweir.config.ts": config, "S.md": text }) }).done;
+  };
+  expect(await checked("# Plan## Guardrails- read_only: true")).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining("line breaks"),
+  });
+  expect(await checked("- max_daily_budget: 100")).toMatchObject({
+    code: 0,
+    stdout: expect.stringMatching(/Warning.*max_daily_budget/),
+  });
+});
+
 test("a failWhen that could never hold stops the build", async () => {
   const { code, stderr } = await toolweir(["check", "--config", "broken.config.ts"], { cwd }).done;
   expect([code, stderr.match(/failWhen: (compares with (=|the name)|is not valid JMESPath)/g)?.length]).toEqual([1, 4]);

@@ -23,7 +23,19 @@ test("the promises hold in every generated world", { timeout: 600_000 + wanted *
   }
   console.log(totals);
   // Otherwise the run proved nothing.
-  const needed = ["applied", "kills", "repeats", "unknown", "partial", "undone", "capped", "console", "fault: hang up"];
+  const needed = [
+    "applied",
+    "kills",
+    "repeats",
+    "unknown",
+    "partial",
+    "undone",
+    "capped",
+    "console",
+    "later round",
+    "task answer",
+    "fault: hang up",
+  ];
   if (!SIMULATION_WORLD) expect(needed.filter((name) => !totals[name])).toEqual([]);
 });
 

@@ -55,6 +55,13 @@ describe.each(ERAS)("a %s server", (era) => {
     expect(rig.remote.calls).toHaveLength(3);
   });
 
+  test("that a read never reached is asked again", async () => {
+    const intercept = ({ json }: any) =>
+      json?.method === "tools/call" && rig.remote.calls.length === 1 ? { status: 521 } : undefined;
+    rig.remote.set({ intercept, tools: { look: READ } });
+    expect([(await (await rig.connect()).call("look")).isError, rig.remote.calls.length]).toEqual([false, 2]);
+  });
+
   test.each([
     ["a 202", { status: 202 }, "unknown"],
     ["an empty stream", { headers: { "content-type": "text/event-stream" }, body: ": nothing\n\n" }, "unknown"],

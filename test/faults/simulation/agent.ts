@@ -28,6 +28,8 @@ export interface Task extends Wish {
   token?: string;
   /** The last action that it was told of. */
   action?: string;
+  /** The id of the background task that its last call started. */
+  started?: string;
 }
 
 export type Answered = Told & { code?: string };
@@ -61,7 +63,8 @@ export function createAgent(stage: Stage, tenant: string, luck: Dice) {
     const isSpared = luck.below(8) > 0;
     const fault = when < 2 ? { before } : when < 5 ? { after } : {};
     const isSlow = Object.values(fault).some((name) => name === "kill" || name === "silence");
-    return { on, refusedItems, readsLeft, ...(!(isSlow && isSpared) && fault) };
+    const detour = luck.pick([undefined, undefined, "question", "task"] as const);
+    return { on, refusedItems, readsLeft, detour, ...(!(isSlow && isSpared) && fault) };
   }
 
   /** The same request in other words. */
@@ -73,17 +76,14 @@ export function createAgent(stage: Stage, tenant: string, luck: Dice) {
   }
 
   /** Makes one call, by a route of luck's choosing. */
-  async function call(task: Task, fate = chooseFate(task)): Promise<Answered> {
-    const [generation, isLean, inPath, jsonOnly] = [
-      luck.pick(GENERATIONS),
-      luck.oneIn(3),
-      luck.oneIn(3),
-      luck.oneIn(4),
-    ];
-    const given = { ...respell(task.args, luck.below(5)), _idempotency_key: task.key, _confirm: task.token };
-    const params = isLean
-      ? { name: "call", arguments: { tool: task.tool, arguments: given } }
-      : { name: task.tool, arguments: given };
+  async function call(task: Task, fate = chooseFate(task), following?: object): Promise<Answered> {
+    const [era, isLean, inPath, jsonOnly] = [luck.pick(GENERATIONS), luck.oneIn(3), luck.oneIn(3), luck.oneIn(4)];
+    const elicits = luck.oneIn(3) || following !== undefined || fate.detour === "question";
+    const generation = elicits ? "modern" : era;
+    const respelt = respell(task.args, luck.below(5));
+    const given = following ?? { ...respelt, _idempotency_key: task.key, _confirm: task.token };
+    const name = following ? "toolweir_task" : task.tool;
+    const params = isLean ? { name: "call", arguments: { tool: name, arguments: given } } : { name, arguments: given };
     const told: Answered = { call: stage.nextCall(), asked: task.asked, status: "lost", text: "" };
     const hangUp = new AbortController();
     api.fates.set(told.call, { ...fate, hangUp: () => hangUp.abort() });
@@ -91,15 +91,26 @@ export function createAgent(stage: Stage, tenant: string, luck: Dice) {
     await stage.up();
     try {
       const path = `${inPath ? `/${tenant}` : ""}/mcp?surface=${isLean ? "lean" : "direct"}`;
+      const [kind, capabilities] = [`${generation} ${elicits} ${path}`, elicits ? { elicitation: {} } : {}];
       const client =
-        clients.get(generation + path) ?? (await connect(worker, { key: inPath ? null : tenant, generation, path }));
-      clients.set(generation + path, client);
+        clients.get(kind) ?? (await connect(worker, { key: inPath ? null : tenant, generation, path, capabilities }));
+      clients.set(kind, client);
       const headers = {
         traceparent: `00-${told.call}-${"1".repeat(16)}-01`,
         ...(jsonOnly && { accept: "application/json" }),
       };
       count(`${generation}, ${isLean ? "lean" : "direct"}`);
-      const { result, raw } = await client.request("tools/call", params, { headers, signal: hangUp.signal });
+      const send = (more = {}) =>
+        client.request("tools/call", { ...params, ...more }, { headers, signal: hangUp.signal });
+      let { result, raw } = await send();
+      for (let rounds = 0; result?.resultType === "input_required" && rounds < 3; rounds++) {
+        count(following ? "task answer" : "later round");
+        const yes = { action: "accept", content: { confirm: true } };
+        const inputResponses = Object.fromEntries(Object.keys(result.inputRequests).map((key) => [key, yes]));
+        ({ result, raw } = await send({ inputResponses, requestState: result.requestState }));
+      }
+      // An identical call is waiting for an answer that this client cannot give.
+      if (/Cannot request input/.test(raw)) return Object.assign(told, { status: "refused", text: raw });
       if (!result) throw new Error(raw.trim() === "" || raw.startsWith(":") ? "terminated" : `No result: ${raw}`);
       const { outcome, text, notes } = called(result, raw);
       Object.assign(told, {
@@ -108,7 +119,11 @@ export function createAgent(stage: Stage, tenant: string, luck: Dice) {
         isRepeat: outcome.repeat,
         text: `${text}\n${notes}`,
       });
-      Object.assign(task, { token: outcome.confirm, action: outcome.action ?? task.action });
+      Object.assign(task, {
+        token: outcome.confirm,
+        action: outcome.action ?? task.action,
+        started: outcome.task ?? task.started,
+      });
     } catch (error) {
       if (!WAS_CUT_OFF.test(String(error)) && !(error instanceof SyntaxError)) throw error;
       if (hangUp.signal.aborted) told.code = "hung up";
@@ -165,6 +180,20 @@ export function createAgent(stage: Stage, tenant: string, luck: Dice) {
     return true;
   }
 
+  /** Answers or cancels a background task, and polls it to its end. */
+  async function follow(task: Task): Promise<Answered> {
+    const cancel = luck.oneIn(5);
+    let told: Answered;
+    let tries = 0;
+    do {
+      if (cancel) count("task cancellation");
+      told = await call(task, {}, { id: task.started, cancel });
+    } while ((told.status === "lost" || told.status === "pending") && ++tries < MOST_TRIES);
+    if (told.text.includes('"status":"cancelled"')) told.status = "cancelled";
+    task.started = undefined;
+    return told;
+  }
+
   /** Calls until the wish is done or given up. `mayAbandon` lets it hang up, and come back in a later turn. */
   async function pursue(
     task: Task,
@@ -177,6 +206,10 @@ export function createAgent(stage: Stage, tenant: string, luck: Dice) {
         abandoned.push(task);
         break;
       }
+      if (task.started) {
+        told = await follow(task);
+        continue;
+      }
       if (link) await press(link, { decision: "approve" });
       else if (told.status === "unknown" || /outcome is unknown|unknown outcome|may have happened/.test(told.text)) {
         if (!(await inDoubt(task, told))) break;
@@ -184,7 +217,7 @@ export function createAgent(stage: Stage, tenant: string, luck: Dice) {
       else if (told.status === "failed" && task.key) task.key = `after ${told.call}`;
       told = await call(task);
     }
-    return told;
+    return task.started ? follow(task) : told;
   }
 
   function wish(tool: string, args: object, subjects: string[], more: Partial<Wish> = {}): Task {

@@ -24,6 +24,8 @@ export interface Fate {
   after?: (typeof AFTER_COMMIT)[number];
   /** The fault strikes this operation, or else the call's first write. */
   on?: Operation;
+  /** A 2026 remote server first asks the client a question, or starts a task that waits for one. */
+  detour?: "question" | "task";
   /** For a batch, the positions of the items that are refused. */
   refusedItems?: number[];
   /** How many reads succeed before the rest fail. */
@@ -52,6 +54,14 @@ interface Reply {
   isError?: boolean;
 }
 
+const TASKS = { "io.modelcontextprotocol/tasks": {} };
+const QUESTIONS = {
+  go: {
+    method: "elicitation/create",
+    params: { message: "Go on?", requestedSchema: { type: "object", properties: {} } },
+  },
+};
+
 export type Api = ReturnType<typeof createApi>;
 
 export function createApi(world: World, kill: () => Promise<void>) {
@@ -60,6 +70,7 @@ export function createApi(world: World, kill: () => Promise<void>) {
   const paused = new Set<string>();
   const fates = new Map<string, Fate>();
   const replies = new Map<string, Reply>();
+  const tasks = new Map<string, { work(): Reply; status: string; result?: object }>();
   const struck: Record<string, number> = {};
   const routes = Object.entries(world.routes) as [Operation, string][];
   let busy = 0;
@@ -116,12 +127,25 @@ export function createApi(world: World, kill: () => Promise<void>) {
 
   function answerOf({ status, data, isError }: Reply, seen: Seen): Answer {
     if (!world.isRemote) return data === undefined ? { status } : { status, json: data };
-    return rpcResult(seen, { content: [{ type: "text", text: JSON.stringify(data) }], isError });
+    return rpcResult(seen, toolResult({ status, data, isError }));
   }
+
+  const toolResult = ({ data, isError }: Reply) => ({
+    content: [{ type: "text", text: JSON.stringify(data) }],
+    isError,
+  });
 
   function rpcResult({ json }: Seen, result: object): Answer {
     const modern = world.style === "remote" && { resultType: "complete", ttlMs: 60_000, cacheScope: "private" };
     return { json: { jsonrpc: "2.0", id: json.id, result: { ...modern, ...result } } };
+  }
+
+  function followTask({ method, params: { taskId } }: any): object {
+    const task = tasks.get(taskId)!;
+    if (task.status === "input_required" && method === "tasks/cancel") task.status = "cancelled";
+    if (task.status === "input_required" && method === "tasks/update")
+      Object.assign(task, { status: "completed", result: toolResult(task.work()) });
+    return method === "tasks/get" ? { taskId, status: task.status, result: task.result, inputRequests: QUESTIONS } : {};
   }
 
   /** Everything that a remote server is asked, other than a tool's call. */
@@ -134,7 +158,9 @@ export function createApi(world: World, kill: () => Promise<void>) {
       return rpcResult(seen, {
         tools: routes.map(([operation, name]) => ({ name, inputSchema: schemaOf(world, operation) })),
       });
-    if (world.style === "remote") return rpcResult(seen, { supportedVersions: [MODERN], capabilities });
+    if (json.method.startsWith("tasks/")) return rpcResult(seen, followTask(json));
+    if (world.style === "remote")
+      return rpcResult(seen, { supportedVersions: [MODERN], capabilities: { ...capabilities, extensions: TASKS } });
     if (json.method === "initialize")
       return rpcResult(seen, {
         protocolVersion: "2025-11-25",
@@ -190,6 +216,9 @@ export function createApi(world: World, kill: () => Promise<void>) {
       const fails = fate.readsLeft !== undefined && fate.readsLeft-- <= 0;
       return fails ? { status: 500 } : answerOf({ status: 200, data: shown(view(values.id)) }, seen);
     }
+    const detour = world.style === "remote" && operation === "pay" ? fate.detour : undefined;
+    if (detour === "question" && !seen.json.params.inputResponses)
+      return rpcResult(seen, { resultType: "input_required", inputRequests: QUESTIONS, requestState: "asked" });
     const isStruck = (fate.on ?? operation) === operation;
     await fate.hold?.();
     if (isStruck && fate.before && fate.before !== "refuse") return strike(fate.before, fate, response);
@@ -197,10 +226,18 @@ export function createApi(world: World, kill: () => Promise<void>) {
     const key = world.honoursKeys ? `${tenant} ${seen.headers["idempotency-key"]}` : undefined;
     const known = key === undefined ? undefined : replies.get(key);
     if (!known && isStruck && fate.before) return answerOf(refusal(), seen);
-    const count = books.length;
-    const reply = known ?? apply({ tenant, call, operation }, values, fate);
-    if (key !== undefined && books.length > count) replies.set(key, reply);
-    return isStruck && fate.after ? strike(fate.after, fate, response, answerOf(reply, seen)) : answerOf(reply, seen);
+    const work = (): Reply => {
+      const count = books.length;
+      const reply = (key !== undefined && replies.get(key)) || apply({ tenant, call, operation }, values, fate);
+      if (key !== undefined && books.length > count) replies.set(key, reply);
+      return reply;
+    };
+    if (detour === "task") tasks.set(call, { work, status: "input_required" });
+    const answer =
+      detour === "task"
+        ? rpcResult(seen, { resultType: "task", taskId: call, status: "working" })
+        : answerOf(work(), seen);
+    return isStruck && fate.after ? strike(fate.after, fate, response, answer) : answer;
   }
 
   return {
