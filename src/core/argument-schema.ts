@@ -75,24 +75,29 @@ export class ArgumentSchema {
 
   /** The writable properties declared for the object at `path`; `undefined` when it declares none at all. */
   propertiesAt(path: string[]): string[] | undefined {
-    const { writable, readOnly } = this.membersAt(path);
+    const { writable, readOnly } = refusingWhenUndecided(() => this.#declaredAt(path));
     return writable.length + readOnly.length === 0 ? undefined : writable;
   }
 
   membersAt(path: string[]): Members {
     return refusingWhenUndecided(() => {
-      const facets = this.#document.facets(schemaAt(this.#document, path));
-      const names = propertyNames(facets);
-      const where = (holds: (property: Json | undefined) => boolean): string[] =>
-        names.filter((name) => facets.some((facet) => holds(valueAt(facet.properties, [name]))));
-      const readOnly = where((property) => this.#document.isReadOnly(property));
+      const { facets, writable, readOnly } = this.#declaredAt(path);
+      const isWriteOnly = (property: Json | undefined): boolean =>
+        this.#document.facets(property).some(({ writeOnly }) => writeOnly === true);
+      const isOpen = facets.some((facet) => invitesOthers(facet) || facet.patternProperties);
       return {
-        writable: names.filter((name) => !readOnly.includes(name)),
+        writable,
         readOnly,
-        writeOnly: where((property) => this.#document.facets(property).some(({ writeOnly }) => writeOnly === true)),
-        isMap: names.length === 0 || facets.some((facet) => invitesOthers(facet) || facet.patternProperties),
+        writeOnly: propertiesWhere(facets, isWriteOnly),
+        isMap: writable.length + readOnly.length === 0 || isOpen,
       };
     });
+  }
+
+  #declaredAt(path: string[]): Pick<Members, "writable" | "readOnly"> & { facets: JsonObject[] } {
+    const facets = this.#document.facets(schemaAt(this.#document, path));
+    const readOnly = propertiesWhere(facets, (property) => this.#document.isReadOnly(property));
+    return { facets, readOnly, writable: propertyNames(facets).filter((name) => !readOnly.includes(name)) };
   }
 
   #checkerFor(value: Json): Checker {
@@ -174,4 +179,8 @@ function refusingWhenUndecided<T>(decide: () => T): T {
     }
     throw error;
   }
+}
+
+function propertiesWhere(facets: JsonObject[], holds: (property: Json | undefined) => boolean): string[] {
+  return propertyNames(facets).filter((name) => facets.some((facet) => holds(valueAt(facet.properties, [name]))));
 }

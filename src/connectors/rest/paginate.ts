@@ -1,6 +1,6 @@
 import type { ToolRules } from "../../core/config/types.ts";
 import { type Done, type Failed, isDone, withNotes } from "../../core/outcome.ts";
-import { canonicalJson, isObject, type Json } from "../../lib/json.ts";
+import { canonicalJson, isObject, type Json, objectOf } from "../../lib/json.ts";
 import { foldName, splitPath, valueAt, withValueAt } from "../../lib/paths.ts";
 
 type Paging = NonNullable<ToolRules["paginate"]>;
@@ -24,7 +24,7 @@ export async function joinPages(
     if (!more || found.length === 0 || count >= paging.maxPages) {
       const from = number === 0 ? "" : ` from page ${number + 1}`;
       const stopped = `The list stops after ${count} pages (${items.length} items), and there are more${from}.`;
-      const data = withValueAt(isObject(page.data) ? page.data : {}, itemsPath, items);
+      const data = withValueAt(objectOf(page.data), itemsPath, items);
       return withNotes({ ...page, data }, more ? stopped : undefined);
     }
     next.searchParams.set(paging.query, String(++number));

@@ -1,4 +1,3 @@
-import type { Reversal } from "../../core/config/code.ts";
 import { type Confirmer, type Done, isDone, type Outcome, refused, withNotes } from "../../core/outcome.ts";
 import { Refusal } from "../../core/refusal.ts";
 import { isObject, type JsonObject, objectOf } from "../../lib/json.ts";
@@ -15,9 +14,7 @@ import { describeDifference, differing } from "./compare.ts";
 import type { UndoPlan } from "./plan.ts";
 import { pick, pickShown, type Reading, readingOf } from "./reading.ts";
 import { changedPaths, rebased } from "./rebase.ts";
-import { shownOf, type Undo } from "./stored.ts";
-
-type Change = NonNullable<Reversal["change"]>;
+import { type Change, shownOf, type Undo } from "./stored.ts";
 
 /** An undo is a read, a write and a second read, and one confirmation serves them all. */
 type Agreed = Pick<OpenedRequest, "consent" | "confirmedBy">;

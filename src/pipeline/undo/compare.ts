@@ -6,18 +6,14 @@ import { changedPaths } from "./rebase.ts";
 
 const DIFFERENCE_BYTES = 4000;
 
-/** The places that now hold neither their value in `expected`, nor one in an alternative that has it. */
-export function differing(
-  now: Reading,
-  paths: string[][],
-  expected: JsonObject,
-  ...alternatives: (JsonObject | undefined)[]
-): string[][] {
+/** The places that now hold neither their value in `expected`, nor the one in `alternative`, if that has one. */
+export function differing(now: Reading, paths: string[][], expected: JsonObject, alternative?: JsonObject): string[][] {
   return paths.filter((path) => {
-    const others = alternatives.map((each) => valueAt(each, path)).filter((value) => value !== undefined);
+    const other = valueAt(alternative, path);
     // A capture function works on what the model would see, so either form may be the one that was kept.
     const [clear, shown = clear] = [valueAt(now.clear, path), valueAt(now.shown, path)];
-    return ![valueAt(expected, path), ...others].some((value) => isSame(value, clear) || isSame(value, shown));
+    const holds = (value: Json | undefined): boolean => isSame(value, clear) || isSame(value, shown);
+    return !holds(valueAt(expected, path)) && (other === undefined || !holds(other));
   });
 }
 

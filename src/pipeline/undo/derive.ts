@@ -1,4 +1,3 @@
-import type { Reversal } from "../../core/config/code.ts";
 import type { Tool } from "../../core/connector.ts";
 import type { Confirmer } from "../../core/outcome.ts";
 import { withoutFields } from "../../lib/fields.ts";
@@ -7,11 +6,11 @@ import { foldName, valueAt } from "../../lib/paths.ts";
 import { wordsOf } from "../../lib/words.ts";
 import { currentState, linkedArguments, linkedTool } from "../current.ts";
 import type { Call } from "../types.ts";
-import { bodyFieldsOf, isBookkeeping, isRestorable, replacesAll, type Values } from "./fields.ts";
+import { bodyFieldsOf, isBookkeeping, isRestorable, replacesAll, type Values, valuesAt } from "./fields.ts";
 import { isOnlyMasked } from "./masked.ts";
 import { pick, pickShown, type Reading, readingOf } from "./reading.ts";
 import { sideEffectsOf } from "./side-effects.ts";
-import type { Found } from "./stored.ts";
+import type { Change, Found } from "./stored.ts";
 
 const NAMES_AN_ENTITY =
   "name username hostname filename nickname slug key login path number code handle email title".split(" ");
@@ -19,7 +18,7 @@ const PRECONDITION = /^if(?:match|unmodifiedsince)$/;
 
 /** What was read before a PUT or a PATCH. Its reversal is worked out afterwards, from what really changed. */
 export interface Baseline {
-  read: NonNullable<Reversal["change"]>["read"];
+  read: Change["read"];
   state: Reading;
   /** The write's arguments other than its body. */
   address: JsonObject;
@@ -87,11 +86,7 @@ export function derive(call: Call, baseline: Baseline, known: Reading | undefine
   const { tool } = call;
   const { read, state, address, sent } = baseline;
   const now = known ?? assumedAfter(call, baseline);
-  const valuesOf = (field: string): Values => ({
-    before: valueAt(state.clear, [field]),
-    sent: valueAt(sent, [field]),
-    after: valueAt(now.clear, [field]),
-  });
+  const valuesOf = (field: string): Values => valuesAt({ before: state.clear, sent, after: now.clear }, field);
   const theirs = Object.keys(sent).filter((field) => isBookkeeping(field, valuesOf(field)));
   const own = Object.keys(sent).filter((field) => !theirs.includes(field));
   for (const field of own) {
@@ -141,15 +136,11 @@ function assumedAfter({ tool, redaction }: Call, { state, sent }: Baseline): Rea
 function unseenChange({ before, sent, after }: Values, path: string[], isKnown: boolean): string[] | undefined {
   if (!isKnown) return before === undefined || before === "" ? path : undefined;
   if (isObject(sent) && isObject(before)) {
-    const valuesAt = (key: string): Values => ({
-      before: valueAt(before, [key]),
-      sent: sent[key],
-      after: valueAt(after, [key]),
-    });
     return Object.keys(sent)
-      .map((key) =>
-        isBookkeeping(key, valuesAt(key)) ? undefined : unseenChange(valuesAt(key), [...path, key], isKnown),
-      )
+      .map((key) => {
+        const inner = valuesAt({ before, sent, after }, key);
+        return isBookkeeping(key, inner) ? undefined : unseenChange(inner, [...path, key], isKnown);
+      })
       .find(Boolean);
   }
   const plain = (value: Json | undefined): string =>

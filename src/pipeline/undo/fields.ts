@@ -17,6 +17,10 @@ const BESIDE_THEM = "last at on by date time timestamp utc ms id number row lock
 
 export type Values = Record<"before" | "sent" | "after", Json | undefined>;
 
+export function valuesAt({ before, sent, after }: Values, key: string): Values {
+  return { before: valueAt(before, [key]), sent: valueAt(sent, [key]), after: valueAt(after, [key]) };
+}
+
 /** Whether a name is made of these words and nothing more: `lock_version` is, and `engine_version` is not. */
 function isNamedFor(field: string, words: string[]): boolean {
   const own = wordsOf(field.slice(0, LONGEST_NAME)).filter((word) => !BESIDE_THEM.includes(word));

@@ -1,4 +1,3 @@
-import type { Reversal } from "../../core/config/code.ts";
 import { type Confirmer, type Done, dataOf, isDone, type Outcome } from "../../core/outcome.ts";
 import { isObject, type JsonObject, objectOf, sameJson } from "../../lib/json.ts";
 import { splitPath, valueAt } from "../../lib/paths.ts";
@@ -15,9 +14,7 @@ import { type Baseline, derive } from "./derive.ts";
 import { replacesAll } from "./fields.ts";
 import { showsSecretsTruly } from "./masked.ts";
 import { entityIn, isHidden, pick, pickShown, type Reading, readingOf } from "./reading.ts";
-import { shownOf, type Undo } from "./stored.ts";
-
-type Change = NonNullable<Reversal["change"]>;
+import { type Change, shownOf, type Undo } from "./stored.ts";
 
 /** The read after a write shares the time that the write has left to settle. */
 const REREAD_TIME = 3 * SECOND;

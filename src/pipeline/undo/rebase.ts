@@ -2,18 +2,16 @@
 
 import { isObject, type Json, type JsonObject, sameJson } from "../../lib/json.ts";
 import { valueAt } from "../../lib/paths.ts";
-import { isBookkeeping, marksEdits, type Values } from "./fields.ts";
-
-function inner({ before, sent, after }: Values, key: string): Values {
-  return { before: valueAt(before, [key]), sent: valueAt(sent, [key]), after: valueAt(after, [key]) };
-}
+import { isBookkeeping, marksEdits, type Values, valuesAt } from "./fields.ts";
 
 /** The places at which a write changed a value, leaving out the stamps and counters of nested records. */
 export function changedPaths(values: Values, path: string[] = []): string[][] {
   const { before, after } = values;
   if (!isObject(before) || !isObject(after)) return sameJson(before, after) ? [] : [path];
   return Object.keys({ ...before, ...after }).flatMap((key) =>
-    path.length > 0 && isBookkeeping(key, inner(values, key)) ? [] : changedPaths(inner(values, key), [...path, key]),
+    path.length > 0 && isBookkeeping(key, valuesAt(values, key))
+      ? []
+      : changedPaths(valuesAt(values, key), [...path, key]),
   );
 }
 
@@ -33,7 +31,7 @@ export function rebased(
   // A whole object may be shown as one mask.
   if (!isObject(forms.before) || !isObject(forms.now)) return forms.before;
   const entries = Object.keys({ ...before, ...after, ...now }).flatMap((key) => {
-    const [each, current] = [inner(values, key), valueAt(now, [key])];
+    const [each, current] = [valuesAt(values, key), valueAt(now, [key])];
     const shown = { before: valueAt(forms.before, [key]), now: valueAt(forms.now, [key]) };
     const isChanged = !sameJson(each.before, each.after) && !(isNested && isBookkeeping(key, each));
     if (isChanged) return [[key, rebased(each, current, shown, true)]];

@@ -5,6 +5,8 @@ import { seal, unseal } from "../../state/seal.ts";
 import type { Mark } from "../../state/tenant/in-flight.ts";
 import type { TenantRef } from "../../state/tenant-stub.ts";
 
+export type Change = NonNullable<Reversal["change"]>;
+
 /** How to undo one action. This is a stored format. */
 export interface Undo {
   connector: string;

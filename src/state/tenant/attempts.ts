@@ -180,8 +180,10 @@ export class Attempts {
     return this.#sql.exec<AttemptRow>(`SELECT ${COLUMNS} FROM attempts WHERE ${condition}`, ...values);
   }
 
-  sealed(seq: number): Sealed {
-    return this.#sql.exec<Sealed>("SELECT result, reversal FROM attempts WHERE seq = ?", seq).one();
+  sealed(seq: number, column: keyof Sealed): string | undefined {
+    return (
+      this.#sql.exec<Partial<Sealed>>(`SELECT ${column} FROM attempts WHERE seq = ?`, seq).one()[column] ?? undefined
+    );
   }
 
   /** The few identical writes that can decide a repeat, newest first, at a cost that does not grow with the rest. */
@@ -212,7 +214,7 @@ export class Attempts {
   /** One attempt, with its sealed undo. */
   get(id: string): (Attempt & { reversal?: string }) | undefined {
     const row = this.row(id);
-    return row && { ...this.#describe(row), reversal: this.sealed(row.seq).reversal ?? undefined };
+    return row && { ...this.#describe(row), reversal: this.sealed(row.seq, "reversal") };
   }
 
   /** Newest first. */

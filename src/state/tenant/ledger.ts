@@ -42,7 +42,10 @@ export interface Settlement extends Settling {
   record?: NewRecord;
 }
 
-/** Whether a settlement changes anything beside its own attempt's row, and so needs a transaction. */
+/**
+ * Whether a settlement stores a record or gives shares back, and so needs a transaction. Dropping a run's log and
+ * marking a first try as sent again go without one: writes with no await between them are committed together.
+ */
 export function hasSideEffects({ record, status }: Settlement): boolean {
   return record !== undefined || changedNothing(status);
 }
@@ -175,7 +178,7 @@ export class Ledger {
     const key = intent.identity?.key;
     if (key !== undefined && key !== row.idempotency_key)
       this.#records.put({ kind: "run_key", id: key, meta: JSON.stringify(id), sealed: null, expiresAt: now + DAY });
-    const reversal = this.#attempts.sealed(row.seq).reversal ?? undefined;
+    const reversal = this.#attempts.sealed(row.seq, "reversal");
     return { kind: "admitted", id, round: round + 1, reversal, resends: row.resends ?? undefined };
   }
 

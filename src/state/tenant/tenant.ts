@@ -211,8 +211,8 @@ export class Tenant extends DurableObject<Env> {
     const row = this.#attempts.row(id);
     if (!row) return undefined;
     const status = statusOf(row);
-    const result = status === row.status && status !== "sending" ? this.#attempts.sealed(row.seq).result : null;
-    return { status, result: result ?? undefined, undelivered: row.undelivered === 1 };
+    const result = status === row.status && status !== "sending" ? this.#attempts.sealed(row.seq, "result") : undefined;
+    return { status, result, undelivered: row.undelivered === 1 };
   }
 
   /** Records an attempt that was never admitted: a refusal, a suppressed repeat or an audited read. */

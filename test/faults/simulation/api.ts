@@ -4,6 +4,7 @@ import type { ServerResponse } from "node:http";
 import { setTimeout as sleep } from "node:timers/promises";
 import { MODERN } from "../../support/mcp.ts";
 import type { Answer, Seen } from "../../support/upstream.ts";
+import type { Applied } from "./oracle.ts";
 import { type Operation, schemaOf, type World } from "./world.ts";
 
 export const BEFORE_COMMIT = ["refuse", "busy", "unreachable", "error", "reset", "sign-in page", "kill"] as const;
@@ -33,19 +34,6 @@ export interface Fate {
   /** Waited for before the write is applied. */
   hold?(): Promise<unknown>;
   hangUp?(): void;
-}
-
-/** One write that the API applied. */
-export interface Applied {
-  tenant: string;
-  /** The trace id of the call that caused it. */
-  call: string;
-  operation: Operation;
-  /** A payment's reference, a note's text, or a record's id. */
-  subject: string;
-  amount?: number;
-  before?: Record<string, string>;
-  after?: Record<string, string>;
 }
 
 interface Reply {

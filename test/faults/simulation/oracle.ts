@@ -1,10 +1,13 @@
 // Judges a finished world from three accounts: the API's books, what the agents were told, and the history. It imports
 // nothing, so it cannot share a mistake with the product.
 
+/** One write that the API applied. */
 export interface Applied {
   tenant: string;
+  /** The trace id of the call that caused it. */
   call: string;
   operation: string;
+  /** A payment's reference, a note's text, or a record's id. */
   subject: string;
   amount?: number;
   before?: Record<string, string>;
