@@ -1,7 +1,8 @@
 import type { Tool } from "@modelcontextprotocol/client";
-import { type Report, UserError } from "../compile/index.ts";
+import { maskedIn, type Report, UserError } from "../compile/index.ts";
 import { takesCallerKey } from "../core/config/credentials.ts";
 import type { Surface } from "../core/config/types.ts";
+import { tokenFieldsOf } from "../core/token-fields.ts";
 import { listedTools } from "./listing.ts";
 import { callerKey, KEY_VARIABLE } from "./local/variables.ts";
 import type { SourceOptions } from "./options.ts";
@@ -15,7 +16,8 @@ import { countTokens } from "./tokens.ts";
  */
 const COSTLY_TOKENS = 20_000;
 
-interface CheckReport extends Omit<Report, "suggestions"> {
+interface CheckReport extends Omit<Report, "suggestions" | "masked"> {
+  masked?: Report["masked"];
   suggestions?: string[];
   tokens: Record<Surface, number>;
 }
@@ -26,12 +28,13 @@ export async function check(options: SourceOptions & { json?: boolean }): Promis
   const remote = await addRemoteTools(project, options.mcp !== undefined);
   const cost = (surface: Surface, more: Tool[] = []): number =>
     countTokens(JSON.stringify([...listedTools(config, catalog, surface), ...more]));
-  const { tools, skipped, warnings } = project.report;
+  const { tools, skipped, masked, warnings } = project.report;
   const suggestions = suggestionsFor(project);
   const tokens = { direct: cost("direct", remote), lean: cost("lean") };
   const report: CheckReport = {
     tools,
     skipped,
+    masked: masked.length > 0 ? masked : undefined,
     warnings,
     suggestions: suggestions.length > 0 ? suggestions : undefined,
     tokens,
@@ -68,6 +71,9 @@ async function addRemoteTools({ config, catalog, report }: Project, required: bo
     }
     for (const { tool, remoteName, effect } of remote.tools) {
       report.tools.push({ name: tool.name, connector: id, route: remoteName, effect });
+      const rules = connector.operations?.[remoteName] || {};
+      const named = { name: tool.name, route: remoteName };
+      report.masked.push(...maskedIn(named, tokenFieldsOf(remoteName), [connector.unmask, rules.unmask]));
       listed.push(tool);
     }
   }
@@ -79,11 +85,15 @@ function asJson(report: CheckReport): string {
   return JSON.stringify(report, (key, value) => (key === "route" ? (value ?? null) : value), 2);
 }
 
-function asText({ tools, skipped, warnings, suggestions = [], tokens }: CheckReport): string {
+function asText({ tools, skipped, masked = [], warnings, suggestions = [], tokens }: CheckReport): string {
   const width = Math.max(0, ...tools.map(({ name }) => name.length));
   const sections = [
     tools.map(({ name, effect, route = "" }) => `${name.padEnd(width)}  ${effect.padEnd(11)}  ${route}`.trimEnd()),
     skipped.map(({ route, reason }) => `Skipped ${route}: ${reason}`),
+    masked.map(
+      ({ tool, route, fields }) =>
+        `Masked in ${tool}${route ? ` (${route})` : ""}, where the value looks random: ${fields.join(", ")}`,
+    ),
     warnings.map((warning) => `Warning: ${warning}`),
     suggestions.map((suggestion) => `Suggestion: ${suggestion}`),
     [

@@ -18,7 +18,7 @@ export interface Compiled {
 
 /** Turns a checked config into the catalog that the Worker loads. Its paths are relative to `baseDir`. */
 export async function compile(config: Config, baseDir: string, options: CompileOptions = {}): Promise<Compiled> {
-  const report: Report = { tools: [], skipped: [], warnings: [], suggestions: [] };
+  const report: Report = { tools: [], skipped: [], masked: [], warnings: [], suggestions: [] };
   const files: string[] = [];
   const names = claimChosenNames(config);
   const connectors: CompiledConnector[] = [];

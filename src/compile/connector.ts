@@ -6,6 +6,7 @@ import { type Api, compileApi } from "./api.ts";
 import type { Description } from "./openapi/load.ts";
 import { withoutTrailingSlash } from "./openapi/servers.ts";
 import type { CompileOptions, Report } from "./report.ts";
+import { maskedIn } from "./report.ts";
 import { Definitions } from "./schemas/definitions.ts";
 import { type DraftTool, draftCodeTool } from "./tools/draft.ts";
 import type { Names } from "./tools/names.ts";
@@ -39,6 +40,9 @@ export function compileConnector(
 
   const listed = tools.filter(({ code }) => !code?.internal);
   report.tools.push(...listed.map(({ name, route, effect }) => ({ name, connector: config.id, route, effect })));
+  report.masked.push(
+    ...listed.flatMap((tool) => maskedIn(tool, tool.detail.tokenFields, [config.unmask, tool.rules.unmask])),
+  );
   const listing = JSON.stringify(
     listed.map(({ name, title, description, detail }) => ({ name, title, description, inputSchema: detail.published })),
   );

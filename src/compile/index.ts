@@ -1,5 +1,5 @@
 export { type Compiled, catalogModule, compile } from "./compile.ts";
 export { checkConfig, configFiles, loadConfig } from "./load-config.ts";
 export { PACKAGE_ALIASES } from "./package.ts";
-export type { CompileOptions, Report, Suggestion } from "./report.ts";
+export { type CompileOptions, maskedIn, type Report, type Suggestion } from "./report.ts";
 export { UserError } from "./user-error.ts";

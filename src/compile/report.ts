@@ -1,9 +1,12 @@
 import type { ConnectorConfig, Effect } from "../core/config/types.ts";
+import { foldName } from "../lib/paths.ts";
 
 export interface Report {
   /** The tools that callers can list. A code tool has no route. */
   tools: { name: string; connector: string; route?: string; effect: Effect }[];
   skipped: { route: string; reason: string }[];
+  /** The tools that are about tokens or keys, each with the names under which it masks a value that looks random. */
+  masked: { tool: string; route?: string; fields: string[] }[];
   warnings: string[];
   /** One for each connector that has a description. */
   suggestions: Suggestion[];
@@ -29,4 +32,15 @@ export interface CompileOptions {
   fetchReferences?: boolean;
   /** An exact count for `CatalogConnector.tokens`, in place of four bytes a token. */
   countTokens?(text: string): number;
+}
+
+/** A tool's entry in `Report.masked`, if any of its token fields is not unmasked. */
+export function maskedIn(
+  { name, route }: { name: string; route?: string },
+  tokenFields: string[] | undefined,
+  unmask: (string[] | undefined)[],
+): Report["masked"] {
+  const unmasked = unmask.flatMap((entries) => entries?.map(foldName) ?? []);
+  const fields = tokenFields?.filter((field) => !unmasked.includes(foldName(field))) ?? [];
+  return fields.length > 0 ? [{ tool: name, route, fields }] : [];
 }

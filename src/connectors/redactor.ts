@@ -1,19 +1,36 @@
+import type { ToolRules } from "../core/config/types.ts";
 import type { Connector } from "../core/connector.ts";
 import type { TenantAccess } from "../core/scope.ts";
 import { SecretNames } from "../lib/redaction/names.ts";
+import { type Position, positionOf } from "../lib/redaction/positions.ts";
 import { Redactor } from "../lib/redaction/redactor.ts";
 
-const namesByConnector = new WeakMap<Connector, SecretNames>();
+/** By connector, and then by the names that an operation unmasks. */
+const namesByConnector = new WeakMap<Connector, Map<string, SecretNames>>();
 
-/** A redactor that knows the connector's secret names and the caller's key. */
-export function redactorFor({ env, caller }: TenantAccess, connector: Connector): Redactor {
-  let names = namesByConnector.get(connector);
+/** A redactor that knows the connector's secret names and the caller's key. `rules` are those of one of its tools. */
+export function redactorFor({ env, caller }: TenantAccess, connector: Connector, rules: ToolRules = {}): Redactor {
+  const { redact = [], personalData } = connector.config;
+  const known = namesByConnector.get(connector) ?? new Map<string, SecretNames>();
+  const key = rules.unmask?.join("\n") ?? "";
+  let names = known.get(key);
   if (!names) {
     const fromEnv = (env.MCP_REDACT_FIELDS ?? "").split(/[\s,]+/).filter((name) => name !== "");
-    names = new SecretNames([...fromEnv, ...(connector.config.redact ?? [])]);
-    namesByConnector.set(connector, names);
+    names = new SecretNames([...fromEnv, ...redact], unmasked(connector, rules));
+    namesByConnector.set(connector, known.set(key, names));
   }
-  const redactor = new Redactor(names);
+  const redactor = new Redactor(names, personalData);
   redactor.know(caller.key);
   return redactor;
+}
+
+/** An entry of `unmask` that has several parts is a path too. It may also be a name, such as `tls.key`. */
+export function unmaskedPaths(connector: Connector, rules: ToolRules): Position[] {
+  return unmasked(connector, rules)
+    .filter((entry) => /[.[*]/.test(entry))
+    .map((path) => positionOf(path, "unmask"));
+}
+
+function unmasked({ config }: Connector, rules: ToolRules): string[] {
+  return [...(config.unmask ?? []), ...(rules.unmask ?? [])];
 }

@@ -52,6 +52,8 @@ export interface ToolDetail {
   published: JsonObject;
   /** Properties marked `format: password` in this operation's request or replies. */
   secretFields?: string[];
+  /** In an operation about tokens or keys, the names under which a random value is a secret. `data.*` is a map of secrets. */
+  tokenFields?: string[];
   /** Argument paths that the description declares for a credential. Nothing the model sends there is passed on. */
   credentialFields?: string[];
   http?: HttpOperation;

@@ -43,6 +43,8 @@ export interface Done extends Sent {
   unpresented?: Json;
   /** On a lookup: the upstream's own data, for an undo to seal. It is a function so that it cannot be serialised. */
   unredacted?(): Json | undefined;
+  /** Beside `unredacted`: whether a part of that was masked for personal data alone. */
+  isOnlyPersonal?(value: Json | undefined): boolean;
 }
 
 /** `unknown` is a write that may have happened, and `partial` one of which some did. */

@@ -1,4 +1,4 @@
-import { redactorFor } from "../connectors/redactor.ts";
+import { redactorFor, unmaskedPaths } from "../connectors/redactor.ts";
 import type { RawReply, Tool } from "../core/connector.ts";
 import { type Content, type Done, type Failed, isDone, isFailed, type Outcome, type Refused } from "../core/outcome.ts";
 import type { TenantAccess } from "../core/scope.ts";
@@ -6,14 +6,13 @@ import { givenFields, withoutFields } from "../lib/fields.ts";
 import type { Json, JsonObject } from "../lib/json.ts";
 import { foldName, splitPath, valueAt } from "../lib/paths.ts";
 import { redactBlock } from "../lib/redaction/blocks.ts";
+import type { Found } from "../lib/redaction/known.ts";
 import { mask } from "../lib/redaction/mask.ts";
 import { type Position, positionOf } from "../lib/redaction/positions.ts";
-import type { FoundSecret, Redactor } from "../lib/redaction/redactor.ts";
-import { Scrubber } from "../lib/redaction/scrubber.ts";
+import type { Redactor } from "../lib/redaction/redactor.ts";
+import { Scrubber, TooManySecrets } from "../lib/redaction/scrubber.ts";
 import { isWebPage, summarizeHtml } from "../lib/results/html.ts";
-import { mapStrings } from "../lib/strings.ts";
-
-const SHORTEST_ECHO = 6;
+import { mapStrings, scalarsIn } from "../lib/strings.ts";
 
 /** The call that is being redacted. */
 interface RedactedCall {
@@ -33,10 +32,11 @@ export class CallRedaction {
   readonly #call: RedactedCall;
   readonly #redactor: Redactor;
   readonly #shownArguments: JsonObject;
+  #hasUnknownSecrets = false;
 
   constructor(call: RedactedCall) {
     this.#call = call;
-    this.#redactor = redactorFor(call.scope, call.tool.connector);
+    this.#redactor = redactorFor(call.scope, call.tool.connector, call.tool.rules);
     this.#redactor.know(...(call.secrets ?? []), ...(call.unseen ?? []));
     this.#shownArguments = this.#maskArguments();
   }
@@ -52,7 +52,7 @@ export class CallRedaction {
     const { force = {}, secretArguments = [] } = tool.rules;
     const unshown = [...Object.keys(force), ...(tool.detail.credentialFields ?? [])];
     const { _confirm, _idempotency_key, [tool.connector.config.confirmAlias ?? "_confirm"]: _alias, ...own } = args;
-    const redactor = redactorFor(scope, tool.connector);
+    const redactor = redactorFor(scope, tool.connector, tool.rules);
     redactor.know(...credential);
     const strays = isValid
       ? []
@@ -61,31 +61,49 @@ export class CallRedaction {
     const positions = [
       ...named,
       ...strays.map((path) => positionOf(path, "mask")),
-      ...this.#passwordFields(),
+      ...this.#declaredSecrets(),
       ...this.#renamedSecrets(),
     ];
-    const masked = redactor[isValid ? "json" : "error"](unshown.reduce(withoutFields, own as JsonObject), positions);
-    const secrets = redactor.found.map(({ value }) => value).filter((value) => value.length >= SHORTEST_ECHO);
-    this.#redactor.know(...secrets);
-    return (secrets.length === 0 ? masked : mapStrings(masked, (text) => this.scrub(text))) as JsonObject;
+    const redact = (): Json => redactor.json(unshown.reduce(withoutFields, own as JsonObject), positions);
+    try {
+      const masked = isValid ? redact() : redactor.inError(redact);
+      const { found } = redactor;
+      this.#redactor.knowSent(found);
+      return (found.length === 0 ? masked : mapStrings(masked, (text) => this.scrub(text))) as JsonObject;
+    } catch (error) {
+      if (!(error instanceof TooManySecrets)) throw error;
+      this.#hasUnknownSecrets = true;
+      return { withheld: "The arguments hold too many secrets to be searched." };
+    }
   }
 
   /** An upstream's reply, to which the tool's rules by position apply. */
   reply({ raw: reply }: RawReply): Outcome {
-    const { redact = [], showOnce } = this.#call.tool.rules;
+    const { tool, unseen } = this.#call;
+    const { redact = [], showOnce } = tool.rules;
     const shown = showOnce === true ? [""] : showOnce || [];
+    const hasContent = isDone(reply) || isFailed(reply);
     // An echo of such a secret may be too short, or in too new a place, to be recognised.
-    if (this.#call.unseen && (isDone(reply) || isFailed(reply))) return withoutContent(reply);
-    return this.#outcome(reply, [
-      ...redact.map((rule) => (typeof rule === "string" ? positionOf(rule, "mask") : positionOf(rule.path, "remove"))),
-      ...(isDone(reply) ? shown.map((path) => positionOf(path, "show")) : []),
-      ...this.#passwordFields(),
-    ]);
+    if (hasContent && (unseen || this.#hasUnknownSecrets)) return withoutContent(reply, "it may repeat a masked value");
+    try {
+      return this.#outcome(reply, [
+        ...redact.map((rule) =>
+          typeof rule === "string"
+            ? positionOf(rule, "mask")
+            : positionOf(rule.path, "remove" in rule ? "remove" : "personal"),
+        ),
+        ...(isDone(reply) ? shown.map((path) => positionOf(path, "show")) : []),
+        ...this.#replyPositions(),
+      ]);
+    } catch (error) {
+      if (!(hasContent && error instanceof TooManySecrets)) throw error;
+      return withoutContent(reply, "it holds too many secrets to be searched. Ask for less at a time");
+    }
   }
 
   /** Data that the connector's code made. */
   data(data: Json): Json {
-    return this.#redactor.json(data, this.#passwordFields());
+    return this.#redactor.json(data, this.#replyPositions());
   }
 
   refusal(refusal: Refused): Refused {
@@ -102,8 +120,15 @@ export class CallRedaction {
   }
 
   /** Secrets that the reply held and the model did not get. */
-  get withheld(): FoundSecret[] {
-    return this.#redactor.found;
+  get withheld(): Found[] {
+    return this.#redactor.found.filter(({ isPersonal }) => !isPersonal);
+  }
+
+  /** Whether a part of the reply, as it came, was masked for personal data and for nothing else. */
+  isOnlyPersonal(value: Json | undefined): boolean {
+    const texts = scalarsIn(value).map(([text]) => text);
+    const held = this.#redactor.found.filter((found) => texts.some((text) => text.includes(found.value)));
+    return held.length > 0 && held.every(({ isPersonal }) => isPersonal);
   }
 
   get showsSecret(): boolean {
@@ -120,15 +145,17 @@ export class CallRedaction {
     const content = { data, text, blocks, structured } as JsonObject;
     const hidden = mapStrings(content, (value) => (shown.has(value) ? mask(value) : scrubber.scrub(value))) as Content;
     const plain = new CallRedaction({ ...this.#call, args: {} });
-    return plain.#outcome({ ...outcome, ...hidden }, plain.#passwordFields());
+    return plain.#outcome({ ...outcome, ...hidden }, plain.#replyPositions());
   }
 
   #outcome<T extends Outcome>(outcome: T, positions: Position[]): T {
+    return this.#redactor[isFailed(outcome) ? "inError" : "together"](() => this.#parts(outcome, positions));
+  }
+
+  #parts<T extends Outcome>(outcome: T, positions: Position[]): T {
     const redactor = this.#redactor;
     const redacted = { ...outcome };
-    // Structured parts go first: the secrets found by name there are then recognised in the prose.
-    if (outcome.data !== undefined)
-      redacted.data = redactor[isFailed(outcome) ? "error" : "json"](outcome.data, positions);
+    if (outcome.data !== undefined) redacted.data = redactor.json(outcome.data, positions);
     if (outcome.structured !== undefined) redacted.structured = redactor.json(outcome.structured, positions);
     if (outcome.text !== undefined) redacted.text = redactor.text(outcome.text, positions);
     if (outcome.blocks) redacted.blocks = outcome.blocks.map((block) => redactBlock(redactor, block, positions));
@@ -151,20 +178,33 @@ export class CallRedaction {
     const { rules, detail } = this.#call.tool;
     return Object.entries(rules.arguments ?? {}).flatMap(([name, path]) =>
       splitPath(path).flatMap((key) => {
-        const handling = this.#redactor.treatment(key) ?? (detail.secretFields?.includes(key) ? "mask_text" : null);
-        return handling ? [{ keys: [foldName(name)], handling }] : [];
+        const handling =
+          this.#redactor.names.treatment(key) ?? (detail.secretFields?.includes(key) ? "mask_text" : null);
+        return handling && handling !== "unmask" ? [{ keys: [foldName(name)], handling }] : [];
       }),
     );
   }
 
-  #passwordFields(): Position[] {
-    return (this.#call.tool.detail.secretFields ?? []).map((name) => positionOf(`**.${name}`, "mask_text"));
+  /** The fields that the tool's description marks as passwords, or that are secret because of what the tool is for. */
+  #declaredSecrets(): Position[] {
+    const { secretFields = [], tokenFields = [] } = this.#call.tool.detail;
+    return [
+      ...secretFields.map((name) => positionOf(`**.${name}`, "mask_text")),
+      ...tokenFields.map((name) => positionOf(`**.${name}`, name.endsWith("*") ? "mask_text" : "mask_random")),
+    ];
+  }
+
+  #replyPositions(): Position[] {
+    const { connector, rules, detail } = this.#call.tool;
+    // The reply of such a tool may be nothing but the token.
+    const whole = detail.tokenFields ? [positionOf("", "mask_random")] : [];
+    return [...this.#declaredSecrets(), ...whole, ...unmaskedPaths(connector, rules)];
   }
 }
 
-function withoutContent(reply: Done | Failed): Done | Failed {
+function withoutContent(reply: Done | Failed, reason: string): Done | Failed {
   const { httpStatus } = reply;
-  const notes = ["The upstream's reply is left out, because it may repeat a masked value."];
+  const notes = [`The upstream's reply is left out, because ${reason}.`];
   if (!isFailed(reply)) return { status: reply.status, httpStatus, notes };
   const { status, cause, retryAfter } = reply;
   return { status, cause, httpStatus, retryAfter, notes, problem: cause === "transport" ? reply.problem : undefined };

@@ -34,7 +34,9 @@ export async function send(call: Call, { confirmedBy, resumes }: Terms, admitted
     const outcome = redaction.reply(reply);
     if (!isDone(outcome)) return { outcome, upstreamMs };
     const done = await presented(call, outcome);
-    return { outcome: call.via === "lookup" ? { ...done, unredacted: () => dataOf(raw) } : done, upstreamMs };
+    if (call.via !== "lookup") return { outcome: done, upstreamMs };
+    const isOnlyPersonal: Done["isOnlyPersonal"] = (value) => redaction.isOnlyPersonal(value);
+    return { outcome: { ...done, unredacted: () => dataOf(raw), isOnlyPersonal }, upstreamMs };
   } catch (error) {
     if (!reply && error instanceof Refusal) return { outcome: redaction.refusal(refused(error)) };
     logFault(tool.name, error, scope.requestId);

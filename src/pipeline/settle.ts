@@ -1,12 +1,9 @@
 import { logFault } from "../core/log.ts";
 import { isDone, type Outcome, withNotes } from "../core/outcome.ts";
 import type { TenantAccess } from "../core/scope.ts";
-import { randomHex } from "../lib/crypto.ts";
 import { DAY, MINUTE } from "../lib/time.ts";
-import { reveals } from "../state/reveals.ts";
 import { seal } from "../state/seal.ts";
 import type { Settlement } from "../state/tenant/ledger.ts";
-import type { NewRecord } from "../state/tenant/records.ts";
 import { tenantOf } from "../state/tenant-stub.ts";
 import type { Admitted } from "./admit.ts";
 import { mayBeLost, probeClient, recordDelivery } from "./delivery.ts";
@@ -15,12 +12,12 @@ import type { Case } from "./guards/guard.ts";
 import { keepable } from "./keepable.ts";
 import { reminder } from "./policy/reminder.ts";
 import { resultBinding } from "./repeat.ts";
+import { revealNote, revealRecord } from "./reveal.ts";
 import type { Call, Ended } from "./types.ts";
 import { type Begun, type Captured, uncaptured } from "./undo/capture.ts";
 import { finishCapture } from "./undo/finish.ts";
 import { openUndo, sealUndo } from "./undo/stored.ts";
 
-const REVEAL_LIFE = 10 * MINUTE;
 const OPEN_FOR: Partial<Record<Outcome["status"], number>> = { input_required: 15 * MINUTE, task: 7 * DAY };
 /** A row holds at most 2 MB, and sealing adds a third. */
 const LARGEST_KEPT = 400_000;
@@ -60,7 +57,7 @@ async function settleWrite(call: Call, intent: Admitted, outcome: Outcome, captu
     return { none: "its reversal could not be worked out" };
   });
   const reversal = ("reversal" in undo && (await sealUndo(scope, id, undo))) || null;
-  const record = isDone(outcome) || outcome.status === "partial" ? await withheldSecrets(call, id) : undefined;
+  const record = await revealRecord(call, id, outcome, begun);
   const noted = withNotes(
     outcome,
     isDone(outcome) ? actionNote(call, id, reversal ? undefined : undo) : partialNote(call, id, outcome),
@@ -121,17 +118,4 @@ function resendNote({ tool }: Call, resends: string | undefined): string | undef
   if (resends === undefined || tool.connector.config.idempotencyHeader === undefined || tool.code?.run)
     return undefined;
   return `It was sent with the idempotency key of ${resends}, so the upstream applies the two as one write.`;
-}
-
-/** What we masked may be the only copy of a new secret, so a person can collect it. */
-async function withheldSecrets({ scope, tool, redaction }: Call, action: string): Promise<NewRecord | undefined> {
-  const secret = redaction.withheld;
-  if (secret.length === 0 || scope.caller.kind === "anonymous") return undefined;
-  const kept = { meta: { tool: tool.name, action }, secret, expiresAt: Date.now() + REVEAL_LIFE };
-  const record = await reveals.record(scope, randomHex(16), kept);
-  return (record.sealed?.length ?? 0) > 2 * LARGEST_KEPT ? undefined : record;
-}
-
-function revealNote(origin: string, { id }: NewRecord): string {
-  return `The reply held a secret, which is masked here. For ten minutes, the owner can reveal it once at ${origin}/console/secrets/${id}`;
 }

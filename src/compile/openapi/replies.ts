@@ -28,7 +28,10 @@ function schemasOf(holder: JsonObject | undefined): Json[] {
 
 interface Scan {
   passwords: string[];
-  suspects: string[];
+  /** The other fields that hold text. */
+  texts: string[];
+  /** The fields that are maps of text. */
+  maps: string[];
   refs: string[];
 }
 
@@ -93,8 +96,18 @@ export class Replies {
 
   /** Text fields of the successful replies whose names suggest a secret. */
   secretLookingFields(operations: ApiOperation[]): string[] {
+    return this.textFields(operations).filter((name) => LOOKS_SECRET.test(name) && !PAGING.test(name));
+  }
+
+  /** The names of the successful replies' text fields, at any depth. */
+  textFields(operations: ApiOperation[]): string[] {
     const schemas = operations.flatMap(successes).flatMap((content) => schemasOf({ content }));
-    return [...new Set(this.#reach(schemas).flatMap(({ suspects }) => suspects))].sort();
+    return [...new Set(this.#reach(schemas).flatMap(({ texts }) => texts))].sort();
+  }
+
+  hasTextMap(operation: ApiOperation, name: string): boolean {
+    const schemas = successes(operation).flatMap((content) => schemasOf({ content }));
+    return this.#reach(schemas).some(({ maps }) => maps.includes(name));
   }
 
   #reach(schemas: Json[]): Scan[] {
@@ -112,7 +125,7 @@ export class Replies {
     return scans;
   }
 
-  #scan(schema: Json | undefined, scan: Scan = { passwords: [], suspects: [], refs: [] }): Scan {
+  #scan(schema: Json | undefined, scan: Scan = { passwords: [], texts: [], maps: [], refs: [] }): Scan {
     if (!isObject(schema)) return scan;
     if (typeof schema.$ref === "string") scan.refs.push(schema.$ref);
     const properties = Object.entries(objectOf(schema.properties));
@@ -120,7 +133,8 @@ export class Replies {
       const flat = this.#flatten(property);
       const { types, keywords } = flat.items ? this.#flatten(flat.items) : flat;
       if (keywords.format === "password") scan.passwords.push(name);
-      else if (types.includes("string") && LOOKS_SECRET.test(name) && !PAGING.test(name)) scan.suspects.push(name);
+      else if (types.includes("string")) scan.texts.push(name);
+      else if (objectOf(objectOf(property).additionalProperties).type === "string") scan.maps.push(name);
     }
     const branches = [schema.allOf, schema.anyOf, schema.oneOf, schema.prefixItems].flatMap(listOf);
     for (const child of [

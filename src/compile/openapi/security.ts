@@ -1,15 +1,22 @@
 import { BEARER } from "../../core/config/credentials.ts";
 import type { Auth } from "../../core/config/types.ts";
+import { tokenFieldsOf } from "../../core/token-fields.ts";
 import type { JsonObject } from "../../lib/json.ts";
 import { objectOf } from "../../lib/json.ts";
 import { foldName } from "../../lib/paths.ts";
 import type { Description } from "./load.ts";
 import { textOf } from "./nodes.ts";
 import type { ApiOperation } from "./operations.ts";
+import type { Replies } from "./replies.ts";
 
 /** Names that are a credential in some APIs, and ordinary data in others. */
-const MAY_BE_CREDENTIAL = /^x?(?:token|accesstoken|authtoken|apikey)$/;
-const SAYS_CREDENTIAL = /\b(?:auth(?:entication|orization)?|bearer) (?:token|key)|\byour (?:api key|access token)/i;
+const MAY_BE_CREDENTIAL =
+  /^x?(?:token|(?:access|o?auth|oauth2|bearer)token|(?:api|access|auth|app|subscription)key|apisecret)$/;
+const SAYS_CREDENTIAL =
+  /\b(?:auth(?:entication|orization)?|bearer) (?:token|key)|\byour (?:\w+ )?(?:api key|access token)|\b(?:key|token) (?:used )?(?:for|to) auth(?:entic|oriz)/i;
+/** A description that is only the name of a credential, as Google's are: "API key." and "OAuth 2.0 token for the current user." */
+const NAMES_CREDENTIAL =
+  /^(?:the |an )?(?:api key|oauth ?(?:2(?:\.0)? )?(?:access )?token)(?: for the current user| of the caller)?\s*(?:\.|$)/i;
 const SAYS_PAGING = /\b(?:pag(?:e|es|ing|ination)|cursor|continu\w+|next|sync)\b/i;
 
 /** Whether a parameter or form field carries the caller's credential. */
@@ -40,9 +47,22 @@ export function credentialTest(description: Description, operations: ApiOperatio
   return ({ name, in: place, description: text }) => {
     if (place === "path") return false;
     if (declared.has(placed(place, name)) || foldName(name) === "apitoken") return true;
+    const isParameter = place === "query" || place === "header";
+    const isSaid = SAYS_CREDENTIAL.test(text) || (isParameter && NAMES_CREDENTIAL.test(text));
+    // A bare `key` is far more often a record's, so only its description can make it a credential.
+    if (name === "key") return isParameter && isSaid;
     if (!MAY_BE_CREDENTIAL.test(foldName(name))) return false;
-    return SAYS_CREDENTIAL.test(text) || (!SAYS_PAGING.test(text) && (place === "header" || isEverywhere(name)));
+    return isSaid || (!SAYS_PAGING.test(text) && (place === "header" || isEverywhere(name)));
   };
+}
+
+/** The names under which this operation's random values are secrets. One that it also pages by is left out. */
+export function tokenFieldsIn(operation: ApiOperation, replies: Replies): string[] {
+  const paging = operation.parameters.filter((p) => p.in === "query" && SAYS_PAGING.test(textOf(p.description)));
+  const fields = tokenFieldsOf(`${operation.route} ${operation.id ?? ""}`, () => replies.textFields([operation]));
+  // A map of text under `data` is how Kubernetes and its like hold the values of a secret.
+  const maps = fields.includes("data") && replies.hasTextMap(operation, "data") ? ["data.*"] : [];
+  return [...fields.filter((field) => !paging.some(({ name }) => name === field)), ...maps];
 }
 
 function securitySchemes({ root, references }: Description): Map<string, JsonObject> {

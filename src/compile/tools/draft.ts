@@ -1,11 +1,13 @@
 import type { CatalogTool, ToolDetail } from "../../core/catalog.ts";
 import type { CodeTool } from "../../core/config/code.ts";
 import type { ConnectorConfig, Operation } from "../../core/config/types.ts";
+import { tokenFieldsOf } from "../../core/token-fields.ts";
 import type { JsonObject } from "../../lib/json.ts";
 import { publishSchema } from "../../lib/schema/publish.ts";
 import { localReferences } from "../openapi/load.ts";
 import type { ApiOperation } from "../openapi/operations.ts";
 import { acceptHeader, Replies } from "../openapi/replies.ts";
+import { tokenFieldsIn } from "../openapi/security.ts";
 import { Converter } from "../schemas/convert.ts";
 import type { Definitions } from "../schemas/definitions.ts";
 import { withField } from "../schemas/fields.ts";
@@ -70,6 +72,7 @@ export function draftOperation(
     detail: {
       ...schemasOf(input, definitions),
       secretFields: unlessEmpty(replies.passwordFields(operation)),
+      tokenFields: unlessEmpty(tokenFieldsIn(operation, replies)),
       credentialFields: unlessEmpty([...credentials, ...(body?.credentials ?? [])]),
       http: {
         method: operation.method,
@@ -118,6 +121,7 @@ export function draftCodeTool(code: CodeTool, config: ConnectorConfig, definitio
       detail: {
         ...schemasOf(input, definitions),
         secretFields: unlessEmpty(new Replies(references).passwordsIn([code.input])),
+        tokenFields: unlessEmpty(tokenFieldsOf(code.name)),
       },
     };
   } catch (error) {

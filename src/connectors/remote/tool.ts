@@ -2,6 +2,7 @@ import type { Tool as ListedTool } from "@modelcontextprotocol/server";
 import { ArgumentSchema } from "../../core/argument-schema.ts";
 import type { ConnectorConfig, Effect, Operation } from "../../core/config/types.ts";
 import type { Connector, Tool } from "../../core/connector.ts";
+import { tokenFieldsOf } from "../../core/token-fields.ts";
 import { soundsLikeRead } from "../../core/writes/words.ts";
 import type { JsonObject } from "../../lib/json.ts";
 import { foldName } from "../../lib/paths.ts";
@@ -59,12 +60,14 @@ export function remoteTool(
   const input = inputFor(upstreamInput, operation);
   const declared = tasks === "declared" ? listed.execution?.taskSupport : undefined;
   const taskSupport = declared === "forbidden" ? undefined : declared;
+  const tokenFields = tokenFieldsOf(listed.name);
   // The result that says a task has started has no structured content, which a schema would promise.
   const keepsOutput =
     listed.outputSchema?.type === "object" &&
     tasks !== "any" &&
     !taskSupport &&
     !operation.redact?.length &&
+    !config.personalData?.length &&
     survivesRedaction(item.outputSchema, redactor);
   return {
     connector,
@@ -81,7 +84,7 @@ export function remoteTool(
     description: operation.description ?? listed.description ?? listed.title ?? listed.name,
     tags: [],
     rules: budget ? { ...operation, budget } : operation,
-    detail: { input, published: input },
+    detail: { input, published: input, tokenFields: tokenFields.length > 0 ? tokenFields : undefined },
     schema: new ArgumentSchema(input),
     definition: () => undefined,
     budgetProblem: problem,

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { isObject } from "../../lib/json.ts";
 import { didYouMean } from "../../lib/nearest.ts";
+import { PERSONAL_KINDS } from "../../lib/redaction/personal.ts";
 import { conditionProblem } from "../../lib/results/select.ts";
 import { conflicts } from "./conflicts.ts";
 import { DEFAULT_LIMITS } from "./limits.ts";
@@ -70,7 +71,10 @@ const rules = optional({
   force: z.record(text, z.json()),
   hide: texts,
   defaults: z.record(text, z.json()),
-  redact: z.array(z.union([text, strict({ path: text, remove: z.literal(true) })])),
+  redact: z.array(
+    z.union([text, strict({ path: text, remove: z.literal(true) }), strict({ path: text, personal: z.literal(true) })]),
+  ),
+  unmask: texts,
   secretArguments: texts,
   showOnce: z.union([flag, texts]),
   confirm: z.union([flag, confirm]),
@@ -134,7 +138,15 @@ const connector = strict({
     anonymous: strict({ key: text, ...optional({ auth, ifEnv: variable }) }),
     headers: z.record(headerName, headerValue),
     forwardHeaders: z.array(headerName),
-    redact: z.array(z.union([text, strict({ name: text, remove: z.literal(true) })])),
+    redact: z.array(
+      z.union([
+        text,
+        strict({ name: text, remove: z.literal(true) }),
+        strict({ name: text, personal: z.literal(true) }),
+      ]),
+    ),
+    personalData: z.array(z.enum(PERSONAL_KINDS)),
+    unmask: texts,
     confirm,
     confirmAlias: argumentName,
     expose: z.enum(["all", "listed"]),

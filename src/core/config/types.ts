@@ -124,7 +124,12 @@ export interface ConnectorConfig {
    * Headers of the client's request that are passed upstream. One that is also in `headers` replaces the value there.
    */
   forwardHeaders?: string[];
-  redact?: (string | { name: string; remove: true })[];
+  /** More field names to mask or remove. A `personal` one is masked, and is not treated as a secret. */
+  redact?: (string | { name: string; remove: true } | { name: string; personal: true })[];
+  /** Kinds of personal data to mask wherever they appear, by their form. */
+  personalData?: ("email" | "phone" | "card" | "iban")[];
+  /** Field names, or paths in the reply, that only look secret. A credential that the Worker holds stays masked. */
+  unmask?: string[];
   confirm?: Confirm;
   /** Another name for the `_confirm` argument, published in its place. */
   confirmAlias?: string;
@@ -176,7 +181,9 @@ export interface ToolRules {
    * Paths in the reply to mask or remove. A path applies to every element of an array, `*` is any key and `**` is any
    * depth.
    */
-  redact?: (string | { path: string; remove: true })[];
+  redact?: (string | { path: string; remove: true } | { path: string; personal: true })[];
+  /** Adds to the connector's `unmask`. */
+  unmask?: string[];
   /** Argument paths whose values are secret, whatever they are called. */
   secretArguments?: string[];
   /**

@@ -4,9 +4,6 @@ import { stringsIn } from "../strings.ts";
 const STARS = "****";
 const SHORTEST_WITH_ENDS = 16;
 
-/** Takes a secret that was found in text, and gives what to show in its place. */
-export type Hide = (secret: string, name?: string) => string;
-
 /**
  * Hides a secret, leaving its first 3 and last 4 characters so that a person can tell which one it is. A secret under
  * 16 characters becomes `****` alone, because its ends would give too much of it away.
@@ -24,6 +21,12 @@ export function mask(secret: string): string {
   return secret.length < SHORTEST_WITH_ENDS ? STARS : `${secret.slice(0, 3)}${STARS}${secret.slice(-4)}`.toWellFormed();
 }
 
+/** A mask for part of a text has no ends if they could close a quote or a cell, or would not be known as a mask later. */
+export function maskInText(secret: string, isWholeText: boolean): string {
+  const masked = mask(secret);
+  return isWholeText || !/[\s"'\\<>,;]/.test(masked) ? masked : STARS;
+}
+
 function isWholeMask(text: string): boolean {
   return text === STARS || (text.length === 11 && text.startsWith(STARS, 3));
 }
@@ -33,6 +36,8 @@ function isWholeMask(text: string): boolean {
 const JOINED_BOLD = /(?<!\*)\*\*[^*\n]{1,200}(?:\*{4}[^*\n]{1,200}){1,20}\*\*(?!\*)/g;
 const MASK_WITH_ENDS = /[^\s*]{3}\*{4}[^\s*]{4}/;
 const MASK_AS_VALUE = /(?:[=:"'>]|\w\/|[\w:=] )\*{4}(?![\w*]|\/(?!\w))/;
+/** How people write a card or an account by its last digits. Our own masks are never followed by more of the value. */
+const LAST_DIGITS = /(?<![^\s(:#])(?:\*{4}[ -]){1,4}\d{2,4}(?![\w.]\w)/g;
 
 /**
  * Whether text is, or holds, something that `mask` made. Check before sending back a value that was read, since writing
@@ -48,16 +53,12 @@ const MASK_AS_VALUE = /(?:[=:"'>]|\w\/|[\w:=] )\*{4}(?![\w*]|\/(?!\w))/;
  * ```
  */
 export function isMasked(text: string): boolean {
-  return (
-    text.includes(STARS) &&
-    (isWholeMask(text) || MASK_WITH_ENDS.test(text.replace(JOINED_BOLD, " ")) || MASK_AS_VALUE.test(text))
-  );
+  if (!text.includes(STARS)) return false;
+  if (isWholeMask(text) || MASK_WITH_ENDS.test(text.replace(JOINED_BOLD, " "))) return true;
+  return MASK_AS_VALUE.test(text.replace(LAST_DIGITS, ""));
 }
 
-/**
- * The keys of the first string in a value that holds a mask. In text that we redacted, any four stars count, since a
- * short secret inside a word leaves no more than that. In a caller's text they are as often Markdown.
- */
-export function findMask(value: Json | undefined, from: "caller" | "redaction"): string[] | undefined {
-  return stringsIn(value).find(([text]) => (from === "caller" ? isMasked(text) : text.includes(STARS)))?.[1];
+/** Whether a value that we redacted holds a mask. Any four stars count, since a short secret leaves no more than that. */
+export function hasStars(value: Json | undefined): boolean {
+  return stringsIn(value).some(([text]) => text.includes(STARS));
 }

@@ -1,5 +1,5 @@
 import { foldName, splitPath } from "../paths.ts";
-import type { Treatment } from "./names.ts";
+import { TREATMENTS, type Treatment } from "./names.ts";
 
 export type Handling = Treatment | "show";
 
@@ -8,6 +8,8 @@ export interface Position {
   keys: string[];
   handling: Handling;
 }
+
+const BY_STRENGTH: Handling[] = ["show", ...TREATMENTS];
 
 export const NOWHERE: readonly Position[] = [];
 
@@ -43,5 +45,10 @@ export function intoElement(positions: readonly Position[], index: number): read
 export function handlingAt(positions: readonly Position[]): Handling | undefined {
   if (positions.length === 0) return undefined;
   const here = positions.filter(({ keys }) => keys.length === 0).map(({ handling }) => handling);
-  return (["show", "remove", "mask", "mask_text"] as const).find((handling) => here.includes(handling));
+  return here.reduce(stronger, undefined);
+}
+
+export function stronger(one: Handling | null | undefined, other: Handling | null | undefined): Handling | undefined {
+  if (!one || !other) return one ?? other ?? undefined;
+  return BY_STRENGTH.indexOf(one) <= BY_STRENGTH.indexOf(other) ? one : other;
 }

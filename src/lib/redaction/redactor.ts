@@ -1,144 +1,187 @@
 import { isExactNumber, isObject, type Json, type JsonObject, nestsDeeperThan, tryParseJson } from "../json.ts";
 import { mapStrings, stringsIn } from "../strings.ts";
-import { isComplaint, isDistinctive } from "./guesses.ts";
-import { type Hide, isMasked, mask } from "./mask.ts";
-import type { SecretNames, Treatment } from "./names.ts";
-import { pairLabel } from "./pairs.ts";
-import { handlingAt, intoElement, intoProperty, NOWHERE, type Position } from "./positions.ts";
-import { Scrubber } from "./scrubber.ts";
-import { redactProse, redactStructured } from "./text.ts";
+import { Cover, type Mark } from "./cover.ts";
+import { isComplaint } from "./guesses.ts";
+import { type Found, KnownValues } from "./known.ts";
+import { columnsAbove, columnsBeside, labelBefore, pairLabel, pointsToSecret } from "./labels.ts";
+import { mask } from "./mask.ts";
+import { isSecretText, namesMany, type SecretNames, type Treatment } from "./names.ts";
+import { findPersonalData, namesPersonalNumber, type PersonalKind } from "./personal.ts";
+import { handlingAt, intoElement, intoProperty, NOWHERE, type Position, stronger } from "./positions.ts";
+import { findSecrets } from "./text.ts";
 
-export interface FoundSecret {
-  name: string;
-  value: string;
+const OPENS_JSON = /^\s*[[{]\s*["[{]/;
+const DEEPEST_EMBEDDED = 64;
+/** No shorter key is worth searching, and most keys are shorter. */
+const SHORTEST_KEY = 8;
+/** Under a secret's name, a smaller number is a count or a setting, and too short to be a PIN. */
+const SMALLEST_CODE = 1000;
+
+type Positions = readonly Position[];
+
+/** Where a list stands in a table: it is the list of rows, or one row. */
+interface InTable {
+  isRow?: boolean;
+  columns?: string[];
 }
 
-const MOST_FOUND = 50;
-const OPENS_JSON = /^\s*[[{]\s*["[{]/;
 /**
- * A quick test for a string that may be JSON, a table, a URL with a secret in it or a private key. Most strings are
- * none of these, and skip the slower searches.
- */
-const MAY_HOLD_NAMES = /[[{=@\n]|PRIVATE KEY-/;
-const DEEPEST_EMBEDDED = 64;
-
-/**
- * Redacts everything about one call, and learns as it goes: a secret that it meets under a secret name is then masked
- * wherever else it appears. It copies only what it changes.
+ * Redacts everything about one call, and learns as it goes: a secret that it finds is then masked wherever else it
+ * appears. It copies only what it changes. Past a bound, it throws `TooManySecrets`.
  */
 export class Redactor {
-  /** The secrets that were masked because of their field's name or path. Those given to `know` are not listed. */
-  readonly found: FoundSecret[] = [];
   /** The strings that a `showOnce` rule left unmasked and that may be credentials. */
   readonly shownSecrets = new Set<string>();
-  readonly #names: SecretNames;
-  readonly #given = new Scrubber();
-  readonly #learned = new Scrubber();
+  readonly names: SecretNames;
+  readonly #personalData: readonly PersonalKind[];
+  readonly #known = new KnownValues();
   readonly #shown = new Set<string>();
   /**
-   * The texts that this pass has let through. The first `#passedUnaware` of them were checked before the latest secret
-   * was learned, and so may still hold it.
+   * The texts that this pass has searched, or undefined between passes. The first `#passedUnaware` of them were searched
+   * before the latest secret was learned, and so may still hold it.
    */
-  #passed: string[] = [];
+  #passed: string[] | undefined;
   #passedUnaware = 0;
   #inError = false;
 
-  constructor(names: SecretNames) {
-    this.#names = names;
+  constructor(names: SecretNames, personalData: readonly PersonalKind[] = []) {
+    this.names = names;
+    this.#personalData = personalData;
   }
 
-  /** Adds secrets to mask wherever they appear, even in a reply that a `showOnce` rule leaves unmasked. */
+  /** What was masked because of its name, place or shape. Values given to `know` or `knowSent` are not listed. */
+  get found(): Found[] {
+    return this.#known.found;
+  }
+
+  /** Adds credentials to mask wherever they appear, even where `showOnce` or `unmask` applies. */
   know(...secrets: (string | undefined)[]): void {
-    for (const secret of secrets) if (secret) this.#given.add(secret);
+    for (const secret of secrets) if (secret) this.#known.held.add(secret);
   }
 
-  json(value: Json, positions: readonly Position[] = NOWHERE): Json {
-    this.#passed = [];
+  /** Adds what was found in the request, so that an echo of it is masked. */
+  knowSent(sent: Found[]): void {
+    for (const found of sent) this.#known.addSent(found);
+  }
+
+  /** Runs several redactions as one, so that a secret which is found in a later part is masked in an earlier one too. */
+  together<T>(redact: () => T): T {
+    if (this.#passed) return redact();
+    const passed: string[] = [];
+    this.#passed = passed;
     this.#passedUnaware = 0;
-    const redacted = this.#value(value, "", positions) ?? null;
-    // A secret that was learned late in the first pass may also appear earlier in the value, which takes a second pass.
-    const again = this.#passed.slice(0, this.#passedUnaware).some((text) => this.#learned.scrub(text) !== text);
-    return again ? (this.#value(redacted, "", positions) ?? null) : redacted;
+    try {
+      const redacted = redact();
+      return passed.slice(0, this.#passedUnaware).some((text) => this.#known.isLearnedIn(text)) ? redact() : redacted;
+    } finally {
+      this.#passed = undefined;
+    }
   }
 
-  /**
-   * Redacts an error's body, or arguments that could not be read. Its strings are searched as prose, because they may
-   * be messages, forms or broken JSON.
-   */
-  error(value: Json, positions: readonly Position[]): Json {
+  json(value: Json, positions: Positions = NOWHERE): Json {
+    return this.together(() => this.#value(value, "", positions) ?? null);
+  }
+
+  /** Redacts the parts of an error, in which a secret's name may be followed by a complaint about it. */
+  inError<T>(redact: () => T): T {
     this.#inError = true;
-    const redacted = this.json(value, positions);
-    this.#inError = false;
-    return redacted;
+    try {
+      return this.together(redact);
+    } finally {
+      this.#inError = false;
+    }
   }
 
   /**
    * Redacts text of any format. If it is JSON, `positions` apply, and it keeps its layout unless something is masked.
    */
-  text(text: string, positions: readonly Position[] = NOWHERE): string {
+  text(text: string, positions: Positions = NOWHERE): string {
     if (handlingAt(positions) === "show") return this.#showText(text);
-    if (handlingAt(positions)) return this.#hide(text, "reply", false);
-    const parsed = embeddedJson(text);
-    if (parsed === undefined && isJsonLines(text)) {
-      return this.#scrub(text.replace(/^.+$/gm, (line) => this.text(line, positions)));
-    }
-    if (parsed === undefined) return this.#scrub(redactProse(text, this.#names, this.#hideInText));
-    const redacted = this.json(parsed, positions);
-    return redacted === parsed ? this.#given.scrub(text) : JSON.stringify(redacted);
+    return this.together(() => {
+      const lines = isJsonLines(text) ? text.replace(/^.+$/gm, (line) => this.#string(line, "", positions)) : undefined;
+      return lines ?? String(this.#value(text, "", positions) ?? mask(""));
+    });
   }
 
-  /** How a field of this name is treated, or null when the name is not secret. */
-  treatment(name: string): Treatment | null {
-    return this.#names.treatment(name);
-  }
-
-  /** Masks only the secrets that were given to `know`. */
+  /** Masks only the secrets that were given to `know` or `knowSent`. */
   scrub(text: string): string {
-    return this.#given.scrub(text);
+    return this.#known.scrub(text);
   }
 
-  #value(value: Json | undefined, name: string, positions: readonly Position[]): Json | undefined {
-    const handling = handlingAt(positions);
+  #value(value: Json | undefined, name: string, positions: Positions, table?: InTable): Json | undefined {
+    const named = this.names.treatment(name);
+    const handling = stronger(handlingAt(positions), named);
     if (handling === "show") return this.#show(value, name === "");
-    const treatment = this.#names.treatment(name);
-    if (handling === "remove" || treatment === "remove") return undefined;
-    if (treatment === "mask" || (treatment && isText(value))) return this.#maskAll(value, name, true);
-    if (handling === "mask" || (handling && isText(value))) return this.#maskAll(value, name, false);
-    if (typeof value === "string") return this.#string(value, positions);
-    if (typeof value === "number" || isExactNumber(value)) return this.#number(value);
-    if (Array.isArray(value)) return this.#array(value, positions);
-    return isObject(value) ? this.#object(value, positions) : value;
+    if (handling === "remove") return undefined;
+    // A rule by path may cover harmless values such as `application/json`, so these are not looked for elsewhere.
+    const spreads = handling !== "mask" || named !== null;
+    if (handling === "mask" || handling === "personal") return this.#maskAll(value, name, handling, spreads);
+    if (typeof value === "string") {
+      if (handling === "unmask") return this.#known.held.scrub(value);
+      return handling && isSecretText(value, handling)
+        ? this.#maskAll(value, name, handling, true)
+        : this.#string(value, name, positions);
+    }
+    if (typeof value === "number" || isExactNumber(value)) return this.#number(value, name, handling);
+    if (Array.isArray(value)) return this.#array(value, name, positions, table);
+    if (!isObject(value)) return value;
+    if (handling === "mask_secret") return this.#object(value, positions, handling);
+    const isMap = named !== null && handling !== "unmask" && namesMany(name);
+    return this.#object(value, positions, isMap ? "mask_unusual" : undefined);
   }
 
-  #array(array: Json[], positions: readonly Position[]): Json[] {
+  #array(array: Json[], name: string, positions: Positions, { isRow = false, columns }: InTable = {}): Json[] {
+    const above = isRow || columns ? undefined : columnsAbove(array, this.names);
     let copy: Json[] | undefined;
     for (let index = 0; index < array.length; index++) {
       const element = array[index];
-      const redacted = this.#value(element, "", intoElement(positions, index));
+      const isHeader = above !== undefined && index === 0;
+      const label =
+        isRow && columns ? columns[index] : index > 0 ? labelBefore(array, index, isRow, this.names) : undefined;
+      const inner = intoElement(positions, index);
+      const row = Array.isArray(element) ? { isRow: true, columns: isHeader ? [] : (above ?? columns) } : undefined;
+      const redacted = this.#value(
+        element,
+        label ?? name,
+        label ? [...inner, ...intoProperty(inner, label)] : inner,
+        row,
+      );
       if (redacted !== element) copy ??= array.slice(0, index);
-      if (copy && redacted !== undefined) copy.push(redacted);
+      // A cell that is removed leaves a null, so that the others stay under their headings.
+      if (copy && (redacted !== undefined || label)) copy.push(redacted ?? null);
     }
     return copy ?? array;
   }
 
-  #object(object: JsonObject, positions: readonly Position[]): JsonObject {
+  /** `within` is for an object under a secret's name, and applies to those of its fields that may hold the secret. */
+  #object(object: JsonObject, positions: Positions, within?: Treatment): JsonObject {
     const keys = Object.keys(object);
-    let copy: [string, Json | undefined][] | undefined;
+    let copy: Map<string, Json | undefined> | undefined;
     for (let index = 0; index < keys.length; index++) {
       const key = keys[index] as string;
       const value = object[key];
-      const label = pairLabel(object, key, this.#names);
-      const inner = intoProperty(positions, key);
-      const redacted = this.#value(value, label ?? key, label ? [...inner, ...intoProperty(positions, label)] : inner);
-      const safeKey = key.length < 8 ? key : this.#scrub(key);
-      if (redacted !== value || safeKey !== key) copy ??= keys.slice(0, index).map((kept) => [kept, object[kept]]);
-      if (copy && redacted !== undefined) copy.push([safeKey, redacted]);
+      const label = pairLabel(object, key, this.names);
+      let inner = intoProperty(positions, key);
+      if (label) inner = [...inner, ...intoProperty(positions, label)];
+      if (within && !pointsToSecret(object, key)) inner = [...inner, { keys: [], handling: within }];
+      const table =
+        Array.isArray(value) && Array.isArray(value[0]) ? { columns: columnsBeside(object, this.names) } : undefined;
+      const redacted = this.#value(value, label ?? key, inner, table);
+      const safeKey = this.#key(key);
+      if (redacted !== value || safeKey !== key)
+        copy ??= new Map(keys.slice(0, index).map((kept) => [kept, object[kept]]));
+      // Two keys may have the same mask, and neither entry is to be lost.
+      if (copy && redacted !== undefined) copy.set(copy.has(safeKey) ? `${safeKey} (${index + 1})` : safeKey, redacted);
     }
     return copy ? Object.fromEntries(copy) : object;
   }
 
+  #key(key: string): string {
+    return key.length < SHORTEST_KEY ? key : this.#search(key, "");
+  }
+
   #show(value: Json | undefined, isWholeReply: boolean): Json | undefined {
-    const scrubbed = mapStrings(value, (text) => this.#given.scrub(text));
+    const scrubbed = mapStrings(value, (text) => this.scrub(text));
     for (const [text, path] of stringsIn(scrubbed)) {
       this.#shown.add(text);
       const harmless = isWholeReply && (text.length < 8 || /^(id|name|type|status)$/i.test(path.at(-1) ?? ""));
@@ -153,66 +196,70 @@ export class Redactor {
     return this.#show(text, false) as string;
   }
 
-  #string(text: string, positions: readonly Position[] = NOWHERE): string {
+  #string(text: string, name: string, positions: Positions): string {
     if (this.#shown.size > 0 && this.#shown.has(text)) return text;
-    if (!this.#inError && !MAY_HOLD_NAMES.test(text)) return this.#scrub(text);
     const parsed = embeddedJson(text);
-    const redact = this.#inError ? redactProse : redactStructured;
-    if (parsed === undefined) return this.#scrub(redact(text, this.#names, this.#hideInText));
+    if (parsed === undefined) return this.#search(text, name);
     const redacted = this.#value(parsed, "", positions);
-    return redacted === parsed ? this.#given.scrub(text) : JSON.stringify(redacted);
+    return redacted === parsed ? this.#known.held.scrub(text) : JSON.stringify(redacted);
   }
 
-  #number(value: Json): Json {
+  #search(text: string, field: string): string {
+    const cover = new Cover(text);
+    const marker =
+      (isPersonal: boolean): Mark =>
+      (start, end, name = field || "text", value = text.slice(start, end)) => {
+        if (this.#shown.has(value)) return;
+        this.#note(value, name, isPersonal || this.names.treatment(name) === "personal", !isPersonal);
+        cover.add(start, end);
+      };
+    findSecrets(text, this.names, marker(false), field);
+    if (this.#personalData.length > 0) findPersonalData(text, this.#personalData, marker(true), field);
+    this.#known.find(cover, field, this.#inError);
+    this.#passed?.push(text);
+    return cover.masked(this.#known.secretOf);
+  }
+
+  #number(value: Json, name: string, handling: Treatment | undefined): Json | undefined {
+    const isSmall = typeof value === "number" && (value < SMALLEST_CODE || !Number.isInteger(value));
+    if (handling === "mask_secret" && !isSmall) return this.#maskAll(value, name, handling, false);
     if (typeof value === "number" && value < 10_000_000) return value;
     const digits = JSON.stringify(value);
-    this.#passed.push(digits);
-    return this.#given.has(digits) || this.#learned.has(digits) ? mask(digits) : value;
+    if (handling === "unmask") return this.#known.held.has(digits) ? mask(digits) : value;
+    if (this.#personalData.length > 0 && namesPersonalNumber(name) && this.#search(digits, name) !== digits)
+      return mask(digits);
+    this.#passed?.push(digits);
+    return this.#known.has(digits) ? mask(digits) : value;
   }
 
   /**
    * Masks every string and number in a value. Keys stay, so that the model still sees which headers or variables are
    * set, and so do booleans, which hold no secret.
    */
-  #maskAll(value: Json | undefined, name: string, byName: boolean): Json | undefined {
-    if (typeof value === "string" && this.#inError && isComplaint(value)) return this.#string(value);
-    if (typeof value === "string") return this.#hide(value, name, byName);
-    if (typeof value === "number" || isExactNumber(value)) return this.#hide(JSON.stringify(value), name, false);
-    if (Array.isArray(value)) return value.map((element) => this.#maskAll(element, name, false) ?? null);
+  #maskAll(value: Json | undefined, name: string, treatment: Treatment, spreads: boolean): Json | undefined {
+    const isPersonal = treatment === "personal";
+    if (typeof value === "string" && this.#inError && isComplaint(value)) return this.#search(value, name);
+    if (typeof value === "string" || typeof value === "number" || isExactNumber(value)) {
+      const text = typeof value === "string" ? value : JSON.stringify(value);
+      if (this.#shown.has(text)) return value;
+      this.#note(text, name || "reply", isPersonal, spreads && typeof value === "string");
+      return mask(text);
+    }
+    if (Array.isArray(value))
+      return value.map((element) => this.#maskAll(element, name, treatment, isPersonal) ?? null);
     if (!isObject(value)) return value;
     return Object.fromEntries(
       Object.entries(value).map(([key, inner]) => [
-        this.#given.scrub(key),
-        this.#maskAll(inner, `${name}.${key}`, false),
+        this.#key(key),
+        this.#maskAll(inner, `${name}.${key}`, treatment, isPersonal),
       ]),
     );
   }
 
-  readonly #hideInText: Hide = (secret, name = "text") => this.#hide(secret, name, true);
-
-  /**
-   * Masks one secret, and with `learn` also masks it wherever else it appears. Only values found by their name are
-   * learned, because a rule by path may cover harmless ones such as `application/json`.
-   */
-  #hide(secret: string, name: string, learn: boolean): string {
-    if (this.#shown.has(secret)) return secret;
-    const isNew = secret !== "" && !isMasked(secret) && this.#given.scrub(secret) === secret;
-    if (isNew && this.found.length < MOST_FOUND && !this.found.some(({ value }) => value === secret)) {
-      this.found.push({ name, value: secret });
-    }
-    if (isNew && learn && isDistinctive(secret) && this.#learned.add(secret)) this.#passedUnaware = this.#passed.length;
-    return mask(secret);
+  #note(value: string, name: string, isPersonal: boolean, spreads: boolean): void {
+    const found: Found = isPersonal ? { name, value, isPersonal } : { name, value };
+    if (this.#known.note(found, spreads)) this.#passedUnaware = this.#passed?.length ?? 0;
   }
-
-  #scrub(text: string): string {
-    const scrubbed = this.#learned.scrub(this.#given.scrub(text));
-    this.#passed.push(scrubbed);
-    return scrubbed;
-  }
-}
-
-function isText(value: Json | undefined): boolean {
-  return typeof value === "string" || (Array.isArray(value) && value.every((element) => typeof element === "string"));
 }
 
 function isJsonLines(text: string): boolean {

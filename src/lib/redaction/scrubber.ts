@@ -1,48 +1,103 @@
-import { mask } from "./mask.ts";
+import { Cover } from "./cover.ts";
 
 const SHORTEST_ANYWHERE = 8;
 const SHORTEST_AS_WORD = 4;
-const MOST_SECRETS = 200;
+/** Up to this many spellings, searching for each in turn is faster than one pass in JavaScript. */
+const FEW = 16;
+/** More would not fit in a Worker's memory beside the reply that holds them. */
+export const MOST_SECRETS = 100_000;
+/** How many characters may be compared for each one of a text. Only secrets that are made to look alike reach it. */
+const EFFORT = 200;
 
-/** Masks known secret values wherever they appear, as they are or as a URL, JSON or HTML would write them. */
+/** Thrown past a bound, so that what could not be searched is withheld. */
+export class TooManySecrets extends Error {}
+
+/** Finds known secret values wherever they appear, as they are or as a URL, JSON or HTML would write them. */
 export class Scrubber {
-  readonly #secrets = new Set<string>();
-  /**
-   * Every spelling of every secret, longest first, so that masking a secret inside a longer one does not leave the rest
-   * of the longer one showing.
-   */
-  readonly #forms: { form: string; masked: string }[] = [];
+  /** The secret that each spelling stands for. */
+  readonly #forms = new Map<string, string>();
+  /** The lengths of the spellings that end in the same four characters. Keys share their starts far more often. */
+  readonly #lengths = new Map<number, number[]>();
+  readonly #few: string[] = [];
+  #count = 0;
 
   /** Says whether the secret is a new one. */
   add(secret: string): boolean {
-    if (secret === "" || this.#secrets.has(secret) || this.#secrets.size >= MOST_SECRETS) return false;
-    this.#secrets.add(secret);
-    const masked = mask(secret);
-    for (const form of spellings(secret)) this.#forms.push({ form, masked });
-    this.#forms.sort((a, b) => b.form.length - a.form.length);
+    if (secret === "" || this.has(secret)) return false;
+    if (++this.#count > MOST_SECRETS) throw new TooManySecrets();
+    for (const form of spellings(secret)) {
+      this.#forms.set(form, secret);
+      if (form.length < SHORTEST_AS_WORD) continue;
+      if (this.#few.length <= FEW) this.#few.push(form);
+      let ending = 0;
+      for (let at = form.length - SHORTEST_AS_WORD; at < form.length; at++) ending = rolled(ending, form, at);
+      const lengths = this.#lengths.get(ending);
+      if (!lengths) this.#lengths.set(ending, [form.length]);
+      else if (!lengths.includes(form.length)) lengths.push(form.length);
+    }
     return true;
   }
 
   has(secret: string): boolean {
-    return this.#secrets.has(secret);
+    return this.#forms.get(secret) === secret;
+  }
+
+  secretOf(written: string): string | undefined {
+    return this.#forms.get(written);
+  }
+
+  /** Covers each of the secrets in a text, and says whether there was one. */
+  find(cover: Cover): boolean {
+    if (this.#count === 0) return false;
+    const { text } = cover;
+    if (text.length < SHORTEST_AS_WORD) return this.#forms.has(text) && covered(cover, 0, text.length);
+    if (this.#few.length > FEW) return this.#findMany(cover);
+    let isFound = false;
+    for (const form of this.#few) {
+      if (form.length > text.length) continue;
+      for (let at = text.indexOf(form); at >= 0; at = text.indexOf(form, at + form.length))
+        isFound = covered(cover, at, at + form.length) || isFound;
+    }
+    return isFound;
   }
 
   scrub(text: string): string {
-    let scrubbed = text;
-    for (const { form, masked } of this.#forms) {
-      if (scrubbed.length < form.length || !scrubbed.includes(form)) continue;
-      // A short secret may also occur inside ordinary words, so it is masked only as a whole word, or as the whole
-      // text.
-      if (form.length >= SHORTEST_ANYWHERE) scrubbed = scrubbed.replaceAll(form, () => masked);
-      else if (form.length >= SHORTEST_AS_WORD) scrubbed = scrubbed.replace(asWord(form), () => masked);
-      else if (scrubbed === form) scrubbed = masked;
+    const cover = new Cover(text);
+    return this.find(cover) ? cover.masked((written) => this.secretOf(written)) : text;
+  }
+
+  /** One pass, however many secrets there are. */
+  #findMany(cover: Cover): boolean {
+    const { text } = cover;
+    let effort = EFFORT * (text.length + 1000);
+    let isFound = false;
+    for (let at = 0, ending = 0; at < text.length; at++) {
+      ending = rolled(ending, text, at);
+      const lengths = this.#lengths.get(ending);
+      if (!lengths) continue;
+      for (const length of lengths) {
+        const start = at + 1 - length;
+        effort -= start < 0 ? 1 : length;
+        if (effort < 0) throw new TooManySecrets();
+        if (start >= 0 && this.#forms.has(text.slice(start, at + 1)))
+          isFound = covered(cover, start, at + 1) || isFound;
+      }
     }
-    return scrubbed;
+    return isFound;
   }
 }
 
-function asWord(form: string): RegExp {
-  return new RegExp(`(?<![\\w-])${form.replace(/[^\w]/g, "\\$&")}(?![\\w-])`, "g");
+/** Seven bits of each of the last four characters, which stays a small integer. */
+function rolled(ending: number, text: string, at: number): number {
+  return ((ending << 7) | (text.charCodeAt(at) & 0x7f)) & 0xfffffff;
+}
+
+/** A short secret may also occur inside ordinary words, so it counts only as a whole word. */
+function covered(cover: Cover, start: number, end: number): boolean {
+  const { text } = cover;
+  if (end - start < SHORTEST_ANYWHERE && /[\w-]/.test((text[start - 1] ?? "") + (text[end] ?? ""))) return false;
+  cover.add(start, end);
+  return true;
 }
 
 function spellings(secret: string): string[] {

@@ -1,7 +1,13 @@
-import type { Hide } from "./mask.ts";
-import type { SecretNames } from "./names.ts";
+import type { Mark } from "./cover.ts";
+import { isWord } from "./guesses.ts";
+import { isPair } from "./labels.ts";
+import { isSecretText, type SecretNames } from "./names.ts";
 
 const FIRST_LINE = /^[^\r\n,;\t]{0,100}([,;\t])[^\r\n]{0,10000}(?=\r?\n)/;
+/** A table as Markdown or a database's shell draws it, anywhere in a text: a header, a rule, and rows. */
+const DRAWN =
+  /^([^\r\n|]{0,200}\|[^\r\n]{0,10000})\r?\n[ |:+-]{3,10000}\r?\n[\s\S]*?(?=\n[^|\n]*(?:\n|(?![\s\S]))|(?![\s\S]))/gm;
+const RULE = /^[ |:+-]+$/m;
 /** Matches a column heading, perhaps with a unit in brackets. It rejects a line of code and the end of a sentence. */
 const HEADING = /^[\p{L}\p{N}_ .'#%/&:-]{0,100}(?<![.:])(?:[([][^()[\]]{1,20}[)\]])?$/u;
 /** How many rows must be as wide as the header for text to count as a table. */
@@ -16,26 +22,38 @@ interface Cell {
   endsRow: boolean;
 }
 
-/** Masks each column of CSV or TSV text whose heading is a secret name. Any other text comes back as it is. */
-export function redactTable(text: string, names: SecretNames, hide: Hide): string {
+/** Finds each column whose heading is a secret's name, in CSV, TSV or a table drawn with `|`. */
+export function findColumns(text: string, names: SecretNames, mark: Mark): void {
   const [header = "", separator] = FIRST_LINE.exec(text) ?? [];
-  if (separator === undefined) return text;
-  const headings = Array.from(cellsOf(header, separator), ({ value }) => value.trim());
-  const isSecret = headings.map((heading) => names.treatment(heading) !== null);
-  if (!isSecret.includes(true)) return text;
-  const rows = text.slice(header.length);
-  if (!isTable(headings, cellsOf(rows, separator))) return text;
-  let result = header;
-  const pieces: string[] = [];
-  let copiedTo = 0;
-  for (const { start, end, value, column } of cellsOf(rows, separator)) {
-    if (!isSecret[column] || value === "") continue;
-    pieces.push(rows.slice(copiedTo, start), hide(value, headings[column]).replaceAll('"', '""'));
-    // The pieces are joined in batches, because each takes far more memory than its few characters until then.
-    if (pieces.length > 1000) result += pieces.splice(0).join("");
-    copiedTo = end;
+  if (separator !== undefined) findInTable(text, header, separator, names, mark);
+  if (!text.includes("|")) return;
+  for (const { 0: table, 1: heading = "", index } of text.matchAll(DRAWN)) {
+    const rows = table.replace(RULE, (rule) => "\n".repeat(rule.length));
+    findInTable(rows, heading, "|", names, (start, end, ...rest) => mark(index + start, index + end, ...rest));
   }
-  return result + pieces.join("") + rows.slice(copiedTo);
+}
+
+function findInTable(text: string, header: string, separator: string, names: SecretNames, mark: Mark): void {
+  const headings = Array.from(cellsOf(header, separator), ({ value }) => value.trim());
+  // In a table of settings, each row names its own value.
+  const valueColumn = headings.findIndex((heading) => /^value$/i.test(heading));
+  if (valueColumn < 0 && !headings.some((heading) => names.hides(heading))) return;
+  const rows = text.slice(header.length);
+  // Two columns with a tab between them may be a list of settings, whose first line is no header.
+  const isSettings =
+    separator === "\t" &&
+    isPair(headings, names) &&
+    (/_.*[A-Z]$/.test(headings[0] ?? "") || !isWord(headings[1] ?? ""));
+  if (isSettings || !isTable(headings, cellsOf(rows, separator))) return;
+  let label: string | undefined;
+  for (const { start, end, value, column } of cellsOf(rows, separator)) {
+    if (column === 0) label = undefined;
+    const secret = value.trim();
+    if (column < valueColumn && names.hides(secret)) label = secret;
+    const name = (column === valueColumn && label) || (headings[column] ?? "");
+    if (secret === "" || !isSecretText(secret, names.treatment(name))) continue;
+    mark(header.length + start, header.length + end - (value.length - value.trimEnd().length), name, secret);
+  }
 }
 
 /**

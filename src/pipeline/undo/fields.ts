@@ -6,7 +6,7 @@ import type { Tool } from "../../core/connector.ts";
 import type { TenantAccess } from "../../core/scope.ts";
 import { type Json, sameJson } from "../../lib/json.ts";
 import { foldName, valueAt } from "../../lib/paths.ts";
-import { findMask } from "../../lib/redaction/mask.ts";
+import { hasStars } from "../../lib/redaction/mask.ts";
 import { hasWord, LONGEST_NAME, wordsOf } from "../../lib/words.ts";
 import { isPlaceholder, masksIn } from "./masked.ts";
 import type { Reading } from "./reading.ts";
@@ -47,10 +47,10 @@ export function isBookkeeping(field: string, { before, sent, after }: Values): b
 }
 
 /** Whether the value that was read can be sent back as it is. */
-export function isRestorable(tool: Tool, { shown, clear }: Reading, field: string): boolean {
+export function isRestorable(tool: Tool, { shown, clear, personal }: Reading, field: string): boolean {
   const value = valueAt(clear, [field]);
   const hidden = Object.hasOwn(shown, field) ? masksIn(shown[field], value).map((each) => each.value) : value;
-  if (value === undefined || findMask(value, "redaction") || isPlaceholder(hidden)) return false;
+  if (value === undefined || hasStars(value) || (!personal?.includes(field) && isPlaceholder(hidden))) return false;
   return tool.schema.fits(["body", field], value);
 }
 
@@ -62,9 +62,9 @@ export function replacesAll({ detail }: Tool): boolean {
 /** The secrets that a write can set, and that this reading of its record does not show. */
 export function unshownSecrets(scope: TenantAccess, tool: Tool, { clear }: Reading): string[] {
   const { writable, writeOnly } = bodyFieldsOf(tool);
-  const redactor = redactorFor(scope, tool.connector);
+  const { names } = redactorFor(scope, tool.connector, tool.rules);
   const isSecret = (field: string): boolean =>
-    writeOnly.includes(field) || Boolean(tool.detail.secretFields?.includes(field) || redactor.treatment(field));
+    writeOnly.includes(field) || Boolean(tool.detail.secretFields?.includes(field)) || names.isSecret(field);
   return writable.filter((field) => isSecret(field) && !Object.hasOwn(clear, field));
 }
 

@@ -1,7 +1,7 @@
 import { type Confirmer, type Done, dataOf, isDone, type Outcome } from "../../core/outcome.ts";
 import { isObject, type JsonObject, objectOf, sameJson } from "../../lib/json.ts";
 import { splitPath, valueAt } from "../../lib/paths.ts";
-import { findMask } from "../../lib/redaction/mask.ts";
+import { hasStars } from "../../lib/redaction/mask.ts";
 import { SECOND } from "../../lib/time.ts";
 import { tenantOf } from "../../state/tenant-stub.ts";
 import type { Admitted } from "../admit.ts";
@@ -63,7 +63,7 @@ async function derived(
   const found = derive(call, baseline, after, isAlone);
   return typeof found === "string"
     ? { none: call.redaction.scrub(found) }
-    : withTrueSecrets(call, await vetted(call, found), after);
+    : withTrueSecrets(call, await vetted(call, found), after, baseline.state);
 }
 
 function withNewState(call: Call, undo: Undo, reply: Outcome, after: Reading | undefined): Captured {
@@ -78,7 +78,7 @@ function withNewState(call: Call, undo: Undo, reply: Outcome, after: Reading | u
 function echoIn({ tool }: Call, { state, sent }: Baseline, reply: Outcome): Reading | undefined {
   const echoed = isDone(reply) && !tool.rules.showOnce ? entityIn(dataOf(reply), sent) : undefined;
   if (!echoed) return undefined;
-  const plain = Object.keys(echoed).filter((field) => !isHidden(state, field) && !findMask(echoed[field], "redaction"));
+  const plain = Object.keys(echoed).filter((field) => !isHidden(state, field) && !hasStars(echoed[field]));
   const needed = Object.keys(replacesAll(tool) ? { ...state.clear, ...echoed, ...sent } : sent);
   const after = pick(echoed, plain);
   return needed.every((field) => plain.includes(field)) ? { shown: after, clear: after } : undefined;
@@ -105,10 +105,12 @@ function withAfter(undo: Undo, change: Change, state: Reading | undefined): Undo
   };
 }
 
-function withTrueSecrets({ args }: Call, undo: Captured, after: Reading | undefined): Captured {
+function withTrueSecrets({ args }: Call, undo: Captured, after: Reading | undefined, earlier = after): Captured {
   if ("none" in undo) return undo;
   const before = undo.reversal.change?.before ?? {};
-  const hidden = Object.keys(before).filter((field) => !sameJson(before[field], shownOf(undo).before?.[field]));
+  const hidden = Object.keys(before).filter(
+    (field) => !sameJson(before[field], shownOf(undo).before?.[field]) && !earlier?.personal?.includes(field),
+  );
   const isTrue = hidden.length === 0 || (after !== undefined && showsSecretsTruly(after, hidden, before, args));
   return isTrue ? undo : { none: "the upstream has not shown that it gives a secret back as it was set" };
 }

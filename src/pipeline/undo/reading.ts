@@ -8,13 +8,18 @@ export interface Reading {
   shown: JsonObject;
   /** As the upstream has it. This is only ever sealed, compared, or sent back. */
   clear: JsonObject;
+  /** The fields that are masked for personal data alone. An upstream shows these as they are, unlike many secrets. */
+  personal?: string[];
 }
 
 /** The record in a lookup's result that has these fields. */
 export function readingOf(outcome: Outcome | undefined, fields: JsonObject): Reading | undefined {
   if (!outcome || !isDone(outcome)) return undefined;
   const shown = entityIn(dataOf(outcome), fields);
-  return shown && { shown, clear: { ...shown, ...entityIn(outcome.unredacted?.(), fields) } };
+  if (!shown) return undefined;
+  const clear = { ...shown, ...entityIn(outcome.unredacted?.(), fields) };
+  const hidden = Object.keys(clear).filter((field) => isHidden({ shown, clear }, field));
+  return { shown, clear, personal: hidden.filter((field) => outcome.isOnlyPersonal?.(clear[field])) };
 }
 
 /** The object that has these fields. Many APIs wrap it, in `data`, `result` or the name of its kind. */

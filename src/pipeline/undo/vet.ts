@@ -2,7 +2,7 @@ import type { Connector, Tool } from "../../core/connector.ts";
 import { Refusal } from "../../core/refusal.ts";
 import type { Scope } from "../../core/scope.ts";
 import { sameJson } from "../../lib/json.ts";
-import { findMask } from "../../lib/redaction/mask.ts";
+import { hasStars } from "../../lib/redaction/mask.ts";
 import { hasWord } from "../../lib/words.ts";
 import { canonicalArguments, splitControls } from "../arguments.ts";
 import { siblingTool } from "../find.ts";
@@ -25,7 +25,7 @@ export async function vet(scope: Scope, connector: Connector, undo: Undo): Promi
   if (destructive && !(deletesCreated && connector.config.undoCreates)) return `its reversal, ${name}, is destructive`;
   if (!tool) return `its reversal, ${name}, is not a tool of ${connector.id}`;
   if (tool.effect === "read") return `its reversal, ${name}, changes nothing`;
-  if (findMask(reversal.arguments, "redaction")) return "its earlier state is masked";
+  if (hasStars(reversal.arguments)) return "its earlier state is masked";
   const [given, controls] = splitControls({ tool, arguments: reversal.arguments });
   if (Object.values(controls).some((value) => value !== undefined))
     return "its reversal sets arguments that are not the tool's";

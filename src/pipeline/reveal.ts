@@ -1,0 +1,75 @@
+// What we masked in a write's reply may be the only copy of a new secret, so a person can collect it.
+
+import { redactorFor } from "../connectors/redactor.ts";
+import { isDone, type Outcome } from "../core/outcome.ts";
+import { randomHex } from "../lib/crypto.ts";
+import type { Json } from "../lib/json.ts";
+import { scalarsIn } from "../lib/strings.ts";
+import { MINUTE } from "../lib/time.ts";
+import { hasWord, LONGEST_NAME, wordsOf } from "../lib/words.ts";
+import { reveals } from "../state/reveals.ts";
+import type { NewRecord } from "../state/tenant/records.ts";
+import type { Call } from "./types.ts";
+import type { Begun } from "./undo/capture.ts";
+
+const REVEAL_LIFE = 10 * MINUTE;
+/** A row holds at most 2 MB, and the write's result is in it too. */
+const LARGEST_SEALED = 800_000;
+const RENEWS = "rotate regenerate generate renew reissue reset roll refresh".split(" ");
+const EDITS = "update edit set patch modify change rename replace delete remove archive disable enable cancel".split(
+  " ",
+);
+
+export async function revealRecord(
+  call: Call,
+  action: string,
+  outcome: Outcome,
+  begun: Begun,
+): Promise<NewRecord | undefined> {
+  const { scope, tool } = call;
+  if (scope.caller.kind === "anonymous" || !(isDone(outcome) || outcome.status === "partial")) return undefined;
+  const secret = producedBy(call, outcome, begun);
+  if (secret.length === 0) return undefined;
+  const kept = { meta: { tool: tool.name, action }, secret, expiresAt: Date.now() + REVEAL_LIFE };
+  const record = await reveals.record(scope, randomHex(16), kept);
+  return (record.sealed?.length ?? 0) > LARGEST_SEALED ? undefined : record;
+}
+
+export function revealNote(origin: string, { id }: NewRecord): string {
+  return `The reply held a secret, which is masked here. For ten minutes, the owner can reveal it once at ${origin}/console/secrets/${id}`;
+}
+
+/** A reply also repeats the secrets that its record already had, and those that were sent. */
+function producedBy(call: Call, outcome: Outcome, begun: Begun): { name: string; value: string }[] {
+  const { scope, tool, redaction, judged, undoes } = call;
+  const secrets = redaction.withheld;
+  if (secrets.length === 0 || undoes !== undefined) return [];
+  const record = "baseline" in begun ? begun.baseline.state.clear : undefined;
+  if (!record && onlyEdits(call, outcome)) return [];
+  const earlier: Json = [judged, record ?? ("reversal" in begun ? begun.reversal.change?.before : undefined) ?? null];
+  const redactor = redactorFor(scope, tool.connector);
+  redactor.json(earlier);
+  const old = new Set([...scalarsIn(earlier).map(([text]) => text), ...redactor.found.map(({ value }) => value)]);
+  return secrets.filter(({ value }) => !old.has(value));
+}
+
+/** Whether a write changes a record that exists, and does not ask for a new secret. */
+function onlyEdits({ tool, judged }: Call, outcome: Outcome): boolean {
+  const { http } = tool.detail;
+  const said = [tool.localName, http?.path ?? "", ...scalarsIn(judged).map(([, name]) => name)];
+  if (said.some((name) => hasWord(name, RENEWS)) || (isDone(outcome) && outcome.httpStatus === 201)) return false;
+  // A PUT to a token's own address often replaces the token.
+  if (
+    http?.method === "PUT" &&
+    hasWord(http.path.split("/").at(-1)?.replace(/\{.*/, "") ?? "", [
+      "token",
+      "key",
+      "secret",
+      "password",
+      "credentials",
+    ])
+  )
+    return false;
+  if (http && http.method !== "POST") return true;
+  return EDITS.includes(wordsOf(tool.localName.slice(0, LONGEST_NAME))[0] ?? "");
+}
