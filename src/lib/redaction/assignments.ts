@@ -3,7 +3,8 @@
 import type { Mark } from "./cover.ts";
 import { looksUnusual } from "./guesses.ts";
 import { isHeading } from "./labels.ts";
-import { isSecretText, type SecretNames, type Treatment } from "./names.ts";
+import { isSecretText, type SecretNames, TREATMENTS, type Treatment } from "./names.ts";
+import { TooManySecrets } from "./scrubber.ts";
 import { isSecretValue, type Place, type Value, valuesAt } from "./values.ts";
 
 const LONGEST_NAME = 100;
@@ -13,7 +14,7 @@ const WORDS_BEFORE = /(?:([A-Za-z']{1,20}) )?([A-Za-z']{1,20}) $/;
 const TITLE = /^(?:(?:forgot|reset|change) password|(?:top|trade|\w+'s) secret)$/i;
 
 /** What may close a name: a quote, escaped or not, a bracket, or Markdown's bold. */
-const CLOSE = String.raw`(?:\\*["']|&quot;|&#3[49];|%22|\x60|\*\*)?\]?`;
+const CLOSE = String.raw`(?:\\*["']|&quot;|&#3[49];|\x60|\*\*)?\]?`;
 /**
  * What may stand between a name and its value. After a `loose` link, the next word is as often something else, so it has
  * to look like a credential.
@@ -26,7 +27,7 @@ const LINKS = (
       "pair",
     ],
     [String.raw`</(?:name|key|Name|Key)>\s{0,200}<(?:value|Value|string)>\s{0,200}`, "element"],
-    [String.raw`${CLOSE}[ \t]*(?::=|=>|=(?!=)|:(?!:|//)|%3[AD])(?:\*\*(?= ))?[ \t]*`, "assignment"],
+    [String.raw`${CLOSE}[ \t]*(?::=|=>|=(?!=)|:(?!:|//))(?:\*\*(?= ))?[ \t]*`, "assignment"],
     [String.raw`["']?(?: [^<>]{0,200})?(?<!/)(?:>|&gt;)\s{0,200}`, "element"],
     [String.raw`${CLOSE}(?:[ \t]+(?:is|was)(?: now)?:?|,|[ \t]+[|→-])?[ \t]*(?<=[ \t,])`, "loose"],
   ] as const
@@ -34,43 +35,44 @@ const LINKS = (
 
 const IN_TAG = /<(?:\w{1,32}:)?$|&lt;$| (?:name|key)=["']$/;
 const IN_CALL = /[([]\s?["']$/;
-const STARTS_LINE = /(?:^|[\r\n]|\\n)[ \t]*(?:[-*>#] |export |set |ENV |ARG |\uFEFF)?(?:["']|\*\*)?$/;
+const STARTS_LINE =
+  /(?:^|[\r\n]|\\n)[ \t]*(?:[-*>#] |export |set |ENV |ARG |\uFEFF)?(?:["']|\*\*)?(?:(?:Your|New|Temporary|Admin|Root|Database|DB|Wi-?[Ff]i) )?$/;
+
+/** How many characters may be read for each one of a text. Only text that is made to nest without end reaches it. */
+const EFFORT = 50;
 
 export function findAssignments(text: string, names: SecretNames, mark: Mark): void {
   const { stems } = names;
+  let effort = EFFORT * (text.length + 1000);
   stems.lastIndex = 0;
   for (let stem = stems.exec(text); stem; stem = stems.exec(text)) {
-    REST_OF_NAME.lastIndex = stems.lastIndex;
-    REST_OF_NAME.test(text);
-    const end = REST_OF_NAME.lastIndex;
-    let start = stem.index;
-    while (start > 0 && stem.index - start < LONGEST_NAME && /[\w.-]/.test(text[start - 1] ?? "")) start--;
-    // The `n` of an escaped line break is no part of the name.
-    if (text[start - 1] === "\\" && start < stem.index && /[nrt]/.test(text[start] ?? "")) start++;
-    stems.lastIndex = end - start > 2 * LONGEST_NAME ? end : markValues(text, { start, end }, names, mark);
+    const { start, end } = wordAround(text, stem.index, stems.lastIndex);
+    stems.lastIndex = end;
+    const before = text.slice(Math.max(0, start - LONGEST_NAME), start);
+    const named = nameOf(text.slice(Math.max(start, end - LONGEST_NAME), end), before, names);
+    const place = named && placeAfter(text, end, names, named.name, before.slice(0, before.length - named.extra));
+    if (!named || !place) continue;
+    const values = valuesAt(text, place);
+    effort -= (values.at(-1)?.end ?? end) - end;
+    if (effort < 0) throw new TooManySecrets();
+    for (const value of values) {
+      const written = text.slice(value.start, value.end);
+      if (!isSecretValue(written, value, place) || !isSecretText(written, named.treatment)) continue;
+      if (place.link === "loose" && !looksUnusual(written)) continue;
+      mark(value.start, value.end, named.name, value.unescaped);
+      stems.lastIndex = value.end;
+    }
   }
 }
 
-/** Gives the place from which to go on. */
-function markValues(text: string, { start, end }: Value, names: SecretNames, mark: Mark): number {
-  const before = text.slice(Math.max(0, start - LONGEST_NAME), start);
-  const named = nameOf(text.slice(start, end), before, names);
-  const place = named && placeAfter(text, end, names, named.name, before.slice(0, before.length - named.extra));
-  if (!named || !place) return end;
-  const { name, treatment } = named;
-  let next = end;
-  for (const value of valuesAt(text, place)) {
-    const written = text.slice(value.start, value.end);
-    if (
-      isSecretValue(written, value, place) &&
-      isSecretText(written, treatment) &&
-      (place.link !== "loose" || looksUnusual(written))
-    ) {
-      mark(value.start, value.end, name, value.unescaped);
-      next = value.end;
-    }
-  }
-  return next;
+function wordAround(text: string, from: number, to: number): Value {
+  REST_OF_NAME.lastIndex = to;
+  REST_OF_NAME.test(text);
+  let start = from;
+  while (start > 0 && from - start < LONGEST_NAME && /[\w.-]/.test(text[start - 1] ?? "")) start--;
+  // The `n` of an escaped line break is no part of the name.
+  if (text[start - 1] === "\\" && start < from && /[nrt]/.test(text[start] ?? "")) start++;
+  return { start, end: REST_OF_NAME.lastIndex };
 }
 
 interface Named {
@@ -86,8 +88,8 @@ function nameOf(word: string, before: string, names: SecretNames): Named | undef
     first && !word.startsWith("-") ? [`${first} ${word}`, ...(second ? [`${second} ${first} ${word}`] : [])] : [];
   const candidates = [word, ...longer];
   if (candidates.some((name) => names.treatment(name) === "unmask")) return undefined;
-  const name = candidates.find((each) => names.hides(each));
-  const treatment = name && names.treatment(name);
+  const treatment = TREATMENTS.find((each) => candidates.some((name) => names.treatment(name) === each));
+  const name = candidates.find((each) => names.treatment(each) === treatment);
   if (name && treatment) {
     const isTitle = treatment === "mask_secret" && TITLE.test(`${first} ${word}`);
     return { name, treatment: isTitle ? "mask_unusual" : treatment, extra: name.length - word.length };
@@ -103,6 +105,8 @@ function placeAfter(text: string, end: number, names: SecretNames, name: string,
     const between = pattern.exec(text)?.[0];
     if (between === undefined) continue;
     if (link === "element" && !between.startsWith("</") && !IN_TAG.test(before)) continue;
+    // A path's last part may have a verb after a colon, and in a list a comma comes before another name.
+    if ((between === ":" && before.endsWith("/")) || (between.startsWith(",") && link === "loose")) return undefined;
     const startsLine = link === "pair" || STARTS_LINE.test(before);
     const isFirm =
       (name.startsWith("-") && /^(?:[ \t]+|["'], ?)$/.test(between)) ||

@@ -62,7 +62,7 @@ const OF_MANY = /(?:secrets|credentials?|passwords|keys|tokens|cookies)$/i;
 
 /** Words after a secret's name that leave it as secret: `password_hash`, `SecretString`, `API_KEY_PROD`. */
 const AFTER = new RegExp(
-  `^${either("\\d+ v\\d value string text plain plaintext raw binary data base base64 b64 hex pem hash digest encrypted confirm confirmation old new prod production live test dev staging")}$`,
+  `^${either("\\d{1,2} v\\d value string text plain plaintext raw binary data base base64 b64 hex pem hash digest encrypted confirm confirmation old new prod production live test dev staging")}$`,
 );
 /** First words of names that describe a secret without holding one, such as `has_password` and `masked_secret`. */
 const ABOUT = new RegExp(`^${either("has is use uses masked redacted require requires must allow show include")}$`);
@@ -72,7 +72,7 @@ const IN_A_PHRASE = new RegExp(
 );
 /** Last words of the fields that say which secret an object is, and not what it is. */
 const DESCRIBES = new RegExp(
-  `^${either("id ids uid arn ref name namespace username user owner by type kind format status state description title label path mode version scope scopes permissions length count prefix at on date time timestamp created updated expires expiry expiration ttl")}$`,
+  `^${either("id ids uid arn ref name namespace username user owner by object type kind format status state description title label path mode version scope scopes permissions length count prefix at on date time timestamp created updated expires expiry expiration ttl")}$`,
 );
 const OPEN = /page|paging|next|prev|cursor|continu|sync|marker|offset|after|before|public|publishable|anon|idempoten/i;
 
@@ -132,7 +132,7 @@ function usualTreatment(name: string): Treatment | null {
   const words = wordsOf(name);
   while (words.length > 1 && AFTER.test(words.at(-1) ?? "")) words.pop();
   if (words.length > 1 && ABOUT.test(words[0] ?? "")) return null;
-  const folded = words.join("").replace(/\d+$/, "");
+  const folded = words.join("").replace(/(?<!\d)\d{1,2}$/, "");
   if (/(?:public|publishable)(?:api|client|access)?(?:key|token)$/.test(folded)) return null;
   if (SECRET_ENDING.test(folded)) {
     const isSpaced = name.trim().includes(" ");

@@ -99,6 +99,6 @@ function passesLuhn(digits: string): boolean {
 function isIban(written: string): boolean {
   const account = written.replaceAll(" ", "").toUpperCase();
   if (account.length < 15 || !IBAN_COUNTRIES.has(account.slice(0, 2))) return false;
-  const values = [...account.slice(4), ...account.slice(0, 4)].map((character) => Number.parseInt(character, 36));
-  return values.reduce((rest, value) => (rest * (value > 9 ? 100 : 10) + value) % 97, 0) === 1;
+  const digits = (account.slice(4) + account.slice(0, 4)).replace(/[A-Z]/g, (letter) => `${letter.charCodeAt(0) - 55}`);
+  return BigInt(digits) % 97n === 1n;
 }

@@ -37,8 +37,8 @@ const KEYS: Record<string, string> = {
   "Password hashes": `\\$2[abxy]\\$\\d\\d\\$[./A-Za-z0-9]{53}|\\$argon2(?:id|i|d)\\$[\\w$=,+/]{40,}`,
 };
 
-/** A key starts a word, which it also does after a URL's `%3D` or an escaped line break. */
-const STARTS_WORD = `(?:(?<!${ALNUM})|(?<=%[0-9A-Fa-f]{2}|\\\\[nrt]))`;
+/** A key starts a word, which it also does after an escaped line break. */
+const STARTS_WORD = `(?:(?<!${ALNUM})|(?<=\\\\[nrt]))`;
 const KEY = new RegExp(`${STARTS_WORD}(?:${Object.values(KEYS).join("|")})`, "g");
 
 /** The parts after the header are optional here, so that a long run without them is passed over once. */
@@ -70,7 +70,7 @@ const AFTER_A_LEAD = new RegExp(
     .join("|"),
   "dg",
 );
-const BEARER = /\b[Bb]earer(?: +|%20)([\w.~+/-]{16,}=*)/g;
+const BEARER = /\b[Bb]earer +([\w.~+/-]{16,}=*)/g;
 const SHORTEST = 16;
 
 /** Keys that are meant to be put in a web page. */

@@ -51,6 +51,8 @@ function findInTable(text: string, header: string, separator: string, names: Sec
     const secret = value.trim();
     if (column < valueColumn && names.hides(secret)) label = secret;
     const name = (column === valueColumn && label) || (headings[column] ?? "");
+    // A manual's table of settings describes each in a sentence.
+    if (name === label && secret.split(" ", 4).length > 3) continue;
     if (secret === "" || !isSecretText(secret, names.treatment(name))) continue;
     mark(header.length + start, header.length + end - (value.length - value.trimEnd().length), name, secret);
   }
@@ -77,7 +79,7 @@ function isTable(headings: string[], cells: Iterable<Cell>): boolean {
  */
 function* cellsOf(text: string, separator: string): Generator<Cell> {
   const ends = `${separator}\\r\\n`;
-  const cell = new RegExp(`([ \\uFEFF]*)(?:((?:"[^"]*")+) *(?=[${ends}]|$)|([^${ends}]*))(${separator}?)`, "y");
+  const cell = new RegExp(`([ \\uFEFF]*)(?:((?:"[^"]*")+) *(?=[${ends}]|$)|([^${ends}]*))([${separator}]?)`, "y");
   for (let at = 0, column = 0; at < text.length || column > 0; at = cell.lastIndex) {
     if (column === 0) while (text[at] === "\r" || text[at] === "\n") at++;
     if (column === 0 && at === text.length) return;
