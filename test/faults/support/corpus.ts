@@ -79,7 +79,7 @@ export const SHAPED: Record<string, string> = {
   Linear: "lin_api_{a40}",
   Atlassian: "ATATT3{u186}",
   Telegram: "[d10]:AA{u33}",
-  bcrypt: "$2b$12${a53}",
+  bcrypt: ["$2b$12", "{a53}"].join("$"),
   JWT: "eyJhbGciOiJIUzI1NiJ9.eyJ{u60}.{u43}",
   "Slack webhook": "https://hooks.slack.com/services/T[c8]/B[c10]/{a24}",
   "Discord webhook": "https://discord.com/api/webhooks/[d18]/{u68}",
