@@ -219,7 +219,7 @@ describe("many secrets", () => {
   });
 
   test("that were sent are each masked in an echo", async () => {
-    const secrets = many(600);
+    const secrets = [...many(599), "hidden7"];
     const { text } = await reply({ json: { said: secrets } }, "ping", {
       body: { users: secrets.map((password) => ({ password })) },
     });

@@ -64,7 +64,14 @@ function headingsIn(columns: Json | undefined, names: SecretNames): string[] | u
  */
 export function labelBefore(list: Json[], index: number, isRow: boolean, names: SecretNames): string | undefined {
   const label = list[index - 1];
-  if (typeof label !== "string" || label.length > 100 || !names.hides(label) || /[=:/]/.test(label)) return undefined;
+  if (
+    typeof label !== "string" ||
+    label.length > 100 ||
+    !names.mayBeIn(label) ||
+    !names.hides(label) ||
+    /[=:/]/.test(label)
+  )
+    return undefined;
   const value = list[index];
   if (isRow && list.length === 2) return typeof value === "string" && isHeading(value, names) ? undefined : label;
   if (typeof value !== "string") return undefined;

@@ -113,6 +113,12 @@ export class SecretNames {
     return treatment;
   }
 
+  /** A quick test that one of the names may be in a text. */
+  mayBeIn(text: string): boolean {
+    this.stems.lastIndex = 0;
+    return this.stems.test(text);
+  }
+
   /** Whether a field of this name is a secret whatever it holds. */
   isSecret(name: string): boolean {
     return ["remove", "mask", "mask_secret", "mask_text"].includes(this.treatment(name) ?? "");

@@ -8,7 +8,7 @@ import { mask } from "./mask.ts";
 import { isSecretText, namesMany, type SecretNames, type Treatment } from "./names.ts";
 import { findPersonalData, namesPersonalNumber, type PersonalKind } from "./personal.ts";
 import { handlingAt, intoElement, intoProperty, NOWHERE, type Position, stronger } from "./positions.ts";
-import { findSecrets } from "./text.ts";
+import { findSecrets, mayHoldSecret } from "./text.ts";
 
 const OPENS_JSON = /^\s*[[{]\s*["[{]/;
 const DEEPEST_EMBEDDED = 64;
@@ -206,18 +206,21 @@ export class Redactor {
 
   #search(text: string, field: string): string {
     const cover = new Cover(text);
-    const marker =
-      (isPersonal: boolean): Mark =>
-      (start, end, name = field || "text", value = text.slice(start, end)) => {
-        if (this.#shown.has(value)) return;
-        this.#note(value, name, isPersonal || this.names.treatment(name) === "personal", !isPersonal);
-        cover.add(start, end);
-      };
-    findSecrets(text, this.names, marker(false), field);
-    if (this.#personalData.length > 0) findPersonalData(text, this.#personalData, marker(true), field);
+    if (mayHoldSecret(text, this.names)) findSecrets(text, this.names, this.#marker(cover, field, false), field);
+    if (this.#personalData.length > 0)
+      findPersonalData(text, this.#personalData, this.#marker(cover, field, true), field);
     this.#known.find(cover, field, this.#inError);
     this.#passed?.push(text);
     return cover.masked(this.#known.secretOf);
+  }
+
+  /** Personal data that has a form is known by it wherever it is, so only secrets are looked for elsewhere. */
+  #marker(cover: Cover, field: string, isPersonal: boolean): Mark {
+    return (start, end, name = field || "text", value = cover.text.slice(start, end)) => {
+      if (this.#shown.has(value)) return;
+      this.#note(value, name, isPersonal || this.names.treatment(name) === "personal", !isPersonal);
+      cover.add(start, end);
+    };
   }
 
   #number(value: Json, name: string, handling: Treatment | undefined): Json | undefined {

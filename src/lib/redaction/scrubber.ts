@@ -16,10 +16,11 @@ export class TooManySecrets extends Error {}
 export class Scrubber {
   /** The secret that each spelling stands for. */
   readonly #forms = new Map<string, string>();
-  /** The lengths of the spellings that end in the same four characters. Keys share their starts far more often. */
+  /** The lengths of the spellings that have the same ending. Keys share their starts far more often. */
   readonly #lengths = new Map<number, number[]>();
   readonly #few: string[] = [];
   #count = 0;
+  #shortest = Number.MAX_SAFE_INTEGER;
 
   /** Says whether the secret is a new one. */
   add(secret: string): boolean {
@@ -27,10 +28,13 @@ export class Scrubber {
     if (++this.#count > MOST_SECRETS) throw new TooManySecrets();
     for (const form of spellings(secret)) {
       this.#forms.set(form, secret);
+      this.#shortest = Math.min(this.#shortest, form.length);
       if (form.length < SHORTEST_AS_WORD) continue;
       if (this.#few.length <= FEW) this.#few.push(form);
       let ending = 0;
-      for (let at = form.length - SHORTEST_AS_WORD; at < form.length; at++) ending = rolled(ending, form, at);
+      for (let at = Math.max(0, form.length - SHORTEST_ANYWHERE); at < form.length; at++)
+        ending = rolled(ending, form, at);
+      if (form.length < SHORTEST_ANYWHERE) ending = shortEnding(ending);
       const lengths = this.#lengths.get(ending);
       if (!lengths) this.#lengths.set(ending, [form.length]);
       else if (!lengths.includes(form.length)) lengths.push(form.length);
@@ -48,8 +52,8 @@ export class Scrubber {
 
   /** Covers each of the secrets in a text, and says whether there was one. */
   find(cover: Cover): boolean {
-    if (this.#count === 0) return false;
     const { text } = cover;
+    if (text.length < this.#shortest) return false;
     if (text.length < SHORTEST_AS_WORD) return this.#forms.has(text) && covered(cover, 0, text.length);
     if (this.#few.length > FEW) return this.#findMany(cover);
     let isFound = false;
@@ -73,9 +77,10 @@ export class Scrubber {
     let isFound = false;
     for (let at = 0, ending = 0; at < text.length; at++) {
       ending = rolled(ending, text, at);
-      const lengths = this.#lengths.get(ending);
-      if (!lengths) continue;
-      for (const length of lengths) {
+      const long = this.#lengths.get(ending);
+      const short = this.#shortest < SHORTEST_ANYWHERE ? this.#lengths.get(shortEnding(ending)) : undefined;
+      if (!long && !short) continue;
+      for (const length of long && short ? [...long, ...short] : (long ?? short ?? [])) {
         const start = at + 1 - length;
         effort -= start < 0 ? 1 : length;
         if (effort < 0) throw new TooManySecrets();
@@ -87,9 +92,14 @@ export class Scrubber {
   }
 }
 
-/** Seven bits of each of the last four characters, which stays a small integer. */
+/** A hash of the last eight characters, since each is shifted out after eight steps. It stays a small integer. */
 function rolled(ending: number, text: string, at: number): number {
-  return ((ending << 7) | (text.charCodeAt(at) & 0x7f)) & 0xfffffff;
+  return ((ending << 4) ^ (Math.imul(text.charCodeAt(at), 0x9e3779b1) >>> 2)) & 0x3fffffff;
+}
+
+/** The part of that hash which depends on the last four characters alone, kept apart from whole ones by its sign. */
+function shortEnding(ending: number): number {
+  return ~(ending & 0xffff);
 }
 
 /** A short secret may also occur inside ordinary words, so it counts only as a whole word. */

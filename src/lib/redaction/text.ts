@@ -8,13 +8,33 @@ import { findUrlCredentials } from "./urls.ts";
 
 /** No name with a value is shorter. */
 const SHORTEST = 5;
+/** Shorter than any key, and with no room for a name and a value. */
+const ONE_WORD = /^[\w./-]{0,15}$|^\d{4}-\d\d-\d\dT[\d:.Z+-]{5,24}$/;
+const LONG_WORD = 16;
+/** A short secret that has a shape is in a URL, or after a flag or SQL's `IDENTIFIED BY`. */
+const LEADS = /[%@']| -/;
 const ESCAPE = /%[0-7][0-9A-Fa-f]/g;
 const DEEPEST_URL = 3;
 const NAME_BEFORE = /([\w-]{1,64})["']?[=:] ?["']?$/;
 
+/** A quick test that most strings fail, and that saves them every search. */
+export function mayHoldSecret(text: string, names: SecretNames): boolean {
+  if (text.length < SHORTEST || ONE_WORD.test(text)) return false;
+  return hasLongWord(text) || LEADS.test(text) || names.mayBeIn(text);
+}
+
+function hasLongWord(text: string): boolean {
+  let start = 0;
+  while (start + LONG_WORD <= text.length) {
+    const space = text.lastIndexOf(" ", start + LONG_WORD - 1);
+    if (space < start) return true;
+    start = space + 1;
+  }
+  return false;
+}
+
 /** Finds the secrets in text of any format, by shape and by name. `field` is the name of the field that holds it. */
 export function findSecrets(text: string, names: SecretNames, mark: Mark, field: string): void {
-  if (text.length < SHORTEST) return;
   findAsWritten(text, names, mark, field);
   if (text.includes("%")) findEscaped(text, names, mark, DEEPEST_URL);
 }
@@ -48,8 +68,7 @@ function findAsWritten(text: string, names: SecretNames, mark: Mark, field: stri
   findShapes(text, mark, (at) => isOpenName(nameAt(at)) || names.treatment(nameAt(at)) === "unmask");
   findPrivateKeys(text, mark);
   findUrlCredentials(text, mark);
-  names.stems.lastIndex = 0;
-  if (!names.stems.test(text)) return;
+  if (!names.mayBeIn(text)) return;
   findColumns(text, names, mark);
   findAssignments(text, names, mark);
 }
