@@ -44,6 +44,15 @@ test("check suggests the safeguards that a description calls for", async () => {
   ]);
 });
 
+test("check lists the fields that an operation about tokens masks", async () => {
+  const paths = { "/users/tokens": { post: { operationId: "issue", responses: {} } } };
+  const files = { "hub.json": JSON.stringify({ ...notesApi(), paths }) };
+  const { stdout } = await toolweir(["check", "--openapi", "hub.json"], { cwd: folder(files) }).done;
+  expect(stdout).toContain(
+    "Masked in issue (POST /users/tokens), where the value looks random: token, key, data, value",
+  );
+});
+
 test("a strategy that has lost its line breaks stops the build, and a near miss is a warning", async () => {
   const checked = async (text: string) => {
     const config = `export default ${JSON.stringify({ strategy: "./S.md", connectors: [{ id: "notes", openapi: notesApi() }] })}`;
