@@ -12,6 +12,7 @@ export function listedTools(config: Config, catalog: Catalog, surface: Surface):
   if (surface === "lean") return leanTools(config);
   const deployment = createDeployment(config, catalog);
   const tools = deployment.connectors.flatMap((connector) => [...(connector.fixedTools?.().values() ?? [])]);
-  const visible = tools.filter((tool) => isVisible({ caller: {}, selectors: {} }, tool));
-  return visible.map((tool) => listed(tool, strategiesOf({ deployment }, "")));
+  const strategies = strategiesOf({ deployment }, { strategy: "" });
+  const visible = tools.filter((tool) => isVisible({ caller: {}, selectors: {} }, tool, strategies));
+  return visible.map((tool) => listed(tool, strategies));
 }

@@ -1,6 +1,7 @@
 import type { Config } from "../core/config/types.ts";
 import { HISTORY_TOOL, TASK_TOOL, UNDO_TOOL } from "../core/own-names.ts";
-import { checkStrategy, type KnownInput } from "../strategy/check.ts";
+import { checkStrategy, type KnownInput, type KnownTools } from "../strategy/check.ts";
+import { misfits } from "../strategy/fit.ts";
 import { parseStrategy } from "../strategy/parse.ts";
 import { isMangled, withStrays } from "../strategy/stray.ts";
 import type { StrategyProblem } from "../strategy/types.ts";
@@ -30,16 +31,18 @@ export async function readStrategy(
     }
   }
   const { strategy, problems } = parseStrategy(text);
-  const unknown = checkStrategy(strategy, {
+  const known: KnownTools = {
     tools: [...connectors.flatMap(({ entry }) => entry.tools.map(({ name }) => name)), ...BUILT_IN_TOOLS],
     inputOf: (name) => inputs.get(name),
     open: config.registry !== undefined || config.connectors.some(({ mcp }) => mcp !== undefined),
-  });
+  };
   const located = ({ line, message }: StrategyProblem): string => `${path}, line ${line}: ${message}`;
   // A strategy that has rules, or only prose, may have been deployed as it is, and must go on building.
   const strays = withStrays(text, strategy, problems);
   const unread = strategy.rules.length === 0 && strays.some(isMangled) ? strays : problems;
-  const all = [...unread, ...unknown].sort((a, b) => a.line - b.line);
+  const all = [...unread, ...checkStrategy(strategy, known), ...misfits(strategy, known)].sort(
+    (a, b) => a.line - b.line,
+  );
   if (all.length > 0) throw new UserError(all.map(located).join("\n"));
   warnings.push(...strays.map(located));
   return text;

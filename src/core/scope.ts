@@ -24,13 +24,17 @@ export type Role = "owner" | "agent";
 export interface Caller {
   tenant: string;
   role: Role;
+  /** What the history calls the key: an issued key's or a grant's id, or a short hash of the API's own key. */
+  id: string;
+  /** An issued key's label, or the name of a grant's app. */
+  label?: string;
   kind: "own" | "issued" | "oauth" | "anonymous";
   /** Someone other than the caller vouches for the key: the upstream through `verify`, or whoever issued it. */
   vouched: boolean;
   /** What the caller presented. Only an `own` key ever goes upstream. */
   key?: string;
   /** The id of the issued key or the grant, whose record must still stand for the caller to get in. */
-  record?: { kind: string; id: string };
+  record?: { kind: "key" | "grant"; id: string };
   /** The grant itself allows no writes. */
   readonly?: boolean;
   /** Forwarded headers that the grant fixes, since they chose its account. */
@@ -95,7 +99,10 @@ export interface ConnectorAccess extends VaultAccess, Runtime, Pick<Visit, "forw
 }
 
 /** Everything that a call may depend on. It is for code that makes a call, or lists the tools that a caller may use. */
-export interface Scope extends ConnectorAccess, Visit {}
+export interface Scope extends ConnectorAccess, Visit {
+  /** The call is made by the operator's `guard`, which is not asked about its own reads. */
+  isInGuard?: boolean;
+}
 
 /** The MCP client, for the length of one request. */
 export interface Client {

@@ -1,7 +1,10 @@
 import { removeCredential, storeCredential } from "../connectors/vault/store.ts";
 import type { ConnectorAccess } from "../core/scope.ts";
+import { objectOf, parsedText } from "../lib/json.ts";
 import { historyLines } from "../pipeline/history.ts";
-import { LARGEST_STRATEGY, rulesInForce, saveStrategy, tenantStrategy } from "../pipeline/policy/save.ts";
+import { draftOf, LARGEST_STRATEGY } from "../pipeline/policy/draft.ts";
+import { replay } from "../pipeline/policy/replay.ts";
+import { rulesInForce, saveStrategy } from "../pipeline/policy/save.ts";
 import { authenticateOwner } from "./auth/authenticate.ts";
 import { issueAgentKey, listKeys, revokeKey, shownKey } from "./auth/issued-keys.ts";
 import { presentedKey } from "./auth/presented-key.ts";
@@ -9,7 +12,8 @@ import { scopeOf, visitOf } from "./auth/visit.ts";
 import { readText } from "./http/body.ts";
 import { dispatch, type Handler, type Routed, type RouteTable } from "./http/dispatch.ts";
 import { HttpError } from "./http/http-error.ts";
-import { decodeSegment, jsonLines, plain } from "./http/plain.ts";
+import { decodeSegment, json, jsonLines, plain } from "./http/plain.ts";
+import { rejected, strategyText } from "./strategies.ts";
 
 const LARGEST_LINE = 16_384;
 
@@ -28,16 +32,29 @@ export function serveApi(routes: RouteTable<AsOwner>): Handler {
   };
 }
 
-export async function getStrategy({ scope }: ApiRequest): Promise<Response> {
-  return plain(await tenantStrategy(scope));
+export async function getStrategy({ params, scope }: ApiRequest): Promise<Response> {
+  return plain(await strategyText(scope, params.id && decodeSegment(params.id)));
 }
 
-export async function putStrategy({ arrival, scope }: ApiRequest): Promise<Response> {
+export async function putStrategy({ arrival, params, scope }: ApiRequest): Promise<Response> {
+  const key = params.id && decodeSegment(params.id);
+  if (key !== undefined) await strategyText(scope, key);
   const text = await readText(arrival, 2 * LARGEST_STRATEGY);
-  const problems = await saveStrategy(scope, text);
-  if (problems.length === 0) return plain(`Saved. ${rulesInForce(text)}\n`);
-  const lines = problems.map(({ line, message }) => `line ${line}: ${message}`);
-  throw new HttpError(400, [...lines, "Nothing was saved, and the earlier strategy stays in force."].join("\n"));
+  const problems = await saveStrategy(scope, text, key);
+  if (problems.length > 0) throw rejected(problems, "Nothing was saved, and the earlier strategy stays in force.");
+  return plain(`Saved. ${rulesInForce(text)}\n`);
+}
+
+/** Judges the history by the strategy in the body, and saves nothing. */
+export async function previewStrategy({ arrival, scope }: ApiRequest): Promise<Response> {
+  const key = arrival.url.searchParams.get("key") ?? undefined;
+  const { strategy, problems } = await draftOf(scope, await readText(arrival, 2 * LARGEST_STRATEGY), "tenant");
+  if (problems.length > 0) throw rejected(problems, "Nothing was judged.");
+  const replayed = await replay(scope, strategy, key);
+  const ids = (wanted: string): string[] =>
+    replayed.flatMap(({ entry, verdict }) => (verdict === wanted ? entry.id : []));
+  const rules = strategy.rules.length;
+  return json({ rules, checked: replayed.length, refused: ids("refused"), undecided: ids("undecided") });
 }
 
 export function getHistory({ arrival, scope }: ApiRequest): Response {
@@ -66,10 +83,21 @@ export async function deleteCredential({ params, scope }: ApiRequest): Promise<R
   return plain(removed ? "Removed.\n" : "None was stored.\n");
 }
 
-/** Issues an agent key. The request's body is its label, and the reply is the key alone, for a script to capture. */
+/** Issues an agent key. The reply is the key alone, for a script to capture. */
 export async function postKey({ arrival, scope }: ApiRequest): Promise<Response> {
-  const { id, key } = await issueAgentKey(scope, await readText(arrival, LARGEST_LINE));
+  const { label, strategy } = keyWanted(await readText(arrival, LARGEST_LINE));
+  const { id, key } = await issueAgentKey(scope, label, strategy);
   return plain(`${key}\n`, { status: 201, headers: { location: `/api/v1/keys/${id}` } });
+}
+
+/** The body is the label, or JSON with a `label` and a `strategy`. */
+function keyWanted(body: string): { label: string; strategy: string } {
+  const given = objectOf(parsedText(body.trim()));
+  if (!("strategy" in given) && Object.keys(given).join() !== "label") return { label: body, strategy: "" };
+  const { label = "", strategy = "", ...others } = given;
+  if (typeof label === "string" && typeof strategy === "string" && Object.keys(others).length === 0)
+    return { label, strategy };
+  throw new HttpError(400, 'A JSON body has only "label" and "strategy", and each is a string.');
 }
 
 export async function getKeys({ scope }: ApiRequest): Promise<Response> {

@@ -8,7 +8,7 @@ import { activityPage, exportActivity } from "./console/pages/activity/list.ts";
 import { approvalPage, approvalsPage, decide } from "./console/pages/approvals.ts";
 import { changeConnections, connectionsPage } from "./console/pages/connections/page.ts";
 import { reveal, secretPage, secretsPage } from "./console/pages/secrets.ts";
-import { save, strategyPage } from "./console/pages/strategy.ts";
+import { strategyPage, submitStrategy } from "./console/pages/strategy/page.ts";
 import { forOwner, serveConsole } from "./console/serve.ts";
 import { signIn, signInPage, signOut } from "./console/session/sign-in.ts";
 import { health } from "./health.ts";
@@ -27,12 +27,15 @@ import { type OAuthRoutes, serveOAuth } from "./oauth/serve.ts";
 const API = routeTable<api.AsOwner>()
   .get("/api/v1/strategy", api.getStrategy)
   .put("/api/v1/strategy", api.putStrategy)
+  .post("/api/v1/strategy/preview", api.previewStrategy)
   .get("/api/v1/history", api.getHistory)
   .put("/api/v1/credentials/:connector+", api.putCredential)
   .delete("/api/v1/credentials/:connector+", api.deleteCredential)
   .get("/api/v1/keys", api.getKeys)
   .post("/api/v1/keys", api.postKey)
-  .delete("/api/v1/keys/:id", api.deleteKey);
+  .delete("/api/v1/keys/:id", api.deleteKey)
+  .get("/api/v1/keys/:id/strategy", api.getStrategy)
+  .put("/api/v1/keys/:id/strategy", api.putStrategy);
 
 /** The operator's API. The admin token is checked before the path is looked at. */
 const ADMIN = routeTable()
@@ -64,7 +67,7 @@ const CONSOLE = routeTable()
   .get("/console/secrets/:id", forOwner(secretPage))
   .post("/console/secrets/:id", forOwner(reveal))
   .get("/console/strategy", forOwner(strategyPage))
-  .post("/console/strategy", forOwner(save))
+  .post("/console/strategy", forOwner(submitStrategy))
   .get("/console/connections", forOwner(connectionsPage))
   .post("/console/connections", forOwner(changeConnections));
 

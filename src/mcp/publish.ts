@@ -2,8 +2,10 @@ import type { Tool as ListedTool } from "@modelcontextprotocol/server";
 import type { Tool } from "../core/connector.ts";
 import { TASK_TOOL } from "../core/own-names.ts";
 import { isObject, type JsonObject } from "../lib/json.ts";
+import { guardsOf } from "../pipeline/guards/hooks.ts";
 import { confirmSetting, mayNeedConfirmation } from "../pipeline/needs-confirmation.ts";
-import { asksConfirmation, rulingsOn } from "../strategy/judge.ts";
+import { subjectOf } from "../pipeline/policy/subject.ts";
+import { enforcedOn } from "../strategy/judge.ts";
 import type { InForce } from "../strategy/types.ts";
 
 const SELECT = { type: "string", description: "JMESPath, to return only part of the result." };
@@ -16,13 +18,20 @@ export function publishedInput(tool: Tool, strategies: InForce[]): JsonObject {
   const { connector, detail, effect } = tool;
   const ours: JsonObject = {};
   if (connector.traits.repliesInJson && effect === "read") ours._select = SELECT;
-  const rulesAsk = asksConfirmation(rulingsOn({ tool: tool.name, changesUpstream: false }, strategies));
-  const takesToken = (mayNeedConfirmation(tool) || rulesAsk) && confirmSetting(tool).by === "caller";
-  if (takesToken || (!connector.traits.hasUpstream && effect !== "read"))
+  if (takesToken(tool, strategies) || (!connector.traits.hasUpstream && effect !== "read"))
     ours[connector.config.confirmAlias ?? "_confirm"] = CONFIRM;
   if (effect !== "read") ours._idempotency_key = IDEMPOTENCY_KEY;
   const { properties } = detail.published;
   return { ...detail.published, properties: { ...(isObject(properties) && properties), ...ours } };
+}
+
+/** Whether a token could confirm some call to a tool. */
+function takesToken(tool: Tool, strategies: InForce[]): boolean {
+  const rulings = enforcedOn(subjectOf(tool), strategies);
+  if (confirmSetting(tool).by !== "caller" || rulings.some((each) => "confirm" in each && each.confirm !== "caller"))
+    return false;
+  const rulesAsk = rulings.some((each) => "confirm" in each || ("mayConfirm" in each && each.mayConfirm === "caller"));
+  return rulesAsk || mayNeedConfirmation(tool) || guardsOf(tool).length > 0;
 }
 
 export function listed(tool: Tool, strategies: InForce[]): ListedTool {

@@ -3,14 +3,11 @@ import { Refusal } from "../core/refusal.ts";
 import { SECOND } from "../lib/time.ts";
 import { tenantOf } from "../state/tenant-stub.ts";
 import { storedEntry } from "./entry.ts";
-import type { Case, Held, Terms } from "./guards/guard.ts";
-import { overQuota } from "./guards/totals.ts";
+import type { Case, Held, Stale, Terms } from "./guards/guard.ts";
+import { noteWatched, overQuota } from "./guards/totals.ts";
 
 /** How long after its timeout an intent may still settle before it counts as unknown. */
 const GRACE = 5 * SECOND;
-
-/** The tenant's settings are no longer those that the call was judged by. */
-export type Stale = "stale";
 
 /** A call that is on record, and may be sent. */
 export interface Admitted extends OpenIntent {
@@ -23,7 +20,8 @@ export interface Admitted extends OpenIntent {
 }
 
 /** Puts the call on record. One transaction looks again for a repeat, reserves its totals and spends its confirmation. */
-export async function admit({ call, identity, tenant }: Case, terms: Terms): Promise<Admitted | Held | Stale> {
+export async function admit(judged: Case, terms: Terms): Promise<Admitted | Held | Stale> {
+  const { call, identity, tenant } = judged;
   const { scope, tool, prepared, undoes, readAt } = call;
   const { resumes, claim, spend, confirmedBy } = terms;
   if (scope.client?.signal.aborted)
@@ -40,16 +38,18 @@ export async function admit({ call, identity, tenant }: Case, terms: Terms): Pro
     undoes,
     readAt,
   };
-  const admission = await tenantOf(scope).admit(intent, tenant.strategy);
+  const { record } = scope.caller;
+  const admission = await tenantOf(scope).admit(intent, tenant.strategy, record && { record, strategy: tenant.own });
   switch (admission.kind) {
     case "admitted": {
       const { id, round, reversal, resends } = admission;
+      noteWatched(judged, admission.watched);
       return { id, round, reversal, resends, confirmedBy, isWrite: identity !== undefined };
     }
     case "settings_changed":
       return "stale";
     case "over_quota":
-      throw overQuota(admission.quota);
+      throw overQuota(judged, admission.quota);
     case "confirmation_spent":
       throw new Refusal("confirmation_required", "That confirmation has just been used. Call again without it.");
     case "already_undone":

@@ -6,10 +6,10 @@ import { logFault } from "../core/log.ts";
 import { type Outcome, refused, StepEnded } from "../core/outcome.ts";
 import { Refusal } from "../core/refusal.ts";
 import type { ApprovalRequest } from "../state/confirmations.ts";
-import { admit, type Stale } from "./admit.ts";
+import { admit } from "./admit.ts";
 import type { Described } from "./entry.ts";
 import { caseNow, caseOnSnapshot } from "./guards/case.ts";
-import type { Case, Held } from "./guards/guard.ts";
+import type { Case, Held, Stale } from "./guards/guard.ts";
 import { guardCaller, guardRequest, mayJudgeBySnapshot } from "./guards/run.ts";
 import { prepareCall, unprepared } from "./prepare.ts";
 import { describeRequest } from "./preview.ts";
@@ -19,7 +19,7 @@ import { send } from "./send.ts";
 import { settle } from "./settle.ts";
 import { shape } from "./shape.ts";
 import type { Call, CallRequest, Ended } from "./types.ts";
-import { captureUndo } from "./undo/capture.ts";
+import { captureOnce } from "./undo/capture.ts";
 
 /** The one way to call a tool, however the call arrived and wherever the tool came from. It never rejects. */
 export async function callTool(request: CallRequest): Promise<Outcome> {
@@ -52,7 +52,8 @@ async function attempt(request: CallRequest): Promise<[Described, Ended]> {
  * saves an object call. If the snapshot proves stale, or refuses a write, the tenant as it is now decides.
  */
 async function decide(quick: Case): Promise<Ended | Held> {
-  const first = mayJudgeBySnapshot(quick) ? await carryOut(quick, quick.identity !== undefined) : "stale";
+  const first =
+    quick.isOnSnapshot && mayJudgeBySnapshot(quick) ? await carryOut(quick, quick.identity !== undefined) : "stale";
   const final = first === "stale" ? await carryOut(await caseNow(quick), false) : first;
   if (final !== "stale") return final;
   throw new Refusal("unavailable", "This tenant's settings changed during the call. Call again.");
@@ -67,7 +68,7 @@ async function carryOut(judged: Case, doubtsRefusal: boolean): Promise<Ended | H
   // A plain read leaves no record, so it goes straight out.
   if (!identity && !terms.spend && !terms.claim && !terms.resumes) return send(call, terms);
 
-  const undo = identity && !terms.resumes ? await captureUndo(call, judged.tenant.mark, terms.confirmedBy) : undefined;
+  const undo = identity && !terms.resumes ? await captureOnce(judged, terms.confirmedBy) : undefined;
   const admitted = admit(judged, terms).then(async (intent) => {
     if (intent === "stale" || "earlier" in intent) return intent;
     return settle(judged, intent, await verified(call, await send(call, terms, intent)), undo);

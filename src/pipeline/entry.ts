@@ -11,7 +11,9 @@ const ARGUMENT_BYTES = 4000;
 const MESSAGE_LENGTH = 500;
 
 /** A call as far as it got. One that was refused early has no controls and no prepared request. */
-export type Described = CallRequest & Pick<Call, "redaction"> & Partial<Pick<Call, "controls" | "prepared">>;
+export type Described = CallRequest &
+  Pick<Call, "redaction"> &
+  Partial<Pick<Call, "controls" | "prepared" | "watched">>;
 
 /** The part of an attempt's entry that is stored as JSON. This is a stored format. */
 export interface StoredEntry {
@@ -19,9 +21,14 @@ export interface StoredEntry {
   effect: Effect;
   via: Via;
   role: Role;
+  /** Who acted. Entries from before this was recorded have none. */
+  by?: { key: string; label?: string };
+  /** The watched rules that would have stopped it. */
+  watched?: string[];
   request_id: string;
   request?: string;
   arguments?: Json;
+  arguments_cut?: true;
   upstream_status?: number;
   /** A refusal's. */
   code?: string;
@@ -39,11 +46,13 @@ export function storedEntry(call: Described, outcome?: Outcome): string {
     call.undoes === undefined ? redaction.arguments() : { action: call.undoes },
     ARGUMENT_BYTES,
   );
-  const entry: StoredEntry & { arguments_cut?: true } = {
+  const entry: StoredEntry = {
     connector: tool.connector.id,
     effect: tool.effect,
     via: call.via,
     role: scope.caller.role,
+    by: { key: scope.caller.id, label: scope.caller.label },
+    watched: call.watched?.size ? [...call.watched] : undefined,
     request_id: scope.requestId,
     request: call.prepared && clip(redaction.scrub(call.prepared.summary), MESSAGE_LENGTH),
     arguments: parseJson(text),
@@ -51,6 +60,11 @@ export function storedEntry(call: Described, outcome?: Outcome): string {
     ...(outcome && describe(outcome)),
   };
   return JSON.stringify(entry);
+}
+
+/** The id of the key or grant that made an attempt. */
+export function keyOf({ entry }: { entry: string }): string | undefined {
+  return (JSON.parse(entry) as StoredEntry).by?.key;
 }
 
 function describe(outcome: Outcome): Partial<StoredEntry> {

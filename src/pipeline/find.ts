@@ -2,6 +2,7 @@ import { registryConnector } from "../connectors/remote/index.ts";
 import type { Connector, Tool } from "../core/connector.ts";
 import { Refusal } from "../core/refusal.ts";
 import type { ConnectorAccess, Scope, VaultAccess } from "../core/scope.ts";
+import { strategiesInForce } from "./policy/strategies.ts";
 import { isVisible } from "./selectors.ts";
 
 export async function connectorOf(scope: VaultAccess, id: string): Promise<Connector | undefined> {
@@ -42,7 +43,8 @@ export async function siblingTool(
 /** What this caller may see of one connector. */
 async function visibleTools(scope: Scope, connector: Connector): Promise<Tool[]> {
   const tools = [...(await connector.tools(scope)).values()];
-  return tools.filter((tool) => isVisible(scope, tool));
+  const strategies = await strategiesInForce(scope);
+  return tools.filter((tool) => isVisible(scope, tool, strategies));
 }
 
 /** A connector that cannot be listed is left out, so that it does not take the others with it. */

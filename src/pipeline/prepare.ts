@@ -24,7 +24,7 @@ export async function prepareCall(request: CallRequest, reenter: Reenter): Promi
   const unseen = unseenIn(request);
   const shown = unseen ? { args: unseen.shown } : { args: judged, isValid: true };
   const redaction = new CallRedaction({ scope, tool, ...shown, secrets: prepared.secrets, unseen: unseen?.values });
-  return { ...opened, ...canonical, judged, prepared, redaction };
+  return { ...opened, ...canonical, judged, prepared, redaction, watched: new Set() };
 }
 
 export function consentOf({ scope }: Pick<CallRequest, "scope">, token: string | undefined): Consent {

@@ -30,12 +30,13 @@ export async function report(call: Described, ended: Ended, startedAt: number): 
   }
 }
 
-function belongsInHistory({ scope, tool, via, previewOnly }: Described, outcome: Outcome): boolean {
-  if (previewOnly || via === "lookup" || outcome.status === "input_required") return false;
+function belongsInHistory({ scope, tool, via, previewOnly, watched }: Described, outcome: Outcome): boolean {
+  if (previewOnly || outcome.status === "input_required") return false;
   if (scope.caller.kind === "anonymous" || !tool.connector.traits.hasUpstream) return false;
   // Recording these would let a flood cost as much as the calls that the limit refuses.
   if (outcome.status === "refused" && outcome.code === "rate_limited") return false;
-  return tool.effect !== "read" || scope.deployment.config.auditReads === true;
+  if (watched?.size) return true;
+  return via !== "lookup" && (tool.effect !== "read" || scope.deployment.config.auditReads === true);
 }
 
 async function logCall(

@@ -1,6 +1,9 @@
 import type { Tool } from "../core/connector.ts";
 import type { Caller, Selectors } from "../core/scope.ts";
+import { enforcedOn } from "../strategy/judge.ts";
 import { matchesTool } from "../strategy/match.ts";
+import type { InForce } from "../strategy/types.ts";
+import { subjectOf } from "./policy/subject.ts";
 
 /** What decides which tools a caller may see and call: their connection's selectors, and a grant that is read-only. */
 export interface Viewer {
@@ -35,6 +38,8 @@ function slug(tag: string): string {
   return tag.toLowerCase().replace(/[\s_-]/g, "");
 }
 
-export function isVisible(viewer: Viewer, tool: Tool): boolean {
-  return !tool.code?.internal && hiddenBecause(viewer, tool) === undefined;
+/** A tool is not offered when a rule would refuse it whatever its arguments and the time. */
+export function isVisible(viewer: Viewer, tool: Tool, strategies: InForce[]): boolean {
+  if (tool.code?.internal || hiddenBecause(viewer, tool) !== undefined) return false;
+  return strategies.length === 0 || !enforcedOn(subjectOf(tool), strategies).some((ruling) => "refuse" in ruling);
 }

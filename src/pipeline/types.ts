@@ -25,6 +25,8 @@ export interface CallRequest {
   consent?: Consent;
   /** The action that it reverses. */
   undoes?: string;
+  /** That action was another key's, and the caller is no owner. */
+  undoesOthers?: boolean;
   /** For an undo: the arguments as they may be shown. What differs from these is a secret that the caller has not seen. */
   shownArguments?: JsonObject;
   /** For an undo: from before its record was read. It is not admitted if another write may have changed that since. */
@@ -95,6 +97,8 @@ export interface Call extends OpenedRequest {
   doubled: string[];
   prepared: Prepared;
   redaction: CallRedaction;
+  /** The watched rules that would have stopped it. The guards and the admission add to this. */
+  watched: Set<string>;
 }
 
 /** How a call ended, with what the log and the history need to say so. */

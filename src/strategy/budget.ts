@@ -6,6 +6,9 @@ import type { Forms, Rule, Ruling, Subject } from "./types.ts";
 
 type Judge = (rule: Forms["amount"], call: Subject, binding: Rule[]) => Ruling[];
 
+/** The rules that put a ceiling on an argument. */
+export const CAPS = ["max", "daily_total", "monthly_total"];
+
 export function capBudget(channel: Proposal["channel"]): Judge {
   return onProposals(channel, (amount, limit, proposed) =>
     amount > amountOf(limit) ? [{ refuse: `${proposed} is over the limit of ${limit}` }] : [],
@@ -45,8 +48,9 @@ function onProposals(
   };
 }
 
-/** The fields with a `max` or `daily_total` of their own. An `amount` among them, such as a refund's, is no budget. */
+/** The fields with a cap of their own. An `amount` among them, such as a refund's, is no budget. */
 function limitedApart({ tool, args }: Subject, binding: Rule[]): Set<string> {
-  const paths = binding.map((rule) => ("target" in rule ? argumentPathOf(rule.target, tool) : undefined));
+  const caps = binding.filter(({ key, watch }) => CAPS.includes(key) && !watch);
+  const paths = caps.map((rule) => ("target" in rule ? argumentPathOf(rule.target, tool) : undefined));
   return new Set(paths.flatMap((path) => (path ? givenFields(args, path) : [])).map(({ keys }) => keys.join(".")));
 }

@@ -1,12 +1,12 @@
 import type { JsonObject } from "../lib/json.ts";
 import { didYouMean, nearest } from "../lib/nearest.ts";
 import { splitPath } from "../lib/paths.ts";
-import { declaresPath } from "../lib/schema/walk.ts";
-import { argumentPathOf, matchesTool } from "./match.ts";
+import { declaredAt, declaresPath } from "../lib/schema/walk.ts";
+import { argumentPathOf, matchesTool, toolPatternOf } from "./match.ts";
 import { MOST_PROBLEMS, type Strategy, type StrategyProblem } from "./types.ts";
 
 export interface KnownTools {
-  tools: Iterable<string>;
+  tools: readonly string[];
   /** Without an input, any argument of that tool passes. */
   inputOf(name: string): KnownInput | undefined;
   /** Some remote tools are not listed yet, so an unknown name may be one of them. */
@@ -47,7 +47,43 @@ function checkPattern(pattern: string, tools: string[], matched: Set<string>, kn
   return `No tool matches ${pattern}.${didYouMean(pattern, families) || didYouMean(literal, tools)}`;
 }
 
+/** The schemas of a target's argument, in each tool that declares it. They are worked out only as they are asked for. */
+export function* declarationsOf(target: string, known: KnownTools): Generator<JsonObject[]> {
+  for (const tool of known.tools) {
+    const path = argumentPathOf(target, tool);
+    const input = path && known.inputOf(tool);
+    const facets = input && declaredAt(input.schema, input.definitions, path);
+    if (facets) yield facets;
+  }
+}
+
+/** An argument after a pattern has to be in one of its tools. */
+function checkShared(target: string, pattern: string, tools: string[], known: KnownTools): string | undefined {
+  if (known.open || !declarationsOf(target, known).next().done) return undefined;
+  const matching = tools.filter((tool) => matchesTool(pattern, tool));
+  if (matching.length === 0) return checkPattern(pattern, tools, new Set(), known);
+  const path = splitPath(target.slice(pattern.length));
+  const inputs = matching.flatMap((tool) => known.inputOf(tool) ?? []);
+  if (path.includes("**") || inputs.some((input) => isUndescribed(path, input))) return undefined;
+  const inBody = `${pattern}.body.${path.join(".")}`;
+  const misses = inputs.flatMap((input) => firstMissingKey(path, input) ?? []);
+  const names = misses.flatMap(({ at, known: keys }) => keys.map((key) => [pattern, ...path.with(at, key)].join(".")));
+  const hint = declarationsOf(inBody, known).next().done
+    ? didYouMean(target, new Set(names))
+    : ` Did you mean ${inBody}?`;
+  return `No tool that matches ${pattern} has the argument ${path.join(".")}.${hint}`;
+}
+
+/** Whether a tool may send a path that its schema does not show. */
+function isUndescribed(path: string[], { openBody, forced = [] }: KnownInput): boolean {
+  const lower = path.map((key) => key.toLowerCase());
+  const isForced = (each: string): boolean => splitPath(each.toLowerCase()).every((key, at) => key === lower[at]);
+  return (openBody === true && lower[0] === "body") || forced.some(isForced);
+}
+
 function checkTarget(target: string, tools: string[], known: KnownTools): string | undefined {
+  const pattern = toolPatternOf(target);
+  if (pattern !== undefined) return checkShared(target, pattern, tools, known);
   // Names may hold dots, so several can fit. The longest is the one meant.
   const [tool] = tools.filter((name) => argumentPathOf(target, name)).sort((a, b) => b.length - a.length);
   if (tool === undefined) {
@@ -72,9 +108,7 @@ function checkTarget(target: string, tools: string[], known: KnownTools): string
 /** Follows a path in any letter case, and says where it leaves the schema. */
 function firstMissingKey(path: string[], input: KnownInput): { at: number; known: string[] } | undefined {
   const lower = path.map((key) => key.toLowerCase());
-  if (input.openBody && lower[0] === "body") return undefined;
-  const isForced = (forced: string): boolean => splitPath(forced.toLowerCase()).every((key, at) => key === lower[at]);
-  if (input.forced?.some(isForced)) return undefined;
+  if (isUndescribed(path, input)) return undefined;
   const spelt: string[] = [];
   for (const [at, key] of path.entries()) {
     const step = declaresPath(input.schema, input.definitions, [...spelt, key]);

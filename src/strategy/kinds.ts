@@ -1,15 +1,26 @@
-import { type Amount, amountOf, formatAmount, readAmount } from "../lib/decimal.ts";
-import { findFields } from "../lib/fields.ts";
+import type { Confirmer } from "../core/outcome.ts";
+import { clip } from "../lib/text.ts";
+import { SECOND } from "../lib/time.ts";
+import { askAbove, atLeast, atMost, capChange, capItems, neverValues, onlyValues, totalFor } from "./arguments.ts";
 import { capBudget, capIncrease } from "./budget.ts";
-import { argumentPathOf, matchesTool } from "./match.ts";
-import type { Forms, Rule, Ruling, Subject } from "./types.ts";
+import { reopening } from "./hours.ts";
+import { matchesTool } from "./match.ts";
+import type { Forms, Modifiers, Rule, Ruling, Subject } from "./types.ts";
+import type { Unit } from "./values.ts";
 
-/** `binding` is the rule's own strategy and the operator's, which are the rules that may qualify it. */
-type Judge<Form extends keyof Forms> = (rule: Forms[Form], call: Subject, binding: Rule[]) => Ruling[];
+/** `binding` is the rule's own strategy and those above it, which are the rules that may qualify it. */
+type Judge<Form extends keyof Forms> = (rule: Forms[Form] & Modifiers, call: Subject, binding: Rule[]) => Ruling[];
 
 /** `example` is a whole line of a strategy and `effect` a sentence, for the console's list of rules. */
 export type RuleKind = {
-  [Form in keyof Forms]: { form: Form; example: string; effect: string; judge: Judge<Form> };
+  [Form in keyof Forms]: {
+    form: Form;
+    /** That of an argument's limit, where it is no amount. */
+    unit?: Unit;
+    example: string;
+    effect: string;
+    judge: Judge<Form>;
+  };
 }[keyof Forms];
 
 /**
@@ -17,6 +28,20 @@ export type RuleKind = {
  * rule that parses is enforced.
  */
 export const RULE_KINDS: Record<string, RuleKind> = {
+  allowed_operations: {
+    form: "names",
+    example: "allowed_operations: list_*, get_*",
+    effect: "Refuses every other tool.",
+    judge({ patterns }, { tool, isOurs, isIndirect }) {
+      if (isOurs || isIndirect || patterns.some((pattern) => matchesTool(pattern, tool))) return [];
+      return [
+        {
+          refuse: `${tool} is not allowed`,
+          advice: `The allowed tools are: ${clip(patterns.join(", ") || "none", 500)}.`,
+        },
+      ];
+    },
+  },
   blocked_operations: {
     form: "names",
     example: "blocked_operations: a, b_*",
@@ -27,19 +52,70 @@ export const RULE_KINDS: Record<string, RuleKind> = {
     form: "names",
     example: "confirm_operations: a",
     effect: "Asks before these tools run.",
-    judge: ({ patterns }, call) => (isNamed(patterns, call) ? [{ confirm: true }] : []),
+    judge: ({ patterns }, call) => (isNamed(patterns, call) ? [{ confirm: "caller" }] : []),
+  },
+  approve_operations: {
+    form: "names",
+    example: "approve_operations: a",
+    effect: "Has the owner approve these tools in the console.",
+    judge: ({ patterns }, call) =>
+      isNamed(patterns, call) ? [{ confirm: "owner", because: "That holds for every call to it" }] : [],
+  },
+  confirm_irreversible: {
+    form: "switch",
+    example: "confirm_irreversible: true",
+    effect: "Asks before a write that could not be undone.",
+    judge: askIfIrreversible("caller"),
+  },
+  approve_irreversible: {
+    form: "switch",
+    example: "approve_irreversible: true",
+    effect: "Has the owner approve such a write.",
+    judge: askIfIrreversible("owner"),
+  },
+  undo_own_only: {
+    form: "switch",
+    example: "undo_own_only: true",
+    effect: "Lets an agent undo only its own writes.",
+    judge: ({ on }, { undoesOthers }) =>
+      on && undoesOthers
+        ? [{ refuse: "That write was made with another key", advice: "Its own key or the owner can undo it." }]
+        : [],
+  },
+  write_hours: {
+    form: "hours",
+    example: "write_hours: Mon-Fri 09:00-17:00 Europe/Berlin",
+    effect: "Refuses writes at other times.",
+    judge({ hours }, { changesUpstream, at }) {
+      const next = changesUpstream && at !== undefined ? reopening(hours, at) : undefined;
+      if (!next || at === undefined) return [];
+      const retryAfter = Math.ceil((next.at - at) / SECOND);
+      return [{ refuse: `Writes are allowed only ${hours.text}`, advice: `They reopen on ${next.text}.`, retryAfter }];
+    },
   },
   read_only: {
     form: "switch",
     example: "read_only: true",
     effect: "Refuses every write.",
-    judge: ({ on }, call) => (on && call.changesUpstream ? [{ refuse: "Writes are turned off" }] : []),
+    judge: ({ on }, call) =>
+      on && call.changesUpstream ? [{ refuse: "Writes are turned off", advice: "Reads still work." }] : [],
   },
   max_writes_per_hour: {
     form: "count",
     example: "max_writes_per_hour: 200",
     effect: "Caps the writes in an hour.",
     judge: ({ limit }, call) => (call.changesUpstream ? [{ writesPerHour: limit }] : []),
+  },
+  max_calls_per_hour: {
+    form: "calls",
+    example: "max_calls_per_hour(tool): 5",
+    effect: "Caps the calls to these tools in an hour.",
+    judge({ patterns, limit }, { tool, isOurs, isIndirect }) {
+      const isCounted = patterns.some(
+        (pattern) => matchesTool(pattern, tool) && !((isOurs || isIndirect) && /[*?]/.test(pattern)),
+      );
+      return isCounted ? [{ callsPerHour: limit, target: patterns.join().toLowerCase() }] : [];
+    },
   },
   max_daily_budget_per_campaign: {
     form: "amount",
@@ -63,19 +139,63 @@ export const RULE_KINDS: Record<string, RuleKind> = {
     form: "argument",
     example: "max(tool.body.amount): 100",
     effect: "Caps one argument.",
-    judge: onAmounts((amounts, { limit }) =>
-      amounts
-        .filter((amount) => amount > amountOf(limit))
-        .map((amount) => ({ refuse: `${formatAmount(amount)} is over the limit of ${limit}` })),
-    ),
+    judge: atMost,
+  },
+  min: {
+    form: "argument",
+    example: "min(tool.body.amount): 1",
+    effect: "Sets an argument's least value.",
+    judge: atLeast,
+  },
+  allowed: {
+    form: "values",
+    example: "allowed(*.project): p1, eu_*",
+    effect: "Refuses any other value.",
+    judge: onlyValues,
+  },
+  blocked: {
+    form: "values",
+    example: "blocked(tool.body.plan): enterprise",
+    effect: "Refuses these values.",
+    judge: neverValues,
+  },
+  max_items: {
+    form: "argument",
+    unit: "count",
+    example: "max_items(tool.body.ids): 10",
+    effect: "Caps the length of a list.",
+    judge: capItems,
+  },
+  max_change_pct: {
+    form: "argument",
+    unit: "percent",
+    example: "max_change_pct(tool.body.price): 20",
+    effect: "Caps a rise or a fall from the record's current value.",
+    judge: capChange,
+  },
+  confirm_above: {
+    form: "argument",
+    example: "confirm_above(tool.body.amount): 50",
+    effect: "Asks when an argument is above this.",
+    judge: askAbove("caller"),
+  },
+  approve_above: {
+    form: "argument",
+    example: "approve_above(tool.body.amount): 500",
+    effect: "Has the owner approve when it is.",
+    judge: askAbove("owner"),
   },
   daily_total: {
     form: "argument",
     example: "daily_total(tool.body.amount): 1,000",
     effect: "Caps an argument's sum for the day, in UTC.",
-    judge: onAmounts((amounts, { limit }, target) => [
-      { total: { target, amount: amounts.reduce((sum, each) => sum + each, 0n), cap: amountOf(limit) } },
-    ]),
+    judge: totalFor("day"),
+  },
+  monthly_total: {
+    form: "argument",
+    example: "monthly_total(tool.body.amount): 20,000",
+    effect: "Caps its sum for the calendar month, in UTC.",
+    judge: totalFor("month"),
   },
 };
 
@@ -85,21 +205,9 @@ function isNamed(patterns: string[], { tool, onBehalfOf }: Subject): boolean {
   );
 }
 
-/** Judges the amounts at a rule's argument. One that is missing is refused, as on some APIs no amount means all of it. */
-function onAmounts(judge: (amounts: Amount[], rule: Forms["argument"], target: string) => Ruling[]): Judge<"argument"> {
-  return (rule, { tool, args }) => {
-    const path = args && argumentPathOf(rule.target, tool);
-    if (!path) return [];
-    const amounts: Amount[] = [];
-    for (const { value } of findFields(args, path)) {
-      const amount = readAmount(value);
-      if (amount === undefined || amount < 0n) {
-        const problem = (value ?? null) === null ? "must be given" : "must be a number that is not negative";
-        return [{ refuse: `${path.join(".")} ${problem}, because it has a limit of ${rule.limit}` }];
-      }
-      amounts.push(amount);
-    }
-    // Totals are stored under this spelling of the target.
-    return judge(amounts, rule, [tool, ...path].join(".").toLowerCase());
+function askIfIrreversible(by: Confirmer): Judge<"switch"> {
+  return ({ on }, { changesUpstream, args }) => {
+    if (!on || !changesUpstream) return [];
+    return args ? [{ confirm: by, because: "It could not be undone", onlyIfIrreversible: true }] : [{ mayConfirm: by }];
   };
 }

@@ -1,14 +1,24 @@
 import { splitPath } from "../lib/paths.ts";
+import type { Rule } from "./types.ts";
 
 /** Whether a name fits a pattern in which `*` is any run of characters and `?` is one, in any letter case. */
 export function matchesTool(pattern: string, name: string): boolean {
-  const [glob, text] = [pattern.toLowerCase(), name.toLowerCase()];
+  return fits(pattern.toLowerCase(), name.toLowerCase(), "?");
+}
+
+/** Whether a value fits a pattern in which only `*` is special. */
+export function matchesValue(pattern: string, value: string): boolean {
+  return fits(pattern, value);
+}
+
+function fits(glob: string, text: string, anyOne?: string): boolean {
   let [inGlob, inText] = [0, 0];
   // Only the latest star is ever retried, so the work is at most the product of the two lengths.
   let [afterStar, starEnd] = [-1, 0];
   while (inText < text.length) {
     if (glob[inGlob] === "*") [afterStar, starEnd] = [++inGlob, inText];
-    else if (glob[inGlob] === "?" || glob[inGlob] === text[inText]) [inGlob, inText] = [inGlob + 1, inText + 1];
+    else if ((anyOne && glob[inGlob] === anyOne) || glob[inGlob] === text[inText])
+      [inGlob, inText] = [inGlob + 1, inText + 1];
     else if (afterStar === -1) return false;
     else [inGlob, inText] = [afterStar, ++starEnd];
   }
@@ -18,8 +28,20 @@ export function matchesTool(pattern: string, name: string): boolean {
 
 /** The keys of the argument that `tool.argument.path` names, as written, if it is about this tool. */
 export function argumentPathOf(target: string, toolName: string): string[] | undefined {
-  const prefix = `${toolName.toLowerCase()}.`;
-  if (target.slice(0, prefix.length).toLowerCase() !== prefix) return undefined;
-  const path = splitPath(target.slice(prefix.length));
+  const pattern = toolPatternOf(target);
+  const written = target.slice(0, (pattern ?? toolName).length + 1).toLowerCase();
+  if (pattern ? !matchesTool(pattern, toolName) : written !== `${toolName.toLowerCase()}.`) return undefined;
+  const path = splitPath(target.slice(written.length));
   return path.length > 0 ? path : undefined;
+}
+
+/** The `update_*` of `update_*.body.price`, or `undefined` where a target names one tool. */
+export function toolPatternOf(target: string): string | undefined {
+  return /^[^.*?]*[*?][^.]*(?=\.)/.exec(target)?.[0];
+}
+
+/** Whether a rule names a tool, outright or by a pattern. */
+export function namesTool(rule: Rule, tool: string): boolean {
+  if ("target" in rule) return argumentPathOf(rule.target, tool) !== undefined;
+  return "patterns" in rule && rule.patterns.some((pattern) => matchesTool(pattern, tool));
 }

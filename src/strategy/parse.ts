@@ -1,6 +1,6 @@
 import { distance } from "fastest-levenshtein";
 import { type Line, readLines } from "./markdown.ts";
-import { mayBeRule, readRule, resemblesRule, startsList, withoutComment } from "./rule.ts";
+import { hasKey, listIn, mayBeRule, readRule, resemblesRule, withoutComment } from "./rule.ts";
 import { MOST_PROBLEMS, type Rule, type Strategy, type StrategyProblem } from "./types.ts";
 import { quoted } from "./values.ts";
 
@@ -49,26 +49,33 @@ export function parseStrategy(text: string): { strategy: Strategy; problems: Str
   return { strategy: { sections: [...sections], rules }, problems: problems.sort((a, b) => a.line - b.line) };
 }
 
-/** Puts on one line a list of names that goes on in nested bullets, or wraps. */
+/** Puts on one line a list that goes on in nested bullets, or wraps. */
 function* joinLists(lines: Line[]): Generator<Line> {
   for (let at = 0; at < lines.length; ) {
     const first = lines[at++] as Line;
-    if (first.level !== undefined || !startsList(first.text)) {
+    const list = first.level === undefined ? listIn(first.text) : undefined;
+    if (!list) {
       yield first;
       continue;
     }
     const pieces = [withoutComment(first.text)];
-    const hasNames = !/[:=][*_`]{0,3}$/.test(withoutComment(first.text));
-    for (let next = lines[at]; next && continuesList(first, pieces.at(-1) ?? "", next); next = lines[++at]) {
-      pieces.push(withoutComment(next.text));
+    const hasItems = !/[:=][*_`]{0,3}(?: ?\([^()]*\))*$/.test(withoutComment(first.text));
+    let { bullet } = first;
+    for (let next = lines[at]; next && continuesList(first, list, pieces.at(-1) ?? "", next); next = lines[++at]) {
+      pieces.push(withoutComment(next.text, list === "values"));
+      // Under Guardrails every bullet is a rule or an error, and joining must not turn one into prose.
+      bullet ||= next.bullet;
     }
-    yield { ...first, text: pieces.reduce((text, piece, index) => text + (index > 1 || hasNames ? "," : " ") + piece) };
+    const text = pieces.reduce((joined, piece, index) => joined + (index > 1 || hasItems ? ", " : " ") + piece);
+    yield { ...first, bullet, text };
   }
 }
 
-function continuesList(first: Line, previous: string, next: Line): boolean {
-  const text = withoutComment(next.text);
-  if (next.level !== undefined || /[:=]/.test(text)) return false;
+function continuesList(first: Line, list: "names" | "values", previous: string, next: Line): boolean {
+  const text = withoutComment(next.text, list === "values");
+  // A value, such as a URL, may hold a colon. A misspelt rule has a space after its own.
+  if (next.level !== undefined || (list === "names" ? /[:=]/.test(text) : hasKey(text) || /[:=](?: |$)/.test(text)))
+    return false;
   if (next.bullet) return next.indent > first.indent || !first.bullet;
   return /[,;:[]$/.test(previous) || (next.indent > first.indent && !/\w \w/.test(text));
 }

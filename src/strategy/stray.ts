@@ -14,11 +14,11 @@ const LIMITING =
     " ",
   );
 
-const NAMED = KEYS.filter((key) => RULE_KINDS[key]?.form !== "argument");
+const NAMED = KEYS.filter((key) => !RULE_KINDS[key]?.example.includes("("));
 const THEN_VALUE = `[*_\`"'\\\\ ]{0,4}(?:[:=|]|%3[AD])`;
 /** A rule anywhere in a line, even glued to the word before it, quoted as JSON or percent-encoded. */
 const RULE = new RegExp(
-  `(${NAMED.join("|")})${THEN_VALUE}|(?:${NAMED.map((key) => key.replaceAll("_", "[- ]?")).join("|")})[*_\`"' ]{0,4}[:=] ?[*\`$]{0,3}(?:\\d|true\\b|yes\\b|\\w+_)|(?:max|total) ?(?:\\(|%28)[\\w*-]+\\.[^()]{1,300}?(?:\\)|%29)${THEN_VALUE}`,
+  `(${NAMED.join("|")})${THEN_VALUE}|(?:${NAMED.map((key) => key.replaceAll("_", "[- ]?")).join("|")})[*_\`"' ]{0,4}[:=] ?[*\`$]{0,3}(?:\\d|true\\b|yes\\b|\\w+_)|(?:(?:max|total|min|allowed|blocked|above|items|pct) ?(?:\\(|%28)[\\w*-]+\\.|per_hour ?(?:\\(|%28))[^()]{1,300}?(?:\\)|%29)${THEN_VALUE}`,
   "gi",
 );
 /** What is left where a line break was taken out or escaped, before a setting. */

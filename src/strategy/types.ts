@@ -1,6 +1,9 @@
 import type { Budget } from "../core/config/types.ts";
+import type { Confirmer } from "../core/outcome.ts";
 import type { Amount } from "../lib/decimal.ts";
+import type { Field } from "../lib/fields.ts";
 import type { JsonObject } from "../lib/json.ts";
+import type { Hours } from "./hours.ts";
 import type { Proposal } from "./proposals.ts";
 
 /** A STRATEGY.md that has been understood. */
@@ -11,7 +14,9 @@ export interface Strategy {
 }
 
 export interface InForce extends Strategy {
-  whose: "operator" | "tenant";
+  whose: "operator" | "tenant" | "key";
+  /** The id of the key or grant whose own strategy it is. */
+  key?: string;
   /** By line: the connectors whose tools a tenant's rule named when it was saved. */
   about?: Record<number, string[]>;
   /** Lines of a stored strategy that this release does not understand. */
@@ -27,10 +32,21 @@ export interface Forms {
   percent: { limit: number };
   /** The target is `tool.argument.path`, as written. */
   argument: { target: string; limit: number };
+  values: { target: string; values: string[] };
+  calls: { patterns: string[]; limit: number };
+  hours: { hours: Hours };
+}
+
+/** What may follow any rule's value, in brackets. */
+export interface Modifiers {
+  /** It stops nothing, and the history says where it would have. */
+  watch?: true;
+  /** An absent argument passes. */
+  ifSet?: true;
 }
 
 /** One line under Guardrails. `key` is in the table of rule kinds, which says what form it has. */
-export type Rule = { line: number; key: string } & Forms[keyof Forms];
+export type Rule = { line: number; key: string } & Modifiers & Forms[keyof Forms];
 
 /** A call as rules see it. */
 export interface Subject {
@@ -43,16 +59,38 @@ export interface Subject {
   budget?: Budget | false;
   /** Why the tool's own budget declaration was rejected. */
   budgetProblem?: string;
+  /** It is one of our own tools, which only a rule that spells out its name is about. */
+  isOurs?: boolean;
+  /** The caller did not choose it: it is a lookup, or a tool that only a connector's code can reach. */
+  isIndirect?: boolean;
+  /** When it is made. Absent where a tool is only being listed. */
+  at?: number;
+  /** An agent is undoing a write that was not its own. */
+  undoesOthers?: boolean;
+  /** What the tool says of its arguments. Without it, an argument counts only where it is given. */
+  layout?: Layout;
+}
+
+export interface Layout {
+  declares(path: string[]): boolean;
+  /** The same argument in the request's other part: `?amount=` for `body.amount`, and the reverse. */
+  twinsOf(path: string[]): Field[];
+  /** Whether leaving out the argument at these keys leaves the record's field as it is, clears it, or is not known to. */
+  whenAbsent(keys: string[]): "unchanged" | "cleared" | undefined;
 }
 
 /** What one rule says of one call. A rule that has nothing to say gives none. */
 export type Ruling =
-  | { refuse: string }
-  | { confirm: true }
+  // `advice` says what would pass, where the reason does not.
+  | { refuse: string; advice?: string; retryAfter?: number }
+  | { confirm: Confirmer; because?: string; onlyIfIrreversible?: true }
+  // Said of a tool that is being listed: some of its calls would be asked about.
+  | { mayConfirm: Confirmer }
   | { writesPerHour: number }
-  | { total: { target: string; amount: Amount; cap: Amount } }
-  // The rule cannot decide until the caller has read the budget as it is now. `judge` then gives a reason to refuse.
-  | { compare: Proposal; judge(current: Amount | undefined): string | undefined };
+  | { callsPerHour: number; target: string }
+  | { total: { target: string; amount: Amount; cap: Amount; period: "day" | "month" } }
+  // The rule cannot decide until the caller has read a value as it is now. `judge` then gives a reason to refuse.
+  | { compare: Proposal | { path: string[] }; judge(current: Amount | undefined): string | undefined };
 
 export interface StrategyProblem {
   line: number;

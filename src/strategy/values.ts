@@ -11,7 +11,7 @@ const CURRENCY =
 const UNIT_MARKS: Record<Unit, RegExp> = {
   amount: new RegExp(`^${CURRENCY} ?| ?${CURRENCY}$`, "giu"),
   percent: / ?(?:%|percent)$/i,
-  count: /(?: writes)?(?: ?\/ ?h(?:our|r)?| per hour)?$/i,
+  count: /(?: (?:writes|calls|items))?(?: ?\/ ?h(?:our|r)?| per hour)?$/i,
 };
 const EXAMPLES: Record<Unit, string> = { amount: "1,000 or 99.50", percent: "20 or 20%", count: "200" };
 const PLAIN_NUMBER = /^(?:\d+|[1-9]\d{0,2}([,_ '’])\d{3}(?:\1\d{3})*)(?:\.\d+)?$/;
@@ -68,9 +68,33 @@ export function readPatterns(written: string): Reading<string[]> {
   return { error: `${quoted(odd ?? written)} is not a tool's name. ${advice}` };
 }
 
+/** One value of a list, quoted or bare, with the comma after it. */
+const VALUE =
+  / *(?:\*\*)?(?:["“]([^"”]*)["”]|`([^`]*)`|['‘]([^'’]*)['’](?= *(?:[,;]|$))|([^,;]*))(?:\*\*)? *(?:[,;]|$)/y;
+
+export function readValues(written: string): Reading<string[]> {
+  const list = written.replace(/^\[(.*)\]$/, "$1").replace(/(?<=[^.\s])\.$/, "");
+  const values: string[] = [];
+  VALUE.lastIndex = 0;
+  while (VALUE.lastIndex < list.length) {
+    const match = VALUE.exec(list);
+    const [, double, code, single, plain] = match ?? [];
+    const value = double ?? code ?? single ?? plain?.trim().replace(/(?<=\w)\*\*$/, "");
+    if (value === undefined || value.length > LONGEST_VALUE || /^["“`]|\s(?:or|and)\s|[()]$/.test(plain ?? "")) {
+      return {
+        error: `${quoted(written)} is not a list of values. Separate them with commas, quote one that holds a comma or brackets, and put any note after a #.`,
+      };
+    }
+    if (plain !== "") values.push(value);
+  }
+  if (/\d,\d{3}\b/.test(list) && values.every((value) => /^\d+$/.test(value)))
+    return { error: `${quoted(written)} is ambiguous. Put a space after each comma, and none inside a number.` };
+  return values.length > 0 ? { value: values } : { error: "The list has no values. Give it one, or remove the line." };
+}
+
 export function readTarget(written: string): Reading<string> {
   const value = written.replace(/[`"'“”‘’]/g, "").trim();
-  if (value.length <= LONGEST_VALUE && /^[\w/-]+\.[^\s,]+$/.test(value) && splitPath(value).length > 1)
+  if (value.length <= LONGEST_VALUE && /^[\w/*?-]+\.[^\s,]+$/.test(value) && splitPath(value).length > 1)
     return { value };
   return { error: `${quoted(written)} is not one tool and one argument, such as refund_order.body.amount.` };
 }

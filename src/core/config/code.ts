@@ -102,6 +102,11 @@ export interface CallInfo {
   /** The tool's name without the connector's prefix. */
   tool: string;
   arguments: JsonObject;
+  /**
+   * Who is calling. `tenant` is as `toolweir tenants list` shows it, and `key` is an id that the history also uses, never
+   * the key itself.
+   */
+  caller: { tenant: string; role: "owner" | "agent"; key: string; label?: string };
   /** Whether the connector's `anonymous` credential is in use. */
   anonymous: boolean;
   variables: Record<string, string | undefined>;
@@ -152,6 +157,11 @@ export interface Reversal {
  * ```
  */
 export type Capture = (args: JsonObject, context: ToolContext) => Promise<Reversal | undefined>;
+
+type GuardVerdict = undefined | { refuse: string } | { confirm: "caller" | "person" | "owner" };
+
+/** A rule in code, for reads and writes. It can call reads. If it throws, the call is refused. */
+export type Guard = (args: JsonObject, context: ToolContext) => GuardVerdict | Promise<GuardVerdict>;
 
 /**
  * An upstream's HTTP reply, as a connector's `failure` hook sees it.

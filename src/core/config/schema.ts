@@ -78,6 +78,7 @@ const rules = optional({
   secretArguments: texts,
   showOnce: z.union([flag, texts]),
   confirm: z.union([flag, confirm]),
+  guard: hook,
   preview: hook,
   budget: z
     .union([z.literal(false), budget])
@@ -164,6 +165,7 @@ const connector = strict({
     variables: z.array(variable),
     failure: hook,
     present: hook,
+    guard: hook,
     notice: hook,
     serve: hook,
     localUnlessEnv: variable,

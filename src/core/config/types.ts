@@ -3,6 +3,7 @@ import type {
   CallInfo,
   Capture,
   CodeTool,
+  Guard,
   Problem,
   Prompt,
   Reversal,
@@ -157,6 +158,8 @@ export interface ConnectorConfig {
   failure?(reply: UpstreamReply): Problem | undefined | Promise<Problem | undefined>;
   /** Reshapes a successful result. It is given redacted data, and its output is redacted again. */
   present?: Present;
+  /** A rule in code, for every tool of this connector. */
+  guard?: Guard;
   /** A line added to every result of this connector, errors included. */
   notice?(call: CallInfo): string | undefined;
   /** Answers this connector's requests inside the Worker, in place of the network. */
@@ -192,6 +195,8 @@ export interface ToolRules {
    */
   showOnce?: boolean | string[];
   confirm?: Confirm | boolean;
+  /** A rule in code, asked after the connector's own. */
+  guard?: Guard;
   /** What a confirmation shows beside the request, such as what a delete would take with it. */
   preview?(args: JsonObject, context: ToolContext): Promise<Json>;
   /** Which arguments the budget caps apply to. `false` says that the tool sets no budget, whatever they are called. */

@@ -64,7 +64,7 @@ async function callerOf(arrival: Arrival, key: string | undefined): Promise<Call
 function anonymousCaller({ deployment, env }: Arrival): Caller {
   const { anonymous, keyHeader } = deployment.callerConnector?.config ?? {};
   if (anonymous && (anonymous.ifEnv === undefined || isOn(env, anonymous.ifEnv))) {
-    return { tenant: ANONYMOUS_TENANT, role: "agent", kind: "anonymous", vouched: false };
+    return { tenant: ANONYMOUS_TENANT, role: "agent", id: ANONYMOUS_TENANT, kind: "anonymous", vouched: false };
   }
   throw new HttpError(
     401,

@@ -1,13 +1,15 @@
 import { keepOwnKey } from "../../connectors/vault/store.ts";
 import { requireVouched } from "../../connectors/vault/vouched.ts";
-import type { Caller, Role, TenantAccess } from "../../core/scope.ts";
+import type { Caller, ConnectorAccess, Role } from "../../core/scope.ts";
 import { BoundedMap } from "../../lib/bounded-map.ts";
 import { MinuteCounter } from "../../lib/rate.ts";
+import { readStored } from "../../pipeline/policy/strategies.ts";
 import { type Kept, RecordSet } from "../../state/record-set.ts";
 import { forgetSnapshot, snapshotOf } from "../../state/snapshots.ts";
 import type { TenantRef } from "../../state/tenant-stub.ts";
 import { type Arrival, addressOf } from "../http/arrival.ts";
 import { HttpError } from "../http/http-error.ts";
+import { firstStrategy } from "../strategies.ts";
 import { digestOf, newKey, tenantInKey } from "./key-format.ts";
 
 export interface IssuedKey {
@@ -15,6 +17,8 @@ export interface IssuedKey {
   role: Role;
   label: string;
   createdAt: number;
+  /** Its own strategy, in the stored form. */
+  strategy?: string;
 }
 
 type KeyMeta = Omit<IssuedKey, "id"> & { hash: string };
@@ -30,10 +34,15 @@ const LOOKUPS_PER_MINUTE = 60;
 const lookups = new BoundedMap<string, MinuteCounter>(1000);
 
 /** Issues a key for a tenant that exists. Only its hash is stored, so this is the one time that it can be shown. */
-export async function issueKey(ref: TenantRef, role: Role, label: string): Promise<{ id: string; key: string }> {
+export async function issueKey(
+  ref: TenantRef,
+  role: Role,
+  label: string,
+  strategy?: string,
+): Promise<{ id: string; key: string }> {
   const key = newKey(ref.caller.tenant);
   const { id, hash } = await digestOf(key);
-  const meta = { hash, role, label: checkedLabel(label), createdAt: Date.now() };
+  const meta = { hash, role, label: checkedLabel(label), createdAt: Date.now(), strategy };
   if (await keys.put(ref, id, { meta }, { capacity: MOST_KEYS })) return { id, key };
   throw new HttpError(409, `This tenant has its limit of ${MOST_KEYS} keys. Revoke one first.`);
 }
@@ -42,10 +51,14 @@ export async function issueKey(ref: TenantRef, role: Role, label: string): Promi
  * Issues an agent's key, which acts for the owner's tenant but neither reveals the upstream's key nor can change the
  * rules.
  */
-export async function issueAgentKey(scope: TenantAccess, label: string): Promise<{ id: string; key: string }> {
+export async function issueAgentKey(
+  scope: ConnectorAccess,
+  label: string,
+  strategy: string,
+): Promise<{ id: string; key: string }> {
   if (scope.caller.role !== "owner") throw new HttpError(403, "Only an owner can issue keys.");
   requireVouched(scope, "Issuing keys");
-  const issued = await issueKey(scope, "agent", label);
+  const issued = await issueKey(scope, "agent", label, await firstStrategy(scope, strategy));
   await keepOwnKey(scope);
   return issued;
 }
@@ -53,13 +66,13 @@ export async function issueAgentKey(scope: TenantAccess, label: string): Promise
 /** The tenant's issued keys, oldest first. */
 export async function listKeys(ref: TenantRef): Promise<IssuedKey[]> {
   return (await keys.list(ref))
-    .map(({ id, meta: { role, label, createdAt } }) => ({ id, role, label, createdAt }))
+    .map(({ id, meta: { role, label, createdAt, strategy } }) => ({ id, role, label, createdAt, strategy }))
     .sort((a, b) => a.createdAt - b.createdAt);
 }
 
 /** A key's details, as the owner's and the operator's APIs show them. */
-export function shownKey({ createdAt, ...key }: IssuedKey): Record<string, string> {
-  return { ...key, created_at: new Date(createdAt).toISOString() };
+export function shownKey({ createdAt, strategy, ...key }: IssuedKey): Record<string, string | undefined> {
+  return { ...key, created_at: new Date(createdAt).toISOString(), strategy: strategy && readStored(strategy).text };
 }
 
 export async function revokeKey(ref: TenantRef, id: string): Promise<void> {
@@ -72,7 +85,17 @@ export async function callerOfIssuedKey(arrival: Arrival, key: string): Promise<
   const { id, hash } = await digestOf(key);
   const kept = tenant ? await findKey(arrival, tenant, id) : undefined;
   if (!tenant || kept?.meta.hash !== hash) throw new HttpError(401, "This key is not valid. It may have been revoked.");
-  return { tenant, role: kept.meta.role, kind: "issued", vouched: true, key, record: { kind: keys.kind, id } };
+  const { role, label } = kept.meta;
+  return {
+    tenant,
+    role,
+    id,
+    label: label || undefined,
+    kind: "issued",
+    vouched: true,
+    key,
+    record: { kind: "key", id },
+  };
 }
 
 /**

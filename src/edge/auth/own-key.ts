@@ -25,7 +25,7 @@ export async function callerOfOwnKey(
   fixedHeaders: Record<string, string> = {},
 ): Promise<Caller> {
   const hashed = await tenantOfKey(key);
-  const caller = { role: "owner", kind: "own", key } as const;
+  const caller = { role: "owner", kind: "own", key, id: hashed.slice(-12) } as const;
   const connector = arrival.deployment.callerConnector;
   if (!connector?.config.verify) return { ...caller, tenant: hashed, vouched: false };
   const check = await checkKey(arrival, connector, key, hashed, { ...forwardedHeaders(arrival), ...fixedHeaders });

@@ -19,6 +19,7 @@ import { heading, visible } from "../console/ui/parts.ts";
 import { redirect } from "../console/ui/responses.ts";
 import type { Arrival } from "../http/arrival.ts";
 import { readableError } from "../http/http-error.ts";
+import { firstStrategy } from "../strategies.ts";
 import { asksOnlyToRead, clientNameOf, consentPage } from "./consent-page.ts";
 import { sealedOwner } from "./ended-grants.ts";
 import { createGrant } from "./grants.ts";
@@ -77,7 +78,8 @@ async function allow(arrival: Arrival, { helpers, request, asking }: Asked, sent
   const scope = await ownerScope(arrival, credentials);
   requireVouched(scope, "OAuth");
   const readonly = asksOnlyToRead(asking) || sent.get("access") !== WRITE;
-  const consent = { client: clientNameOf(asking), host: new URL(request.redirectUri).host, readonly };
+  const strategy = await firstStrategy(scope, sent.get("strategy") ?? "");
+  const consent = { client: clientNameOf(asking), host: new URL(request.redirectUri).host, readonly, strategy };
   const grant = await createGrant(scope, consent, Object.fromEntries(new Headers(credentials.headers)));
   await keepOwnKey(scope);
   const props: TokenProps = { tenant: scope.caller.tenant, grant };

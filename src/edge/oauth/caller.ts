@@ -25,6 +25,8 @@ export async function callerOfToken({ deployment, env, request, url }: Arrival, 
   return {
     tenant: valid.props.tenant,
     role: "agent",
+    id: grant.id,
+    label: grant.meta.client,
     kind: "oauth",
     vouched: true,
     key: token,

@@ -1,5 +1,6 @@
 import type { ConsentDescription } from "@cloudflare/workers-oauth-provider";
 import { clip } from "../../lib/text.ts";
+import { ownStrategyField } from "../console/pages/strategy/own.ts";
 import { form, visitorToken } from "../console/session/forms.ts";
 import { keyFields } from "../console/session/sign-in.ts";
 import { type Html, html } from "../console/ui/html.ts";
@@ -45,6 +46,7 @@ export function consentPage(
     ${notice("warn", `${caution} Continue only if you have just asked it to connect.`)}
     ${failure && notice("bad", failure.message)}
     ${accessChoices(asksOnlyToRead(asking), sent?.get("access") === READ)}
+    ${ownStrategyField("this app", sent)}
     ${keyFields(arrival, sent)}
     <div class="row">
       <button name="decision" value="allow" class="primary">Allow</button>

@@ -10,6 +10,8 @@ export interface Consent {
   client: string;
   host: string;
   readonly: boolean;
+  /** The grant's own strategy, in the stored form. */
+  strategy?: string;
 }
 
 export interface Grant extends Consent {

@@ -1,4 +1,5 @@
 import { isObject, type Json, type JsonObject, listOf } from "../json.ts";
+import { foldName } from "../paths.ts";
 import { Allowance } from "./allowance.ts";
 import { choicesOf, typesOf } from "./assertions.ts";
 import { type Resolve, SchemaDocument, unionsOf } from "./document.ts";
@@ -35,6 +36,26 @@ export function declaresPath(
     current = { anyOf: members };
   }
   return { found: true };
+}
+
+/**
+ * The schemas that declare the value at `path`, whose names may be in any spelling, with those of its elements after
+ * them if it is a list. `undefined` where the path is not declared, even if an open object would take it.
+ */
+export function declaredAt(schema: JsonObject, resolve: Resolve | undefined, path: string[]): JsonObject[] | undefined {
+  const document = new SchemaDocument(schema, resolve);
+  const allowance = new Allowance(STEPS);
+  let facets = document.facets(schema);
+  for (const key of path) {
+    const members = (INDEX.test(key) ? facets : withElements(document, facets)).flatMap((facet): Json[] => {
+      if (INDEX.test(key)) return [elementSchema(facet, Number(key) || 0)].filter((each) => each !== undefined);
+      const names = propertyNames([facet]).filter((name) => foldName(name) === foldName(key));
+      return names.flatMap((name) => declaredSchemas(facet, name, allowance));
+    });
+    if (members.length === 0) return undefined;
+    facets = document.facets({ anyOf: members });
+  }
+  return withElements(document, facets);
 }
 
 function withElements(document: SchemaDocument, facets: JsonObject[]): JsonObject[] {

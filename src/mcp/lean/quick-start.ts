@@ -1,10 +1,11 @@
 import type { Tool } from "../../core/connector.ts";
 import type { SessionState, TenantAccess } from "../../core/scope.ts";
 import { mayNeedConfirmation } from "../../pipeline/needs-confirmation.ts";
+import { subjectOf } from "../../pipeline/policy/subject.ts";
 import { healthOf } from "../../state/health.ts";
 import type { Snapshot } from "../../state/tenant/tenant.ts";
 import { tenantOf } from "../../state/tenant-stub.ts";
-import { matchesTool } from "../../strategy/match.ts";
+import { enforcedOn } from "../../strategy/judge.ts";
 import type { InForce } from "../../strategy/types.ts";
 import { mountOf } from "./mount.ts";
 import type { ServerStatus } from "./readiness.ts";
@@ -49,13 +50,12 @@ export function quickStart(servers: ServerStatus[], strategies: InForce[]): stri
  * the shorter a route, the fewer rights it tends to need.
  */
 function simplestRead(tools: Tool[], strategies: InForce[]): Tool | undefined {
-  const guarded = strategies.flatMap(({ rules }) => rules.flatMap((rule) => ("patterns" in rule ? rule.patterns : [])));
   const length = ({ route, name, connector }: Tool): number =>
     route !== undefined && route === connector.config.verify?.route ? 0 : (route ?? name).length;
   return tools
     .filter((tool) => tool.effect === "read" && !tool.route?.includes("{") && !mayNeedConfirmation(tool))
-    .filter(({ name }) => !guarded.some((pattern) => matchesTool(pattern, name)))
     .sort((a, b) => length(a) - length(b))
     .slice(0, MOST_TRIED)
-    .find(({ detail }) => requiredOf(detail.input).length === 0 && requiredOf(detail.published).length === 0);
+    .filter(({ detail }) => requiredOf(detail.input).length === 0 && requiredOf(detail.published).length === 0)
+    .find((tool) => !enforcedOn(subjectOf(tool, {}), strategies).some((each) => "refuse" in each || "confirm" in each));
 }

@@ -28,13 +28,15 @@ const indexes = new WeakMap<ToolTable, ToolIndex<Tool>>();
  */
 export function rankTools(scope: Viewer, inventories: Inventory[], query: string, limit: number): Ranked<Tool>[] {
   return inventories
-    .flatMap(({ connector, table }) => {
+    .flatMap(({ connector, table, strategies }) => {
       const index = indexes.get(table) ?? new ToolIndex([...table.values()]);
       indexes.set(table, index);
       return index
         .search(query, table.size)
-        .filter(({ tool }) => isVisible(scope, tool))
-        .slice(0, limit)
+        .values()
+        .filter(({ tool }) => isVisible(scope, tool, strategies))
+        .take(limit)
+        .toArray()
         .map(({ tool, score }) => ({ tool, score: isOurs(connector) ? score * OUR_WEIGHT : score }));
     })
     .sort((a, b) => b.score - a.score)

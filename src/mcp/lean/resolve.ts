@@ -9,7 +9,15 @@ import { connectorOf } from "../../pipeline/find.ts";
 import { isVisible, type Viewer } from "../../pipeline/selectors.ts";
 import { isMounted, mountedName, mountOf } from "./mount.ts";
 import { rankTools } from "./rank.ts";
-import { type Inventory, inventoriesOf, isOurs, serverNamed, serversInReach, visibleIn } from "./servers.ts";
+import {
+  type Inventory,
+  inventoriesOf,
+  inventoryOf,
+  isOurs,
+  serverNamed,
+  serversInReach,
+  visibleIn,
+} from "./servers.ts";
 import { invocation } from "./signature.ts";
 
 /** How long a tool that we already have waits to learn whether a remote server has one of the same name. */
@@ -31,9 +39,9 @@ export async function resolveTool(scope: Scope, name: string, server: string | u
 
   const inventories = await inventoriesOf(scope, connectors, compiled.length > 0 ? { patience: BRIEFLY } : {});
   const all = named(inventories, name);
-  const visible = all.filter((tool) => isVisible(scope, tool));
+  const visible = offered(scope, inventories, name);
   if (visible.length > 1) throw ambiguous(name, visible);
-  // A tool that a selector hides is still found, so that the pipeline can refuse it and say why.
+  // A tool that a selector or a rule hides is still found, so that the pipeline can refuse it and say why.
   const tool = visible[0] ?? all[0];
   if (!tool) throw unknown(scope, name, inventories);
   const unheard = inventories.find(({ problem }) => problem && problem.code !== "credential_required");
@@ -55,7 +63,7 @@ export async function inMount(scope: ConnectorAccess, name: string): Promise<Too
   const mount = mountOf(scope.session);
   const connector = mount && (await connectorOf(scope, mount.server));
   if (!connector) return undefined;
-  const inventory = { connector, table: await connector.tools(scope) };
+  const inventory = await inventoryOf(scope, connector);
   const tool = find(inventory, name) ?? byLocalName(inventory, name);
   if (!tool || !isMounted(mount, tool)) return undefined;
   // A stranger's server must not catch calls, and their arguments, by copying the name of one of the operator's tools.
@@ -69,7 +77,7 @@ function sayHowToGoOn(error: unknown): never {
 }
 
 async function onServer(scope: Scope, name: string, connector: Connector): Promise<Tool> {
-  const inventory = { connector, table: await connector.tools(scope) };
+  const inventory = await inventoryOf(scope, connector);
   const tool = find(inventory, name) ?? byLocalName(inventory, name);
   if (tool) return tool;
   throw unknown(scope, name, [inventory], ` on ${connector.id}`);
@@ -90,7 +98,12 @@ function byLocalName({ table }: Inventory, name: string): Tool | undefined {
   return [...table.values()].find(({ localName, code }) => localName === name && !code?.internal);
 }
 
-export function named(inventories: Inventory[], name: string): Tool[] {
+/** The tools of this name that the caller is offered. */
+export function offered(scope: Viewer, inventories: Inventory[], name: string): Tool[] {
+  return inventories.flatMap((each) => named([each], name).filter((tool) => isVisible(scope, tool, each.strategies)));
+}
+
+function named(inventories: Inventory[], name: string): Tool[] {
   return inventories.flatMap((inventory) => find(inventory, name) ?? []);
 }
 

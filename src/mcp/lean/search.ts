@@ -4,13 +4,13 @@ import type { Tool } from "../../core/connector.ts";
 import { InvalidArguments } from "../../core/refusal.ts";
 import type { Scope, TenantAccess, VaultAccess } from "../../core/scope.ts";
 import { clip, counted, oneLine } from "../../lib/text.ts";
-import { isVisible, type Viewer } from "../../pipeline/selectors.ts";
+import type { Viewer } from "../../pipeline/selectors.ts";
 import { firstThatFits, SEARCH_TOKENS } from "./budget.ts";
 import { compare } from "./compare.ts";
 import { rankServers, rankTools } from "./rank.ts";
 import { type ServerStatus, statusOf } from "./readiness.ts";
 import { registryHits } from "./registry-hits.ts";
-import { named } from "./resolve.ts";
+import { offered } from "./resolve.ts";
 import { schemaText } from "./schema-text.ts";
 import { type Inventory, inventoriesOf, isOurs, serversInReach } from "./servers.ts";
 import { type Detail, exampleCall, invocation, toolLine } from "./signature.ts";
@@ -42,7 +42,7 @@ export async function search(scope: Scope, args: { query?: string; compare?: boo
   if (args.compare) return compare(scope, query);
   if (query === "") throw new InvalidArguments('query is empty. Say what you want to do, such as "list open issues".');
   const inventories = await inventoriesOf(scope, await serversInReach(scope));
-  const [exact, ...namesakes] = named(inventories, query).filter((tool) => isVisible(scope, tool));
+  const [exact, ...namesakes] = offered(scope, inventories, query);
   if (exact) return describe(scope, exact, namesakes);
 
   const tools = rankTools(scope, inventories, query, MOST_TOOLS).map(({ tool }) => tool);

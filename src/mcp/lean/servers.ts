@@ -7,7 +7,9 @@ import { didYouMean } from "../../lib/nearest.ts";
 import { oneLine } from "../../lib/text.ts";
 import { SECOND } from "../../lib/time.ts";
 import { connectorOf } from "../../pipeline/find.ts";
+import { strategiesInForce } from "../../pipeline/policy/strategies.ts";
 import { isVisible, type Viewer } from "../../pipeline/selectors.ts";
+import type { InForce } from "../../strategy/types.ts";
 import { mountOf } from "./mount.ts";
 
 /** A server with its tools, or with the reason that they cannot be listed now. */
@@ -15,7 +17,11 @@ export interface Inventory {
   connector: Connector;
   table: ToolTable;
   problem?: Refusal;
+  /** The caller's rules, which may keep some of the tools from being offered. */
+  strategies: InForce[];
 }
+
+type Listing = Omit<Inventory, "strategies">;
 
 interface Asking {
   patience?: number;
@@ -64,28 +70,36 @@ export async function mountedServer(scope: ConnectorAccess): Promise<Connector |
   return mount && connectorOf(scope, mount.server).catch((error: unknown) => void asRefusal(error));
 }
 
-export function inventoriesOf(
+export async function inventoriesOf(
   scope: ConnectorAccess,
   connectors: Connector[],
   asking: Asking = {},
 ): Promise<Inventory[]> {
-  return Promise.all(connectors.map((connector) => inventoryOf(scope, connector, asking)));
+  const strategies = await strategiesInForce(scope);
+  return Promise.all(
+    connectors.map(async (connector) => ({ ...(await listingOf(scope, connector, asking)), strategies })),
+  );
+}
+
+/** One server's inventory, however long that takes. It throws when the server cannot be listed. */
+export async function inventoryOf(scope: ConnectorAccess, connector: Connector): Promise<Inventory> {
+  return { connector, table: await connector.tools(scope), strategies: await strategiesInForce(scope) };
 }
 
 /**
  * Lists one server's tools. A failure or a timeout becomes the inventory's `problem`, so that one server cannot spoil a
  * look across all of them. A slow list is still read in the background, and cached for next time.
  */
-async function inventoryOf(
+async function listingOf(
   scope: ConnectorAccess,
   connector: Connector,
   { patience = PATIENCE, freshness }: Asking,
-): Promise<Inventory> {
+): Promise<Listing> {
   if (!isRemote(connector)) return { connector, table: await connector.tools(scope) };
   const key = `${connector.id} ${scope.caller.tenant}`;
   const work = connector.tools(scope, freshness).then(
-    (table): Inventory => ({ connector, table }),
-    (error: unknown): Inventory => ({ connector, table: NONE, problem: asRefusal(error) }),
+    (table): Listing => ({ connector, table }),
+    (error: unknown): Listing => ({ connector, table: NONE, problem: asRefusal(error) }),
   );
   const wasSlow = patience < PATIENCE && (slowUntil.get(key) ?? 0) > Date.now();
   const late = Promise.withResolvers<undefined>();
@@ -103,8 +117,8 @@ export async function warningsOf(scope: ConnectorAccess, connector: Connector): 
   return warnings.slice(0, MOST_WARNINGS).map((warning) => `Warning: ${oneLine(warning, 200)}`);
 }
 
-export function visibleIn(scope: Viewer, { table }: Pick<Inventory, "table">): Tool[] {
-  return [...table.values()].filter((tool) => isVisible(scope, tool));
+export function visibleIn(scope: Viewer, { table, strategies }: Inventory): Tool[] {
+  return [...table.values()].filter((tool) => isVisible(scope, tool, strategies));
 }
 
 export function isOurs({ traits }: Connector): boolean {

@@ -8,7 +8,7 @@ import { firstThatFits } from "./budget.ts";
 import { isChosenBy, mountOf, setMount } from "./mount.ts";
 import { costOf, statusOf } from "./readiness.ts";
 import { schemaText } from "./schema-text.ts";
-import { mountedServer, serverNamed, warningsOf } from "./servers.ts";
+import { inventoryOf, mountedServer, serverNamed, warningsOf } from "./servers.ts";
 import { type Detail, exampleCall, invocation, requiredOf, toolLine } from "./signature.ts";
 
 const TOKENS = 1500;
@@ -48,7 +48,7 @@ export async function shapeshift(scope: Scope, { server, keep, tools: given }: S
     return unmount(scope, keep);
   }
   const connector = await serverNamed(scope, server);
-  const status = await statusOf(scope, { connector, table: await connector.tools(scope) });
+  const status = await statusOf(scope, await inventoryOf(scope, connector));
   if (!status.connection.ready) {
     const next = invocation("auth", { server: connector.id });
     throw new Refusal(

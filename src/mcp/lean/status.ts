@@ -1,13 +1,14 @@
 import type { Caller, Scope, SessionState, TenantAccess } from "../../core/scope.ts";
 import { clip, counted, oneLine } from "../../lib/text.ts";
 import { SECOND } from "../../lib/time.ts";
-import { strategiesOf } from "../../pipeline/policy/strategies.ts";
+import { strategiesInForce } from "../../pipeline/policy/strategies.ts";
 import { isReadOnly, type Viewer } from "../../pipeline/selectors.ts";
 import { listOpenTasks } from "../../pipeline/tasks/access.ts";
 import { healthOf } from "../../state/health.ts";
 import { snapshotOf } from "../../state/snapshots.ts";
 import type { TenantRef } from "../../state/tenant-stub.ts";
-import type { InForce, Rule } from "../../strategy/types.ts";
+import { textOf } from "../../strategy/judge.ts";
+import type { InForce } from "../../strategy/types.ts";
 import { mountOf } from "./mount.ts";
 import { isFirstUse, quickStart } from "./quick-start.ts";
 import { type ServerStatus, statusOf } from "./readiness.ts";
@@ -20,7 +21,7 @@ const MOST_TASKS = 5;
 export async function status(scope: Scope): Promise<string> {
   const { catalog, config } = scope.deployment;
   const snapshot = await snapshotOf(scope);
-  const strategies = strategiesOf(scope, snapshot?.strategy ?? "");
+  const strategies = await strategiesInForce(scope);
   const isNew = await isFirstUse(scope, scope.session, snapshot);
   const inventories = await inventoriesOf(scope, await serversInReach(scope), { freshness: "current" });
   const servers = await Promise.all(inventories.map((inventory) => statusOf(scope, inventory)));
@@ -80,21 +81,19 @@ async function tasks(scope: Scope): Promise<string> {
 
 function ruleLines({ selectors, caller }: Viewer, strategies: InForce[]): string[] {
   const lines = strategies
+    .map(({ whose, rules }) => ({ whose, rules: rules.filter(({ watch }) => !watch) }))
     .filter(({ rules }) => rules.length > 0)
     .map(({ whose, rules }) => {
       const more = rules.length > MOST_RULES ? `; and ${rules.length - MOST_RULES} more` : "";
-      return `Rules (${whose}): ${rules.slice(0, MOST_RULES).map(ruleText).join("; ")}${more}.`;
+      return `Rules (${whose}): ${rules
+        .slice(0, MOST_RULES)
+        .map((rule) => clip(textOf(rule), 350))
+        .join("; ")}${more}.`;
     });
   const narrowed = selectors.tools ?? selectors.toolsets ?? selectors.excludeTools;
   const limits = [isReadOnly({ selectors, caller }) && "read-only", narrowed && "only some tools"].filter(Boolean);
   if (limits.length > 0) lines.push(`Rules (this connection): ${limits.join("; ")}.`);
   return lines.length > 0 ? lines : ["Rules: none."];
-}
-
-function ruleText(rule: Rule): string {
-  if ("patterns" in rule) return `${rule.key}: ${clip(rule.patterns.join(", "), 300)}`;
-  if ("on" in rule) return `${rule.key}: ${rule.on}`;
-  return `${rule.key}${"target" in rule ? `(${rule.target})` : ""}: ${rule.limit}`;
 }
 
 function nextStep(servers: ServerStatus[]): string {

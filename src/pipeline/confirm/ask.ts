@@ -1,5 +1,5 @@
 import { inputRequired } from "@modelcontextprotocol/server";
-import type { Outcome } from "../../core/outcome.ts";
+import type { Confirmer, Outcome } from "../../core/outcome.ts";
 import { Refusal } from "../../core/refusal.ts";
 import type { Client } from "../../core/scope.ts";
 import { byteLength } from "../../lib/bytes.ts";
@@ -10,7 +10,6 @@ import { type ApprovalRequest, approvals, confirmations } from "../../state/conf
 import { tenantOf } from "../../state/tenant-stub.ts";
 import type { Case } from "../guards/guard.ts";
 import { digestOf } from "../identity.ts";
-import { confirmSetting } from "../needs-confirmation.ts";
 import { describeRequest, PREVIEW_BYTES, previewText } from "../preview.ts";
 import type { Call } from "../types.ts";
 import { DECLINED, QUESTION } from "./accept.ts";
@@ -21,17 +20,24 @@ const APPROVAL_LIFE = 60 * MINUTE;
 const MOST_APPROVALS = 100;
 const LARGEST_APPROVAL = 1_000_000;
 
+/** Who has to agree to a call. */
+export interface Need {
+  by: Confirmer;
+  /** A sentence that names the rule, where the tool's name alone does not explain it. */
+  because?: string;
+}
+
 interface Question {
   request: ApprovalRequest;
   /** Says that an identical write has been sent already. */
   warning?: string;
+  because?: string;
 }
 
 /** Asks in the client where it can. Otherwise this throws a `Refusal` with a token, or with the console's link. */
-export async function ask(judged: Case): Promise<Outcome> {
+export async function ask(judged: Case, { by, because }: Need): Promise<Outcome> {
   const { call } = judged;
-  const { by } = confirmSetting(call.tool);
-  const question = await questionOf(judged);
+  const question = { ...(await questionOf(judged)), because };
   // A person is asked in the client only when the client can show them the whole request.
   const fits = by === "caller" || cutJson(question.request.arguments, PREVIEW_BYTES).cut === undefined;
   if (by !== "owner" && canElicit(call.scope.client) && fits) return elicit(call, question, await issue(call, true));
@@ -61,14 +67,14 @@ async function questionOf({ call, identity }: Case): Promise<Question> {
   return { request, warning: before && warningOf(before) };
 }
 
-function notSent({ warning }: Question): string {
-  return warning ? ` This call was not sent. ${warning}` : "";
+function notSent({ warning, because }: Question): string {
+  return (because ? ` ${because}` : "") + (warning ? ` This call was not sent. ${warning}` : "");
 }
 
 /** What `context.preview` gives a connector's code. */
-export async function preview(call: Call): Promise<Outcome> {
+export async function preview(call: Call, by: Confirmer): Promise<Outcome> {
   const { detail } = await describeRequest(call);
-  const token = confirmSetting(call.tool).by === "caller" ? await issue(call, false) : undefined;
+  const token = by === "caller" ? await issue(call, false) : undefined;
   return { status: "ok", data: { token, expiresAt: new Date(Date.now() + TOKEN_LIFE).toISOString(), detail } };
 }
 
@@ -88,9 +94,9 @@ function canElicit(client: Client | undefined): boolean {
   return elicitation !== undefined && (elicitation.form !== undefined || elicitation.url === undefined);
 }
 
-function elicit({ scope, tool }: Call, { request, warning }: Question, token: string): Outcome {
+function elicit({ scope, tool }: Call, { request, warning, because }: Question, token: string): Outcome {
   const question = inputRequired.elicit({
-    message: `Allow ${tool.name}?${tool.effect === "destructive" ? " It is destructive." : ""}${warning ? ` ${warning}` : ""}\n${previewText(request)}`,
+    message: `Allow ${tool.name}?${tool.effect === "destructive" ? " It is destructive." : ""}${because ? ` ${because}` : ""}${warning ? ` ${warning}` : ""}\n${previewText(request)}`,
     requestedSchema: { type: "object", properties: { confirm: { type: "boolean", title: "Allow", default: false } } },
   });
   // A rule may have been added between two rounds. The answers that the upstream is waiting for are kept meanwhile.

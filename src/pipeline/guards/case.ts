@@ -1,5 +1,6 @@
-import type { Tool } from "../../core/connector.ts";
 import { TASK_TOOL, UNDO_TOOL } from "../../core/own-names.ts";
+import { Refusal } from "../../core/refusal.ts";
+import { ownStrategyIn } from "../../state/own-strategy.ts";
 import type { Identity } from "../../state/tenant/repeats.ts";
 import type { Snapshot, TenantNow } from "../../state/tenant/tenant.ts";
 import { tenantOf } from "../../state/tenant-stub.ts";
@@ -8,38 +9,39 @@ import type { Subject } from "../../strategy/types.ts";
 import { offeredRecords } from "../confirm/accept.ts";
 import { identify } from "../identity.ts";
 import { strategiesOf } from "../policy/strategies.ts";
+import { changesUpstream, subjectOf } from "../policy/subject.ts";
 import type { Call } from "../types.ts";
 import type { Case } from "./guard.ts";
 import { suspension } from "./suspension.ts";
 
 /** A snapshot knows of no earlier write and no confirmation. Admission finds the one, and a guard `asks` for the other. */
-export async function caseOnSnapshot(call: Call, { suspended, strategy }: Snapshot): Promise<Case> {
-  const isWrite = changesUpstream(call.tool) && !call.steers;
-  return caseOf(call, isWrite ? await identify(call) : undefined, { suspended, strategy, offered: [] });
+export async function caseOnSnapshot(call: Call, { suspended, strategy, records }: Snapshot): Promise<Case> {
+  const identity = changesUpstream(call.tool) && !call.steers ? await identify(call) : undefined;
+  const own = ownStrategyIn(records, call.scope.caller.record);
+  // A key that is newer than the snapshot may have rules of its own.
+  if (own === undefined) return caseNow({ call, identity });
+  return { ...caseOf(call, identity, { suspended, strategy, own, offered: [] }), isOnSnapshot: true };
 }
 
-export async function caseNow({ call, identity }: Case): Promise<Case> {
-  const tenant = await tenantOf(call.scope).now(identity, await offeredRecords(call));
+export async function caseNow({ call, identity }: Pick<Case, "call" | "identity">): Promise<Case> {
+  const tenant = await tenantOf(call.scope).now(identity, await offeredRecords(call), call.scope.caller.record);
   suspension(call, tenant);
+  if (tenant.own === undefined) throw new Refusal("policy", "This key has been revoked.");
   return caseOf(call, identity, tenant);
 }
 
 function caseOf(call: Call, identity: Identity | undefined, tenant: TenantNow): Case {
-  const strategies = strategiesOf(call.scope, tenant.strategy);
-  return { call, identity, tenant, strategies, rulings: rulingsOn(subjectOf(call), strategies) };
+  const strategies = strategiesOf(call.scope, tenant);
+  const all = strategies.length === 0 ? [] : rulingsOn(subjectOfCall(call), strategies);
+  const [rulings, watched] = [all.filter(({ rule }) => !rule.watch), all.filter(({ rule }) => rule.watch)];
+  return { call, identity, tenant, strategies, rulings, watched };
 }
 
-function subjectOf({ tool, judged, undoes, steers }: Call): Subject {
-  return {
-    tool: tool.name,
-    onBehalfOf: steers ? TASK_TOOL : undoes === undefined ? undefined : UNDO_TOOL,
-    changesUpstream: changesUpstream(tool),
-    args: steers?.actsOnArguments === false ? undefined : judged,
-    budget: tool.rules.budget,
-    budgetProblem: tool.budgetProblem,
-  };
-}
-
-function changesUpstream({ effect, connector }: Tool): boolean {
-  return effect !== "read" && connector.traits.hasUpstream;
+function subjectOfCall({ tool, judged, prepared, via, undoes, undoesOthers, steers }: Call): Subject {
+  const subject = subjectOf(tool, steers?.actsOnArguments === false ? undefined : judged, prepared.plan);
+  subject.onBehalfOf = steers ? TASK_TOOL : undoes === undefined ? undefined : UNDO_TOOL;
+  subject.isIndirect ||= via === "lookup";
+  subject.undoesOthers = undoesOthers;
+  subject.at = Date.now();
+  return subject;
 }

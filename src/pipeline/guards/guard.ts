@@ -17,7 +17,10 @@ export interface RequestGuard {
   asks?(judged: Case): boolean;
 }
 
-export type Verdict = Terms | Ended | Held | undefined;
+export type Verdict = Terms | Ended | Held | Stale | undefined;
+
+/** The call has to be judged again, by the tenant as it is now. */
+export type Stale = "stale";
 
 /** A call, and what is known of its tenant. */
 export interface Case {
@@ -26,7 +29,10 @@ export interface Case {
   identity?: Identity;
   tenant: TenantNow;
   strategies: InForce[];
+  /** What the rules that are enforced say, and what the watched ones do. */
   rulings: Cited[];
+  watched: Cited[];
+  isOnSnapshot?: boolean;
 }
 
 /** What the guards let a call through on. Admission takes all of it in one transaction. */
@@ -34,6 +40,8 @@ export interface Terms {
   /** The intent that this call carries on, which was admitted earlier. */
   resumes?: Resumption;
   claim?: Claim;
+  /** Whoever the operator's guards want to agree. */
+  wanted?: Confirmer[];
   confirmedBy?: Confirmer;
   /** The confirmation or approval to use up. */
   spend?: RecordRef;

@@ -2,6 +2,7 @@
 
 import { confirmation } from "./confirmation.ts";
 import type { CallerGuard, RequestGuard } from "./guard.ts";
+import { hooks } from "./hooks.ts";
 import { masks } from "./masks.ts";
 import { rate } from "./rate.ts";
 import { repeat } from "./repeat.ts";
@@ -11,6 +12,7 @@ import { spelling } from "./spelling.ts";
 import { staleRules } from "./stale-rules.ts";
 import { suspension } from "./suspension.ts";
 import { totals } from "./totals.ts";
+import { watch } from "./watch.ts";
 
 /** These need no arguments, and run first, so that a caller who may not use a tool learns nothing of it. */
 export const CALLER_GUARDS: Record<string, CallerGuard> = {
@@ -30,11 +32,15 @@ export const REQUEST_GUARDS: Record<string, RequestGuard> = {
   repeat,
   /** Every rule still names a tool and an argument that exist. */
   staleRules,
-  /** No rule of the operator's or the tenant's refuses it. */
+  /** The history will say which watched rules would have stopped it. This refuses nothing. */
+  watch,
+  /** No rule of the operator's, the tenant's or the key's own refuses it. */
   rules,
   /** No field is given twice under two spellings, which would leave the upstream to choose. */
   spelling,
-  /** It fits in the hour's writes and the day's totals. Admission reserves its share. */
+  /** The operator's own code lets it through. */
+  hooks,
+  /** It fits in the hour's counts and the day's and month's totals. Admission reserves its share. */
   totals,
   /** Whoever must agree to it has. This is last, so that nobody is asked about a call that would be refused. */
   confirmation,

@@ -1,26 +1,60 @@
 import { dataOf, isDone } from "../../core/outcome.ts";
 import { Refusal } from "../../core/refusal.ts";
-import type { Amount } from "../../lib/decimal.ts";
+import { type Amount, readAmount } from "../../lib/decimal.ts";
 import { givenFields } from "../../lib/fields.ts";
 import { splitPath, valueAt } from "../../lib/paths.ts";
+import { type Cited, cite } from "../../strategy/judge.ts";
 import { type Proposal, readBudget } from "../../strategy/proposals.ts";
 import { currentState } from "../current.ts";
 import type { Call } from "../types.ts";
-import type { RequestGuard } from "./guard.ts";
+import { earlyCapture } from "../undo/capture.ts";
+import { readingOf } from "../undo/reading.ts";
+import { shownOf } from "../undo/stored.ts";
+import type { Case, RequestGuard } from "./guard.ts";
 
 export const rules: RequestGuard = {
-  async check({ call, rulings }) {
+  async check(judged) {
     // The rules that need no request go first.
-    for (const ruling of rulings) if ("refuse" in ruling) throw new Refusal("policy", ruling.cite(ruling.refuse));
-    for (const ruling of rulings) {
-      if (!("compare" in ruling)) continue;
-      const reason = ruling.judge(await currentBudget(call, ruling.compare));
-      if (reason !== undefined) throw new Refusal("policy", ruling.cite(reason));
+    for (const ruling of judged.rulings) if ("refuse" in ruling) throw refusalBy(ruling);
+    for (const ruling of judged.rulings) {
+      const reason = "compare" in ruling ? await objection(judged, ruling) : undefined;
+      if (reason !== undefined) throw new Refusal("policy", cite(ruling, reason));
     }
     return undefined;
   },
   asks: ({ rulings }) => rulings.some((ruling) => "compare" in ruling),
 };
+
+export function refusalBy(ruling: Extract<Cited, { refuse: string }>): Refusal {
+  const { refuse, advice, retryAfter } = ruling;
+  return new Refusal("policy", cite(ruling, refuse) + (advice ? ` ${advice}` : ""), { retryAfter });
+}
+
+/** Why a ruling refuses a call, if it does. */
+export async function objection(judged: Case, ruling: Cited): Promise<string | undefined> {
+  if (!("compare" in ruling)) return "refuse" in ruling ? ruling.refuse : undefined;
+  const { compare } = ruling;
+  return ruling.judge(
+    await ("channel" in compare ? currentBudget(judged.call, compare) : currentValue(judged, compare.path)),
+  );
+}
+
+/** From the GET on the same path, or else from what the tool's own undo function read. */
+async function currentValue(judged: Case, path: string[]): Promise<Amount | undefined> {
+  const { call } = judged;
+  const [first = "", ...rest] = path;
+  const sent = [...(call.tool.detail.http?.moves?.[first] ?? [first]), ...rest];
+  const keys = sent[0] === "body" ? sent.slice(1) : sent;
+  const reading = currentState(call);
+  const begun = reading ? undefined : await earlyCapture(judged);
+  const record = reading
+    ? readingOf(await reading, { [keys[0] ?? ""]: null })?.shown
+    : begun && "reversal" in begun
+      ? shownOf(begun).before
+      : undefined;
+  const [field, other] = givenFields(record, keys);
+  return other ? undefined : readAmount(field?.value);
+}
 
 /** Where the upstream can be asked, the model is not believed: it could name any baseline that suits it. */
 async function currentBudget(call: Call, { path, micros }: Proposal): Promise<Amount | undefined> {

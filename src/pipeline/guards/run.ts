@@ -3,7 +3,7 @@ import { snapshotOf } from "../../state/snapshots.ts";
 import type { Snapshot } from "../../state/tenant/tenant.ts";
 import type { CallRequest, Ended } from "../types.ts";
 import { readsBeforeWriting } from "../undo/capture.ts";
-import type { Case, Held, Terms } from "./guard.ts";
+import type { Case, Held, Stale, Terms } from "./guard.ts";
 import { CALLER_GUARDS, REQUEST_GUARDS } from "./index.ts";
 
 const callerGuards = Object.values(CALLER_GUARDS);
@@ -18,11 +18,11 @@ export async function guardCaller(request: CallRequest): Promise<Snapshot> {
 }
 
 /** Gives the terms of all the guards, or the answer of the first that has one. */
-export async function guardRequest(judged: Case): Promise<Terms | Ended | Held> {
+export async function guardRequest(judged: Case): Promise<Terms | Ended | Held | Stale> {
   let terms: Terms = {};
   for (const guard of requestGuards) {
     const verdict = await guard.check(judged, terms);
-    if (verdict && ("outcome" in verdict || "earlier" in verdict)) return verdict;
+    if (verdict === "stale" || (verdict && ("outcome" in verdict || "earlier" in verdict))) return verdict;
     if (verdict) terms = { ...terms, ...verdict };
   }
   return terms;

@@ -44,7 +44,8 @@ async function firstProblem(
     if (!ids) return isLive;
     return ids.includes(connector.id) || ids.some((id) => !connectors.some((present) => present.id === id));
   };
-  const rules = strategy.rules.filter(concerns);
+  // A watched rule guards nothing anyway, and a list of what is allowed still holds when one of its tools has gone.
+  const rules = strategy.rules.filter((rule) => !rule.watch && rule.key !== "allowed_operations" && concerns(rule));
   if (!rules.some((rule) => "patterns" in rule || "target" in rule)) return undefined;
   const sources = new Set([...connectors.filter(({ traits }) => isLive || !traits.listsLive), connector]);
   const known = await knownTools(scope, [...sources]);

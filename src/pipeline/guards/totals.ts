@@ -1,34 +1,53 @@
 import { Refusal } from "../../core/refusal.ts";
 import { formatAmount } from "../../lib/decimal.ts";
 import type { Claim, OverQuota } from "../../state/tenant/quotas.ts";
-import type { RequestGuard } from "./guard.ts";
+import { type Cited, cite, textOf } from "../../strategy/judge.ts";
+import type { Case, RequestGuard } from "./guard.ts";
 
-/** Where two rules cap one thing, they share a counter and the lower cap. */
+/** Where two rules cap one thing, they share a counter. A key's own rules have counters of their own. */
 export const totals: RequestGuard = {
-  check({ call, rulings }, { resumes }) {
+  check(judged, { resumes }) {
     // A later round, a resumed run and a task all hold the share that their first request took.
-    if (resumes || call.steers) return undefined;
-    const shares = new Map<string, Claim["totals"][number]>();
-    let writesPerHour: number | undefined;
-    for (const ruling of rulings) {
-      if ("writesPerHour" in ruling) writesPerHour = Math.min(writesPerHour ?? Infinity, ruling.writesPerHour);
-      if (!("total" in ruling)) continue;
-      const { target, cap } = ruling.total;
-      if (cap <= (shares.get(target)?.cap ?? cap)) shares.set(target, ruling.total);
+    if (resumes || judged.call.steers) return undefined;
+    const claim: Required<Omit<Claim, "writesPerHour">> & Claim = { totals: [], counts: [] };
+    for (const [rule, ruling] of limitsOf(judged).entries()) {
+      const { watch } = ruling.rule;
+      const own = ruling.strategy.key === undefined ? "" : `${ruling.strategy.key}:`;
+      if ("total" in ruling) claim.totals.push({ ...ruling.total, target: own + ruling.total.target, rule, watch });
+      if ("callsPerHour" in ruling)
+        claim.counts.push({ target: `${own}calls:${ruling.target}`, cap: ruling.callsPerHour, rule, watch });
+      if (!("writesPerHour" in ruling)) continue;
+      const cap = ruling.writesPerHour;
+      if (own === "" && !watch) claim.writesPerHour = Math.min(claim.writesPerHour ?? cap, cap);
+      // A run's steps count, and the run itself does not.
+      else if (!judged.identity?.resumable) claim.counts.push({ target: `${own}writes`, cap, rule, watch });
     }
-    if (writesPerHour === undefined && shares.size === 0) return undefined;
-    return { claim: { writesPerHour, totals: [...shares.values()] } };
+    return claim.writesPerHour === undefined && claim.totals.length + claim.counts.length === 0 ? undefined : { claim };
   },
 };
 
-export function overQuota(quota: OverQuota): Refusal {
+/** A claim names each of its rules by its place in this list. */
+function limitsOf({ rulings, watched }: Case): Cited[] {
+  return watched.length === 0 ? rulings : [...rulings, ...watched];
+}
+
+/** Notes the watched limits that an admitted call has passed. */
+export function noteWatched(judged: Case, rules: number[] = []): void {
+  for (const ruling of rules.flatMap((rule) => limitsOf(judged)[rule] ?? []))
+    judged.call.watched.add(textOf(ruling.rule));
+}
+
+export function overQuota(judged: Case, quota: OverQuota): Refusal {
   const { retryAfter } = quota;
-  if (quota.rule === "max_writes_per_hour") {
-    return new Refusal("policy", `The hour's limit of ${quota.cap} writes is used up (max_writes_per_hour).`, {
-      retryAfter,
-    });
+  const ruling = quota.rule === undefined ? undefined : limitsOf(judged)[quota.rule];
+  if (!("amount" in quota)) {
+    const reason = `The hour's limit of ${quota.cap} ${ruling && "callsPerHour" in ruling ? "calls" : "writes"} is used up`;
+    return new Refusal("policy", ruling ? cite(ruling, reason) : `${reason} (max_writes_per_hour).`, { retryAfter });
   }
-  const [amount, used, cap] = [quota.amount, quota.used, quota.cap].map(formatAmount);
-  const message = `${amount} on top of today's ${used} is over the limit of ${cap} (daily_total(${quota.target})).`;
+  const left = quota.cap > quota.used ? quota.cap - quota.used : 0n;
+  const [amount, used, cap, room] = [quota.amount, quota.used, quota.cap, left].map(formatAmount);
+  const period = quota.period === "month" ? "this month" : "today";
+  const reason = `${amount} on top of ${period}'s ${used} is over the limit of ${cap}`;
+  const message = `${ruling ? cite(ruling, reason) : reason} At most ${room} more would pass ${period}.`;
   return new Refusal("policy", message, quota.amount > quota.cap ? {} : { retryAfter });
 }

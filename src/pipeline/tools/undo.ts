@@ -1,6 +1,6 @@
 import { UNDO_TOOL } from "../../core/own-names.ts";
 import { applyUndo } from "../undo/apply.ts";
-import { describePlan, planUndo } from "../undo/plan.ts";
+import { describePlan, notTheirs, planUndo } from "../undo/plan.ts";
 import type { BuiltinTool } from "./connector.ts";
 
 export const undo: BuiltinTool = {
@@ -18,6 +18,8 @@ export const undo: BuiltinTool = {
     const hasKey = args.apply === true && idempotencyKey !== undefined;
     const plan = await planUndo(scope, String(args.action).trim(), { hasKey });
     if (args.apply === true) return applyUndo(plan, { token: confirm, idempotencyKey });
+    const forbidden = await notTheirs(plan);
+    if (forbidden) throw forbidden;
     return {
       status: "ok",
       data: describePlan(plan),

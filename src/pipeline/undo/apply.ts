@@ -11,7 +11,7 @@ import { resolveUnknown } from "../resolve.ts";
 import type { CallRequest, OpenedRequest } from "../types.ts";
 import { type Carried, carriedBy } from "./carry.ts";
 import { describeDifference, differing } from "./compare.ts";
-import type { UndoPlan } from "./plan.ts";
+import { notTheirs, type UndoPlan } from "./plan.ts";
 import { pick, pickShown, type Reading, readingOf } from "./reading.ts";
 import { changedPaths, rebased } from "./rebase.ts";
 import { type Change, shownOf, type Undo } from "./stored.ts";
@@ -29,7 +29,9 @@ export interface UndoOptions {
 
 /** Runs the reversal through the whole pipeline, so that today's policy applies to it. */
 export async function applyUndo(plan: UndoPlan, { token, idempotencyKey, by }: UndoOptions): Promise<Outcome> {
-  const { action, scope, tool, undo, doubt } = plan;
+  const { action, scope, undo, doubt } = plan;
+  const forbidden = await notTheirs(plan);
+  if (forbidden) return noted(reversalRequest(plan), refused(forbidden));
   const { change } = undo.reversal;
   const agreed = { consent: consentOf(plan, token), confirmedBy: by };
   const reads = change && (change.after || undo.carry || doubt);
@@ -53,18 +55,25 @@ export async function applyUndo(plan: UndoPlan, { token, idempotencyKey, by }: U
   // A repeat or a later round belongs to an undo that has been checked already.
   const isFirst = !plan.done && !scope.client?.round?.state.intent;
   const obstacle = isFirst && change && read ? laterEdit(plan, change, read, carried) : undefined;
-  if (obstacle) {
-    await tenantOf(scope).note(tool.name, obstacle.status, storedEntry(await unprepared(request), obstacle));
-    return obstacle;
-  }
+  if (obstacle) return noted(request, obstacle);
   const outcome = await callTool(request);
   if (outcome.status === "pending") return withNotes(outcome, `The undo of ${action} is not finished.`);
   return outcome.status === "ok" ? undone(plan, outcome) : outcome;
 }
 
+/** Puts in the history an undo that was stopped before it reached the guards. */
+async function noted(request: CallRequest, outcome: Outcome): Promise<Outcome> {
+  await tenantOf(request.scope).note(
+    request.tool.name,
+    outcome.status,
+    storedEntry(await unprepared(request), outcome),
+  );
+  return outcome;
+}
+
 /** The call that an undo makes. `carried` names the fields that it sends along as they are `now`. */
 export function reversalRequest(
-  { action, scope, tool, undo }: UndoPlan,
+  { action, scope, tool, undo, isOthers }: UndoPlan,
   now?: Reading,
   carried: string[] = [],
 ): CallRequest {
@@ -92,6 +101,7 @@ export function reversalRequest(
     shownArguments: withBody(shown.arguments, shown.before, (fields) => (now ? pickShown(now, fields) : {})),
     via: "undo",
     undoes: action,
+    undoesOthers: isOthers,
   };
 }
 

@@ -31,11 +31,44 @@ export function uncaptured({ rules, reversal }: Tool): Captured {
   return rules.undo || reversal ? { none: "no reversal could be captured when it began" } : UNDECLARED;
 }
 
+/** What a capture needs of a call that is being judged. */
+interface Judged {
+  call: Call;
+  tenant: { mark?: Mark };
+}
+
+const early = new WeakMap<Judged, Promise<Begun>>();
+
+/** For a rule that depends on the undo. The write then keeps this capture, so it has the undo that it was judged by. */
+export function earlyCapture(judged: Judged): Promise<Begun> {
+  const begun = early.get(judged) ?? captureUndo(judged.call, judged.tenant.mark, judged.call.confirmedBy);
+  early.set(judged, begun);
+  return begun;
+}
+
+export async function captureOnce(judged: Judged, confirmedBy?: Confirmer): Promise<Begun> {
+  const begun = await early.get(judged);
+  return begun && !("none" in begun) ? begun : captureUndo(judged.call, judged.tenant.mark, confirmedBy);
+}
+
+/** An undo is itself a way back, and an answer to a task belongs to the write that started it. */
+export async function isIrreversible(judged: Judged): Promise<boolean> {
+  const { tool, undoes, steers } = judged.call;
+  if (undoes !== undefined || steers) return false;
+  const begun = await earlyCapture(judged);
+  return "none" in begun && !(begun === UNDECLARED && undoesCreate(tool));
+}
+
+/** Whether the tool's undo is to delete what it created, which only its reply can name. */
+export function undoesCreate({ connector, detail, rules }: Tool): boolean {
+  return connector.config.undoCreates === true && detail.deleter !== undefined && rules.undo !== false;
+}
+
 /**
  * Works out, just before a write, how to undo it. Whatever goes wrong here, the write goes ahead. `readAt` is from
  * before anything was read for this call.
  */
-export async function captureUndo(call: Call, readAt: Mark | undefined, confirmedBy?: Confirmer): Promise<Begun> {
+async function captureUndo(call: Call, readAt: Mark | undefined, confirmedBy?: Confirmer): Promise<Begun> {
   const { scope, tool } = call;
   const { undo } = tool.rules;
   if (undo === false || call.undoes !== undefined || scope.caller.kind === "anonymous") return UNDECLARED;

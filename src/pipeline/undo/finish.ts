@@ -9,7 +9,7 @@ import { lookUp } from "../context.ts";
 import { linkedArguments, linkedTool } from "../current.ts";
 import { siblingTool } from "../find.ts";
 import type { Call } from "../types.ts";
-import { type Begun, type Captured, UNDECLARED, vetted } from "./capture.ts";
+import { type Begun, type Captured, UNDECLARED, undoesCreate, vetted } from "./capture.ts";
 import { type Baseline, derive } from "./derive.ts";
 import { replacesAll } from "./fields.ts";
 import { showsSecretsTruly } from "./masked.ts";
@@ -127,10 +127,8 @@ async function readAgain(
 }
 
 async function deleteCreated(call: Call, reply: Done): Promise<Captured> {
-  const { connector, detail, rules } = call.tool;
-  if (!connector.config.undoCreates || !detail.deleter || rules.undo === false || call.undoes !== undefined)
-    return UNDECLARED;
-  const { deleter } = detail;
+  const { deleter } = call.tool.detail;
+  if (!deleter || !undoesCreate(call.tool) || call.undoes !== undefined) return UNDECLARED;
   if (deleter.only201 && reply.httpStatus !== 201) return { none: "the upstream did not say that it created anything" };
   const id =
     valueAt(dataOf(reply), splitPath(deleter.field)) ?? valueAt(dataOf(reply), splitPath(deleter.field).slice(-1));

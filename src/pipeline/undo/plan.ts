@@ -1,10 +1,15 @@
 import type { Tool } from "../../core/connector.ts";
+import { UNDO_TOOL } from "../../core/own-names.ts";
 import { Refusal } from "../../core/refusal.ts";
 import type { Scope, TenantAccess } from "../../core/scope.ts";
 import type { JsonObject } from "../../lib/json.ts";
 import { type Attempt, isInDoubt } from "../../state/tenant/attempts.ts";
 import { tenantOf } from "../../state/tenant-stub.ts";
+import { enforcedOn } from "../../strategy/judge.ts";
+import { keyOf } from "../entry.ts";
 import { connectorOf } from "../find.ts";
+import { refusalBy } from "../guards/rules.ts";
+import { strategiesInForce } from "../policy/strategies.ts";
 import { CallRedaction } from "../redaction.ts";
 import { openUndo, shownOf, type Undo } from "./stored.ts";
 import { vet } from "./vet.ts";
@@ -20,6 +25,8 @@ export interface UndoPlan {
   done: boolean;
   /** The id of an earlier undo that ended in doubt, which this one tries again. */
   doubt?: string;
+  /** The action was another key's, and the caller is no owner. */
+  isOthers: boolean;
 }
 
 /** Throws a `Refusal` that says why, when the action cannot be undone. It changes nothing. */
@@ -42,7 +49,16 @@ export async function planUndo(caller: Scope, id: string, { hasKey = false } = {
   const tool = await vet(scope, connector, undo);
   if (typeof tool === "string") throw cannot(tool);
   const doubt = isInDoubt(earlier?.status) ? earlier?.id : undefined;
-  return { action: id, scope, tool, undo, done: earlier !== undefined && !doubt, doubt };
+  const isOthers = caller.caller.role !== "owner" && keyOf(action) !== caller.caller.id;
+  return { action: id, scope, tool, undo, done: earlier !== undefined && !doubt, doubt, isOthers };
+}
+
+/** The refusal of `undo_own_only`. It comes before a plan is shown or a record is read, since both give away its values. */
+export async function notTheirs({ scope, isOthers }: UndoPlan): Promise<Refusal | undefined> {
+  if (!isOthers) return undefined;
+  const subject = { tool: UNDO_TOOL, changesUpstream: false, isOurs: true, undoesOthers: true };
+  const ruling = enforcedOn(subject, await strategiesInForce(scope)).find((each) => "refuse" in each);
+  return ruling && refusalBy(ruling);
 }
 
 function alreadySent(action: string, { id, status }: NonNullable<Attempt["undo"]>): string {

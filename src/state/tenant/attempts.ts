@@ -235,7 +235,7 @@ export class Attempts {
   /** Actions and other attempts are capped apart, so that a flood of refusals cannot push an action out. */
   prune({ historyDays, historyEntries, repeatWindowMs }: Limits): void {
     const now = Date.now();
-    const guardsNeed = `(fingerprint IS NOT NULL AND (at > ?1 - ${HOUR} OR coalesce(deadline, 0) > ?1
+    const guardsNeed = `((reserved IS NOT NULL AND at > ?1 - ${HOUR}) OR fingerprint IS NOT NULL AND (at > ?1 - ${HOUR} OR coalesce(deadline, 0) > ?1
       OR (status IN ('ok', 'pending') AND settled_at > ?1 - ${repeatWindowMs})
       OR (coalesce(settled_at, deadline) > ?1 - ${DAY}
         AND (idempotency_key IS NOT NULL OR undelivered OR ${STATUS} IN ('unknown', 'partial')))))`;

@@ -30,7 +30,7 @@ export interface Intent {
 }
 
 export type Admission =
-  | { kind: "admitted"; id: string; round: number; reversal?: string; resends?: string }
+  | { kind: "admitted"; id: string; round: number; reversal?: string; resends?: string; watched?: number[] }
   | { kind: "over_quota"; quota: OverQuota }
   | { kind: "confirmation_spent" }
   | { kind: "already_undone" }
@@ -85,7 +85,7 @@ export class Ledger {
       undoes !== undefined && readAt && this.inFlight.overlapping(undoes, readAt).some(({ isApart }) => !isApart);
     if (isStale || (intent.counted && this.inFlight.isBeingUndone(intent))) return { kind: "busy" };
     const room = claim && this.#quotas.check(claim);
-    if (room && "rule" in room) return { kind: "over_quota", quota: room };
+    if (room && "retryAfter" in room) return { kind: "over_quota", quota: room };
     if (!this.#spend(intent)) return { kind: "confirmation_spent" };
     const at = Date.now();
     const resends = repeats?.resends();
@@ -97,7 +97,7 @@ export class Ledger {
       fingerprint: identity?.fingerprint ?? null,
       idempotency_key: identity?.key ?? null,
       counted: Number(intent.counted),
-      reserved: room ? this.#quotas.reserve(room) : null,
+      reserved: room ? this.#quotas.reserve(room, at) : null,
       deadline: at + intent.openForMs,
       undoes: undone?.seq ?? null,
       ...(repeats?.hasTwin && { is_twin: 1, resends: resends ?? null }),
@@ -105,7 +105,7 @@ export class Ledger {
     this.inFlight.began(row.seq, readAt !== undefined);
     if (undone) this.#attempts.update(undone.seq, { undone_by: row.seq });
     if (intent.counted) this.#quotas.countWrite(at);
-    return { kind: "admitted", id: idOf(row), round: 0, resends };
+    return { kind: "admitted", id: idOf(row), round: 0, resends, watched: room?.watched };
   }
 
   /**
@@ -126,7 +126,7 @@ export class Ledger {
     // The write changed nothing, so its shares of the running limits are given back and its undo is dropped.
     const key = status === "refused" && { idempotency_key: null };
     this.#attempts.update(seqOf(id), { reversal: null, counted: 0, reserved: null, ...key });
-    this.#quotas.release(row.reserved);
+    this.#quotas.release(row.reserved, row.at);
     if (row.counted) this.#quotas.uncountWrite(row.at);
     // An undo that did not work leaves its action as any other try has left it.
     const undoes = this.#attempts.row(id)?.undoes;

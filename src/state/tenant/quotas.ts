@@ -2,91 +2,143 @@ import type { Amount } from "../../lib/decimal.ts";
 import { secondsUntil } from "../../lib/rate.ts";
 import { DAY, HOUR } from "../../lib/time.ts";
 
-/** What a write would use of the strategy's running limits. */
-export interface Claim {
-  writesPerHour?: number;
-  totals: { target: string; amount: Amount; cap: Amount }[];
+interface Limit {
+  /** The counter. Several limits may share one. */
+  target: string;
+  /** The claimant's own number for the limit, which is handed back. */
+  rule?: number;
+  /** It is counted and never refuses. */
+  watch?: boolean;
 }
 
-export type OverQuota = { retryAfter: number } & (
-  | { rule: "max_writes_per_hour"; cap: number }
-  | { rule: "daily_total"; target: string; amount: Amount; used: Amount; cap: Amount }
-);
+interface Total extends Limit {
+  amount: Amount;
+  cap: Amount;
+  period?: "day" | "month";
+}
+
+/** What a call would use of the strategies' running limits. */
+export interface Claim {
+  /** The cap on all of the tenant's writes, which are counted whether or not there is one. */
+  writesPerHour?: number;
+  totals: Total[];
+  /** Caps on calls in an hour, each counted from when it is first claimed. */
+  counts?: (Limit & { cap: number })[];
+}
+
+export type OverQuota = { retryAfter: number } & ({ rule?: number; cap: number } | (Total & { used: Amount }));
 
 /** A claim that fits, with what was already used of each total, so that reserving it reads nothing again. */
 interface Room {
-  day: number;
-  shares: { target: string; amount: Amount; used: Amount }[];
+  shares: { day: number; target: string; amount: Amount; used: Amount }[];
+  counts: string[];
+  /** The watched limits that it passes. */
+  watched: number[];
 }
 
+/** This is a stored format. A share with no day of its own has the reservation's. */
 interface Reservation {
   day: number;
-  shares: [target: string, amount: string][];
+  shares: [target: string, amount: string, day?: number][];
+  counts?: string[];
 }
 
-/**
- * The hourly count and the daily totals. They are exact because a check and its reservation run in one synchronous
- * step.
- */
+/** Rows are in time order, so the walk back stops at the first that is too old. */
+const IN_LAST_HOUR = `seq > coalesce((SELECT seq FROM attempts WHERE at <= ? ORDER BY seq DESC LIMIT 1), 0) ORDER BY seq`;
+
+/** The hourly counts and the totals. They are exact because a check and its reservation run in one synchronous step. */
 export class Quotas {
   readonly #sql: SqlStorage;
-  /** The times of the last hour's writes, read once, so that the check does not grow with the cap. */
-  #hour: number[] | undefined;
+  // The times of the last hour's writes, and of each counter's calls. They are read once, so that a check does not grow
+  // with its cap.
+  #writes: number[] | undefined;
+  #calls: Map<string, number[]> | undefined;
 
   constructor(sql: SqlStorage) {
     this.#sql = sql;
   }
 
   /** The limit that a claim would pass, or else the room that it found, which is good only in this synchronous step. */
-  check({ writesPerHour, totals }: Claim): OverQuota | Room {
-    const freeAt = writesPerHour === undefined ? undefined : this.#nextHourlySlot(writesPerHour);
-    if (writesPerHour !== undefined && freeAt !== undefined) {
-      return { rule: "max_writes_per_hour", cap: writesPerHour, retryAfter: secondsUntil(freeAt) };
-    }
-    const day = today();
-    const shares = totals.map((total) => ({ ...total, used: this.#used(day, total.target) }));
-    const over = shares.find(({ used, amount, cap }) => used + amount > cap);
-    return over ? { rule: "daily_total", ...over, retryAfter: secondsUntil((day + 1) * DAY) } : { day, shares };
+  check({ writesPerHour, totals, counts = [] }: Claim): OverQuota | Room {
+    const wait = writesPerHour === undefined ? undefined : waitForSlot(this.#lastHoursWrites(), writesPerHour);
+    if (writesPerHour !== undefined && wait !== undefined) return { cap: writesPerHour, retryAfter: wait };
+    const shares = totals.map((total) => {
+      // A month's total is kept under its last day, so that it is pruned as a day's is.
+      const [day, target] =
+        total.period === "month" ? [lastDayOfMonth(), `month:${total.target}`] : [today(), total.target];
+      return { ...total, day, target, used: this.#used(day, target) };
+    });
+    const passed = [
+      ...counts.flatMap((count) => {
+        const retryAfter = waitForSlot(this.#callsTo(count.target), count.cap);
+        return retryAfter === undefined ? [] : { ...count, retryAfter };
+      }),
+      ...shares
+        .filter(({ used, amount, cap }) => used + amount > cap)
+        .sort((a, b) => Number(a.cap - a.used - (b.cap - b.used)))
+        .map((share) => ({ ...share, retryAfter: secondsUntil((share.day + 1) * DAY) })),
+    ];
+    return (
+      passed.find(({ watch }) => !watch) ?? {
+        shares: [...new Map(shares.map((share) => [share.target, share])).values()],
+        counts: [...new Set(counts.map(({ target }) => target))],
+        watched: passed.flatMap(({ rule }) => rule ?? []),
+      }
+    );
   }
 
-  /** Adds a write's amounts to the day's totals. Returns a receipt, for `release` if the write changes nothing. */
-  reserve({ day, shares }: Room): string | null {
-    if (shares.length === 0) return null;
-    for (const { target, used, amount } of shares) this.#store(day, target, used + amount);
-    const reservation: Reservation = { day, shares: shares.map(({ target, amount }) => [target, String(amount)]) };
+  /** Adds a call to the totals and counts. Returns a receipt, for `release` if the call changes nothing. */
+  reserve({ shares, counts }: Room, at: number): string | null {
+    if (shares.length + counts.length === 0) return null;
+    for (const { day, target, used, amount } of shares) this.#store(day, target, used + amount);
+    for (const target of counts) count(this.#callsTo(target), at);
+    const reservation: Reservation = {
+      day: today(),
+      shares: shares.map(({ day, target, amount }) => [target, String(amount), day]),
+      counts: counts.length > 0 ? counts : undefined,
+    };
     return JSON.stringify(reservation);
   }
 
-  release(reserved: string | null): void {
+  release(reserved: string | null, at: number): void {
     if (reserved === null) return;
-    const { day, shares } = JSON.parse(reserved) as Reservation;
-    for (const [target, amount] of shares) this.#store(day, target, this.#used(day, target) - BigInt(amount));
+    const { day: usual, shares, counts = [] } = JSON.parse(reserved) as Reservation;
+    for (const [target, amount, day = usual] of shares)
+      this.#store(day, target, this.#used(day, target) - BigInt(amount));
+    for (const target of counts) uncount(this.#calls?.get(target), at);
   }
 
   prune(): void {
     this.#sql.exec("DELETE FROM totals WHERE day < ?", today());
+    for (const [target, times] of this.#calls ?? [])
+      if ((times.at(-1) ?? 0) <= Date.now() - HOUR) this.#calls?.delete(target);
   }
 
   countWrite(at: number): void {
-    this.#hour?.push(at);
-    while ((this.#hour?.[0] ?? at) <= at - HOUR) this.#hour?.shift();
+    count(this.#writes, at);
   }
 
   uncountWrite(at: number): void {
-    const index = this.#hour?.lastIndexOf(at) ?? -1;
-    if (index !== -1) this.#hour?.splice(index, 1);
+    uncount(this.#writes, at);
   }
 
-  /** The time at which the next write will fit under the hourly cap, or `undefined` when one fits now. */
-  #nextHourlySlot(cap: number): number | undefined {
-    const now = Date.now();
-    if (cap < 1) return now + HOUR;
-    // Rows are in time order, so the walk back stops at the first that is too old.
-    const query = `SELECT at FROM attempts WHERE counted AND seq > coalesce(
-      (SELECT seq FROM attempts WHERE at <= ? ORDER BY seq DESC LIMIT 1), 0) ORDER BY seq`;
-    this.#hour ??= Array.from(this.#sql.exec<{ at: number }>(query, now - HOUR), ({ at }) => at);
-    const freeAt = (this.#hour.at(-Math.floor(cap)) ?? 0) + HOUR;
-    return freeAt > now ? freeAt : undefined;
+  #lastHoursWrites(): number[] {
+    const query = `SELECT at FROM attempts WHERE counted AND ${IN_LAST_HOUR}`;
+    this.#writes ??= Array.from(this.#sql.exec<{ at: number }>(query, Date.now() - HOUR), ({ at }) => at);
+    return this.#writes;
+  }
+
+  /** The attempts' receipts are the only record of these, so a count writes no row of its own. */
+  #callsTo(target: string): number[] {
+    if (!this.#calls) {
+      this.#calls = new Map();
+      const query = `SELECT at, reserved FROM attempts WHERE reserved IS NOT NULL AND ${IN_LAST_HOUR}`;
+      for (const { at, reserved } of this.#sql.exec<{ at: number; reserved: string }>(query, Date.now() - HOUR))
+        for (const each of (JSON.parse(reserved) as Reservation).counts ?? []) this.#callsTo(each).push(at);
+    }
+    const times = this.#calls.get(target) ?? [];
+    this.#calls.set(target, times);
+    return times;
   }
 
   #used(day: number, target: string): Amount {
@@ -99,6 +151,27 @@ export class Quotas {
   }
 }
 
+/** The seconds until one more call fits under an hourly cap, or `undefined` when one fits now. */
+function waitForSlot(times: number[], cap: number): number | undefined {
+  const freeAt = cap < 1 ? Date.now() + HOUR : (times.at(-Math.floor(cap)) ?? 0) + HOUR;
+  return freeAt > Date.now() ? secondsUntil(freeAt) : undefined;
+}
+
+function count(times: number[] | undefined, at: number): void {
+  times?.push(at);
+  while ((times?.[0] ?? at) <= at - HOUR) times?.shift();
+}
+
+function uncount(times: number[] | undefined, at: number): void {
+  const index = times?.lastIndexOf(at) ?? -1;
+  if (index !== -1) times?.splice(index, 1);
+}
+
 function today(): number {
   return Math.floor(Date.now() / DAY);
+}
+
+function lastDayOfMonth(): number {
+  const now = new Date(Date.now());
+  return Date.UTC(now.getUTCFullYear(), now.getUTCMonth() + 1, 0) / DAY;
 }

@@ -5,6 +5,7 @@ import { MinuteCounter } from "../../lib/rate.ts";
 import { DAY, MINUTE } from "../../lib/time.ts";
 import { tenantList } from "../directory-stubs.ts";
 import { migrate, openStored } from "../migrate.ts";
+import { AGENT_KINDS, ownStrategyOf, withOwnStrategy } from "../own-strategy.ts";
 import { type RecordKind, SNAPSHOT_KINDS } from "../record-kinds.ts";
 import {
   type Attempt,
@@ -48,6 +49,8 @@ export interface Snapshot {
 export interface TenantNow {
   suspended: boolean;
   strategy: string;
+  /** The strategy of the caller's key or grant. Absent when that has been revoked. */
+  own?: string;
   earlier?: Earlier;
   stopped?: Resumption;
   /** For a write: the ledger as it was before anything was read on that write's behalf. */
@@ -112,8 +115,12 @@ export class Tenant extends DurableObject<Env> {
     if (this.#exists) this.#profile.set("suspended", Number(suspended));
   }
 
-  setStrategy(text: string): void {
-    this.#profile.set("strategy", text);
+  /** Sets the tenant's strategy, or that of the key or grant with this id, if it has not been revoked. */
+  setStrategy(text: string, key?: string): void {
+    if (key === undefined) this.#profile.set("strategy", text);
+    else
+      for (const record of AGENT_KINDS.flatMap((kind) => this.#records.get(kind, key) ?? []))
+        this.#records.put(withOwnStrategy(record, text));
   }
 
   async erase(): Promise<void> {
@@ -136,17 +143,23 @@ export class Tenant extends DurableObject<Env> {
     return this.#exists ? resealAll(this.ctx.storage.sql, this.env) : { resealed: 0, unreadable: 0 };
   }
 
-  now(identity: Identity | undefined, offered: RecordRef[]): TenantNow {
+  now(identity: Identity | undefined, offered: RecordRef[], caller?: RecordRef): TenantNow {
     const { suspended, strategy } = this.#profile.get();
     const repeats = identity && this.#ledger.repeatsOf(identity);
     return {
       suspended: suspended === 1,
       strategy,
+      own: this.#ownStrategy(caller),
       earlier: repeats?.earlier(),
       stopped: repeats?.stoppedRun(),
       mark: identity && this.mark(),
       offered: offered.flatMap(({ kind, id }) => this.#records.get(kind, id) ?? []),
     };
+  }
+
+  #ownStrategy(caller: RecordRef | undefined): string | undefined {
+    const record = caller && this.#records.get(caller.kind, caller.id);
+    return caller ? record && ownStrategyOf(record) : "";
   }
 
   mark(): Mark {
@@ -166,16 +179,21 @@ export class Tenant extends DurableObject<Env> {
    */
   overQuota(claim: Claim): OverQuota | undefined {
     const found = this.#quotas.check(claim);
-    return "rule" in found ? found : undefined;
+    return "retryAfter" in found ? found : undefined;
   }
 
   /**
-   * Stores a write's intent, unless the tenant's strategy is no longer `strategy`, the text that the guards judged it
-   * by.
+   * Stores a write's intent, unless the tenant's strategy or the key's own is no longer the text that the guards judged
+   * it by.
    */
-  async admit(intent: Intent, strategy: string): Promise<Admission | { kind: "settings_changed" }> {
+  async admit(
+    intent: Intent,
+    strategy: string,
+    own?: { record: RecordRef; strategy?: string },
+  ): Promise<Admission | { kind: "settings_changed" }> {
     const profile = this.#profile.get();
-    if (profile.suspended || profile.strategy !== strategy) return { kind: "settings_changed" };
+    const isOwnStale = own !== undefined && this.#ownStrategy(own.record) !== own.strategy;
+    if (profile.suspended || profile.strategy !== strategy || isOwnStale) return { kind: "settings_changed" };
     const admission = this.ctx.storage.transactionSync(() => this.#ledger.admit(intent));
     if (admission.kind === "admitted" && !intent.resumes) await this.#grew(admission.id);
     return admission;

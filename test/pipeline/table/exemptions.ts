@@ -4,7 +4,7 @@
 import { expect } from "vitest";
 import type { Row } from "./cell.ts";
 import { historyOf, refused, wentThrough } from "./checks.ts";
-import type { ROUTES } from "./routes.ts";
+import { ROUTES } from "./routes.ts";
 import { type ROWS, SECRETS } from "./rows.ts";
 
 export interface Exemption {
@@ -22,6 +22,17 @@ const BUDGETS = [
   "max_daily_budget_increase_pct",
   "max_lifetime_budget_per_campaign",
 ] as const;
+const ON_ARGUMENTS = [
+  "max",
+  "min",
+  "allowed",
+  "blocked",
+  "max_items",
+  "max_change_pct",
+  "confirm_above",
+  "approve_above",
+] as const;
+const IRREVERSIBLE = ["confirm_irreversible", "approve_irreversible"] as const;
 
 const goesThrough = { check: wentThrough };
 
@@ -51,7 +62,7 @@ export const EXEMPTIONS: Exemption[] = [
     }),
   },
   {
-    rows: ["totals", "max_writes_per_hour", "daily_total"],
+    rows: ["totals", "max_writes_per_hour", "max_calls_per_hour", "daily_total", "monthly_total"],
     routes: ["later round", ...TASKS],
     because: "a write is counted once, when its first request is admitted",
     instead: goesThrough,
@@ -79,19 +90,26 @@ export const EXEMPTIONS: Exemption[] = [
     instead: hasNoIdempotencyKey,
   },
   {
-    rows: ["max", ...BUDGETS],
+    rows: ["hooks", ...ON_ARGUMENTS, ...BUDGETS],
     routes: [...CANCELS],
     because: "a cancellation spends nothing, and a task that is over a limit must be able to stop",
     instead: goesThrough,
   },
   {
     rows: ["masks", "validation"],
-    routes: ["undo", "console"],
+    routes: ["undo", "another key's undo", "console"],
     because: "a reversal with such arguments is dropped when it is captured, which leaves nothing to send",
     instead: { check: refused("policy", "cannot be undone: no reversal was recorded") },
   },
   {
-    rows: ["confirmation", "confirm_operations"],
+    rows: [
+      "confirmation",
+      "confirm_operations",
+      "approve_operations",
+      "confirm_above",
+      "approve_above",
+      ...IRREVERSIBLE,
+    ],
     routes: ["console"],
     because: "the button is itself a person's confirmation of the request shown beside it",
     instead: goesThrough,
@@ -111,6 +129,30 @@ export const EXEMPTIONS: Exemption[] = [
     }),
   },
   {
+    rows: ["undo_own_only"],
+    routes: (Object.keys(ROUTES) as (keyof typeof ROUTES)[]).filter((route) => route !== "another key's undo"),
+    because: "only an agent can undo a write that is not its own",
+    instead: goesThrough,
+  },
+  {
+    rows: [...IRREVERSIBLE],
+    routes: ["later round", ...TASKS],
+    because: "whether a write can be undone is judged when it begins",
+    instead: goesThrough,
+  },
+  {
+    rows: [...IRREVERSIBLE],
+    routes: ["undo", "another key's undo"],
+    because: "an undo is itself the way back",
+    instead: goesThrough,
+  },
+  {
+    rows: ["allowed_operations"],
+    routes: ["lookup"],
+    because: "the list says what a caller may choose, and the connector's code chose the lookup",
+    instead: goesThrough,
+  },
+  {
     rows: ["rate"],
     routes: ["lookup"],
     because: "a lookup is part of a call that has been counted already",
@@ -123,7 +165,17 @@ export const EXEMPTIONS: Exemption[] = [
     instead: goesThrough,
   },
   {
-    rows: ["masks", "repeat", "staleRules", "read_only", "max_writes_per_hour", ...BUDGETS],
+    rows: [
+      "masks",
+      "repeat",
+      "staleRules",
+      "read_only",
+      "write_hours",
+      "max_writes_per_hour",
+      "max_change_pct",
+      ...IRREVERSIBLE,
+      ...BUDGETS,
+    ],
     routes: ["lookup"],
     because: "a lookup is always a read, and this guards writes",
     instead: goesThrough,

@@ -1,9 +1,11 @@
 // The table's columns. To add one, add an entry to `ROUTES`: every row then runs against it.
 
 import { expect } from "vitest";
+import { tenantOfKey } from "../../../src/state/tenant-id.ts";
 import { visitor } from "../../edge/console/visitor.ts";
 import { type ConnectOptions, called, connect, LEGACY, type McpClient, messagesOf } from "../../support/mcp.ts";
 import { gate } from "../../support/shop.ts";
+import { ADMIN_TOKEN } from "../../support/worker.ts";
 import type { Answer, Cell, Route, Send } from "./cell.ts";
 import { TASKS } from "./world.ts";
 
@@ -102,6 +104,15 @@ export const ROUTES = {
     },
   },
 
+  "another key's undo": {
+    ...UNDO,
+    async begin(cell) {
+      const action = await actionToUndo(cell);
+      const client = await clientOf(cell, { key: await agentKey(cell) });
+      return () => callTool(cell, client, "toolweir_undo", { action, apply: true });
+    },
+  },
+
   console: {
     ...UNDO,
     async begin(cell) {
@@ -174,6 +185,15 @@ async function taskMethod(cell: Cell, method: string, params: object = {}): Prom
     // These methods only acknowledge. What the upstream has to say comes with the task.
     return answer.isError ? answer : answerOf(await client.send("tasks/get", { taskId }));
   };
+}
+
+async function agentKey({ worker, account }: Cell): Promise<string> {
+  const response = await fetch(`${worker.url}/admin/v1/tenants/${await tenantOfKey(account.key)}/keys`, {
+    method: "POST",
+    headers: { authorization: `Bearer ${ADMIN_TOKEN}` },
+    body: JSON.stringify({ role: "agent" }),
+  });
+  return ((await response.json()) as any).key;
 }
 
 /** Makes a write whose reversal is the guarded request. */

@@ -15,6 +15,8 @@ export const SECRETS = { password: "named-secret-0123456789", pin: "positioned-s
 const historyOnArrival = new WeakMap<object, unknown[]>();
 
 const asksFirst = refused("confirmation_required", /needs confirmation|Allow \w+\?/);
+const waitsForOwner = refused("confirmation_required", /console\/approvals\//);
+const inThreeDays = new Date(Date.now() + 3 * 86_400_000).toUTCString().slice(0, 3);
 
 export const CALLER_ROWS = {
   // The edge turns a suspended tenant away too, so only a call that is under way already meets the guard itself.
@@ -40,6 +42,18 @@ export const REQUEST_ROWS = {
     },
   },
   staleRules: { trip: leaveStaleRule, check: refused("policy", /is corrected: No tool is named retired_tool/) },
+  watch: {
+    trip: rule(({ tool }) => `blocked_operations: ${tool} (watch)`),
+    async check(ending) {
+      wentThrough(ending);
+      const [latest] = await historyOf(ending);
+      expect(latest.watched).toEqual([`blocked_operations: ${ending.route.tool}`]);
+    },
+  },
+  hooks: {
+    trip: ({ account }) => Object.assign(account, { verdict: { refuse: "Not this item" } }),
+    check: refused("policy", "Not this item (the operator's guard)"),
+  },
   // This row and `confirmation` name toolweir_task or toolweir_undo where they can. The rule kinds name the tool itself.
   rules: {
     trip: rule(({ onBehalfOf, tool }) => `blocked_operations: ${onBehalfOf ?? tool}`),
@@ -67,8 +81,26 @@ export const RULE_ROWS = {
   max_daily_budget_per_campaign: limit("max_daily_budget_per_campaign", 49),
   max_daily_budget_increase_pct: limit("max_daily_budget_increase_pct", 20),
   max_lifetime_budget_per_campaign: limit("max_lifetime_budget_per_campaign", 499),
-  max: { trip: rule(({ tool }) => `max(${tool}.body.quantity): 4`), check: refusedBy("max") },
-  daily_total: { trip: rule(({ tool }) => `daily_total(${tool}.body.quantity): 4`), check: refusedBy("daily_total") },
+  allowed_operations: limit("allowed_operations", "get_*"),
+  approve_operations: { trip: rule(({ tool }) => `approve_operations: ${tool}`), check: waitsForOwner },
+  confirm_irreversible: { trip: rule(() => "confirm_irreversible: true"), check: asksFirst },
+  approve_irreversible: { trip: rule(() => "approve_irreversible: true"), check: waitsForOwner },
+  undo_own_only: limit("undo_own_only", true),
+  write_hours: limit("write_hours", `${inThreeDays} 09:00-17:00 UTC`),
+  max_calls_per_hour: {
+    trip: rule(({ tool }) => `max_calls_per_hour(${tool}): 0`),
+    check: refusedBy("max_calls_per_hour"),
+  },
+  max: onField("max", "quantity", 4),
+  min: onField("min", "quantity", 6),
+  allowed: onField("allowed", "note", "fancy"),
+  blocked: onField("blocked", "labels", "b"),
+  max_items: onField("max_items", "labels", 1),
+  max_change_pct: onField("max_change_pct", "quantity", 20),
+  confirm_above: { ...onField("confirm_above", "quantity", 4), check: asksFirst },
+  approve_above: { ...onField("approve_above", "quantity", 4), check: waitsForOwner },
+  daily_total: onField("daily_total", "quantity", 4),
+  monthly_total: onField("monthly_total", "quantity", 4),
 } satisfies Record<string, Row>;
 
 /** What every call passes besides the guards. */
@@ -131,8 +163,13 @@ function refusedBy(kind: string) {
 }
 
 /** The row of a rule that names no tool. */
-function limit(kind: string, value: number | boolean): Row {
+function limit(kind: string, value: number | boolean | string): Row {
   return { trip: rule(() => `${kind}: ${value}`), check: refusedBy(kind) };
+}
+
+/** The row of a rule on one field of the body. */
+function onField(kind: string, field: string, value: number | string): Row {
+  return { trip: rule(({ tool }) => `${kind}(${tool}.body.${field}): ${value}`), check: refusedBy(kind) };
 }
 
 async function callDirectly(cell: Cell, fields: object = {}): Promise<void> {

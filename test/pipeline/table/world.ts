@@ -28,6 +28,8 @@ export interface Account {
   onReceived?(): Promise<void>;
   /** Runs before `get_plan` is answered. */
   onPlan?(): Promise<void>;
+  /** What the operator's `guard` says of such a request. */
+  verdict?: { refuse: string };
   /** How the remote server answers `tools/list`. */
   listing: "whole" | "without retired_tool" | "failing";
 }
@@ -42,6 +44,7 @@ const BODY = object({
   lifetime_budget: number,
   internal: string,
   source: string,
+  labels: { type: "array", items: string },
 });
 
 /** The operator's settings for each guarded tool. All of them take `{ id, body }`, so one row fits them all. */
@@ -90,6 +93,9 @@ const CODE_TOOLS: CodeTool[] = [
 ];
 
 function configFor(restUrl: string, remoteUrl: string): Config {
+  // A config's functions reach the Worker as text, so this one cannot close over anything.
+  const guard: any = new Function("{ id }", `return fetch("${restUrl}/verdicts/" + id).then((reply) => reply.json())`);
+  const guarded: Operation = { ...GUARDED, guard };
   return {
     limits: { callsPerMinute: CALLS_PER_MINUTE, newTenantsPerMinute: 100_000 },
     connectors: [
@@ -97,7 +103,7 @@ function configFor(restUrl: string, remoteUrl: string): Config {
         id: "remote",
         mcp: remoteUrl,
         idempotencyHeader: "Idempotency-Key",
-        operations: { ask_first: GUARDED, start_task: GUARDED },
+        operations: { ask_first: guarded, start_task: guarded },
       },
       {
         id: "rest",
@@ -107,8 +113,8 @@ function configFor(restUrl: string, remoteUrl: string): Config {
         idempotencyHeader: "Idempotency-Key",
         tools: CODE_TOOLS,
         operations: {
-          "PATCH /items/{id}": { ...GUARDED, undo: false },
-          "POST /quotes/{id}": { ...GUARDED, effect: "read" },
+          "PATCH /items/{id}": { ...guarded, undo: false },
+          "POST /quotes/{id}": { ...guarded, effect: "read" },
           "POST /drafts/{id}": {
             undo: async ({ id }, { call }) => ({
               tool: "update_item",
@@ -132,11 +138,12 @@ function restApi(accounts: Account[]): Handler {
     if (collection === "echo") return { json: seen.json };
     if (collection === "drafts") return { json: {} };
     const account = accounts.find((each) => each.id === id)!;
+    if (collection === "verdicts") return { json: account.verdict ?? null };
     if (collection === "plans") {
       await account.onPlan?.();
       return { json: account.body };
     }
-    if (seen.method === "GET") return { json: { daily_budget: 10 } };
+    if (seen.method === "GET") return { json: { daily_budget: 10, quantity: 2 } };
     await receive(account, seen);
     return account.rejection ? { status: 422, json: { message: account.rejection } } : { json: account.reply ?? {} };
   };
@@ -189,7 +196,14 @@ export async function startWorld() {
     worker,
     /** A new key, and so a new tenant. No guard objects to its request until `fields` or a rule gives a reason. */
     openAccount(fields: object = {}): Account {
-      const body = { note: "plain", quantity: 5, daily_budget: 50, lifetime_budget: 500, ...fields };
+      const body = {
+        note: "plain",
+        quantity: 5,
+        daily_budget: 50,
+        lifetime_budget: 500,
+        labels: ["a", "b"],
+        ...fields,
+      };
       const account: Account = { key: newKey(), id: randomUUID(), body, received: [], listing: "whole" };
       accounts.push(account);
       return account;

@@ -42,6 +42,8 @@ export interface Framed {
   body: Part;
   status?: number;
   width?: "medium";
+  /** What the address bar shows after a POST, where that is not the section's first page. */
+  address?: string;
 }
 
 /** A page with the console's navigation around it. */
@@ -57,7 +59,9 @@ export async function framed({ arrival, scope, token }: Owner, content: Framed):
   const header = html`<nav class="tabs" aria-label="Console">${tabs}</nav>
     ${form(token, "/console/sign-out", html`<button class="small">Sign out</button>`)}`;
   const done = Object.entries(DONE).find(([name]) => name === arrival.url.searchParams.get("done"))?.[1];
-  const address = arrival.request.method === "POST" && html`<span hidden data-address="${SECTIONS[section]}"></span>`;
+  const address =
+    arrival.request.method === "POST" &&
+    html`<span hidden data-address="${content.address ?? SECTIONS[section]}"></span>`;
   return page(arrival, { ...content, title, header, body: [done && notice("good", done), body, address] });
 }
 

@@ -48,8 +48,8 @@ ins { color: var(--good); background: var(--good-tint); }
 label { display: block; font-size: 0.8125rem; font-weight: 600; }
 label:has([type=checkbox], [type=radio]) { display: flex; gap: 0.5rem; align-items: baseline; font: inherit; }
 .field { display: grid; gap: 0.3rem; min-width: 0; }
-input, select, button { font: inherit; color: inherit; accent-color: var(--accent); }
-input:not([type=checkbox], [type=radio]), select { width: 100%; min-height: 2.375rem; padding: 0.375rem 0.625rem;
+input, select, textarea, button { font: inherit; color: inherit; accent-color: var(--accent); }
+input:not([type=checkbox], [type=radio]), select, .field textarea { width: 100%; min-height: 2.375rem; padding: 0.375rem 0.625rem;
   background: var(--card); border: 1px solid var(--edge); border-radius: 7px; }
 select { appearance: none; padding-right: 1.75rem; background: var(--card) no-repeat right 0.6rem center
   url("data:image/svg+xml,%3Csvg xmlns='http://www.w3.org/2000/svg' width='12' height='8' fill='none' stroke='%23848e99' stroke-width='2'%3E%3Cpath d='m1 1 5 5 5-5'/%3E%3C/svg%3E"); }
@@ -63,7 +63,7 @@ button:hover, .button:hover { background: var(--sunk); }
 .danger { color: var(--bad); }
 .small { min-height: 1.875rem; padding: 0 0.65rem; font-size: 0.8125rem; }
 @media (max-width: 44rem) {
-  input, select { font-size: 1rem; }
+  input, select, .field textarea { font-size: 1rem; }
   button, .button, input:not([type=checkbox], [type=radio]), select { min-height: 2.75rem; }
   .small { min-height: 2.25rem; }
 }`;

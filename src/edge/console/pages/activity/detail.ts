@@ -9,7 +9,7 @@ import { card, code, facts, heading, jsonBlock, notice, time, visible } from "..
 import { redirect } from "../../ui/responses.ts";
 import { framed, type PageRequest } from "../frame.ts";
 import { changesOf, changeTable } from "./change.ts";
-import { statusBadge } from "./status.ts";
+import { statusBadge, watchedRules } from "./status.ts";
 import { outcomeText, runUndo, undoOffer } from "./undo.ts";
 
 function link(id: string): Html {
@@ -35,6 +35,8 @@ function summary(entry: HistoryEntry): Html {
     ["Request", entry.request && code(entry.request)],
     ["Connector", entry.connector],
     ["Caller", entry.role === "owner" ? "An owner's key" : "An agent"],
+    ["Key", entry.by && html`${entry.by.label && visible(entry.by.label)} ${code(entry.by.key)}`],
+    ["Would have been stopped by", entry.watched && watchedRules(entry)],
     ["Reason", entry.error && visible(entry.error)],
     ["Upstream status", entry.upstream_status],
     ["Undoes", entry.undoes && link(entry.undoes)],

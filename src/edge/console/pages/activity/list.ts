@@ -9,7 +9,7 @@ import { framed, type PageRequest } from "../frame.ts";
 import { changeLines, changesOf } from "./change.ts";
 import { chart } from "./chart.ts";
 import { filterForm, filtersIn, queryOf } from "./filters.ts";
-import { statusBadge } from "./status.ts";
+import { statusBadge, watchedRules } from "./status.ts";
 
 const PAGE_SIZE = 25;
 
@@ -20,6 +20,7 @@ async function row({ scope }: PageRequest, attempt: Attempt): Promise<Html> {
     entry.undone_by && badge("plain", "Undone"),
     entry.undo_in_doubt && badge("warn", "Undo in doubt"),
     entry.undoes && badge("plain", "An undo"),
+    entry.watched && badge("warn", "Watched"),
   ];
   return html`<li class="attempt">
     <span>${statusBadge(entry)}</span>
@@ -27,6 +28,7 @@ async function row({ scope }: PageRequest, attempt: Attempt): Promise<Html> {
       <a class="name" href="${path}">${visible(entry.tool)}</a> ${tag}
       ${entry.request && html`<p class="muted">${code(clip(entry.request, 160))}</p>`}
       ${entry.error && html`<p>${visible(clip(entry.error, 240))}</p>`}
+      ${entry.watched && html`<p class="hint">Would have been stopped by ${watchedRules(entry)}</p>`}
       ${changeLines(await changesOf(scope, attempt))}
     </div>
     ${time(entry.at, "hint")}

@@ -3,6 +3,7 @@ import { form } from "../../session/forms.ts";
 import { type Html, html } from "../../ui/html.ts";
 import { badge, card, code, empty, hidden, time, visible } from "../../ui/parts.ts";
 import type { PageRequest } from "../frame.ts";
+import { strategyLink } from "../strategy/own.ts";
 
 /**
  * The card that lists OAuth grants. A client chooses its own name, so the host of its redirect URI is shown as well.
@@ -10,11 +11,12 @@ import type { PageRequest } from "../frame.ts";
 export async function appsCard({ scope, token }: PageRequest): Promise<Html | undefined> {
   const grants = await listGrants(scope);
   if (grants.length === 0 && !scope.deployment.config.oauth) return undefined;
-  const rows = grants.map(({ id, client, host, readonly, createdAt, renewedAt }) => {
+  const rows = grants.map(({ id, client, host, readonly, createdAt, renewedAt, strategy }) => {
     const revoke = html`${hidden("grant", id)}<button name="do" value="revoke_grant" class="small danger">Revoke<span class="unseen"> ${client}</span></button>`;
     return html`<li class="item">
       <div><strong>${visible(client)}</strong> ${readonly && badge("plain", "Read only")}
-        <p class="hint">${code(host)} · allowed ${time(createdAt)}${renewedAt === undefined && " · not yet signed in"}</p></div>
+        <p class="hint">${code(host)} · allowed ${time(createdAt)}${renewedAt === undefined && " · not yet signed in"}</p>
+        <p class="hint">${code(id)} · ${strategyLink(id, client, strategy)}</p></div>
       ${form(token, "/console/connections", revoke)}
     </li>`;
   });

@@ -3,8 +3,10 @@ import { form } from "../../session/forms.ts";
 import { type Html, html } from "../../ui/html.ts";
 import { badge, card, code, empty, field, hidden, time, visible } from "../../ui/parts.ts";
 import type { PageRequest } from "../frame.ts";
+import { ownStrategyField, strategyLink } from "../strategy/own.ts";
 
-export async function keysCard({ scope, token }: PageRequest): Promise<Html> {
+/** `sent` is a form that was turned down, to be shown again. */
+export async function keysCard({ scope, token }: PageRequest, sent?: URLSearchParams): Promise<Html> {
   const about =
     "An agent key calls tools for this account, but cannot approve writes, change the strategy or sign in here.";
   if (!scope.caller.vouched)
@@ -13,18 +15,19 @@ export async function keysCard({ scope, token }: PageRequest): Promise<Html> {
       about,
       empty("Not available", "This deployment does not verify keys, so it issues none."),
     );
-  const rows = (await listKeys(scope)).map(({ id, role, label, createdAt }) => {
+  const rows = (await listKeys(scope)).map(({ id, role, label, createdAt, strategy }) => {
     const revoke = html`${hidden("key", id)}<button name="do" value="revoke" class="small danger">Revoke<span class="unseen"> ${label || id}</span></button>`;
     return html`<li class="item">
       <div><strong>${visible(label) || "No label"}</strong> ${role === "owner" && badge("warn", "Owner")}
-        <p class="hint">${code(id)} · issued ${time(createdAt)}</p></div>
+        <p class="hint">${code(id)} · issued ${time(createdAt)} · ${strategyLink(id, label || id, strategy)}</p></div>
       ${form(token, "/console/connections", revoke)}
     </li>`;
   });
-  const label = html`<input id="label" name="label" maxlength="100" autocomplete="off" placeholder="Work laptop">`;
-  const issue = html`${field("label", "Label", label)}<button name="do" value="issue">Issue a key</button>`;
+  const label = html`<input id="label" name="label" maxlength="100" autocomplete="off" placeholder="Work laptop" value="${sent?.get("label") ?? ""}">`;
+  const issue = html`${field("label", "Label", label)}${ownStrategyField("this key", sent)}
+    <div class="row"><button name="do" value="issue">Issue a key</button></div>`;
   return card("Agent keys", about, [
-    form(token, "/console/connections", issue, "inline"),
+    form(token, "/console/connections", issue, "stack"),
     scope.caller.kind === "own" && html`<p class="hint">Issuing one stores your own key, sealed, for it to use.</p>`,
     rows.length > 0 ? html`<ul class="list">${rows}</ul>` : empty("No keys yet", "Issue one for each client."),
   ]);

@@ -14,7 +14,7 @@ export async function connectionsPage(request: PageRequest, report?: Html, statu
     ${report}
     <div class="columns">
       <section class="stack"><h2 class="unseen">Credentials</h2>${await credentialCards(request)}</section>
-      <div class="stack">${await keysCard(request)}${await appsCard(request)}</div>
+      <div class="stack">${await keysCard(request, status === undefined ? undefined : request.fields)}${await appsCard(request)}</div>
     </div>`;
   return framed(request, { section: "Connections", body, status });
 }
@@ -38,7 +38,7 @@ async function change(request: PageRequest): Promise<Response> {
       await removeCredential(scope, sent("connector"));
       return finished("Connections", "removed");
     case "issue": {
-      const { key } = await issueAgentKey(scope, sent("label"));
+      const { key } = await issueAgentKey(scope, sent("label"), sent("strategy"));
       const report = html`<p><strong>Copy the new key now.</strong> It cannot be shown again.</p>${copyable("the new key", key)}`;
       return connectionsPage(request, notice("good", report));
     }

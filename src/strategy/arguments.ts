@@ -1,0 +1,189 @@
+// The rules that judge one argument of a call.
+
+import type { Confirmer } from "../core/outcome.ts";
+import { type Amount, amountOf, formatAmount, readAmount } from "../lib/decimal.ts";
+import { type Field, findFields } from "../lib/fields.ts";
+import { isObject, type Json, parsedText } from "../lib/json.ts";
+import { scalarsIn } from "../lib/strings.ts";
+import { clip } from "../lib/text.ts";
+import { argumentPathOf, matchesValue, toolPatternOf } from "./match.ts";
+import type { Forms, Modifiers, Ruling, Subject } from "./types.ts";
+
+type Limited = Forms["argument"] & Modifiers;
+type Listed = Forms["values"] & Modifiers;
+type Judge<Form> = (rule: Form, call: Subject) => Ruling[];
+
+/** What a call gives for a rule's argument. */
+interface Given {
+  path: string[];
+  /** With `undefined` for a value that is absent, unless that is known to be harmless. */
+  own: Field[];
+  twins: Field[];
+}
+
+const LONGEST_LIST = 500;
+
+/** The path that a rule names in a tool. A pattern names it only in the tools that have it. */
+export function pathIn({ target }: { target: string }, { tool, isOurs, args, layout }: Subject): string[] | undefined {
+  const path = argumentPathOf(target, tool);
+  if (!path || toolPatternOf(target) === undefined) return path;
+  if (isOurs) return undefined;
+  return layout?.declares(path) || findFields(args, path).some(({ value }) => value !== undefined) ? path : undefined;
+}
+
+function givenFor(rule: Limited | Listed, call: Subject): Given | undefined {
+  const { args, layout } = call;
+  const path = args && pathIn(rule, call);
+  if (!path) return undefined;
+  const counts = ({ keys, value }: Field): boolean =>
+    value !== undefined || !(rule.ifSet || layout?.whenAbsent(keys) === "unchanged");
+  return { path, own: findFields(args, path).filter(counts), twins: layout?.twinsOf(path) ?? [] };
+}
+
+function amountIn({ value }: Field): Amount | undefined {
+  const amount = readAmount(value);
+  return amount !== undefined && amount >= 0n ? amount : undefined;
+}
+
+/** Judges the amounts at a rule's argument. One that is missing is refused, as on some APIs no amount means all of it. */
+function onAmounts(judge: (own: Amount[], twins: Amount[], rule: Limited, target: string) => Ruling[]): Judge<Limited> {
+  return (rule, call) => {
+    const given = givenFor(rule, call);
+    if (!given) return [];
+    const { path, own, twins } = given;
+    const unread = [...own, ...twins].find((field) => amountIn(field) === undefined);
+    if (unread) {
+      const problem = (unread.value ?? null) === null ? "must be given" : "must be a number that is not negative";
+      return [{ refuse: `${path.join(".")} ${problem}, because it has a limit of ${rule.limit}` }];
+    }
+    const amounts = (fields: Field[]): Amount[] => fields.map((field) => amountIn(field) ?? 0n);
+    // Totals are stored under this spelling of the target. The tools of one pattern share a total.
+    const target = [toolPatternOf(rule.target) ?? call.tool, ...path].join(".").toLowerCase();
+    return judge(amounts(own), amounts(twins), rule, target);
+  };
+}
+
+export const atMost = onAmounts((own, twins, { limit }) =>
+  [...own, ...twins]
+    .filter((amount) => amount > amountOf(limit))
+    .map((amount) => ({ refuse: `${formatAmount(amount)} is over the limit of ${limit}` })),
+);
+
+export const atLeast = onAmounts((own, twins, { limit }) =>
+  [...own, ...twins]
+    .filter((amount) => amount < amountOf(limit))
+    .map((amount) => ({ refuse: `${formatAmount(amount)} is under the minimum of ${limit}` })),
+);
+
+export function totalFor(period: "day" | "month"): Judge<Limited> {
+  return onAmounts((own, twins, { limit }, target) => {
+    if (own.length + twins.length === 0) return [];
+    // The upstream reads the one or the other.
+    const sums = [own, twins].map((amounts) => amounts.reduce((sum, each) => sum + each, 0n));
+    const [amount = 0n] = sums.sort((a, b) => Number(b - a));
+    return [{ total: { target, amount, cap: amountOf(limit), period } }];
+  });
+}
+
+/** Through a list, the sum is judged, or many small items would add up to what should have been asked about. */
+export function askAbove(by: Confirmer): Judge<Limited> {
+  return (rule, call) => {
+    const given = givenFor(rule, call);
+    if (!given) return !call.args && pathIn(rule, call) ? [{ mayConfirm: by }] : [];
+    const name = given.path.join(".");
+    for (const fields of [given.own, given.twins]) {
+      const amounts = fields.map(amountIn);
+      if (amounts.includes(undefined))
+        return [{ confirm: by, because: `${name} is not given as a number of at most ${rule.limit}` }];
+      const sum = amounts.reduce<Amount>((total, each) => total + (each ?? 0n), 0n);
+      if (sum > amountOf(rule.limit))
+        return [{ confirm: by, because: `${name} is ${formatAmount(sum)}, which is above ${rule.limit}` }];
+    }
+    return [];
+  };
+}
+
+export const capItems: Judge<Limited> = (rule, call) => {
+  const { path = [], own = [], twins = [] } = givenFor(rule, call) ?? {};
+  const count = Math.max(...[own, twins].map((fields) => fields.reduce((sum, { value }) => sum + countOf(value), 0)));
+  return count > rule.limit
+    ? [{ refuse: `${path.join(".")} has ${count} items, over the limit of ${rule.limit}` }]
+    : [];
+};
+
+function countOf(given: Json | undefined): number {
+  const value = parsedText(given) ?? given;
+  if (typeof value === "string") return value.split(",").length;
+  if (Array.isArray(value))
+    return value.reduce<number>((sum, item) => sum + (Array.isArray(item) ? countOf(item) : 1), 0);
+  return isObject(value) ? Object.keys(value).length : Number((value ?? null) !== null);
+}
+
+export const capChange: Judge<Limited> = (rule, call) => {
+  const { own = [], twins = [] } = (call.changesUpstream && givenFor(rule, call)) || {};
+  const changed = own.filter(({ keys, value }) => value !== undefined || call.layout?.whenAbsent(keys) === "cleared");
+  return [...changed, ...twins].map((field): Ruling => {
+    const [name, amount] = [field.keys.join("."), readAmount(field.value)];
+    if (amount === undefined)
+      return { refuse: `${name} must be given as a number, because it may change by at most ${rule.limit}%` };
+    const judge = (current: Amount | undefined): string | undefined => {
+      if (current === undefined)
+        return `${name} may change by at most ${rule.limit}%, and its current value cannot be read`;
+      const room = ((current < 0n ? -current : current) * amountOf(rule.limit)) / amountOf(100);
+      if (amount >= current - room && amount <= current + room) return undefined;
+      const [proposed, now, least, most] = [amount, current, current - room, current + room].map(formatAmount);
+      return `${proposed} is more than ${rule.limit}% from the current ${now}, and ${name} must be from ${least} to ${most}`;
+    };
+    return { compare: { path: field.keys }, judge };
+  });
+};
+
+export const onlyValues: Judge<Listed> = (rule, call) => {
+  const { path = [], own = [], twins = [] } = givenFor(rule, call) ?? {};
+  // An empty filter is as wide as none, while in a PATCH an empty list clears a field.
+  const isAllowedEmpty = ({ keys }: Field): boolean => rule.ifSet || call.layout?.whenAbsent(keys) === "unchanged";
+  const values = [...own, ...twins].flatMap((field) => {
+    const items = itemsOf(field.value);
+    return items.length > 0 || isAllowedEmpty(field) ? items : [undefined];
+  });
+  const odd = values.findIndex((value) => value === undefined || !rule.values.some((each) => isAllowed(each, value)));
+  if (odd < 0) return [];
+  const problem = values[odd] === undefined ? "be given, as" : "be";
+  return [{ refuse: `${path.join(".")} must ${problem} one of ${clip(rule.values.join(", "), LONGEST_LIST)}` }];
+};
+
+function itemsOf(value: Json | undefined): (Json | undefined)[] {
+  return Array.isArray(value) ? value.flatMap(itemsOf) : [value];
+}
+
+/** A `*` never stands for a second value after a comma, or for a step out of a folder. */
+function isAllowed(pattern: string, value: Json): boolean {
+  if (isObject(value)) return false;
+  const text = typeof value === "string" ? value : JSON.stringify(value);
+  if (text === pattern || pattern === "*" || (typeof value !== "string" && isSameNumber(pattern, text))) return true;
+  return (
+    value !== null &&
+    matchesValue(pattern, text) &&
+    !/[,;\r\n\0]|(?:^|[/\\]|%2f|%5c)(?:\.|%2e){2}(?:[/\\%]|$)/i.test(text)
+  );
+}
+
+export const neverValues: Judge<Listed> = (rule, call) => {
+  const { path = [], own = [], twins = [] } = givenFor(rule, call) ?? {};
+  // An upstream may ignore case and spaces, split at commas, or read JSON in text.
+  const texts = [...own, ...twins].flatMap(({ value }) =>
+    value === null ? "null" : scalarsIn(parsedText(value) ?? value).flatMap(([text]) => [text, ...text.split(",")]),
+  );
+  const plain = (text: string): string => text.normalize("NFKC").trim().toLowerCase();
+  const hit = rule.values.find((each) =>
+    texts.some((text) => matchesValue(plain(each), plain(text)) || isSameNumber(each, text)),
+  );
+  if (hit === undefined) return [];
+  const advice = `Any value but ${clip(rule.values.join(", "), LONGEST_LIST)} would pass.`;
+  return [{ refuse: `${path.join(".")} may not be ${hit}`, advice }];
+};
+
+function isSameNumber(one: string, other: string): boolean {
+  const amount = readAmount(one);
+  return amount !== undefined && amount === readAmount(other);
+}
