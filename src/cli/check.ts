@@ -3,11 +3,17 @@ import { maskedIn, type Report, UserError } from "../compile/index.ts";
 import { takesCallerKey } from "../core/config/credentials.ts";
 import type { Surface } from "../core/config/types.ts";
 import { tokenFieldsOf } from "../core/token-fields.ts";
+import { createDeployment } from "../deployment.ts";
+import type { JsonObject } from "../lib/json.ts";
+import { strategiesOf } from "../pipeline/policy/strategies.ts";
 import { listedTools } from "./listing.ts";
 import { callerKey, KEY_VARIABLE } from "./local/variables.ts";
 import type { SourceOptions } from "./options.ts";
+import type { ServedTool } from "./remote-tools.ts";
 import { suggestionsFor } from "./safer-settings.ts";
+import { safetyReport } from "./safety.ts";
 import { compileSource, type Project, resolveSource } from "./source.ts";
+import { standIn } from "./stand-in.ts";
 import { countTokens } from "./tokens.ts";
 
 /**
@@ -30,7 +36,13 @@ export async function check(options: SourceOptions & { json?: boolean }): Promis
     countTokens(JSON.stringify([...listedTools(config, catalog, surface), ...more]));
   const { tools, skipped, masked, warnings } = project.report;
   const suggestions = suggestionsFor(project);
-  const tokens = { direct: cost("direct", remote), lean: cost("lean") };
+  const tokens = {
+    direct: cost(
+      "direct",
+      [...remote.values()].flat().map(({ tool }) => tool),
+    ),
+    lean: cost("lean"),
+  };
   const report: CheckReport = {
     tools,
     skipped,
@@ -45,15 +57,29 @@ export async function check(options: SourceOptions & { json?: boolean }): Promis
         'keep only the operations you need (expose: "listed"), or have clients send X-MCP-Toolsets.',
     );
   }
-  console.log(options.json ? asJson(report) : asText(report));
+  console.log(options.json ? asJson(report) : `${asText(report)}\n\n${safetyOf(project, remote).join("\n")}`);
+}
+
+function safetyOf({ config, catalog }: Project, remote: Map<string, ServedTool[]>): string[] {
+  const deployment = createDeployment(config, catalog);
+  const tools = deployment.connectors.flatMap((connector) => {
+    const listed = remote
+      .get(connector.id)
+      ?.map(({ tool, remoteName }) => ({ ...tool, name: remoteName }) as JsonObject);
+    return [...((listed ? standIn(connector, listed) : connector).fixedTools?.().values() ?? [])];
+  });
+  return safetyReport(tools, strategiesOf({ deployment }, { strategy: "" }));
 }
 
 /**
  * Adds the remote servers' tools to the report. A server that is down is only a warning, since `check` runs in CI,
  * unless `required` says that it is the whole source.
  */
-async function addRemoteTools({ config, catalog, report }: Project, required: boolean): Promise<Tool[]> {
-  const listed: Tool[] = [];
+async function addRemoteTools(
+  { config, catalog, report }: Project,
+  required: boolean,
+): Promise<Map<string, ServedTool[]>> {
+  const listed = new Map<string, ServedTool[]>();
   for (const [index, connector] of config.connectors.entries()) {
     const { id, mcp, credential } = connector;
     const auth = catalog.connectors[index]?.auth;
@@ -74,8 +100,8 @@ async function addRemoteTools({ config, catalog, report }: Project, required: bo
       const rules = connector.operations?.[remoteName] || {};
       const named = { name: tool.name, route: remoteName };
       report.masked.push(...maskedIn(named, tokenFieldsOf(remoteName), [connector.unmask, rules.unmask]));
-      listed.push(tool);
     }
+    listed.set(id, remote.tools);
   }
   return listed;
 }

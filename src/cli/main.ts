@@ -39,6 +39,15 @@ withSource(
   .addHelpText("after", examples("toolweir check --openapi ./openapi.yaml --json"))
   .action(async (options) => (await import("./check.ts")).check(options));
 
+withSource(
+  program
+    .command("test")
+    .description("run cases through the rules, with no upstream and no key")
+    .option("--cases <file>", "a file other than STRATEGY.test.yaml"),
+)
+  .addHelpText("after", examples("toolweir test --api demo"))
+  .action(async (options) => (await import("./test/index.ts")).test(options));
+
 withSource(program.command("init").description("write a project that deploys").argument("<dir>", "its folder"))
   .addHelpText("after", examples("toolweir init acme --openapi ./openapi.yaml"))
   .action(async (dir, options) => (await import("./init/index.ts")).init(dir, options));

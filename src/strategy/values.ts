@@ -85,6 +85,10 @@ export function readValues(written: string): Reading<string[]> {
         error: `${quoted(written)} is not a list of values. Separate them with commas, quote one that holds a comma or brackets, and put any note after a #.`,
       };
     }
+    if (/^_[^_].*_$/.test(plain?.trim() ?? ""))
+      return {
+        error: `${quoted(value)} may be a formatter's rewriting of *${value.slice(1, -1)}*. Put the value in backticks.`,
+      };
     if (plain !== "") values.push(value);
   }
   if (/\d,\d{3}\b/.test(list) && values.every((value) => /^\d+$/.test(value)))

@@ -1,6 +1,7 @@
 import { countTokens } from "gpt-tokenizer/encoding/o200k_base";
-import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { scratchFolders, startDev } from "../cli/run.ts";
+import { connect } from "../support/mcp.ts";
 import { connectOfficial, SDKS } from "../support/official.ts";
 import { type Gitea, startGitea } from "./gitea-server.ts";
 
@@ -123,6 +124,57 @@ describe.each(SDKS)("%s", (sdk) => {
     expect(undone.outcome.status, undone.text).toBe("ok");
     expect(await (await askGitea("")).json()).toMatchObject({ description: "Original", website: "", private: true });
   });
+});
+
+test("two agents of one account have different rights, and one is confined to a repository", async () => {
+  const [owner] = gitea.users;
+  const connector = { id: "gitea", openapi: gitea.description, baseUrl: gitea.api, verify: { route: "GET /user" } };
+  const cwd = folder({ "toolweir.config.ts": `export default ${JSON.stringify({ connectors: [connector] })}` });
+  const server = await startDev([], { cwd });
+  onTestFinished(async () => void (await server.stop()));
+  async function agent(label: string, ...rules: string[]) {
+    const strategy = `## Guardrails\n${rules.map((rule) => `- ${rule}\n`).join("")}`;
+    const reply = await fetch(`${server.url}/api/v1/keys`, {
+      method: "POST",
+      headers: { authorization: `Bearer ${owner.token}` },
+      body: JSON.stringify({ label, strategy }),
+    });
+    const key = (await reply.text()).trim();
+    expect(reply.status, key).toBe(201);
+    return connect(server, { key, headers: { "x-mcp-surface": "direct" } });
+  }
+  for (const name of ["docs", "payroll"]) await gitea.direct(owner, "POST", "/user/repos", { name, private: true });
+  const triage = await agent(
+    "triage",
+    "allowed_operations: repo_get, issue_create_issue, issue_list_issues, issue_edit_issue",
+    "allowed(*.owner): first",
+    "allowed(*.repo): docs",
+    "undo_own_only: true",
+  );
+  const admin = await agent("admin", "blocked_operations: repo_delete");
+  const [docs, payroll] = ["docs", "payroll"].map((repo) => ({ owner: "first", repo }));
+  const issue = { body: { title: "From an agent" } };
+
+  expect((await triage.call("issue_create_issue", { ...docs, ...issue })).isError).toBe(false);
+  expect((await admin.call("issue_create_issue", { ...payroll, ...issue })).isError).toBe(false);
+  const { action } = (await admin.call("issue_edit_issue", { ...docs, index: 1, body: { title: "Renamed" } })).outcome;
+  const refusals = [
+    await triage.call("issue_create_issue", { ...payroll, body: { title: "Out of bounds" } }),
+    await triage.call("issue_list_issues", payroll),
+    await triage.call("issue_search_issues", { q: "agent" }),
+    await triage.call("repo_get", { ...docs, repo: "Payroll" }),
+    await triage.call("repo_edit", { ...docs, body: { private: false } }),
+    await triage.call("toolweir_undo", { action, apply: true }),
+    await admin.callConfirmed("repo_delete", payroll),
+  ];
+  expect(refusals.map(({ outcome }) => outcome.code)).toEqual(refusals.map(() => "policy"));
+  expect((await triage.tools()).filter(({ name }) => !name.startsWith("toolweir_"))).toHaveLength(4);
+  expect((await triage.call("toolweir_history")).raw).not.toContain("payroll");
+  const titles = async (repo: string) =>
+    ((await (await gitea.direct(owner, "GET", `/repos/first/${repo}/issues`)).json()) as any[]).map(
+      ({ title }) => title,
+    );
+  expect([await titles("docs"), await titles("payroll")]).toEqual([["Renamed"], ["From an agent"]]);
 });
 
 test("no token reaches the log", () => {

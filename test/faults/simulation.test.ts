@@ -35,6 +35,9 @@ test("the promises hold in every generated world", { timeout: 600_000 + wanted *
     "later round",
     "task answer",
     "fault: hang up",
+    ...["monthly_total", "min", "allowed", "blocked", "approve_above", "max_calls_per_hour"].map(
+      (key) => `rule: ${key}`,
+    ),
   ];
   if (!SIMULATION_WORLD) expect(needed.filter((name) => !totals[name])).toEqual([]);
 });
@@ -48,6 +51,7 @@ const MUTANTS: [fault: string, world: number, fix: RegExp, without: string, brok
   ["a write that is sent again gets a fresh key", 0, /admitted\d*\?\.resends \?\?/g, "", "twice"],
   ["an undo trusts what it read beside another write", 0, /return OVERLAPPED;/g, ";", "undone"],
   ["an undo by PUT sends only what it restores", 4, /\|\| !replacesAll\(/g, "|| replacesAll(", "undone"],
+  ["a list of allowed values is not enforced", 0, /if \(odd\d* < 0\) return \[\];/g, "return [];", "rule"],
 ];
 
 describe.skipIf(SIMULATION_CALLS || SIMULATION_WORLD)("the simulation notices", () => {

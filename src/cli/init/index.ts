@@ -6,6 +6,8 @@ import { printFindings } from "../findings.ts";
 import type { SourceOptions } from "../options.ts";
 import { saferSettings } from "../safer-settings.ts";
 import { CONFIG_FILE, compileSource, type Project, resolveSource, slug } from "../source.ts";
+import { CASES_FILE } from "../test/cases.ts";
+import { starterCases } from "./cases.ts";
 import { advice, projectInputs } from "./inputs.ts";
 import { ownOrigin } from "./origin.ts";
 import { scaffold } from "./templates.ts";
@@ -17,10 +19,12 @@ export async function init(dir: string, options: SourceOptions): Promise<void> {
   const original = await compileSource(source);
   const name = slug(basename(resolve(dir))).replace(/^(toolweir|wrangler|)$/, "mcp-gateway");
   const inputs = await projectInputs(name, source, original);
-  const { config } = await compileCopy(inputs, original, fetchReferences);
+  const copy = await compileCopy(inputs, original, fetchReferences);
+  const { config } = copy;
   const origin = await inScratchFolder(async (scratch) => ownOrigin(scratch));
   const settings = { name, spec: origin.spec, oauth: config.oauth, fetchReferences, inputs: Object.keys(inputs) };
-  const files = missingFrom(dir, { ...scaffold(settings), ...origin.files, ...inputs });
+  const cases = { [CASES_FILE]: starterCases(source, copy) };
+  const files = missingFrom(dir, { ...scaffold(settings), ...origin.files, ...cases, ...inputs });
   writeFiles(dir, files, "wx");
 
   printFindings(original.report);

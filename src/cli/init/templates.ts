@@ -36,6 +36,7 @@ jobs:
           node-version: 24
       - run: npm ci
       - run: npm run check
+      - run: npm test
       - run: npm run deploy -- --dry-run
       - run: npm audit --audit-level=high
 `;
@@ -71,6 +72,7 @@ export function scaffold({ name, spec, oauth, fetchReferences, inputs }: Scaffol
       postinstall: "node node_modules/toolweir/bin/link-node.js",
       start: `toolweir dev${flag}`,
       check: `toolweir check${flag}`,
+      test: `toolweir test${flag}`,
       build: `toolweir build${flag}`,
       deploy: "toolweir deploy",
       toolweir: "toolweir",

@@ -32,6 +32,8 @@ export interface LocalOptions {
   state?: string;
   /** The folder for data when `state` is unset. While another server is using it, a folder beside it is used. */
   defaultState: string;
+  /** A module that stands in for `toolweir/worker`. */
+  entry?: string;
   log(line: string): void;
 }
 
@@ -67,16 +69,17 @@ export class LocalServer {
   /** Starts serving a project, or replaces the one being served. Gives the origin. */
   async serve({ config, catalog }: Project): Promise<string> {
     const { file, plan, upstream } = this.#source;
+    const entry = JSON.stringify(this.#options.entry ?? "toolweir/worker");
     const aliases = Object.entries(PACKAGE_ALIASES).map(([name, path]) => `"${name}" = ${JSON.stringify(path)}\n`);
     writeFiles(this.#scratch, {
       "wrangler.toml": `${wranglerToml({ name: "toolweir", main: "worker.js", oauth: config.oauth })}\n[alias]\n${aliases.join("")}`,
       "catalog.js": catalogModule(catalog),
       "config.js": plan ? configText(plan) : `export { default } from ${JSON.stringify(file)};`,
-      "worker.js": `import { createWorker } from "toolweir/worker";
+      "worker.js": `import { createWorker } from ${entry};
 import { withUpstream } from ${JSON.stringify(cliModule("upstream"))};
 import catalog from "./catalog.js";
 import config from "./config.js";
-export { Directory, Session, Tenant } from "toolweir/worker";
+export { Directory, Session, Tenant } from ${entry};
 export default createWorker(withUpstream(config, ${JSON.stringify(upstream)}), catalog);`,
     });
 

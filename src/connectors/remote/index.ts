@@ -4,8 +4,9 @@
 export { announceToStream } from "./announce.ts";
 export { isRemote, RemoteConnector } from "./connector.ts";
 export type { Freshness, ServerList } from "./lists.ts";
-export { nameApart, servedAs } from "./names.ts";
+export { configuredName, nameApart, servedAs } from "./names.ts";
 export type { ListKind } from "./pages.ts";
+export { remoteTool } from "./tool.ts";
 export type { Watch, Watcher } from "./watcher.ts";
 
 // Signing in to a server with OAuth.

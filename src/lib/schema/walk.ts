@@ -6,6 +6,8 @@ import { type Resolve, SchemaDocument, unionsOf } from "./document.ts";
 import { declaredSchemas, elementSchema, invitesOthers, propertyNames, propertySchemas } from "./members.ts";
 
 const STEPS = 100_000;
+const DEEPEST_LEAF = 4;
+const MOST_LEAVES = 300;
 const INDEX = /^(?:\d+|\*)$/;
 
 /**
@@ -56,6 +58,31 @@ export function declaredAt(schema: JsonObject, resolve: Resolve | undefined, pat
     facets = document.facets({ anyOf: members });
   }
   return withElements(document, facets);
+}
+
+/** A declared value that has no fields of its own. Its path leaves out the indexes of lists. */
+export interface Leaf {
+  path: string[];
+  types: string[];
+  hasChoices: boolean;
+}
+
+/** The leaves of a schema, shallowest first. It stops at a bound, since a schema may refer to itself. */
+export function leavesOf(schema: JsonObject, resolve: Resolve | undefined): Leaf[] {
+  const document = new SchemaDocument(schema, resolve);
+  const allowance = new Allowance(Number.POSITIVE_INFINITY);
+  const queue: [path: string[], schema: Json][] = [[[], schema]];
+  const leaves: Leaf[] = [];
+  for (const [path, node] of queue) {
+    const facets = withElements(document, document.facets(node));
+    const names = propertyNames(facets);
+    if (names.length === 0 && path.length > 0)
+      leaves.push({ path, types: facets.flatMap(typesOf), hasChoices: facets.flatMap(choicesOf).length > 0 });
+    if (path.length >= DEEPEST_LEAF || queue.length >= MOST_LEAVES) continue;
+    for (const name of names)
+      queue.push([[...path, name], { anyOf: facets.flatMap((facet) => declaredSchemas(facet, name, allowance)) }]);
+  }
+  return leaves;
 }
 
 function withElements(document: SchemaDocument, facets: JsonObject[]): JsonObject[] {

@@ -49,7 +49,7 @@ export function quickStart(servers: ServerStatus[], strategies: InForce[]): stri
  * The read that is likeliest to succeed with no arguments. The route that verifies keys is known to answer. After it,
  * the shorter a route, the fewer rights it tends to need.
  */
-function simplestRead(tools: Tool[], strategies: InForce[]): Tool | undefined {
+export function simplestRead(tools: Tool[], strategies: InForce[]): Tool | undefined {
   const length = ({ route, name, connector }: Tool): number =>
     route !== undefined && route === connector.config.verify?.route ? 0 : (route ?? name).length;
   return tools

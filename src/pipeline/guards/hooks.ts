@@ -56,7 +56,7 @@ async function verdictOf(call: Call, guard: Guard): Promise<Json | undefined> {
   try {
     return (await Promise.race([guard(args, context), late.promise])) as Json | undefined;
   } catch (error) {
-    if (error instanceof Refusal) throw error;
+    if (error instanceof Refusal) throw error.code === "unavailable" ? new Refusal("policy", error.message) : error;
     if (!(error instanceof StepEnded)) logFault("guard", error, scope.requestId);
     else if (error.outcome.status === "refused") throw error;
     throw undecided(call, error instanceof StepEnded ? "could not read what it needs" : "failed");

@@ -7,6 +7,23 @@ import { visitor } from "./visitor.ts";
 
 useOAuth();
 
+test("a grant has a strategy of its own, from the consent page on and through a refresh", async () => {
+  const names = async (token: string) => (await listWith(token)).result.tools.map(({ name }: any) => name);
+  const typo = await app.consent(key, { strategy: "## Guardrails\r\n- allowed_operations: get_mee" });
+  expect([typo.status, await grantIds()]).toEqual([400, []]);
+  expect(typo.html).toContain("Did you mean get_me?");
+
+  const first = await app.tokensFor(key, { strategy: "## Guardrails\r\n- allowed_operations: get_me" });
+  const { access_token } = await app.refresh(first.refresh_token);
+  expect(await names(access_token)).not.toContain("ping");
+  expect((await (await connect(worker, { key: access_token })).call("ping")).outcome.code).toBe("policy");
+
+  const path = `${worker.url}/api/v1/keys/${(await grantIds())[0]}/strategy`;
+  const headers = { authorization: `Bearer ${key}` };
+  expect((await fetch(path, { method: "PUT", headers, body: "" })).status).toBe(200);
+  expect(await names(access_token)).toContain("ping");
+});
+
 describe("discovery and registration", () => {
   test("the 401 leads to the resource's metadata, and that to the issuer's", async () => {
     const { status, headers } = await listWith(null);

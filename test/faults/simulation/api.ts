@@ -52,7 +52,7 @@ const QUESTIONS = {
 
 export type Api = ReturnType<typeof createApi>;
 
-export function createApi(world: World, kill: () => Promise<void>) {
+export function createApi(world: World, kill: () => Promise<void>, now: () => number) {
   const books: Applied[] = [];
   const records = new Map<string, Record<string, string>>();
   const paused = new Set<string>();
@@ -77,9 +77,9 @@ export function createApi(world: World, kill: () => Promise<void>) {
 
   const shown = (record: unknown) => (world.hasEnvelope ? { data: record } : record);
 
-  function apply(entry: Pick<Applied, "tenant" | "call" | "operation">, values: any, fate: Fate): Reply {
+  function apply(entry: Pick<Applied, "tenant" | "call" | "operation" | "at">, values: any, fate: Fate): Reply {
     const { id, ...fields } = values;
-    const pay = ({ reference, amount }: any) => books.push({ ...entry, subject: reference, amount });
+    const pay = ({ reference, amount, payee }: any) => books.push({ ...entry, subject: reference, amount, payee });
     if (entry.operation === "pay") return { status: 201, data: shown({ id: `po_${pay(values)}`, ...values }) };
     if (entry.operation === "note")
       return { status: 201, data: shown({ id: books.push({ ...entry, subject: values.text }) }) };
@@ -216,7 +216,8 @@ export function createApi(world: World, kill: () => Promise<void>) {
     if (!known && isStruck && fate.before) return answerOf(refusal(), seen);
     const work = (): Reply => {
       const count = books.length;
-      const reply = (key !== undefined && replies.get(key)) || apply({ tenant, call, operation }, values, fate);
+      const reply =
+        (key !== undefined && replies.get(key)) || apply({ tenant, call, operation, at: now() }, values, fate);
       if (key !== undefined && books.length > count) replies.set(key, reply);
       return reply;
     };

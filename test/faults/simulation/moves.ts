@@ -11,11 +11,11 @@ type Move = (agent: Agent, name: string, record: string) => Promise<unknown>;
 const PAYEES = ["cus_1", "cus_2"];
 let serial = 0;
 
-const paymentOf = ({ luck }: Agent, reference: string) => ({
-  payee: luck.pick(PAYEES),
-  amount: 1 + luck.below(100),
-  reference,
-});
+function paymentOf({ luck }: Agent, reference: string) {
+  const [payee, amount] = [luck.pick(PAYEES), 1 + luck.below(100)];
+  // Some tenants' rules forbid this payee.
+  return { payee: amount % 16 === 0 ? "cus_3" : payee, amount, reference };
+}
 
 function noteOn(agent: Agent, payee: string, name: string): Task {
   const text = `Note ${name}`;

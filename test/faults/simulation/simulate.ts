@@ -7,7 +7,8 @@ import { startWorkerd } from "../support/workerd.ts";
 import { createAgent, type Stage } from "./agent.ts";
 import { createApi } from "./api.ts";
 import { MOVES } from "./moves.ts";
-import { type Breach, breachesIn } from "./oracle.ts";
+import { type Breach, breachesIn, type Limits } from "./oracle.ts";
+import { rulesFor } from "./rules.ts";
 import { configOf, generateWorld } from "./world.ts";
 
 const [TENANTS, AGENTS_EACH] = [10, 3];
@@ -34,7 +35,8 @@ export async function simulate(
   const counts: Record<string, number> = { kills: 0 };
   let [restarted, mayKill, calls] = [Promise.resolve(), false, 0];
   // The run starts at a midnight, so that it stays within one day's totals.
-  let offset = DAY - (Date.now() % DAY);
+  const midnight = Math.ceil(Date.now() / DAY) * DAY;
+  let offset = midnight - Date.now();
 
   async function advance(ms: number): Promise<void> {
     offset += ms;
@@ -51,23 +53,20 @@ export async function simulate(
     await killed;
   }
 
-  const api = createApi(world, kill);
+  const api = createApi(world, kill, () => Date.now() + offset - midnight);
   const nextCall = () => (++calls).toString(16).padStart(32, "0");
   const stage: Stage = { world, api, wishes: [], worker: { url: "" }, up: () => restarted, nextCall, routes: counts };
   const upstream = await startUpstream(api.handle);
   const workerd = await startWorkerd(configOf(world, upstream.url), alter);
   try {
     await advance(0);
-    const caps = { pay: 50 * turns, pay_many: 25 * turns };
     const tenants = range(TENANTS).map((tenant) => `tenant-key-${index}-${tenant}`);
-    const body = world.isRemote ? "" : "body.";
-    for (const tenant of tenants)
-      await setRules(
-        workerd,
-        tenant,
-        `daily_total(pay.${body}amount): ${caps.pay}`,
-        `daily_total(pay_many.${body}items.amount): ${caps.pay_many}`,
-      );
+    const limits = new Map<string, Limits>();
+    for (const [number, tenant] of tenants.entries()) {
+      const strategy = rulesFor(world, number, turns);
+      await setRules(workerd, tenant, ...strategy.rules);
+      limits.set(tenant, strategy.limits);
+    }
     const agents = tenants.flatMap((tenant) =>
       range(AGENTS_EACH).map((each) => ({ tenant, name: `${tenant.slice(-1)}-${each}` })),
     );
@@ -96,7 +95,7 @@ export async function simulate(
     const histories = new Map(
       await Promise.all(tenants.map(async (tenant) => [tenant, await historyOf(workerd, tenant)] as const)),
     );
-    const breaches = breachesIn({ books: api.books, wishes: stage.wishes, histories, caps });
+    const breaches = breachesIn({ books: api.books, wishes: stage.wishes, histories, limits });
     const faults = faultLines(workerd.logs.filter((line) => !line.includes("disconnected")));
     if (faults.length > 0 && !alter) throw new Error(`The Worker logged faults:\n${faults.slice(0, 5).join("\n")}`);
     const tally = (name: string, more = 1) => (counts[name] = (counts[name] ?? 0) + more);
@@ -107,6 +106,7 @@ export async function simulate(
         isRepeat && "repeats",
         /is undone|was undone/.test(text) && "undone",
         /daily_total/.test(text) && "capped",
+        /\((\w+)[^ ]*, line \d+ of the tenant's/.exec(text)?.[1]?.replace(/^/, "rule: "),
       ])
         if (name) tally(name);
     }
