@@ -4,6 +4,7 @@ import { afterAll, describe, expect, test } from "vitest";
 import manifest from "../../package.json" with { type: "json" };
 import registryEntry from "../../server.json" with { type: "json" };
 import { wranglerToml } from "../../src/cli/wrangler-toml.ts";
+import { DESCRIPTION, guardrails } from "../pipeline/rules/world.ts";
 import { startUpstream } from "../support/upstream.ts";
 import { notesApi, PAYING } from "./notes-api.ts";
 import { freePort, scratchFolders, toolweir } from "./run.ts";
@@ -42,6 +43,36 @@ test("check suggests the safeguards that a description calls for", async () => {
     expect.stringMatching(/POST \/flows\/set_state.*failWhen: "status == 'REJECT' \|\| status == 'ABORT'"/),
     expect.stringContaining("limits.repeatWindowMs"),
   ]);
+});
+
+test("check ends with what the rules leave open", async () => {
+  const safety = async (...rules: string[]) => {
+    const config = `export default { strategy: "./s.md", connectors: [{ id: "b", openapi: "./api.json" }] }`;
+    const files = { "toolweir.config.ts": config, "api.json": DESCRIPTION, "s.md": guardrails(...rules) };
+    return (await toolweir(["check"], { cwd: folder(files) }).done).stdout.split("\n\n").at(-1)!.trim().split("\n");
+  };
+  const [open, closed] = await Promise.all([
+    safety(
+      "max(refund_order.body.amount): 50",
+      "max(update_customer.body.credit_limit): 500",
+      "max(create_payout.body.amount): 50 (watch)",
+      "confirm_operations: refund_order",
+      "blocked_operations: update_invoices, replace_*",
+    ),
+    safety(
+      "max(*.body.amount): 5",
+      "max(*.body.credit_limit): 5",
+      "max(*.body.lines.amount): 5",
+      "confirm_irreversible: on",
+    ),
+  ]);
+  expect(open).toEqual([
+    "Safety:",
+    "- Amounts that no rule caps: create_payout.body.amount, create_customer.body.credit_limit.",
+    "- Writes that cannot be undone and need no confirmation: create_payout, create_customer.",
+    "- max(update_customer.body.credit_limit) on line 3 does not cover create_customer.body.credit_limit.",
+  ]);
+  expect(closed).toEqual([expect.stringMatching(/^Safety: no amount is uncapped/)]);
 });
 
 test("check lists the fields that an operation about tokens masks", async () => {

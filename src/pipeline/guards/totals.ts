@@ -1,5 +1,6 @@
 import { Refusal } from "../../core/refusal.ts";
 import { formatAmount } from "../../lib/decimal.ts";
+import { counted } from "../../lib/text.ts";
 import type { Claim, OverQuota } from "../../state/tenant/quotas.ts";
 import { type Cited, cite, textOf } from "../../strategy/judge.ts";
 import type { Case, RequestGuard } from "./guard.ts";
@@ -41,7 +42,7 @@ export function overQuota(judged: Case, quota: OverQuota): Refusal {
   const { retryAfter } = quota;
   const ruling = quota.rule === undefined ? undefined : limitsOf(judged)[quota.rule];
   if (!("amount" in quota)) {
-    const reason = `The hour's limit of ${quota.cap} ${ruling && "callsPerHour" in ruling ? "calls" : "writes"} is used up`;
+    const reason = `The hour's limit of ${counted(quota.cap, ruling && "callsPerHour" in ruling ? "call" : "write")} is used up`;
     return new Refusal("policy", ruling ? cite(ruling, reason) : `${reason} (max_writes_per_hour).`, { retryAfter });
   }
   const left = quota.cap > quota.used ? quota.cap - quota.used : 0n;

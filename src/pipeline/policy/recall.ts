@@ -2,7 +2,7 @@
 
 import type { Tool } from "../../core/connector.ts";
 import { UNDO_TOOL } from "../../core/own-names.ts";
-import type { TenantAccess } from "../../core/scope.ts";
+import type { ConnectorAccess, TenantAccess } from "../../core/scope.ts";
 import { type Field, findFields, givenFields } from "../../lib/fields.ts";
 import { isObject, type JsonObject, objectOf } from "../../lib/json.ts";
 import { valueAt } from "../../lib/paths.ts";
@@ -13,6 +13,7 @@ import { proposalsIn } from "../../strategy/proposals.ts";
 import type { Rule, Subject } from "../../strategy/types.ts";
 import type { HistoryEntry } from "../history.ts";
 import { CallRedaction } from "../redaction.ts";
+import { knownTools } from "./known.ts";
 import { subjectOf } from "./subject.ts";
 
 export interface Recalled {
@@ -25,8 +26,19 @@ export interface Recalled {
   lacksFor(rule: Rule): boolean;
 }
 
-/** `tool` is absent when it has gone since. `authors` has the key that made each write, where that is known. */
-export function recall(
+/** `history` is where to look for the key that made a write which was undone. */
+export async function recaller(
+  scope: ConnectorAccess,
+  history: HistoryEntry[],
+): Promise<(entry: HistoryEntry) => Recalled> {
+  const { all } = await knownTools(scope, scope.deployment.connectors);
+  const tools = new Map(all.map((tool) => [`${tool.connector.id} ${tool.name}`, tool]));
+  const authors = new Map(history.map(({ id, by }) => [id, by?.key]));
+  return (entry) => recall(scope, entry, tools.get(`${entry.connector} ${entry.tool}`), authors);
+}
+
+/** `tool` is absent when it has gone since. */
+function recall(
   scope: TenantAccess,
   entry: HistoryEntry,
   tool: Tool | undefined,

@@ -1,6 +1,5 @@
 // What a draft strategy would have said of the writes in the history.
 
-import type { Tool } from "../../core/connector.ts";
 import type { ConnectorAccess } from "../../core/scope.ts";
 import type { Amount } from "../../lib/decimal.ts";
 import { HOUR } from "../../lib/time.ts";
@@ -8,8 +7,7 @@ import { tenantOf } from "../../state/tenant-stub.ts";
 import { type Cited, rulingsOn, textOf } from "../../strategy/judge.ts";
 import type { InForce, Rule, Strategy } from "../../strategy/types.ts";
 import { type HistoryEntry, historyEntry } from "../history.ts";
-import { knownTools } from "./known.ts";
-import { type Recalled, recall } from "./recall.ts";
+import { type Recalled, recaller } from "./recall.ts";
 import { strategiesOf } from "./strategies.ts";
 
 const MOST_REPLAYED = 1000;
@@ -29,15 +27,13 @@ const STRICTEST_FIRST = ["refused", "undecided", "asked", "watched"];
 /** Judges the latest writes by the draft alone, or only those of one key. Gives the newest first. */
 export async function replay(scope: ConnectorAccess, draft: Strategy, key?: string): Promise<Replayed[]> {
   const all = (await tenantOf(scope).attempts({ limit: MOST_REPLAYED })).map(historyEntry);
-  const tools = (await knownTools(scope, scope.deployment.connectors)).all;
-  const byName = new Map<string, Tool>(tools.map((tool) => [`${tool.connector.id} ${tool.name}`, tool]));
-  const authors = new Map(all.map(({ id, by }) => [id, by?.key]));
+  const recall = await recaller(scope, all);
   const tried: InForce = { ...draft, whose: "tenant" };
   const strategies = [...strategiesOf({ deployment: scope.deployment }, { strategy: "" }), tried];
   const usage = new Usage();
   const entries = all.filter(({ by }) => key === undefined || by?.key === key).reverse();
   const replayed = entries.map((entry): Replayed => {
-    const call = recall(scope, entry, byName.get(`${entry.connector} ${entry.tool}`), authors);
+    const call = recall(entry);
     const unknowable = draft.rules.filter((rule) => call.lacksFor(rule));
     const rulings = rulingsOn(call.subject, strategies).filter(
       ({ strategy, rule }) => strategy === tried && !unknowable.includes(rule),

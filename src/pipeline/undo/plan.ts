@@ -9,6 +9,8 @@ import { enforcedOn } from "../../strategy/judge.ts";
 import { keyOf } from "../entry.ts";
 import { connectorOf } from "../find.ts";
 import { refusalBy } from "../guards/rules.ts";
+import { historyEntry } from "../history.ts";
+import { boundsOf } from "../policy/bounds.ts";
 import { strategiesInForce } from "../policy/strategies.ts";
 import { CallRedaction } from "../redaction.ts";
 import { openUndo, shownOf, type Undo } from "./stored.ts";
@@ -35,6 +37,8 @@ export async function planUndo(caller: Scope, id: string, { hasKey = false } = {
   if (!action?.isAction) {
     throw new Refusal("invalid_arguments", "action: there is no such action. toolweir_history lists them.");
   }
+  if (!(await boundsOf(caller))(historyEntry(action)))
+    throw new Refusal("policy", `${id} was another key's write, and is outside what this key's strategy allows.`);
   const earlier = action.undo;
   if (earlier && !hasKey) throw new Refusal("conflict", alreadySent(id, earlier));
   if (action.status === "sending") throw new Refusal("conflict", `${id} is still running.`, { retryAfter: 5 });

@@ -154,7 +154,9 @@ export class Quotas {
 /** The seconds until one more call fits under an hourly cap, or `undefined` when one fits now. */
 function waitForSlot(times: number[], cap: number): number | undefined {
   const freeAt = cap < 1 ? Date.now() + HOUR : (times.at(-Math.floor(cap)) ?? 0) + HOUR;
-  return freeAt > Date.now() ? secondsUntil(freeAt) : undefined;
+  const wait = freeAt - Date.now();
+  // A call dated over an hour ahead was made before the clock was set back, as `toolweir test` may do.
+  return wait > 0 && wait <= 2 * HOUR ? secondsUntil(freeAt) : undefined;
 }
 
 function count(times: number[] | undefined, at: number): void {

@@ -42,6 +42,19 @@ describe("a key's own strategy", () => {
     expect((await world.history(owner.key))[1].by).toEqual({ key: two.id, label: "two" });
   });
 
+  test("is not got round by the history, an undo's plan or another key's result", async () => {
+    const owner = await ruled();
+    const confined = await agentOf(owner, "confined", "allowed(*.id): c1", "blocked_operations: create_payout");
+    world.customers.set("c2", { note: "private" });
+    const inside = (await owner.call("update_customer", change({ note: "new" }))).outcome.action;
+    const outside = (await owner.call("update_customer", change({ note: "new" }, "c2"))).outcome.action;
+    await owner.call("create_payout", payout(5));
+    expect((await confined.call("toolweir_history")).data.actions.map(({ id }: any) => id)).toEqual([inside]);
+    expect((await confined.call("toolweir_undo", { action: inside })).isError).toBe(false);
+    expect((await confined.call("toolweir_undo", { action: outside })).outcome).toEqual(DENIED);
+    expect((await confined.call("create_payout", payout(5))).outcome).toEqual(DENIED);
+  });
+
   test("is set later by the owner, and by nobody else", async () => {
     const [owner, stranger] = [await ruled(), await ruled()];
     const agent = await agentOf(owner, "bot");
