@@ -12,6 +12,13 @@ const VERDICTS = ["allowed", "confirm", "approve", "refused"] as const;
 const KEYS = ["tool", "arguments", "before", "at", "expect"];
 const TIME = /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d(?::\d\d(?:\.\d+)?)?) ?(Z|UTC|[+-]\d\d:?\d\d))?$/i;
 
+/** What a parser's message does not say. */
+const SLIPS: [RegExp, string][] = [
+  [/^\s*```/, " Remove the Markdown code fence."],
+  [/^ *\t/m, " Indent with spaces, and not tabs."],
+  [/\u00a0/, " The file has no-break spaces, where YAML needs plain ones."],
+];
+
 export type Verdict = (typeof VERDICTS)[number];
 
 export interface TestCase {
@@ -31,7 +38,7 @@ export async function readCases(path: string): Promise<TestCase[]> {
   const lineAt = (offset = 0): number => lineCounter.linePos(offset).line;
   const [error] = document.errors;
   if (error) {
-    const hint = text.includes("\u00a0") ? " The file has no-break spaces, where YAML needs plain ones." : "";
+    const [, hint = ""] = SLIPS.find(([sign]) => sign.test(text)) ?? [];
     const reason = error.code === "MULTIPLE_DOCS" ? "a second document starts here" : error.message;
     throw new UserError(`${path}, line ${lineAt(error.pos[0])}: This is not valid YAML: ${reason}.${hint}`);
   }
