@@ -5,18 +5,26 @@ import { SecretNames } from "../lib/redaction/names.ts";
 import { type Position, positionOf } from "../lib/redaction/positions.ts";
 import { Redactor } from "../lib/redaction/redactor.ts";
 
-/** By connector, and then by the names that an operation unmasks. */
+/** By connector, and then by the names that an operation unmasks and its token fields. */
 const namesByConnector = new WeakMap<Connector, Map<string, SecretNames>>();
 
-/** A redactor that knows the connector's secret names and the caller's key. `rules` are those of one of its tools. */
-export function redactorFor({ env, caller }: TenantAccess, connector: Connector, rules: ToolRules = {}): Redactor {
+/**
+ * A redactor that knows the connector's secret names and the caller's key. `rules` and `tokenFields` are those of one of
+ * its tools.
+ */
+export function redactorFor(
+  { env, caller }: TenantAccess,
+  connector: Connector,
+  rules: ToolRules = {},
+  tokenFields: string[] = [],
+): Redactor {
   const { redact = [], personalData } = connector.config;
   const known = namesByConnector.get(connector) ?? new Map<string, SecretNames>();
-  const key = rules.unmask?.join("\n") ?? "";
+  const key = `${rules.unmask?.join("\n") ?? ""}\0${tokenFields.join("\n")}`;
   let names = known.get(key);
   if (!names) {
     const fromEnv = (env.MCP_REDACT_FIELDS ?? "").split(/[\s,]+/).filter((name) => name !== "");
-    names = new SecretNames([...fromEnv, ...redact], unmasked(connector, rules));
+    names = new SecretNames([...fromEnv, ...redact], unmasked(connector, rules), tokenFields);
     namesByConnector.set(connector, known.set(key, names));
   }
   const redactor = new Redactor(names, personalData);

@@ -8,6 +8,7 @@ import { foldName, splitPath, valueAt } from "../lib/paths.ts";
 import { redactBlock } from "../lib/redaction/blocks.ts";
 import type { Found } from "../lib/redaction/known.ts";
 import { mask } from "../lib/redaction/mask.ts";
+import { SECRET_DATA } from "../lib/redaction/names.ts";
 import { type Position, positionOf } from "../lib/redaction/positions.ts";
 import type { Redactor } from "../lib/redaction/redactor.ts";
 import { Scrubber, TooManySecrets } from "../lib/redaction/scrubber.ts";
@@ -36,7 +37,7 @@ export class CallRedaction {
 
   constructor(call: RedactedCall) {
     this.#call = call;
-    this.#redactor = redactorFor(call.scope, call.tool.connector, call.tool.rules);
+    this.#redactor = redactorFor(call.scope, call.tool.connector, call.tool.rules, call.tool.detail.tokenFields);
     this.#redactor.know(...(call.secrets ?? []), ...(call.unseen ?? []));
     this.#shownArguments = this.#maskArguments();
   }
@@ -52,7 +53,7 @@ export class CallRedaction {
     const { force = {}, secretArguments = [] } = tool.rules;
     const unshown = [...Object.keys(force), ...(tool.detail.credentialFields ?? [])];
     const { _confirm, _idempotency_key, [tool.connector.config.confirmAlias ?? "_confirm"]: _alias, ...own } = args;
-    const redactor = redactorFor(scope, tool.connector, tool.rules);
+    const redactor = redactorFor(scope, tool.connector, tool.rules, tool.detail.tokenFields);
     redactor.know(...credential);
     const strays = isValid
       ? []
@@ -190,7 +191,7 @@ export class CallRedaction {
     const { secretFields = [], tokenFields = [] } = this.#call.tool.detail;
     return [
       ...secretFields.map((name) => positionOf(`**.${name}`, "mask_text")),
-      ...tokenFields.map((name) => positionOf(`**.${name}`, name.endsWith("*") ? "mask_text" : "mask_random")),
+      ...tokenFields.filter((name) => name !== SECRET_DATA).map((name) => positionOf(`**.${name}`, "mask_random")),
     ];
   }
 

@@ -24,6 +24,7 @@ test.each([
   ["Paid with 4242 4242 4242 4242 12/30", "Paid with 424****4242 12/30"],
   ["378282246310005, 5555-5555-5555-4444", "****, 555****4444"],
   ["IBAN DE89 3704 0044 0532 0130 00 BIC X", "IBAN **** BIC X"],
+  ["Phone: +1.4155550132", "Phone: ****"],
   ["GB82WEST12345698765432", "GB8****5432"],
 ])("%j is masked in free text", async (note, shown) => {
   expect(await redacted({ note })).toEqual({ note: shown });
@@ -33,6 +34,8 @@ test("what only looks like personal data stays", async () => {
   const json = {
     notes: ["4242 4242 4242 4241", "DE89370400440532013001", "left-pad@1.3.0", "logo@2x.png", "order 4155550132"],
     times: ["2026-01-05T10:00:00+01:00", "05-01-2026 10:00", "1767607200000", "192.168.100.1001", "v1.200.300.4000"],
+    others: ["git@github.com:org/repo", "bob@files.example.org:/srv", "+37.7749295", "+1234567.89"],
+    orders: [{ number: "4155550132" }],
     id: 4242424242424242,
     support: "help@example.org",
   };
@@ -43,11 +46,13 @@ test("bare digits count under a name that says what they are, and keys stay apar
   expect(
     await redacted({
       phone: "4155550132",
+      phones: [{ number: "4155550133", label: "home" }, { number: 4155550134 }],
       card_number: 4242424242424242,
       by: { "a@example.org": 1, "b@example.org": 2 },
     }),
   ).toEqual({
     phone: "****",
+    phones: [{ number: "****", label: "home" }, { number: "****" }],
     card_number: "424****4242",
     by: { "****": 1, "**** (2)": 2 },
   });

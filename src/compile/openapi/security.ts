@@ -4,11 +4,17 @@ import { tokenFieldsOf } from "../../core/token-fields.ts";
 import type { JsonObject } from "../../lib/json.ts";
 import { objectOf } from "../../lib/json.ts";
 import { foldName } from "../../lib/paths.ts";
+import { SECRET_DATA } from "../../lib/redaction/names.ts";
 import type { Description } from "./load.ts";
 import { textOf } from "./nodes.ts";
 import type { ApiOperation } from "./operations.ts";
 import type { Replies } from "./replies.ts";
 
+/** Names that are the caller's credential in every API that has them. */
+const IS_CREDENTIAL = /^(?:apitoken|privatetoken|hapikey)$/;
+/** Names that are more often an id or a setting, so that only a description can make them a credential. */
+const IS_CREDENTIAL_IF_SAID = /^(?:appid|auth)$/;
+const SAYS_KEY = /^[^.]{0,60}\b(?:key|token|secret)\b/i;
 /** Names that are a credential in some APIs, and ordinary data in others. */
 const MAY_BE_CREDENTIAL =
   /^x?(?:token|(?:access|o?auth|oauth2|bearer)token|(?:api|access|auth|app|subscription)key|apisecret)$/;
@@ -46,11 +52,15 @@ export function credentialTest(description: Description, operations: ApiOperatio
   };
   return ({ name, in: place, description: text }) => {
     if (place === "path") return false;
-    if (declared.has(placed(place, name)) || foldName(name) === "apitoken") return true;
+    if (declared.has(placed(place, name)) || IS_CREDENTIAL.test(foldName(name))) return true;
     const isParameter = place === "query" || place === "header";
     const isSaid = SAYS_CREDENTIAL.test(text) || (isParameter && NAMES_CREDENTIAL.test(text));
     // A bare `key` is far more often a record's, so only its description can make it a credential.
     if (name === "key") return isParameter && isSaid;
+    if (IS_CREDENTIAL_IF_SAID.test(foldName(name)))
+      return (
+        isParameter && (isSaid || (SAYS_KEY.test(text) && !/\b(?:id|identifier|type|whether|filter)\b/i.test(text)))
+      );
     if (!MAY_BE_CREDENTIAL.test(foldName(name))) return false;
     return isSaid || (!SAYS_PAGING.test(text) && (place === "header" || isEverywhere(name)));
   };
@@ -59,10 +69,14 @@ export function credentialTest(description: Description, operations: ApiOperatio
 /** The names under which this operation's random values are secrets. One that it also pages by is left out. */
 export function tokenFieldsIn(operation: ApiOperation, replies: Replies): string[] {
   const paging = operation.parameters.filter((p) => p.in === "query" && SAYS_PAGING.test(textOf(p.description)));
-  const fields = tokenFieldsOf(`${operation.route} ${operation.id ?? ""}`, () => replies.textFields([operation]));
+  const fields = tokenFieldsOf(
+    `${operation.route} ${operation.id ?? ""}`,
+    () => replies.textFields([operation]),
+    operation.summary,
+  );
   // A map of text under `data` is how Kubernetes and its like hold the values of a secret.
-  const maps = fields.includes("data") && replies.hasTextMap(operation, "data") ? ["data.*"] : [];
-  return [...fields.filter((field) => !paging.some(({ name }) => name === field)), ...maps];
+  const maps = fields.includes("data") && replies.hasTextMap(operation, "data") ? [SECRET_DATA] : [];
+  return [...new Set([...fields.filter((field) => !paging.some(({ name }) => name === field)), ...maps])];
 }
 
 function securitySchemes({ root, references }: Description): Map<string, JsonObject> {

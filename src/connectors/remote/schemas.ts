@@ -1,6 +1,8 @@
 import type { Operation } from "../../core/config/types.ts";
 import { isObject, type Json, type JsonObject, listOf, objectOf } from "../../lib/json.ts";
 import { foldName, splitPath } from "../../lib/paths.ts";
+import { LABEL_KEYS, VALUE_KEYS } from "../../lib/redaction/labels.ts";
+import { SECRET_FLAGS } from "../../lib/redaction/markers.ts";
 import type { Redactor } from "../../lib/redaction/redactor.ts";
 import { SchemaDocument } from "../../lib/schema/document.ts";
 import { schemaAt } from "../../lib/schema/walk.ts";
@@ -92,8 +94,8 @@ export function survivesRedaction(schema: Json | undefined, redactor: Redactor):
   const { additionalProperties: entries } = keywords;
   if (isObject(entries) && Object.keys(entries).length > 0 && !takesAnyString(entries)) return false;
   const fields = objectOf(properties);
-  const isPair = ["name", "key"].some((label) => label in fields) && "value" in fields;
-  if (isPair && !takesAnyString(fields.value)) return false;
+  const isPair = [...LABEL_KEYS, ...SECRET_FLAGS, "op"].some((label) => label in fields);
+  if (isPair && [...VALUE_KEYS].some((key) => key in fields && !takesAnyString(fields[key]))) return false;
   const holds = (name: string): boolean => {
     const probed = (redactor.json({ [name]: "x" }) as JsonObject)[name];
     return probed === "x" || (probed !== undefined && takesAnyString(fields[name] ?? { type: "string" }));

@@ -1,5 +1,6 @@
 import { Cover } from "./cover.ts";
 import { isDistinctive, isWord } from "./guesses.ts";
+import { mayNameResource } from "./harmless.ts";
 import { isMasked } from "./mask.ts";
 import { MOST_SECRETS, Scrubber, TooManySecrets } from "./scrubber.ts";
 
@@ -43,7 +44,7 @@ export class KnownValues {
     if (this.#found.size > MOST_SECRETS) throw new TooManySecrets();
     // A person's name is an ordinary word too, and is what the operator wants hidden.
     const isUnusual = isPersonal ? value.length >= SHORTEST_WORD && !/^[a-z]+$/.test(value) : isDistinctive(value);
-    if (!spreads || !isUnusual) return false;
+    if (!spreads || !isUnusual || (!isPersonal && mayNameResource(value, found.name))) return false;
     // The token of a header's `Bearer x` is as secret without its scheme.
     const token = isPersonal ? undefined : /^[A-Za-z]{3,10} (\S{12,})$/.exec(value)?.[1];
     if (token) this.#learned.add(token);

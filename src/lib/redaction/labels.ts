@@ -1,15 +1,23 @@
-// Values in JSON whose name is not their key: pairs, the cells of a table, and the arguments of a command.
+// Values in JSON whose name is not their key: pairs, and the arguments of a command.
 
-import { isObject, type Json, type JsonObject } from "../json.ts";
+import type { Json, JsonObject } from "../json.ts";
+import { wordsOf } from "../words.ts";
+import { isHeading } from "./columns.ts";
 import { looksRandom, looksUnusual } from "./guesses.ts";
-import { describesSecret, type SecretNames } from "./names.ts";
+import type { SecretNames } from "./names.ts";
+import { describesSecret } from "./usual-names.ts";
 
-const VALUE_KEYS = new Set(["value", "values", "Value", "Values", "val", "ParameterValue", "OutputValue"]);
-const LABEL_KEYS = ["name", "key", "field", "label", "header", "variable", "Name", "Key", "ParameterKey", "OutputKey"];
-const COLUMN_KEYS = ["columns", "cols", "headers", "header", "fields", "column_names", "columnNames", "Columns"];
+/** The keys under which a pair, or the record of a change, holds its value. */
+export const VALUE_KEYS: ReadonlySet<string> = new Set([
+  ...["value", "values", "Value", "Values", "val"],
+  ...spelled("new old current previous default parameter output option setting string", "value"),
+]);
+export const LABEL_KEYS: readonly string[] = [
+  ...["name", "key", "field", "label", "header", "variable", "Name", "Key", "setting", "property", "attribute"],
+  ...spelled("parameter output", "key"),
+  ...spelled("parameter option setting field", "name"),
+];
 const PRIVATE_PARTS = new Set(["d", "p", "q", "dp", "dq", "qi", "k"]);
-const USUAL_HEADING =
-  /^(?:id|user(?:_?name)?|name|login|e-?mail|host|account|notes?|description|url|role|owner|created(?:_at)?|expires(?:_at)?)$/i;
 
 /**
  * The real name of the value under `key`, when the object is a name and value pair. In `{ name: "password", value: "x"
@@ -18,8 +26,26 @@ const USUAL_HEADING =
 export function pairLabel(object: JsonObject, key: string, names: SecretNames): string | undefined {
   if (key.length <= 2 && PRIVATE_PARTS.has(key) && typeof object.kty === "string") return "JSON Web Key private_key";
   if (!VALUE_KEYS.has(key) || names.treatment(key)) return undefined;
-  const labels = LABEL_KEYS.map((label) => object[label]).filter((label) => typeof label === "string");
-  return labels.find((label) => names.treatment(label)) ?? labels[0];
+  // JSON Patch names the field by the end of a path.
+  const patched =
+    "op" in object && typeof object.path === "string" ? object.path.slice(-100).split("/").at(-1) : undefined;
+  const labels = [patched, ...LABEL_KEYS.map((label) => object[label])].filter((label) => typeof label === "string");
+  const label = labels.find((each) => names.treatment(each));
+  return label === undefined ? labels[0] : isChoice(label, object[key]) ? undefined : label;
+}
+
+/** Whether a pair is an option of a menu, whose value is its label in another spelling: "API Key" and `api_key`. */
+function isChoice(label: string, value: Json | undefined): boolean {
+  if (typeof value !== "string" || value === label || value.length > 100 || label.length > 100) return false;
+  return /^[A-Z].*[a-z]/.test(label) && wordsOf(label).join("") === wordsOf(value).join("");
+}
+
+/** Each first word with the last, as `new_value`, `newValue` and `NewValue`. */
+function spelled(firsts: string, last: string): string[] {
+  const capital = (word: string): string => word.charAt(0).toUpperCase() + word.slice(1);
+  return firsts
+    .split(" ")
+    .flatMap((first) => [`${first}_${last}`, first + capital(last), capital(first) + capital(last)]);
 }
 
 /**
@@ -29,33 +55,6 @@ export function pairLabel(object: JsonObject, key: string, names: SecretNames): 
 export function pointsToSecret(object: JsonObject, key: string): boolean {
   if (key !== "key") return describesSecret(key);
   return ("name" in object || "path" in object) && typeof object.key === "string" && !looksRandom(object.key);
-}
-
-/** The headings of a list of rows, if one of them is a secret's name. `owner` is the object that holds the list. */
-export function columnsBeside(owner: JsonObject, names: SecretNames): string[] | undefined {
-  return COLUMN_KEYS.map((key) => headingsIn(owner[key], names)).find(Boolean);
-}
-
-/** The same for a table whose first row holds its headings. */
-export function columnsAbove([first, second]: Json[], names: SecretNames): string[] | undefined {
-  const headings = Array.isArray(second) ? headingsIn(first, names) : undefined;
-  return headings && !isPair(headings, names) ? headings : undefined;
-}
-
-/** Whether a first row is a secret's name and its value, and not two headings. */
-export function isPair([left = "", right = "", third]: string[], names: SecretNames): boolean {
-  return third === undefined && names.hides(left) && !isHeading(right, names);
-}
-
-export function isHeading(text: string, names: SecretNames): boolean {
-  return USUAL_HEADING.test(text) || (names.hides(text) && /[_ ]/.test(text));
-}
-
-function headingsIn(columns: Json | undefined, names: SecretNames): string[] | undefined {
-  if (!Array.isArray(columns)) return undefined;
-  const headings = columns.map((column) => (isObject(column) ? (column.name ?? column.title) : column));
-  const isText = headings.every((heading) => typeof heading === "string");
-  return isText && headings.some((heading) => names.hides(heading)) ? headings : undefined;
 }
 
 /**

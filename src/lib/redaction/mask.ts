@@ -38,6 +38,13 @@ const MASK_WITH_ENDS = /[^\s*]{3}\*{4}[^\s*]{4}/;
 const MASK_AS_VALUE = /(?:[=:"'>]|\w\/|[\w:=] )\*{4}(?![\w*]|\/(?!\w))/;
 /** How people write a card or an account by its last digits. Our own masks are never followed by more of the value. */
 const LAST_DIGITS = /(?<![^\s(:#])(?:\*{4}[ -]){1,4}\d{2,4}(?![\w.]\w)/g;
+/** A card by its first and last digits. Our own masks keep three characters at the start, and never four. */
+const BOTH_ENDS = /(?<![\w*./-])\d{4,8}\*{4}\d{4}(?![\w*])/g;
+/** A short secret leaves the same stars as a rating or a swear word, so only the words around them can tell. */
+const RATING =
+  /\b(?:rat(?:ing|ed)|stars|score|review|quality|difficulty|priority|hotel):? \*{4}(?![\w*])|\*{4}(?= (?:stars|hotel|out of)\b| ?\/ ?5\b)/gi;
+const SWEARING =
+  /\b(?:(?:what|who|how|why|where|shut) the|holy|oh|(?:piece|full|load) of|gives? a) \*{4}(?![\w*])|(?<= )\*{4}(?= (?:off|you)\b)/gi;
 
 /**
  * Whether text is, or holds, something that `mask` made. Check before sending back a value that was read, since writing
@@ -54,8 +61,8 @@ const LAST_DIGITS = /(?<![^\s(:#])(?:\*{4}[ -]){1,4}\d{2,4}(?![\w.]\w)/g;
  */
 export function isMasked(text: string): boolean {
   if (!text.includes(STARS)) return false;
-  if (isWholeMask(text) || MASK_WITH_ENDS.test(text.replace(JOINED_BOLD, " "))) return true;
-  return MASK_AS_VALUE.test(text.replace(LAST_DIGITS, ""));
+  if (isWholeMask(text) || MASK_WITH_ENDS.test(text.replace(JOINED_BOLD, " ").replace(BOTH_ENDS, " "))) return true;
+  return MASK_AS_VALUE.test(text.replace(LAST_DIGITS, "").replace(RATING, "").replace(SWEARING, ""));
 }
 
 /** Whether a value that we redacted holds a mask. Any four stars count, since a short secret leaves no more than that. */

@@ -1,5 +1,6 @@
 // Personal data that is known by its form.
 
+import type { JsonObject } from "../json.ts";
 import type { Mark } from "./cover.ts";
 
 export const PERSONAL_KINDS = ["email", "phone", "card", "iban"] as const;
@@ -20,6 +21,14 @@ const PHONE = new RegExp(
   "g",
 );
 const DATE = /^\d\d[/-]\d\d[/-]\d{4}/;
+/**
+ * An amount or a coordinate with its sign. WHOIS writes a phone number with one dot too, after at most three digits and
+ * before at least eight.
+ */
+const DECIMAL = /^(?:\+|%2B)(?:\d{4,}\.\d+|\d+\.\d{1,7})$/;
+/** What follows the host in the address of a repository or a remote file, such as `git@github.com:org/repo`. */
+const REMOTE_PATH = /^:[\w.~-]{0,100}(?:\/|\.git\b)/;
+const PHONE_PART = /^(?:number|value|digits|e164|national|international|formatted|raw)(?:_?number)?$/i;
 const PHONE_FIELD = /phone|mobile|msisdn|whatsapp|(?:^|_)(?:tel|fax|cell)(?:$|_)/i;
 const PHONE_VALUE = /^\+?[\d ()./-]{7,20}$/;
 const CARD = /(?<![\w.-])(?=[2-6]\d{3}[ -]?\d{4})/g;
@@ -44,14 +53,18 @@ const IBAN_COUNTRIES = new Set(
 const FINDERS: Record<PersonalKind, (text: string, mark: Mark, field: string) => void> = {
   email(text, mark) {
     if (!text.includes("@") && !text.includes("%40")) return;
-    for (const { 0: address, index } of text.matchAll(EMAIL)) mark(index, index + address.length);
+    for (const { 0: address, index } of text.matchAll(EMAIL)) {
+      const end = index + address.length;
+      if (!address.startsWith("git@") && !REMOTE_PATH.test(text.slice(end, end + 110))) mark(index, end);
+    }
   },
   phone(text, mark, field) {
     // Bare digits are as often an id, so they count only under a name that says what they are.
     if (PHONE_VALUE.test(text) && PHONE_FIELD.test(field) && !/(?:id|at|date|count)$/i.test(field))
       mark(0, text.length);
     for (const { 0: number, index } of text.matchAll(PHONE)) {
-      if (digitsOf(number).length >= 9 && !DATE.test(number)) mark(index, index + number.length);
+      if (digitsOf(number).length >= 9 && !DATE.test(number) && !DECIMAL.test(number))
+        mark(index, index + number.length);
     }
   },
   card(text, mark) {
@@ -84,6 +97,14 @@ export function findPersonalData(text: string, kinds: readonly PersonalKind[], m
 /** Whether a JSON number may be personal data. Ids and amounts are numbers far more often, so its name must agree. */
 export function namesPersonalNumber(field: string): boolean {
   return PHONE_FIELD.test(field) || /card|^(?:pan|cc|number)$/i.test(field);
+}
+
+/** A name for the number in an object that is a phone, by its own name or its type: `phones: [{ number }]`. */
+export function phoneLabel(object: JsonObject, key: string, name: string): string | undefined {
+  if (!PHONE_PART.test(key)) return undefined;
+  const isPhone =
+    PHONE_FIELD.test(name) || (typeof object.type === "string" && /^(?:phone|mobile|fax)$/i.test(object.type));
+  return isPhone ? "phone" : undefined;
 }
 
 function digitsOf(text: string): string {

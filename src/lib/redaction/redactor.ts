@@ -1,14 +1,17 @@
 import { isExactNumber, isObject, type Json, type JsonObject, nestsDeeperThan, tryParseJson } from "../json.ts";
 import { mapStrings, stringsIn } from "../strings.ts";
+import { columnsAbove, columnsBeside, mayBeRows, wrapperKey } from "./columns.ts";
 import { Cover, type Mark } from "./cover.ts";
-import { isComplaint } from "./guesses.ts";
 import { type Found, KnownValues } from "./known.ts";
-import { columnsAbove, columnsBeside, labelBefore, pairLabel, pointsToSecret } from "./labels.ts";
+import { labelBefore, pairLabel, pointsToSecret } from "./labels.ts";
+import { IN_AN_ENTRY, markedAt, treatmentOfData } from "./markers.ts";
 import { mask } from "./mask.ts";
-import { isSecretText, namesMany, type SecretNames, type Treatment } from "./names.ts";
-import { findPersonalData, namesPersonalNumber, type PersonalKind } from "./personal.ts";
+import { isSecretText, type SecretNames, type Treatment } from "./names.ts";
+import { findPersonalData, namesPersonalNumber, type PersonalKind, phoneLabel } from "./personal.ts";
 import { handlingAt, intoElement, intoProperty, NOWHERE, type Position, stronger } from "./positions.ts";
+import { isComplaint } from "./remarks.ts";
 import { findSecrets, mayHoldSecret } from "./text.ts";
+import { namesMany } from "./usual-names.ts";
 
 const OPENS_JSON = /^\s*[[{]\s*["[{]/;
 const DEEPEST_EMBEDDED = 64;
@@ -19,9 +22,13 @@ const SMALLEST_CODE = 1000;
 
 type Positions = readonly Position[];
 
-/** Where a list stands in a table: it is the list of rows, or one row. */
-interface InTable {
+/** What the list or object that holds a value knows about it. */
+interface Context {
+  /** It is the `data` of an operation about secrets. */
+  isData?: boolean;
+  /** With `columns` and neither of these, it is a table's list of rows. */
   isRow?: boolean;
+  isCell?: boolean;
   columns?: string[];
 }
 
@@ -108,9 +115,10 @@ export class Redactor {
     return this.#known.scrub(text);
   }
 
-  #value(value: Json | undefined, name: string, positions: Positions, table?: InTable): Json | undefined {
+  #value(value: Json | undefined, name: string, positions: Positions, context?: Context): Json | undefined {
     const named = this.names.treatment(name);
-    const handling = stronger(handlingAt(positions), named);
+    const placed = handlingAt(positions);
+    const handling = stronger(placed, named);
     if (handling === "show") return this.#show(value, name === "");
     if (handling === "remove") return undefined;
     // A rule by path may cover harmless values such as `application/json`, so these are not looked for elsewhere.
@@ -118,19 +126,25 @@ export class Redactor {
     if (handling === "mask" || handling === "personal") return this.#maskAll(value, name, handling, spreads);
     if (typeof value === "string") {
       if (handling === "unmask") return this.#known.held.scrub(value);
-      return handling && isSecretText(value, handling)
+      const isGuess = placed !== "mask_text" && placed !== "mask_secret";
+      return handling && isSecretText(value, handling, isGuess ? name : undefined)
         ? this.#maskAll(value, name, handling, true)
         : this.#string(value, name, positions);
     }
     if (typeof value === "number" || isExactNumber(value)) return this.#number(value, name, handling);
-    if (Array.isArray(value)) return this.#array(value, name, positions, table);
+    if (Array.isArray(value)) return this.#array(value, name, positions, context);
     if (!isObject(value)) return value;
-    if (handling === "mask_secret") return this.#object(value, positions, handling);
+    if (context?.columns && (context.isRow || context.isCell)) {
+      const key = wrapperKey(value);
+      if (key !== undefined && !this.names.treatment(key)) return this.#wrapper(value, key, name, positions, context);
+    }
+    if (handling === "mask_secret") return this.#object(value, name, positions, handling);
+    if (context?.isData && handling !== "unmask") return this.#object(value, name, positions, treatmentOfData(value));
     const isMap = named !== null && handling !== "unmask" && namesMany(name);
-    return this.#object(value, positions, isMap ? "mask_unusual" : undefined);
+    return this.#object(value, name, positions, isMap ? "mask_unusual" : undefined);
   }
 
-  #array(array: Json[], name: string, positions: Positions, { isRow = false, columns }: InTable = {}): Json[] {
+  #array(array: Json[], name: string, positions: Positions, { isRow = false, columns }: Context = {}): Json[] {
     const above = isRow || columns ? undefined : columnsAbove(array, this.names);
     let copy: Json[] | undefined;
     for (let index = 0; index < array.length; index++) {
@@ -139,7 +153,9 @@ export class Redactor {
       const label =
         isRow && columns ? columns[index] : index > 0 ? labelBefore(array, index, isRow, this.names) : undefined;
       const inner = intoElement(positions, index);
-      const row = Array.isArray(element) ? { isRow: true, columns: isHeader ? [] : (above ?? columns) } : undefined;
+      let row: Context | undefined;
+      if (Array.isArray(element)) row = { isRow: true, columns: isHeader ? [] : (above ?? columns) };
+      else if (columns && isObject(element)) row = { isRow: !isRow, isCell: isRow, columns };
       const redacted = this.#value(
         element,
         label ?? name,
@@ -153,20 +169,37 @@ export class Redactor {
     return copy ?? array;
   }
 
+  /** An object that only wraps a table's row or cell, whose name and columns pass through it. */
+  #wrapper(object: JsonObject, key: string, name: string, positions: Positions, context: Context): JsonObject {
+    const own = positions.filter(({ keys }) => keys.length === 0);
+    const inner = context.isCell ? undefined : context;
+    const redacted = this.#value(object[key], name, [...own, ...intoProperty(positions, key)], inner);
+    const safeKey = this.#key(key);
+    if (redacted === object[key] && safeKey === key) return object;
+    return redacted === undefined ? {} : { [safeKey]: redacted };
+  }
+
   /** `within` is for an object under a secret's name, and applies to those of its fields that may hold the secret. */
-  #object(object: JsonObject, positions: Positions, within?: Treatment): JsonObject {
+  #object(object: JsonObject, name: string, positions: Positions, within?: Treatment): JsonObject {
     const keys = Object.keys(object);
     let copy: Map<string, Json | undefined> | undefined;
+    let table: Context | undefined;
     for (let index = 0; index < keys.length; index++) {
       const key = keys[index] as string;
       const value = object[key];
       const label = pairLabel(object, key, this.names);
       let inner = intoProperty(positions, key);
       if (label) inner = [...inner, ...intoProperty(positions, label)];
-      if (within && !pointsToSecret(object, key)) inner = [...inner, { keys: [], handling: within }];
-      const table =
-        Array.isArray(value) && Array.isArray(value[0]) ? { columns: columnsBeside(object, this.names) } : undefined;
-      const redacted = this.#value(value, label ?? key, inner, table);
+      if (within && !pointsToSecret(object, key))
+        inner = [...inner, { keys: [], handling: within }, ...(/secrets$/i.test(name) ? IN_AN_ENTRY : NOWHERE)];
+      const marked = markedAt(object, key, this.names);
+      if (marked.length > 0) inner = [...inner, ...marked];
+      let context: Context | undefined;
+      if (mayBeRows(value)) context = table ??= { columns: columnsBeside(object, this.names) };
+      else if (this.names.hasSecretData && key === "data") context = { isData: true };
+      const phone =
+        this.#personalData.length > 0 && !this.names.treatment(label ?? key) && phoneLabel(object, key, name);
+      const redacted = this.#value(value, phone || (label ?? key), inner, context);
       const safeKey = this.#key(key);
       if (redacted !== value || safeKey !== key)
         copy ??= new Map(keys.slice(0, index).map((kept) => [kept, object[kept]]));

@@ -16,7 +16,7 @@ const KEYS: Record<string, string> = {
   GitHub: `gh[pousr]_${ALNUM}{30,}|github_pat_\\w{40,}`,
   GitLab: `gl(?:pat|dt|ffct|ft|imt|agent|oas|ptt|rtr?|soat|cbt|wt)-${URL_SAFE}{20,}(?:\\.\\w{2,12}){0,2}|GR1348941${URL_SAFE}{20,}`,
   Slack: `(?:xoxe\\.)?xox[abceoprsd]-[A-Za-z0-9%-]{10,}|xapp-\\d-[A-Za-z0-9-]{10,}|xwfp-[A-Za-z0-9-]{10,}`,
-  AWS: `(?:AKIA|ASIA|ABIA|ACCA)[A-Z0-9]{16}(?!${ALNUM})|ABSK[A-Za-z0-9+/=]{100,}|bedrock-api-key-[A-Za-z0-9+/=]{20,}`,
+  AWS: `(?:AKIA|ASIA|ABIA|ACCA)[A-Z0-9]{16}(?!${ALNUM})|ABSK[A-Za-z0-9+/=]{100,}|bedrock-api-key-[A-Za-z0-9+/=]{20,}|(?:IQoJb3JpZ2lu|F[wQ]oGZXIvYXdz)[A-Za-z0-9+/=%]{20,}`,
   Google: `AIza${URL_SAFE}{35,}|ya29\\.[\\w.-]{20,}|GOCSPX-${URL_SAFE}{20,}|1//0${URL_SAFE}{40,}`,
   "OpenAI and Anthropic": `sk-(?:proj|svcacct|admin|None|ant|or-v1)-${URL_SAFE}{20,}|sk-${ALNUM}{32,}`,
   "Other models": `hf_${ALNUM}{30,}|gsk_${ALNUM}{48,}|xai-${ALNUM}{60,}|pplx-${ALNUM}{40,}|r8_${ALNUM}{37,}`,
@@ -33,8 +33,12 @@ const KEYS: Record<string, string> = {
   Monitoring: `sntry[su]_[\\w+/=]{60,}|glc_[A-Za-z0-9+/=]{32,}|glsa_\\w{41}|NRAK-[A-Z0-9]{27}|sq[upa]_${HEX}{40}|phx_${ALNUM}{40,}`,
   Workspaces: `lin_(?:api|oauth)_${ALNUM}{40,}|ntn_${ALNUM}{40,}|secret_${ALNUM}{43}\\b|ATATT3[\\w=-]{100,}|figd_${URL_SAFE}{40,}`,
   Tools: `pat${ALNUM}{14}\\.${HEX}{64}|pat-(?:na|eu)\\d-[0-9a-f-]{36}|PMAK-${HEX}{24}-${HEX}{34}|sl\\.[\\w.-]{130,}|sk\\.eyJ[\\w.-]{40,}`,
+  Salesforce: `00D${ALNUM}{12,15}![\\w.]{20,}`,
+  Docker: `SWMTKN-1-[a-z0-9-]{20,}|SWMKEY-1-[A-Za-z0-9+/=]{20,}`,
   Bots: `(?:bot)?\\d{6,12}:A${URL_SAFE}{34}|[MNO]${URL_SAFE}{23,25}\\.[GXY]${URL_SAFE}{5}\\.${URL_SAFE}{27,38}(?![\\w.-])`,
   "Password hashes": `\\$2[abxy]\\$\\d\\d\\$[./A-Za-z0-9]{53}|\\$argon2(?:id|i|d)\\$[\\w$=,+/]{40,}`,
+  "Hashes of crypt": `\\$(?:apr1|[156y])\\$(?:[\\w./=]{1,32}\\$){1,2}[./A-Za-z0-9]{22,}`,
+  "Hashes of frameworks": `(?:pbkdf2[_:-]sha\\d{1,3}|SCRAM-SHA-256)[$:]\\d{1,8}[$:][\\w$:+/=.]{20,}`,
 };
 
 /** A key starts a word, which it also does after an escaped line break. */
@@ -58,11 +62,11 @@ const AFTER_A_LEAD = new RegExp(
     /\/(?:larksuite|open-apis)\/bot\/v2\/hook\/([\w-]{20,})/,
     // Azure signs the URLs of storage and of workflows in this way.
     /[?&;]sig=([\w%+/=-]{40,})/,
+    /X-(?:Amz|Goog)-Signature=([\da-f]{32,})/,
+    // Jupyter's links sign in whoever opens them.
+    /\/(?:lab|tree|notebooks)(?:\/[\w./%-]{0,100})?\?token=([\da-f]{32,})/,
+    /\/\?token=([\da-f]{48})\b/,
     /\b(?:AKIA|ASIA)[A-Z0-9]{16}[\s,:;|"']{1,5}([A-Za-z0-9+/]{40})(?![\w+/])/,
-    /\bcurl\b[^\n]{0,300}? (?:-u ?|--user[ =])["']?[^\s:"']{0,100}:([^\s"'$][^\s"']*)/,
-    /\b(?:mysql|mariadb)[a-z]{0,8} (?:[^\n|;]{0,200}? )?-p["']?([^\s"'$][^\s"']*)/,
-    /\b(?:sshpass -p ?|redis-cli (?:[^\n|;]{0,200}? )?-a |docker login (?:[^\n|;]{0,200}? )?-p )["']?([^\s"'$][^\s"']*)/,
-    /\b(?:IDENTIFIED|identified) (?:WITH \w{1,40} )?(?:BY|by) ['"]([^'"\n]{1,200})/,
     /jdbc:oracle:\w{3,4}:\w{1,64}\/([^\s@]{1,200})@/,
     /\w:([^\s:]{1,200})@(?:tcp|unix)\(/,
   ]
@@ -70,7 +74,9 @@ const AFTER_A_LEAD = new RegExp(
     .join("|"),
   "dg",
 );
+/** Words and code can have these forms too, so the group has to look random. */
 const BEARER = /\b[Bb]earer +([\w.~+/-]{16,}=*)/g;
+const OLD_VAULT_TOKEN = /(?<![\w.])(s\.[A-Za-z0-9]{24})(?![\w(])/g;
 const SHORTEST = 16;
 
 /** Keys that are meant to be put in a web page. */
@@ -91,10 +97,14 @@ export function findShapes(text: string, mark: Mark, isOpen: (at: number) => boo
     const [start = 0, end = 0] = match.indices?.slice(1).find(Boolean) ?? [];
     mark(start, end);
   }
-  if (text.includes("earer"))
-    for (const { 0: all, 1: token = "", index } of text.matchAll(BEARER))
-      if (looksRandom(token)) mark(index + all.length - token.length, index + all.length);
+  if (text.includes("earer")) findRandom(text, BEARER, mark);
+  if (text.includes("s.")) findRandom(text, OLD_VAULT_TOKEN, mark);
   if (text.includes("eyJ"))
     for (const { 0: token, 1: rest = "", index } of text.matchAll(JWT))
       if (rest.length > 10 && !isOpen(index) && !text.startsWith("pk.", index - 3)) mark(index, index + token.length);
+}
+
+function findRandom(text: string, pattern: RegExp, mark: Mark): void {
+  for (const { 0: all, 1: token = "", index } of text.matchAll(pattern))
+    if (looksRandom(token)) mark(index + all.length - token.length, index + all.length);
 }

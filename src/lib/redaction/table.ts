@@ -1,6 +1,6 @@
+import { isPair } from "./columns.ts";
 import type { Mark } from "./cover.ts";
 import { isWord } from "./guesses.ts";
-import { isPair } from "./labels.ts";
 import { isSecretText, type SecretNames } from "./names.ts";
 
 const FIRST_LINE = /^[^\r\n,;\t]{0,100}([,;\t])[^\r\n]{0,10000}(?=\r?\n)/;
@@ -53,7 +53,7 @@ function findInTable(text: string, header: string, separator: string, names: Sec
     const name = (column === valueColumn && label) || (headings[column] ?? "");
     // A manual's table of settings describes each in a sentence.
     if (name === label && secret.split(" ", 4).length > 3) continue;
-    if (secret === "" || !isSecretText(secret, names.treatment(name))) continue;
+    if (secret === "" || !isSecretText(secret, names.treatment(name), name)) continue;
     mark(header.length + start, header.length + end - (value.length - value.trimEnd().length), name, secret);
   }
 }

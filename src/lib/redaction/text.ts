@@ -1,19 +1,24 @@
+import { findAlignedColumns } from "./aligned.ts";
 import { findPrivateKeys } from "./armour.ts";
 import { findAssignments } from "./assignments.ts";
+import { findCommands } from "./commands.ts";
 import type { Mark } from "./cover.ts";
-import { isOpenName, type SecretNames } from "./names.ts";
+import { findInserted } from "./inserts.ts";
+import { findSecretManifests } from "./manifests.ts";
+import type { SecretNames } from "./names.ts";
 import { findShapes } from "./shapes.ts";
 import { findColumns } from "./table.ts";
 import { findUrlCredentials } from "./urls.ts";
+import { isOpenName } from "./usual-names.ts";
+import { unescaped, type View, withoutColours } from "./views.ts";
 
 /** No name with a value is shorter. */
 const SHORTEST = 5;
 /** Shorter than any key, and with no room for a name and a value. */
 const ONE_WORD = /^[\w./-]{0,15}$|^\d{4}-\d\d-\d\dT[\d:.Z+-]{5,24}$/;
 const LONG_WORD = 16;
-/** A short secret that has a shape is in a URL, or after a flag or SQL's `IDENTIFIED BY`. */
-const LEADS = /[%@']| -/;
-const ESCAPE = /%[0-7][0-9A-Fa-f]/g;
+/** A short secret that has no name is in a URL, in quotes, or after a flag or one of a few commands. */
+const LEADS = /[%@']| -|::|sqlplus/;
 const DEEPEST_URL = 3;
 const NAME_BEFORE = /([\w-]{1,64})["']?[=:] ?["']?$/;
 
@@ -35,31 +40,11 @@ function hasLongWord(text: string): boolean {
 
 /** Finds the secrets in text of any format, by shape and by name. `field` is the name of the field that holds it. */
 export function findSecrets(text: string, names: SecretNames, mark: Mark, field: string): void {
-  findAsWritten(text, names, mark, field);
-  if (text.includes("%")) findEscaped(text, names, mark, DEEPEST_URL);
-}
-
-/** A URL's parameter may be another URL, or a whole file, in which no secret looks like itself. */
-function findEscaped(text: string, names: SecretNames, mark: Mark, depth: number): void {
-  const plain = text.replace(ESCAPE, (code) => decodeURIComponent(code));
-  if (plain.length === text.length) return;
-  let places: Uint32Array | undefined;
-  const markEscaped: Mark = (start, end, name, value = plain.slice(start, end)) => {
-    places ??= placesIn(text, plain);
-    mark(places[start] ?? 0, places[end] ?? text.length, name, value);
-  };
-  findAsWritten(plain, names, markEscaped, "");
-  if (depth > 1) findEscaped(plain, names, markEscaped, depth - 1);
-}
-
-/** Where each character of the unescaped text stands in the escaped one. */
-function placesIn(text: string, plain: string): Uint32Array {
-  const places = new Uint32Array(plain.length);
-  for (let index = 0, at = 0; index < plain.length; index++) {
-    places[index] = at;
-    at += text[at] === "%" && text.slice(at, at + 3).search(ESCAPE) === 0 ? 3 : 1;
+  let view: View | undefined = withoutColours({ text, mark });
+  for (let depth = 0; view; depth++) {
+    findAsWritten(view.text, names, view.mark, depth === 0 ? field : "");
+    view = depth < DEEPEST_URL ? unescaped(view) : undefined;
   }
-  return places;
 }
 
 function findAsWritten(text: string, names: SecretNames, mark: Mark, field: string): void {
@@ -68,7 +53,11 @@ function findAsWritten(text: string, names: SecretNames, mark: Mark, field: stri
   findShapes(text, mark, (at) => isOpenName(nameAt(at)) || names.treatment(nameAt(at)) === "unmask");
   findPrivateKeys(text, mark);
   findUrlCredentials(text, mark);
+  if (/[ :=]/.test(text)) findCommands(text, mark);
   if (!names.mayBeIn(text)) return;
   findColumns(text, names, mark);
-  findAssignments(text, names, mark);
+  findAlignedColumns(text, names, mark);
+  findInserted(text, names, mark);
+  findSecretManifests(text, names, mark);
+  findAssignments(text, names, mark, field);
 }

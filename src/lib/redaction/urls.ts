@@ -1,8 +1,9 @@
+import { isReference } from "./code.ts";
 import type { Mark } from "./cover.ts";
-import { isReference, looksRandom } from "./guesses.ts";
+import { looksRandom } from "./guesses.ts";
 
-/** What follows a scheme, up to the end of the URL or the start of the next. */
-const URL_END = /[\s"<>`]|:\/\/|$/g;
+/** What follows a scheme, up to the end of the URL, the start of the next, or the digest of an image. */
+const URL_END = /[\s"<>`]|:\/\/|@sha(?:256|384|512):[\da-f]{6}|$/g;
 const PORT = /^\d{1,5}(?:[/?#,;')]|$)/;
 const HOST = /^(?:[\w-]{1,63}(?:\.[\w-]{1,63}){1,10}(?::\d{1,5})?|[\w-]{1,63}:\d{1,5}|localhost)(?:[/?#,;')]|$)/;
 

@@ -1,11 +1,13 @@
 // Where the value after a secret's name ends, in whichever format the text turns out to be.
 
-import { isComplaint, isReference, isWord, looksRandom } from "./guesses.ts";
+import { isWord, looksRandom } from "./guesses.ts";
+import { SCHEMES } from "./harmless.ts";
+import { isNoLiteral } from "./literals.ts";
 
 /** The start of a value, and what was seen on the way to it. */
 export interface Place {
   at: number;
-  link: "assignment" | "pair" | "element" | "argument" | "loose";
+  link: "assignment" | "pair" | "element" | "markup" | "part" | "argument" | "loose";
   name: string;
   /** The text between the name and the value. */
   between: string;
@@ -25,7 +27,7 @@ export interface Value {
 const LINE_END = /[\r\n]|\\[rn](?=[\w\s\\"]|$)|$/g;
 const QUOTE = /"""|'''|\\+"|["'`]|&quot;|&#3[49];/y;
 const BLOCK = /[|>][+\-\d]{0,2}[ \t]*(?:#[^\r\n]*)?\r?\n/y;
-const SCHEME = /(?:Bearer|Basic|Token|Bot|ApiKey|Api-Key|Key|SSWS|OAuth|Negotiate|NTLM) +(?=\S)/iy;
+const SCHEME = new RegExp(`(?:${SCHEMES}) +(?=\\S)`, "iy");
 /** An `&`, `;` or `,` may be part of a password. It ends one only where the next field's name follows. */
 const NEXT_FIELD = String.raw`(?:&amp;|[&,]|;(?:[A-Z][a-z]{1,15} ){0,2}) ?["']?[A-Za-z_][\w.[\]%-]{0,40}["']?(?:=|:[ "'\d])`;
 const WORD_END = new RegExp(String.raw`\s|\\[nr"]|["'\x60>](?![\w!@#$%^*+=~-])|</|<br|${NEXT_FIELD}|$`, "g");
@@ -35,32 +37,46 @@ const AFTER_VALUE = /[ \t]+(?:#|\/\/|--?[a-z]|[\w.-]{1,64}(?:=|: )|[|\\]$|&& )/;
 const COOKIE = /(?:^|[;,] ?)([^\s=;,]{1,100})=([^\s;,]+)/g;
 const COOKIE_ATTRIBUTE = /^(?:path|domain|expires|max-age|samesite|priority|version)$/i;
 
-const NO_VALUE =
-  /^(?:null|nil|none|undefined|true|false|yes|no|on|off|n\/a|[~?*•….-]+|required|optional|missing|string|str|bool|boolean|int|integer|number|object|any|bytes|bearer|basic)$/i;
-/** A call, a lookup or a member, as in `input()`, `os.environ["X"]` and `self.password`. */
-const CODE =
-  /^(?:(?:await|new)$|[a-zA-Z_][a-zA-Z_.]{2,60}[([](?:[)\]]|["'a-zA-Z_.]{0,60}[)\]]?$)|(?:self|this|process|os|env|config|conf|settings|var|local|req|request|args|options|opts|params|props|data|form|body|user|secrets)\.[a-zA-Z_.]+$)/;
 const OPENS_SENTENCE =
   /^(?:the|a|an|your|this|that|it|is|was|see|use|if|when|we|you|to|in|for|at|not|no|must|can|will) /i;
 
 /** The start of a variable, a template, a placeholder or a nested structure, none of which is itself a secret. */
-const NO_LITERAL = /\$[{(]\w|\{\{|<[a-zA-Z_ -]{1,60}>|[{[](?:\s|["'{}\]]|\w{1,40}: |$)/y;
+const NO_LITERAL =
+  /[$#][{(]\w|\$?\{\{|\{% |<%[=-]? |<[a-zA-Z_ -]{1,60}>|[{[](?:\s|["'{}\]]|\w{1,40}: |$)|!(?:secret|vault|env|ENV|include|Ref|Sub|GetAtt|ImportValue) |\((?:sensitive|known after)/y;
+/** Python marks the kind of a string by letters before its quote. */
+const STRING_PREFIX = /(?:[fbru]|rb|br)(?=["'][^\s,;)])/y;
+/** A plan or a diff gives the old value, and then the new one. */
+const CHANGES_TO = /(?:\\*["'])? {1,20}(?:->|=>|→) {1,20}/y;
 /** In a connection string, a value runs to the next `;`, spaces and all, or is in braces. */
 const IN_CONNECTION_STRING = /\{[^}\n]{1,200}\}|[^;\s"'][^;=\r\n"']{0,200}(?=;)/y;
 /** YAML may put a value, or a list of them, on the lines below its name. */
-const BELOW = /\r?\n[ \t]{1,80}(?=[^\s:#-]+[ \t]*(?:[\r\n]|$))|\r?\n[ \t]{0,80}- (?=[^\s:]+[ \t]*(?:[\r\n]|$))/y;
+const BELOW = /\r?\n[ \t]{1,80}(?=[^\s:#-][^\s:]*[ \t]*(?:[\r\n]|$))|\r?\n[ \t]{0,80}- (?=[^\s:]+[ \t]*(?:[\r\n]|$))/y;
+/** A message may put a value on a line of its own. A plain word there is more likely the next label. */
+const NEXT_LINE = /(?:\r?\n(?:```\w{0,10})?){1,3}[ \t]{0,80}[`"]?(?=\w[^\s:=]{3,}=*[ \t]*(?:[\r\n]|$))/y;
 const LONGEST_LINE = 1000;
 
 /** The values that follow a name. An empty one says only how far the text was read. */
 export function valuesAt(text: string, place: Place): Value[] {
-  const { at, name, between } = place;
-  if (place.link === "element") return [element(text, at)];
+  const { at, link, between } = place;
+  if (link === "element") return [element(text, at)];
+  if (link === "part")
+    return [{ start: at, end: endOf(/\r?\n--|(?:\\r)?\\n--|\r?\n?$/g, text, at), isDelimited: true }];
+  if (link === "markup") return [inMarkup(text, at)];
   const block = matchAt(BLOCK, text, at);
   if (block && between.includes(":")) return [indented(text, at, at + block.length)];
   if (place.startsLine && between.trim() === ":" && matchAt(BELOW, text, at)) return below(text, at);
+  if (between.trimEnd().endsWith(":") && /[\r\n]/.test(text[at] ?? "")) return onNextLine(text, at);
+  const values = onSameLine(text, place);
+  const end = values.at(-1)?.end ?? at;
+  const arrow = matchAt(CHANGES_TO, text, end);
+  return arrow ? [...values, ...onSameLine(text, { ...place, at: end + arrow.length })] : values;
+}
+
+function onSameLine(text: string, place: Place): Value[] {
+  const at = place.at + (matchAt(STRING_PREFIX, text, place.at)?.length ?? 0);
   const quote = matchAt(QUOTE, text, at);
   const value = quote ? quoted(text, at, quote, place) : undefined;
-  if (/cookie$/i.test(name)) {
+  if (/(?<!erlang.?)cookie$/i.test(place.name)) {
     return place.link === "loose"
       ? []
       : cookies(text, value ?? { start: at, end: endOf(/["'\r\n]|\\[rn]|$/g, text, at) });
@@ -68,23 +84,23 @@ export function valuesAt(text: string, place: Place): Value[] {
   const start = value?.start ?? at;
   const scheme = matchAt(SCHEME, text, start)?.length ?? 0;
   if (value) return [scheme > 0 ? { start: start + scheme, end: value.end } : value];
-  if (quote || matchAt(NO_LITERAL, text, at)) return [];
+  if (quote || matchAt(NO_LITERAL, text, at + scheme)) return [];
   return [scheme > 0 ? word(text, at + scheme) : unquoted(text, place)];
 }
 
-/** Whether what was read is a secret, and not a type, a variable, a piece of code or a remark about the field. */
-export function isSecretValue(written: string, { isDelimited }: Value, { name, between }: Place): boolean {
-  if (written === "" || isReference(written) || isComplaint(written)) return false;
-  // The shell keeps its working directory under this name.
-  if (/^(?:OLD)?PWD$/i.test(name) && /^\/[\w./ -]*$/.test(written)) return false;
-  if (isDelimited) return true;
-  // In a sentence, a colon also comes before a count or a link.
-  if (between === ": " && name !== name.toUpperCase() && /^\d{1,3}$|^https?:/.test(written)) return false;
-  return !isNoLiteral(written);
+function onNextLine(text: string, at: number): Value[] {
+  const lead = matchAt(NEXT_LINE, text, at);
+  const value = lead === undefined ? undefined : word(text, at + lead.length);
+  return value && !isWord(text.slice(value.start, value.end)) ? [value] : [];
 }
 
-function isNoLiteral(word: string): boolean {
-  return word.length < 200 && (NO_VALUE.test(word) || CODE.test(word));
+/** A cell or a line of a page holds the value, or a sentence that may start with it. */
+function inMarkup(text: string, start: number): Value {
+  const whole = text.slice(start, endOf(/<[/a-z]|[\r\n]|$/gi, text, start)).trimEnd();
+  const [head = "", ...rest] = whole.split(" ", 6);
+  const isSentence = rest.length > 4 || OPENS_SENTENCE.test(whole);
+  if (rest.length > 0 && !isWord(head) && !matchAt(SCHEME, text, start)) return word(text, start);
+  return isSentence ? { start: start + whole.length, end: start + whole.length } : { start, end: start + whole.length };
 }
 
 function unquoted(text: string, place: Place): Value {
