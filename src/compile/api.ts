@@ -2,8 +2,6 @@ import type { CatalogConnector } from "../core/catalog.ts";
 import { BEARER } from "../core/config/credentials.ts";
 import type { Auth, ConnectorConfig } from "../core/config/types.ts";
 import { objectOf } from "../lib/json.ts";
-import { didYouMean } from "../lib/nearest.ts";
-import { splitPath } from "../lib/paths.ts";
 import { shorten } from "../lib/schema/publish-text.ts";
 import type { Description } from "./openapi/load.ts";
 import { textOf } from "./openapi/nodes.ts";
@@ -12,6 +10,7 @@ import { MissingFile } from "./openapi/references.ts";
 import { Replies } from "./openapi/replies.ts";
 import { credentialTest, describedAuth } from "./openapi/security.ts";
 import { firstServer, ownServer } from "./openapi/servers.ts";
+import { warnOfStrayPaths, warnOfStrayUnmask } from "./redaction-rules.ts";
 import type { Report } from "./report.ts";
 import { Converter } from "./schemas/convert.ts";
 import type { Definitions } from "./schemas/definitions.ts";
@@ -67,6 +66,7 @@ export function compileApi(description: Description, scope: ApiScope): Api {
   if (tools.length === 0 && (failures.length > 0 || all.operations.length === 0)) throw unusable(description, failures);
   linkTools(tools, replies);
   for (const tool of tools) warnOfStrayPaths(tool, replies, warn);
+  warnOfStrayUnmask(config, operations, replies, warn);
 
   const skipped = failures.map(({ route, error }) => ({ route, reason: messageOf(error) }));
   report.skipped.push(...skipped);
@@ -86,19 +86,6 @@ export function compileApi(description: Description, scope: ApiScope): Api {
 function routesOf({ operations, failures }: DescribedOperations): string[] {
   const routes = [...operations, ...failures].map(({ route }) => route.replace(/(?<= ).*/, pathOf));
   return [...new Set(routes)].filter((route) => !route.startsWith("*"));
-}
-
-/**
- * Warns of a `redact` path that no reply declares, since a misspelt path masks nothing. It is not an error, because
- * replies often hold secrets that their description leaves out.
- */
-function warnOfStrayPaths({ operation, rules }: DraftTool, replies: Replies, warn: ApiScope["warn"]): void {
-  const shown = Array.isArray(rules.showOnce) ? rules.showOnce : [];
-  for (const path of [...(rules.redact ?? []).map((rule) => (typeof rule === "string" ? rule : rule.path)), ...shown]) {
-    const stray = operation && replies.strayIn(operation, splitPath(path.replace(/\[\*?\]/g, "")));
-    const hint = stray && didYouMean(stray.key, stray.known);
-    if (hint) warn(`${operation?.route}: its reply declares no ${stray?.key}, so ${path} may match nothing.${hint}`);
-  }
 }
 
 function warnOfGuessedAuth(declared: Auth | undefined, tools: DraftTool[], warn: ApiScope["warn"]): void {

@@ -5,6 +5,7 @@ import { didYouMean } from "../lib/nearest.ts";
 import { type Api, compileApi } from "./api.ts";
 import type { Description } from "./openapi/load.ts";
 import { withoutTrailingSlash } from "./openapi/servers.ts";
+import { warnOfOddRules } from "./redaction-rules.ts";
 import type { CompileOptions, Report } from "./report.ts";
 import { maskedIn } from "./report.ts";
 import { Definitions } from "./schemas/definitions.ts";
@@ -35,6 +36,7 @@ export function compileConnector(
     : { about: "", baseUrl: config.baseUrl, auth: config.auth ?? BEARER, routes: [], tools: [] };
   const tools = [...api.tools, ...(config.tools ?? []).map((code) => draftCodeTool(code, config, definitions))];
   checkReversals(config, tools);
+  warnOfOddRules(config, warn);
   for (const text of destinationWarnings(config, api.baseUrl, tools)) warn(text);
   report.warnings.push(...warnings);
 

@@ -19,6 +19,9 @@ const paths = {
   ...shopDescription.paths,
   "/users/{name}/tokens": { ...path("name"), post: { operationId: "issue", ...ok } },
   "/tokens/{id}/view_key": { ...path("id"), get: { operationId: "view", ...ok } },
+  "/hooks/{id}/mute": { ...path("id"), post: { operationId: "mute", ...ok } },
+  "/hooks/{id}/clients": { ...path("id"), post: { operationId: "register", ...ok } },
+  "/search": { post: { operationId: "everything", ...ok } },
   "/keys/public": { get: { operationId: "public", ...ok } },
   "/signing-keys": { get: { operationId: "signing", ...ok } },
 };
@@ -265,13 +268,19 @@ describe("unmask", () => {
 });
 
 describe("a write with stars", () => {
-  test.each(["Refunded to card **** 4242", "Visa **** **** **** 4242, thanks", "card: ****-4242", "ends ****4242"])(
-    "is sent: %j",
-    async (note) => {
-      await reply({ json: {} }, "ping", { body: { note } });
-      expect(shop.upstream.last.json).toEqual({ note });
-    },
-  );
+  test.each([
+    "Refunded to card **** 4242",
+    "Visa **** **** **** 4242, thanks",
+    "card: ****-4242",
+    "ends ****4242",
+    "4242****4242",
+    "Rating: ****",
+    "a **** hotel",
+    "what the ****",
+  ])("is sent: %j", async (note) => {
+    await reply({ json: {} }, "ping", { body: { note } });
+    expect(shop.upstream.last.json).toEqual({ note });
+  });
 
   test.each([
     "psql --password **** 5432",
@@ -279,6 +288,11 @@ describe("a write with stars", () => {
     "password: |\n  ****\n",
     "DB_PASSWORD\t****",
     "Rejected **** today",
+    "Login: ****",
+    "424****4242",
+    "Rating: ****, password: ****",
+    "sqlplus scott/****@db",
+    "\u001b[1mpassword: \u001b[32m****\u001b[0m",
   ])("is refused, since we could have made them: %j", async (note) => {
     const { outcome } = await reply({ json: {} }, "ping", { body: { note } });
     expect([outcome.code, shop.upstream.seen]).toEqual(["invalid_arguments", []]);
@@ -295,6 +309,18 @@ describe("a reveal", () => {
     }));
     const client = await connect(shop.worker);
     expect((await client.call("update_campaign", { id: "1", body: { name: "b" } })).notes).toContain(OFFER);
+  });
+
+  test.each([
+    ["pause_campaign", { id: "1" }, { secret: RANDOM }, false],
+    ["mute", { id: "1" }, { id: 1, secret: RANDOM }, false],
+    ["everything", {}, { hits: [{ secret: RANDOM }] }, false],
+    ["ping", { body: {} }, { password: "********", secret: "[REDACTED]", api_key: "sk-...abcd" }, false],
+    ["mute", { id: "1" }, { id: 2, secret: RANDOM }, true],
+    ["register", { id: "1" }, { id: 1, secret: RANDOM }, true],
+  ])("after %s %j that returns %j is offered: %s", async (tool, args, json, isOffered) => {
+    const { notes, isError } = await reply({ json }, tool, args);
+    expect([isError, notes.includes(OFFER)]).toEqual([false, isOffered]);
   });
 
   test("is not offered for one that the record already had, or that was sent", async () => {
@@ -326,4 +352,48 @@ test("parameters that are described as credentials are no arguments", async () =
     }),
   );
   expect(names.map((name) => Object.keys(tool(name).input.properties))).toEqual([["fields"], ["key"], ["key"]]);
+});
+
+test.each([
+  ["private_token", "", false],
+  ["hapikey", "", false],
+  ["appid", "Your unique API key", false],
+  ["auth", "A token of the database", false],
+  ["appid", "The id of the app whose key is wanted", true],
+  ["auth", "Whether a token is needed", true],
+  ["auth", "", true],
+])("a parameter %s, described as %j, is an argument: %s", async (name, description, isArgument) => {
+  const { tool } = await build(api({ "/files": { get: { parameters: [query(name, text, { description })], ...ok } } }));
+  expect(name in tool().input.properties).toBe(isArgument);
+});
+
+describe("the build", () => {
+  const keys = { type: "array", items: object({ sid: text, "tls.key": text }) };
+  const description = api({
+    "/accounts": { get: { responses: { 200: content(object({ keys })) } } },
+    "/me": { get: { responses: { 200: content(object({ name: text })) } } },
+  });
+  const onAccounts = (rules: object) => ({ operations: { "GET /accounts": rules } });
+
+  test.each([
+    [onAccounts({ unmask: ["keys[].sidd"] }), "keys[].sidd may match nothing. Did you mean sid?"],
+    [{ unmask: ["keys[].sidd"] }, "keys[].sidd in unmask may match nothing. Did you mean sid?"],
+    [{ unmask: ["*"] }, "names no field"],
+    [onAccounts({ unmask: ["**.*"] }), "names no field"],
+    [{ redact: [{ name: "home.street", personal: true }] }, "{ path, personal: true }"],
+  ])("warns of %j", async (connector, warning) => {
+    expect((await build(description, connector)).warnings).toEqual([expect.stringContaining(warning)]);
+  });
+
+  test("does not warn of what a reply declares", async () => {
+    const unmask = ["keys[].sid", "keys.*", "tls.key", "sid"];
+    expect((await build(description, { unmask, ...onAccounts({ unmask }) })).warnings).toEqual([]);
+  });
+
+  test.each([
+    { redact: [{ name: "a", personal: true, remove: true }] },
+    onAccounts({ redact: [{ path: "a", personal: true, remove: true }] }),
+  ])("refuses %j", async (connector) => {
+    await expect(build(description, connector)).rejects.toThrow("redact[0]: takes remove or personal, and not both");
+  });
 });

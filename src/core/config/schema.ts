@@ -67,12 +67,26 @@ const confirm = strict(
 
 const budget = strict(optional({ daily: text, lifetime: text, current: text, unit: z.enum(["currency", "micros"]) }));
 
+/** Checked before a rule's form, which would only call one of the two keys unknown. */
+const oneTreatment = z
+  .unknown()
+  .refine(
+    (rule) => !(isObject(rule) && "remove" in rule && "personal" in rule),
+    "takes remove or personal, and not both. A field that is removed needs no mask",
+  );
+
 const rules = optional({
   force: z.record(text, z.json()),
   hide: texts,
   defaults: z.record(text, z.json()),
   redact: z.array(
-    z.union([text, strict({ path: text, remove: z.literal(true) }), strict({ path: text, personal: z.literal(true) })]),
+    oneTreatment.pipe(
+      z.union([
+        text,
+        strict({ path: text, remove: z.literal(true) }),
+        strict({ path: text, personal: z.literal(true) }),
+      ]),
+    ),
   ),
   unmask: texts,
   secretArguments: texts,
@@ -140,11 +154,13 @@ const connector = strict({
     headers: z.record(headerName, headerValue),
     forwardHeaders: z.array(headerName),
     redact: z.array(
-      z.union([
-        text,
-        strict({ name: text, remove: z.literal(true) }),
-        strict({ name: text, personal: z.literal(true) }),
-      ]),
+      oneTreatment.pipe(
+        z.union([
+          text,
+          strict({ name: text, remove: z.literal(true) }),
+          strict({ name: text, personal: z.literal(true) }),
+        ]),
+      ),
     ),
     personalData: z.array(z.enum(PERSONAL_KINDS)),
     unmask: texts,
