@@ -5,9 +5,10 @@ import { looksUnusual } from "./guesses.ts";
 import { placeAfter } from "./links.ts";
 import { isSecretValue } from "./literals.ts";
 import { isSecretText, type SecretNames, TREATMENTS, type Treatment } from "./names.ts";
+import type { Value } from "./scan.ts";
 import { TooManySecrets } from "./scrubber.ts";
 import { isOpenName } from "./usual-names.ts";
-import { type Value, valuesAt } from "./values.ts";
+import { valuesAt } from "./values.ts";
 
 const LONGEST_NAME = 100;
 const REST_OF_NAME = /[\w.-]*/y;

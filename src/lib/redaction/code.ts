@@ -1,7 +1,7 @@
 // Source code and templates, which name secrets all the time and seldom hold one.
 
 import { wordsOf } from "../words.ts";
-import { isWord } from "./guesses.ts";
+import { isWord, looksRandom } from "./guesses.ts";
 
 const LONGEST = 200;
 
@@ -31,8 +31,11 @@ const WHOLE_TYPE = new RegExp(`^${TYPE}$`, "i");
 /** A call, a lookup or a member, as in `input()`, `os.environ["X"]` and `self.password`. */
 const EXPRESSION =
   /^(?:(?:await|new)$|[a-zA-Z_][a-zA-Z_.]{2,60}[([](?:[)\]]|["'a-zA-Z_.]{0,60}[)\]]?$)|(?:self|this|process|os|env|config|conf|settings|var|local|req|request|args|options|opts|params|props|data|form|body|user|secrets)\.[a-zA-Z_.]+$)/;
-const CALL = /^([a-zA-Z_][a-zA-Z_.:]{2,60})[([](.*)$/;
-const ARGUMENTS = /^[a-zA-Z_.]{3,40}(?:=|[([]["'\d])/;
+const CALL = /^([a-zA-Z_][\w.:]{2,60})[([<]([\w.,:=()[\]<>"'-]*)$/;
+/** One word of a name in a program, which a run of random letters seldom divides into. */
+const PIECE = /[A-Z]?[a-z]+|[A-Z]+(?![a-z])/g;
+/** What no password has after a bracket: a named argument, another call, or an index. */
+const ARGUMENTS = /^[a-zA-Z_.]{3,40}(?:=|[([])|^(?:\d|:-?\d{1,3}|\d{1,3}:)\]/;
 
 /** What stands before a variable that a program declares or assigns. */
 const DECLARES = /(?:\b(?:const|let|var|val|final|mut|[Ss]tring|bytes) |->|[\s(]@|^@)$/;
@@ -59,9 +62,20 @@ export function isCode(word: string): boolean {
   if (EXPRESSION.test(word) || isType(word)) return true;
   // A generated password may hold a bracket too, but what comes before it does not read as words.
   const [, callee = "", rest = ""] = CALL.exec(word) ?? [];
-  const words = wordsOf(callee);
-  const isSpoken = words.every(isWord) && words.join("").length >= 4 * words.length;
-  return words.length > 0 && isSpoken && (/[._:]/.test(callee) || ARGUMENTS.test(rest));
+  if (!isIdentifier(callee)) return false;
+  return (
+    /[a-z]\.[A-Za-z]/.test(callee) ||
+    ARGUMENTS.test(rest) ||
+    (/[a-z](?:_|[A-Z])/.test(callee) && (/^["']/.test(rest) || !/\d/.test(word)))
+  );
+}
+
+/** Whether text reads as a name in a program, such as `KeyObject` or `models.CharField`, perhaps with what it is applied to. */
+export function isIdentifier(text: string): boolean {
+  const name = text.length < LONGEST ? /^[$_]*([A-Za-z][A-Za-z_.:]*)(?:[<([].*)?$/.exec(text)?.[1] : undefined;
+  const pieces = name?.match(PIECE) ?? [];
+  const spoken = pieces.filter((piece) => piece.length > 2 && /[aeiouy]/i.test(piece) && isWord(piece));
+  return pieces.length > 0 && spoken.join("").length >= 0.75 * pieces.join("").length;
 }
 
 /** A name and its value without quotes, with the text on either side. */
@@ -75,13 +89,12 @@ interface Statement {
 
 /** Whether a statement of a program gives a secret's name to a variable, or a number to a field of a message. */
 export function passesVariable({ before, name, between, value, after }: Statement): boolean {
-  const isDeclared = between.includes(" ") && (DECLARES.test(before) || MEMBER.test(name));
+  const isDeclared = /^ :?= $/.test(between) && DECLARES.test(before);
   if (isDeclared && /^\d{1,3}$/.test(value)) return /^(?:;| \[)/.test(after);
-  if (!VARIABLE.test(value) || !wordsOf(value).every(isWord)) return false;
+  if (!VARIABLE.test(value)) return false;
+  if (isDeclared || MEMBER.test(name)) return !looksRandom(value);
   // `password: password` is as often a weak password, so the brackets and commas of a call have to be there too.
   const isArgument = /^(?:[,)]| \})/.test(after) && /[({,]\s*$/.test(before);
   const isSameName = wordsOf(value).at(-1) === wordsOf(name).at(-1);
-  return (
-    isDeclared || MEMBER.test(name) || (isSameName && (isArgument || (between === " = " && after.startsWith(";"))))
-  );
+  return isSameName && (isArgument || (between === " = " && (after.startsWith(";") || value.includes("."))));
 }

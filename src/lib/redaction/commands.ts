@@ -14,11 +14,11 @@ const LEADS = [
   `(?:mysql|mariadb)[a-z]{0,8} ${OTHERS}-p`,
   "sshpass -p ?",
   `redis-cli ${OTHERS}-a `,
-  `(?:(?:az|docker|podman|buildah|skopeo|oras|oc|cf|registry) login|mongo(?:sh|dump|restore|export|import)?) ${OTHERS}-p `,
+  `(?:(?:az|docker|podman|buildah|skopeo|oras|oc|cf|registry) login|mongo(?:sh|dump|restore|export|import)?) ${OTHERS}-p[ =]`,
   `(?:sqlcmd|osql|bcp|mosquitto_[ps]ub) ${OTHERS}-P ?`,
   `ldap(?:search|add|modify|delete|whoami) ${OTHERS}-w `,
-  `ConvertTo-SecureString (?:-(?:AsPlainText|Force|String) ){0,3}(?=["'])`,
-  String.raw`sonar\.login=`,
+  `ConvertTo-SecureString (?:-(?:AsPlainText|Force|String) ){0,3}(?!\\()`,
+  String.raw`D?sonar\.(?:login|token)=`,
   "add-mask::",
   // What is piped in is the password only when the next command says that it reads one.
   String.raw`(?:echo(?: -n)?|printf(?: ["']?%s["']?)?) (?=[^\n|]{1,500}\|[^\n|;]{0,200}?(?:--password-stdin|--with-token|sudo -S|passwd --stdin))`,
@@ -34,6 +34,8 @@ const COMMAND = new RegExp(
 );
 
 export function findCommands(text: string, mark: Mark): void {
+  // Most long words are URLs and ids, and few commands fit in one word.
+  if (!text.includes(" ") && !text.includes("::") && !text.includes("sonar.")) return;
   COMMAND.lastIndex = 0;
   for (let match = COMMAND.exec(text); match; match = COMMAND.exec(text)) {
     const [start = 0, end = 0] = match.indices?.slice(1).find(Boolean) ?? [];

@@ -11,6 +11,7 @@ const FLAG = /^(?:true|false|null)$/i;
 const FILE = /^[~.]{0,2}(?:\/[a-z_.][a-z_.-]{0,30}\d{0,2}(?:\.[a-z]\w{1,4})?){2,10}$/;
 const RANGE = /^(?:[\^~]|[<>~]=|~>) ?\d{1,4}\.\d{1,4}(?:\.[\dx]{1,4})?(?:-[a-z]{1,10}\.?\d{0,3})?$/;
 const VERSION = /^v?\d{1,3}\.\d{1,3}\.[\dx]{1,3}(?:-[a-z]{1,10}\.?\d{0,3})?$/;
+const STATE_OF_CONSENT = /\b(?:pending|approv(?:al|ed)|granted|declined|denied|required|needed|none)\b/i;
 const UUID = /^[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}$/i;
 
 /** Names that have a second meaning, each with the values that it has in that meaning. */
@@ -21,6 +22,8 @@ const OTHER_MEANINGS: [name: RegExp, isOther: (text: string) => boolean][] = [
   [/(?<!password|passwd|pwd)$/i, (text) => VERSION.test(text)],
   // A person's consent, or Stripe's id of a payment by card.
   [/authorization$/i, (text) => isConsent(text) || /^iauth_\w+$/.test(text)],
+  // The variables that a job may read.
+  [/secrets$/i, (text) => /^[A-Z][A-Z\d]{0,14}(?:_[A-Z\d]{1,15}){1,8}$/.test(text)],
   // A test that passed.
   [/\bPASS$/, (text) => /^(?:test_[a-z]|Test[A-Z][a-z]|tests?\/)/.test(text)],
   // AWS's key against repeats, and the key of a row.
@@ -44,8 +47,8 @@ export function mayNameResource(text: string, name: string): boolean {
   return isJoinedWords(text) && text.split(/[-_./]/).length <= 3 && MAY_NAME_ANOTHER.test(name.slice(-30));
 }
 
+/** Two words may also be an unknown scheme and its token, so a short text has to say how the consent stands. */
 function isConsent(text: string): boolean {
   const words = text.replace(/\.$/, "").split(/,? /);
-  if (words.length === 1) return /^(?:pending|approved|granted|declined|denied|required|none)$/i.test(text);
-  return !SCHEME.test(text) && words.every(isWord);
+  return !SCHEME.test(text) && words.every(isWord) && (words.length > 2 || STATE_OF_CONSENT.test(text));
 }

@@ -12,11 +12,13 @@ export const VALUE_KEYS: ReadonlySet<string> = new Set([
   ...["value", "values", "Value", "Values", "val"],
   ...spelled("new old current previous default parameter output option setting string", "value"),
 ]);
+/** The keys that may give a pair its name, the likeliest first. */
 export const LABEL_KEYS: readonly string[] = [
   ...["name", "key", "field", "label", "header", "variable", "Name", "Key", "setting", "property", "attribute"],
   ...spelled("parameter output", "key"),
   ...spelled("parameter option setting field", "name"),
 ];
+const LABEL_RANKS = new Map(LABEL_KEYS.map((key, rank) => [key, rank]));
 const PRIVATE_PARTS = new Set(["d", "p", "q", "dp", "dq", "qi", "k"]);
 
 /**
@@ -26,12 +28,20 @@ const PRIVATE_PARTS = new Set(["d", "p", "q", "dp", "dq", "qi", "k"]);
 export function pairLabel(object: JsonObject, key: string, names: SecretNames): string | undefined {
   if (key.length <= 2 && PRIVATE_PARTS.has(key) && typeof object.kty === "string") return "JSON Web Key private_key";
   if (!VALUE_KEYS.has(key) || names.treatment(key)) return undefined;
+  let best: string | undefined;
+  let bestRank = Number.POSITIVE_INFINITY;
+  // An object has far fewer keys than there are to try, and most replies with a `value` hold thousands of them.
+  for (const other in object) {
+    const label = object[other];
+    const rank = LABEL_RANKS.get(other);
+    if (rank === undefined || typeof label !== "string") continue;
+    const weighed = names.treatment(label) ? rank - LABEL_KEYS.length : rank;
+    if (weighed < bestRank) [best, bestRank] = [label, weighed];
+  }
   // JSON Patch names the field by the end of a path.
-  const patched =
-    "op" in object && typeof object.path === "string" ? object.path.slice(-100).split("/").at(-1) : undefined;
-  const labels = [patched, ...LABEL_KEYS.map((label) => object[label])].filter((label) => typeof label === "string");
-  const label = labels.find((each) => names.treatment(each));
-  return label === undefined ? labels[0] : isChoice(label, object[key]) ? undefined : label;
+  if (best === undefined && "op" in object && typeof object.path === "string")
+    return object.path.slice(-100).split("/").at(-1);
+  return best !== undefined && bestRank < 0 && isChoice(best, object[key]) ? undefined : best;
 }
 
 /** Whether a pair is an option of a menu, whose value is its label in another spelling: "API Key" and `api_key`. */

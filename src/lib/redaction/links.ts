@@ -27,7 +27,7 @@ function linkOf(link: Link["link"], source: string, holds?: Link["holds"], flags
 }
 
 const IN_TAG = /<(?:\w{1,32}:)?$|&lt;$| (?:name|key)=["']$/;
-const HANDS_OVER = /^ (?:was |has been )?(?:successfully )?(?:created|generated|issued|rotated)(?: successfully)?:/;
+const HANDS_OVER = /^ (?:was |has been )?(?:successfully )?(?:created|generated|issued|rotated)(?: successfully)?[:.!]/;
 
 /** The first that fits is taken. */
 const LINKS: Link[] = [
@@ -57,7 +57,8 @@ const LINKS: Link[] = [
     undefined,
     "i",
   ),
-  linkOf("assignment", String.raw`${WHICH}?${CLOSE}[ \t]*(?::=|=>|=(?!=)|:(?!:|//))(?:\*\*(?= ))?[ \t]*`),
+  linkOf("assignment", String.raw`\??: [A-Z][A-Za-z.<>[\]]{1,40} = (?=["'\x60])`),
+  linkOf("assignment", String.raw`${WHICH}?${CLOSE}[ \t]*(?::=|=>|=(?!=)|:(?!:|//))(?:\*\*(?=\s))?[ \t]*`),
   linkOf("element", String.raw`["']?(?: [^<>]{0,200})?(?<!/)(?:>|&gt;)\s{0,200}`, (_between, before) =>
     IN_TAG.test(before),
   ),
@@ -66,7 +67,7 @@ const LINKS: Link[] = [
   // A message that hands a token over, as in "Token created successfully: ". Its last word may announce an id instead.
   linkOf(
     "loose",
-    String.raw`(?: [^\s:=]{1,15}){1,8}:(?:[ \t]+|(?=\r?\n))`,
+    String.raw`(?: [^\s:=]{1,15}){1,8}(?::[ \t]+|[:.!](?=\r?\n))`,
     (between, _before, names) =>
       HANDS_OVER.test(between) || (names.isAboutTokens && !describesSecret(between.replace(" created:", ""))),
   ),

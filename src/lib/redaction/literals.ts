@@ -2,7 +2,8 @@
 
 import { isCode, isReference, passesVariable } from "./code.ts";
 import { isComplaint } from "./remarks.ts";
-import type { Place, Value } from "./values.ts";
+import type { Value } from "./scan.ts";
+import type { Place } from "./values.ts";
 
 const NO_VALUE =
   /^(?:null|nil|none|undefined|true|false|yes|no|on|off|n\/a|[~?*•….-]+|required|optional|missing|object|any|bearer|basic)$/i;
@@ -15,7 +16,10 @@ export function isSecretValue(text: string, { start, end, isDelimited }: Value, 
   if (isDelimited) return true;
   // In a sentence, a colon also comes before a count or a link.
   if (between === ": " && name !== name.toUpperCase() && /^\d{1,3}$|^https?:/.test(value)) return false;
-  return !isNoLiteral(value) && !passesVariable({ before, name, between, value, after: text.slice(end, end + 2) });
+  // A line of a call or of a declaration ends in a sign that is read with the value.
+  const bare = value.replace(/[,;]$/, "");
+  const after = text.slice(start + bare.length, start + bare.length + 2);
+  return !isNoLiteral(bare) && !passesVariable({ before, name, between, value: bare, after });
 }
 
 export function isNoLiteral(word: string): boolean {

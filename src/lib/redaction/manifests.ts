@@ -17,9 +17,9 @@ interface Mapping {
   values: [start: number, end: number, name: string][];
 }
 
-/** Finds the values of each Kubernetes Secret in YAML, whatever their keys are called. */
+/** Finds the values of each Kubernetes Secret and of Grafana's `secureJsonData` in YAML, whatever their keys are called. */
 export function findSecretManifests(text: string, names: SecretNames, mark: Mark): void {
-  if (!/kind: ["']?Secret\b/.test(text)) return;
+  if (!/kind: ["']?Secret\b|secureJsonData:/.test(text)) return;
   const open: Mapping[] = [];
   const closeFrom = (indent: number): void => {
     while ((open.at(-1)?.indent ?? -1) >= indent) {
@@ -32,7 +32,7 @@ export function findSecretManifests(text: string, names: SecretNames, mark: Mark
     if (line.startsWith("---") || line.trim() === "") continue;
     const indent = lead.length;
     const top = open.at(-1);
-    if (top && indent > top.indent && (top.key === "data" || top.key === "stringData")) {
+    if (top && indent > top.indent && /^(?:data|stringData|secureJsonData)$/.test(top.key ?? "")) {
       top.entries ??= indent;
       const isEntry = indent === top.entries;
       if (isEntry) top.entry = key;
@@ -48,6 +48,7 @@ export function findSecretManifests(text: string, names: SecretNames, mark: Mark
     const mapping = open.at(-1) as Mapping;
     mapping.key = key;
     mapping.entries = undefined;
+    if (key === "secureJsonData") mapping.isSecret = true;
     if (key === "kind") mapping.isSecret = /^["']?Secret["']?\s*$/.test(rest);
   }
   closeFrom(0);

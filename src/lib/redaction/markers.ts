@@ -5,11 +5,10 @@ import { VALUE_KEYS } from "./labels.ts";
 import type { SecretNames, Treatment } from "./names.ts";
 import { NOWHERE, type Position, positionOf } from "./positions.ts";
 
-export const SECRET_FLAGS: readonly string[] = [
+export const SECRET_FLAGS: ReadonlySet<string> = new Set([
   ...["masked", "sensitive", "secret", "secured", "concealed", "Sensitive"],
   ...["is_secret", "isSecret", "is_sensitive", "isSensitive"],
-];
-const TYPE_KEYS = ["type", "Type", "kind"];
+]);
 const SECRET_TYPE = /^(?:secure_?string|secret(?:_?text)?|concealed|password|sensitive|encrypted)$/i;
 
 const WHOLE = [positionOf("", "mask_secret")];
@@ -23,8 +22,8 @@ export const IN_AN_ENTRY = ["raw", "computed", "value", "plaintext"].map((key) =
 export function markedAt(object: JsonObject, key: string, names: SecretNames): readonly Position[] {
   if (VALUE_KEYS.has(key)) {
     if (object[key] === "") return NOWHERE;
-    if (SECRET_FLAGS.some((flag) => object[flag] === true)) return WHOLE;
-    return TYPE_KEYS.some((type) => isSecretType(object[type])) ? TEXT : NOWHERE;
+    for (const flag in object) if (object[flag] === true && SECRET_FLAGS.has(flag)) return WHOLE;
+    return isSecretType(object.type) || isSecretType(object.Type) ? TEXT : NOWHERE;
   }
   if (key === "items") return object.kind === "SecretList" ? EVERY_ITEM : NOWHERE;
   if (key !== "data" && key !== "stringData") return NOWHERE;

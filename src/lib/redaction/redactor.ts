@@ -1,5 +1,6 @@
 import { isExactNumber, isObject, type Json, type JsonObject, nestsDeeperThan, tryParseJson } from "../json.ts";
 import { mapStrings, stringsIn } from "../strings.ts";
+import { isIdentifier } from "./code.ts";
 import { columnsAbove, columnsBeside, mayBeRows, wrapperKey } from "./columns.ts";
 import { Cover, type Mark } from "./cover.ts";
 import { type Found, KnownValues } from "./known.ts";
@@ -247,11 +248,15 @@ export class Redactor {
     return cover.masked(this.#known.secretOf);
   }
 
-  /** Personal data that has a form is known by it wherever it is, so only secrets are looked for elsewhere. */
   #marker(cover: Cover, field: string, isPersonal: boolean): Mark {
-    return (start, end, name = field || "text", value = cover.text.slice(start, end)) => {
+    return (start, end, label, value = cover.text.slice(start, end)) => {
       if (this.#shown.has(value)) return;
-      this.#note(value, name, isPersonal || this.names.treatment(name) === "personal", !isPersonal);
+      const name = label ?? (field || "text");
+      const treatment = this.names.treatment(name);
+      // Source code that was taken for a setting would otherwise lose a type or a variable wherever it is used.
+      const mayBeCode = treatment?.startsWith("mask_") && label && /[a-z]/.test(label) && isIdentifier(value);
+      // Personal data that has a form is known by it wherever it is, so only secrets are looked for elsewhere.
+      this.#note(value, name, isPersonal || treatment === "personal", !isPersonal && !mayBeCode);
       cover.add(start, end);
     };
   }

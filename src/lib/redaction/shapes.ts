@@ -64,7 +64,7 @@ const AFTER_A_LEAD = new RegExp(
     /[?&;]sig=([\w%+/=-]{40,})/,
     /X-(?:Amz|Goog)-Signature=([\da-f]{32,})/,
     // Jupyter's links sign in whoever opens them.
-    /\/(?:lab|tree|notebooks)(?:\/[\w./%-]{0,100})?\?token=([\da-f]{32,})/,
+    /\b(?:lab|tree|notebooks)(?:\/[\w./%-]{0,100})?\?token=([\da-f]{32,})/,
     /\/\?token=([\da-f]{48})\b/,
     /\b(?:AKIA|ASIA)[A-Z0-9]{16}[\s,:;|"']{1,5}([A-Za-z0-9+/]{40})(?![\w+/])/,
     /jdbc:oracle:\w{3,4}:\w{1,64}\/([^\s@]{1,200})@/,

@@ -10,7 +10,7 @@ import { findShapes } from "./shapes.ts";
 import { findColumns } from "./table.ts";
 import { findUrlCredentials } from "./urls.ts";
 import { isOpenName } from "./usual-names.ts";
-import { unescaped, type View, withoutColours } from "./views.ts";
+import { blankColours, unescaped, type View, withoutColours } from "./views.ts";
 
 /** No name with a value is shorter. */
 const SHORTEST = 5;
@@ -41,6 +41,8 @@ function hasLongWord(text: string): boolean {
 /** Finds the secrets in text of any format, by shape and by name. `field` is the name of the field that holds it. */
 export function findSecrets(text: string, names: SecretNames, mark: Mark, field: string): void {
   let view: View | undefined = withoutColours({ text, mark });
+  // A colour code may be all that parts a key from the word before it.
+  if (view.text !== text) findShapes(blankColours(text), mark, () => true);
   for (let depth = 0; view; depth++) {
     findAsWritten(view.text, names, view.mark, depth === 0 ? field : "");
     view = depth < DEEPEST_URL ? unescaped(view) : undefined;
@@ -53,7 +55,7 @@ function findAsWritten(text: string, names: SecretNames, mark: Mark, field: stri
   findShapes(text, mark, (at) => isOpenName(nameAt(at)) || names.treatment(nameAt(at)) === "unmask");
   findPrivateKeys(text, mark);
   findUrlCredentials(text, mark);
-  if (/[ :=]/.test(text)) findCommands(text, mark);
+  findCommands(text, mark);
   if (!names.mayBeIn(text)) return;
   findColumns(text, names, mark);
   findAlignedColumns(text, names, mark);

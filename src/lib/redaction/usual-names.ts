@@ -42,7 +42,7 @@ const SECRET_IF_RANDOM = new RegExp(
 );
 const SECRET_IF_UNUSUAL = /(?:secrets|credentials?|^pass|^pw|^cookies|recoverycode|backupcode)$/;
 /** Fields that give the name of a Kubernetes Secret, far more often than a secret itself. */
-const NAMES_ANOTHER = new RegExp(`${either("existing pull tls ssl cert certificate ^ca")}secrets?$`);
+const NAMES_ANOTHER = new RegExp(`${either("tls ssl cert certificate ^ca")}secrets?$`);
 /** Names that only look like a secret's: a rule of sudo, and AWS's key against repeats. */
 const NO_SECRET = /^(?:NOPASSWD|ClientToken)$/;
 const TICKET = new RegExp(`${either("boarding day season guest first second render")}pass$`);
@@ -83,6 +83,7 @@ export function usualTreatment(name: string): Treatment | null {
   if (words.length > 1 && ABOUT.test(words[0] ?? "")) return null;
   const folded = words.join("").replace(/(?<!\d)\d{1,2}$/, "");
   if (/(?:public|publishable)(?:api|client|access)?(?:key|token)$/.test(folded)) return null;
+  if (/(?:existing|pull)secrets?$/.test(folded)) return "mask_random";
   if (NAMES_ANOTHER.test(folded) || name === "--secret") return "mask_unusual";
   if (SECRET_ENDING.test(folded) || name === "AUTH_KEY") return treatmentOfPhrase(name, words, folded);
   if (SECRET_AS_TEXT.test(folded)) return "mask_text";

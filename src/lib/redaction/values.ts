@@ -2,7 +2,9 @@
 
 import { isWord, looksRandom } from "./guesses.ts";
 import { SCHEMES } from "./harmless.ts";
+import { laidOutAt } from "./layouts.ts";
 import { isNoLiteral } from "./literals.ts";
+import { endOf, matchAt, type Value, word } from "./scan.ts";
 
 /** The start of a value, and what was seen on the way to it. */
 export interface Place {
@@ -16,21 +18,9 @@ export interface Place {
   startsLine: boolean;
 }
 
-export interface Value {
-  start: number;
-  end: number;
-  /** Its ends are marked, by quotes or by tags, so it is neither code nor the start of a sentence. */
-  isDelimited?: boolean;
-  unescaped?: string;
-}
-
 const LINE_END = /[\r\n]|\\[rn](?=[\w\s\\"]|$)|$/g;
 const QUOTE = /"""|'''|\\+"|["'`]|&quot;|&#3[49];/y;
-const BLOCK = /[|>][+\-\d]{0,2}[ \t]*(?:#[^\r\n]*)?\r?\n/y;
 const SCHEME = new RegExp(`(?:${SCHEMES}) +(?=\\S)`, "iy");
-/** An `&`, `;` or `,` may be part of a password. It ends one only where the next field's name follows. */
-const NEXT_FIELD = String.raw`(?:&amp;|[&,]|;(?:[A-Z][a-z]{1,15} ){0,2}) ?["']?[A-Za-z_][\w.[\]%-]{0,40}["']?(?:=|:[ "'\d])`;
-const WORD_END = new RegExp(String.raw`\s|\\[nr"]|["'\x60>](?![\w!@#$%^*+=~-])|</|<br|${NEXT_FIELD}|$`, "g");
 const PARAMETER_END = /[\s"'<>\\]|[&#](?:amp;)?[\w.[\]%-]{1,64}=|&(?=\s|$)|$/g;
 /** What follows a value on its line: a comment, or more fields. */
 const AFTER_VALUE = /[ \t]+(?:#|\/\/|--?[a-z]|[\w.-]{1,64}(?:=|: )|[|\\]$|&& )/;
@@ -42,30 +32,24 @@ const OPENS_SENTENCE =
 
 /** The start of a variable, a template, a placeholder or a nested structure, none of which is itself a secret. */
 const NO_LITERAL =
-  /[$#][{(]\w|\$?\{\{|\{% |<%[=-]? |<[a-zA-Z_ -]{1,60}>|[{[](?:\s|["'{}\]]|\w{1,40}: |$)|!(?:secret|vault|env|ENV|include|Ref|Sub|GetAtt|ImportValue) |\((?:sensitive|known after)/y;
+  /[$#][{(]\w|\$?\{\{|\{% |<%[=-]? |<[a-zA-Z_ |-]{1,60}>|[{[](?:\s|["'{}\]]|\w{1,40}: |$)|!(?:secret|vault|env|ENV|include|Ref|Sub|GetAtt|ImportValue) |\((?:sensitive|known after)/y;
 /** Python marks the kind of a string by letters before its quote. */
 const STRING_PREFIX = /(?:[fbru]|rb|br)(?=["'][^\s,;)])/y;
 /** A plan or a diff gives the old value, and then the new one. */
 const CHANGES_TO = /(?:\\*["'])? {1,20}(?:->|=>|→) {1,20}/y;
 /** In a connection string, a value runs to the next `;`, spaces and all, or is in braces. */
 const IN_CONNECTION_STRING = /\{[^}\n]{1,200}\}|[^;\s"'][^;=\r\n"']{0,200}(?=;)/y;
-/** YAML may put a value, or a list of them, on the lines below its name. */
-const BELOW = /\r?\n[ \t]{1,80}(?=[^\s:#-][^\s:]*[ \t]*(?:[\r\n]|$))|\r?\n[ \t]{0,80}- (?=[^\s:]+[ \t]*(?:[\r\n]|$))/y;
-/** A message may put a value on a line of its own. A plain word there is more likely the next label. */
-const NEXT_LINE = /(?:\r?\n(?:```\w{0,10})?){1,3}[ \t]{0,80}[`"]?(?=\w[^\s:=]{3,}=*[ \t]*(?:[\r\n]|$))/y;
 const LONGEST_LINE = 1000;
 
 /** The values that follow a name. An empty one says only how far the text was read. */
 export function valuesAt(text: string, place: Place): Value[] {
-  const { at, link, between } = place;
+  const { at, link } = place;
   if (link === "element") return [element(text, at)];
   if (link === "part")
     return [{ start: at, end: endOf(/\r?\n--|(?:\\r)?\\n--|\r?\n?$/g, text, at), isDelimited: true }];
   if (link === "markup") return [inMarkup(text, at)];
-  const block = matchAt(BLOCK, text, at);
-  if (block && between.includes(":")) return [indented(text, at, at + block.length)];
-  if (place.startsLine && between.trim() === ":" && matchAt(BELOW, text, at)) return below(text, at);
-  if (between.trimEnd().endsWith(":") && /[\r\n]/.test(text[at] ?? "")) return onNextLine(text, at);
+  const laidOut = laidOutAt(text, place);
+  if (laidOut) return laidOut;
   const values = onSameLine(text, place);
   const end = values.at(-1)?.end ?? at;
   const arrow = matchAt(CHANGES_TO, text, end);
@@ -86,12 +70,6 @@ function onSameLine(text: string, place: Place): Value[] {
   if (value) return [scheme > 0 ? { start: start + scheme, end: value.end } : value];
   if (quote || matchAt(NO_LITERAL, text, at + scheme)) return [];
   return [scheme > 0 ? word(text, at + scheme) : unquoted(text, place)];
-}
-
-function onNextLine(text: string, at: number): Value[] {
-  const lead = matchAt(NEXT_LINE, text, at);
-  const value = lead === undefined ? undefined : word(text, at + lead.length);
-  return value && !isWord(text.slice(value.start, value.end)) ? [value] : [];
 }
 
 /** A cell or a line of a page holds the value, or a sentence that may start with it. */
@@ -139,23 +117,6 @@ function restOfLine(text: string, { at, name, between, before }: Place, first: V
   return upTo(goesOn ? whole.length : whole.indexOf(" "));
 }
 
-function below(text: string, at: number): Value[] {
-  const values: Value[] = [];
-  for (let end = at, lead = matchAt(BELOW, text, end); lead; lead = matchAt(BELOW, text, end)) {
-    const start = end + lead.length;
-    end = endOf(/\s|$/g, text, start);
-    values.push({ start, end });
-  }
-  return values;
-}
-
-function word(text: string, start: number): Value {
-  const end = endOf(WORD_END, text, start);
-  const tail = text.slice(Math.max(start, end - 4), end);
-  const hasOpened = /[([{]/.test(text.slice(start, Math.min(end, start + 200)));
-  return { start, end: end - ((hasOpened ? /[,;]$/ : /[,;.)\]}]+$|\):$/).exec(tail)?.[0].length ?? 0) };
-}
-
 function parameter(text: string, start: number): Value {
   const end = endOf(PARAMETER_END, text, start);
   const written = text.slice(start, end);
@@ -200,21 +161,6 @@ function element(text: string, at: number): Value {
     : { start: end, end };
 }
 
-/** A YAML block: the lines after the name's that are indented as far as the first of them. */
-function indented(text: string, at: number, from: number): Value {
-  const own = /^[ \t]*/.exec(text.slice(text.lastIndexOf("\n", at) + 1, at))?.[0] ?? "";
-  const indent = matchAt(/[ \t]*/y, text, from) ?? "";
-  const start = from + indent.length;
-  let end = start;
-  for (let line = from; indent.length > own.length && line < text.length; ) {
-    const lineEnd = endOf(/\r?\n|$/g, text, line);
-    if (lineEnd > line && !text.startsWith(indent, line)) break;
-    if (lineEnd > line) end = lineEnd;
-    line = lineEnd + (text[lineEnd] === "\r" ? 2 : 1);
-  }
-  return { start, end, isDelimited: true };
-}
-
 function cookies(text: string, { start, end }: Value): Value[] {
   const header = text.slice(start, end);
   const values = [...header.matchAll(COOKIE)]
@@ -225,14 +171,4 @@ function cookies(text: string, { start, end }: Value): Value[] {
     });
   const isBare = values.length === 0 && looksRandom(header.trim());
   return [...values, { start: isBare ? start : end, end }];
-}
-
-function matchAt(pattern: RegExp, text: string, at: number): string | undefined {
-  pattern.lastIndex = at;
-  return pattern.exec(text)?.[0];
-}
-
-function endOf(pattern: RegExp, text: string, from: number): number {
-  pattern.lastIndex = from;
-  return pattern.exec(text)?.index ?? text.length;
 }

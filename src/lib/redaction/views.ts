@@ -16,6 +16,11 @@ export function withoutColours(view: View): View {
   return (view.text.includes("[") && rewritten(view, COLOUR, () => "")) || view;
 }
 
+/** The text with spaces for its colour codes, so that every other character keeps its place. */
+export function blankColours(text: string): string {
+  return text.replace(COLOUR, (code) => " ".repeat(code.length));
+}
+
 /** A URL's parameter may be another URL, or a whole file. Gives nothing for a text without escapes. */
 export function unescaped(view: View): View | undefined {
   return view.text.includes("%") ? rewritten(view, URL_ESCAPE, decodeURIComponent) : undefined;
