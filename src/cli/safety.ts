@@ -13,9 +13,9 @@ import { changesUpstream, subjectOf } from "../pipeline/policy/subject.ts";
 import { isVisible } from "../pipeline/selectors.ts";
 import { undoesCreate } from "../pipeline/undo/capture.ts";
 import { isDerivable } from "../pipeline/undo/derive.ts";
-import { pathIn } from "../strategy/arguments.ts";
+import { pathIn, twinsIn } from "../strategy/arguments.ts";
 import { CAPS } from "../strategy/budget.ts";
-import { enforcedOn, nameOf } from "../strategy/judge.ts";
+import { type Cited, enforcedOn, nameOf } from "../strategy/judge.ts";
 import type { InForce, Rule } from "../strategy/types.ts";
 
 const MOST_LISTED = 10;
@@ -44,13 +44,15 @@ export function safetyReport(tools: Tool[], strategies: InForce[]): string[] {
     .flatMap((each) => each.rules)
     .filter((rule): rule is Targeted => "target" in rule && !rule.watch);
   const places = writes.flatMap((tool) => placesIn(tool, rules));
-  const uncapped = places.filter((place) => isAmount(place) && !isCapped(place, strategies));
+  // A run sends nothing itself, and the tools of its steps are judged on their own.
+  const sent = places.filter(({ tool, rules }) => !tool.code?.run || rules.length > 0);
+  const uncapped = sent.filter((place) => isAmount(place) && !isCapped(place, strategies));
   uncapped.sort((a, b) => a.path.length - b.path.length);
   const final = writes.filter((tool) => !hasUndo(tool) && !mayAsk(tool, strategies)).map(({ name }) => name);
   const lines = [
     uncapped.length > 0 && `Amounts that no rule caps: ${someOf(uncapped.map(targetOf), MOST_LISTED)}.`,
     final.length > 0 && `Writes that cannot be undone and need no confirmation: ${someOf(final, MOST_LISTED)}.`,
-    ...rules.flatMap((rule) => [wayRound(rule, places, strategies), unreadable(rule, places)]),
+    ...rules.flatMap((rule) => [wayRound(rule, sent, strategies), unreadable(rule, places)]),
   ].filter((line) => line !== false);
   return lines.length > 0
     ? ["Safety:", ...lines.map((line) => `- ${line}`)]
@@ -63,7 +65,7 @@ function placesIn(tool: Tool, rules: Targeted[]): Place[] {
     const subject = subjectOf(tool, probe);
     const judges = (rule: Targeted): boolean => {
       const path = pathIn(rule, subject)?.filter((key) => !/^(?:\d+|\*)$/.test(key));
-      return path !== undefined && givenFields(probe, path).length + (subject.layout?.twinsOf(path).length ?? 0) > 0;
+      return path !== undefined && givenFields(probe, path).length + twinsIn(rule, subject, path).length > 0;
     };
     return { ...leaf, tool, probe, rules: rules.filter(judges) };
   });
@@ -96,7 +98,10 @@ function hasUndo(tool: Tool): boolean {
 
 function mayAsk(tool: Tool, strategies: InForce[]): boolean {
   const rulings = enforcedOn(subjectOf(tool), strategies);
-  return mayNeedConfirmation(tool) || rulings.some((ruling) => "confirm" in ruling || "mayConfirm" in ruling);
+  // A rule on an amount leaves the smaller calls unasked.
+  const asks = (ruling: Cited): boolean =>
+    "confirm" in ruling || ("mayConfirm" in ruling && !("target" in ruling.rule));
+  return mayNeedConfirmation(tool) || rulings.some(asks);
 }
 
 /** Other arguments of the same name that no such rule judges. A name as common as `amount` must be of the same thing. */

@@ -4,7 +4,7 @@ import { objectOf, parsedText } from "../lib/json.ts";
 import { historyLines } from "../pipeline/history.ts";
 import { draftOf, LARGEST_STRATEGY } from "../pipeline/policy/draft.ts";
 import { replay } from "../pipeline/policy/replay.ts";
-import { rulesInForce, saveStrategy } from "../pipeline/policy/save.ts";
+import { rulesInForce, savedStrategy, saveStrategy } from "../pipeline/policy/save.ts";
 import { authenticateOwner } from "./auth/authenticate.ts";
 import { issueAgentKey, listKeys, revokeKey, shownKey } from "./auth/issued-keys.ts";
 import { presentedKey } from "./auth/presented-key.ts";
@@ -51,6 +51,8 @@ export async function previewStrategy({ arrival, scope }: ApiRequest): Promise<R
   const { strategy, problems } = await draftOf(scope, await readText(arrival, 2 * LARGEST_STRATEGY), "tenant");
   if (problems.length > 0) throw rejected(problems, "Nothing was judged.");
   const replayed = await replay(scope, strategy, key);
+  if (key !== undefined && replayed.length === 0 && (await savedStrategy(scope, key)) === undefined)
+    throw new HttpError(404, "No key has that id, and no write in the history was made with one.");
   const ids = (wanted: string): string[] =>
     replayed.flatMap(({ entry, verdict }) => (verdict === wanted ? entry.id : []));
   const rules = strategy.rules.length;
@@ -93,7 +95,12 @@ export async function postKey({ arrival, scope }: ApiRequest): Promise<Response>
 /** The body is the label, or JSON with a `label` and a `strategy`. */
 function keyWanted(body: string): { label: string; strategy: string } {
   const given = objectOf(parsedText(body.trim()));
-  if (!("strategy" in given) && Object.keys(given).join() !== "label") return { label: body, strategy: "" };
+  if (!("strategy" in given || "label" in given)) {
+    // Rules that were taken for a label would leave the key with none.
+    if (!/(?:#|%23)(?:[\s+]|%20)*guardrails|(?:^|&)strategy=|"strategy" ?:/i.test(body))
+      return { label: body, strategy: "" };
+    throw new HttpError(400, 'To give a key rules, send valid JSON: {"label": "…", "strategy": "…"}.');
+  }
   const { label = "", strategy = "", ...others } = given;
   if (typeof label === "string" && typeof strategy === "string" && Object.keys(others).length === 0)
     return { label, strategy };

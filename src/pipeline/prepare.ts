@@ -6,6 +6,7 @@ import { lookupContext } from "./context.ts";
 import type { Described } from "./entry.ts";
 import { CallRedaction } from "./redaction.ts";
 import { prepareRun } from "./runs/run.ts";
+import { Shares } from "./runs/shares.ts";
 import type { Call, CallRequest, Consent, OpenedRequest, Reenter } from "./types.ts";
 
 /** Works out exactly what a call would send. Throws a `Refusal` when it cannot. */
@@ -13,12 +14,13 @@ export async function prepareCall(request: CallRequest, reenter: Reenter): Promi
   const { scope, tool, steers } = request;
   const [given, controls] = splitControls(request);
   const consent = request.consent ?? consentOf(request, controls.confirm);
-  const opened: OpenedRequest = { ...request, controls, consent, reenter, startedAt: Date.now() };
+  const run = tool.code?.run;
+  const shares = run && new Shares();
+  const opened: OpenedRequest = { ...request, controls, consent, reenter, shares, startedAt: Date.now() };
   // A task's arguments were made canonical when it was started.
   const canonical = steers ? { args: given, doubled: [] } : await canonicalArguments(request, given);
   const { args } = canonical;
   const draft = { scope, tool, args, context: () => lookupContext(opened, args), ...controls };
-  const run = tool.code?.run;
   const prepared = steers?.prepared ?? (run ? prepareRun(opened, args, run) : await tool.connector.prepare(draft));
   const judged = prepared.guarded ?? args;
   const unseen = unseenIn(request);

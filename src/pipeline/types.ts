@@ -4,6 +4,7 @@ import type { Scope } from "../core/scope.ts";
 import type { JsonObject } from "../lib/json.ts";
 import type { Mark } from "../state/tenant/in-flight.ts";
 import type { CallRedaction } from "./redaction.ts";
+import type { Shares } from "./runs/shares.ts";
 
 /**
  * How a call arrived. The history stores these words. `lookup` is a read that a guard or a connector's hook makes on
@@ -57,6 +58,8 @@ export interface StepIdentity {
   /** The run's caller gave a new `_idempotency_key`. Without one, a step is held back like any other repeat. */
   onPurpose: boolean;
   repeatable: boolean;
+  /** Those of its run. */
+  shares?: Shares;
 }
 
 export interface TaskRequest {
@@ -82,6 +85,8 @@ export interface OpenedRequest extends CallRequest {
   controls: Controls;
   consent: Consent;
   reenter: Reenter;
+  /** Only a run has them. */
+  shares?: Shares;
   startedAt: number;
 }
 

@@ -1,12 +1,13 @@
 // The rules that judge one argument of a call.
 
 import type { Confirmer } from "../core/outcome.ts";
+import { UNDO_TOOL } from "../core/own-names.ts";
 import { type Amount, amountOf, formatAmount, readAmount } from "../lib/decimal.ts";
-import { type Field, findFields } from "../lib/fields.ts";
+import { type Field, findFields, givenFields } from "../lib/fields.ts";
 import { isObject, type Json, parsedText } from "../lib/json.ts";
 import { scalarsIn } from "../lib/strings.ts";
 import { clip } from "../lib/text.ts";
-import { argumentPathOf, matchesValue, toolPatternOf } from "./match.ts";
+import { argumentPathOf, argumentPathsOf, matchesValue, toolPatternOf } from "./match.ts";
 import type { Forms, Modifiers, Ruling, Subject } from "./types.ts";
 
 type Limited = Forms["argument"] & Modifiers;
@@ -25,10 +26,18 @@ const LONGEST_LIST = 500;
 
 /** The path that a rule names in a tool. A pattern names it only in the tools that have it. */
 export function pathIn({ target }: { target: string }, { tool, isOurs, args, layout }: Subject): string[] | undefined {
-  const path = argumentPathOf(target, tool);
-  if (!path || toolPatternOf(target) === undefined) return path;
+  const paths = argumentPathsOf(target, tool);
+  if (toolPatternOf(target) === undefined) return paths[0];
   if (isOurs) return undefined;
-  return layout?.declares(path) || findFields(args, path).some(({ value }) => value !== undefined) ? path : undefined;
+  // What the tool declares comes first, so that an extra argument cannot draw the rule away from it.
+  return paths.find((path) => layout?.declares(path)) ?? paths.find((path) => givenFields(args, path).length > 0);
+}
+
+/** The other places in which a call gives a rule's argument. */
+export function twinsIn({ target }: { target: string }, { tool, args, layout }: Subject, path: string[]): Field[] {
+  const twins = layout?.twinsOf(path) ?? [];
+  const others = argumentPathsOf(target, tool).filter(({ length }) => length !== path.length);
+  return twins.length > 0 ? twins : others.flatMap((other) => givenFields(args, other));
 }
 
 function givenFor(rule: Limited | Listed, call: Subject): Given | undefined {
@@ -37,7 +46,7 @@ function givenFor(rule: Limited | Listed, call: Subject): Given | undefined {
   if (!path) return undefined;
   const counts = ({ keys, value }: Field): boolean =>
     value !== undefined || !(rule.ifSet || layout?.whenAbsent(keys) === "unchanged");
-  return { path, own: findFields(args, path).filter(counts), twins: layout?.twinsOf(path) ?? [] };
+  return { path, own: findFields(args, path).filter(counts), twins: twinsIn(rule, call, path) };
 }
 
 function amountIn({ value }: Field): Amount | undefined {
@@ -53,12 +62,14 @@ function onAmounts(judge: (own: Amount[], twins: Amount[], rule: Limited, target
     const { path, own, twins } = given;
     const unread = [...own, ...twins].find((field) => amountIn(field) === undefined);
     if (unread) {
-      const problem = (unread.value ?? null) === null ? "must be given" : "must be a number that is not negative";
+      const problem = unread.value === undefined ? "must be given" : "must be a number that is not negative";
       return [{ refuse: `${path.join(".")} ${problem}, because it has a limit of ${rule.limit}` }];
     }
     const amounts = (fields: Field[]): Amount[] => fields.map((field) => amountIn(field) ?? 0n);
     // Totals are stored under this spelling of the target. The tools of one pattern share a total.
-    const target = [toolPatternOf(rule.target) ?? call.tool, ...path].join(".").toLowerCase();
+    const target = [toolPatternOf(rule.target) ?? call.tool, ...(argumentPathOf(rule.target, call.tool) ?? path)]
+      .join(".")
+      .toLowerCase();
     return judge(amounts(own), amounts(twins), rule, target);
   };
 }
@@ -122,6 +133,7 @@ function countOf(given: Json | undefined): number {
 export const capChange: Judge<Limited> = (rule, call) => {
   const { own = [], twins = [] } = (call.changesUpstream && givenFor(rule, call)) || {};
   const changed = own.filter(({ keys, value }) => value !== undefined || call.layout?.whenAbsent(keys) === "cleared");
+  const roomAround = (value: Amount): Amount => (size(value) * amountOf(rule.limit)) / amountOf(100);
   return [...changed, ...twins].map((field): Ruling => {
     const [name, amount] = [field.keys.join("."), readAmount(field.value)];
     if (amount === undefined)
@@ -129,14 +141,20 @@ export const capChange: Judge<Limited> = (rule, call) => {
     const judge = (current: Amount | undefined): string | undefined => {
       if (current === undefined)
         return `${name} may change by at most ${rule.limit}%, and its current value cannot be read`;
-      const room = ((current < 0n ? -current : current) * amountOf(rule.limit)) / amountOf(100);
-      if (amount >= current - room && amount <= current + room) return undefined;
+      const room = roomAround(current);
+      if (size(amount - current) <= room) return undefined;
+      // A fall of 20% takes a rise of 25% to undo.
+      if (call.onBehalfOf === UNDO_TOOL && size(amount - current) <= roomAround(amount)) return undefined;
       const [proposed, now, least, most] = [amount, current, current - room, current + room].map(formatAmount);
       return `${proposed} is more than ${rule.limit}% from the current ${now}, and ${name} must be from ${least} to ${most}`;
     };
     return { compare: { path: field.keys }, judge };
   });
 };
+
+function size(amount: Amount): Amount {
+  return amount < 0n ? -amount : amount;
+}
 
 export const onlyValues: Judge<Listed> = (rule, call) => {
   const { path = [], own = [], twins = [] } = givenFor(rule, call) ?? {};
@@ -148,8 +166,11 @@ export const onlyValues: Judge<Listed> = (rule, call) => {
   });
   const odd = values.findIndex((value) => value === undefined || !rule.values.some((each) => isAllowed(each, value)));
   if (odd < 0) return [];
-  const problem = values[odd] === undefined ? "be given, as" : "be";
-  return [{ refuse: `${path.join(".")} must ${problem} one of ${clip(rule.values.join(", "), LONGEST_LIST)}` }];
+  const given = values[odd];
+  const problem = given === undefined ? "be given, as" : "be";
+  const advice =
+    typeof given === "string" && /[,;]/.test(given) ? "Give one value: a * does not cover a comma." : undefined;
+  return [{ refuse: `${path.join(".")} must ${problem} one of ${clip(rule.values.join(", "), LONGEST_LIST)}`, advice }];
 };
 
 function itemsOf(value: Json | undefined): (Json | undefined)[] {
@@ -170,9 +191,11 @@ function isAllowed(pattern: string, value: Json): boolean {
 
 export const neverValues: Judge<Listed> = (rule, call) => {
   const { path = [], own = [], twins = [] } = givenFor(rule, call) ?? {};
-  // An upstream may ignore case and spaces, split at commas, or read JSON in text.
+  // An upstream may ignore case and spaces, split a list or a mail address such as `Bob <bob@x>`, or read JSON in text.
   const texts = [...own, ...twins].flatMap(({ value }) =>
-    value === null ? "null" : scalarsIn(parsedText(value) ?? value).flatMap(([text]) => [text, ...text.split(",")]),
+    value === null
+      ? "null"
+      : scalarsIn(parsedText(value) ?? value).flatMap(([text]) => [text, ...text.split(/[,;<>\r\n]/)]),
   );
   const plain = (text: string): string => text.normalize("NFKC").trim().toLowerCase();
   const hit = rule.values.find((each) =>

@@ -2,7 +2,7 @@ import type { JsonObject } from "../lib/json.ts";
 import { didYouMean, nearest } from "../lib/nearest.ts";
 import { splitPath } from "../lib/paths.ts";
 import { declaredAt, declaresPath } from "../lib/schema/walk.ts";
-import { argumentPathOf, matchesTool, toolPatternOf } from "./match.ts";
+import { argumentPathOf, argumentPathsOf, matchesTool, toolPatternOf } from "./match.ts";
 import { MOST_PROBLEMS, type Strategy, type StrategyProblem } from "./types.ts";
 
 export interface KnownTools {
@@ -50,10 +50,11 @@ function checkPattern(pattern: string, tools: string[], matched: Set<string>, kn
 /** The schemas of a target's argument, in each tool that declares it. They are worked out only as they are asked for. */
 export function* declarationsOf(target: string, known: KnownTools): Generator<JsonObject[]> {
   for (const tool of known.tools) {
-    const path = argumentPathOf(target, tool);
-    const input = path && known.inputOf(tool);
-    const facets = input && declaredAt(input.schema, input.definitions, path);
-    if (facets) yield facets;
+    for (const path of argumentPathsOf(target, tool)) {
+      const input = known.inputOf(tool);
+      const facets = input && declaredAt(input.schema, input.definitions, path);
+      if (facets) yield facets;
+    }
   }
 }
 
@@ -65,13 +66,14 @@ function checkShared(target: string, pattern: string, tools: string[], known: Kn
   const path = splitPath(target.slice(pattern.length));
   const inputs = matching.flatMap((tool) => known.inputOf(tool) ?? []);
   if (path.includes("**") || inputs.some((input) => isUndescribed(path, input))) return undefined;
-  const inBody = `${pattern}.body.${path.join(".")}`;
-  const misses = inputs.flatMap((input) => firstMissingKey(path, input) ?? []);
-  const names = misses.flatMap(({ at, known: keys }) => keys.map((key) => [pattern, ...path.with(at, key)].join(".")));
-  const hint = declarationsOf(inBody, known).next().done
-    ? didYouMean(target, new Set(names))
-    : ` Did you mean ${inBody}?`;
-  return `No tool that matches ${pattern} has the argument ${path.join(".")}.${hint}`;
+  const names = inputs.flatMap((input) =>
+    [path, ["body", ...path]].flatMap((each) => {
+      const { at = 0, known: keys = [] } = firstMissingKey(each, input) ?? {};
+      return keys.map((key) => [pattern, ...each.with(at, key).slice(-path.length)].join("."));
+    }),
+  );
+  const others = new Set(names.filter((name) => name !== target));
+  return `No tool that matches ${pattern} has the argument ${path.join(".")}.${didYouMean(target, others)}`;
 }
 
 /** Whether a tool may send a path that its schema does not show. */

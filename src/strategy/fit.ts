@@ -18,9 +18,17 @@ export function misfits({ rules }: Strategy, known: KnownTools): StrategyProblem
     if (!("target" in rule)) return [];
     const tests = "values" in rule ? rule.values.map((value) => ofValue(rule, value)) : [ofLimit(rule)];
     const messages = new Set(tests.flatMap((test) => inEvery(declarationsOf(rule.target, known), test) ?? []));
+    const ceiling = rules.find((other) => isAbove(rule, other));
+    if (ceiling) messages.add(`This minimum is above the max on line ${ceiling.line}, so no value could pass.`);
     return [...messages].map((message) => ({ line: rule.line, message }));
   });
   return problems.slice(0, MOST_PROBLEMS);
+}
+
+function isAbove(min: Rule, max: Rule): boolean {
+  if (min.key !== "min" || max.key !== "max" || min.watch || max.watch) return false;
+  const isSame = "target" in min && "target" in max && min.target.toLowerCase() === max.target.toLowerCase();
+  return isSame && "limit" in min && "limit" in max && min.limit > max.limit;
 }
 
 /** A rule on a pattern is fine if it fits one of the tools. */
@@ -48,6 +56,9 @@ function ofLimit({ key, target }: Rule & { target: string }): Misfit {
         : `write ${key}(${target}[])`;
       return `${target} is a list, and ${key} needs a number. To judge each item, ${each}. To cap its length, write max_items(${target}).`;
     }
+    const words = closedChoices(facets);
+    if (words.length > 0 && words.every((word) => readAmount(word) === undefined))
+      return `${target} is one of ${clip(words.join(", "), 300)}, and ${key} needs a number. To choose among them, write allowed(${target}).`;
     if (own === undefined || types.some((type) => ["number", "integer", "string"].includes(type))) return undefined;
     return `${target} is ${own === "object" ? "an object" : "true or false"}, and ${key} needs a number.${own === "object" ? " Name one of its fields." : ""}`;
   };
@@ -62,15 +73,19 @@ function ofValue({ key, target }: Rule & { target: string }, value: string): Mis
     const isNumber = types.size > 0 && [...types].every((type) => type === "integer" || type === "number");
     if (isNumber && !value.includes("*") && readAmount(value) === undefined)
       return `${target} is a number, and ${quoted(value)} is not.`;
-    // An enum binds only if no other branch takes any string.
-    const isOpen = facets.some((facet) => typesOf(facet).includes("string") && choicesOf(facet).length === 0);
-    const listed = types.size === 1 && types.has("boolean") ? [true, false] : facets.flatMap(choicesOf);
-    const choices = [
-      ...new Set(listed.map((choice) => (typeof choice === "string" ? choice : JSON.stringify(choice)))),
-    ];
+    const choices = types.size === 1 && types.has("boolean") ? ["true", "false"] : closedChoices(facets);
     const spelt = (text: string): string => (key === "blocked" ? text.toLowerCase() : text);
-    if (isOpen || choices.length === 0 || choices.some((choice) => matchesValue(spelt(value), spelt(choice))))
-      return undefined;
+    if (choices.length === 0 || choices.some((choice) => matchesValue(spelt(value), spelt(choice)))) return undefined;
     return `${target} is never ${quoted(value)}.${didYouMean(value, choices) || ` It is one of ${clip(choices.join(", "), 300)}.`}`;
   };
+}
+
+/** An enum binds only if no other branch takes any string or number. */
+function closedChoices(facets: JsonObject[]): string[] {
+  const isOpen = facets.some(
+    (facet) =>
+      choicesOf(facet).length === 0 && typesOf(facet).some((type) => ["string", "number", "integer"].includes(type)),
+  );
+  const listed = isOpen ? [] : facets.flatMap(choicesOf);
+  return [...new Set(listed.map((choice) => (typeof choice === "string" ? choice : JSON.stringify(choice))))];
 }

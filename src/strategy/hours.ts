@@ -61,10 +61,11 @@ function zoneOf(name: string): string | undefined {
   }
 }
 
-/** Each range of times belongs to the days before it, or to every day. Days with no times are open throughout. */
+/** Days and their times come in the order of the first pair. Times alone hold daily, and days alone throughout. */
 function windowsIn(text: string): Hours["windows"] | string {
   const groups: { days: number[]; times: [opens: number, length: number][] }[] = [];
   const plain = text.replace(/[a-z]+/g, (word) => (Object.hasOwn(NAMED_DAYS, word) ? String(NAMED_DAYS[word]) : word));
+  const timesLead = /^\d/.test(plain);
   for (PIECE.lastIndex = 0; PIECE.lastIndex < plain.length; ) {
     const piece = PIECE.exec(plain);
     if (!piece) return "cannot be read.";
@@ -78,7 +79,7 @@ function windowsIn(text: string): Hours["windows"] | string {
         return "is ambiguous. Use the 24-hour clock.";
       if (piece[6] && !piece[3]) return "is ambiguous. Use the 24-hour clock.";
       const time: [number, number] = [opens, closes - opens + (closes < opens ? DAY_MINUTES : 0)];
-      if (last) last.times.push(time);
+      if (last && !(timesLead && last.days.length > 0)) last.times.push(time);
       else groups.push({ days: [], times: [time] });
       continue;
     }
@@ -87,13 +88,12 @@ function windowsIn(text: string): Hours["windows"] | string {
     );
     if (from < 0 || to < 0) return `has no day called ${from < 0 ? firstDay : lastDay}.`;
     const days = Array.from({ length: ((to - from + 7) % 7) + 1 }, (_, offset) => (from + offset) % 7);
-    // The first times may also come before their days.
-    const takesDays =
-      last && (last.times.length === 0 || (groups.length === 1 && /^\d/.test(plain) && !plain.includes(";")));
-    if (takesDays) last.days.push(...days);
+    if (last && (timesLead || last.times.length === 0)) last.days.push(...days);
     else groups.push({ days, times: [] });
   }
   if (groups.length === 0) return "has no days or times.";
+  if (groups.length > 1 && groups.some(({ days, times }) => days.length === 0 || times.length === 0))
+    return "is ambiguous. Give every group its days and then its times, with 00:00-24:00 for a whole day.";
   return groups.flatMap(({ days, times }) =>
     (days.length > 0 ? days : [...DAYS.keys()]).flatMap((day) =>
       (times.length > 0 ? times : [[0, DAY_MINUTES] as const]).map(([opens, length]) => ({

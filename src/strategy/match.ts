@@ -35,6 +35,14 @@ export function argumentPathOf(target: string, toolName: string): string[] | und
   return path.length > 0 ? path : undefined;
 }
 
+/** After a pattern, which spans tools of many layouts, `project` is also `body.project`. */
+export function argumentPathsOf(target: string, toolName: string): string[][] {
+  const path = argumentPathOf(target, toolName);
+  if (!path) return [];
+  const isExact = toolPatternOf(target) === undefined || /^(?:body|\*+)$/i.test(path[0] ?? "");
+  return isExact ? [path] : [path, ["body", ...path]];
+}
+
 /** The `update_*` of `update_*.body.price`, or `undefined` where a target names one tool. */
 export function toolPatternOf(target: string): string | undefined {
   return /^[^.*?]*[*?][^.]*(?=\.)/.exec(target)?.[0];

@@ -44,8 +44,13 @@ export function readRule(written: string, line: number): Reading<Rule> {
   const [text, modifiers] = withoutModifiers(written);
   const parts = split(text);
   if (!parts) {
+    const [first = ""] = text.split(/[ (]/, 1);
+    const kind =
+      text.includes("(") || first.includes("_") ? RULE_KINDS[KEYS_BY_FOLD.get(fold(first)) ?? ""] : undefined;
+    if (kind)
+      return { error: `${quoted(text)} needs a colon and a value. Write it as key: value, as in ${kind.example}.` };
     const hint = didYouMean(
-      text.split(/[ (]/, 1)[0] ?? "",
+      first,
       KEYS.filter((key) => key.includes("_")),
     );
     const advice = "Write it as key: value, or move it to another section if it is advice for the model.";

@@ -44,6 +44,8 @@ function adviceOn(text: string, unit: Unit): string {
   if (/^\d+,\d+$/.test(text)) return `is ambiguous. Write ${text.replace(",", ".")} or ${text.replace(",", "")}.`;
   if (/^\d[\d.,_ '’]*$/.test(text))
     return "is ambiguous. Group digits in threes and use a point for decimals: 1,000.50.";
+  if (/^[\d.]+ ?%$/.test(text))
+    return `is not a number that this rule takes, but a percentage. Did you mean ${text.replace(/ ?%/, "")}?`;
   const [, digits, suffix] = /^(\d+(?:\.\d+)?) ?([km])$/i.exec(text) ?? [];
   if (digits) return `is abbreviated. Did you mean ${Number(`${digits}e${suffix?.toLowerCase() === "k" ? 3 : 6}`)}?`;
   return `is not a number that this rule takes. Write one such as ${EXAMPLES[unit]}, and put any note after a #.`;
@@ -80,9 +82,9 @@ export function readValues(written: string): Reading<string[]> {
     const match = VALUE.exec(list);
     const [, double, code, single, plain] = match ?? [];
     const value = double ?? code ?? single ?? plain?.trim().replace(/(?<=\w)\*\*$/, "");
-    if (value === undefined || value.length > LONGEST_VALUE || /^["“`]|\s(?:or|and)\s|[()]$/.test(plain ?? "")) {
+    if (value === undefined || value.length > LONGEST_VALUE || isNoValue(plain?.trim() ?? "")) {
       return {
-        error: `${quoted(written)} is not a list of values. Separate them with commas, quote one that holds a comma or brackets, and put any note after a #.`,
+        error: `${quoted(written)} is not a list of values. Separate them with commas, quote one that holds a comma, a space or brackets, and put any note after a #.`,
       };
     }
     if (/^_[^_].*_$/.test(plain?.trim() ?? ""))
@@ -94,6 +96,12 @@ export function readValues(written: string): Reading<string[]> {
   if (/\d,\d{3}\b/.test(list) && values.every((value) => /^\d+$/.test(value)))
     return { error: `${quoted(written)} is ambiguous. Put a space after each comma, and none inside a number.` };
   return values.length > 0 ? { value: values } : { error: "The list has no values. Give it one, or remove the line." };
+}
+
+/** A bare value may be words, such as New York, but not two values, or one and a remark. */
+function isNoValue(text: string): boolean {
+  const hasJoint = /^["“`]|(?:^|\s)(?:or|and|[-–—|/&+])\s|\||[()]$|\s(?:if set|watch)$/.test(text);
+  return hasJoint || (/\s/.test(text) && /\w[_@]\w|^[\d\s]+$/.test(text));
 }
 
 export function readTarget(written: string): Reading<string> {

@@ -57,12 +57,13 @@ test("check ends with what the rules leave open", async () => {
       "max(update_customer.body.credit_limit): 500",
       "max(create_payout.body.amount): 50 (watch)",
       "confirm_operations: refund_order",
+      "confirm_above(create_payout.body.amount): 20",
       "blocked_operations: update_invoices, replace_*",
     ),
     safety(
       "max(*.body.amount): 5",
       "max(*.body.credit_limit): 5",
-      "max(*.body.lines.amount): 5",
+      "max(*.lines.amount): 5",
       "confirm_irreversible: on",
     ),
   ]);

@@ -95,5 +95,5 @@ function mismatch(project: Project, { tool, expect, before }: TestCase, { verdic
   if (/'s (?:strategy|guard)/.test(first)) return lines;
   const bearing = rulesOf(project).filter((rule) => namesTool(rule, tool) || !("target" in rule || "patterns" in rule));
   const listed = bearing.map((rule) => `  line ${rule.line}: ${textOf(rule)}${rule.watch ? " (watch)" : ""}`);
-  return [...lines, bearing.length > 0 ? "The rules that bear on it:" : "No rule bears on it.", ...listed];
+  return [...lines, bearing.length > 0 ? "The rules that may bear on it:" : "No rule bears on it.", ...listed];
 }

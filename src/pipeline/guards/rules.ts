@@ -2,6 +2,7 @@ import { dataOf, isDone } from "../../core/outcome.ts";
 import { Refusal } from "../../core/refusal.ts";
 import { type Amount, readAmount } from "../../lib/decimal.ts";
 import { givenFields } from "../../lib/fields.ts";
+import { type Json, objectOf } from "../../lib/json.ts";
 import { splitPath, valueAt } from "../../lib/paths.ts";
 import { type Cited, cite } from "../../strategy/judge.ts";
 import { type Proposal, readBudget } from "../../strategy/proposals.ts";
@@ -11,6 +12,9 @@ import { earlyCapture } from "../undo/capture.ts";
 import { readingOf } from "../undo/reading.ts";
 import { shownOf } from "../undo/stored.ts";
 import type { Case, RequestGuard } from "./guard.ts";
+
+/** The names that tell one element of a list from another, the surest first. */
+const IDENTIFYING = [/^(?:id|uuid|sku)$/i, /(?:_id|Id)$/, /^(?:key|code|name|currency)$/i];
 
 export const rules: RequestGuard = {
   async check(judged) {
@@ -52,8 +56,26 @@ async function currentValue(judged: Case, path: string[]): Promise<Amount | unde
     : begun && "reversal" in begun
       ? shownOf(begun).before
       : undefined;
-  const [field, other] = givenFields(record, keys);
+  // The two paths end alike, whatever leads to the field in the arguments.
+  const sentAt = (depth: number): Json | undefined =>
+    valueAt(call.judged, path.slice(0, Math.max(0, path.length - keys.length + depth + 1)));
+  const [field, other] = givenFields(record, inRecord(record, keys, sentAt));
   return other ? undefined : readAmount(field?.value);
+}
+
+/** A list may be sent in another order than the record's, so an element that has an id is looked up by it. */
+function inRecord(record: Json | undefined, keys: string[], sentAt: (depth: number) => Json | undefined): string[] {
+  const found = [...keys];
+  for (const depth of keys.keys()) {
+    const [list, sent] = [givenFields(record, found.slice(0, depth))[0]?.value, objectOf(sentAt(depth))];
+    const names = Object.keys(sent).filter((name) => name !== keys[depth + 1]);
+    const [id] = IDENTIFYING.flatMap((pattern) => names.filter((name) => pattern.test(name)));
+    if (!Array.isArray(list) || id === undefined) continue;
+    const [match, other] = [...list.keys()].filter((index) => String(objectOf(list[index])[id]) === String(sent[id]));
+    // Past the end of the list there is nothing to read.
+    found[depth] = String(match !== undefined && other === undefined ? match : list.length);
+  }
+  return found;
 }
 
 /** Where the upstream can be asked, the model is not believed: it could name any baseline that suits it. */

@@ -1,5 +1,5 @@
 import { Refusal } from "../../core/refusal.ts";
-import { formatAmount } from "../../lib/decimal.ts";
+import { type Amount, formatAmount } from "../../lib/decimal.ts";
 import { counted } from "../../lib/text.ts";
 import type { Claim, OverQuota } from "../../state/tenant/quotas.ts";
 import { type Cited, cite, textOf } from "../../strategy/judge.ts";
@@ -14,7 +14,16 @@ export const totals: RequestGuard = {
     for (const [rule, ruling] of limitsOf(judged).entries()) {
       const { watch } = ruling.rule;
       const own = ruling.strategy.key === undefined ? "" : `${ruling.strategy.key}:`;
-      if ("total" in ruling) claim.totals.push({ ...ruling.total, target: own + ruling.total.target, rule, watch });
+      if ("total" in ruling) {
+        const target = own + ruling.total.target;
+        claim.totals.push({
+          ...ruling.total,
+          target,
+          amount: shareOf(judged, target, ruling.total.amount),
+          rule,
+          watch,
+        });
+      }
       if ("callsPerHour" in ruling)
         claim.counts.push({ target: `${own}calls:${ruling.target}`, cap: ruling.callsPerHour, rule, watch });
       if (!("writesPerHour" in ruling)) continue;
@@ -26,6 +35,11 @@ export const totals: RequestGuard = {
     return claim.writesPerHour === undefined && claim.totals.length + claim.counts.length === 0 ? undefined : { claim };
   },
 };
+
+function shareOf({ call: { shares, step } }: Case, target: string, amount: Amount): Amount {
+  shares?.hold(target, amount);
+  return step?.shares?.beyond(target, step.key, amount) ?? amount;
+}
 
 /** A claim names each of its rules by its place in this list. */
 function limitsOf({ rulings, watched }: Case): Cited[] {

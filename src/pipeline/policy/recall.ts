@@ -7,7 +7,7 @@ import { type Field, findFields, givenFields } from "../../lib/fields.ts";
 import { isObject, type JsonObject, objectOf } from "../../lib/json.ts";
 import { valueAt } from "../../lib/paths.ts";
 import { hasStars } from "../../lib/redaction/mask.ts";
-import { pathIn } from "../../strategy/arguments.ts";
+import { pathIn, twinsIn } from "../../strategy/arguments.ts";
 import { argumentPathOf } from "../../strategy/match.ts";
 import { proposalsIn } from "../../strategy/proposals.ts";
 import type { Rule, Subject } from "../../strategy/types.ts";
@@ -71,7 +71,8 @@ function recall(
       if (rule.key === "undo_own_only") return isAgentsUndo && "on" in rule && rule.on && author === undefined;
       if ("target" in rule) {
         const path = tool ? pathIn(rule, subject) : argumentPathOf(rule.target, entry.tool);
-        return path !== undefined && (isBlank || findFields(args, path).some(isLost));
+        if (!path) return false;
+        return isBlank || [...findFields(args, path), ...twinsIn(rule, subject, path)].some(isLost);
       }
       if (!rule.key.includes("_budget_") || subject.budget === false) return false;
       const budgets = proposalsIn(args, subject.budget).map(({ path }) => valueAt(args, path));

@@ -5,6 +5,7 @@ import type { Amount } from "../../lib/decimal.ts";
 import { HOUR } from "../../lib/time.ts";
 import { tenantOf } from "../../state/tenant-stub.ts";
 import { type Cited, rulingsOn, textOf } from "../../strategy/judge.ts";
+import { toolPatternOf } from "../../strategy/match.ts";
 import type { InForce, Rule, Strategy } from "../../strategy/types.ts";
 import { type HistoryEntry, historyEntry } from "../history.ts";
 import { type Recalled, recaller } from "./recall.ts";
@@ -36,7 +37,7 @@ export async function replay(scope: ConnectorAccess, draft: Strategy, key?: stri
     const call = recall(entry);
     const unknowable = draft.rules.filter((rule) => call.lacksFor(rule));
     const rulings = rulingsOn(call.subject, strategies).filter(
-      ({ strategy, rule }) => strategy === tried && !unknowable.includes(rule),
+      (ruling) => ruling.strategy === tried && !unknowable.includes(ruling.rule) && !isStepsTotal(ruling, call),
     );
     const findings = [
       ...rulings.flatMap((ruling) => findingOf(ruling, call, usage) ?? []),
@@ -47,6 +48,11 @@ export async function replay(scope: ConnectorAccess, draft: Strategy, key?: stri
     return { entry, verdict: first?.verdict ?? "allowed", rule: first && textOf(first.rule) };
   });
   return replayed.reverse();
+}
+
+/** A pattern's total would count a run and then its steps, which are in the history too. */
+function isStepsTotal(ruling: Cited, { isRun }: Recalled): boolean {
+  return isRun && "total" in ruling && toolPatternOf(ruling.total.target) !== undefined;
 }
 
 function findingOf(ruling: Cited, call: Recalled, usage: Usage): Finding | undefined {

@@ -88,7 +88,7 @@ export class Steps {
   }
 
   #identityOf(step: Step): StepIdentity {
-    const { tool, step: outer } = this.#call;
+    const { tool, step: outer, shares } = this.#call;
     // Code that makes the same write twice means it.
     const hasTwin = this.#log.steps.some(
       (each) => each !== step && each.tool === step.tool && each.digest === step.digest,
@@ -97,6 +97,7 @@ export class Steps {
       key: `${this.#run}:${step.number}`,
       onPurpose: this.#onPurpose,
       repeatable: hasTwin || tool.rules.repeatable === true || outer?.repeatable === true,
+      shares,
     };
   }
 }

@@ -80,9 +80,14 @@ describe("a key's own strategy", () => {
     { strategy: "read only please" },
     { strategy: ["read_only: true"] },
     { strategy: guardrails("read_only: true"), lable: "x" },
+    { label: "x", rules: "read_only: true" },
+    guardrails("read_only: true"),
+    `${new URLSearchParams({ label: "x", strategy: "read_only: true" })}`,
+    '{"label": "x", "strategy": "read_only: true",}',
   ])("%j issues no key", async (body) => {
     const owner = await ruled();
-    expect((await api(owner.key, "POST", "/keys", JSON.stringify(body))).status).toBe(400);
+    const text = typeof body === "string" ? body : JSON.stringify(body);
+    expect((await api(owner.key, "POST", "/keys", text)).status).toBe(400);
     expect((await api(owner.key, "GET", "/keys")).text).toBe("");
   });
 
@@ -195,6 +200,10 @@ describe("trying a draft on the history", () => {
     const named = (indexes: number[]) => indexes.map((index) => ids[index]);
     expect(JSON.parse(text)).toEqual({ rules: 1, checked: 5, refused: named(refused), undecided: named(undecided) });
     expect((await api(owner.key, "GET", "/strategy")).text).toBe(guardrails());
+  });
+
+  test("does not take an unknown key for one with no writes", async () => {
+    expect((await api((await ruled()).key, "POST", "/strategy/preview?key=nope", guardrails())).status).toBe(404);
   });
 
   test("gives a draft's errors by line", async () => {

@@ -32,6 +32,14 @@ describe("a rule on an argument", () => {
     ["blocked(update_customer.body.plan): enterprise", "update_customer", change({ plan: "pro" }), undefined],
     ["blocked(create_payout.body.destination): acct_x", "create_payout", to(" ACCT_X"), "Any value but acct_x"],
     ["blocked(create_payout.body.destination): acct_x", "create_payout", payout(5), undefined],
+    ["blocked(create_payout.body.destination): *@rival.com", "create_payout", to("a@x.com;b@rival.com; "), "may not"],
+    ["blocked(create_payout.body.destination): *@rival.com", "create_payout", to("Bob <bob@rival.com>"), "may not"],
+    ["allowed(create_payout.body.destination): New York, Oslo", "create_payout", to("New York"), undefined],
+    ["max(*.amount): 5", "create_payout", payout(6), "6 is over"],
+    ["max(*.amount): 5", "create_payout", payout(5), undefined],
+    ["max(*.amount): 5", "create_payout", { body: {} }, "body.amount must be given"],
+    ["allowed(*.id): c1", "update_customer", change({ id: "c9" }), "must be one of c1"],
+    ["max(refund_order.body.amount): 50", "refund_order", { id: "1", amount: 5 }, "body.amount must be given"],
     ["min(create_payout.body.amount): 1", "create_payout", payout(1), undefined],
     ["min(create_payout.body.amount): 1", "create_payout", payout(0.99), "0.99 is under the minimum of 1"],
     ["min(create_payout.body.amount): 1", "create_payout", { body: {} }, "must be given"],
@@ -39,12 +47,12 @@ describe("a rule on an argument", () => {
     ["max(scale.replicas): 3", "scale", { replicas: 4 }, "over the limit of 3"],
     ["max(tip.amount): 3", "tip", { amount: 4 }, "over the limit of 3"],
     [CREDIT, "update_customer", change({ note: "only a note" }), undefined],
-    [CREDIT, "update_customer", change({ credit_limit: null }), "must be given"],
+    [CREDIT, "update_customer", change({ credit_limit: null }), "must be a number"],
     [CREDIT, "update_customer", change({ credit_limit: 501 }), "over the limit"],
     [CREDIT, "replace_customer", change({ note: "only a note" }), "must be given"],
     [CREDIT, "create_customer", { body: { note: "new" } }, "must be given"],
     [`${CREDIT} (if set)`, "create_customer", { body: { note: "new" } }, undefined],
-    [`${CREDIT} (if set)`, "create_customer", { body: { credit_limit: null } }, "must be given"],
+    [`${CREDIT} (if set)`, "create_customer", { body: { credit_limit: null } }, "must be a number"],
     ["max(refund_order.body.amount): 50", "refund_order", { id: "1", amount: 900, ...payout(5) }, "900 is over"],
     ["max(refund_order.amount): 50", "refund_order", { id: "1", amount: 5, ...payout(900) }, "900 is over"],
     ["max_items(update_invoices.body.ids): 2", "update_invoices", { body: { ids: ["a", "b"] } }, undefined],
@@ -69,7 +77,17 @@ describe("a rule on an argument", () => {
     ["blocked(update_customer.body.plan): enterprize", "Did you mean enterprise?"],
     ["allowed(create_payout.body.amount): ten", "is a number"],
     ["allowed(*.projct): p1", "Did you mean *.project?"],
-    ["max(*.credit_limit): 5", "Did you mean *.body.credit_limit?"],
+    ["max(*.credit_limt): 5", "Did you mean *.credit_limit?"],
+    ["max(update_customer.body.plan): 5", "write allowed(update_customer.body.plan)"],
+    ["max(create_payout.body.amount): 30%", "Did you mean 30?"],
+    ["max(create_payout.body.amount) 500", "needs a colon"],
+    ["undo_own_only", "as in undo_own_only: true"],
+    ["min(tip.amount): 9\n- max(tip.amount): 5", "above the max on line 3"],
+    ...["acct_a, and acct_b", "acct_a acct_b", "a | b", "acct_a - closed account", "main if set", "12 13"].map(
+      (values) => [`blocked(create_payout.body.destination): ${values}`, "is not a list of values"],
+    ),
+    ["write_hours: Mon-Fri 09:00-17:00, 10:00-12:00 Sat UTC", "ambiguous"],
+    ["write_hours: 09:00-17:00 Mon-Fri; Sat 10:00-12:00 UTC", "ambiguous"],
     ["blocked(*.body.note): _spam_", "backticks"],
     ["allowed_operations: lst_*", "Did you mean list_*?"],
     ["max_calls_per_hour(create_payot): 5", "create_payout"],
@@ -147,6 +165,27 @@ describe("max_change_pct", () => {
     expect(world.writes()).toHaveLength(3);
   });
 
+  test("lets a fall that it allowed be undone, and not one that it would have refused", async () => {
+    const client = await connect(world.worker);
+    const undo = async (action?: string) => (await client.call("toolweir_undo", { action, apply: true })).isError;
+    const steep = await client.call("update_customer", change({ credit_limit: 50 }));
+    await putStrategy(world.worker, client.key, guardrails(RULE));
+    const mild = await client.call("update_customer", change({ credit_limit: 40 }));
+    expect([await undo(mild.outcome.action), await undo(steep.outcome.action)]).toEqual([false, true]);
+    expect(world.writes().map(({ json }) => json.credit_limit)).toEqual([50, 40, 50]);
+  });
+
+  test("finds an element of a list by its id, in any order", async () => {
+    const client = await ruled("max_change_pct(update_customer.body.seats.count): 20");
+    const seats = (counts: object) => ({ seats: Object.entries(counts).map(([sku, count]) => ({ sku, count })) });
+    world.customers.set("c1", seats({ a: 10, b: 100 }));
+    const update = async (counts: object) => (await client.call("update_customer", change(seats(counts)))).text;
+    expect(await update({ b: 10, a: 100 })).toContain("10 is more than 20% from the current 100");
+    expect(await update({ c: 10 })).toContain("cannot be read");
+    await update({ b: 110, a: 9 });
+    expect(world.writes().map(({ json }) => json)).toEqual([seats({ b: 110, a: 9 })]);
+  });
+
   test("refuses when the value cannot be read", async () => {
     const client = await ruled(RULE, "max_change_pct(create_payout.body.amount): 20");
     world.customers.set("c2", { credit_limit: null });
@@ -202,6 +241,13 @@ describe("a running limit", () => {
     },
   );
 
+  test("on a pattern counts a code tool and its steps once, and the steps in full where they pay more", async () => {
+    const client = await ruled("daily_total(*.amount): 100");
+    for (const args of [{ amount: 40 }, { amount: 10, times: 3 }])
+      expect((await client.call("pay_back", args)).isError).toBe(false);
+    expect((await client.call("create_payout", payout(31))).text).toContain("At most 30 more would pass");
+  });
+
   test("counts reads too, through a restart, and frees a call after an hour", async () => {
     const client = await ruled("max_calls_per_hour(list_invoices): 2");
     await client.call("list_invoices");
@@ -238,6 +284,7 @@ describe("write_hours", () => {
     [NIGHTS, "2031-04-05T09:59Z", undefined],
     [NIGHTS, "2031-04-05T10:00:01Z", "Friday 22:00 America/New_York (2031-04-12T02:00:00Z)"],
     [NIGHTS, "2031-04-11T09:00Z", "(2031-04-12T02:00:00Z)"],
+    ["09:00-10:00 Mon-Fri, 15:00-17:00 Sat UTC", "2031-04-11T15:30Z", "(2031-04-12T15:00:00Z)"],
   ])("%s, at %s", async (hours, time, reopens) => {
     const client = await ruled(`write_hours: ${hours}`);
     await world.goTo(time);

@@ -24,6 +24,7 @@ const customer = object({
   plan: { enum: ["free", "pro", "enterprise"] },
   credit_limit: { type: ["number", "null"] },
   password: string,
+  seats: list(object({ sku: string, count: number })),
 });
 
 export const DESCRIPTION = {
@@ -62,6 +63,16 @@ const TOOLS: ConnectorConfig["tools"] = [
     effect: "write",
     input: object({ amount: number, project: string }) as any,
     request: ({ amount }) => ({ method: "POST", path: "/tips", body: { amount: amount ?? null } }),
+  },
+  {
+    name: "pay_back",
+    description: "Pays an amount out, once or several times.",
+    effect: "write",
+    input: object({ amount: number, times: number }) as any,
+    run: async ({ amount, times = 1 }: any, { call }) => {
+      for (let n = 0; n < times; n++) await call("create_payout", { body: { amount, note: `${n}` } });
+      return "Paid";
+    },
   },
 ];
 

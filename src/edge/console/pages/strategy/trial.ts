@@ -22,7 +22,7 @@ export function trialCard(replayed: Replayed[]): Html {
     group(
       "undecided",
       (count) =>
-        `It cannot tell for ${count}: the history keeps arguments redacted and shortened, and does not keep a record's earlier values.`,
+        `It cannot tell for ${count}: the history keeps arguments redacted and shortened, and a record is not read again as it was then.`,
     ),
     group("asked", (count) => `It would have asked first about ${count}.`),
     group("watched", (count) => `Its watched rules would have noted ${count}.`),
