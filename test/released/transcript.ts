@@ -6,6 +6,7 @@ const VARYING: [RegExp, string][] = [
   [/\b(act_\d+)_[\da-f]{8}\b/g, "$1_<id>"],
   [/\b(cf|task)_[\da-f]{8,}\b/g, "$1_<id>"],
   [/(\/console\/(?:approvals|secrets))\/[\w-]+/g, "$1/<id>"],
+  [/("by":\{"key":")[\da-f]{12}/g, "$1<id>"],
   [/\d{4}-\d\d-\d\dT[\d:.]+Z/g, "<time>"],
   [/(Retry after|"retry_after":)( ?)\d+/g, "$1$2<seconds>"],
   [/\b\d+ (ms|s ago)\b/g, "<n> $1"],

@@ -111,8 +111,9 @@ export function namesToken(name: string): boolean {
   const words = wordsOf(name);
   const folded = words.join("");
   // The build decides on the bare names, since an operation may page by one of them.
-  if (/^(?:token|key|value)$/.test(folded) || isOpenName(name) || /^client(?:request)?token$/.test(folded))
-    return false;
+  if (/^(?:token|key|value)$/.test(folded) || isOpenName(name)) return false;
+  // The caller has to send these, as when it confirms that a token is to be deleted.
+  if (/^(?:client(?:request)?|confirm(?:ation)?)token$/.test(folded)) return false;
   if (folded === "secretid" || words.at(-1) === "token") return true;
   return (
     words.some((word) => TOKEN_ITSELF.test(word)) &&
