@@ -64,7 +64,8 @@ function spelled(firsts: string, last: string): string[] {
  */
 export function pointsToSecret(object: JsonObject, key: string): boolean {
   if (key !== "key") return describesSecret(key);
-  return ("name" in object || "path" in object) && typeof object.key === "string" && !looksRandom(object.key);
+  const isLabel = Object.keys(object).some((other) => /^(?:name$|path$|value)/.test(other));
+  return isLabel && typeof object.key === "string" && !looksRandom(object.key);
 }
 
 /**
