@@ -155,6 +155,8 @@ async function work(client: McpClient, who: string, isLean: boolean): Promise<vo
   ]) {
     expect((await call("update_campaign", { id: "wrong", ...wrong })).outcome.code).toBe("invalid_arguments");
   }
+  campaign = { name: "first", password: STORED };
+  expect((await call("create_campaign", { body: { name: who } })).notes).toContain("/console/secrets/");
   await call("replace_campaign", { id: "c", body });
   const { confirm } = (await call("delete_campaign", { id: "json" })).outcome;
   await call("delete_campaign", { id: "json", _confirm: confirm });
