@@ -4,10 +4,10 @@ import { afterAll, describe, expect, test } from "vitest";
 import manifest from "../../package.json" with { type: "json" };
 import registryEntry from "../../server.json" with { type: "json" };
 import { wranglerToml } from "../../src/cli/wrangler-toml.ts";
+import { notesApi, PAYING } from "../cli/notes-api.ts";
+import { freePort, scratchFolders, toolweir } from "../cli/run.ts";
 import { DESCRIPTION, guardrails } from "../pipeline/rules/world.ts";
 import { startUpstream } from "../support/upstream.ts";
-import { notesApi, PAYING } from "./notes-api.ts";
-import { freePort, scratchFolders, toolweir } from "./run.ts";
 
 const { folder, remove } = scratchFolders();
 const configOf = (connector: object) =>

@@ -1,10 +1,10 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { toolweir } from "../../cli/run.ts";
-import { connect } from "../../support/mcp.ts";
-import { setRules } from "../../support/shop.ts";
-import { startUpstream, type Upstream } from "../../support/upstream.ts";
-import { ADMIN_TOKEN, SECRET, startWorker, type TestWorker } from "../../support/worker.ts";
-import { accounts, http, issue, keysConfig, unique } from "./support.ts";
+import { toolweir } from "../cli/run.ts";
+import { accounts, http, issue, keysConfig, unique } from "../edge/auth/support.ts";
+import { connect } from "../support/mcp.ts";
+import { setRules } from "../support/shop.ts";
+import { startUpstream, type Upstream } from "../support/upstream.ts";
+import { ADMIN_TOKEN, SECRET, startWorker, type TestWorker } from "../support/worker.ts";
 
 let api: Upstream;
 let worker: TestWorker;
