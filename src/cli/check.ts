@@ -5,8 +5,8 @@ import type { Surface } from "../core/config/types.ts";
 import { tokenFieldsOf } from "../core/token-fields.ts";
 import { createDeployment } from "../deployment.ts";
 import type { JsonObject } from "../lib/json.ts";
-import { strategiesOf } from "../pipeline/policy/strategies.ts";
-import { listedTools } from "./listing.ts";
+import { operatorsStrategy } from "../pipeline/policy/strategies.ts";
+import { fixedToolsOf, listedTools } from "./listing.ts";
 import { callerKey, KEY_VARIABLE } from "./local/variables.ts";
 import type { SourceOptions } from "./options.ts";
 import type { ServedTool } from "./remote-tools.ts";
@@ -66,9 +66,9 @@ function safetyOf({ config, catalog }: Project, remote: Map<string, ServedTool[]
     const listed = remote
       .get(connector.id)
       ?.map(({ tool, remoteName }) => ({ ...tool, name: remoteName }) as JsonObject);
-    return [...((listed ? standIn(connector, listed) : connector).fixedTools?.().values() ?? [])];
+    return fixedToolsOf(listed ? standIn(connector, listed) : connector);
   });
-  return safetyReport(tools, strategiesOf({ deployment }, { strategy: "" }));
+  return safetyReport(tools, operatorsStrategy(catalog));
 }
 
 /**

@@ -4,8 +4,8 @@ import { someOf } from "../compile/user-error.ts";
 import type { Tool } from "../core/connector.ts";
 import { ADDS, DESCRIBES, EDITS, MONEY, singular } from "../core/writes/words.ts";
 import { givenFields } from "../lib/fields.ts";
-import { type Json, type JsonObject, objectOf } from "../lib/json.ts";
-import { foldName } from "../lib/paths.ts";
+import { type JsonObject, objectOf } from "../lib/json.ts";
+import { foldName, nested } from "../lib/paths.ts";
 import { type Leaf, leavesOf } from "../lib/schema/walk.ts";
 import { wordsOf } from "../lib/words.ts";
 import { mayNeedConfirmation } from "../pipeline/needs-confirmation.ts";
@@ -61,7 +61,7 @@ export function safetyReport(tools: Tool[], strategies: InForce[]): string[] {
 
 function placesIn(tool: Tool, rules: Targeted[]): Place[] {
   return leavesOf(tool.detail.input, tool.definition).map((leaf) => {
-    const probe = objectOf(leaf.path.reduceRight<Json>((inner, key) => ({ [key]: inner }), 1e9));
+    const probe = objectOf(nested(leaf.path, 1e9));
     const subject = subjectOf(tool, probe);
     const judges = (rule: Targeted): boolean => {
       const path = pathIn(rule, subject)?.filter((key) => !/^(?:\d+|\*)$/.test(key));

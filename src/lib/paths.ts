@@ -24,6 +24,11 @@ export function valueAt(root: Json | undefined, keys: readonly string[]): Json |
   return value;
 }
 
+/** An object that holds `value` at `keys`, and nothing else. No key is special, and a number makes no list. */
+export function nested(keys: readonly string[], value: Json | undefined): Json | undefined {
+  return keys.reduceRight<Json | undefined>((inner, key) => ({ [key]: inner }), value);
+}
+
 /**
  * A copy with `value` at `keys`. Missing objects are made, and each element of an array on the way gets the value. JSON
  * text on the way is parsed, so that the rest of it is kept.

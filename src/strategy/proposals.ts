@@ -2,7 +2,7 @@ import type { Budget } from "../core/config/types.ts";
 import { type Amount, readAmount } from "../lib/decimal.ts";
 import { givenFields } from "../lib/fields.ts";
 import { isObject, type Json, type JsonObject } from "../lib/json.ts";
-import { foldName, pointerKeys } from "../lib/paths.ts";
+import { foldName, nested, pointerKeys } from "../lib/paths.ts";
 import { LONGEST_NAME, wordsOf } from "../lib/words.ts";
 
 /** A budget that a call would set. */
@@ -94,8 +94,7 @@ function patched(operation: JsonObject, path: string[], within: Proposal["channe
   const record = path.filter((key) => !/^\d+$/.test(key));
   return member("path").flatMap((pointer) => {
     const keys = typeof pointer === "string" ? pointerKeys(pointer).filter((key) => key !== "") : [];
-    const nest = (value: Json | undefined): Json | undefined => keys.reduceRight((all, key) => ({ [key]: all }), value);
-    const found = (isUnseen ? [0] : member("value")).flatMap((value) => search(nest(value), record, within));
+    const found = (isUnseen ? [0] : member("value")).flatMap((value) => search(nested(keys, value), record, within));
     return isUnseen ? found.map((proposal) => ({ ...proposal, amount: undefined })) : found;
   });
 }

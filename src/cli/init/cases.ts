@@ -4,7 +4,8 @@ import { HISTORY_TOOL } from "../../core/own-names.ts";
 import { createDeployment } from "../../deployment.ts";
 import { simplestRead } from "../../mcp/lean/quick-start.ts";
 import { guardsOf } from "../../pipeline/guards/hooks.ts";
-import { strategiesOf } from "../../pipeline/policy/strategies.ts";
+import { operatorsStrategy } from "../../pipeline/policy/strategies.ts";
+import { fixedToolsOf } from "../listing.ts";
 import type { Project, Source } from "../source.ts";
 import { CASES_FILE } from "../test/cases.ts";
 
@@ -15,9 +16,10 @@ export function starterCases({ file, plan }: Source, { config, catalog }: Projec
   if (own && existsSync(own)) return readFileSync(own);
   const deployment = createDeployment(config, catalog);
   const tools = deployment.connectors
-    .flatMap((connector) => (connector.traits.hasUpstream ? [...(connector.fixedTools?.().values() ?? [])] : []))
+    .filter(({ traits }) => traits.hasUpstream)
+    .flatMap(fixedToolsOf)
     .filter((tool) => !tool.code && guardsOf(tool).length === 0);
-  const read = simplestRead(tools, strategiesOf({ deployment }, { strategy: "" }))?.name ?? HISTORY_TOOL;
+  const read = simplestRead(tools, operatorsStrategy(catalog))?.name ?? HISTORY_TOOL;
   return `# \`npm test\` runs these calls through your rules, in order, and sends nothing.
 # expect is allowed, confirm, approve or refused. Add a case on each side of every rule.
 

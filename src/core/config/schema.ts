@@ -75,19 +75,19 @@ const oneTreatment = z
     "takes remove or personal, and not both. A field that is removed needs no mask",
   );
 
+/** `field` is how a rule in its long form names what it is about. */
+const redactRules = <Field extends z.ZodRawShape>(field: Field) =>
+  z.array(
+    oneTreatment.pipe(
+      z.union([text, strict({ ...field, remove: z.literal(true) }), strict({ ...field, personal: z.literal(true) })]),
+    ),
+  );
+
 const rules = optional({
   force: z.record(text, z.json()),
   hide: texts,
   defaults: z.record(text, z.json()),
-  redact: z.array(
-    oneTreatment.pipe(
-      z.union([
-        text,
-        strict({ path: text, remove: z.literal(true) }),
-        strict({ path: text, personal: z.literal(true) }),
-      ]),
-    ),
-  ),
+  redact: redactRules({ path: text }),
   unmask: texts,
   secretArguments: texts,
   showOnce: z.union([flag, texts]),
@@ -153,15 +153,7 @@ const connector = strict({
     anonymous: strict({ key: text, ...optional({ auth, ifEnv: variable }) }),
     headers: z.record(headerName, headerValue),
     forwardHeaders: z.array(headerName),
-    redact: z.array(
-      oneTreatment.pipe(
-        z.union([
-          text,
-          strict({ name: text, remove: z.literal(true) }),
-          strict({ name: text, personal: z.literal(true) }),
-        ]),
-      ),
-    ),
+    redact: redactRules({ name: text }),
     personalData: z.array(z.enum(PERSONAL_KINDS)),
     unmask: texts,
     confirm,

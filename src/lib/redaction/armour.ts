@@ -1,5 +1,6 @@
 import { Buffer } from "node:buffer";
 import type { Mark } from "./cover.ts";
+import { matchAt } from "./scan.ts";
 
 const BEGIN =
   /-{4,5} ?BEGIN [A-Z\d ]{0,30}(?:PRIVATE|SECRET|OpenVPN Static) (?:KEY|key)(?: BLOCK| V1)? ?-{4,5}|Private-Lines: \d+/g;
@@ -21,9 +22,8 @@ export function findPrivateKeys(text: string, mark: Mark): void {
   if (!text.includes("BEGIN ") && !text.includes("Private-Lines")) return;
   const headers = [...text.matchAll(BEGIN)];
   for (const [number, { 0: header, index }] of headers.entries()) {
-    GAP.lastIndex = index + header.length;
-    GAP.test(text);
-    const start = GAP.lastIndex;
+    const gap = matchAt(GAP, text, index + header.length) ?? "";
+    const start = index + header.length + gap.length;
     const rest = text.slice(start, headers[number + 1]?.index);
     const body = bodyOf(rest)
       .trimEnd()
@@ -35,6 +35,5 @@ export function findPrivateKeys(text: string, mark: Mark): void {
 function bodyOf(rest: string): string {
   const end = rest.search(/-{4,5} ?END |Private-MAC/);
   if (end >= 0) return rest.slice(0, end);
-  UNENDED.lastIndex = 0;
-  return UNENDED.exec(rest)?.[0] ?? "";
+  return matchAt(UNENDED, rest, 0) ?? "";
 }

@@ -1,7 +1,7 @@
 // Source code and templates, which name secrets all the time and seldom hold one.
 
 import { wordsOf } from "../words.ts";
-import { isWord, looksRandom } from "./guesses.ts";
+import { isSpoken, looksRandom } from "./guesses.ts";
 
 const LONGEST = 200;
 
@@ -74,8 +74,7 @@ export function isCode(word: string): boolean {
 export function isIdentifier(text: string): boolean {
   const name = text.length < LONGEST ? /^[$_]*([A-Za-z][A-Za-z_.:]*)(?:[<([].*)?$/.exec(text)?.[1] : undefined;
   const pieces = name?.match(PIECE) ?? [];
-  const spoken = pieces.filter((piece) => piece.length > 2 && /[aeiouy]/i.test(piece) && isWord(piece));
-  return pieces.length > 0 && spoken.join("").length >= 0.75 * pieces.join("").length;
+  return pieces.length > 0 && isSpoken(pieces);
 }
 
 /** A name and its value without quotes, with the text on either side. */

@@ -31,6 +31,12 @@ export function isDistinctive(secret: string): boolean {
   return words.length > 2 || !words.every(isWord);
 }
 
+/** Whether most of the pieces of a name are words that can be said. */
+export function isSpoken(pieces: string[]): boolean {
+  const spoken = pieces.filter((piece) => piece.length > 2 && /[aeiouy]/i.test(piece) && isWord(piece));
+  return spoken.join("").length >= 0.75 * pieces.join("").length;
+}
+
 /** Whether text reads as a generated token, and not as a name, an address, a date or a number. */
 export function looksRandom(text: string): boolean {
   if (text.length < 16 || !/^[\w.~+/=:|$!*%#-]+$/.test(text) || NO_CREDENTIAL.test(text)) return false;
@@ -40,9 +46,7 @@ export function looksRandom(text: string): boolean {
   // A name changes between letters, capitals and digits only where a word ends. A token does so all the time.
   const pieces = sample.match(/[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+/g) ?? [];
   const changes = pieces.length - (sample.match(/[A-Za-z\d]+/g)?.length ?? 0);
-  const spoken = pieces.filter((piece) => /^\D{3,}$/.test(piece) && /[aeiouy]/i.test(piece) && isWord(piece));
-  const isSpoken = spoken.join("").length >= 0.75 * pieces.join("").length;
-  return (changes >= 3 && !isSpoken) || pieces.some((piece) => piece.length >= 12 && UNSPEAKABLE.test(piece));
+  return (changes >= 3 && !isSpoken(pieces)) || pieces.some((piece) => piece.length >= 12 && UNSPEAKABLE.test(piece));
 }
 
 /** Whether one word could be a password that a person chose, such as `hunter2`, or a generated one. */

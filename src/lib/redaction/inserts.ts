@@ -1,6 +1,7 @@
 import { isReference } from "./code.ts";
 import type { Mark } from "./cover.ts";
 import { isSecretText, type SecretNames } from "./names.ts";
+import { matchAt } from "./scan.ts";
 
 const INSERT = /\bINTO\s{1,20}[^\s(]{1,200}\s{0,20}\(([^()]{1,5000})\)\s{0,200}VALUES\s{0,200}(?=\()/gi;
 /** A quote, a bracket, a comma, or a run of anything else. */
@@ -20,8 +21,7 @@ export function findInserted(text: string, names: SecretNames, mark: Mark): void
 function findInRows(text: string, from: number, columns: string[], names: SecretNames, mark: Mark): number {
   let at = from;
   for (let depth = 0, column = 0; at < text.length; ) {
-    TOKEN.lastIndex = at;
-    const token = TOKEN.exec(text)?.[0] ?? ";";
+    const token = matchAt(TOKEN, text, at) ?? ";";
     if (token === ";" || (depth === 0 && !/^[\s,(]+$/.test(token))) break;
     at += token.length;
     if (token === "(") depth++;

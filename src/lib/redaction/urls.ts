@@ -1,6 +1,7 @@
 import { isReference } from "./code.ts";
 import type { Mark } from "./cover.ts";
 import { looksRandom } from "./guesses.ts";
+import { endOf } from "./scan.ts";
 
 /** What follows a scheme, up to the end of the URL, the start of the next, or the digest of an image. */
 const URL_END = /[\s"<>`]|:\/\/|@sha(?:256|384|512):[\da-f]{6}|$/g;
@@ -12,8 +13,7 @@ export function findUrlCredentials(text: string, mark: Mark): void {
   if (!text.includes("@")) return;
   for (let scheme = text.indexOf("://"); scheme >= 0; scheme = text.indexOf("://", scheme + 3)) {
     const start = scheme + 3;
-    URL_END.lastIndex = start;
-    const url = text.slice(start, URL_END.exec(text)?.index);
+    const url = text.slice(start, endOf(URL_END, text, start));
     if (!url.includes("@")) continue;
     const user = /^[^:/?#[]*/.exec(url)?.[0] ?? "";
     const isWeb = /(?:http|ws)s?$/i.test(text.slice(Math.max(0, scheme - 5), scheme));

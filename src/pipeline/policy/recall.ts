@@ -5,7 +5,7 @@ import { UNDO_TOOL } from "../../core/own-names.ts";
 import type { ConnectorAccess, TenantAccess } from "../../core/scope.ts";
 import { type Field, findFields, givenFields } from "../../lib/fields.ts";
 import { isObject, type JsonObject, objectOf } from "../../lib/json.ts";
-import { valueAt } from "../../lib/paths.ts";
+import { nested, valueAt } from "../../lib/paths.ts";
 import { hasStars } from "../../lib/redaction/mask.ts";
 import { pathIn, twinsIn } from "../../strategy/arguments.ts";
 import { argumentPathOf } from "../../strategy/match.ts";
@@ -90,6 +90,6 @@ function isWhole(args: JsonObject, { keys, value }: Field): boolean {
 
 /** Whether the history would leave out a value at this place, as it does a forced or a removed field. */
 function isLeftOut(scope: TenantAccess, tool: Tool, keys: string[]): boolean {
-  const args = objectOf(keys.reduceRight<JsonObject | number>((inner, key) => ({ [key]: inner }), 1));
+  const args = objectOf(nested(keys, 1));
   return givenFields(new CallRedaction({ scope, tool, args, isValid: true }).arguments(), keys).length === 0;
 }

@@ -9,7 +9,7 @@ import { toolPatternOf } from "../../strategy/match.ts";
 import type { InForce, Rule, Strategy } from "../../strategy/types.ts";
 import { type HistoryEntry, historyEntry } from "../history.ts";
 import { type Recalled, recaller } from "./recall.ts";
-import { strategiesOf } from "./strategies.ts";
+import { operatorsStrategy } from "./strategies.ts";
 
 const MOST_REPLAYED = 1000;
 
@@ -30,7 +30,7 @@ export async function replay(scope: ConnectorAccess, draft: Strategy, key?: stri
   const all = (await tenantOf(scope).attempts({ limit: MOST_REPLAYED })).map(historyEntry);
   const recall = await recaller(scope, all);
   const tried: InForce = { ...draft, whose: "tenant" };
-  const strategies = [...strategiesOf({ deployment: scope.deployment }, { strategy: "" }), tried];
+  const strategies = [...operatorsStrategy(scope.deployment.catalog), tried];
   const usage = new Usage();
   const entries = all.filter(({ by }) => key === undefined || by?.key === key).reverse();
   const replayed = entries.map((entry): Replayed => {

@@ -27,22 +27,25 @@ export function readStored(stored: string): StoredStrategy {
   return stored === "" ? { text: "", about: {} } : JSON.parse(stored);
 }
 
+/** What binds a tenant that has no rules of its own. The list is empty where the operator has none. */
+export function operatorsStrategy(catalog: Catalog): InForce[] {
+  if (catalog.strategy === undefined) return [];
+  if (!operators.has(catalog))
+    operators.set(catalog, { ...parseStrategy(catalog.strategy).strategy, whose: "operator" });
+  return [operators.get(catalog) as InForce];
+}
+
 /** The operator's, the tenant's and the key's own. Every rule of each applies, so a later one can only tighten. */
 export function strategiesOf(
-  { deployment: { catalog }, caller }: Pick<Runtime, "deployment"> & { caller?: Caller },
+  { deployment: { catalog }, caller }: Pick<Runtime, "deployment"> & { caller: Caller },
   { strategy, own }: StoredStrategies,
 ): InForce[] {
-  const inForce: InForce[] = [];
-  if (catalog.strategy !== undefined) {
-    if (!operators.has(catalog))
-      operators.set(catalog, { ...parseStrategy(catalog.strategy).strategy, whose: "operator" });
-    inForce.push(operators.get(catalog) as InForce);
-  }
+  const inForce = operatorsStrategy(catalog);
   if (strategy !== "") {
     if (!tenants.has(strategy)) tenants.set(strategy, { ...parsed(strategy), whose: "tenant" });
     inForce.push(tenants.get(strategy) as InForce);
   }
-  if (own && caller) {
+  if (own) {
     const { id } = caller;
     if (keys.get(id)?.stored !== own) keys.set(id, { stored: own, inForce: { ...parsed(own), whose: "key", key: id } });
     inForce.push(keys.get(id)?.inForce as InForce);

@@ -29,6 +29,12 @@ export function changesUpstream({ effect, connector }: Tool): boolean {
   return effect !== "read" && connector.traits.hasUpstream;
 }
 
+/** The config may publish a field of the body under a top-level name. */
+export function pathAsSent({ detail }: Tool, [first = "", ...rest]: string[]): string[] {
+  const moves = Object.entries(detail.http?.moves ?? {});
+  return [...(moves.find(([name]) => foldName(name) === foldName(first))?.[1] ?? [first]), ...rest];
+}
+
 class ToolLayout implements Layout {
   readonly #tool: Tool;
   readonly #args: JsonObject;
@@ -50,7 +56,7 @@ class ToolLayout implements Layout {
   }
 
   twinsOf(path: string[]): Field[] {
-    const [first = "", ...rest] = this.#asSent(path);
+    const [first = "", ...rest] = pathAsSent(this.#tool, path);
     const query = this.#queryParameters();
     if (foldName(first) === "body") {
       const given = Object.fromEntries(query.map(({ name, argument }) => [name, this.#args[argument]]));
@@ -62,7 +68,7 @@ class ToolLayout implements Layout {
 
   whenAbsent(keys: string[]): "unchanged" | "cleared" | undefined {
     const method = this.#tool.detail.http?.method ?? this.#plan.method;
-    const sent = this.#asSent(keys);
+    const sent = pathAsSent(this.#tool, keys);
     if (sent[0] !== "body") return undefined;
     if (method !== "PATCH") return method === "PUT" ? "cleared" : undefined;
     // A null, a list or text on the way replaces whatever held the field, and so does a mask that names it.
@@ -79,12 +85,6 @@ class ToolLayout implements Layout {
     );
     const named = masks.flatMap(([, mask]) => JSON.stringify(mask ?? "").match(/[\w*]+/g) ?? []).map(foldName);
     return named.some((name) => name === "*" || keys.some((key) => foldName(key) === name));
-  }
-
-  /** The config may publish a field of the body under a top-level name. */
-  #asSent([first = "", ...rest]: string[]): string[] {
-    const moves = Object.entries(this.#tool.detail.http?.moves ?? {});
-    return [...(moves.find(([name]) => foldName(name) === foldName(first))?.[1] ?? [first]), ...rest];
   }
 
   #queryParameters(): HttpOperation["parameters"] {

@@ -14,7 +14,6 @@ import {
   Attempts,
   type DayCount,
   idOf,
-  seqOf,
   statusOf,
 } from "./attempts.ts";
 import type { Mark, Overlap } from "./in-flight.ts";
@@ -31,6 +30,7 @@ import {
   sentBefore,
 } from "./repeats.ts";
 import { type Resealed, resealAll } from "./reseal.ts";
+import { Upkeep } from "./upkeep.ts";
 
 /** What a read needs to know of its tenant. */
 export interface Snapshot {
@@ -76,8 +76,7 @@ export class Tenant extends DurableObject<Env> {
   #ledger = new Ledger(this.#attempts, this.#quotas, this.#records);
   readonly #calls = new MinuteCounter();
   readonly #waiting = new Map<string, PromiseWithResolvers<void>>();
-  #alarmAt: number | null | undefined;
-  #pruneFrom = 0;
+  #upkeep = new Upkeep(this.ctx.storage, this.#attempts, this.#quotas, this.#records);
 
   /** `undefined` for a tenant that was never created, so that inventing a key stores nothing. */
   snapshot(newCalls: number): Snapshot | undefined {
@@ -101,10 +100,10 @@ export class Tenant extends DurableObject<Env> {
     this.#profile.create(id);
     this.#profile.set("used", Number(used));
     this.#exists = true;
-    await this.#wakeBy(Date.now() + Math.min(DAY, activeDeployment().limits.unusedTenantMs));
+    await this.#upkeep.wakeBy(Date.now() + Math.min(DAY, activeDeployment().limits.unusedTenantMs));
     // Adding the tenant to the directory is not awaited, so that a newcomer's first call does not depend on that one
     // global object. If it fails, the alarm tries again.
-    this.ctx.waitUntil(this.#list().catch(() => this.#wakeBy(Date.now() + MINUTE)));
+    this.ctx.waitUntil(this.#list().catch(() => this.#upkeep.wakeBy(Date.now() + MINUTE)));
   }
 
   markUsed(): void {
@@ -130,11 +129,10 @@ export class Tenant extends DurableObject<Env> {
       await tenantList(this.env).remove(id);
       await this.ctx.storage.deleteAll();
       this.#exists = false;
-      this.#alarmAt = undefined;
-      this.#pruneFrom = 0;
       this.#profile = new ProfileRow(this.ctx.storage.sql);
       this.#quotas = new Quotas(this.ctx.storage.sql);
       this.#ledger = new Ledger(this.#attempts, this.#quotas, this.#records);
+      this.#upkeep = new Upkeep(this.ctx.storage, this.#attempts, this.#quotas, this.#records);
     });
     for (const socket of this.ctx.getWebSockets()) socket.close();
   }
@@ -195,7 +193,7 @@ export class Tenant extends DurableObject<Env> {
     const isOwnStale = own !== undefined && this.#ownStrategy(own.record) !== own.strategy;
     if (profile.suspended || profile.strategy !== strategy || isOwnStale) return { kind: "settings_changed" };
     const admission = this.ctx.storage.transactionSync(() => this.#ledger.admit(intent));
-    if (admission.kind === "admitted" && !intent.resumes) await this.#grew(admission.id);
+    if (admission.kind === "admitted" && !intent.resumes) await this.#upkeep.grew(admission.id);
     return admission;
   }
 
@@ -204,7 +202,7 @@ export class Tenant extends DurableObject<Env> {
     if (hasSideEffects(settlement)) this.ctx.storage.transactionSync(() => this.#ledger.settle(id, settlement));
     else this.#ledger.settle(id, settlement);
     this.#waiting.get(id)?.resolve();
-    if (settlement.record?.expiresAt) await this.#wakeBy(settlement.record.expiresAt + MINUTE);
+    if (settlement.record?.expiresAt) await this.#upkeep.wakeBy(settlement.record.expiresAt + MINUTE);
   }
 
   resolve(id: string, settlement: Settlement & { status: "ok" | "failed" }): boolean {
@@ -235,7 +233,7 @@ export class Tenant extends DurableObject<Env> {
 
   /** Records an attempt that was never admitted: a refusal, a suppressed repeat or an audited read. */
   async note(tool: string, status: AttemptStatus, entry: string): Promise<void> {
-    await this.#grew(idOf(this.#attempts.insert({ tool, status, entry })));
+    await this.#upkeep.grew(idOf(this.#attempts.insert({ tool, status, entry })));
   }
 
   attempt(id: string): (Attempt & { reversal?: string }) | undefined {
@@ -266,7 +264,7 @@ export class Tenant extends DurableObject<Env> {
 
   async putRecord(record: NewRecord, options: PutOptions): Promise<string | undefined> {
     const version = this.#records.put(record, options);
-    if (record.expiresAt !== null) await this.#wakeBy(record.expiresAt + MINUTE);
+    if (record.expiresAt !== null) await this.#upkeep.wakeBy(record.expiresAt + MINUTE);
     return version;
   }
 
@@ -282,7 +280,7 @@ export class Tenant extends DurableObject<Env> {
   }
 
   override async alarm(): Promise<void> {
-    this.#alarmAt = null;
+    this.#upkeep.woke();
     if (!this.#exists) return;
     const { used, suspended, strategy, created_at } = this.#profile.get();
     const now = Date.now();
@@ -293,11 +291,11 @@ export class Tenant extends DurableObject<Env> {
     const mayHaveWritten = this.#attempts.list({ since: now - DAY, limit: 1 }).length > 0;
     if (expiresAt !== undefined && expiresAt <= now && !mayHaveWritten) return this.erase();
     await this.#list();
-    this.#prune();
+    this.#upkeep.prune();
     const nextRecord = this.#records.nextExpiry();
-    if (nextRecord !== undefined) await this.#wakeBy(nextRecord + MINUTE);
-    if (expiresAt !== undefined && expiresAt > now) await this.#wakeBy(expiresAt);
-    if (this.#attempts.newestSeq() > 0) await this.#wakeBy(now + DAY);
+    if (nextRecord !== undefined) await this.#upkeep.wakeBy(nextRecord + MINUTE);
+    if (expiresAt !== undefined && expiresAt > now) await this.#upkeep.wakeBy(expiresAt);
+    if (this.#attempts.newestSeq() > 0) await this.#upkeep.wakeBy(now + DAY);
   }
 
   async #list(): Promise<void> {
@@ -305,31 +303,5 @@ export class Tenant extends DurableObject<Env> {
     if (listed) return;
     await tenantList(this.env).add({ id, createdAt: created_at });
     if (this.#exists) this.#profile.set("listed", 1);
-  }
-
-  async #grew(id: string): Promise<void> {
-    // Pruning reads the whole table, so it runs only after a tenth of `historyEntries` new rows.
-    const interval = Math.ceil(activeDeployment().limits.historyEntries / 10);
-    const seq = seqOf(id);
-    if (seq % interval === 0 && seq >= this.#pruneFrom) {
-      this.#prune();
-      // The guards may keep many more rows than that, and a write's share of the pruning must not grow with them.
-      this.#pruneFrom = seq + Math.floor(this.#attempts.count() / 10);
-    }
-    await this.#wakeBy(Date.now() + DAY);
-  }
-
-  #prune(): void {
-    this.#attempts.prune(activeDeployment().limits);
-    this.#quotas.prune();
-    this.#records.prune();
-  }
-
-  /** Setting an alarm is billed as a row written, so it is only ever brought forward. */
-  async #wakeBy(time: number): Promise<void> {
-    if (this.#alarmAt === undefined) this.#alarmAt = await this.ctx.storage.getAlarm();
-    if (this.#alarmAt !== null && this.#alarmAt <= time) return;
-    this.#alarmAt = time;
-    await this.ctx.storage.setAlarm(time);
   }
 }
