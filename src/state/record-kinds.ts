@@ -6,6 +6,10 @@ export type RecordKind =
   | "grant"
   // An owner's session in the console.
   | "console_session"
+  // What a page's form was answered with, so that a second submission of it gets the same answer.
+  | "form_answer"
+  // Where the tenant's alerts go, and the secret that signs them.
+  | "webhook"
   // The vault: an upstream's key or tokens, by connector.
   | "credential"
   // A `_confirm` token, by its hash.
