@@ -11,21 +11,21 @@ import { type Arrival, addressOf } from "../http/arrival.ts";
 import { HttpError, tooMany } from "../http/http-error.ts";
 import { callerOfToken, isOAuthToken } from "../oauth/caller.ts";
 import { callerOfIssuedKey } from "./issued-keys.ts";
-import { callerOfOwnKey } from "./own-key.ts";
+import { callerOfOwnKey, KeyUndecided, type Recheck, type Remembered, rememberedCaller } from "./own-key.ts";
 import { checkSameAccount } from "./same-account.ts";
 
 /**
  * Finds who is calling, and creates their tenant on its first request. It runs on every request, since no session
  * stores a key.
  */
-export async function authenticate(arrival: Arrival, key: string | undefined): Promise<Caller> {
-  const caller = await callerOf(arrival, key);
+export async function authenticate(arrival: Arrival, key: string | undefined, recheck?: Recheck): Promise<Caller> {
+  const caller = await callerOf(arrival, key, recheck);
   const ref = { env: arrival.env, caller };
   const snapshot = await snapshotOf(ref);
   if (snapshot?.suspended) throw new HttpError(403, SUSPENDED);
   if (caller.kind === "issued" || caller.kind === "oauth") {
     if (!snapshot) throw new HttpError(401, "This key's tenant has been erased.");
-    await checkSameAccount(arrival, caller);
+    await checkSameAccount(arrival, caller, recheck);
   } else if (!snapshot) {
     const wait = await arrivalsFrom(arrival.env, addressOf(arrival)).arriveAsTenant(
       caller.tenant,
@@ -38,14 +38,40 @@ export async function authenticate(arrival: Arrival, key: string | undefined): P
 }
 
 /** Lets in only an owner. The console and the owner's API need that, or an agent could change its own rules. */
-export async function authenticateOwner(arrival: Arrival, key: string | undefined): Promise<Caller> {
+export async function authenticateOwner(arrival: Arrival, key: string | undefined, recheck?: Recheck): Promise<Caller> {
   if (key === undefined) throw new HttpError(401, "Send an owner's key.");
-  const caller = await authenticate(arrival, key);
+  const caller = await authenticate(arrival, key, recheck);
+  return requireOwner(caller);
+}
+
+/**
+ * Checks again the key of an owner who has signed in. When the upstream cannot say, the owner is taken to be who they
+ * were then, so that an outage does not keep them from stopping an agent. What we know ourselves still applies.
+ */
+export async function reauthenticateOwner(
+  arrival: Arrival,
+  signedIn: Remembered,
+  recheck: Recheck,
+): Promise<{ caller: Caller; isUnverified: boolean }> {
+  const { key } = signedIn;
+  try {
+    return { caller: await authenticateOwner(arrival, key, recheck), isUnverified: false };
+  } catch (error) {
+    if (!(error instanceof KeyUndecided)) throw error;
+  }
+  const caller = await (key.startsWith(OUR_PREFIX)
+    ? callerOfIssuedKey(arrival, key)
+    : rememberedCaller(arrival, signedIn));
+  if ((await snapshotOf({ env: arrival.env, caller }))?.suspended) throw new HttpError(403, SUSPENDED);
+  return { caller: requireOwner(caller), isUnverified: true };
+}
+
+function requireOwner(caller: Caller): Caller {
   if (caller.role !== "owner") throw new HttpError(403, "This needs an owner's key, and that is an agent's.");
   return caller;
 }
 
-async function callerOf(arrival: Arrival, key: string | undefined): Promise<Caller> {
+async function callerOf(arrival: Arrival, key: string | undefined, recheck?: Recheck): Promise<Caller> {
   if (key === undefined) return anonymousCaller(arrival);
   if (!isUsableKey(key)) throw new HttpError(401, "A key must be printable ASCII, of at most 4096 characters.");
   if (isOAuthToken(key)) return callerOfToken(arrival, key);
@@ -54,7 +80,7 @@ async function callerOf(arrival: Arrival, key: string | undefined): Promise<Call
   // The admin token is refused here, because it would otherwise be taken for an upstream key and sent upstream.
   if (adminToken?.length === key.length && (await sameSecret(key, adminToken)))
     throw new HttpError(401, "The admin token is not a key. `toolweir keys create` issues one.");
-  return callerOfOwnKey(arrival, key);
+  return callerOfOwnKey(arrival, key, {}, recheck);
 }
 
 /**

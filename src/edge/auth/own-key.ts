@@ -5,33 +5,72 @@ import type { Caller } from "../../core/scope.ts";
 import { BoundedMap } from "../../lib/bounded-map.ts";
 import { MinuteCounter, secondsUntil } from "../../lib/rate.ts";
 import { MINUTE, SECOND } from "../../lib/time.ts";
-import { tenantOfAccount, tenantOfKey } from "../../state/tenant-id.ts";
+import { isAccount, tenantOfAccount, tenantOfKey } from "../../state/tenant-id.ts";
 import { type Arrival, addressOf } from "../http/arrival.ts";
 import { HttpError, tooMany } from "../http/http-error.ts";
 import { forwardedHeaders } from "./visit.ts";
 
 /** How long the upstream's answer about a key is used before it is asked again. */
 const KEEP = { valid: 5 * MINUTE, unverified: MINUTE, rejected: 10 * SECOND };
+/** How long a signed-in owner waits for the upstream: at first, and once it has been slow about their key. */
+const PATIENCE = { first: 2 * SECOND, again: SECOND / 4 };
+const SLOW_FOR = MINUTE;
 
 // What the upstream said of each key, by the key's hash, and how many keys it rejected from each address. Neither holds
 // a key.
 const checks = new BoundedMap<string, { check: KeyCheck; until: number }>(5000);
 const rejections = new BoundedMap<string, MinuteCounter>(1000);
+/** Until when the upstream counts as slow about each key, by the same id as `checks`. */
+const slow = new BoundedMap<string, number>(1000);
+
+/** The upstream neither accepted a key nor rejected it. */
+export class KeyUndecided extends HttpError {
+  constructor(message: string) {
+    super(503, message, { "retry-after": "5" });
+  }
+}
+
+/** Given when the key is that of an open console session, and so has been accepted before. */
+export interface Recheck {
+  /** The request is refused without the upstream's answer, which is therefore worth a longer wait. */
+  needsCheck: boolean;
+}
+
+/** What a console session remembers of the owner who signed in. */
+export interface Remembered {
+  key: string;
+  tenant: string;
+  vouched?: boolean;
+}
+
+function ownerOf(key: string, hashed: string): Omit<Caller, "tenant" | "vouched"> {
+  return { role: "owner", kind: "own", key, id: hashed.slice(-12) };
+}
+
+/** The caller that an API key was at sign-in, without asking the upstream. */
+export async function rememberedCaller({ deployment }: Arrival, { key, tenant, vouched }: Remembered): Promise<Caller> {
+  // Only a key that was vouched for can have an account, or can sign in where `verify` is not optional.
+  vouched ??= isAccount(tenant) || !deployment.callerConnector?.config.verify?.optional;
+  return { ...ownerOf(key, await tenantOfKey(key)), tenant, vouched };
+}
 
 /** The caller behind an API key of the upstream's own. */
 export async function callerOfOwnKey(
   arrival: Arrival,
   key: string,
   fixedHeaders: Record<string, string> = {},
+  recheck?: Recheck,
 ): Promise<Caller> {
   const hashed = await tenantOfKey(key);
-  const caller = { role: "owner", kind: "own", key, id: hashed.slice(-12) } as const;
+  const caller = ownerOf(key, hashed);
   const connector = arrival.deployment.callerConnector;
   if (!connector?.config.verify) return { ...caller, tenant: hashed, vouched: false };
-  const check = await checkKey(arrival, connector, key, hashed, { ...forwardedHeaders(arrival), ...fixedHeaders });
+  const forwarded = { ...forwardedHeaders(arrival), ...fixedHeaders };
+  // One key may reach several accounts, chosen by a forwarded header.
+  const question = { connector, key, forwarded, id: hashed + JSON.stringify(forwarded) };
+  const check = await (recheck ? recheckKey(arrival, question, recheck) : checkKey(arrival, question));
   if (check.kind === "rejected") throw new HttpError(401, `The upstream rejected this key (${check.status}).`);
-  if (check.kind === "undecided")
-    throw new HttpError(503, `The key could not be checked: ${check.reason}.`, { "retry-after": "5" });
+  if (check.kind === "undecided") throw new KeyUndecided(`The key could not be checked: ${check.reason}.`);
   if (check.kind === "unverified") return { ...caller, tenant: hashed, vouched: false };
   return {
     ...caller,
@@ -40,16 +79,44 @@ export async function callerOfOwnKey(
   };
 }
 
-async function checkKey(
-  arrival: Arrival,
-  connector: Connector,
-  key: string,
-  hashed: string,
-  forwarded: Record<string, string>,
-): Promise<KeyCheck> {
+interface Question {
+  connector: Connector;
+  key: string;
+  forwarded: Record<string, string>;
+  /** What the answer is kept under. */
+  id: string;
+}
+
+/** Asks about a session's key without waiting long. An answer that comes too late is kept for the next page. */
+async function recheckKey(arrival: Arrival, question: Question, { needsCheck }: Recheck): Promise<KeyCheck> {
+  const { id, connector } = question;
+  const asked = checkKey(arrival, question, true);
+  arrival.waitUntil(asked.catch(() => {}));
+  const isSlow = (slow.get(id) ?? 0) > Date.now();
+  const answer = await (needsCheck && !isSlow ? asked : within(isSlow ? PATIENCE.again : PATIENCE.first, asked));
+  if (!answer) slow.set(id, Date.now() + SLOW_FOR);
+  else if (answer.kind !== "undecided") {
+    slow.delete(id);
+    return answer;
+  }
+  // An outage does not bring back a key that was last rejected.
+  const last = checks.get(id)?.check;
+  if (last?.kind === "rejected") return last;
+  return answer ?? { kind: "undecided", reason: `${connector.config.verify?.route} is slow to answer` };
+}
+
+/** What `work` gives, or `undefined` if it takes longer than `ms`. */
+function within<T>(ms: number, work: Promise<T>): Promise<T | undefined> {
+  return new Promise((resolve, reject) => {
+    const timer = setTimeout(() => resolve(undefined), ms);
+    work.then(resolve, reject).finally(() => clearTimeout(timer));
+  });
+}
+
+/** `wasAccepted` says that the key is no guess, so the limit on rejected keys does not hold it up. */
+async function checkKey(arrival: Arrival, question: Question, wasAccepted = false): Promise<KeyCheck> {
   const { deployment } = arrival;
-  // One key may reach several accounts, chosen by a forwarded header.
-  const id = hashed + JSON.stringify(forwarded);
+  const { connector, key, forwarded, id } = question;
   const askedAt = Date.now();
   const known = checks.get(id);
   if (known && known.until > askedAt) return known.check;
@@ -59,11 +126,11 @@ async function checkKey(
   const address = addressOf(arrival);
   const rejected = rejections.get(address) ?? new MinuteCounter();
   rejected.add(0);
-  if (known?.check.kind !== "valid" && rejected.count >= deployment.limits.newTenantsPerMinute) {
+  if (!wasAccepted && known?.check.kind !== "valid" && rejected.count >= deployment.limits.newTenantsPerMinute) {
     throw tooMany("rejected keys", secondsUntil(rejected.endsAt));
   }
   const check = await verifyKey({ ...arrival, forwarded }, connector, key).catch((error: unknown) => {
-    throw error instanceof Refusal ? new HttpError(503, error.message) : error;
+    throw error instanceof Refusal ? new KeyUndecided(error.message) : error;
   });
   if (accountIn(known?.check) && !accountIn(check) && check.kind !== "rejected" && check.kind !== "undecided") {
     // A key that had an account and now has none would become a new tenant, and escape that account's rules.

@@ -4,13 +4,13 @@ import { isAccount } from "../../state/tenant-id.ts";
 import { credentials } from "../../state/vault.ts";
 import type { Arrival } from "../http/arrival.ts";
 import { HttpError } from "../http/http-error.ts";
-import { callerOfOwnKey } from "./own-key.ts";
+import { callerOfOwnKey, type Recheck } from "./own-key.ts";
 
 /**
  * One upstream key may reach several accounts, chosen by a forwarded header. A key that we issued for one of them
  * must not reach the others, whose rules it would not be under.
  */
-export async function checkSameAccount(arrival: Arrival, caller: Caller): Promise<void> {
+export async function checkSameAccount(arrival: Arrival, caller: Caller, recheck?: Recheck): Promise<void> {
   const connector = arrival.deployment.callerConnector;
   const { verify, forwardHeaders = [] } = connector?.config ?? {};
   if (!connector || verify?.tenant === undefined || forwardHeaders.length === 0 || !isAccount(caller.tenant)) return;
@@ -18,7 +18,7 @@ export async function checkSameAccount(arrival: Arrival, caller: Caller): Promis
   const stored = await credentials.inSnapshot(ref, await snapshotOf(ref), connector.id)?.open();
   if (!stored) return;
   const headers = forwardHeaders.join(", ");
-  const reached = await callerOfOwnKey(arrival, stored.key, caller.forwarded).catch((error: unknown) => {
+  const reached = await callerOfOwnKey(arrival, stored.key, caller.forwarded, recheck).catch((error: unknown) => {
     if (!(error instanceof HttpError) || error.status !== 401) throw error;
     // An owner must still get in, to replace a credential that has stopped working.
     if (caller.role === "owner") return caller;

@@ -1,10 +1,13 @@
 import type { Arrival } from "../http/arrival.ts";
-import { forgivenPath, type Handler, match, methodsAt, type RouteTable } from "../http/dispatch.ts";
+import { forgivenPath, type Handler, match, methodsAt, type Routed, type RouteTable } from "../http/dispatch.ts";
 import { HttpError, wrongMethod } from "../http/http-error.ts";
 import type { PageRequest } from "./pages/frame.ts";
-import { checkSameOrigin, readForm } from "./session/forms.ts";
+import { unverifiedPage } from "./pages/unverified.ts";
+import { answerOnce } from "./session/answer-once.ts";
+import { checkSameOrigin, expiredForm, hasToken, readUncheckedForm } from "./session/forms.ts";
 import { signedInOwner } from "./session/session.ts";
 import { toSignIn } from "./session/sign-in.ts";
+import { isStop } from "./session/stops.ts";
 import { errorPage } from "./ui/page.ts";
 
 /** Serves the console's routes, and shows any error as a page. */
@@ -23,12 +26,30 @@ async function servePage(pages: RouteTable, arrival: Arrival): Promise<Response>
   throw new HttpError(404, "There is no such page.");
 }
 
-/** The handler of a page that runs only for a signed-in owner, and for a POST only once its form passes the CSRF check. */
-export function forOwner(page: (request: PageRequest) => Response | Promise<Response>): Handler {
+interface PageOptions {
+  /** The page streams its answer to a form, which then cannot be kept for a second submission. It must be idempotent. */
+  streams?: boolean;
+  /** The page changes something although it is a GET, as an OAuth callback does. */
+  changesOnGet?: boolean;
+}
+
+/**
+ * The handler of a page that runs only for a signed-in owner. A POST must pass the CSRF check, and runs once however
+ * often its form is submitted. While the owner's key cannot be checked, they may only look and stop.
+ */
+export function forOwner(
+  page: (request: PageRequest) => Response | Promise<Response>,
+  { streams = false, changesOnGet = false }: PageOptions = {},
+): (routed: Routed) => Promise<Response> {
   return async ({ arrival, params }) => {
-    const owner = await signedInOwner(arrival);
+    const isPost = arrival.request.method === "POST";
+    const fields = isPost ? await readUncheckedForm(arrival) : arrival.url.searchParams;
+    const needsCheck = isPost ? !isStop(arrival, fields) : changesOnGet;
+    const owner = await signedInOwner(arrival, { needsCheck });
     if (!owner) return toSignIn(arrival);
-    const fields = arrival.request.method === "POST" ? await readForm(arrival, owner.token) : arrival.url.searchParams;
-    return page({ ...owner, id: params.id ?? "", fields });
+    const request = { ...owner, id: params.id ?? "", fields };
+    if (isPost && !(await hasToken(fields, owner.token))) throw expiredForm();
+    if (needsCheck && owner.isUnverified) return unverifiedPage(request);
+    return isPost && !streams ? answerOnce(request, async () => page(request)) : page(request);
   };
 }

@@ -8,8 +8,10 @@ import {
 } from "@cloudflare/workers-oauth-provider";
 import { keepOwnKey } from "../../connectors/vault/store.ts";
 import { requireVouched } from "../../connectors/vault/vouched.ts";
+import type { Scope } from "../../core/scope.ts";
 import { isLocalhost } from "../../lib/hosts.ts";
 import { clip } from "../../lib/text.ts";
+import { answerOnce } from "../console/session/answer-once.ts";
 import { readForm, visitorToken } from "../console/session/forms.ts";
 import { ownerScope } from "../console/session/session.ts";
 import { credentialsIn } from "../console/session/sign-in.ts";
@@ -42,18 +44,25 @@ interface Asked {
  */
 export async function authorize(arrival: Arrival): Promise<Response> {
   await ration(arrival, "oauth");
-  const sent = arrival.request.method === "POST" ? await readForm(arrival, visitorToken(arrival).token) : undefined;
+  const { token } = visitorToken(arrival);
+  const sent = arrival.request.method === "POST" ? await readForm(arrival, token) : undefined;
   const asked = await parse(arrival).catch((error: unknown) => refuse(arrival, error));
   if (asked instanceof Response) return asked;
   if (!sent) return consentPage(arrival, asked.asking);
   if (sent.get("decision") !== "allow")
     return leaveFor(arrival, new URL(authorizationErrorRedirect(asked.request, "access_denied")));
-  try {
-    return await leaveFor(arrival, await allow(arrival, asked, sent));
-  } catch (error) {
+  const askAgain = (error: unknown): Promise<Response> => {
     const failure = readableError(error);
     if (failure) return consentPage(arrival, asked.asking, sent, failure);
     throw error;
+  };
+  try {
+    const scope = await ownerScope(arrival, credentialsIn(arrival, sent));
+    return await answerOnce({ arrival, scope, token, fields: sent }, () =>
+      allow(arrival, scope, asked, sent).then((target) => leaveFor(arrival, target), askAgain),
+    );
+  } catch (error) {
+    return askAgain(error);
   }
 }
 
@@ -73,14 +82,21 @@ async function parse(arrival: Arrival): Promise<Asked> {
 }
 
 /** Records the owner's consent, and gives the client's redirect URI with the code in it. */
-async function allow(arrival: Arrival, { helpers, request, asking }: Asked, sent: URLSearchParams): Promise<URL> {
-  const credentials = credentialsIn(arrival, sent);
-  const scope = await ownerScope(arrival, credentials);
+async function allow(
+  arrival: Arrival,
+  scope: Scope,
+  { helpers, request, asking }: Asked,
+  sent: URLSearchParams,
+): Promise<URL> {
   requireVouched(scope, "OAuth");
   const readonly = asksOnlyToRead(asking) || sent.get("access") !== WRITE;
   const strategy = await firstStrategy(scope, sent.get("strategy") ?? "");
   const consent = { client: clientNameOf(asking), host: new URL(request.redirectUri).host, readonly, strategy };
-  const grant = await createGrant(scope, consent, Object.fromEntries(new Headers(credentials.headers)));
+  const grant = await createGrant(
+    scope,
+    consent,
+    Object.fromEntries(new Headers(credentialsIn(arrival, sent).headers)),
+  );
   await keepOwnKey(scope);
   const props: TokenProps = { tenant: scope.caller.tenant, grant };
   const { redirectTo } = await helpers.completeAuthorization({

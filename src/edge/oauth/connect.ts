@@ -2,10 +2,8 @@ import { canSignIn, completeSignIn, SignInFailed, startSignIn } from "../../conn
 import { connectorNamed } from "../../connectors/vault/connections.ts";
 import { takeCall } from "../../state/snapshots.ts";
 import { connectionsPage } from "../console/pages/connections/page.ts";
-import { finished } from "../console/pages/frame.ts";
-import { readForm } from "../console/session/forms.ts";
-import { type Owner, signedInOwner } from "../console/session/session.ts";
-import { toSignIn } from "../console/session/sign-in.ts";
+import { finished, type PageRequest } from "../console/pages/frame.ts";
+import { forOwner } from "../console/serve.ts";
 import { notice } from "../console/ui/parts.ts";
 import type { Arrival } from "../http/arrival.ts";
 import { HttpError, readableError } from "../http/http-error.ts";
@@ -13,8 +11,8 @@ import { leaveFor } from "./leave.ts";
 
 /** The console's "Sign in" button. Only an owner's own session can press it, so a link to it signs nobody in. */
 export function connect(arrival: Arrival): Promise<Response> {
-  return asOwner(arrival, async ({ scope, token }) => {
-    const connector = await connectorNamed(scope, (await readForm(arrival, token)).get("connector") ?? "");
+  return asOwner(arrival, async ({ scope, fields }) => {
+    const connector = await connectorNamed(scope, fields.get("connector") ?? "");
     if (!canSignIn(scope, connector))
       throw new HttpError(400, `${connector.id} is not a remote server that you can sign in to.`);
     const wait = takeCall(scope, scope.deployment.limits.callsPerMinute);
@@ -36,15 +34,15 @@ export function callback(arrival: Arrival): Promise<Response> {
   });
 }
 
-async function asOwner(arrival: Arrival, step: (owner: Owner) => Promise<Response>): Promise<Response> {
-  const owner = await signedInOwner(arrival);
-  if (!owner) return toSignIn(arrival);
-  return step(owner).catch((error: unknown) => {
-    const failure = readableError(error);
-    if (!failure) throw error;
-    const request = { ...owner, id: "", fields: new URLSearchParams() };
-    return connectionsPage(request, notice("bad", `${failure.message} Nothing was stored.`), failure.status);
-  });
+function asOwner(arrival: Arrival, step: (request: PageRequest) => Promise<Response>): Promise<Response> {
+  const page = (request: PageRequest): Promise<Response> =>
+    step(request).catch((error: unknown) => {
+      const failure = readableError(error);
+      if (!failure) throw error;
+      const report = notice("bad", `${failure.message} Nothing was stored.`);
+      return connectionsPage({ ...request, fields: new URLSearchParams() }, report, failure.status);
+    });
+  return forOwner(page, { changesOnGet: true })({ arrival, params: {} });
 }
 
 function asBadGateway(error: unknown): never {

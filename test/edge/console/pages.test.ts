@@ -141,7 +141,8 @@ describe("activity", () => {
 
     const done = await owner.submit(page);
     expect(done.text).toMatch(/This was undone by .* Field Before After price 12 15/);
-    expect((await owner.submit(page)).text).toContain("has already been undone");
+    expect((await owner.submit(page)).text).toBe(done.text);
+    expect((await owner.submit(page, { form_id: "another tab" })).text).toContain("has already been undone");
     expect(sent()).toEqual(['PATCH /items/1 {"price":15}', 'PATCH /items/1 {"price":12}']);
     expect((await owner.open("/console")).text).toContain("price 15 → 12");
   });
@@ -254,12 +255,12 @@ describe("new secrets", () => {
     return { ...own, link: linkIn(result.notes) };
   }
 
-  test("opening the link spends nothing, and of several reveals one gets the secret", async () => {
+  test("opening the link spends nothing, and of reveals from several tabs one gets the secret", async () => {
     const { owner, link } = await created();
     expect((await owner.open("/console/secrets")).html).toContain(`href="${link}"`);
     const page = await owner.open(link);
     expect(page.html).not.toContain(NEW_SECRET);
-    const answers = await Promise.all([1, 2, 3].map(() => owner.submit(page)));
+    const answers = await Promise.all(["1", "2", "3"].map((form_id) => owner.submit(page, { form_id })));
     expect(answers.flatMap(({ blocks }) => blocks)).toEqual([NEW_SECRET]);
     expect((await owner.open(link)).text).toContain("This secret is gone");
     expect((await owner.open("/console/activity.jsonl")).html + shop.worker.logs).not.toContain(NEW_SECRET);

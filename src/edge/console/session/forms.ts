@@ -9,9 +9,12 @@ import { cookie, readCookie } from "./cookies.ts";
 
 const LARGEST_FORM = 500_000;
 
+/** The field that is different in each form on each page, by which `answerOnce` knows a second submission. */
+export const FORM_ID = "form_id";
+
 /** A form that `readForm` will accept. */
 export function form(token: string, action: string, body: Part, className = ""): Html {
-  return html`<form method="post" action="${action}" class="${className}">${hidden("csrf", token)}${body}</form>`;
+  return html`<form method="post" action="${action}" class="${className}">${hidden("csrf", token)}${hidden(FORM_ID, randomHex(16))}${body}</form>`;
 }
 
 /** The CSRF token for a visitor who has no session, and the cookie that the page must set for it. */
@@ -33,8 +36,21 @@ export function checkSameOrigin({ request, url }: Arrival): void {
 
 /** A posted form's fields, once it is known to come from a page that we gave this browser. */
 export async function readForm(arrival: Arrival, token: string): Promise<URLSearchParams> {
+  const fields = await readUncheckedForm(arrival);
+  if (await hasToken(fields, token)) return fields;
+  throw expiredForm();
+}
+
+/** A posted form's fields. Nothing may be changed on their word until `hasToken` has passed them. */
+export async function readUncheckedForm(arrival: Arrival): Promise<URLSearchParams> {
   checkSameOrigin(arrival);
-  const fields = new URLSearchParams(await readText(arrival, LARGEST_FORM));
-  if (await sameSecret(fields.get("csrf") ?? "", token)) return fields;
-  throw new HttpError(403, "This form has expired, or cookies are off. Go back, reload the page and try again.");
+  return new URLSearchParams(await readText(arrival, LARGEST_FORM));
+}
+
+export function hasToken(fields: URLSearchParams, token: string): Promise<boolean> {
+  return sameSecret(fields.get("csrf") ?? "", token);
+}
+
+export function expiredForm(): HttpError {
+  return new HttpError(403, "This form has expired, or cookies are off. Go back, reload the page and try again.");
 }

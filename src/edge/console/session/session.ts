@@ -3,7 +3,8 @@ import { randomHex } from "../../../lib/crypto.ts";
 import { HOUR } from "../../../lib/time.ts";
 import { RecordSet } from "../../../state/record-set.ts";
 import { seal, unseal } from "../../../state/seal.ts";
-import { authenticateOwner } from "../../auth/authenticate.ts";
+import { authenticateOwner, reauthenticateOwner } from "../../auth/authenticate.ts";
+import type { Recheck } from "../../auth/own-key.ts";
 import { scopeOf, visitOf } from "../../auth/visit.ts";
 import type { Arrival } from "../../http/arrival.ts";
 import { HttpError } from "../../http/http-error.ts";
@@ -26,6 +27,8 @@ export interface Credentials {
 interface Sealed extends Credentials {
   id: string;
   tenant: string;
+  /** Whether the key was vouched for at sign-in. A cookie from an earlier release does not say. */
+  vouched?: boolean;
   token: string;
 }
 
@@ -36,23 +39,31 @@ export interface Owner {
   session: string;
   /** The session's CSRF token, which `form` writes and `readForm` checks. */
   token: string;
+  /** The upstream could not say whether the key is still good, so the owner may only look and stop. */
+  isUnverified: boolean;
 }
 
 function bindingOf({ url }: Arrival): string {
   return `console:${url.origin}`;
 }
 
-export async function ownerScope(arrival: Arrival, { key, headers }: Credentials): Promise<Scope> {
+/** The request as the owner's client would send it, with the headers that choose their account. */
+function asClient(arrival: Arrival, { headers }: Credentials): Arrival {
   const request = new Request(arrival.url, { headers: arrival.request.headers });
   for (const [name, value] of Object.entries(headers)) request.headers.set(name, value);
-  const asClient = { ...arrival, request };
-  return scopeOf(arrival, visitOf(asClient, await authenticateOwner(asClient, key)));
+  return { ...arrival, request };
+}
+
+export async function ownerScope(arrival: Arrival, credentials: Credentials): Promise<Scope> {
+  const client = asClient(arrival, credentials);
+  return scopeOf(arrival, visitOf(client, await authenticateOwner(client, credentials.key)));
 }
 
 /** Gives the session's `Set-Cookie` value, or throws an `HttpError` that says what is wrong with the key. */
 export async function startSession(arrival: Arrival, credentials: Credentials): Promise<string> {
   const scope = await ownerScope(arrival, credentials);
-  const session: Sealed = { ...credentials, id: randomHex(16), tenant: scope.caller.tenant, token: randomHex(16) };
+  const { tenant, vouched } = scope.caller;
+  const session: Sealed = { ...credentials, id: randomHex(16), tenant, vouched, token: randomHex(16) };
   const sealed = await seal(arrival.env, bindingOf(arrival), session);
   if (sealed.length > LARGEST_COOKIE)
     throw new HttpError(400, "This key is too long to keep in a cookie. Ask the operator to issue an owner's key.");
@@ -63,17 +74,23 @@ export async function startSession(arrival: Arrival, credentials: Credentials): 
 /**
  * The owner whose session cookie came with the request. Their key is checked each time, so revoking it signs them out.
  */
-export async function signedInOwner(arrival: Arrival): Promise<Owner | undefined> {
-  const { env } = arrival;
+export async function signedInOwner(arrival: Arrival, recheck: Recheck): Promise<Owner | undefined> {
   const session = await sealedSession(arrival);
-  if (!session || !(await sessions.get({ env, caller: session }, session.id))) return undefined;
-  const scope = await ownerScope(arrival, session).catch((error: unknown) => {
+  if (!session) return undefined;
+  const ref = { env: arrival.env, caller: session };
+  if (!(await sessions.get(ref, session.id))) return undefined;
+  const client = asClient(arrival, session);
+  const found = await reauthenticateOwner(client, session, recheck).catch((error: unknown) => {
     if (error instanceof HttpError && error.status === 401) return undefined;
     throw error;
   });
-  return scope?.caller.tenant === session.tenant
-    ? { arrival, scope, session: session.id, token: session.token }
-    : undefined;
+  if (found?.caller.tenant !== session.tenant) {
+    // The session is ended for good. Otherwise it would work again whenever the upstream was down.
+    await sessions.take(ref, session.id);
+    return undefined;
+  }
+  const scope = scopeOf(arrival, visitOf(client, found.caller));
+  return { arrival, scope, session: session.id, token: session.token, isUnverified: found.isUnverified };
 }
 
 /**

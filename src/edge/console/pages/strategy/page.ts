@@ -6,6 +6,7 @@ import { rulesInForce, saveStrategy } from "../../../../pipeline/policy/save.ts"
 import { RULE_KINDS } from "../../../../strategy/kinds.ts";
 import type { StrategyProblem } from "../../../../strategy/types.ts";
 import { strategyText } from "../../../strategies.ts";
+import { changedNothing } from "../../session/answer-once.ts";
 import { form } from "../../session/forms.ts";
 import { type Html, html } from "../../ui/html.ts";
 import { card, code, empty, heading, hidden, notice, visible } from "../../ui/parts.ts";
@@ -74,7 +75,8 @@ async function tryOut(request: PageRequest, text: string): Promise<Response> {
   const { strategy, problems } = await draftOf(scope, text, key === undefined ? "tenant" : "key");
   if (problems.length > 0)
     return editorPage(request, { text, base, problems, refusal: problemList(text, problems), status: 400 });
-  return editorPage(request, { text, base, trial: trialCard(await replay(scope, strategy, key)) });
+  const trial = trialCard(await replay(scope, strategy, key));
+  return changedNothing(await editorPage(request, { text, base, trial }));
 }
 
 function problemList(text: string, problems: StrategyProblem[]): Html {
