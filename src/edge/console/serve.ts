@@ -1,14 +1,27 @@
 import type { Arrival } from "../http/arrival.ts";
 import { forgivenPath, type Handler, match, methodsAt, type Routed, type RouteTable } from "../http/dispatch.ts";
 import { HttpError, wrongMethod } from "../http/http-error.ts";
+import { draftIn } from "./pages/drafts.ts";
 import type { PageRequest } from "./pages/frame.ts";
 import { unverifiedPage } from "./pages/unverified.ts";
 import { answerOnce } from "./session/answer-once.ts";
 import { checkSameOrigin, expiredForm, hasToken, readUncheckedForm } from "./session/forms.ts";
+import { keptDraft } from "./session/kept-draft.ts";
 import { signedInOwner } from "./session/session.ts";
-import { toSignIn } from "./session/sign-in.ts";
+import { signInWithDraft, toSignIn } from "./session/sign-in.ts";
 import { isStop } from "./session/stops.ts";
 import { errorPage } from "./ui/page.ts";
+import { notice } from "./ui/parts.ts";
+
+/** What is said above a draft that is shown again. */
+const UNSAVED = {
+  restored: notice("warn", "Not saved yet. This is the draft that you were writing: check it, and send it again."),
+  expired: notice("warn", "Not saved: the page came from an earlier sign-in. Check your draft, and send it again."),
+  unverified: notice(
+    "bad",
+    "Not saved: your key cannot be checked at the moment. Your draft is below, to send again later.",
+  ),
+};
 
 /** Serves the console's routes, and shows any error as a page. */
 export function serveConsole(pages: RouteTable): Handler {
@@ -46,10 +59,16 @@ export function forOwner(
     const fields = isPost ? await readUncheckedForm(arrival) : arrival.url.searchParams;
     const needsCheck = isPost ? !isStop(arrival, fields) : changesOnGet;
     const owner = await signedInOwner(arrival, { needsCheck });
-    if (!owner) return toSignIn(arrival);
+    const draft = isPost ? draftIn(arrival, fields) : undefined;
+    if (!owner) return draft ? signInWithDraft(arrival, draft.fields) : toSignIn(arrival);
     const request = { ...owner, id: params.id ?? "", fields };
-    if (isPost && !(await hasToken(fields, owner.token))) throw expiredForm();
-    if (needsCheck && owner.isUnverified) return unverifiedPage(request);
-    return isPost && !streams ? answerOnce(request, async () => page(request)) : page(request);
+    if (isPost && !(await hasToken(fields, owner.token))) {
+      if (!draft) throw expiredForm();
+      return draft.show(request, UNSAVED.expired, 403);
+    }
+    if (needsCheck && owner.isUnverified)
+      return draft?.show(request, UNSAVED.unverified, 503) ?? unverifiedPage(request);
+    if (!isPost) return draftIn(arrival, await keptDraft(owner))?.show(request, UNSAVED.restored, 200) ?? page(request);
+    return streams ? page(request) : answerOnce(request, async () => page(request));
   };
 }

@@ -1,12 +1,13 @@
 import { canSignIn, completeSignIn, SignInFailed, startSignIn } from "../../connectors/remote/index.ts";
 import { connectorNamed } from "../../connectors/vault/connections.ts";
 import { takeCall } from "../../state/snapshots.ts";
-import { connectionsPage } from "../console/pages/connections/page.ts";
+import { failureOf } from "../console/pages/connections/failure.ts";
+import { connectionsList } from "../console/pages/connections/page.ts";
 import { finished, type PageRequest } from "../console/pages/frame.ts";
 import { forOwner } from "../console/serve.ts";
 import { notice } from "../console/ui/parts.ts";
 import type { Arrival } from "../http/arrival.ts";
-import { HttpError, readableError } from "../http/http-error.ts";
+import { HttpError } from "../http/http-error.ts";
 import { leaveFor } from "./leave.ts";
 
 /** The console's "Sign in" button. Only an owner's own session can press it, so a link to it signs nobody in. */
@@ -37,10 +38,9 @@ export function callback(arrival: Arrival): Promise<Response> {
 function asOwner(arrival: Arrival, step: (request: PageRequest) => Promise<Response>): Promise<Response> {
   const page = (request: PageRequest): Promise<Response> =>
     step(request).catch((error: unknown) => {
-      const failure = readableError(error);
-      if (!failure) throw error;
+      const failure = failureOf(error);
       const report = notice("bad", `${failure.message} Nothing was stored.`);
-      return connectionsPage({ ...request, fields: new URLSearchParams() }, report, failure.status);
+      return connectionsList({ ...request, fields: new URLSearchParams() }, report, failure.status);
     });
   return forOwner(page, { changesOnGet: true })({ arrival, params: {} });
 }

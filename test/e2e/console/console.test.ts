@@ -136,7 +136,7 @@ test("the script copies, selects a faulty line, and keeps a reload from issuing 
   await shows(page, "Copy the new key now");
   await page.waitForLoadState();
   await page.reload();
-  expect(await page.getByRole("button", { name: "Revoke" }).count()).toBe(1);
+  expect(await page.getByRole("link", { name: "Revoke" }).count()).toBe(1);
 });
 
 /** Two weeks of work by an agent, with a request still waiting. */
@@ -199,6 +199,10 @@ test("every page fits a desktop and a phone, labels its controls, and follows th
   await press(page, "Issue a key");
   await shows(page, "Copy the new key now");
   await check("new-key");
+  await page.getByRole("link", { name: "Revoke Laptop" }).click();
+  await shows(page, "Revoke this key?");
+  await check("revoke");
+  await open("remove", "/console/connections?remove=demo");
   const secret = linkIn((await agent.call("rotate_webhook_secret")).notes);
   await open("secrets", "/console/secrets");
   await open("secret", secret);

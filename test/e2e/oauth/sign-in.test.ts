@@ -156,7 +156,8 @@ describe.each(SDKS)("%s", (sdk) => {
       await signIn(page, key);
       if (process.env.SCREENSHOTS)
         await page.screenshot({ path: join(process.env.SCREENSHOTS, "apps.png"), fullPage: true });
-      await page.getByRole("button", { name: "Revoke Field Notes" }).click();
+      await page.getByRole("link", { name: "Revoke Field Notes" }).click();
+      await page.getByRole("button", { name: "Revoke" }).click();
       await page.getByText("Revoked.").waitFor();
       await expect(ping("after revoking")).rejects.toThrow(unauthorized);
       expect(upstream.writes.at(-1)?.text).toContain("after an hour");

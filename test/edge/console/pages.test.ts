@@ -2,7 +2,7 @@ import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { DAY, MINUTE } from "../../../src/lib/time.ts";
 import { type ConnectOptions, connect, newKey } from "../../support/mcp.ts";
 import { NEW_SECRET, OPERATOR_RULES, startShop } from "./shop.ts";
-import { decode, linkIn, type Seen, visitor } from "./visitor.ts";
+import { decode, draftOn, hrefOf, linkIn, type Seen, visitor } from "./visitor.ts";
 
 let shop: Awaited<ReturnType<typeof startShop>>;
 beforeAll(async () => {
@@ -178,8 +178,6 @@ describe("activity", () => {
 });
 
 describe("strategy", () => {
-  const draft = ({ html }: Seen) => decode(/<textarea[^>]*>\n(.*)<\/textarea>/s.exec(html)![1]!);
-
   test("errors come by line, the draft is kept, and only a good one takes effect", async () => {
     const { agent, owner } = await tenant();
     const page = await owner.open("/console/strategy");
@@ -188,11 +186,11 @@ describe("strategy", () => {
       "\r\n## Guardrails\r\n- read_onyl: true\r\n- blocked_operations: create_hook\r\n- blocked_operations: nope";
     const refused = await owner.submit(page, { text });
     expect([refused.status, refused.text.match(/Line \d+/g)]).toEqual([400, ["Line 3", "Line 5"]]);
-    expect(draft(refused)).toBe(text.replaceAll("\r", ""));
+    expect(draftOn(refused)).toBe(text.replaceAll("\r", ""));
     expect((await agent.call("create_hook")).isError).toBe(false);
 
     const saved = await owner.submit(refused, { text: "## Guardrails\n- blocked_operations: create_note" });
-    expect([saved.text, draft(saved)]).toEqual([expect.stringContaining("Saved."), expect.stringContaining("_note")]);
+    expect([saved.text, draftOn(saved)]).toEqual([expect.stringContaining("Saved."), expect.stringContaining("_note")]);
     expect((await agent.call("create_note", { body: {} })).outcome.code).toBe("policy");
   });
 
@@ -201,8 +199,8 @@ describe("strategy", () => {
     const page = await owner.open("/console/strategy");
     await owner.submit(page, { text: "First." });
     const conflict = await owner.submit(page, { text: "Second." });
-    expect([conflict.status, conflict.blocks[0], draft(conflict)]).toEqual([409, "First.", "Second."]);
-    expect(draft(await owner.submit(conflict, { text: "Second." }))).toBe("Second.");
+    expect([conflict.status, conflict.blocks[0], draftOn(conflict)]).toEqual([409, "First.", "Second."]);
+    expect(draftOn(await owner.submit(conflict, { text: "Second." }))).toBe("Second.");
   });
 });
 
@@ -218,7 +216,11 @@ describe("connections", () => {
       await agent.call("list_invoices");
       expect(shop.upstream.last.headers.authorization).toBe(`Bearer ${credential}`);
     }
-    await owner.submit(page, { do: "remove" });
+    const asked = await owner.open(hrefOf(await owner.open(page.path), "Remove"));
+    expect(asked.text).toMatch(/Remove this credential\? Name billing .* tools that need it will be refused/);
+    expect((await agent.call("list_invoices")).isError).toBe(false);
+    await owner.submit(asked, { do: "remove" });
+    expect((await owner.open(asked.path)).status).toBe(404);
     expect((await agent.call("list_invoices")).outcome.code).toBe("credential_required");
   });
 
@@ -242,8 +244,14 @@ describe("connections", () => {
     const listed = await owner.open("/console/connections");
     expect(listed.text).toContain("Laptop");
     expect(listed.html).not.toContain(client.key);
-    await owner.submit(listed, { do: "revoke" });
+    const asked = await owner.open(hrefOf(listed, "Revoke"));
+    expect(hrefOf(listed, "Activity")).toBe(`/console?key=${asked.hidden.key}`);
+    expect(asked.text).toMatch(/Revoke this key\? Name Laptop .* will be refused within five seconds/);
+    expect((await client.request("tools/list")).status).toBe(200);
+    expect((await (await tenant()).owner.open(asked.path)).status).toBe(404);
+    await owner.submit(asked, { do: "revoke" });
     expect((await client.request("tools/list")).status).toBe(401);
+    expect((await owner.open(asked.path)).text).toContain("revoked already");
   });
 });
 
@@ -273,6 +281,74 @@ describe("new secrets", () => {
     expect(page.status).toBe(200);
     await shop.worker.advance(MINUTE + 1000);
     expect(await owner.submit(page)).toMatchObject({ status: 404, blocks: [] });
+  });
+});
+
+describe("a form that is sent twice", () => {
+  const keysOn = ({ html }: Seen) => html.match(/\?revoke=/g)?.length ?? 0;
+
+  test("is acted on once, and answered alike, whether together or in turn", async () => {
+    const { agent, owner, sent, reprice } = await tenant();
+    const twice = async (path: string, fields?: Record<string, string>) => {
+      const page = await owner.open(path);
+      const together = await Promise.all([owner.submit(page, fields), owner.submit(page, fields)]);
+      const answers = [...together, await owner.submit(page, fields)];
+      expect(new Set(answers.map(({ status, text }) => `${status} ${text}`)).size, path).toBe(1);
+      expect([answers[0]!.status, answers[0]!.html.includes("notice bad")], path).toEqual([200, false]);
+      return answers[0]!;
+    };
+    expect((await twice(linkIn((await agent.call("create_hook")).notes))).blocks).toEqual([NEW_SECRET]);
+    await twice(linkIn((await agent.call("delete_item", { id: "7" })).text), { decision: "approve" });
+    await twice(await reprice(15));
+    expect(sent().filter((write) => write.includes("12"))).toHaveLength(1);
+    await twice("/console/strategy", { text: "## Guardrails\n- read_only: true" });
+    const issued = await twice("/console/connections", { do: "issue" });
+    expect(keysOn(await owner.open("/console/connections"))).toBe(1);
+    expect((await twice(hrefOf(issued, "Revoke"), { do: "revoke" })).text).toContain("Revoked.");
+  });
+
+  test("is finished when its first connection is dropped", async () => {
+    const { owner, sent, reprice } = await tenant();
+    const page = await owner.open(await reprice(15));
+    const [dropped, released] = [new AbortController(), Promise.withResolvers<void>()];
+    shop.upstream.answer(async () => {
+      dropped.abort();
+      await released.promise;
+      return { json: { name: "Mug", price: sent().length === 1 ? 15 : 12 } };
+    });
+    await expect(owner.send(page.path, page.hidden, {}, dropped.signal)).rejects.toThrow();
+    const second = owner.submit(page);
+    released.resolve();
+    expect((await second).text).toContain("This was undone");
+    expect(sent()).toHaveLength(2);
+    shop.upstream.reset();
+  });
+
+  test("shows its secret to no other session, and not for long", async () => {
+    const { agent, owner } = await tenant();
+    const page = await owner.open(linkIn((await agent.call("create_hook")).notes));
+    await owner.submit(page);
+    const other = visitor(shop.worker);
+    const { csrf } = (await other.signIn(agent.key)).hidden;
+    expect(await other.submit(page, { csrf: csrf! })).toMatchObject({ status: 404, blocks: [] });
+    await shop.worker.advance(MINUTE);
+    expect(await owner.submit(page)).toMatchObject({ status: 409, blocks: [] });
+  });
+
+  test("issues no second key much later, but is tried again if it failed or changed nothing", async () => {
+    const { owner } = await tenant();
+    const [page, editor] = [await owner.open("/console/connections"), await owner.open("/console/strategy")];
+    const sendAll = async () => [
+      await owner.submit(page, { do: "issue" }),
+      await owner.submit(page, { do: "store", connector: "billing", credential: "" }),
+      await owner.submit(editor, { do: "try", text: "## Guardrails\n- read_only: true" }),
+    ];
+    await sendAll();
+    await shop.worker.advance(10 * MINUTE);
+    const again = await sendAll();
+    expect(again.map(({ status }) => status)).toEqual([409, 400, 200]);
+    expect(again[0]!.text).toContain("already sent");
+    expect(keysOn(await owner.open(page.path))).toBe(1);
   });
 });
 
@@ -313,6 +389,8 @@ test("text from tools, upstreams, forms and links stays text", async () => {
     await owner.submit(strategy, { text: `## Guardrails\n- ${markup}` }),
     await owner.submit(strategy, { text: markup }),
     await owner.submit(connections, { do: "issue", label: markup }),
+    await owner.open(hrefOf(await owner.open("/console/connections"), "Revoke")),
+    await owner.submit(strategy, { text: markup, csrf: "" }),
     await owner.submit(connections, { do: "store", connector: markup, credential: "x" }),
     await owner.submit(await owner.open("/console/sign-in"), { key: "", "header:X-Workspace": markup }),
   ];

@@ -1,10 +1,12 @@
 import { createHash } from "node:crypto";
-import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { afterAll, afterEach, beforeAll, describe, expect, test } from "vitest";
 import { HOUR, MINUTE } from "../../../src/lib/time.ts";
+import { seal, unseal } from "../../../src/state/seal.ts";
 import { connect, newKey } from "../../support/mcp.ts";
-import { ADMIN_TOKEN } from "../../support/worker.ts";
+import type { Answer } from "../../support/upstream.ts";
+import { ADMIN_TOKEN, SECRET } from "../../support/worker.ts";
 import { startShop } from "./shop.ts";
-import { linkIn, visitor } from "./visitor.ts";
+import { draftOn, hrefOf, linkIn, visitor } from "./visitor.ts";
 
 const SIGN_IN = "/console/sign-in";
 const PAGES = ["", "/activity.jsonl", "/approvals", "/secrets", "/strategy", "/connections"].map((p) => `/console${p}`);
@@ -21,6 +23,17 @@ async function signedIn(key = newKey()) {
   return browser;
 }
 
+const admin = (method: string, path: string, body?: object) =>
+  fetch(`${shop.worker.url}/admin/v1/tenants/${path}`, {
+    method,
+    headers: { authorization: `Bearer ${ADMIN_TOKEN}`, "content-type": "application/json" },
+    body: JSON.stringify(body),
+  });
+
+async function ownerKey(tenant: string) {
+  return (await (await admin("POST", `${tenant}/keys`, { role: "owner" })).json()) as { id: string; key: string };
+}
+
 describe("signing in", () => {
   test("no page opens without a session, even with a key in the request", async () => {
     const key = newKey();
@@ -30,9 +43,13 @@ describe("signing in", () => {
     }
   });
 
-  test("a visitor lands on the page that they asked for", async () => {
-    const landed = await visitor(shop.worker).signIn(newKey(), "/console/connections?connector=billing");
-    expect([landed.status, landed.path]).toEqual([200, "/console/connections?connector=billing"]);
+  test.each([
+    "/console/connections?connector=billing",
+    "/console?tool=create_note&status=failed",
+    "/console/activity.jsonl?tool=create_note",
+  ])("a visitor lands on %s, which they asked for", async (path) => {
+    const landed = await visitor(shop.worker).signIn(newKey(), path);
+    expect([landed.status, landed.path]).toEqual([200, path]);
   });
 
   test.each([
@@ -49,10 +66,10 @@ describe("signing in", () => {
     expect(answer.headers.get("location")).toBe("/console");
   });
 
-  test("a form sent after the session has ended leads back to its page", async () => {
-    const referer = `${shop.worker.url}/console/strategy`;
-    const form = await visitor(shop.worker).open("/console/strategy", { text: "x" }, { referer });
-    expect([form.path.split("?")[0], form.hidden.next]).toEqual([SIGN_IN, "/console/strategy"]);
+  test("a form sent after the session has ended leads back to its page, with no word of success", async () => {
+    const referer = `${shop.worker.url}/console/connections?connector=billing&done=stored`;
+    const form = await visitor(shop.worker).open("/console/connections", { do: "store" }, { referer });
+    expect([form.path.split("?")[0], form.hidden.next]).toEqual([SIGN_IN, "/console/connections?connector=billing"]);
   });
 
   test("a rejected, blank or oversized key gets a reason and no session, and is not echoed", async () => {
@@ -139,13 +156,11 @@ describe("the cookie", () => {
   });
 
   test("stops working when its issued key is revoked", async () => {
-    const created = await fetch(`${shop.worker.url}/admin/v1/tenants/revoked/keys`, {
-      method: "POST",
-      headers: { authorization: `Bearer ${ADMIN_TOKEN}`, "content-type": "application/json" },
-      body: JSON.stringify({ role: "owner" }),
-    });
-    const browser = await signedIn(((await created.json()) as { key: string }).key);
-    const after = await browser.submit(await browser.open("/console/connections"), { do: "revoke" });
+    const { id, key } = await ownerKey("revoked");
+    const browser = await signedIn(key);
+    const asked = await browser.open(`/console/connections?revoke=${id}`);
+    expect(asked.text).toContain("You are signed in with this key");
+    const after = await browser.submit(asked, { do: "revoke" });
     expect([after.status, after.headers.get("location")]).toEqual([303, expect.stringContaining(SIGN_IN)]);
   });
 
@@ -158,6 +173,129 @@ describe("the cookie", () => {
     expect((await aging.open("/console")).path).toBe("/console");
     await shop.worker.advance(8 * HOUR);
     expect((await aging.open("/console")).path).toBe(SIGN_IN);
+  });
+});
+
+describe("a draft", () => {
+  const text = "## Guardrails\n- read_only: true\n\nA & B <c>";
+
+  test.each([
+    ["/console/strategy", { text }],
+    ["/console/connections", { do: "issue", label: "Laptop", strategy: text }],
+  ])("sent to %s after the session has ended comes back, unsaved", async (path, fields) => {
+    const key = newKey();
+    const browser = await signedIn(key);
+    const page = await browser.open(path);
+    await shop.worker.advance(9 * HOUR);
+    const asked = await browser.submit(page, fields);
+    const mistyped = await browser.submit(asked, { key: " " }, SIGN_IN);
+    const back = await browser.submit(mistyped, { key }, SIGN_IN);
+    expect([back.path, draftOn(back)]).toEqual([`${path}?draft=kept`, text]);
+    expect(back.text).toContain("Not saved yet");
+    expect((await browser.open(path)).text).toBe(page.text);
+    expect(draftOn(await (await signedIn(key)).open(back.path))).toBe("");
+    expect((await browser.submit(back, fields)).text).toMatch(/Saved\.|Copy the new key/);
+  });
+
+  test("for one key comes back to that key's editor, also after a sign-in in another tab", async () => {
+    const key = newKey();
+    const browser = await signedIn(key);
+    const path = hrefOf(await browser.submit(await browser.open("/console/connections"), { do: "issue" }), "Add rules");
+    const page = await browser.open(path);
+    browser.cookies.clear();
+    const back = await browser.submit(await browser.submit(page, { text }, path), { key }, SIGN_IN);
+    expect([back.path, draftOn(back)]).toEqual([`${path}&draft=kept`, text]);
+    const stale = await browser.submit(page, { text }, path);
+    expect([stale.status, draftOn(stale), draftOn(await browser.open(path))]).toEqual([403, text, ""]);
+    expect((await browser.submit(stale, { text }, path)).text).toContain("Saved.");
+  });
+});
+
+describe("while the key cannot be checked", () => {
+  const CONNECTIONS = "/console/connections";
+  afterEach(() => shop.upstream.reset());
+
+  async function outage(status: number) {
+    await shop.worker.advance(6 * MINUTE);
+    shop.upstream.answer(() => ({ status }));
+  }
+
+  test.each([500, 429])("an owner can look and stop, and do nothing else (%s)", async (status) => {
+    const agent = await connect(shop.worker);
+    const approval = linkIn((await agent.call("delete_item", { id: "1" })).text);
+    const secret = linkIn((await agent.call("create_hook")).notes);
+    const browser = await signedIn(agent.key);
+    const issued = await browser.submit(await browser.open(CONNECTIONS), { do: "issue" });
+    await outage(status);
+
+    for (const path of PAGES) expect((await browser.send(path)).status, path).toBe(200);
+    const asked = await browser.open(hrefOf(issued, "Revoke"));
+    const denied = [
+      await browser.submit(await browser.open(approval), { decision: "approve", do: "revoke" }),
+      await browser.submit(await browser.open(secret), { decision: "decline", do: "freeze" }),
+      await browser.submit(asked, { do: "issue", decision: "decline" }),
+      await browser.submit(asked, { connector: "billing", do: "remove" }, "/oauth/connect"),
+      await browser.open("/oauth/callback?state=1&code=2"),
+    ];
+    for (const seen of denied)
+      expect([seen.status, seen.text]).toEqual([503, expect.stringContaining("Nothing was changed")]);
+    const unsaved = await browser.submit(await browser.open("/console/strategy"), { text: "Mine." });
+    expect([unsaved.status, draftOn(unsaved), draftOn(await browser.open(unsaved.path))]).toEqual([503, "Mine.", ""]);
+
+    expect((await browser.submit(await browser.open(approval), { decision: "decline" })).text).toContain("Declined.");
+    expect((await browser.submit(asked, { do: "revoke" })).text).toMatch(/Revoked\..* No keys yet/);
+    expect((await browser.submit(asked, { do: "remove", connector: "shop" })).text).toContain("is removed");
+
+    shop.upstream.reset();
+    expect((await browser.submit(await browser.open(secret))).status).toBe(200);
+  });
+
+  test("a page does not wait for a verify route that hangs, and its late answer counts", async () => {
+    const browser = await signedIn();
+    await shop.worker.advance(6 * MINUTE);
+    const late = Promise.withResolvers<Answer>();
+    shop.upstream.answer(() => late.promise);
+    const page = await browser.open(CONNECTIONS);
+    expect([page.status, (await browser.submit(page, { do: "issue" })).status]).toEqual([200, 503]);
+    late.resolve({ status: 401 });
+    shop.upstream.answer(() => ({ status: 500 }));
+    await expect.poll(async () => (await browser.open("/console")).path).toBe(SIGN_IN);
+  });
+
+  test("so they can with a cookie from an earlier release or an issued key", async () => {
+    const key = newKey();
+    const browser = await signedIn(key);
+    await browser.submit(await browser.open(CONNECTIONS), { do: "issue", label: "Laptop" });
+    const issued = await signedIn((await ownerKey(`account:${key.slice(4, 17)}`)).key);
+    const [env, binding] = [{ TOOLWEIR_SECRET: SECRET } as any, `console:${shop.worker.url}`];
+    const [name, cookie] = [...browser.cookies].find(([each]) => each.includes("session"))!;
+    const { vouched: _, ...earlier } = await unseal<any>(env, binding, cookie);
+    browser.cookies.set(name, await seal(env, binding, earlier));
+    await outage(500);
+    for (const owner of [browser, issued]) {
+      const page = await owner.open(CONNECTIONS);
+      expect(page.text).toContain("Laptop");
+      expect((await owner.submit(page, { do: "issue" })).status).toBe(503);
+    }
+    expect((await visitor(shop.worker).signIn(key)).status).toBe(503);
+  });
+
+  test("a key that was rejected or revoked, or a suspended tenant, stays out", async () => {
+    const keys = [newKey(), newKey(), newKey(), newKey()] as const;
+    const [seen, unseen, suspended, owner] = await Promise.all(keys.map((key) => signedIn(key)));
+    await owner!.submit(await owner!.open(CONNECTIONS), { do: "issue" });
+    const issued = await ownerKey(`account:${keys[3].slice(4, 17)}`);
+    const revoked = await signedIn(issued.key);
+    shop.rejected.add(keys[0]).add(keys[1]);
+    await shop.worker.advance(6 * MINUTE);
+    await seen!.open("/console");
+    // Only the agent has met this rejection.
+    await (await connect(shop.worker, { key: keys[1] })).request("tools/list");
+    await outage(500);
+    await admin("PUT", `account:${keys[2].slice(4, 17)}/suspension`);
+    await owner!.submit(await owner!.open(`${CONNECTIONS}?revoke=${issued.id}`), { do: "revoke" });
+    for (const browser of [seen!, unseen!, revoked]) expect((await browser.open("/console")).path).toBe(SIGN_IN);
+    expect((await suspended!.open("/console")).status).toBe(403);
   });
 });
 

@@ -1,4 +1,4 @@
-import type { ConnectorConfig } from "../../../src/index.ts";
+import type { Config, ConnectorConfig } from "../../../src/index.ts";
 import { type Handler, startUpstream } from "../../support/upstream.ts";
 import { startWorker } from "../../support/worker.ts";
 
@@ -7,6 +7,13 @@ export const OPERATOR_RULES = "## Goals\nKeep prices steady.\n\n## Guardrails\n-
 
 const ok = { 200: { description: "OK" } };
 const id = [{ name: "id", in: "path", required: true, schema: { type: "string" } }];
+const query = Object.entries({
+  force: "boolean",
+  reason: "string",
+  api_token: "string",
+  pin: "string",
+  region: "string",
+}).map(([name, type]) => ({ name, in: "query", schema: { type } }));
 const body = (properties: object) => ({ content: { "application/json": { schema: { type: "object", properties } } } });
 const item = body({ name: { type: "string" }, price: { type: "number" } });
 const api = (title: string, paths: object): any => ({ openapi: "3.1.0", info: { title, version: "1" }, paths });
@@ -17,7 +24,7 @@ const SHOP = api("Shop", {
     parameters: id,
     get: { operationId: "getItem", responses: ok },
     patch: { operationId: "updateItem", requestBody: item, responses: ok },
-    delete: { operationId: "deleteItem", responses: ok },
+    delete: { operationId: "deleteItem", parameters: query, responses: ok },
   },
   "/notes": {
     post: {
@@ -48,7 +55,7 @@ function shopHandler(rejected: Set<string>): Handler {
 }
 
 /** A shop whose deletes need a person, and a second connector whose credential comes from the vault. */
-export async function startShop() {
+export async function startShop(more: Partial<Config> = {}) {
   const rejected = new Set<string>();
   const upstream = await startUpstream(shopHandler(rejected));
   const connectors: ConnectorConfig[] = [
@@ -63,7 +70,7 @@ export async function startShop() {
     { id: "billing", openapi: BILLING, baseUrl: upstream.url },
   ];
   const worker = await startWorker({
-    config: { name: "acme", strategy: "./STRATEGY.md", hosts: ["mcp.example.com"], connectors },
+    config: { name: "acme", strategy: "./STRATEGY.md", hosts: ["mcp.example.com"], connectors, ...more },
     files: { "STRATEGY.md": OPERATOR_RULES },
   });
   return { worker, upstream, rejected, close: () => Promise.all([worker.close(), upstream.close()]) };

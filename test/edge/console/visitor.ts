@@ -21,11 +21,17 @@ export function visitor(worker: { url: string }, always: Record<string, string> 
   const cookies = new Map<string, string>();
 
   /** One request, with no redirect followed. */
-  async function send(path: string, fields?: Record<string, string>, headers: Record<string, string> = {}) {
+  async function send(
+    path: string,
+    fields?: Record<string, string>,
+    headers: Record<string, string> = {},
+    signal?: AbortSignal,
+  ) {
     const response = await fetch(new URL(path, worker.url), {
       method: fields ? "POST" : "GET",
       body: fields && new URLSearchParams(fields),
       redirect: "manual",
+      signal,
       headers: { cookie: [...cookies].map((pair) => pair.join("=")).join("; "), ...always, ...headers },
     });
     for (const cookie of response.headers.getSetCookie()) {
@@ -68,6 +74,16 @@ async function read(path: string, response: Response): Promise<Seen> {
     blocks: [...html.matchAll(/<pre>\n?(.*?)<\/pre>/gs)].map(([, text]) => decode(text!)),
   };
 }
+
+/** Where the first link that reads `text` leads. */
+export function hrefOf({ html }: Seen, text: string): string {
+  const href = new RegExp(`href="([^"]+)">${text}<span`).exec(html)?.[1];
+  if (!href) throw new Error(`There is no link that reads ${text}`);
+  return decode(href);
+}
+
+/** The text in the page's first `<textarea>`. */
+export const draftOn = ({ html }: Seen) => decode(/<textarea[^>]*>\n(.*?)<\/textarea>/s.exec(html)![1]!);
 
 /** The path of the console link in a tool's result. */
 export function linkIn(text: string): string {

@@ -3,7 +3,7 @@ import { connect } from "../../support/mcp.ts";
 import { shopConfig } from "../../support/shop.ts";
 import { newApp, REDIRECT, register } from "./app.ts";
 import { admin, app, grantIds, json, key, listWith, REGISTRATIONS, upstream, useOAuth, worker } from "./fixture.ts";
-import { visitor } from "./visitor.ts";
+import { signedIn, visitor } from "./visitor.ts";
 
 useOAuth();
 
@@ -22,6 +22,23 @@ test("a grant has a strategy of its own, from the consent page on and through a 
   const headers = { authorization: `Bearer ${key}` };
   expect((await fetch(path, { method: "PUT", headers, body: "" })).status).toBe(200);
   expect(await names(access_token)).toContain("ping");
+});
+
+test("a consent that is sent twice lists the app once, and gives one code", async () => {
+  const person = visitor(worker.url);
+  const { html } = await person.open(app.authorizeUrl());
+  const hidden = [...html.matchAll(/type="hidden" name="(\w+)" value="(\w+)"/g)].map(([, name, value]) => [
+    name,
+    value,
+  ]);
+  const body = new URLSearchParams({ ...Object.fromEntries(hidden), key, decision: "allow", access: "write" });
+  const allow = async () =>
+    (await person.open(app.authorizeUrl(), { method: "POST", body })).location.searchParams.get("code")!;
+  const codes = [...(await Promise.all([allow(), allow()])), await allow()];
+  expect([new Set(codes).size, (await app.exchange(codes[0]!)).status]).toEqual([1, 200]);
+  const ids = await grantIds();
+  const asked = await (await signedIn(worker.url, key)).open(`/console/connections?revoke=${ids[0]}`);
+  expect([ids.length, asked.html]).toEqual([1, expect.stringMatching(/Revoke this app\?.*Notes.*"revoke_grant"/s)]);
 });
 
 describe("discovery and registration", () => {

@@ -39,7 +39,7 @@ export const statusWith = async (token: string, url?: string) => (await listWith
 export const json = async (path: string): Promise<any> => (await fetch(new URL(path, worker.url))).json();
 export const grantIds = async () => {
   const { html } = await (await signedIn(worker.url, key)).open("/console/connections");
-  return [...html.matchAll(/name="grant" value="(\w+)"/g)].map(([, id]) => id!);
+  return [...html.matchAll(/connections\?revoke=(\w+)"/g)].map(([, id]) => id!);
 };
 
 export async function admin(method: string, path: string, body?: object): Promise<any> {

@@ -70,6 +70,9 @@ export async function approvalPage(request: PageRequest, problem?: string): Prom
   const buttons = html`${hidden("version", kept.version)}
     ${state !== "approved" && html`<button class="primary" name="decision" value="approve">Approve</button>`}
     ${state !== "declined" && html`<button class="danger" name="decision" value="decline">${state === "approved" ? "Withdraw approval" : "Decline"}</button>`}`;
+  const decisionForm = form(request.token, `/console/approvals/${kept.id}`, buttons, "row");
+  // The button that reverses a decision is folded away, or the second click of a double click could land on it.
+  const folded = html`<details><summary>Change this decision</summary>${decisionForm}</details>`;
   const body = [
     heading(
       `Allow ${visible(tool)}?`,
@@ -77,10 +80,7 @@ export async function approvalPage(request: PageRequest, problem?: string): Prom
     ),
     warning && notice("warn", warning),
     problem === undefined ? decisionNotice : [notice("bad", problem), decisionNotice],
-    card("The exact request", undefined, [
-      requestView(tool, asked),
-      form(request.token, `/console/approvals/${kept.id}`, buttons, "row"),
-    ]),
+    card("The exact request", undefined, [requestView(tool, asked), state === "waiting" ? decisionForm : folded]),
   ];
   const status = problem === undefined ? 200 : 409;
   return framed(request, { section: "Approvals", title: "Approve a request", body, status, width: "medium" });

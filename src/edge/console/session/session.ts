@@ -59,8 +59,11 @@ export async function ownerScope(arrival: Arrival, credentials: Credentials): Pr
   return scopeOf(arrival, visitOf(client, await authenticateOwner(client, credentials.key)));
 }
 
-/** Gives the session's `Set-Cookie` value, or throws an `HttpError` that says what is wrong with the key. */
-export async function startSession(arrival: Arrival, credentials: Credentials): Promise<string> {
+/** Gives the new session with its `Set-Cookie` value, or throws an `HttpError` that says what is wrong with the key. */
+export async function startSession(
+  arrival: Arrival,
+  credentials: Credentials,
+): Promise<{ scope: Scope; session: string; cookie: string }> {
   const scope = await ownerScope(arrival, credentials);
   const { tenant, vouched } = scope.caller;
   const session: Sealed = { ...credentials, id: randomHex(16), tenant, vouched, token: randomHex(16) };
@@ -68,7 +71,7 @@ export async function startSession(arrival: Arrival, credentials: Credentials): 
   if (sealed.length > LARGEST_COOKIE)
     throw new HttpError(400, "This key is too long to keep in a cookie. Ask the operator to issue an owner's key.");
   await sessions.put(scope, session.id, { meta: null, expiresAt: Date.now() + SESSION_LIFE });
-  return cookie(arrival, "session", sealed, SESSION_LIFE);
+  return { scope, session: session.id, cookie: cookie(arrival, "session", sealed, SESSION_LIFE) };
 }
 
 /**

@@ -6,6 +6,7 @@ import { page } from "../ui/page.ts";
 import { field, heading, hidden, notice } from "../ui/parts.ts";
 import { redirect } from "../ui/responses.ts";
 import { form, readForm, visitorToken } from "./forms.ts";
+import { keepDraft } from "./kept-draft.ts";
 import { type Credentials, endSession, startSession } from "./session.ts";
 
 const SIGN_IN = "/console/sign-in";
@@ -13,8 +14,24 @@ const SIGN_IN = "/console/sign-in";
 /** Redirects to the sign-in page, which then leads back to the page that was asked for, or whose form was posted. */
 export function toSignIn(arrival: Arrival): Response {
   const { request, url } = arrival;
-  const next = landing(arrival, request.method === "POST" ? request.headers.get("referer") : url.href);
+  const next = landing(arrival, request.method === "POST" ? pageOfForm(request) : url.href);
   return redirect(next === "/console" ? SIGN_IN : `${SIGN_IN}?${new URLSearchParams({ next })}`);
+}
+
+/** The page that a form was on, without its notice of success, which would now seem to be about this form. */
+function pageOfForm({ headers }: Request): string | null {
+  const referer = URL.parse(headers.get("referer") ?? "");
+  if (referer?.searchParams.has("done")) referer.searchParams.delete("done");
+  return referer?.href ?? null;
+}
+
+/**
+ * Answers a form that holds a draft and came after its session had ended. With no session there is no tenant to keep
+ * the draft, so the sign-in form carries it.
+ */
+export function signInWithDraft(arrival: Arrival, draft: URLSearchParams): Promise<Response> {
+  const sent = new URLSearchParams({ next: arrival.url.href, draft: draft.toString() });
+  return signInPage(arrival, sent, new HttpError(401, "Your session has ended, so nothing was saved."));
 }
 
 /**
@@ -22,7 +39,7 @@ export function toSignIn(arrival: Arrival): Response {
  */
 function landing({ url }: Arrival, asked: string | null): string {
   const target = URL.parse(asked ?? "", url.origin);
-  const isOurs = target?.origin === url.origin && /^\/(console|oauth)\/(?!sign-)/.test(target.pathname);
+  const isOurs = target?.origin === url.origin && /^\/(console$|(console|oauth)\/(?!sign-))/.test(target.pathname);
   return isOurs ? target.pathname + target.search : "/console";
 }
 
@@ -51,8 +68,10 @@ export function keyFields(arrival: Arrival, sent?: URLSearchParams): Html {
 
 export function signInPage(arrival: Arrival, sent?: URLSearchParams, failure?: HttpError): Promise<Response> {
   const { token, cookie } = visitorToken(arrival);
+  const draft = sent?.get("draft");
   const fields = html`${hidden("next", landing(arrival, (sent ?? arrival.url.searchParams).get("next")))}
     ${failure && notice("bad", failure.message)}
+    ${draft ? html`${hidden("draft", draft)}<p>Sign in here, and your draft comes back.</p>` : undefined}
     ${keyFields(arrival, sent)}
     <button class="primary">Sign in</button>`;
   const body = [
@@ -66,7 +85,10 @@ export function signInPage(arrival: Arrival, sent?: URLSearchParams, failure?: H
 export async function signIn(arrival: Arrival): Promise<Response> {
   const sent = await readForm(arrival, visitorToken(arrival).token);
   try {
-    return redirect(landing(arrival, sent.get("next")), [await startSession(arrival, credentialsIn(arrival, sent))]);
+    const started = await startSession(arrival, credentialsIn(arrival, sent));
+    const next = landing(arrival, sent.get("next"));
+    const draft = sent.get("draft");
+    return redirect(draft ? await keepDraft(started, new URL(next, arrival.url), draft) : next, [started.cookie]);
   } catch (error) {
     if (error instanceof HttpError) return signInPage(arrival, sent, error);
     throw error;

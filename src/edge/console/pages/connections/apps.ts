@@ -1,23 +1,22 @@
 import { listGrants } from "../../../oauth/grants.ts";
-import { form } from "../../session/forms.ts";
 import { type Html, html } from "../../ui/html.ts";
-import { badge, card, code, empty, hidden, time, visible } from "../../ui/parts.ts";
+import { badge, card, code, empty, time, visible } from "../../ui/parts.ts";
 import type { PageRequest } from "../frame.ts";
 import { strategyLink } from "../strategy/own.ts";
+import { activityLink, askLink } from "./ask-first.ts";
 
 /**
  * The card that lists OAuth grants. A client chooses its own name, so the host of its redirect URI is shown as well.
  */
-export async function appsCard({ scope, token }: PageRequest): Promise<Html | undefined> {
+export async function appsCard({ scope }: PageRequest): Promise<Html | undefined> {
   const grants = await listGrants(scope);
   if (grants.length === 0 && !scope.deployment.config.oauth) return undefined;
   const rows = grants.map(({ id, client, host, readonly, createdAt, renewedAt, strategy }) => {
-    const revoke = html`${hidden("grant", id)}<button name="do" value="revoke_grant" class="small danger">Revoke<span class="unseen"> ${client}</span></button>`;
     return html`<li class="item">
       <div><strong>${visible(client)}</strong> ${readonly && badge("plain", "Read only")}
         <p class="hint">${code(host)} · allowed ${time(createdAt)}${renewedAt === undefined && " · not yet signed in"}</p>
-        <p class="hint">${code(id)} · ${strategyLink(id, client, strategy)}</p></div>
-      ${form(token, "/console/connections", revoke)}
+        <p class="hint">${code(id)} · ${activityLink(id, client)} · ${strategyLink(id, client, strategy)}</p></div>
+      ${askLink("revoke", id, client)}
     </li>`;
   });
   return card(

@@ -4,6 +4,7 @@ import { form } from "../../session/forms.ts";
 import { type Html, html, type Part } from "../../ui/html.ts";
 import { badge, field, hidden, notice, time, visible } from "../../ui/parts.ts";
 import type { PageRequest } from "../frame.ts";
+import { askLink } from "./ask-first.ts";
 
 /** The connection to the connector with this id, or `undefined` when there is no such connector. */
 function lookUp({ scope }: PageRequest, id: string): Promise<Connection | undefined> {
@@ -15,19 +16,30 @@ function lookUp({ scope }: PageRequest, id: string): Promise<Connection | undefi
 
 /** A card for each connector and each stored credential. The one that a link or a form named comes first. */
 export async function credentialCards(request: PageRequest): Promise<Part> {
-  const { scope, token, fields } = request;
+  const { scope, fields } = request;
   const known = await connectionsOf(scope);
   const named = fields.get("connector");
   const picked = named ? await lookUp(request, named) : undefined;
   const listed = picked ? [picked, ...known.filter(({ id }) => id !== picked.id)] : known;
   return [
     Boolean(named) && !picked && notice("warn", "This link names a connector that is not offered here."),
-    listed.map((connection, index) => credentialCard(token, connection, index, connection === picked)),
+    listed.map((connection, index) => credentialCard(request, connection, index, connection === picked)),
   ];
 }
 
-function credentialCard(token: string, connection: Connection, index: number, isPicked: boolean): Html {
-  const { id, about, stored, storable } = connection;
+/**
+ * A connector with no API description is summed up by the start of its `instructions`, which are written to the model.
+ * An owner is not shown those.
+ */
+function aboutForOwner({ scope }: PageRequest, { id, about }: Connection): string | undefined {
+  const config = scope.deployment.config.connectors.find((each) => each.id === id);
+  return config && config.openapi === undefined ? undefined : about;
+}
+
+function credentialCard(request: PageRequest, connection: Connection, index: number, isPicked: boolean): Html {
+  const { token } = request;
+  const { id, stored, storable } = connection;
+  const about = aboutForOwner(request, connection);
   const input = `credential-${index}`;
   const store = html`${hidden("connector", id)}
     ${field(
@@ -36,13 +48,12 @@ function credentialCard(token: string, connection: Connection, index: number, is
       html`<input id="${input}" name="credential" type="password" autocomplete="new-password" required ${isPicked && "autofocus"}>`,
     )}
     <button name="do" value="store" class="${!connection.ready && "primary"}">${stored ? "Replace" : "Store"}</button>`;
-  const remove = html`${hidden("connector", id)}<button name="do" value="remove" class="small danger">Remove<span class="unseen"> the credential for ${id}</span></button>`;
   const signIn = html`${hidden("connector", id)}<button>Sign in${stored?.kind === "oauth" && " again"}<span class="unseen"> to ${id}</span></button>
     <span class="hint">If this server has its own sign-in page. Otherwise, store a key.</span>`;
   return html`<section class="card ${isPicked && "picked"}" aria-label="${id}">
     <div class="item">
       <div class="heading"><div class="row"><h3>${visible(id)}</h3>${statusBadge(connection)}</div>${about && html`<p>${visible(about)}</p>`}</div>
-      ${stored && form(token, "/console/connections", remove)}
+      ${stored && askLink("remove", id, `the credential for ${id}`)}
     </div>
     <p class="hint">${explanation(connection)}</p>
     ${connection.signIn && form(token, "/oauth/connect", signIn, "row")}

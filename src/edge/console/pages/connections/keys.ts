@@ -1,9 +1,10 @@
 import { listKeys } from "../../../auth/issued-keys.ts";
 import { form } from "../../session/forms.ts";
 import { type Html, html } from "../../ui/html.ts";
-import { badge, card, code, empty, field, hidden, time, visible } from "../../ui/parts.ts";
+import { badge, card, code, empty, field, time, visible } from "../../ui/parts.ts";
 import type { PageRequest } from "../frame.ts";
 import { ownStrategyField, strategyLink } from "../strategy/own.ts";
+import { activityLink, askLink } from "./ask-first.ts";
 
 /** `sent` is a form that was turned down, to be shown again. */
 export async function keysCard({ scope, token }: PageRequest, sent?: URLSearchParams): Promise<Html> {
@@ -16,11 +17,12 @@ export async function keysCard({ scope, token }: PageRequest, sent?: URLSearchPa
       empty("Not available", "This deployment does not verify keys, so it issues none."),
     );
   const rows = (await listKeys(scope)).map(({ id, role, label, createdAt, strategy }) => {
-    const revoke = html`${hidden("key", id)}<button name="do" value="revoke" class="small danger">Revoke<span class="unseen"> ${label || id}</span></button>`;
+    const name = label || id;
     return html`<li class="item">
       <div><strong>${visible(label) || "No label"}</strong> ${role === "owner" && badge("warn", "Owner")}
-        <p class="hint">${code(id)} · issued ${time(createdAt)} · ${strategyLink(id, label || id, strategy)}</p></div>
-      ${form(token, "/console/connections", revoke)}
+        <p class="hint">${code(id)} · issued ${time(createdAt)}</p>
+        <p class="hint">${activityLink(id, name)} · ${strategyLink(id, name, strategy)}</p></div>
+      ${askLink("revoke", id, name)}
     </li>`;
   });
   const label = html`<input id="label" name="label" maxlength="100" autocomplete="off" placeholder="Work laptop" value="${sent?.get("label") ?? ""}">`;

@@ -1,15 +1,24 @@
 import { removeCredential, storeCredential } from "../../../../connectors/vault/store.ts";
 import { issueAgentKey, revokeKey } from "../../../auth/issued-keys.ts";
-import { HttpError, readableError } from "../../../http/http-error.ts";
+import { HttpError } from "../../../http/http-error.ts";
 import { revokeGrant } from "../../../oauth/grants.ts";
 import { type Html, html } from "../../ui/html.ts";
 import { copyable, heading, notice } from "../../ui/parts.ts";
 import { finished, framed, type PageRequest } from "../frame.ts";
 import { appsCard } from "./apps.ts";
+import { removePage, revokePage } from "./ask-first.ts";
 import { credentialCards } from "./credentials.ts";
+import { failureOf } from "./failure.ts";
 import { keysCard } from "./keys.ts";
 
-export async function connectionsPage(request: PageRequest, report?: Html, status?: number): Promise<Response> {
+export function connectionsPage(request: PageRequest): Promise<Response> {
+  const [revoke, remove] = [request.fields.get("revoke"), request.fields.get("remove")];
+  if (revoke !== null) return revokePage(request, revoke);
+  return remove === null ? connectionsList(request) : removePage(request, remove);
+}
+
+/** With a `status`, the form in `request.fields` was not acted on, and is filled in again. */
+export async function connectionsList(request: PageRequest, report?: Html, status?: number): Promise<Response> {
   const body = html`${heading("Connections", "Credentials are sealed when you store them. They go to their own API, and never to the agent.")}
     ${report}
     <div class="columns">
@@ -21,9 +30,8 @@ export async function connectionsPage(request: PageRequest, report?: Html, statu
 
 export function changeConnections(request: PageRequest): Promise<Response> {
   return change(request).catch((error: unknown) => {
-    const failure = readableError(error);
-    if (failure) return connectionsPage(request, notice("bad", failure.message), failure.status);
-    throw error;
+    const { message, status } = failureOf(error);
+    return connectionsList(request, notice("bad", message), status);
   });
 }
 
@@ -40,7 +48,7 @@ async function change(request: PageRequest): Promise<Response> {
     case "issue": {
       const { key } = await issueAgentKey(scope, sent("label"), sent("strategy"));
       const report = html`<p><strong>Copy the new key now.</strong> It cannot be shown again.</p>${copyable("the new key", key)}`;
-      return connectionsPage(request, notice("good", report));
+      return connectionsList(request, notice("good", report));
     }
     case "revoke":
       await revokeKey(scope, sent("key"));

@@ -31,8 +31,8 @@ interface Edit {
   problems?: StrategyProblem[];
   /** Why it was not saved. */
   refusal?: Html;
-  /** What it would have done to the history. */
-  trial?: Html;
+  /** What is said of a draft that has no fault: what it would have done to the history, or why it is not yet saved. */
+  report?: Html;
   status?: number;
 }
 
@@ -46,9 +46,18 @@ export async function strategyPage(request: PageRequest): Promise<Response> {
   return editorPage(request, { text, base: await sha256(text) });
 }
 
-export function submitStrategy(request: PageRequest): Promise<Response> {
+function textIn({ fields }: PageRequest): string {
   // Browsers send every line break as CRLF.
-  const text = (request.fields.get("text") ?? "").replaceAll("\r\n", "\n");
+  return (fields.get("text") ?? "").replaceAll("\r\n", "\n");
+}
+
+/** The editor with the draft in `request.fields`, unsaved. */
+export function draftPage(request: PageRequest, report: Html, status: number): Promise<Response> {
+  return editorPage(request, { text: textIn(request), base: request.fields.get("base") ?? "", report, status });
+}
+
+export function submitStrategy(request: PageRequest): Promise<Response> {
+  const text = textIn(request);
   return request.fields.get("do") === "try" ? tryOut(request, text) : save(request, text);
 }
 
@@ -75,8 +84,8 @@ async function tryOut(request: PageRequest, text: string): Promise<Response> {
   const { strategy, problems } = await draftOf(scope, text, key === undefined ? "tenant" : "key");
   if (problems.length > 0)
     return editorPage(request, { text, base, problems, refusal: problemList(text, problems), status: 400 });
-  const trial = trialCard(await replay(scope, strategy, key));
-  return changedNothing(await editorPage(request, { text, base, trial }));
+  const report = trialCard(await replay(scope, strategy, key));
+  return changedNothing(await editorPage(request, { text, base, report }));
 }
 
 function problemList(text: string, problems: StrategyProblem[]): Html {
@@ -105,7 +114,7 @@ async function editorPage(request: PageRequest, edit: Edit): Promise<Response> {
   const { scope, token } = request;
   const key = keyIn(request);
   const title = key === undefined ? "Your strategy" : `The strategy of ${visible(await agentName(scope, key))}`;
-  const isSaved = !edit.refusal && !edit.trial;
+  const isSaved = !edit.refusal && !edit.report;
   const fields = html`<h2>${title}</h2>${isSaved && html`<p class="muted">${rulesInForce(edit.text)}</p>`}${hidden("base", edit.base)}
     <label class="unseen" for="text">${title}</label>${editor(edit)}
     <div class="row"><button class="primary">Save</button><button name="do" value="try">Try it</button>
@@ -116,7 +125,7 @@ async function editorPage(request: PageRequest, edit: Edit): Promise<Response> {
   const address = strategyPath(key);
   const body = html`${heading("Strategy", "Rules under a Guardrails heading are enforced before a call is sent. No tool can change them.")}
     ${edit.refusal && notice("bad", html`<div id="problems" class="stack">${edit.refusal}</div>`)}
-    ${edit.trial}
+    ${edit.report}
     <div class="columns">
       ${form(token, address, fields, "card")}
       <div class="stack">
