@@ -130,6 +130,22 @@ describe.each([
     }
   });
 
+  test("nor is a button of the page that follows signing in", async () => {
+    const { agent, page } = await tenant(options);
+    const links = [
+      linkIn((await agent.call("delete_item", { id: "1" })).text),
+      linkIn((await agent.call("create_hook")).notes),
+    ];
+    for (const path of [...links, "/console/strategy"]) {
+      await page.context().clearCookies();
+      await page.goto(path);
+      const signsIn = (await button(page, "Sign in").boundingBox())!;
+      await signIn(page, agent.key);
+      const last = (await page.locator("main form button").last().boundingBox())!;
+      expect(last.x + last.width, path).toBeLessThan(signsIn.x);
+    }
+  });
+
   test("a draft outlives its session", async () => {
     const { agent, page } = await tenant(options);
     const text = '\n## Guardrails\n- read_only: true\n\n"Thé" & <rest>\n';

@@ -69,15 +69,16 @@ export function keyFields(arrival: Arrival, sent?: URLSearchParams): Html {
 export function signInPage(arrival: Arrival, sent?: URLSearchParams, failure?: HttpError): Promise<Response> {
   const { token, cookie } = visitorToken(arrival);
   const draft = sent?.get("draft");
+  // The button is at the right, where no page that follows has one that approves, reveals, saves or revokes. The second
+  // click of a double click could otherwise press it.
   const fields = html`${hidden("next", landing(arrival, (sent ?? arrival.url.searchParams).get("next")))}
     ${failure && notice("bad", failure.message)}
     ${draft ? html`${hidden("draft", draft)}<p>Sign in here, and your draft comes back.</p>` : undefined}
     ${keyFields(arrival, sent)}
-    <button class="primary">Sign in</button>`;
+    <div class="item"><p class="hint">The key is kept for eight hours, in an encrypted cookie.</p><button class="primary">Sign in</button></div>`;
   const body = [
     heading("Sign in", "See what your agent did, approve what it may not do alone, and hand over credentials."),
     form(token, SIGN_IN, fields, "card"),
-    html`<p class="hint">The key is kept for eight hours, in an encrypted cookie.</p>`,
   ];
   return page(arrival, { title: "Sign in", body, status: failure?.status, width: "narrow", cookies: [cookie] });
 }

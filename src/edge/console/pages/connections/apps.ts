@@ -15,7 +15,8 @@ export async function appsCard({ scope }: PageRequest): Promise<Html | undefined
     return html`<li class="item">
       <div><strong>${visible(client)}</strong> ${readonly && badge("plain", "Read only")}
         <p class="hint">${code(host)} · allowed ${time(createdAt)}${renewedAt === undefined && " · not yet signed in"}</p>
-        <p class="hint">${code(id)} · ${activityLink(id, client)} · ${strategyLink(id, client, strategy)}</p></div>
+        <p class="hint">${code(id)}</p>
+        <p class="hint">${activityLink(id, client)} · ${strategyLink(id, client, strategy)}</p></div>
       ${askLink("revoke", id, client)}
     </li>`;
   });
