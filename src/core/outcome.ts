@@ -1,7 +1,7 @@
 import type { ContentBlock, InputRequests } from "@modelcontextprotocol/server";
 import { type Json, type JsonObject, tryParseJson } from "../lib/json.ts";
 import type { Problem } from "./config/code.ts";
-import type { Refusal, RefusalCode } from "./refusal.ts";
+import type { Refusal, RefusalCode, RefusalDetail } from "./refusal.ts";
 
 /** How a call ended. Stages pass these to each other, and only `toResult` turns one into text. */
 export type Outcome = Reply | Refused;
@@ -98,12 +98,10 @@ export interface Started extends Sent {
   taskResult?: JsonObject;
 }
 
-export interface Refused extends Content {
+export interface Refused extends Content, RefusalDetail {
   status: "refused";
   code: RefusalCode;
   message: string;
-  confirm?: string;
-  retryAfter?: number;
 }
 
 export function refused({ code, message, detail }: Refusal): Refused {

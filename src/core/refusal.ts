@@ -14,6 +14,10 @@ export interface RefusalDetail {
   confirm?: string;
   /** Seconds. */
   retryAfter?: number;
+  /** The id of the request that now waits for the owner. */
+  approval?: string;
+  /** Names the running limit that is used up. */
+  limit?: string;
 }
 
 export const SUSPENDED = "This tenant is suspended. Only the operator can change that.";

@@ -1,48 +1,37 @@
-import { variable } from "../core/env.ts";
+import type { Scope } from "../core/scope.ts";
 import { sameSecret } from "../lib/crypto.ts";
 import { isObject, tryParseJson } from "../lib/json.ts";
-import { clip } from "../lib/text.ts";
-import { tenantList } from "../state/directory-stubs.ts";
+import { deploymentSettings, tenantList } from "../state/directory-stubs.ts";
+import { frozenIn } from "../state/freeze.ts";
 import { forgetSnapshot } from "../state/snapshots.ts";
 import type { Snapshot } from "../state/tenant/tenant.ts";
-import { ANONYMOUS_TENANT, isAccount, isNamed, tenantNamed } from "../state/tenant-id.ts";
-import { type TenantRef, tenantOf } from "../state/tenant-stub.ts";
+import { ANONYMOUS_TENANT, isAccount, isNamed } from "../state/tenant-id.ts";
+import { tenantOf } from "../state/tenant-stub.ts";
+import { adminToken } from "./auth/admin-token.ts";
 import { checkedLabel, issueKey, listKeys, revokeKey, shownKey } from "./auth/issued-keys.ts";
 import { bearerToken } from "./auth/presented-key.ts";
+import { changeAskedBy, freezeDeployment, freezeTenant } from "./freeze.ts";
 import type { Arrival } from "./http/arrival.ts";
 import { readText } from "./http/body.ts";
 import { dispatch, type Handler, type Routed, type RouteTable } from "./http/dispatch.ts";
 import { HttpError } from "./http/http-error.ts";
 import { decodeSegment, json, jsonLines } from "./http/plain.ts";
-import { exportTenant, tenantSummary } from "./tenants.ts";
+import { serveRollback } from "./rollback.ts";
+import { exportTenant, noSuchTenant, operatorScope, tenantSummary } from "./tenants.ts";
 
 /** How many tenants one page lists. Each costs a call to its Durable Object. */
 const PAGE = 40;
-const FULL_ID = /^(key|account|named):\P{Cc}{1,500}$/u;
-const NAME = /^[\p{L}\p{N}][\p{L}\p{N}_.@+ -]{0,99}$/u;
-
-/** The tenant in the path: a name that the operator gave it, or a full id as `tenants list` prints it. */
-function refOf({ params, arrival: { env } }: Routed): TenantRef {
-  const given = decodeSegment(params.tenant);
-  if (FULL_ID.test(given) || given === ANONYMOUS_TENANT) return { env, caller: { tenant: given } };
-  if (NAME.test(given)) return { env, caller: { tenant: tenantNamed(given) } };
-  throw new HttpError(400, "A tenant is a name of up to 100 letters, digits and _.@+-, or an id such as account:42.");
-}
 
 /**
  * A handler that runs `job` on an existing tenant, then drops this isolate's snapshot so that the change shows at once.
  */
-function withTenant(job: (ref: TenantRef, snapshot: Snapshot, request: Routed) => Promise<Response>): Handler {
+function withTenant(job: (ref: Scope, snapshot: Snapshot, request: Routed) => Promise<Response>): Handler {
   return async (request) => {
-    const ref = refOf(request);
+    const ref = operatorScope(request);
     const snapshot = await tenantOf(ref).snapshot(0);
     if (!snapshot) throw noSuchTenant(ref);
     return job(ref, snapshot, request).finally(() => forgetSnapshot(ref));
   };
-}
-
-function noSuchTenant({ caller }: TenantRef): HttpError {
-  return new HttpError(404, `There is no tenant ${clip(caller.tenant, 120)}.`);
 }
 
 export async function listTenants({ arrival: { env, url } }: Routed): Promise<Response> {
@@ -50,14 +39,15 @@ export async function listTenants({ arrival: { env, url } }: Routed): Promise<Re
   const tenants = await Promise.all(
     entries.map(async ({ id }) => {
       const snapshot = await tenantOf({ env, caller: { tenant: id } }).snapshot(0);
-      return snapshot ? [tenantSummary(id, snapshot)] : [];
+      return snapshot ? [await tenantSummary(id, snapshot)] : [];
     }),
   );
-  return json({ tenants: tenants.flat(), cursor: entries.length === PAGE ? entries.at(-1)?.id : undefined });
+  const cursor = entries.length === PAGE ? entries.at(-1)?.id : undefined;
+  return json({ tenants: tenants.flat(), cursor, frozen: await deploymentSettings(env).frozen() });
 }
 
 export async function createKey(request: Routed): Promise<Response> {
-  const ref = refOf(request);
+  const ref = operatorScope(request);
   const { tenant } = ref.caller;
   const body = tryParseJson((await readText(request.arrival)) || "{}");
   if (!isObject(body)) throw new HttpError(400, 'Send JSON, such as {"role":"agent","label":"CI"}.');
@@ -83,6 +73,19 @@ function suspension(suspended: boolean): Handler {
 
 export const suspend = suspension(true);
 export const resume = suspension(false);
+
+/** This and the next serve both the PUT and the DELETE. */
+export async function changeFreeze({ arrival }: Routed): Promise<Response> {
+  const change = changeAskedBy(arrival.deployment, arrival.request.method, arrival.url.searchParams);
+  return json({ frozen: await freezeDeployment(arrival, change) });
+}
+
+export const changeTenantFreeze = withTenant(async (ref, _snapshot, { arrival: { request, url } }) => {
+  const freezes = await freezeTenant(ref, changeAskedBy(ref.deployment, request.method, url.searchParams));
+  return json({ tenant: ref.caller.tenant, frozen: frozenIn(freezes) });
+});
+
+export const undo = withTenant((ref, _snapshot, { arrival }) => serveRollback(ref, arrival.url.searchParams));
 
 export const erase = withTenant(async (ref) => {
   await tenantOf(ref).erase();
@@ -113,14 +116,7 @@ export function serveAdmin(routes: RouteTable): Handler {
 
 /** The token is read from the Authorization header alone, and not from the other places where a tenant's key may be. */
 async function checkAdminToken({ request, env }: Arrival): Promise<void> {
-  const token = variable(env, "TOOLWEIR_ADMIN_TOKEN");
-  if (token === undefined) {
-    throw new HttpError(
-      503,
-      "This deployment lacks TOOLWEIR_ADMIN_TOKEN. Set it with `wrangler secret put TOOLWEIR_ADMIN_TOKEN`.",
-    );
-  }
-  if (!(await sameSecret(bearerToken(request) ?? "", token))) {
+  if (!(await sameSecret(bearerToken(request) ?? "", adminToken(env)))) {
     throw new HttpError(401, "This needs the deployment's TOOLWEIR_ADMIN_TOKEN, as a Bearer token.", {
       "www-authenticate": 'Bearer realm="admin"',
     });

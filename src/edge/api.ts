@@ -1,25 +1,30 @@
 import { removeCredential, storeCredential } from "../connectors/vault/store.ts";
-import type { ConnectorAccess } from "../core/scope.ts";
+import type { Scope } from "../core/scope.ts";
 import { objectOf, parsedText } from "../lib/json.ts";
-import { historyLines } from "../pipeline/history.ts";
 import { draftOf, LARGEST_STRATEGY } from "../pipeline/policy/draft.ts";
 import { replay } from "../pipeline/policy/replay.ts";
 import { rulesInForce, savedStrategy, saveStrategy } from "../pipeline/policy/save.ts";
+import { frozenEverywhere } from "../state/deployment-freeze.ts";
+import { frozenText, isFrozen } from "../state/freeze.ts";
 import { authenticateOwner } from "./auth/authenticate.ts";
 import { issueAgentKey, listKeys, revokeKey, shownKey } from "./auth/issued-keys.ts";
 import { presentedKey } from "./auth/presented-key.ts";
 import { scopeOf, visitOf } from "./auth/visit.ts";
+import { changeAskedBy, freezeTenant } from "./freeze.ts";
+import { serveHistory } from "./history.ts";
 import { readText } from "./http/body.ts";
 import { dispatch, type Handler, type Routed, type RouteTable } from "./http/dispatch.ts";
 import { HttpError } from "./http/http-error.ts";
 import { decodeSegment, json, jsonLines, plain } from "./http/plain.ts";
+import { serveRollback } from "./rollback.ts";
 import { rejected, strategyText } from "./strategies.ts";
+import { removeWebhook, setWebhook } from "./webhook.ts";
 
 const LARGEST_LINE = 16_384;
 
 /** What the handlers of the owner's API are given, once the caller is known to be an owner. */
 export interface AsOwner {
-  scope: ConnectorAccess;
+  scope: Scope;
 }
 
 type ApiRequest = Routed & AsOwner;
@@ -60,19 +65,33 @@ export async function previewStrategy({ arrival, scope }: ApiRequest): Promise<R
 }
 
 export function getHistory({ arrival, scope }: ApiRequest): Response {
-  const { searchParams } = arrival.url;
-  const limit = searchParams.get("limit");
-  if (limit !== null && !/^[1-9]\d{0,8}$/.test(limit))
-    throw new HttpError(400, "limit must be a whole number above 0.");
-  const cursor = searchParams.get("cursor") || undefined;
-  if (cursor && !/^act_\d/.test(cursor))
-    throw new HttpError(400, "cursor must be the id of the last entry that was read.");
-  const lines = historyLines(scope, {
-    all: /^(|true|1)$/i.test(searchParams.get("attempts") ?? "false"),
-    before: cursor,
-    limit: limit === null ? undefined : Number(limit),
-  });
-  return jsonLines(lines);
+  return serveHistory(scope, arrival.url.searchParams);
+}
+
+export function postUndo({ arrival, scope }: ApiRequest): Promise<Response> {
+  return serveRollback(scope, arrival.url.searchParams);
+}
+
+/** Serves both the PUT and the DELETE. */
+export async function changeFreeze({ arrival: { request, url }, scope }: ApiRequest): Promise<Response> {
+  const change = changeAskedBy(scope.deployment, request.method, url.searchParams);
+  const { owner, operator = [] } = await freezeTenant(scope, change);
+  const own = owner ? `Frozen: ${frozenText(owner)}. Reads and your own undo still work.` : "You have no freeze.";
+  if (change.to === "frozen") return plain(`${own}\n`);
+  const above = [...operator, ...(await frozenEverywhere(scope.env))];
+  if (above.length === 0 || (change.tools && !isFrozen(above, change.tools))) return plain(`${own}\n`);
+  throw new HttpError(403, `${own} The operator has frozen ${frozenText(above)}, and only they can lift that.`);
+}
+
+/** The body is the URL, or JSON with a `url`. The reply is the signing secret alone, for a script to capture. */
+export async function putWebhook({ arrival, scope }: ApiRequest): Promise<Response> {
+  const body = (await readText(arrival, LARGEST_LINE)).trim();
+  const { url } = objectOf(parsedText(body));
+  return plain(`${await setWebhook(scope, typeof url === "string" ? url : body)}\n`);
+}
+
+export async function deleteWebhook({ scope }: ApiRequest): Promise<Response> {
+  return plain((await removeWebhook(scope)) ? "Removed.\n" : "None was set.\n");
 }
 
 export async function putCredential({ arrival, params, scope }: ApiRequest): Promise<Response> {

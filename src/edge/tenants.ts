@@ -1,16 +1,46 @@
-import { historyLines } from "../pipeline/history.ts";
+import { operatorIn } from "../core/actor.ts";
+import type { Scope } from "../core/scope.ts";
+import { clip } from "../lib/text.ts";
+import { historyLines } from "../pipeline/export.ts";
 import { readStored } from "../pipeline/policy/strategies.ts";
+import { frozenIn } from "../state/freeze.ts";
 import type { Snapshot } from "../state/tenant/tenant.ts";
+import { ANONYMOUS_TENANT, tenantLabel, tenantNamed } from "../state/tenant-id.ts";
 import type { TenantRef } from "../state/tenant-stub.ts";
 import { credentials } from "../state/vault.ts";
 import { listKeys, shownKey } from "./auth/issued-keys.ts";
+import { scopeOf } from "./auth/visit.ts";
+import type { Routed } from "./http/dispatch.ts";
+import { HttpError } from "./http/http-error.ts";
+import { decodeSegment } from "./http/plain.ts";
 
-export function tenantSummary(id: string, { createdAt, suspended, records }: Snapshot): Record<string, unknown> {
+const FULL_ID = /^(key|account|named):\P{Cc}{1,500}$/u;
+const NAME = /^[\p{L}\p{N}][\p{L}\p{N}_.@+ -]{0,99}$/u;
+
+/** The operator at work in the path's tenant: a name that they gave it, or a full id as `tenants list` prints it. */
+export function operatorScope({ params, arrival }: Routed): Scope {
+  const given = decodeSegment(params.tenant);
+  const isFull = FULL_ID.test(given) || given === ANONYMOUS_TENANT;
+  if (!isFull && !NAME.test(given))
+    throw new HttpError(400, "A tenant is a name of up to 100 letters, digits and _.@+-, or an id such as account:42.");
+  const { url, requestId } = arrival;
+  const caller = operatorIn(isFull ? given : tenantNamed(given));
+  return scopeOf(arrival, { caller, selectors: {}, forwarded: {}, origin: url.origin, requestId });
+}
+
+export function noSuchTenant({ caller }: TenantRef): HttpError {
+  return new HttpError(404, `There is no tenant ${clip(caller.tenant, 120)}.`);
+}
+
+export async function tenantSummary(id: string, snapshot: Snapshot): Promise<Record<string, unknown>> {
+  const { createdAt, suspended, freezes, records } = snapshot;
   const count = (kind: string): number => records.filter((record) => record.kind === kind).length;
   return {
     id,
+    hash: await tenantLabel(id),
     created_at: new Date(createdAt).toISOString(),
     suspended,
+    frozen: frozenIn(freezes),
     keys: count("key"),
     credentials: count("credential"),
   };
@@ -20,10 +50,10 @@ export function tenantSummary(id: string, { createdAt, suspended, records }: Sna
  * JSON Lines: the tenant, then its history, newest first. Fields are picked one by one, so that nothing sealed and no
  * key's hash is ever among them.
  */
-export async function exportTenant(ref: TenantRef, snapshot: Snapshot): Promise<ReadableStream<Uint8Array>> {
+export async function exportTenant(ref: Scope, snapshot: Snapshot): Promise<ReadableStream<Uint8Array>> {
   const [keys, stored] = await Promise.all([listKeys(ref), credentials.list(ref)]);
   const tenant = {
-    ...tenantSummary(ref.caller.tenant, snapshot),
+    ...(await tenantSummary(ref.caller.tenant, snapshot)),
     strategy: readStored(snapshot.strategy).text,
     keys: keys.map(shownKey),
     credentials: stored.map(({ id, meta }) => ({

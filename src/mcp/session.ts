@@ -1,12 +1,13 @@
 import { DurableObject } from "cloudflare:workers";
 import { activeDeployment } from "../core/active.ts";
 import type { Env } from "../core/env.ts";
-import type { Scope, SessionState, Visit } from "../core/scope.ts";
+import type { Runtime, Scope, SessionState, Visit } from "../core/scope.ts";
 import { BoundedMap } from "../lib/bounded-map.ts";
 import { isObject, type JsonObject, objectOf, parseJson } from "../lib/json.ts";
 import { publish } from "../state/events.ts";
 import { SessionRow } from "../state/session-row.ts";
 import type { Accepts, HttpReply } from "./http-reply.ts";
+import { Rollbacks } from "./rollbacks.ts";
 import { SessionServer } from "./session-server.ts";
 
 /** One POST. The caller's key is in `visit`, as an argument and not a header, because headers can reach logs. */
@@ -21,12 +22,16 @@ export interface Post {
 /**
  * One older client's session. The object's name includes the tenant, so another tenant's key reaches an empty object. It
  * stores the handshake and replays it after an eviction. It holds no stream between requests, so it can sleep.
+ *
+ * Each tenant also has one that stores nothing and runs its rollbacks, because this is the object that may wait on an
+ * upstream, and a class of its own would need a new binding in every deployment.
  */
 export class Session extends DurableObject<Env> {
   readonly #row = new SessionRow(this.ctx.storage);
   #server: Promise<SessionServer> | undefined;
   /** The ids of the last requests whose connections closed. */
   readonly #hungUp = new BoundedMap<string, true>(200);
+  readonly #rollbacks = new Rollbacks();
 
   /** Serves `initialize`. The session is stored only if the SDK accepts it. */
   async open(post: Post): Promise<HttpReply> {
@@ -70,6 +75,11 @@ export class Session extends DurableObject<Env> {
     return true;
   }
 
+  /** Undoes the next actions of a rollback, or plans to. The lines are JSON text, which keeps large numbers exact. */
+  async rollBack(visit: Visit, actions: string[], apply: boolean): Promise<string> {
+    return JSON.stringify(await this.#rollbacks.take({ ...visit, ...this.#runtime() }, actions, apply));
+  }
+
   override async alarm(): Promise<void> {
     if (this.#row.hasExpired()) await this.end();
     else await this.#row.scheduleExpiry();
@@ -98,13 +108,11 @@ export class Session extends DurableObject<Env> {
       set: (name, value) => row.set(name, value),
       hasHungUp: () => this.#hungUp.has(visit.requestId),
     };
-    return {
-      ...visit,
-      deployment: activeDeployment(),
-      env: this.env,
-      session,
-      waitUntil: (work) => this.ctx.waitUntil(work),
-    };
+    return { ...visit, ...this.#runtime(), session };
+  }
+
+  #runtime(): Runtime {
+    return { deployment: activeDeployment(), env: this.env, waitUntil: (work) => this.ctx.waitUntil(work) };
   }
 }
 

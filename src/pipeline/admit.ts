@@ -1,8 +1,12 @@
+import { type Approver, OPERATOR } from "../core/actor.ts";
 import type { OpenIntent } from "../core/outcome.ts";
 import { Refusal } from "../core/refusal.ts";
 import { SECOND } from "../lib/time.ts";
+import type { Intent } from "../state/tenant/ledger.ts";
 import { tenantOf } from "../state/tenant-stub.ts";
+import { approverOf } from "./confirm/accept.ts";
 import { storedEntry } from "./entry.ts";
+import { checkDeploymentFreeze, freezableAs } from "./guards/freeze.ts";
 import type { Case, Held, Stale, Terms } from "./guards/guard.ts";
 import { noteWatched, overQuota } from "./guards/totals.ts";
 
@@ -17,6 +21,7 @@ export interface Admitted extends OpenIntent {
   reversal?: string;
   /** The first try of the write of unknown outcome that this one sends again. */
   resends?: string;
+  approvedBy?: Approver;
 }
 
 /** Puts the call on record. One transaction looks again for a repeat, reserves its totals and spends its confirmation. */
@@ -24,9 +29,12 @@ export async function admit(judged: Case, terms: Terms): Promise<Admitted | Held
   const { call, identity, tenant } = judged;
   const { scope, tool, prepared, undoes, readAt } = call;
   const { resumes, claim, spend, confirmedBy } = terms;
+  // Reads and hooks may have taken longer since the guards ran than a freeze is allowed to take.
+  await checkDeploymentFreeze(call);
+  const approvedBy = approverOf(call, confirmedBy);
   if (scope.client?.signal.aborted)
     throw new Refusal("unavailable", "The client cancelled the call before it was sent.");
-  const intent = {
+  const intent: Intent = {
     identity,
     tool: tool.name,
     entry: storedEntry(call),
@@ -37,6 +45,10 @@ export async function admit(judged: Case, terms: Terms): Promise<Admitted | Held
     spend,
     undoes,
     readAt,
+    approvedBy,
+    undoFor: call.isOwnersUndo ? (scope.caller.id === OPERATOR ? "operator" : "owner") : undefined,
+    freezableAs: freezableAs(call),
+    origin: identity && scope.origin,
   };
   const { record } = scope.caller;
   const admission = await tenantOf(scope).admit(intent, tenant.strategy, record && { record, strategy: tenant.own });
@@ -44,7 +56,7 @@ export async function admit(judged: Case, terms: Terms): Promise<Admitted | Held
     case "admitted": {
       const { id, round, reversal, resends } = admission;
       noteWatched(judged, admission.watched);
-      return { id, round, reversal, resends, confirmedBy, isWrite: identity !== undefined };
+      return { id, round, reversal, resends, confirmedBy, approvedBy, isWrite: identity !== undefined };
     }
     case "settings_changed":
       return "stale";

@@ -1,3 +1,4 @@
+import { type Actor, actorOf } from "../core/actor.ts";
 import type { Effect } from "../core/config/types.ts";
 import { errorText } from "../core/error-text.ts";
 import { isFailed, type Outcome } from "../core/outcome.ts";
@@ -22,7 +23,9 @@ export interface StoredEntry {
   via: Via;
   role: Role;
   /** Who acted. Entries from before this was recorded have none. */
-  by?: { key: string; label?: string };
+  by?: Actor;
+  /** The id of the run that it is a step of. */
+  run?: string;
   /** The watched rules that would have stopped it. */
   watched?: string[];
   request_id: string;
@@ -33,6 +36,8 @@ export interface StoredEntry {
   /** A refusal's. */
   code?: string;
   error?: string;
+  /** The id of the request that a refusal put before the owner. */
+  approval?: string;
   /** It was not sent, because it repeated an earlier call. */
   repeat?: true;
   /** Its outcome was unknown, until the owner or a later read told what it was. */
@@ -51,7 +56,8 @@ export function storedEntry(call: Described, outcome?: Outcome): string {
     effect: tool.effect,
     via: call.via,
     role: scope.caller.role,
-    by: { key: scope.caller.id, label: scope.caller.label },
+    by: actorOf(scope.caller),
+    run: call.step?.run,
     watched: call.watched?.size ? [...call.watched] : undefined,
     request_id: scope.requestId,
     request: call.prepared && clip(redaction.scrub(call.prepared.summary), MESSAGE_LENGTH),
@@ -69,7 +75,7 @@ export function keyOf({ entry }: { entry: string }): string | undefined {
 
 function describe(outcome: Outcome): Partial<StoredEntry> {
   const error = reasonOf(outcome);
-  if (outcome.status === "refused") return { code: outcome.code, error };
+  if (outcome.status === "refused") return { code: outcome.code, error, approval: outcome.approval };
   return { upstream_status: outcome.httpStatus, error, repeat: outcome.repeat };
 }
 

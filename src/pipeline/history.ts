@@ -1,5 +1,8 @@
-import { parseJson } from "../lib/json.ts";
-import { type Attempt, type AttemptQuery, isInDoubt } from "../state/tenant/attempts.ts";
+import type { Approver } from "../core/actor.ts";
+import { type JsonObject, parseJson } from "../lib/json.ts";
+import type { Status } from "../state/filters.ts";
+import { type Attempt, isInDoubt, shownStatus } from "../state/tenant/attempts.ts";
+import type { AttemptQuery } from "../state/tenant/search.ts";
 import { type TenantRef, tenantOf } from "../state/tenant-stub.ts";
 import type { StoredEntry } from "./entry.ts";
 
@@ -8,7 +11,10 @@ export interface HistoryEntry extends StoredEntry {
   id: string;
   at: string;
   tool: string;
-  status: "ok" | "pending" | "partial" | "refused" | "failed" | "unknown";
+  status: Status;
+  approved_by?: Approver;
+  /** Only `withChanges` adds this, for the owner and the operator. */
+  change?: ShownChange;
   /** It changed something, or may have. */
   is_action: boolean;
   /** It has not settled, so its status may still change. */
@@ -20,17 +26,24 @@ export interface HistoryEntry extends StoredEntry {
   undo_in_doubt?: string;
 }
 
-const EXPORT_PAGE = 500;
+/** The fields that a write changed, redacted. A side is absent when it could not be read. */
+export type ShownChange = {
+  before?: JsonObject;
+  after?: JsonObject;
+  /** Long values are shortened. */
+  cut?: true;
+};
 
 export function historyEntry(attempt: Attempt): HistoryEntry {
-  const { id, at, tool, status, isAction, entry, hasReversal, undoes, undo } = attempt;
+  const { id, at, tool, status, isAction, entry, approvedBy, hasReversal, undoes, undo } = attempt;
   const waits = status === "input_required" || status === "task";
   return {
     id,
     at: new Date(at).toISOString(),
     tool,
-    status: waits ? "pending" : status === "sending" ? "unknown" : status,
+    status: shownStatus(status),
     ...(parseJson(entry) as unknown as StoredEntry),
+    approved_by: approvedBy,
     is_action: isAction,
     in_flight: waits || status === "sending" ? true : undefined,
     undoable: isAction && hasReversal && (undo === undefined || isInDoubt(undo.status)),
@@ -48,21 +61,4 @@ export async function historyPage(
   const attempts = await tenantOf(ref).attempts({ ...query, limit: query.limit + 1 });
   const items = attempts.slice(0, query.limit).map(historyEntry);
   return { items, cursor: attempts.length > query.limit ? items.at(-1)?.id : undefined };
-}
-
-/** The history as JSON Lines, fetched a page at a time as the reader takes it. */
-export function historyLines(
-  ref: TenantRef,
-  query: Omit<AttemptQuery, "limit"> & { limit?: number },
-): ReadableStream<Uint8Array> {
-  const encoder = new TextEncoder();
-  let { before, limit: left = Number.POSITIVE_INFINITY } = query;
-  return new ReadableStream({
-    async pull(controller): Promise<void> {
-      const { items, cursor } = await historyPage(ref, { ...query, before, limit: Math.min(left, EXPORT_PAGE) });
-      controller.enqueue(encoder.encode(items.map((item) => `${JSON.stringify(item)}\n`).join("")));
-      [before, left] = [cursor, left - items.length];
-      if (cursor === undefined || left <= 0) controller.close();
-    },
-  });
 }

@@ -7,6 +7,7 @@ import { recordHealth } from "../state/health.ts";
 import { forgetSnapshot, snapshotOf } from "../state/snapshots.ts";
 import { tenantLabel } from "../state/tenant-id.ts";
 import { tenantOf } from "../state/tenant-stub.ts";
+import { raiseLimit } from "./alerts.ts";
 import { type Described, reasonOf, storedEntry } from "./entry.ts";
 import type { Ended } from "./types.ts";
 
@@ -14,10 +15,11 @@ let warnedOfAnonymousAt = 0;
 
 /** Tells the history and the log how a call ended. An admitted write is in the history already. */
 export async function report(call: Described, ended: Ended, startedAt: number): Promise<void> {
-  const { scope, tool, via } = call;
+  const { scope, tool } = call;
   const { outcome, upstreamMs = 0, isRecorded } = ended;
   try {
-    if (via !== "step" && via !== "lookup" && via !== "undo") await logCall(call, ended, Date.now() - startedAt);
+    if (belongsInLog(call, ended)) await logCall(call, ended, Date.now() - startedAt);
+    if (outcome.status === "refused") raiseLimit(call, outcome);
     if (tool.connector.traits.hasUpstream) recordHealth(scope, tool.connector.id, outcome, upstreamMs);
     if (!isRecorded && belongsInHistory(call, outcome))
       await tenantOf(scope).note(tool.name, outcome.status, storedEntry(call, outcome));
@@ -28,6 +30,12 @@ export async function report(call: Described, ended: Ended, startedAt: number): 
   } catch (error) {
     logFault("report", error, scope.requestId);
   }
+}
+
+/** A step or a model's undo is logged as the call that it is part of, unless it has an approver to name. */
+function belongsInLog({ via, previewOnly, isOwnersUndo }: Described, { approvedBy }: Ended): boolean {
+  if (via === "lookup" || previewOnly) return false;
+  return (via !== "step" && via !== "undo") || isOwnersUndo === true || approvedBy !== undefined;
 }
 
 function belongsInHistory({ scope, tool, via, previewOnly, watched }: Described, outcome: Outcome): boolean {
@@ -41,13 +49,15 @@ function belongsInHistory({ scope, tool, via, previewOnly, watched }: Described,
 
 async function logCall(
   { scope, tool, via, redaction }: Described,
-  { outcome, upstreamMs = 0 }: Ended,
+  { outcome, upstreamMs = 0, approvedBy }: Ended,
   ms: number,
 ): Promise<void> {
   const refusal = outcome.status === "refused" ? outcome : undefined;
   const sent = outcome.status === "refused" ? undefined : outcome;
   log("call", {
     tenant: await tenantLabel(scope.caller.tenant),
+    key: scope.caller.id,
+    approved_by: approvedBy && { key: approvedBy.key, as: approvedBy.as },
     connector: tool.connector.id,
     tool: tool.name,
     via,

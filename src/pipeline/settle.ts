@@ -44,6 +44,7 @@ export async function settle(
     outcome: withNotes(outcome, wasSent ? reminder(scope.deployment, scope.requestId, strategies) : undefined),
     upstreamMs,
     isRecorded: true,
+    approvedBy: intent.approvedBy,
   };
 }
 

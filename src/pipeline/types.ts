@@ -1,3 +1,4 @@
+import type { Actor, Approver } from "../core/actor.ts";
 import type { Prepared, Tool } from "../core/connector.ts";
 import type { Confirmer, Done, Outcome } from "../core/outcome.ts";
 import type { Scope } from "../core/scope.ts";
@@ -28,6 +29,8 @@ export interface CallRequest {
   undoes?: string;
   /** That action was another key's, and the caller is no owner. */
   undoesOthers?: boolean;
+  /** The undo was asked for by the owner or the operator in person, on a page or through their API, and by no model. */
+  isOwnersUndo?: boolean;
   /** For an undo: the arguments as they may be shown. What differs from these is a secret that the caller has not seen. */
   shownArguments?: JsonObject;
   /** For an undo: from before its record was read. It is not admitted if another write may have changed that since. */
@@ -50,9 +53,14 @@ export interface Consent {
   isUsed: boolean;
   /** The digests of the reads confirmed so far. The next token covers them too, since a caller holds only one. */
   reads: Set<string>;
+  /** The owner whose approval let one of the calls through. */
+  approver?: Actor;
 }
 
 export interface StepIdentity {
+  run: string;
+  /** The tools of its run and of any run around that, since freezing one of those stops their steps. */
+  within: string[];
   /** Stands in for an `_idempotency_key`, so that a step which is replayed gets its first result. */
   key: string;
   /** The run's caller gave a new `_idempotency_key`. Without one, a step is held back like any other repeat. */
@@ -113,4 +121,5 @@ export interface Ended {
   upstreamMs?: number;
   /** It was admitted, and so has its entry in the history already. */
   isRecorded?: boolean;
+  approvedBy?: Approver;
 }

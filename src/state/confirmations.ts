@@ -1,3 +1,4 @@
+import type { Actor } from "../core/actor.ts";
 import type { Json } from "../lib/json.ts";
 import { RecordSet } from "./record-set.ts";
 
@@ -19,12 +20,16 @@ export interface ApprovalMeta {
   askedAt: number;
   /** The write's fingerprint, by which the page finds an identical one that has been sent. */
   write?: string;
+  askedBy?: Actor;
+  decidedBy?: Actor;
 }
 
 /** What a person is asked to approve, redacted. */
 export interface ApprovalRequest {
   connector: string;
   summary: string;
+  /** The query string, without its `?`. */
+  query?: string;
   arguments: Json;
   headers: Record<string, string>;
   detail?: Json;

@@ -6,6 +6,11 @@ export function tenantList(env: Env): Stub<Directory> {
   return stubOf<Directory>(env.DIRECTORY, "tenants");
 }
 
+/** It is an object of its own, so that no search of the tenants can hold up a write. */
+export function deploymentSettings(env: Env): Stub<Directory> {
+  return stubOf<Directory>(env.DIRECTORY, "settings");
+}
+
 export function arrivalsFrom(env: Env, address: string): Stub<Directory> {
   return stubOf<Directory>(env.DIRECTORY, `address:${address}`);
 }

@@ -2,12 +2,14 @@ import directory1 from "../../migrations/0001_directory.sql";
 import session1 from "../../migrations/0001_session.sql";
 import tenant1 from "../../migrations/0001_tenant.sql";
 import tenant2 from "../../migrations/0002_tenant.sql";
+import directory3 from "../../migrations/0003_directory.sql";
+import tenant3 from "../../migrations/0003_tenant.sql";
 
 /** Append only. A released migration is never edited. */
 const MIGRATIONS = {
-  directory: [directory1],
+  directory: [directory1, directory3],
   session: [session1],
-  tenant: [tenant1, tenant2],
+  tenant: [tenant1, tenant2, tenant3],
 };
 
 type Schema = keyof typeof MIGRATIONS;

@@ -6,5 +6,8 @@ export function checkRate(scope: TenantAccess): void {
   const { callsPerMinute } = scope.deployment.limits;
   const retryAfter = takeCall(scope, callsPerMinute);
   if (retryAfter === undefined) return;
-  throw new Refusal("rate_limited", `This tenant has made its ${callsPerMinute} calls for the minute.`, { retryAfter });
+  throw new Refusal("rate_limited", `This tenant has made its ${callsPerMinute} calls for the minute.`, {
+    retryAfter,
+    limit: "callsPerMinute",
+  });
 }

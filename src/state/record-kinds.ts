@@ -10,6 +10,8 @@ export type RecordKind =
   | "form_answer"
   // Where the tenant's alerts go, and the secret that signs them.
   | "webhook"
+  // A limit that has been alerted about lately, by a hash of what it is.
+  | "alerted"
   // The vault: an upstream's key or tokens, by connector.
   | "credential"
   // A `_confirm` token, by its hash.

@@ -1,6 +1,7 @@
 import { parseJson } from "../lib/json.ts";
 import { type RecordKind, SNAPSHOT_KINDS } from "./record-kinds.ts";
 import { seal, unseal } from "./seal.ts";
+import type { SettingsEvent } from "./settings-log.ts";
 import { forgetSnapshot } from "./snapshots.ts";
 import type { NewRecord, PutOptions, StoredRecord } from "./tenant/records.ts";
 import type { Snapshot } from "./tenant/tenant.ts";
@@ -52,14 +53,14 @@ export class RecordSet<Meta, Secret = never> {
     return record && this.read(ref, record);
   }
 
-  /** Gives the new version, or `undefined` when a condition in `options` did not hold. */
+  /** Gives the new version, or `undefined` when a condition in `options` did not hold. `event` is recorded with it. */
   async put(
     ref: TenantRef,
     id: string,
     value: Keeping<Meta, Secret>,
-    options: PutOptions = {},
+    { event, ...options }: PutOptions & { event?: SettingsEvent } = {},
   ): Promise<string | undefined> {
-    const version = await tenantOf(ref).putRecord(await this.record(ref, id, value), options);
+    const version = await tenantOf(ref).putRecord(await this.record(ref, id, value), options, event);
     this.#changed(ref);
     return version;
   }
@@ -70,9 +71,9 @@ export class RecordSet<Meta, Secret = never> {
     return { kind: this.kind, id, meta: JSON.stringify(meta), sealed, expiresAt: expiresAt ?? null };
   }
 
-  /** Removes a record and returns it. When several callers race, only one of them gets it. */
-  async take(ref: TenantRef, id: string): Promise<Kept<Meta, Secret> | undefined> {
-    const record = await tenantOf(ref).takeRecord(this.kind, id);
+  /** Removes a record and returns it. When several callers race, only one of them gets it and records its `event`. */
+  async take(ref: TenantRef, id: string, event?: SettingsEvent): Promise<Kept<Meta, Secret> | undefined> {
+    const record = await tenantOf(ref).takeRecord(this.kind, id, event);
     this.#changed(ref);
     return record && this.read(ref, record);
   }

@@ -5,7 +5,7 @@ import type { Snapshot } from "./tenant/tenant.ts";
 import { type TenantRef, tenantOf } from "./tenant-stub.ts";
 
 /** A change must apply within five seconds. One is left for the object's answer to arrive and be acted on. */
-const MAX_AGE = 4 * SECOND;
+export const MAX_AGE = 4 * SECOND;
 
 interface Known {
   snapshot?: Snapshot;

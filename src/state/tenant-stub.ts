@@ -1,4 +1,5 @@
 import type { Env } from "../core/env.ts";
+import type { Caller } from "../core/scope.ts";
 import { type Stub, stubOf } from "./stub.ts";
 import type { Tenant } from "./tenant/tenant.ts";
 
@@ -6,6 +7,11 @@ import type { Tenant } from "./tenant/tenant.ts";
 export interface TenantRef {
   env: Env;
   caller: { tenant: string };
+}
+
+/** Enough to change a tenant's settings, and to record who did. */
+export interface Acting extends TenantRef {
+  caller: Caller;
 }
 
 export function tenantOf({ env, caller }: TenantRef): Stub<Tenant> {

@@ -5,7 +5,7 @@ import type { Runtime, TenantAccess, VaultAccess } from "../../core/scope.ts";
 import { publish } from "../../state/events.ts";
 import { checkRate } from "../../state/rate.ts";
 import { isAccount, tenantOfAccount } from "../../state/tenant-id.ts";
-import { credentials } from "../../state/vault.ts";
+import { credentials, vaultEvent } from "../../state/vault.ts";
 import { discardCredential } from "../remote/index.ts";
 import type { Sender } from "../rest/upstream.ts";
 import { verifyKey } from "../verify.ts";
@@ -49,15 +49,17 @@ export async function removeCredential(scope: VaultAccess & Runtime, connectorId
 export async function keepOwnKey(scope: TenantAccess): Promise<void> {
   const { caller, deployment } = scope;
   requireVouched(scope, "The vault");
-  if (caller.kind === "own" && caller.key && deployment.callerConnector)
-    await put(scope, deployment.callerConnector.id, caller.key);
+  const id = deployment.callerConnector?.id;
+  if (caller.kind !== "own" || !caller.key || id === undefined) return;
+  // Storing the same key again would put a change on record that is none.
+  if ((await (await credentials.get(scope, id))?.open())?.key !== caller.key) await put(scope, id, caller.key);
 }
 
 async function put(scope: TenantAccess, id: string, key: string): Promise<void> {
   const isOwner = scope.caller.role === "owner";
   const record = { meta: { kind: "key", storedAt: Date.now() } as const, secret: { key } };
-  if (await credentials.put(scope, id, record, { capacity: MOST_CREDENTIALS, ifVersion: isOwner ? undefined : null }))
-    return;
+  const options = { capacity: MOST_CREDENTIALS, ifVersion: isOwner ? undefined : null };
+  if (await credentials.put(scope, id, record, { ...options, event: vaultEvent(scope, "stored", id) })) return;
   throw isOwner ? vaultIsFull() : new Refusal("policy", `Only an owner can replace the credential for ${id}.`);
 }
 

@@ -29,6 +29,16 @@ export function reverserOf(first: Written, isDelivered = true): (later: Written)
   };
 }
 
+/** Whether a write was to the record that `reversal` would change or delete, or to something beneath it. */
+export function isUnder(reversal: Written, written: Written): boolean {
+  if (written.connector !== reversal.connector || areApart(reversal, written)) return false;
+  const [ours, theirs] = [targetOf(reversal), targetOf(written)];
+  if (theirs.kind === "read") return false;
+  const { place } = ours;
+  if (!place || !theirs.place || adds(ours)) return sharesId(ours, theirs);
+  return place.every((segment, at) => segment === theirs.place?.[at]);
+}
+
 /** Whether a write makes one more of something, so that making it twice does harm. */
 export function isAddition(written: Written): boolean {
   return adds(targetOf(written));

@@ -1,12 +1,14 @@
 import { keepOwnKey } from "../../connectors/vault/store.ts";
 import { requireVouched } from "../../connectors/vault/vouched.ts";
+import { actorOf } from "../../core/actor.ts";
 import type { Caller, ConnectorAccess, Role } from "../../core/scope.ts";
 import { BoundedMap } from "../../lib/bounded-map.ts";
 import { MinuteCounter } from "../../lib/rate.ts";
 import { readStored } from "../../pipeline/policy/strategies.ts";
+import { agentNamed } from "../../state/agents.ts";
 import { type Kept, RecordSet } from "../../state/record-set.ts";
 import { forgetSnapshot, snapshotOf } from "../../state/snapshots.ts";
-import type { TenantRef } from "../../state/tenant-stub.ts";
+import type { Acting, TenantRef } from "../../state/tenant-stub.ts";
 import { type Arrival, addressOf } from "../http/arrival.ts";
 import { HttpError } from "../http/http-error.ts";
 import { firstStrategy } from "../strategies.ts";
@@ -35,7 +37,7 @@ const lookups = new BoundedMap<string, MinuteCounter>(1000);
 
 /** Issues a key for a tenant that exists. Only its hash is stored, so this is the one time that it can be shown. */
 export async function issueKey(
-  ref: TenantRef,
+  ref: Acting,
   role: Role,
   label: string,
   strategy?: string,
@@ -43,7 +45,12 @@ export async function issueKey(
   const key = newKey(ref.caller.tenant);
   const { id, hash } = await digestOf(key);
   const meta = { hash, role, label: checkedLabel(label), createdAt: Date.now(), strategy };
-  if (await keys.put(ref, id, { meta }, { capacity: MOST_KEYS })) return { id, key };
+  const event = {
+    type: "key.issued",
+    by: actorOf(ref.caller),
+    agent: { key: id, label: meta.label || undefined },
+  } as const;
+  if (await keys.put(ref, id, { meta }, { capacity: MOST_KEYS, event })) return { id, key };
   throw new HttpError(409, `This tenant has its limit of ${MOST_KEYS} keys. Revoke one first.`);
 }
 
@@ -75,8 +82,10 @@ export function shownKey({ createdAt, strategy, ...key }: IssuedKey): Record<str
   return { ...key, created_at: new Date(createdAt).toISOString(), strategy: strategy && readStored(strategy).text };
 }
 
-export async function revokeKey(ref: TenantRef, id: string): Promise<void> {
-  if (!(await keys.take(ref, id))) throw new HttpError(404, "There is no such key. It may have been revoked already.");
+export async function revokeKey(ref: Acting, id: string): Promise<void> {
+  const event = { type: "key.revoked", by: actorOf(ref.caller), agent: await agentNamed(ref, id) } as const;
+  if (!(await keys.take(ref, id, event)))
+    throw new HttpError(404, "There is no such key. It may have been revoked already.");
 }
 
 /** The caller behind a key that we issued. A forged one stores nothing, and gets the same answer as a revoked one. */

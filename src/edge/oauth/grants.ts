@@ -1,8 +1,10 @@
+import { actorOf } from "../../core/actor.ts";
 import { randomHex } from "../../lib/crypto.ts";
 import { DAY, MINUTE } from "../../lib/time.ts";
+import { agentNamed } from "../../state/agents.ts";
 import { type Kept, RecordSet } from "../../state/record-set.ts";
 import { forgetSnapshot, snapshotOf } from "../../state/snapshots.ts";
-import type { TenantRef } from "../../state/tenant-stub.ts";
+import type { Acting, TenantRef } from "../../state/tenant-stub.ts";
 import { HttpError } from "../http/http-error.ts";
 
 /** What an owner agreed to on the consent page. The client chose `client` and `host`, so neither is to be trusted. */
@@ -40,14 +42,15 @@ const MOST_GRANTS = 100;
  * Stores a grant and gives its id. It keeps the forwarded headers that chose the account, since a hosted client cannot
  * send them.
  */
-export async function createGrant(ref: TenantRef, consent: Consent, forwarded: ForwardedHeaders): Promise<string> {
+export async function createGrant(ref: Acting, consent: Consent, forwarded: ForwardedHeaders): Promise<string> {
   const id = randomHex(8);
   const record = {
     meta: { ...consent, createdAt: Date.now() },
     secret: Object.keys(forwarded).length > 0 ? forwarded : undefined,
     expiresAt: Date.now() + CODE_LIFE,
   };
-  if (await grants.put(ref, id, record, { capacity: MOST_GRANTS })) return id;
+  const event = { type: "grant.created", by: actorOf(ref.caller), agent: { key: id, app: consent.client } } as const;
+  if (await grants.put(ref, id, record, { capacity: MOST_GRANTS, event })) return id;
   throw new HttpError(409, `This account has its limit of ${MOST_GRANTS} apps. Revoke one in the console first.`);
 }
 
@@ -85,9 +88,11 @@ export async function listGrants(ref: TenantRef): Promise<Grant[]> {
   return (await grants.list(ref)).map(({ id, meta }) => ({ id, ...meta })).sort((a, b) => a.createdAt - b.createdAt);
 }
 
-/** Ends a grant, and says whether it existed. */
-export async function revokeGrant(ref: TenantRef, id: string): Promise<boolean> {
-  return (await grants.take(ref, id)) !== undefined;
+/** Ends a grant, and says whether it existed. Where no owner is at work, its own client has ended it. */
+export async function revokeGrant(ref: TenantRef | Acting, id: string): Promise<boolean> {
+  const agent = await agentNamed(ref, id);
+  const by = "id" in ref.caller ? actorOf(ref.caller) : agent;
+  return (await grants.take(ref, id, { type: "grant.revoked", by, agent })) !== undefined;
 }
 
 /** Extends a grant's life, but only if it has not changed since it was read, so that a revoked one cannot come back. */

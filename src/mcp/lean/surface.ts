@@ -104,6 +104,7 @@ async function guide(
   } finally {
     log("lean", {
       tenant: await tenantLabel(scope.caller.tenant),
+      key: scope.caller.id,
       tool: name,
       outcome: code ? "refused" : "ok",
       code,

@@ -1,4 +1,5 @@
 import { inputResponse } from "@modelcontextprotocol/server";
+import { type Approver, actorOf } from "../../core/actor.ts";
 import { CONFIRMERS, type Confirmer } from "../../core/outcome.ts";
 import { Refusal } from "../../core/refusal.ts";
 import { sha256 } from "../../lib/crypto.ts";
@@ -42,9 +43,12 @@ export async function accept(
     if (tool.effect === "read") consent.reads.add(digest);
     return { confirmedBy, spend };
   };
-  const state = approvalRecord && approvals.read(scope, approvalRecord).meta.state;
+  const { state, decidedBy } = approvalRecord ? approvals.read(scope, approvalRecord).meta : {};
   if (state === "declined") throw new Refusal("confirmation_required", DECLINED);
-  if (state === "approved") return confirmed("owner", { kind: approvals.kind, id: digest });
+  if (state === "approved") {
+    consent.approver = decidedBy;
+    return confirmed("owner", { kind: approvals.kind, id: digest });
+  }
 
   const answer = answerOf(call);
   // A token that went to the client with a question counts only with the client's yes.
@@ -56,6 +60,11 @@ export async function accept(
   if (token?.meta.fingerprint !== digest || !agreed || agreed === "no" || !standsFor(agreed, by)) return undefined;
   consent.isUsed = true;
   return confirmed(agreed, { kind: confirmations.kind, id: token.id });
+}
+
+/** An approval names its owner. Any other yes came through the caller's own connection. */
+export function approverOf({ scope, consent, isOwnersUndo }: Call, as: Confirmer | undefined): Approver | undefined {
+  return as && { ...(as === "owner" && !isOwnersUndo ? consent.approver : actorOf(scope.caller)), as };
 }
 
 export function standsFor(who: Confirmer | undefined, needed: Confirmer): boolean {

@@ -1,4 +1,5 @@
 import { inputRequired } from "@modelcontextprotocol/server";
+import { actorOf } from "../../core/actor.ts";
 import type { Confirmer, Outcome } from "../../core/outcome.ts";
 import { Refusal } from "../../core/refusal.ts";
 import type { Client } from "../../core/scope.ts";
@@ -8,6 +9,7 @@ import { cutJson } from "../../lib/results/cut.ts";
 import { MINUTE } from "../../lib/time.ts";
 import { type ApprovalRequest, approvals, confirmations } from "../../state/confirmations.ts";
 import { tenantOf } from "../../state/tenant-stub.ts";
+import { raise } from "../alerts.ts";
 import type { Case } from "../guards/guard.ts";
 import { digestOf } from "../identity.ts";
 import { describeRequest, PREVIEW_BYTES, previewText } from "../preview.ts";
@@ -43,20 +45,22 @@ export async function ask(judged: Case, { by, because }: Need): Promise<Outcome>
   if (by !== "owner" && canElicit(call.scope.client) && fits) return elicit(call, question, await issue(call, true));
   if (by === "caller") throw tokenRefusal(call, question, await issue(call, false));
   const needs = `${call.tool.name} needs ${by === "owner" ? "the owner's" : "a person's"} approval`;
-  const link = await approvalLink(judged, question.request, needs);
-  if (link instanceof Refusal) throw link;
+  const approval = await putToOwner(judged, question.request, needs);
+  if (approval instanceof Refusal) throw approval;
   throw new Refusal(
     "confirmation_required",
-    `${needs}, and no token can stand in for it.${notSent(question)}\n${previewText(question.request)}\nAsk the user to approve it at ${link} and then repeat exactly the same call.`,
+    `${needs}, and no token can stand in for it.${notSent(question)}\n${previewText(question.request)}\nAsk the user to approve it at ${linkTo(call, approval)} and then repeat exactly the same call.`,
+    { approval },
   );
 }
 
 /** Some clients decline without asking anyone, so the console is left as a way. A token would let the model overrule a no. */
 export async function afterDecline(judged: Case): Promise<Refusal> {
   const question = await questionOf(judged);
-  const link = await approvalLink(judged, question.request, "");
-  const way = `\nIf the client did not ask them, they can approve it at ${link} and you can then repeat exactly the same call.`;
-  return new Refusal("confirmation_required", DECLINED + notSent(question) + (link instanceof Refusal ? "" : way));
+  const approval = await putToOwner(judged, question.request, "");
+  if (approval instanceof Refusal) return new Refusal("confirmation_required", DECLINED + notSent(question));
+  const way = `\nIf the client did not ask them, they can approve it at ${linkTo(judged.call, approval)} and you can then repeat exactly the same call.`;
+  return new Refusal("confirmation_required", DECLINED + notSent(question) + way, { approval });
 }
 
 async function questionOf({ call, identity }: Case): Promise<Question> {
@@ -74,7 +78,7 @@ function notSent({ warning, because }: Question): string {
 /** What `context.preview` gives a connector's code. */
 export async function preview(call: Call, by: Confirmer): Promise<Outcome> {
   const { detail } = await describeRequest(call);
-  const token = by === "caller" ? await issue(call, false) : undefined;
+  const token = by === "caller" && !call.isOwnersUndo ? await issue(call, false) : undefined;
   return { status: "ok", data: { token, expiresAt: new Date(Date.now() + TOKEN_LIFE).toISOString(), detail } };
 }
 
@@ -117,8 +121,8 @@ function tokenRefusal({ tool, consent, via }: Call, question: Question, token: s
   );
 }
 
-/** Puts the request before the owner, and gives its page, or else why it cannot be. `needs` begins that sentence. */
-async function approvalLink(
+/** Puts the request before the owner, and gives its id, or else why it cannot be. `needs` begins that sentence. */
+async function putToOwner(
   { call, identity }: Case,
   request: ApprovalRequest,
   needs: string,
@@ -130,7 +134,13 @@ async function approvalLink(
     return new Refusal("policy", `${needs}, and is too large to show them.`);
   const digest = await digestOf(call);
   const record = {
-    meta: { state: "waiting" as const, tool: tool.name, askedAt: Date.now(), write: identity?.fingerprint },
+    meta: {
+      state: "waiting" as const,
+      tool: tool.name,
+      askedAt: Date.now(),
+      askedBy: actorOf(scope.caller),
+      write: identity?.fingerprint,
+    },
     secret: request,
     expiresAt: Date.now() + APPROVAL_LIFE,
   };
@@ -140,5 +150,10 @@ async function approvalLink(
       retryAfter: 300,
     });
   }
-  return `${scope.origin}/console/approvals/${digest}`;
+  if (stored) raise(call, { type: "approval.requested", request: request.summary, approval: digest });
+  return digest;
+}
+
+function linkTo({ scope }: Call, approval: string): string {
+  return `${scope.origin}/console/approvals/${approval}`;
 }

@@ -4,7 +4,7 @@ import { ownStrategyIn } from "../../state/own-strategy.ts";
 import type { Identity } from "../../state/tenant/repeats.ts";
 import type { Snapshot, TenantNow } from "../../state/tenant/tenant.ts";
 import { tenantOf } from "../../state/tenant-stub.ts";
-import { rulingsOn } from "../../strategy/judge.ts";
+import { type Cited, rulingsOn } from "../../strategy/judge.ts";
 import type { Subject } from "../../strategy/types.ts";
 import { offeredRecords } from "../confirm/accept.ts";
 import { identify } from "../identity.ts";
@@ -14,13 +14,15 @@ import type { Call } from "../types.ts";
 import type { Case } from "./guard.ts";
 import { suspension } from "./suspension.ts";
 
+const PACING = ["write_hours", "max_writes_per_hour", "max_calls_per_hour"];
+
 /** A snapshot knows of no earlier write and no confirmation. Admission finds the one, and a guard `asks` for the other. */
-export async function caseOnSnapshot(call: Call, { suspended, strategy, records }: Snapshot): Promise<Case> {
+export async function caseOnSnapshot(call: Call, { suspended, freezes, strategy, records }: Snapshot): Promise<Case> {
   const identity = changesUpstream(call.tool) && !call.steers ? await identify(call) : undefined;
   const own = ownStrategyIn(records, call.scope.caller.record);
   // A key that is newer than the snapshot may have rules of its own.
   if (own === undefined) return caseNow({ call, identity });
-  return { ...caseOf(call, identity, { suspended, strategy, own, offered: [] }), isOnSnapshot: true };
+  return { ...caseOf(call, identity, { suspended, freezes, strategy, own, offered: [] }), isOnSnapshot: true };
 }
 
 export async function caseNow({ call, identity }: Pick<Case, "call" | "identity">): Promise<Case> {
@@ -32,9 +34,15 @@ export async function caseNow({ call, identity }: Pick<Case, "call" | "identity"
 
 function caseOf(call: Call, identity: Identity | undefined, tenant: TenantNow): Case {
   const strategies = strategiesOf(call.scope, tenant);
-  const all = strategies.length === 0 ? [] : rulingsOn(subjectOfCall(call), strategies);
+  const said = strategies.length === 0 ? [] : rulingsOn(subjectOfCall(call), strategies);
+  const all = call.isOwnersUndo ? said.filter(bindsOwnersUndo) : said;
   const [rulings, watched] = [all.filter(({ rule }) => !rule.watch), all.filter(({ rule }) => rule.watch)];
   return { call, identity, tenant, strategies, rulings, watched };
+}
+
+/** Rules on when and how often are there to slow agents down. Only the operator's `read_only` is above the owner. */
+function bindsOwnersUndo({ rule: { key }, strategy }: Cited): boolean {
+  return key === "read_only" ? strategy.whose === "operator" : !PACING.includes(key);
 }
 
 function subjectOfCall({ tool, judged, prepared, via, undoes, undoesOthers, steers }: Call): Subject {

@@ -1,6 +1,7 @@
 // Every guard, in the order that it runs. A call passes all of them, whichever way it arrived, before it is admitted.
 
 import { confirmation } from "./confirmation.ts";
+import { freeze } from "./freeze.ts";
 import type { CallerGuard, RequestGuard } from "./guard.ts";
 import { hooks } from "./hooks.ts";
 import { masks } from "./masks.ts";
@@ -30,6 +31,8 @@ export const REQUEST_GUARDS: Record<string, RequestGuard> = {
   masks,
   /** The same write has not been sent already. A repeat gets the first result, so no later guard counts it again. */
   repeat,
+  /** Nobody has frozen this write, for the tenant or for the whole deployment. */
+  freeze,
   /** Every rule still names a tool and an argument that exist. */
   staleRules,
   /** The history will say which watched rules would have stopped it. This refuses nothing. */

@@ -1,6 +1,8 @@
+import { OPERATOR } from "../../core/actor.ts";
 import { Refusal, SUSPENDED } from "../../core/refusal.ts";
 import type { CallerGuard } from "./guard.ts";
 
-export const suspension: CallerGuard = (_request, { suspended }) => {
-  if (suspended) throw new Refusal("policy", SUSPENDED);
+/** The operator can still undo what a tenant did before they suspended it. */
+export const suspension: CallerGuard = ({ scope }, { suspended }) => {
+  if (suspended && scope.caller.id !== OPERATOR) throw new Refusal("policy", SUSPENDED);
 };

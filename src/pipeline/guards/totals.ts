@@ -55,14 +55,18 @@ export function noteWatched(judged: Case, rules: number[] = []): void {
 export function overQuota(judged: Case, quota: OverQuota): Refusal {
   const { retryAfter } = quota;
   const ruling = quota.rule === undefined ? undefined : limitsOf(judged)[quota.rule];
+  const limit = ruling ? cite(ruling, ruling.strategy.key ?? "") : "max_writes_per_hour";
   if (!("amount" in quota)) {
     const reason = `The hour's limit of ${counted(quota.cap, ruling && "callsPerHour" in ruling ? "call" : "write")} is used up`;
-    return new Refusal("policy", ruling ? cite(ruling, reason) : `${reason} (max_writes_per_hour).`, { retryAfter });
+    return new Refusal("policy", ruling ? cite(ruling, reason) : `${reason} (max_writes_per_hour).`, {
+      retryAfter,
+      limit,
+    });
   }
   const left = quota.cap > quota.used ? quota.cap - quota.used : 0n;
   const [amount, used, cap, room] = [quota.amount, quota.used, quota.cap, left].map(formatAmount);
   const period = quota.period === "month" ? "this month" : "today";
   const reason = `${amount} on top of ${period}'s ${used} is over the limit of ${cap}`;
   const message = `${ruling ? cite(ruling, reason) : reason} At most ${room} more would pass ${period}.`;
-  return new Refusal("policy", message, quota.amount > quota.cap ? {} : { retryAfter });
+  return new Refusal("policy", message, { limit, retryAfter: quota.amount > quota.cap ? undefined : retryAfter });
 }

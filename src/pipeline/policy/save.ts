@@ -1,9 +1,13 @@
+import { actorOf } from "../../core/actor.ts";
 import type { ConnectorAccess } from "../../core/scope.ts";
 import { counted } from "../../lib/text.ts";
+import { agentNamed } from "../../state/agents.ts";
 import { publish } from "../../state/events.ts";
 import { agentIn, ownStrategyOf } from "../../state/own-strategy.ts";
+import type { SettingsEvent } from "../../state/settings-log.ts";
 import { forgetSnapshot, snapshotOf } from "../../state/snapshots.ts";
 import { type TenantRef, tenantOf } from "../../state/tenant-stub.ts";
+import { textOf } from "../../strategy/judge.ts";
 import { parseStrategy } from "../../strategy/parse.ts";
 import type { StrategyProblem } from "../../strategy/types.ts";
 import { draftOf, isNoStrategy } from "./draft.ts";
@@ -22,15 +26,28 @@ export async function savedStrategy(scope: TenantRef, key?: string): Promise<str
 export async function saveStrategy(scope: ConnectorAccess, text: string, key?: string): Promise<StrategyProblem[]> {
   const draft = await draftOf(scope, text, key === undefined ? "tenant" : "key");
   if (draft.problems.length > 0) return draft.problems;
-  if (isNoStrategy(draft) && parseStrategy((await savedStrategy(scope, key)) ?? "").strategy.rules.length > 0) {
+  const earlier = (await savedStrategy(scope, key)) ?? "";
+  const [before, after] = [rulesIn(earlier), rulesIn(text)];
+  if (isNoStrategy(draft) && before.size > 0) {
     const message = "This has no heading and no rule, and would remove every rule. To do that, save an empty strategy.";
     return [{ line: 1, message }];
   }
-  await tenantOf(scope).setStrategy(draft.stored, key);
+  const event: SettingsEvent = {
+    type: "strategy.saved",
+    by: actorOf(scope.caller),
+    agent: key === undefined ? undefined : await agentNamed(scope, key),
+    added: [...after.difference(before)],
+    removed: [...before.difference(after)],
+  };
+  await tenantOf(scope).setStrategy(draft.stored, key, readStored(draft.stored).text === earlier ? undefined : event);
   forgetSnapshot(scope);
   // Rules decide which tools are offered.
   await publish(scope, { kind: "tools_list_changed" });
   return [];
+}
+
+function rulesIn(text: string): Set<string> {
+  return new Set(parseStrategy(text).strategy.rules.map((rule) => textOf(rule) + (rule.watch ? " (watch)" : "")));
 }
 
 /** A sentence that says how many rules a saved strategy has. */

@@ -94,6 +94,8 @@ export class Steps {
       (each) => each !== step && each.tool === step.tool && each.digest === step.digest,
     );
     return {
+      run: this.#run,
+      within: [...(outer?.within ?? []), tool.name],
       key: `${this.#run}:${step.number}`,
       onPurpose: this.#onPurpose,
       repeatable: hasTwin || tool.rules.repeatable === true || outer?.repeatable === true,

@@ -24,7 +24,9 @@ export const history: BuiltinTool = {
     if (cursor && !cursor.startsWith("act_"))
       throw new InvalidArguments("cursor: pass the next_cursor of an earlier page.");
     const page = await historyPage(scope, { limit, before: cursor || undefined, all: attempts });
-    const items = page.items.filter(await boundsOf(scope)).map(({ request_id: _id, role: _role, ...item }) => item);
+    const items = page.items
+      .filter(await boundsOf(scope))
+      .map(({ request_id: _id, role: _role, approval: _approval, ...item }) => item);
     const pageOf = (count: number): Json => ({
       [attempts ? "attempts" : "actions"]: items.slice(0, count) as Json,
       next_cursor: count < items.length ? items[count - 1]?.id : page.cursor,

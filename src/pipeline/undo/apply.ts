@@ -1,4 +1,4 @@
-import { type Confirmer, type Done, isDone, type Outcome, refused, withNotes } from "../../core/outcome.ts";
+import { type Done, isDone, type Outcome, refused, withNotes } from "../../core/outcome.ts";
 import { Refusal } from "../../core/refusal.ts";
 import { isObject, type JsonObject, objectOf } from "../../lib/json.ts";
 import { tenantOf } from "../../state/tenant-stub.ts";
@@ -24,16 +24,15 @@ const ACCEPTED = "UndoError: the upstream accepted the undo, but";
 export interface UndoOptions {
   token?: string;
   idempotencyKey?: string;
-  by?: Confirmer;
 }
 
 /** Runs the reversal through the whole pipeline, so that today's policy applies to it. */
-export async function applyUndo(plan: UndoPlan, { token, idempotencyKey, by }: UndoOptions): Promise<Outcome> {
+export async function applyUndo(plan: UndoPlan, options: UndoOptions): Promise<Outcome> {
   const { action, scope, undo, doubt } = plan;
   const forbidden = await notTheirs(plan);
   if (forbidden) return noted(reversalRequest(plan), refused(forbidden));
   const { change } = undo.reversal;
-  const agreed = { consent: consentOf(plan, token), confirmedBy: by };
+  const agreed = agreedTo(plan, options);
   const reads = change && (change.after || undo.carry || doubt);
   const readAt = reads ? await tenantOf(scope).mark() : undefined;
   const read = reads ? await stateOf(plan, change, agreed) : undefined;
@@ -45,7 +44,7 @@ export async function applyUndo(plan: UndoPlan, { token, idempotencyKey, by }: U
     readAt,
     verify: change && ((outcome) => readBack(plan, change, agreed, outcome, now)),
   };
-  request.arguments = { ...request.arguments, _idempotency_key: idempotencyKey };
+  request.arguments = { ...request.arguments, _idempotency_key: options.idempotencyKey };
 
   if (doubt && change && now && differing(now, pathsOf(undo, change), change.before).length === 0) {
     await resolveUnknown(scope, doubt, { happened: true, by: "read" });
@@ -61,6 +60,11 @@ export async function applyUndo(plan: UndoPlan, { token, idempotencyKey, by }: U
   return outcome.status === "ok" ? undone(plan, outcome) : outcome;
 }
 
+/** An owner who asks for an undo in person has approved it. */
+export function agreedTo(plan: UndoPlan, { token }: UndoOptions): Agreed {
+  return { consent: consentOf(plan, token), confirmedBy: plan.isOwners ? "owner" : undefined };
+}
+
 /** Puts in the history an undo that was stopped before it reached the guards. */
 async function noted(request: CallRequest, outcome: Outcome): Promise<Outcome> {
   await tenantOf(request.scope).note(
@@ -73,7 +77,7 @@ async function noted(request: CallRequest, outcome: Outcome): Promise<Outcome> {
 
 /** The call that an undo makes. `carried` names the fields that it sends along as they are `now`. */
 export function reversalRequest(
-  { action, scope, tool, undo, isOthers }: UndoPlan,
+  { action, scope, tool, undo, isOthers, isOwners }: UndoPlan,
   now?: Reading,
   carried: string[] = [],
 ): CallRequest {
@@ -102,11 +106,12 @@ export function reversalRequest(
     via: "undo",
     undoes: action,
     undoesOthers: isOthers,
+    isOwnersUndo: isOwners,
   };
 }
 
 /** Where an undo must find what its write left, and must leave what was there before. */
-function pathsOf({ sent }: Undo, { before, after }: Change): string[][] {
+export function pathsOf({ sent }: Undo, { before, after }: Change): string[][] {
   const fields = Object.keys(before).map((field) => [field]);
   // A capture function's undo sends whole fields, so all of each must be as the write left it.
   return sent && after ? changedPaths({ before, sent, after }) : fields;
@@ -117,7 +122,13 @@ function undone({ action, undo }: UndoPlan, outcome: Done): Done {
   return withNotes(outcome, claim, ...(undo.reversal.caveats ?? []));
 }
 
-function laterEdit(plan: UndoPlan, change: Change, now: Reading | Outcome, carried?: Carried): Outcome | undefined {
+/** Why an undo must not be sent to the record as it is now, if it must not. */
+export function laterEdit(
+  plan: UndoPlan,
+  change: Change,
+  now: Reading | Outcome,
+  carried?: Carried,
+): Outcome | undefined {
   if (!("clear" in now)) return withNotes(now, "The undo was not sent, because the current state could not be read.");
   const { action, undo, doubt } = plan;
   const paths = pathsOf(undo, change);
@@ -161,7 +172,7 @@ async function readBack(
 }
 
 /** The record as it is now, or else why it could not be read. */
-async function stateOf(
+export async function stateOf(
   { scope, tool: { connector } }: UndoPlan,
   { read, before, after }: Change,
   agreed: Agreed,

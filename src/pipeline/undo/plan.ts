@@ -29,20 +29,29 @@ export interface UndoPlan {
   doubt?: string;
   /** The action was another key's, and the caller is no owner. */
   isOthers: boolean;
+  /** The owner or the operator asks for it in person. */
+  isOwners: boolean;
 }
 
+/** The action could not be undone by anyone, at any time. */
+export class NoReversal extends Refusal {}
+
 /** Throws a `Refusal` that says why, when the action cannot be undone. It changes nothing. */
-export async function planUndo(caller: Scope, id: string, { hasKey = false } = {}): Promise<UndoPlan> {
+export async function planUndo(
+  caller: Scope,
+  id: string,
+  { hasKey = false, isOwners = false } = {},
+): Promise<UndoPlan> {
   const action = await tenantOf(caller).attempt(id);
   if (!action?.isAction) {
     throw new Refusal("invalid_arguments", "action: there is no such action. toolweir_history lists them.");
   }
-  if (!(await boundsOf(caller))(historyEntry(action)))
+  if (!isOwners && !(await boundsOf(caller))(historyEntry(action)))
     throw new Refusal("policy", `${id} was another key's write, and is outside what this key's strategy allows.`);
   const earlier = action.undo;
   if (earlier && !hasKey) throw new Refusal("conflict", alreadySent(id, earlier));
   if (action.status === "sending") throw new Refusal("conflict", `${id} is still running.`, { retryAfter: 5 });
-  const cannot = (reason: string): Refusal => new Refusal("policy", `${id} cannot be undone: ${reason}.`);
+  const cannot = (reason: string): Refusal => new NoReversal("policy", `${id} cannot be undone: ${reason}.`);
   if (action.undoes) throw cannot("it is itself an undo");
   if (!action.reversal) throw cannot("no reversal was recorded for it");
   const undo = await openUndo(caller, action);
@@ -54,7 +63,7 @@ export async function planUndo(caller: Scope, id: string, { hasKey = false } = {
   if (typeof tool === "string") throw cannot(tool);
   const doubt = isInDoubt(earlier?.status) ? earlier?.id : undefined;
   const isOthers = caller.caller.role !== "owner" && keyOf(action) !== caller.caller.id;
-  return { action: id, scope, tool, undo, done: earlier !== undefined && !doubt, doubt, isOthers };
+  return { action: id, scope, tool, undo, done: earlier !== undefined && !doubt, doubt, isOthers, isOwners };
 }
 
 /** The refusal of `undo_own_only`. It comes before a plan is shown or a record is read, since both give away its values. */

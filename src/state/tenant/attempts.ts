@@ -1,8 +1,10 @@
+import type { Approver } from "../../core/actor.ts";
 import type { Limits } from "../../core/config/limits.ts";
 import type { Written } from "../../core/writes/reverses.ts";
 import { randomHex } from "../../lib/crypto.ts";
 import { parseJson } from "../../lib/json.ts";
 import { DAY, HOUR, MINUTE } from "../../lib/time.ts";
+import type { Status } from "../filters.ts";
 
 /** `sending`, `input_required` and `task` are open: the intent has not settled. */
 export type AttemptStatus =
@@ -31,6 +33,8 @@ export type AttemptRow = {
   undelivered: number;
   resends: string | null;
   resent_by: number | null;
+  approved_by: string | null;
+  is_owners_undo: number;
 };
 
 type Sealed = { result: string | null; reversal: string | null };
@@ -45,22 +49,15 @@ export interface Attempt {
   /** It changed something, or may have. */
   isAction: boolean;
   entry: string;
+  approvedBy?: Approver;
   hasReversal: boolean;
   undoes?: string;
   /** The undo that was sent for it, unless that failed. One that is no longer kept counts as `ok`. */
   undo?: { id: string; status: AttemptStatus };
 }
 
-export interface AttemptQuery {
-  /** Lists refusals, failures and repeats as well as actions. */
-  all?: boolean;
-  /** Lists only the attempts that are older than the one with this id. */
-  before?: string;
-  since?: number;
-  tool?: string;
-  status?: AttemptStatus;
-  limit: number;
-}
+/** What a tenant has tried lately, for the operator's list. */
+export type Recent = { writes: number; refusals: number; lastAt: number | null };
 
 export interface Settling {
   status: Exclude<AttemptStatus, "sending">;
@@ -83,9 +80,10 @@ const MAY_HAVE_CHANGED: AttemptStatus[] = ["sending", "ok", "pending", "partial"
 const STATUS = "CASE WHEN deadline <= ?1 THEN 'unknown' ELSE status END";
 const IS_ACTION = `(fingerprint IS NOT NULL AND ${STATUS} IN (${MAY_HAVE_CHANGED.map((status) => `'${status}'`)}))`;
 const LARGE_RESULT = 4000;
+const LARGE_ANSWER = 2_000_000;
 const COLUMNS = `seq, nonce, at, tool, status, entry, fingerprint, idempotency_key, counted, reserved, round, deadline,
   settled_at, settled_after, typeof(reversal) = 'text' AS has_reversal, undoes, undone_by, is_twin, undelivered, resends,
-  resent_by`;
+  resent_by, approved_by, is_owners_undo`;
 const TWINS = "SELECT seq FROM attempts INDEXED BY attempts_twins WHERE is_twin AND fingerprint = ?1";
 /** The first row with a fingerprint, the last to end in each way that matters, and the open ones newer than ?2. */
 const TELLING_TWINS = `seq IN (SELECT min(seq) FROM attempts INDEXED BY attempts_by_fingerprint WHERE fingerprint = ?1
@@ -99,6 +97,12 @@ export function idOf({ seq, nonce }: Pick<AttemptRow, "seq" | "nonce">): string 
 
 export function statusOf({ status, deadline }: AttemptRow): AttemptStatus {
   return deadline !== null && deadline <= Date.now() ? "unknown" : status;
+}
+
+/** An intent that waits is pending, and nobody knows yet what has come of one that is being sent. */
+export function shownStatus(status: AttemptStatus): Status {
+  if (status === "input_required" || status === "task") return "pending";
+  return status === "sending" ? "unknown" : status;
 }
 
 export function isAction(row: AttemptRow): boolean {
@@ -146,14 +150,14 @@ export class Attempts {
   settle(
     id: string,
     { status, entry, result, reversal, openForMs, undelivered }: Settling,
-  ): Pick<AttemptRow, "at" | "counted" | "reserved" | "resends"> | undefined {
+  ): Pick<AttemptRow, "at" | "counted" | "reserved" | "resends" | "is_owners_undo"> | undefined {
     const times =
       openForMs === undefined
         ? "deadline = NULL, settled_at = ?, settled_after = (SELECT max(seq) FROM attempts)"
         : "deadline = ?";
     const query = `UPDATE attempts SET status = ?, result = ?, entry = coalesce(?, entry), reversal = iif(?, ?, reversal),
       undelivered = ?, ${times} WHERE seq = ? AND nonce = ? AND deadline IS NOT NULL
-      RETURNING at, counted, reserved, resends`;
+      RETURNING at, counted, reserved, resends, is_owners_undo`;
     const values = [
       status,
       result,
@@ -214,16 +218,39 @@ export class Attempts {
   /** One attempt, with its sealed undo. */
   get(id: string): (Attempt & { reversal?: string }) | undefined {
     const row = this.row(id);
-    return row && { ...this.#describe(row), reversal: this.sealed(row.seq, "reversal") };
+    return row && { ...this.describe(row), reversal: this.sealed(row.seq, "reversal") };
   }
 
-  /** Newest first. */
-  list({ all, before, since = 0, tool, status, limit }: AttemptQuery): Attempt[] {
-    const condition = `seq < ?2 AND at >= ?3 AND (?4 OR ${IS_ACTION}) AND (?5 IS NULL OR tool = ?5)
-      AND (?6 IS NULL OR ${STATUS} = ?6) ORDER BY seq DESC LIMIT ?7`;
+  /** The actions in a span of time, or with `all` every attempt, each read when it is asked for. */
+  newestFirst(span: { all?: boolean; before?: string; since: number; until?: number }): SqlStorageCursor<AttemptRow> {
+    const { all, before, since, until = Number.MAX_SAFE_INTEGER } = span;
     const below = before === undefined ? Number.MAX_SAFE_INTEGER : seqOf(before);
-    const rows = this.where(condition, Date.now(), below, since, all ? 1 : 0, tool ?? null, status ?? null, limit);
-    return rows.map((row) => this.#describe(row));
+    const condition = `seq < ?2 AND at BETWEEN ?3 AND ?4 AND (?5 OR ${IS_ACTION}) ORDER BY seq DESC`;
+    return this.each(condition, Date.now(), below, since, until, all ? 1 : 0);
+  }
+
+  tools(): string[] {
+    return Array.from(this.#sql.exec<{ tool: string }>("SELECT DISTINCT tool FROM attempts"), ({ tool }) => tool);
+  }
+
+  /** The sealed undos of these actions, in order, for as many as one answer should carry. */
+  reversals(ids: string[]): (string | undefined)[] {
+    const found: (string | undefined)[] = [];
+    let size = 0;
+    for (const id of ids) {
+      const row = this.row(id);
+      found.push(row && this.sealed(row.seq, "reversal"));
+      size += found.at(-1)?.length ?? 0;
+      if (size > LARGE_ANSWER) break;
+    }
+    return found;
+  }
+
+  recent(since: number): Recent {
+    const query = `SELECT coalesce(sum(${IS_ACTION}), 0) AS writes, coalesce(sum(status = 'refused'), 0) AS refusals,
+      (SELECT at FROM attempts ORDER BY seq DESC LIMIT 1) AS lastAt
+      FROM attempts WHERE seq > coalesce((SELECT seq FROM attempts WHERE at <= ?2 ORDER BY seq DESC LIMIT 1), 0)`;
+    return this.#sql.exec<Recent>(query, Date.now(), since).one();
   }
 
   countByDay(since: number): DayCount[] {
@@ -254,7 +281,7 @@ export class Attempts {
     );
   }
 
-  #describe(row: AttemptRow): Attempt {
+  describe(row: AttemptRow): Attempt {
     return {
       id: idOf(row),
       at: row.at,
@@ -262,6 +289,7 @@ export class Attempts {
       status: statusOf(row),
       isAction: isAction(row),
       entry: row.entry,
+      approvedBy: row.approved_by === null ? undefined : JSON.parse(row.approved_by),
       hasReversal: row.has_reversal === 1,
       undoes: this.#linked(row.undoes)?.id,
       undo: this.#linked(row.undone_by),

@@ -1,3 +1,4 @@
+import type { Approver } from "../../core/actor.ts";
 import { DAY } from "../../lib/time.ts";
 import type { RecordKind } from "../record-kinds.ts";
 import { type AttemptRow, type Attempts, idOf, isInDoubt, type Settling, seqOf, statusOf } from "./attempts.ts";
@@ -27,6 +28,13 @@ export interface Intent {
   undoes?: string;
   /** For an undo that has read its record: from before that read. */
   readAt?: Mark;
+  approvedBy?: Approver;
+  /** It is an undo that this person asked for themselves. */
+  undoFor?: "owner" | "operator";
+  /** The names under which a freeze stops it. Absent when no freeze does. */
+  freezableAs?: string[];
+  /** This deployment's address, for the link in an alert about it. */
+  origin?: string;
 }
 
 export type Admission =
@@ -100,11 +108,13 @@ export class Ledger {
       reserved: room ? this.#quotas.reserve(room, at) : null,
       deadline: at + intent.openForMs,
       undoes: undone?.seq ?? null,
+      ...(intent.approvedBy && { approved_by: JSON.stringify(intent.approvedBy) }),
+      ...(intent.undoFor && { is_owners_undo: 1 }),
       ...(repeats?.hasTwin && { is_twin: 1, resends: resends ?? null }),
     });
     this.inFlight.began(row.seq, readAt !== undefined);
     if (undone) this.#attempts.update(undone.seq, { undone_by: row.seq });
-    if (intent.counted) this.#quotas.countWrite(at);
+    if (intent.counted && !intent.undoFor) this.#quotas.countWrite(at);
     return { kind: "admitted", id: idOf(row), round: 0, resends, watched: room?.watched };
   }
 
@@ -127,7 +137,7 @@ export class Ledger {
     const key = status === "refused" && { idempotency_key: null };
     this.#attempts.update(seqOf(id), { reversal: null, counted: 0, reserved: null, ...key });
     this.#quotas.release(row.reserved, row.at);
-    if (row.counted) this.#quotas.uncountWrite(row.at);
+    if (row.counted && !row.is_owners_undo) this.#quotas.uncountWrite(row.at);
     // An undo that did not work leaves its action as any other try has left it.
     const undoes = this.#attempts.row(id)?.undoes;
     if (typeof undoes !== "number") return;
@@ -173,6 +183,7 @@ export class Ledger {
       round: round + 1,
       deadline: now + intent.openForMs,
       settled_at: null,
+      ...(intent.spend && intent.approvedBy && { approved_by: JSON.stringify(intent.approvedBy) }),
     });
     this.inFlight.began(row.seq);
     const key = intent.identity?.key;

@@ -5,6 +5,11 @@ export type Profile = {
   listed: number;
   suspended: number;
   strategy: string;
+  freezes: string;
+  origin: string;
+  open_from: number | null;
+  looked_at: number;
+  pruned_at: number;
 };
 
 /** The tenant's one row, kept in memory as well because every call reads it. */

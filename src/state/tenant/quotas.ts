@@ -123,7 +123,7 @@ export class Quotas {
   }
 
   #lastHoursWrites(): number[] {
-    const query = `SELECT at FROM attempts WHERE counted AND ${IN_LAST_HOUR}`;
+    const query = `SELECT at FROM attempts WHERE counted AND NOT is_owners_undo AND ${IN_LAST_HOUR}`;
     this.#writes ??= Array.from(this.#sql.exec<{ at: number }>(query, Date.now() - HOUR), ({ at }) => at);
     return this.#writes;
   }

@@ -1,26 +1,34 @@
 import { DurableObject } from "cloudflare:workers";
 import { activeDeployment } from "../../core/active.ts";
+import { type Actor, OPERATOR } from "../../core/actor.ts";
 import type { Env } from "../../core/env.ts";
+import { sameJson } from "../../lib/json.ts";
 import { MinuteCounter } from "../../lib/rate.ts";
-import { DAY, MINUTE } from "../../lib/time.ts";
+import { DAY, HOUR, MINUTE } from "../../lib/time.ts";
+import type { Alert } from "../alerts/alert.ts";
 import { tenantList } from "../directory-stubs.ts";
+import type { Filters } from "../filters.ts";
+import { afterChangeBy, type FreezeChange, type Freezes, freezeEvent, frozenIn, isFrozen } from "../freeze.ts";
 import { migrate, openStored } from "../migrate.ts";
 import { AGENT_KINDS, ownStrategyOf, withOwnStrategy } from "../own-strategy.ts";
 import { type RecordKind, SNAPSHOT_KINDS } from "../record-kinds.ts";
+import type { EventQuery, LoggedEvent, SettingsEvent } from "../settings-log.ts";
+import { Alerts } from "./alerts.ts";
 import {
   type Attempt,
-  type AttemptQuery,
   type AttemptStatus,
-  Attempts,
   type DayCount,
   idOf,
+  isInDoubt,
+  type Recent,
+  seqOf,
   statusOf,
 } from "./attempts.ts";
+import { DirectoryEntry } from "./directory-entry.ts";
 import type { Mark, Overlap } from "./in-flight.ts";
 import { type Admission, hasSideEffects, type Intent, Ledger, type RecordRef, type Settlement } from "./ledger.ts";
-import { ProfileRow } from "./profile.ts";
-import { type Claim, type OverQuota, Quotas } from "./quotas.ts";
-import { type NewRecord, type PutOptions, Records, type StoredRecord } from "./records.ts";
+import type { Claim, OverQuota } from "./quotas.ts";
+import type { NewRecord, PutOptions, StoredRecord } from "./records.ts";
 import {
   type Earlier,
   type Fingerprints,
@@ -30,6 +38,8 @@ import {
   sentBefore,
 } from "./repeats.ts";
 import { type Resealed, resealAll } from "./reseal.ts";
+import { type AttemptQuery, Search } from "./search.ts";
+import { type Tables, tablesIn } from "./tables.ts";
 import { Upkeep } from "./upkeep.ts";
 
 /** What a read needs to know of its tenant. */
@@ -37,6 +47,7 @@ export interface Snapshot {
   createdAt: number;
   used: boolean;
   suspended: boolean;
+  freezes: Freezes;
   strategy: string;
   /** The tenant's issued keys, grants and stored credentials. */
   records: StoredRecord[];
@@ -48,6 +59,7 @@ export interface Snapshot {
 /** What the guards need to know of a tenant, for one call. */
 export interface TenantNow {
   suspended: boolean;
+  freezes: Freezes;
   strategy: string;
   /** The strategy of the caller's key or grant. Absent when that has been revoked. */
   own?: string;
@@ -59,6 +71,9 @@ export interface TenantNow {
   offered: StoredRecord[];
 }
 
+/** A tenant's line in the operator's list. Its counts are of the last hour. */
+export type Overview = Pick<Snapshot, "createdAt" | "suspended" | "freezes"> & Recent;
+
 export interface KeptResult {
   status: AttemptStatus;
   /** Sealed. */
@@ -66,30 +81,46 @@ export interface KeptResult {
   undelivered: boolean;
 }
 
-/** One tenant's state. Every method is short and local: this object never waits on an upstream. */
+/** One tenant's state. Every method is short and local. Only the alarm waits on another server, to deliver alerts. */
 export class Tenant extends DurableObject<Env> {
   #exists = openStored(this.ctx.storage, "tenant");
-  #profile = new ProfileRow(this.ctx.storage.sql);
-  readonly #attempts = new Attempts(this.ctx.storage.sql);
-  #quotas = new Quotas(this.ctx.storage.sql);
-  readonly #records = new Records(this.ctx.storage.sql);
-  #ledger = new Ledger(this.#attempts, this.#quotas, this.#records);
+  #tables!: Tables;
+  #ledger!: Ledger;
+  #upkeep!: Upkeep;
+  #alerts!: Alerts;
+  #entry!: DirectoryEntry;
   readonly #calls = new MinuteCounter();
   readonly #waiting = new Map<string, PromiseWithResolvers<void>>();
-  #upkeep = new Upkeep(this.ctx.storage, this.#attempts, this.#quotas, this.#records);
+
+  constructor(ctx: DurableObjectState, env: Env) {
+    super(ctx, env);
+    this.#forget();
+  }
+
+  /** Starts with nothing in memory. */
+  #forget(): void {
+    const { storage } = this.ctx;
+    const tables = tablesIn(storage.sql);
+    this.#tables = tables;
+    this.#ledger = new Ledger(tables.attempts, tables.quotas, tables.records);
+    this.#upkeep = new Upkeep(storage, tables);
+    this.#alerts = new Alerts(this.env, storage.sql, tables);
+    this.#entry = new DirectoryEntry(this.env, tables);
+  }
 
   /** `undefined` for a tenant that was never created, so that inventing a key stores nothing. */
   snapshot(newCalls: number): Snapshot | undefined {
     if (!this.#exists) return undefined;
     this.#calls.add(newCalls);
-    const { created_at, used, suspended, strategy } = this.#profile.get();
+    const { created_at, used, suspended, strategy } = this.#tables.profile.get();
     return {
       createdAt: created_at,
       used: used === 1,
       suspended: suspended === 1,
+      freezes: this.#freezes(),
       strategy,
-      records: SNAPSHOT_KINDS.flatMap((kind) => this.#records.list(kind)),
-      tasks: this.#records.count("task"),
+      records: SNAPSHOT_KINDS.flatMap((kind) => this.#tables.records.list(kind)),
+      tasks: this.#tables.records.count("task"),
       calls: { count: this.#calls.count, endsAt: this.#calls.endsAt },
     };
   }
@@ -97,8 +128,8 @@ export class Tenant extends DurableObject<Env> {
   async create(id: string, used: boolean): Promise<void> {
     if (this.#exists) return;
     migrate(this.ctx.storage, "tenant");
-    this.#profile.create(id);
-    this.#profile.set("used", Number(used));
+    this.#tables.profile.create(id);
+    this.#tables.profile.set("used", Number(used));
     this.#exists = true;
     await this.#upkeep.wakeBy(Date.now() + Math.min(DAY, activeDeployment().limits.unusedTenantMs));
     // Adding the tenant to the directory is not awaited, so that a newcomer's first call does not depend on that one
@@ -107,32 +138,43 @@ export class Tenant extends DurableObject<Env> {
   }
 
   markUsed(): void {
-    if (this.#exists) this.#profile.set("used", 1);
+    if (this.#exists) this.#tables.profile.set("used", 1);
   }
 
-  setSuspended(suspended: boolean): void {
-    if (this.#exists) this.#profile.set("suspended", Number(suspended));
+  async setSuspended(suspended: boolean): Promise<void> {
+    if (!this.#exists || this.#tables.profile.get().suspended === Number(suspended)) return;
+    this.#tables.profile.set("suspended", Number(suspended));
+    await this.#record({ type: suspended ? "tenant.suspended" : "tenant.resumed", by: { key: OPERATOR } });
+  }
+
+  /** Sets or lifts the freeze of whoever asks. The operator lifts the owner's too. Gives what is frozen afterwards. */
+  async changeFreeze(change: FreezeChange, by: Actor): Promise<Freezes> {
+    const before = this.#freezes();
+    const after = afterChangeBy(before, change, by);
+    if (sameJson({ ...before }, { ...after })) return before;
+    this.#tables.profile.set("freezes", JSON.stringify(after));
+    await this.#record(freezeEvent(change, by));
+    return after;
   }
 
   /** Sets the tenant's strategy, or that of the key or grant with this id, if it has not been revoked. */
-  setStrategy(text: string, key?: string): void {
-    if (key === undefined) this.#profile.set("strategy", text);
+  async setStrategy(text: string, key?: string, event?: SettingsEvent): Promise<void> {
+    const { profile, records } = this.#tables;
+    if (key === undefined) profile.set("strategy", text);
     else
-      for (const record of AGENT_KINDS.flatMap((kind) => this.#records.get(kind, key) ?? []))
-        this.#records.put(withOwnStrategy(record, text));
+      for (const record of AGENT_KINDS.flatMap((kind) => records.get(kind, key) ?? []))
+        records.put(withOwnStrategy(record, text));
+    await this.#record(event);
   }
 
   async erase(): Promise<void> {
     if (!this.#exists) return;
-    const { id } = this.#profile.get();
+    const { id } = this.#tables.profile.get();
     await this.ctx.blockConcurrencyWhile(async () => {
       await tenantList(this.env).remove(id);
       await this.ctx.storage.deleteAll();
       this.#exists = false;
-      this.#profile = new ProfileRow(this.ctx.storage.sql);
-      this.#quotas = new Quotas(this.ctx.storage.sql);
-      this.#ledger = new Ledger(this.#attempts, this.#quotas, this.#records);
-      this.#upkeep = new Upkeep(this.ctx.storage, this.#attempts, this.#quotas, this.#records);
+      this.#forget();
     });
     for (const socket of this.ctx.getWebSockets()) socket.close();
   }
@@ -142,21 +184,22 @@ export class Tenant extends DurableObject<Env> {
   }
 
   now(identity: Identity | undefined, offered: RecordRef[], caller?: RecordRef): TenantNow {
-    const { suspended, strategy } = this.#profile.get();
+    const { suspended, strategy } = this.#tables.profile.get();
     const repeats = identity && this.#ledger.repeatsOf(identity);
     return {
       suspended: suspended === 1,
+      freezes: this.#freezes(),
       strategy,
       own: this.#ownStrategy(caller),
       earlier: repeats?.earlier(),
       stopped: repeats?.stoppedRun(),
       mark: identity && this.mark(),
-      offered: offered.flatMap(({ kind, id }) => this.#records.get(kind, id) ?? []),
+      offered: offered.flatMap(({ kind, id }) => this.#tables.records.get(kind, id) ?? []),
     };
   }
 
   #ownStrategy(caller: RecordRef | undefined): string | undefined {
-    const record = caller && this.#records.get(caller.kind, caller.id);
+    const record = caller && this.#tables.records.get(caller.kind, caller.id);
     return caller ? record && ownStrategyOf(record) : "";
   }
 
@@ -169,44 +212,69 @@ export class Tenant extends DurableObject<Env> {
   }
 
   sentBefore(write: Fingerprints): SentBefore | undefined {
-    return sentBefore(this.#attempts.twinsOf(write));
+    return sentBefore(this.#tables.attempts.twinsOf(write));
   }
 
   /**
    * Checks the running limits and reserves nothing, so that nobody is asked to confirm a write that they would refuse.
    */
   overQuota(claim: Claim): OverQuota | undefined {
-    const found = this.#quotas.check(claim);
+    const found = this.#tables.quotas.check(claim);
     return "retryAfter" in found ? found : undefined;
   }
 
   /**
-   * Stores a write's intent, unless the tenant's strategy or the key's own is no longer the text that the guards judged
-   * it by.
+   * Stores a write's intent, unless it has been stopped since the guards judged it, or the tenant's strategy or the key's
+   * own is no longer the text that they judged it by.
    */
   async admit(
     intent: Intent,
     strategy: string,
     own?: { record: RecordRef; strategy?: string },
   ): Promise<Admission | { kind: "settings_changed" }> {
-    const profile = this.#profile.get();
+    const profile = this.#tables.profile.get();
     const isOwnStale = own !== undefined && this.#ownStrategy(own.record) !== own.strategy;
-    if (profile.suspended || profile.strategy !== strategy || isOwnStale) return { kind: "settings_changed" };
+    const isStopped =
+      (profile.suspended === 1 && intent.undoFor !== "operator") ||
+      isFrozen(frozenIn(this.#freezes()), intent.freezableAs ?? []);
+    if (isStopped || profile.strategy !== strategy || isOwnStale) return { kind: "settings_changed" };
     const admission = this.ctx.storage.transactionSync(() => this.#ledger.admit(intent));
-    if (admission.kind === "admitted" && !intent.resumes) await this.#upkeep.grew(admission.id);
+    if (admission.kind !== "admitted") return admission;
+    if (intent.origin !== undefined && this.#alerts.began(admission.id, intent.origin))
+      await this.#upkeep.wakeBy(Date.now() + intent.openForMs);
+    if (!intent.resumes) await this.#grew(admission.id);
     return admission;
   }
 
   async settle(id: string, settlement: Settlement): Promise<void> {
+    const open = isInDoubt(settlement.status) ? this.#tables.attempts.row(id) : undefined;
     // One statement is atomic already, and a transaction round it would add two more to every write.
     if (hasSideEffects(settlement)) this.ctx.storage.transactionSync(() => this.#ledger.settle(id, settlement));
     else this.#ledger.settle(id, settlement);
     this.#waiting.get(id)?.resolve();
+    const settled = open?.fingerprint && open.deadline !== null ? this.#tables.attempts.row(id) : undefined;
+    if (settled && this.#alerts.inDoubt(settled)) await this.#upkeep.wakeBy(Date.now());
     if (settlement.record?.expiresAt) await this.#upkeep.wakeBy(settlement.record.expiresAt + MINUTE);
   }
 
-  resolve(id: string, settlement: Settlement & { status: "ok" | "failed" }): boolean {
-    return this.ctx.storage.transactionSync(() => this.#ledger.resolve(id, settlement));
+  async resolve(
+    id: string,
+    settlement: Settlement & { status: "ok" | "failed" },
+    event?: SettingsEvent,
+  ): Promise<boolean> {
+    const wasInDoubt = this.ctx.storage.transactionSync(() => this.#ledger.resolve(id, settlement));
+    if (wasInDoubt) await this.#record(event);
+    return wasInDoubt;
+  }
+
+  /** Queues an alert for whoever has a webhook. One with the `topic` of another in the last hour is dropped. */
+  async alert(alert: Alert, origin: string, topic?: string): Promise<void> {
+    const { records } = this.#tables;
+    if (!this.#exists || (topic !== undefined && records.get("alerted", topic))) return;
+    if (!this.#alerts.raise(alert, origin)) return;
+    if (topic !== undefined)
+      records.put({ kind: "alerted", id: topic, meta: "null", sealed: null, expiresAt: Date.now() + HOUR });
+    await this.#upkeep.wakeBy(Date.now());
   }
 
   setDelivered(id: string, isDelivered: boolean): void {
@@ -215,7 +283,7 @@ export class Tenant extends DurableObject<Env> {
 
   /** An intent's sealed result, after waiting up to `patienceMs` for one that is being sent. */
   async resultOf(id: string, patienceMs: number): Promise<KeptResult | undefined> {
-    const open = this.#attempts.row(id);
+    const open = this.#tables.attempts.row(id);
     if (open && statusOf(open) === "sending") {
       const settled = this.#waiting.get(id) ?? Promise.withResolvers<void>();
       this.#waiting.set(id, settled);
@@ -224,46 +292,73 @@ export class Tenant extends DurableObject<Env> {
       clearTimeout(timer);
       this.#waiting.delete(id);
     }
-    const row = this.#attempts.row(id);
+    const row = this.#tables.attempts.row(id);
     if (!row) return undefined;
     const status = statusOf(row);
-    const result = status === row.status && status !== "sending" ? this.#attempts.sealed(row.seq, "result") : undefined;
+    const result =
+      status === row.status && status !== "sending" ? this.#tables.attempts.sealed(row.seq, "result") : undefined;
     return { status, result, undelivered: row.undelivered === 1 };
   }
 
   /** Records an attempt that was never admitted: a refusal, a suppressed repeat or an audited read. */
   async note(tool: string, status: AttemptStatus, entry: string): Promise<void> {
-    await this.#upkeep.grew(idOf(this.#attempts.insert({ tool, status, entry })));
+    await this.#grew(idOf(this.#tables.attempts.insert({ tool, status, entry })));
   }
 
   attempt(id: string): (Attempt & { reversal?: string }) | undefined {
-    return this.#exists ? this.#attempts.get(id) : undefined;
+    return this.#exists ? this.#tables.attempts.get(id) : undefined;
   }
 
   attempts(query: AttemptQuery): Attempt[] {
-    if (!this.#exists) return [];
-    const retained = Date.now() - activeDeployment().limits.historyDays * DAY;
-    return this.#attempts.list({ ...query, since: Math.max(query.since ?? 0, retained) });
+    return this.#exists ? new Search(this.#tables.attempts).list(query) : [];
+  }
+
+  toRollBack(filters: Filters): string[] {
+    return this.#exists ? new Search(this.#tables.attempts).toRollBack(filters) : [];
+  }
+
+  writesOfOthers(id: string, reversal: Pick<Attempt, "tool" | "entry">): string[] {
+    return new Search(this.#tables.attempts).writesOfOthers(id, reversal);
+  }
+
+  reversals(ids: string[]): (string | undefined)[] {
+    return this.#exists ? this.#tables.attempts.reversals(ids) : ids.map(() => undefined);
+  }
+
+  events(query: EventQuery): LoggedEvent[] {
+    return this.#exists ? this.#tables.events.list(query) : [];
+  }
+
+  overview(): Overview | undefined {
+    if (!this.#exists) return undefined;
+    const { created_at, suspended } = this.#tables.profile.get();
+    const lastHour = this.#tables.attempts.recent(Date.now() - HOUR);
+    return { createdAt: created_at, suspended: suspended === 1, freezes: this.#freezes(), ...lastHour };
   }
 
   countByDay(since: number): DayCount[] {
-    return this.#exists ? this.#attempts.countByDay(since) : [];
+    return this.#exists ? this.#tables.attempts.countByDay(since) : [];
   }
 
   getRecord(kind: RecordKind, id: string): StoredRecord | undefined {
-    return this.#exists ? this.#records.get(kind, id) : undefined;
+    return this.#exists ? this.#tables.records.get(kind, id) : undefined;
   }
 
   listRecords(kind: RecordKind, withSealed = true): StoredRecord[] {
-    return this.#exists ? this.#records.list(kind, withSealed) : [];
+    return this.#exists ? this.#tables.records.list(kind, withSealed) : [];
   }
 
-  takeRecord(kind: RecordKind, id: string): StoredRecord | undefined {
-    return this.#exists ? this.#records.take(kind, id) : undefined;
+  async takeRecord(kind: RecordKind, id: string, event?: SettingsEvent): Promise<StoredRecord | undefined> {
+    const record = this.#exists ? this.#tables.records.take(kind, id) : undefined;
+    if (kind === "webhook") this.#alerts.webhookChanged();
+    if (record) await this.#record(event);
+    return record;
   }
 
-  async putRecord(record: NewRecord, options: PutOptions): Promise<string | undefined> {
-    const version = this.#records.put(record, options);
+  async putRecord(record: NewRecord, options: PutOptions, event?: SettingsEvent): Promise<string | undefined> {
+    const version = this.#tables.records.put(record, options);
+    if (record.kind === "webhook") this.#alerts.webhookChanged();
+    if (version !== undefined) await this.#record(event);
     if (record.expiresAt !== null) await this.#upkeep.wakeBy(record.expiresAt + MINUTE);
     return version;
   }
@@ -281,27 +376,43 @@ export class Tenant extends DurableObject<Env> {
 
   override async alarm(): Promise<void> {
     this.#upkeep.woke();
+    const nextAlert = this.#exists ? await this.#alerts.work() : undefined;
     if (!this.#exists) return;
-    const { used, suspended, strategy, created_at } = this.#profile.get();
+    if (nextAlert !== undefined) await this.#upkeep.wakeBy(nextAlert);
+    const { used, suspended, strategy, freezes, created_at } = this.#tables.profile.get();
     const now = Date.now();
-    // Erasing a tenant that has rules would let its next call through without them.
-    const isKept = used || suspended || strategy !== "";
+    // Erasing a tenant that has rules would let its next call through without them, and nobody would be told of it.
+    const isKept =
+      used || suspended || strategy !== "" || freezes !== "{}" || this.#tables.records.count("webhook") > 0;
     const expiresAt = isKept ? undefined : created_at + activeDeployment().limits.unusedTenantMs;
     // A write of unknown outcome must still be remembered, though no call has succeeded.
-    const mayHaveWritten = this.#attempts.list({ since: now - DAY, limit: 1 }).length > 0;
+    const mayHaveWritten = this.attempts({ since: now - DAY, limit: 1 }).length > 0;
     if (expiresAt !== undefined && expiresAt <= now && !mayHaveWritten) return this.erase();
     await this.#list();
-    this.#upkeep.prune();
-    const nextRecord = this.#records.nextExpiry();
+    this.#upkeep.pruneOnWaking();
+    const nextRecord = this.#tables.records.nextExpiry();
     if (nextRecord !== undefined) await this.#upkeep.wakeBy(nextRecord + MINUTE);
     if (expiresAt !== undefined && expiresAt > now) await this.#upkeep.wakeBy(expiresAt);
-    if (this.#attempts.newestSeq() > 0) await this.#upkeep.wakeBy(now + DAY);
+    if (this.#tables.attempts.newestSeq() > 0) await this.#upkeep.wakeBy(now + DAY);
   }
 
   async #list(): Promise<void> {
-    const { id, created_at, listed } = this.#profile.get();
-    if (listed) return;
-    await tenantList(this.env).add({ id, createdAt: created_at });
-    if (this.#exists) this.#profile.set("listed", 1);
+    if ((await this.#entry.add()) && this.#exists) this.#tables.profile.set("listed", 1);
+  }
+
+  #freezes(): Freezes {
+    return JSON.parse(this.#tables.profile.get().freezes);
+  }
+
+  async #grew(id: string): Promise<void> {
+    this.ctx.waitUntil(this.#entry.markActive(seqOf(id)));
+    await this.#upkeep.grew(id);
+  }
+
+  async #record(event: SettingsEvent | undefined): Promise<void> {
+    if (!event) return;
+    this.ctx.waitUntil(this.#entry.markActive());
+    await this.#tables.events.add(event, this.#tables.profile.get().id);
+    await this.#upkeep.wakeBy(Date.now() + DAY);
   }
 }

@@ -1,6 +1,7 @@
 import type { Connector } from "../../../core/connector.ts";
 import type { VaultAccess } from "../../../core/scope.ts";
 import { publish } from "../../../state/events.ts";
+import { vaultEvent } from "../../../state/vault.ts";
 import { MOST_CREDENTIALS, vaultIsFull } from "../../vault/capacity.ts";
 import { signInServer } from "./credential.ts";
 import { reasonOf } from "./fetch.ts";
@@ -28,7 +29,8 @@ export async function completeSignIn(scope: VaultAccess, callback: URLSearchPara
   if (!signIn) return false;
   const secret = await finishSignIn(scope, signIn, callback).catch(failing(signIn.connector));
   const record = { meta: { kind: "oauth", storedAt: Date.now() } as const, secret };
-  if (!(await vault.put(scope, signIn.connector, record, { capacity: MOST_CREDENTIALS }))) throw vaultIsFull();
+  const options = { capacity: MOST_CREDENTIALS, event: vaultEvent(scope, "stored", signIn.connector) };
+  if (!(await vault.put(scope, signIn.connector, record, options))) throw vaultIsFull();
   await publish(scope, { kind: "tools_list_changed" });
   return true;
 }

@@ -6,7 +6,8 @@ import type { Runtime, VaultAccess, Visit } from "../../../core/scope.ts";
 import { publish } from "../../../state/events.ts";
 import { snapshotOf } from "../../../state/snapshots.ts";
 import { isNamed } from "../../../state/tenant-id.ts";
-import type { TenantRef } from "../../../state/tenant-stub.ts";
+import type { Acting } from "../../../state/tenant-stub.ts";
+import { vaultEvent } from "../../../state/vault.ts";
 import { remoteUrl } from "../../base-url.ts";
 import { type Credential, connectionsLink, credentialFor, credentialSource } from "../../credential.ts";
 import { isDue, type Refreshed, type Refresher, refreshOnce } from "./refresh.ts";
@@ -79,8 +80,8 @@ export async function afterRejection(
 }
 
 /** Takes a connector's credential out of the vault, and has its issuer revoke it if it is a sign-in. */
-export async function discardCredential(scope: TenantRef & Pick<Runtime, "waitUntil">, id: string): Promise<boolean> {
-  const taken = await vault.take(scope, id);
+export async function discardCredential(scope: Acting & Pick<Runtime, "waitUntil">, id: string): Promise<boolean> {
+  const taken = await vault.take(scope, id, vaultEvent(scope, "removed", id));
   const tokens = taken?.meta.kind === "oauth" ? await taken.open() : undefined;
   if (tokens) scope.waitUntil(revoke(tokens));
   if (taken) await publish(scope, { kind: "tools_list_changed" });

@@ -5,7 +5,7 @@ import {
   RegistrationRejectedError,
 } from "@modelcontextprotocol/client";
 import { readAtMost } from "../../../lib/body.ts";
-import { isLocalhost } from "../../../lib/hosts.ts";
+import { mayBeNamedBy } from "../../../lib/hosts.ts";
 import { clip } from "../../../lib/text.ts";
 import { SECOND } from "../../../lib/time.ts";
 
@@ -13,25 +13,17 @@ export const TIMEOUT = 10 * SECOND;
 const LARGEST_REPLY = 64_000;
 const MOST_REQUESTS = 12;
 
-/** Addresses, names with no dot, and names that only a private network resolves. */
-const NOT_PUBLIC = /^\[|^[\d.]+$|^[^.]+\.?$|\.(localhost|local|internal|home\.arpa)\.?$/;
-
 /**
  * A failed step of a sign-in, with a clause of our own that is safe to show. It is a `TypeError`, as fetch's errors
  * are, because the SDK swallows other kinds.
  */
 export class SignInError extends TypeError {}
 
-/**
- * Checks a URL that a server or its metadata named, and throws unless it is https and either public or on the server's
- * own host. Only a server on localhost may name a localhost URL.
- */
+/** Checks a URL that a server or its metadata named, and throws unless it may be fetched. */
 export function checkedUrl(server: string, given: string | URL): URL {
   const url = URL.parse(String(given));
   if (!url || url.username || url.password) throw new SignInError("its metadata names a URL that cannot be used");
-  const { hostname } = new URL(server);
-  if (isLocalhost(hostname) && isLocalhost(url.hostname) && /^https?:$/.test(url.protocol)) return url;
-  if (url.protocol === "https:" && (url.hostname === hostname || !NOT_PUBLIC.test(url.hostname))) return url;
+  if (mayBeNamedBy(url, new URL(server).hostname)) return url;
   throw new SignInError(`${clip(`${url.protocol}//${url.host}`, 100)} is not a public https address`);
 }
 

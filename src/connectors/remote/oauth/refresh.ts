@@ -3,12 +3,13 @@ import { log } from "../../../core/log.ts";
 import type { Runtime, Visit } from "../../../core/scope.ts";
 import { SECOND } from "../../../lib/time.ts";
 import { forgetSnapshot } from "../../../state/snapshots.ts";
-import type { TenantRef } from "../../../state/tenant-stub.ts";
+import { tenantLabel } from "../../../state/tenant-id.ts";
+import type { Acting, TenantRef } from "../../../state/tenant-stub.ts";
 import { guardedFetch, reasonOf, TIMEOUT } from "./fetch.ts";
 import { type Tokens, type TokensMeta, tokensFrom, vault } from "./tokens.ts";
 
 /** The request that refreshes a tenant's tokens. It must be able to finish that after its client has hung up. */
-export type Refresher = TenantRef & Pick<Runtime, "waitUntil"> & Pick<Visit, "requestId">;
+export type Refresher = Acting & Pick<Runtime, "waitUntil"> & Pick<Visit, "requestId">;
 
 /**
  * What came of a refresh. After `ended`, a person must sign in again. After `failed`, the tokens are still stored and a
@@ -81,7 +82,8 @@ async function underLease(
   const lease = await vault.put(scope, id, leased, { ifVersion: version });
   if (lease === undefined) return undefined;
   const result = await askIssuer(tokens, refreshToken);
-  log("oauth_refresh", { connector: id, result: result.kind, request_id: scope.requestId });
+  const who = { tenant: await tenantLabel(scope.caller.tenant), key: scope.caller.id };
+  log("oauth_refresh", { ...who, connector: id, result: result.kind, request_id: scope.requestId });
   const attempt = { at: Date.now(), problem: result.kind === "failed" ? result.problem : undefined };
   const meta = { kind, storedAt, attempt };
   // An ended sign-in is removed by writing an expired record. That write checks the version, so it cannot remove a

@@ -1,5 +1,5 @@
 import type { VaultAccess } from "../../../core/scope.ts";
-import { isLocalhost, matchesHost } from "../../../lib/hosts.ts";
+import { isLocalhost, isOwnUrl, matchesHost } from "../../../lib/hosts.ts";
 import type { Header, RegistryEntry, Remote } from "./entry.ts";
 
 /** How to reach a registry server that the operator allows. */
@@ -39,16 +39,11 @@ function judge(
   if (/[{}]/.test(filled)) return "its URL needs settings, not runnable here";
   const url = URL.parse(filled);
   if (!url || url.username || url.password) return "its URL is not valid, not runnable here";
-  const { registry, hosts = [] } = deployment.config;
+  const { registry, hosts } = deployment.config;
   if (!registry?.allowHosts.some((pattern) => allows(pattern, url))) return "host not allowed by the operator";
   const isLocal = isLocalhost(url.hostname);
   if (url.protocol !== "https:" && !(isLocal && url.protocol === "http:")) return "not https, so not allowed";
-  const own = new URL(origin);
-  const hostname = url.hostname.replace(/\.$/, "");
-  const isOwn = isLocal
-    ? isLocalhost(own.hostname) && url.port === own.port
-    : hostname === own.hostname || hosts.some((pattern) => matchesHost(pattern, hostname));
-  if (isOwn) return "it points at this deployment, so not allowed";
+  if (isOwnUrl(url, origin, hosts)) return "it points at this deployment, so not allowed";
   const headers = headersOf(remote.headers ?? []);
   return headers ? { url: url.href, host: url.host, ...headers } : "its headers need settings, not runnable here";
 }

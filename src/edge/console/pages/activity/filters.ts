@@ -1,5 +1,6 @@
 import { DAY, HOUR } from "../../../../lib/time.ts";
-import type { AttemptQuery, AttemptStatus } from "../../../../state/tenant/attempts.ts";
+import type { Status } from "../../../../state/filters.ts";
+import type { AttemptQuery } from "../../../../state/tenant/search.ts";
 import { type Html, html } from "../../ui/html.ts";
 import { field } from "../../ui/parts.ts";
 
@@ -35,7 +36,7 @@ export function filtersIn(query: URLSearchParams): Record<string, string> {
 
 export function queryOf({ show, status, period, tool }: Record<string, string>): Omit<AttemptQuery, "limit"> {
   const age = PERIODS[period ?? ""];
-  return { all: show === undefined, status: status as AttemptStatus | undefined, tool, since: age && Date.now() - age };
+  return { all: show === undefined, status: status as Status | undefined, tool, since: age && Date.now() - age };
 }
 
 /** `tools` are offered as suggestions. */

@@ -1,5 +1,6 @@
 import { clip } from "../../../../lib/text.ts";
-import { historyEntry, historyLines } from "../../../../pipeline/history.ts";
+import { historyLines } from "../../../../pipeline/export.ts";
+import { historyEntry } from "../../../../pipeline/history.ts";
 import type { Attempt } from "../../../../state/tenant/attempts.ts";
 import { tenantOf } from "../../../../state/tenant-stub.ts";
 import { type Html, html } from "../../ui/html.ts";

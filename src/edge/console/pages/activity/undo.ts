@@ -26,7 +26,7 @@ interface Offer {
 async function offerOf({ scope, id }: PageRequest): Promise<Offer | Refusal> {
   try {
     const hasKey = isInDoubt((await tenantOf(scope).attempt(id))?.undo?.status);
-    const plan = await planUndo(scope, id, { hasKey });
+    const plan = await planUndo(scope, id, { hasKey, isOwners: true });
     const request = await previewRequest(reversalRequest(plan));
     const seen = { ...request, action: id, doubt: plan.doubt, detail: undefined };
     return { plan, request, digest: await sha256(canonicalJson(seen)) };
@@ -58,7 +58,7 @@ export async function runUndo(request: PageRequest): Promise<Outcome> {
   const { plan, digest } = offer;
   // The key is the same for every click on one page, so a retry is sent once.
   const idempotencyKey = plan.doubt && `retry of ${plan.doubt}: ${request.fields.get("try")}`;
-  if (request.fields.get("seen") === digest) return applyUndo(plan, { by: "owner", idempotencyKey });
+  if (request.fields.get("seen") === digest) return applyUndo(plan, { idempotencyKey });
   return refused(new Refusal("conflict", "The request has changed since the page was loaded. Check it again."));
 }
 

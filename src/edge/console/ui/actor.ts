@@ -1,0 +1,10 @@
+import { type Actor, OPERATOR } from "../../../core/actor.ts";
+import { type Html, html } from "./html.ts";
+import { code, visible } from "./parts.ts";
+
+/** Who acted. The id is always shown, because two keys may share a label and an app chooses its own name. */
+export function actorName({ key, label, app }: Actor): Html {
+  if (key === OPERATOR) return html`the operator`;
+  const name = label ?? app;
+  return html`${name === undefined ? "key" : visible(name)} ${code(key)}`;
+}

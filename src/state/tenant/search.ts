@@ -1,0 +1,139 @@
+import { activeDeployment } from "../../core/active.ts";
+import type { Actor } from "../../core/actor.ts";
+import { isUnder } from "../../core/writes/reverses.ts";
+import { type Json, parseJson } from "../../lib/json.ts";
+import { DAY } from "../../lib/time.ts";
+import { matchesTool } from "../../strategy/match.ts";
+import { type Filters, mentions } from "../filters.ts";
+import {
+  type Attempt,
+  type AttemptRow,
+  type Attempts,
+  idOf,
+  seqOf,
+  shownStatus,
+  statusOf,
+  writtenOf,
+} from "./attempts.ts";
+
+export interface AttemptQuery extends Filters {
+  /** Lists refusals, failures and repeats as well as actions. */
+  all?: boolean;
+  /** Lists only the attempts that are older than the one with this id. */
+  before?: string;
+  limit: number;
+}
+
+/** The fields of a stored entry that a search looks at. */
+type Searched = {
+  by?: Actor;
+  run?: string;
+  repeat?: true;
+  request?: string;
+  request_id?: string;
+  arguments?: Json;
+  error?: string;
+};
+
+/** Finds attempts by the history's filters. */
+export class Search {
+  readonly #attempts: Attempts;
+
+  constructor(attempts: Attempts) {
+    this.#attempts = attempts;
+  }
+
+  /** Newest first. */
+  list({ all, before, limit, ...filters }: AttemptQuery): Attempt[] {
+    const fits = this.#testOf(filters);
+    const rows = this.#attempts.newestFirst({ ...filters, all, before, since: retained(filters.since) });
+    const found = Iterator.from(rows).filter(fits).take(limit).toArray();
+    return found.map((row) => this.#attempts.describe(row));
+  }
+
+  /**
+   * The ids of the actions to undo, newest first. A run stands for its steps when it has a reversal of its own, and
+   * they stand for it when it has none, so that nothing is reversed twice.
+   */
+  toRollBack(filters: Filters): string[] {
+    const fits = this.#testOf(filters);
+    const { since = 0, until = Number.POSITIVE_INFINITY } = filters;
+    const actions = this.#attempts.newestFirst({ since: retained() });
+    const chosen = new Map<number, string>();
+    const runs = new Map<string | undefined, { seq: number; isChosen: boolean; coversSteps: boolean }>();
+    // Only what is needed of each row is kept, because all of a long history would not fit in memory.
+    const outlines = Array.from(actions, (row) => ({
+      ...row,
+      entry: undefined,
+      run: entryOf(row).run,
+      isFit: row.at >= since && row.at <= until && fits(row),
+    }));
+    for (const row of outlines.reverse()) {
+      const run = runs.get(row.run);
+      const isChosen = row.isFit || run?.isChosen === true;
+      const isCovered = run?.coversSteps === true;
+      const coversSteps = isCovered || row.undone_by !== null || (isChosen && row.has_reversal === 1);
+      if (!row.counted) runs.set(idOf(row), { seq: row.seq, isChosen, coversSteps });
+      const isOwnUndo = row.is_owners_undo === 1 || chosen.has(row.undoes ?? 0);
+      if (!isChosen || isCovered || isOwnUndo) continue;
+      chosen.set(row.seq, idOf(row));
+      if (run) chosen.delete(run.seq);
+    }
+    return [...chosen.values()].reverse();
+  }
+
+  /** The later actions of other keys, still in effect, that `reversal` could spoil. */
+  writesOfOthers(id: string, reversal: Pick<AttemptRow, "tool" | "entry">): string[] {
+    const own = this.#attempts.row(id);
+    if (!own) return [];
+    const [key, target] = [entryOf(own).by?.key, writtenOf(reversal)];
+    const condition = `seq > ? AND counted AND undoes IS NULL AND undone_by IS NULL
+      AND json_extract(entry, '$.by.key') IS NOT ?`;
+    return Iterator.from(this.#attempts.each(condition, own.seq, key ?? null))
+      .filter((row) => isUnder(target, writtenOf(row)))
+      .map(idOf)
+      .toArray();
+  }
+
+  #testOf({ tool, status, key, run, q }: Filters): (row: AttemptRow) => boolean {
+    const pattern = tool === undefined ? undefined : this.#patternFor(tool);
+    const inRun = run === undefined ? undefined : this.#runAndSteps(run);
+    return (row) => {
+      if (pattern !== undefined && !matchesTool(pattern, row.tool)) return false;
+      if (inRun && !inRun.has(idOf(row))) return false;
+      if (status === undefined && key === undefined && q === undefined) return true;
+      const { by, repeat, request, request_id, arguments: args, error } = entryOf(row);
+      if (status !== undefined && status !== (repeat ? "repeat" : shownStatus(statusOf(row)))) return false;
+      if (key !== undefined && key !== by?.key) return false;
+      const decoded = request && new URLSearchParams(`=${request}`).get("");
+      return (
+        q === undefined || mentions({ id: idOf(row), tool: row.tool, by, request, decoded, request_id, args, error }, q)
+      );
+    };
+  }
+
+  /** A tool's whole name means that tool alone, so that rolling back `update_repo` leaves `update_repo_topics` alone. */
+  #patternFor(tool: string): string {
+    const compiled = activeDeployment().catalog.connectors.flatMap(({ tools }) => tools.map(({ name }) => name));
+    const isWhole =
+      /[*?]/.test(tool) || [...compiled, ...this.#attempts.tools()].some((name) => matchesTool(tool, name));
+    return isWhole ? tool : `*${tool}*`;
+  }
+
+  /** A step may itself be a run. */
+  #runAndSteps(run: string): Set<string | undefined> {
+    const ids = new Set<string | undefined>([run]);
+    for (const row of this.#attempts.each("seq > ? AND instr(entry, '\"run\":') ORDER BY seq", seqOf(run)))
+      if (ids.has(entryOf(row).run)) ids.add(idOf(row));
+    return ids;
+  }
+}
+
+function entryOf({ entry }: AttemptRow): Searched {
+  return parseJson(entry) as Searched;
+}
+
+/** Pruning runs now and then, so rows that are past their time may still be there. */
+function retained(since = 0): number {
+  return Math.max(since, Date.now() - activeDeployment().limits.historyDays * DAY);
+}
