@@ -8,6 +8,9 @@ export interface Env {
   TOOLWEIR_ADMIN_TOKEN?: string;
   MCP_REDACT_FIELDS?: string;
   MCP_VERBOSE?: string;
+  OTEL_EXPORTER_OTLP_ENDPOINT?: string;
+  OTEL_EXPORTER_OTLP_HEADERS?: string;
+  OTEL_SERVICE_NAME?: string;
 }
 
 /** A variable that the config names. Blank counts as unset. */

@@ -6,6 +6,7 @@ import type { Config, Surface } from "./config/types.ts";
 import type { Connector } from "./connector.ts";
 import type { Env } from "./env.ts";
 import type { RoundState } from "./outcome.ts";
+import type { Span } from "./spans/span.ts";
 
 /** What is the same for every request. */
 export interface Deployment {
@@ -96,6 +97,8 @@ export interface ConnectorAccess extends VaultAccess, Runtime, Pick<Visit, "forw
   client?: Client;
   /** Present in an older client's session. */
   session?: SessionState;
+  /** The span of the `tools/call` that this is part of, when it is exported. `trace` then names that span. */
+  span?: Span;
 }
 
 /** Everything that a call may depend on. It is for code that makes a call, or lists the tools that a caller may use. */

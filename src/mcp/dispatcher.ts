@@ -28,7 +28,7 @@ export async function dispatch(
   reply: CallReply,
   sendToSdk: SendToSdk,
 ): Promise<void> {
-  const inbound = { ...post, probe: () => reply.probe() };
+  const inbound = { ...post, callId: reply.id, probe: () => reply.probe() };
   if (!call) return reply.relay(() => sendToSdk(inbound));
 
   let handedOver: Promise<ServerContext | undefined> | undefined;
@@ -50,7 +50,7 @@ export async function dispatch(
     notify: async (notification) => reply.sendAhead({ jsonrpc: "2.0", ...notification }),
     sdkContext: handOver,
   });
-  const firstRound = runCall(scope, call);
+  const firstRound = runCall(scope, call, inbound);
   const result = await firstRound.then(finalResult, () => undefined);
   if (result && !handedOver) reply.respond({ result: forGeneration(inbound, result), jsonrpc: "2.0", id: reply.id });
   else await handOver();

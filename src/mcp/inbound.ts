@@ -1,4 +1,4 @@
-import type { AuthInfo, ClientCapabilities, ServerContext } from "@modelcontextprotocol/server";
+import type { AuthInfo, ClientCapabilities, RequestId, ServerContext } from "@modelcontextprotocol/server";
 import type { Client, Scope } from "../core/scope.ts";
 import type { CallResult } from "./run-call.ts";
 
@@ -11,6 +11,10 @@ export interface Inbound {
    * which takes a session, for the answer to find its way back, and a reply that may be an event stream.
    */
   askable?: ClientCapabilities;
+  /** An older client's `MCP-Protocol-Version` header, unchecked. */
+  protocolVersion?: string;
+  /** The id that the client gave a single call. In a session, the SDK knows the call by another. */
+  callId?: RequestId;
   /** Set when the POST is a single call. */
   probe?: Client["probe"];
   /** Set when the dispatcher has already begun the call. It gives the SDK's handler the result of that first round. */

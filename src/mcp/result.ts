@@ -3,6 +3,8 @@ import { errorText } from "../core/error-text.ts";
 import { isFailed, type NeedsInput, type Outcome, type Refused } from "../core/outcome.ts";
 import type { RefusalCode } from "../core/refusal.ts";
 
+const OUTCOME_KEY = "toolweir/outcome";
+
 const LABELS: Record<RefusalCode, string> = {
   invalid_arguments: "ValidationError",
   policy: "PolicyError",
@@ -22,8 +24,14 @@ export function toResult(outcome: Exclude<Outcome, NeedsInput>): CallToolResult 
       structuredContent: outcome.structured as CallToolResult["structuredContent"],
     }),
     isError: outcome.status === "refused" || isFailed(outcome),
-    _meta: { "toolweir/outcome": summary(outcome) },
+    _meta: { [OUTCOME_KEY]: summary(outcome) },
   };
+}
+
+/** How a result of `toResult` ended, in our own fixed words, such as `unknown` or `refused: policy`. */
+export function endingOf({ _meta }: CallToolResult): string {
+  const { status, code } = (_meta?.[OUTCOME_KEY] ?? {}) as { status?: string; code?: RefusalCode };
+  return [status, code].filter(Boolean).join(": ");
 }
 
 function text(content: string): ContentBlock {

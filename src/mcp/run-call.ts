@@ -4,6 +4,7 @@ import { Refusal } from "../core/refusal.ts";
 import type { Scope } from "../core/scope.ts";
 import { isObject, type JsonObject } from "../lib/json.ts";
 import { taskNews } from "../pipeline/tasks/news.ts";
+import { type Carrier, inCallSpan } from "./call-span.ts";
 import { protocolError } from "./errors.ts";
 import { remotesOf } from "./relay/remotes.ts";
 import { takesTasks } from "./relay/tasks.ts";
@@ -20,7 +21,11 @@ export interface ToolCall {
 export type CallResult = CallToolResult | InputRequiredResult;
 
 /** Runs one round of a `tools/call`, for the dispatcher and the SDK's server alike. It throws only `ProtocolError`. */
-export async function runCall(scope: Scope, call: ToolCall): Promise<CallResult> {
+export function runCall(scope: Scope, call: ToolCall, carrier: Carrier): Promise<CallResult> {
+  return inCallSpan(scope, call.name, carrier, (traced) => runRound(traced, call));
+}
+
+async function runRound(scope: Scope, call: ToolCall): Promise<CallResult> {
   try {
     const outcome = await surfaceOf(scope).call(scope, call.name, call.args).catch(refusedOrThrown);
     if (outcome.status === "input_required") return await askClient(scope, subjectOf(call), outcome);

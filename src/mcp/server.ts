@@ -47,11 +47,12 @@ export function createServer(setup: ServerSetup, mirroring?: MirroringTool): Mcp
 }
 
 async function callTool({ params }: CallToolRequest, context: ServerContext): Promise<CallResult> {
-  const { adopt } = inboundOf(context);
+  const inbound = inboundOf(context);
+  const { adopt, callId = context.mcpReq.id } = inbound;
   // For an older client the SDK calls this again after each answer, and those later rounds always carry our state.
   if (adopt && context.mcpReq.requestState() === undefined) return adopt(context);
   const call = { name: params.name, args: isObject(params.arguments) ? params.arguments : {} };
-  return runCall(await scopeOfContext(context, subjectOf(call)), call);
+  return runCall(await scopeOfContext(context, subjectOf(call)), call, { ...inbound, callId });
 }
 
 async function listTools(_params: unknown, context: ServerContext): Promise<Result> {

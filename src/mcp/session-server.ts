@@ -47,7 +47,7 @@ export class SessionServer {
 
   async post(scope: Scope, body: Json, accepts: Accepts, protocolVersion?: string): Promise<HttpReply> {
     const askable = accepts.stream ? this.#mcp.server.getClientCapabilities() : undefined;
-    const inbound: Inbound = { scope, generation: "legacy", askable };
+    const inbound: Inbound = { scope, generation: "legacy", askable, protocolVersion };
     if (isCallRequest(body)) return this.#call(inbound, body, accepts, protocolVersion);
     const reply = await httpReplyOf(await this.#toSdk(body, inbound, protocolVersion), accepts, Array.isArray(body));
     for (const id of cancelledIn(body)) this.#cancel(id);

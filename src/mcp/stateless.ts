@@ -12,20 +12,20 @@ import { createServer } from "./server.ts";
 
 /** Serves a request that has no session: any 2026 request, or an older one as from curl or a script. */
 export async function serveStateless(
-  inbound: Inbound,
+  post: Inbound,
   { headers, signal }: Pick<Request, "headers" | "signal">,
   body: Json,
   accepts: Accepts,
 ): Promise<HttpReply> {
+  const protocolVersion = headers.get("mcp-protocol-version") ?? undefined;
+  const inbound = { ...post, protocolVersion };
   if (!isCallRequest(body)) {
     const response = await serveWithSdk(inbound, requestForSdk(headers, signal), body);
     return httpReplyOf(response, accepts, Array.isArray(body));
   }
   const isModern = inbound.generation === "modern";
   const mirroring = isModern ? await mirroringTool(inbound.scope, body) : undefined;
-  const call = isModern
-    ? plainModernCall(body, headers)
-    : plainLegacyCall(body, headers.get("mcp-protocol-version") ?? undefined);
+  const call = isModern ? plainModernCall(body, headers) : plainLegacyCall(body, protocolVersion);
   const reply = new CallReply(body.id, inbound, accepts);
   if (signal.aborted) reply.cancel();
   else {

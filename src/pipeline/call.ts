@@ -5,6 +5,7 @@
 import { logFault } from "../core/log.ts";
 import { type Outcome, refused, StepEnded } from "../core/outcome.ts";
 import { Refusal } from "../core/refusal.ts";
+import { toolAttributes } from "../core/spans/span.ts";
 import type { ApprovalRequest } from "../state/confirmations.ts";
 import { admit } from "./admit.ts";
 import type { Described } from "./entry.ts";
@@ -24,6 +25,7 @@ import { captureOnce } from "./undo/capture.ts";
 /** The one way to call a tool, however the call arrived and wherever the tool came from. It never rejects. */
 export async function callTool(request: CallRequest): Promise<Outcome> {
   const startedAt = Date.now();
+  if (request.via === "direct" || request.via === "lean") request.scope.span?.set(toolAttributes(request.tool.name));
   const [call, ended] = await attempt(request);
   await report(call, ended, startedAt);
   return shape(call, ended.outcome);

@@ -7,6 +7,7 @@ import { type Answer, BROKEN, CANCELLED, type Lost, rpcErrorOf, timedOut, unusab
 import { withExactNumbers } from "./exact.ts";
 import type { Link } from "./handshake.ts";
 import type { Peer } from "./peer.ts";
+import { answerAttributes, requestSpan } from "./span.ts";
 import { Wire } from "./wire.ts";
 
 // The SDK's `Client` makes the handshake, and requests then go through its transport alone. A `Client` numbers its
@@ -51,10 +52,11 @@ const MOST_QUESTIONS = 200;
 /** Sends one request, once, and waits for its answer. It never rejects. */
 export async function exchange(peer: Peer, link: Link, options: Exchange): Promise<Answer> {
   const { request, listener, signal, silenceMs, ceilingMs } = options;
-  const wire = new Wire(peer, link);
-  const transport = wire.transport();
   if (signal?.aborted) return { ...CANCELLED, unsent: true };
   const id = Number.parseInt(randomHex(6), 16);
+  const span = request && peer.scope.span && requestSpan(peer.scope.span, link, request, id);
+  const wire = new Wire(peer, link, span?.trace);
+  const transport = wire.transport();
   const { promise: answered, resolve: end } = Promise.withResolvers<Answer>();
   const over = new AbortController();
   const giveUp = (lost: Lost): void => {
@@ -108,7 +110,11 @@ export async function exchange(peer: Peer, link: Link, options: Exchange): Promi
   wire.onOverflow = () => giveUp(wire.trouble as Lost);
 
   await transport.start();
-  const message = request && { jsonrpc: "2.0", id, ...withProgressToken(request, id) };
+  const message = request && {
+    jsonrpc: "2.0",
+    id,
+    ...withMeta(withProgressToken(request, id), span && { ...span.trace }),
+  };
   // A stream that ends early is reported as no answer. The status of a failed attempt to resume it says nothing about
   // the request.
   const onRequestStreamEnd = (): void => end(NO_ANSWER);
@@ -123,6 +129,7 @@ export async function exchange(peer: Peer, link: Link, options: Exchange): Promi
   if (!message) wire.onEnd = onRequestStreamEnd;
 
   const answer = await answered;
+  span?.end(answerAttributes(answer));
   over.abort();
   restartSilence();
   clearTimeout(ceiling);
@@ -140,9 +147,14 @@ export async function deliver(peer: Peer, link: Link, message: JsonObject): Prom
 }
 
 /** A server reports progress only to a request that has a token, and progress is what keeps a slow call alive. */
-function withProgressToken({ method, params }: Message, id: number): Message {
-  if (!["tools/call", "prompts/get", "resources/read"].includes(method)) return { method, params };
-  return { method, params: { ...params, _meta: { ...(isObject(params?._meta) && params._meta), progressToken: id } } };
+function withProgressToken(message: Message, id: number): Message {
+  const mayBeSlow = ["tools/call", "prompts/get", "resources/read"].includes(message.method);
+  return withMeta(message, mayBeSlow ? { progressToken: id } : undefined);
+}
+
+function withMeta({ method, params }: Message, more: JsonObject | undefined): Message {
+  if (!more) return { method, params };
+  return { method, params: { ...params, _meta: { ...(isObject(params?._meta) && params._meta), ...more } } };
 }
 
 function sendFailure({ trouble }: Wire, id: number, error: unknown): Answer {

@@ -1,4 +1,5 @@
 import { StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
+import type { Trace } from "../../core/scope.ts";
 import { readAtMost } from "../../lib/body.ts";
 import { SECOND } from "../../lib/time.ts";
 import { connectorHeaders } from "../headers.ts";
@@ -44,11 +45,14 @@ export class Wire {
   onEnd: (() => void) | undefined;
   readonly #peer: Peer;
   readonly #address: Address;
+  readonly #trace: Trace | undefined;
   #unparsedBytes = 0;
   #received: Uint8Array[] = [];
   #receivedBytes = 0;
 
-  constructor(peer: Peer, address: Address) {
+  /** `trace` is that of the request's own span, if it has one. */
+  constructor(peer: Peer, address: Address, trace?: Trace) {
+    this.#trace = trace;
     this.#peer = peer;
     this.#address = address;
     this.url = address.url;
@@ -123,7 +127,11 @@ export class Wire {
 
   #send({ method, headers: own, body, signal }: RequestInit): Promise<Response> {
     const { scope, connector, credential } = this.#peer;
-    const headers = new Headers({ ...connectorHeaders(connector.config, scope), ...credential.headers });
+    const headers = new Headers({
+      ...connectorHeaders(connector.config, scope),
+      ...this.#trace,
+      ...credential.headers,
+    });
     for (const [name, value] of new Headers(own)) headers.set(name, value);
     const url = new URL(this.url);
     if (credential.query) url.searchParams.set(credential.query.name, credential.query.value);

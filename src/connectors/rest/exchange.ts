@@ -1,6 +1,8 @@
+import type { Span } from "../../core/spans/span.ts";
 import { readBody } from "../../lib/body.ts";
 import type { Credential } from "../credential.ts";
 import { neverArrived, redirectTarget, retryAfter } from "../http.ts";
+import { HttpSpans } from "./span.ts";
 
 export interface Exchange {
   method: string;
@@ -16,6 +18,9 @@ export interface Exchange {
   timeoutMs: number;
   replyBytes: number;
   signal?: AbortSignal;
+  /** The call's span, when it is exported, and the route that names the spans under it. */
+  span?: Span;
+  template?: string;
   fetch(url: string, init: RequestInit): Promise<Response>;
 }
 
@@ -44,9 +49,10 @@ export async function exchange(request: Exchange): Promise<Received | Lost> {
   if (request.signal?.aborted) cancel();
   request.signal?.addEventListener("abort", cancel);
   const endsAt = Date.now() + request.timeoutMs;
+  const spans = request.span && new HttpSpans(request.span, request.template);
   try {
     for (let retries = 0; ; retries++) {
-      const reply = await attempt(request, controller.signal);
+      const reply = await attempt(request, controller.signal, spans);
       const wait = request.isRead ? retryWait(reply, retries) : undefined;
       if (wait === undefined || Date.now() + wait >= endsAt) return reply;
       await new Promise((resolve) => setTimeout(resolve, wait));
@@ -57,23 +63,32 @@ export async function exchange(request: Exchange): Promise<Received | Lost> {
   }
 }
 
-async function attempt(request: Exchange, signal: AbortSignal): Promise<Received | Lost> {
+async function attempt(request: Exchange, signal: AbortSignal, spans?: HttpSpans): Promise<Received | Lost> {
   const lost = (): Lost => ({ lost: signal.aborted ? signal.reason : "connection" });
-  const followed = await follow(request, signal).catch(lost);
-  if ("lost" in followed) return followed;
+  const followed = await follow(request, signal, spans).catch(lost);
+  if ("lost" in followed) {
+    spans?.end(undefined, followed);
+    return followed;
+  }
   const { response, hops } = followed;
   const body = await readBody(response, request.replyBytes).catch(lost);
+  spans?.end(response.status, body && "lost" in body ? body : undefined);
   return { status: response.status, headers: response.headers, redirected: hops > 0, body: body ?? "too_large" };
 }
 
 /** The runtime's own following would carry a custom key header, and a 307's body, to any host. */
-async function follow(request: Exchange, signal: AbortSignal): Promise<{ response: Response; hops: number }> {
+async function follow(
+  request: Exchange,
+  signal: AbortSignal,
+  spans?: HttpSpans,
+): Promise<{ response: Response; hops: number }> {
   const { credential } = request;
   let { url, method, body } = request;
   let atHome = true;
   for (let hops = 0; ; hops++) {
-    const headers = atHome
-      ? { ...request.headers, ...credential.headers }
+    const trace = spans?.start(method, url, hops > 0);
+    const headers: Record<string, string> = atHome
+      ? { ...request.headers, ...trace, ...credential.headers }
       : { accept: request.headers.accept ?? "*/*" };
     const target = atHome ? withQueryCredential(url, credential) : url;
     const response = await request.fetch(target, { method, headers, body, signal, redirect: "manual" });
@@ -85,6 +100,7 @@ async function follow(request: Exchange, signal: AbortSignal): Promise<{ respons
       atHome = false;
     }
     await response.body?.cancel();
+    spans?.end(response.status);
     if (response.status < 307 && method !== "HEAD") [method, body] = ["GET", undefined];
     url = next.href;
   }

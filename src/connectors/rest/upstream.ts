@@ -3,6 +3,7 @@ import type { ConnectorConfig } from "../../core/config/types.ts";
 import { variable } from "../../core/env.ts";
 import { Refusal } from "../../core/refusal.ts";
 import type { Caller, Runtime } from "../../core/scope.ts";
+import type { Span } from "../../core/spans/span.ts";
 import { requireHttp } from "../base-url.ts";
 import type { Credential } from "../credential.ts";
 import { connectorHeaders, type Outbound } from "../headers.ts";
@@ -11,7 +12,7 @@ import type { Exchange } from "./exchange.ts";
 import type { HttpRequest } from "./request/index.ts";
 
 /** What sending a request needs. The caller is optional, because there is none yet while a key is being verified. */
-export type Sender = Runtime & Outbound & { caller?: Caller };
+export type Sender = Runtime & Outbound & { caller?: Caller; span?: Span };
 
 /** Where a connector's requests go, and with what headers and limits. */
 export class Upstream {
@@ -43,6 +44,8 @@ export class Upstream {
       allowOrigins: this.#allowOrigins,
       timeoutMs: timeoutMs ?? limits.restTimeoutMs,
       replyBytes: limits.replyBytes,
+      span: sender.span,
+      template: request.template,
       fetch: serve
         ? (url, init) => serve(new Request(url, init), storeFor(tenant, id))
         : (url, init) => fetch(url, init),

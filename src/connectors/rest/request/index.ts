@@ -18,6 +18,8 @@ export interface HttpRequest {
   method: string;
   /** The path, percent-encoded. It starts with `/` and has no query. */
   path: string;
+  /** The path as the description has it. A tool in code has none, because it may build its own from an argument. */
+  template?: string;
   /** The query, percent-encoded and without the `?`. */
   query: string;
   /** By lower-case name. */
@@ -47,6 +49,7 @@ export function buildRequest(operation: HttpOperation, args: JsonObject, routes:
   const request: HttpRequest = {
     method: operation.method,
     path: fillPath(operation.path, at("path"), routes),
+    template: operation.path,
     query: buildQuery(at("query", "querystring"), operation.fixedQuery),
     headers: { ...(operation.accept && { accept: operation.accept }), ...buildHeaders(at("header"), at("cookie")) },
   };
