@@ -88,6 +88,8 @@ export interface Prepared {
   plan?: Json;
   /** What would be sent, in a line, such as `DELETE /monitors/7`. */
   summary: string;
+  /** The query string that would be sent, less any credential. It is not redacted, and `summary` leaves it out. */
+  query?: string;
   /** Every form in which the credential leaves, so that an echo of it can be scrubbed. */
   secrets: string[];
   /** The longest that `send` can take. */

@@ -2,6 +2,7 @@ import { forwardedTo } from "../connectors/headers.ts";
 import { cutJson } from "../lib/results/cut.ts";
 import type { ApprovalRequest } from "../state/confirmations.ts";
 import { lookupContext } from "./context.ts";
+import { redactedQuery } from "./preview-query.ts";
 import type { Call } from "./types.ts";
 
 export const PREVIEW_BYTES = 4000;
@@ -15,6 +16,7 @@ export async function describeRequest(call: Call): Promise<ApprovalRequest> {
     arguments: redaction.arguments(),
     headers: forwardedTo(tool.connector.config, scope),
     detail: detail === undefined ? undefined : redaction.data(detail),
+    query: redactedQuery(call),
   };
 }
 

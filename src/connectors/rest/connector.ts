@@ -85,6 +85,7 @@ export class RestConnector implements Connector {
     };
     return {
       summary: `${built.method} ${built.path}`,
+      query: built.query,
       request: isRead ? undefined : [server ?? null, identityOf(built, Object.keys(this.config.headers ?? {}))],
       secrets: credential.secrets,
       timeoutMs: request.timeoutMs,

@@ -71,7 +71,7 @@ describe.each([
     await page.goto(linkIn((await agent.call("create_hook")).notes));
     await succeeds(button(page, "Reveal the secret"), NEW_SECRET);
 
-    await page.goto(linkIn((await agent.call("delete_item", { id: "1", force: true })).text));
+    await page.goto(linkIn((await agent.call("delete_shelf", { id: "1", force: true, pin: "123" })).text));
     await picture(page, "approval");
     await succeeds(button(page, "Approve"), "Approved.");
     await picture(page, "approved");

@@ -79,6 +79,27 @@ describe("approvals", () => {
     expect(JSON.parse(page.blocks[0]!)).toEqual({ body });
   });
 
+  test("the page shows who asked, and the query string less its secrets", async () => {
+    const { owner, sent } = await tenant();
+    const issued = await owner.submit(await owner.open("/console/connections"), { do: "issue", label: "Laptop" });
+    const agent = await connect(shop.worker, { key: issued.blocks[0] });
+    const args = { id: "7", force: true, reason: "a&b=c", password: NEW_SECRET, pin: "731" };
+    const asked = await agent.call("delete_shelf", args);
+    expect(asked.text).toContain("Request: DELETE /shelves/7\n");
+    const page = await owner.open(linkIn(asked.text));
+    for (const { text } of [page, await owner.open("/console/approvals")]) {
+      expect(text).toContain(
+        "DELETE /shelves/7?force=true&reason=a%26b%3Dc&password=whk****6a52&pin=****&region=**** ",
+      );
+      expect(text).toMatch(/Asked by Laptop [\da-f]+/);
+    }
+    await owner.submit(page, { decision: "approve" });
+    await agent.call("delete_shelf", args);
+    expect(sent()).toEqual([
+      `DELETE /shelves/7?force=true&reason=a%26b%3Dc&password=${NEW_SECRET}&pin=731&region=operators-own`,
+    ]);
+  });
+
   test("characters that would not show are spelt out", async () => {
     const { owner, ask } = await asking();
     const page = await owner.open(linkIn((await ask("a\u202eb\u200b")).text));
@@ -152,8 +173,10 @@ describe("activity", () => {
     const [earlier, later] = [await reprice(15), await reprice(18)];
     const conflict = await owner.submit(await owner.open(earlier));
     expect([conflict.status, conflict.text]).toEqual([409, expect.stringContaining("would overwrite a later edit")]);
-    await owner.submit(await owner.open("/console/strategy"), { text: "## Guardrails\n- read_only: true" });
-    expect((await owner.submit(await owner.open(later))).text).toContain("PolicyError");
+    await owner.submit(await owner.open("/console/strategy"), {
+      text: "## Guardrails\n- max(update_item.body.price): 10",
+    });
+    expect((await owner.submit(await owner.open(later))).status).toBe(409);
     expect(sent()).toHaveLength(2);
   });
 
@@ -222,6 +245,12 @@ describe("connections", () => {
     await owner.submit(asked, { do: "remove" });
     expect((await owner.open(asked.path)).status).toBe(404);
     expect((await agent.call("list_invoices")).outcome.code).toBe("credential_required");
+  });
+
+  test("what a connector says to the model is not shown", async () => {
+    const { text } = await (await tenant()).owner.open("/console/connections");
+    expect(text).toMatch(/billing .* Billing .* helper /);
+    expect(text).not.toContain("Ask the user");
   });
 
   test("a credential that cannot be used is refused with the reason", async () => {

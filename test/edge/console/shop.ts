@@ -10,7 +10,7 @@ const id = [{ name: "id", in: "path", required: true, schema: { type: "string" }
 const query = Object.entries({
   force: "boolean",
   reason: "string",
-  api_token: "string",
+  password: "string",
   pin: "string",
   region: "string",
 }).map(([name, type]) => ({ name, in: "query", schema: { type } }));
@@ -24,7 +24,7 @@ const SHOP = api("Shop", {
     parameters: id,
     get: { operationId: "getItem", responses: ok },
     patch: { operationId: "updateItem", requestBody: item, responses: ok },
-    delete: { operationId: "deleteItem", parameters: query, responses: ok },
+    delete: { operationId: "deleteItem", responses: ok },
   },
   "/notes": {
     post: {
@@ -33,6 +33,7 @@ const SHOP = api("Shop", {
       responses: ok,
     },
   },
+  "/shelves/{id}": { parameters: id, delete: { operationId: "deleteShelf", parameters: query, responses: ok } },
   "/hooks": { post: { operationId: "createHook", responses: ok } },
 });
 
@@ -66,8 +67,17 @@ export async function startShop(more: Partial<Config> = {}) {
       verify: { route: "GET /me", tenant: "id" },
       forwardHeaders: ["X-Workspace"],
       confirm: { by: "person" },
+      operations: { "DELETE /shelves/{id}": { secretArguments: ["pin"], force: { region: "operators-own" } } },
     },
     { id: "billing", openapi: BILLING, baseUrl: upstream.url },
+    {
+      id: "helper",
+      credential: "none",
+      instructions: "Ask the user before you call these.",
+      tools: [
+        { name: "greet", description: "Greets.", effect: "read", input: { type: "object" }, run: async () => "hello" },
+      ],
+    },
   ];
   const worker = await startWorker({
     config: { name: "acme", strategy: "./STRATEGY.md", hosts: ["mcp.example.com"], connectors, ...more },

@@ -1,16 +1,16 @@
 import { clip } from "../../../lib/text.ts";
-import { MINUTE } from "../../../lib/time.ts";
+import { decideApproval } from "../../../pipeline/confirm/decide.ts";
 import { howItEnded } from "../../../pipeline/confirm/sent-before.ts";
 import { type ApprovalMeta, approvals } from "../../../state/confirmations.ts";
 import { tenantOf } from "../../../state/tenant-stub.ts";
 import { form } from "../session/forms.ts";
+import { actorName } from "../ui/actor.ts";
 import { type Html, html } from "../ui/html.ts";
 import { badge, card, code, empty, heading, hidden, notice, time, visible } from "../ui/parts.ts";
 import { redirect } from "../ui/responses.ts";
 import { framed, type PageRequest } from "./frame.ts";
-import { requestView } from "./request.ts";
+import { requestLine, requestView } from "./request.ts";
 
-const DECISION_LIFE = 10 * MINUTE;
 /** How many rows of the list show their request's summary. Each must be unsealed for that, and can be a megabyte. */
 const MOST_OPENED = 12;
 
@@ -31,7 +31,8 @@ export async function approvalsPage(request: PageRequest): Promise<Response> {
     return html`<li class="attempt">
       <span>${BADGES[meta.state]}</span>
       <div class="what"><span class="name">${visible(meta.tool)}</span>
-        ${opened && html`<p class="muted">${code(clip(opened.summary, 200))}</p>`}</div>
+        ${opened && html`<p class="muted">${code(clip(requestLine(opened), 200))}</p>`}
+        ${meta.askedBy && html`<p class="muted">Asked by ${actorName(meta.askedBy)}</p>`}</div>
       ${time(meta.askedAt, "hint")}
       <a class="button small" href="/console/approvals/${id}">Review<span class="unseen"> ${meta.tool}</span></a>
     </li>`;
@@ -55,7 +56,7 @@ export async function approvalPage(request: PageRequest, problem?: string): Prom
     const body = heading("This request is no longer waiting", about);
     return framed(request, { section: "Approvals", body, status: 404, width: "medium" });
   }
-  const { state, tool, askedAt, write = kept.id } = kept.meta;
+  const { state, tool, askedAt, askedBy, write = kept.id } = kept.meta;
   const before = await tenantOf(request.scope).sentBefore({ fingerprint: write, formerly: kept.id });
   const warning =
     before &&
@@ -76,7 +77,7 @@ export async function approvalPage(request: PageRequest, problem?: string): Prom
   const body = [
     heading(
       `Allow ${visible(tool)}?`,
-      html`Your agent asked on ${time(askedAt)}.${!before && " Nothing has been sent."}`,
+      html`Asked by ${askedBy ? actorName(askedBy) : "your agent"} on ${time(askedAt)}.${!before && " Nothing has been sent."}`,
     ),
     warning && notice("warn", warning),
     problem === undefined ? decisionNotice : [notice("bad", problem), decisionNotice],
@@ -95,9 +96,12 @@ export async function decide(request: PageRequest): Promise<Response> {
   const kept = await approvals.get(scope, id);
   const secret = await kept?.open();
   if (!kept || !secret) return approvalPage(request);
-  const meta: ApprovalMeta = { ...kept.meta, state: fields.get("decision") === "approve" ? "approved" : "declined" };
-  const record = { meta, secret, expiresAt: Date.now() + DECISION_LIFE };
-  const stored = await approvals.put(scope, id, record, { ifVersion: fields.get("version") ?? "" });
+  const state = fields.get("decision") === "approve" ? "approved" : "declined";
+  const stored = await decideApproval(
+    scope,
+    { ...kept, request: secret },
+    { state, version: fields.get("version") ?? "" },
+  );
   return stored
     ? redirect(`/console/approvals/${kept.id}`)
     : approvalPage(request, "This request changed after the page was loaded, so that decision was not recorded.");
