@@ -3,8 +3,11 @@ import { clip } from "../lib/text.ts";
 
 export interface TenantRow {
   id: string;
+  hash: string;
   created_at: string;
   suspended: boolean;
+  /** A deployment of an earlier release does not say. */
+  frozen?: string[];
   keys: number;
   credentials: number;
 }
@@ -17,10 +20,24 @@ export interface KeyRow {
   created_at: string;
 }
 
+export interface Frozen {
+  tenant?: string;
+  frozen: string[];
+}
+
 const TIMEOUT = 120_000;
+
+function queryOf(given: Record<string, string | undefined>): string {
+  const query = new URLSearchParams(
+    Object.entries(given).filter((pair): pair is [string, string] => pair[1] !== undefined),
+  );
+  return query.size > 0 ? `?${query}` : "";
+}
 
 /** A deployment's `/admin/v1`. The token comes from the environment, since arguments show in `ps` and in history. */
 export class AdminClient {
+  /** As the last list of tenants gave it. */
+  frozenEverywhere: string[] = [];
   readonly #origin: string;
   readonly #token: string;
 
@@ -37,19 +54,34 @@ export class AdminClient {
     return this.#parse<T>(await this.send(method, path, body));
   }
 
+  /** Sets or lifts the freeze of one tenant, or of all. Gives what is frozen afterwards. */
+  async freeze(method: "PUT" | "DELETE", tenant: string | undefined, tools: string | undefined): Promise<Frozen> {
+    const rest = `${tenant === undefined ? "" : this.#pathOf([tenant])}/freeze${queryOf({ tools })}`;
+    return this.#parse(await this.#fetch(method, rest));
+  }
+
+  undo(tenant: string, query: Record<string, string | undefined>): Promise<Response> {
+    return this.#fetch("POST", this.#pathOf([tenant, "undo"]) + queryOf(query));
+  }
+
   send(method: string, path: string[], body?: object): Promise<Response> {
+    return this.#fetch(method, this.#pathOf(path), body);
+  }
+
+  #pathOf(path: string[]): string {
     // URL parsing removes or merges an empty, `.` or `..` segment, so the request would reach another route.
     const unfit = path.find((segment) => /^\.{0,2}$/.test(segment));
     if (unfit !== undefined) throw new UserError(`"${unfit}" is not a tenant or a key's id.`);
-    return this.#fetch(method, path.map((segment) => `/${encodeURIComponent(segment)}`).join(""), body);
+    return `/tenants${path.map((segment) => `/${encodeURIComponent(segment)}`).join("")}`;
   }
 
   async *tenants(): AsyncGenerator<TenantRow> {
     let cursor: string | undefined = "";
     while (cursor !== undefined) {
-      const response = await this.#fetch("GET", `?cursor=${encodeURIComponent(cursor)}`);
-      const page: { tenants: TenantRow[]; cursor?: string } = await this.#parse(response);
+      const response = await this.#fetch("GET", `/tenants?cursor=${encodeURIComponent(cursor)}`);
+      const page: { tenants: TenantRow[]; cursor?: string; frozen?: string[] } = await this.#parse(response);
       if (!Array.isArray(page.tenants)) throw this.#notOurs();
+      this.frozenEverywhere = page.frozen ?? [];
       yield* page.tenants;
       cursor = page.cursor;
     }
@@ -63,17 +95,22 @@ export class AdminClient {
     return keys;
   }
 
+  /** Only the start of an answer is timed, since a rollback takes as long as its actions do. */
   async #fetch(method: string, rest: string, body?: object): Promise<Response> {
-    const response = await fetch(`${this.#origin}/admin/v1/tenants${rest}`, {
+    const late = new AbortController();
+    const timer = setTimeout(() => late.abort(new Error("it took too long")), TIMEOUT);
+    const response = await fetch(`${this.#origin}/admin/v1${rest}`, {
       method,
       headers: { authorization: `Bearer ${this.#token}`, ...(body && { "content-type": "application/json" }) },
       body: body && JSON.stringify(body),
       redirect: "manual",
-      signal: AbortSignal.timeout(TIMEOUT),
-    }).catch((error: Error) => {
-      const cause = error.cause instanceof Error ? error.cause : error;
-      throw new UserError(`${this.#origin} did not answer: ${cause.message || cause.name}.`);
-    });
+      signal: late.signal,
+    })
+      .catch((error: Error) => {
+        const cause = error.cause instanceof Error ? error.cause : error;
+        throw new UserError(`${this.#origin} did not answer: ${cause.message || cause.name}.`);
+      })
+      .finally(() => clearTimeout(timer));
     if (response.ok) return response;
     throw new UserError(`${this.#origin} answered ${response.status}. ${clip((await response.text()).trim(), 300)}`);
   }

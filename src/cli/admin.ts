@@ -2,16 +2,19 @@ import { type Command, Option } from "commander";
 import { UserError } from "../compile/user-error.ts";
 import { OUR_PREFIX } from "../core/keys.ts";
 import { digestOf, tenantInKey } from "../edge/auth/key-format.ts";
+import { frozenText } from "../state/freeze.ts";
 import { AdminClient } from "./admin-client.ts";
 import { httpUrl } from "./options.ts";
+import { addUndoOptions, type UndoOptions, undo } from "./undo.ts";
 
-interface Options {
+interface Options extends UndoOptions {
   url: string;
   tenant?: string;
   role?: string;
   label?: string;
   key?: string;
   json?: boolean;
+  tools?: string;
 }
 
 type Job = (admin: AdminClient, options: Options) => Promise<void>;
@@ -30,13 +33,25 @@ export function addAdminCommands(program: Command): void {
   command(keys, "list", "list one tenant's keys, or everyone's", listKeys).option(...AS_JSON);
   command(keys, "revoke", "revoke a key, within five seconds", revokeKey, "key");
 
+  command(program, "freeze", "refuse the writes of every tenant, or of one, within five seconds", freeze("PUT"))
+    .option("--tools <names>", "only these tools, with commas between them")
+    .addHelpText("after", TOKEN_HELP);
+  command(program, "unfreeze", "lift the freeze of every tenant, or the freezes of one", freeze("DELETE"))
+    .option("--tools <names>", "only from these tools")
+    .addHelpText("after", TOKEN_HELP);
+
   const tenants = program
     .command("tenants")
-    .description("list, suspend, export, erase and reseal tenants")
+    .description("list, suspend, roll back, export, erase and reseal tenants")
     .addHelpText("afterAll", TOKEN_HELP);
   command(tenants, "list", "list every tenant", listTenants, "none").option(...AS_JSON);
   command(tenants, "suspend", "refuse all of a tenant's requests, and keep its data", suspension("PUT", "Suspended"));
   command(tenants, "resume", "lift a suspension", suspension("DELETE", "Resumed"));
+  addUndoOptions(
+    command(tenants, "undo", "plan to undo the actions that the filters match, newest first", (admin, options) =>
+      undo(admin, tenantIn(options), options),
+    ),
+  ).option(...AS_JSON);
   command(tenants, "export", "print a tenant's settings and history as JSON Lines, with no secrets", exportTenant);
   command(tenants, "erase", "delete a tenant's keys, credentials, rules and history for good", erase);
   command(tenants, "reseal", "seal one tenant's data, or everyone's, with the newest TOOLWEIR_SECRET", reseal);
@@ -100,8 +115,22 @@ async function revokeKey(admin: AdminClient, options: Options): Promise<void> {
 async function listTenants(admin: AdminClient, { json }: Options): Promise<void> {
   const rows = await Array.fromAsync(admin.tenants());
   if (json) return print(rows, [], true);
-  const shown = rows.map((row) => ({ ...row, state: row.suspended ? "suspended" : "active" }));
-  print(shown, ["id", "state", "created_at", "keys", "credentials"], false);
+  const shown = rows.map((row) => ({
+    ...row,
+    state: row.suspended ? "suspended" : row.frozen?.length ? "frozen" : "active",
+  }));
+  print(shown, ["id", "state", "created_at", "keys", "credentials", "hash"], false);
+  if (admin.frozenEverywhere.length > 0)
+    console.error(`Frozen for every tenant: ${frozenText(admin.frozenEverywhere)}.`);
+}
+
+function freeze(method: "PUT" | "DELETE"): Job {
+  return async (admin, options) => {
+    const { tenant = "every tenant", frozen } = await admin.freeze(method, options.tenant, options.tools);
+    console.log(
+      frozen.length > 0 ? `Frozen for ${tenant}: ${frozenText(frozen)}.` : `There is now no freeze for ${tenant}.`,
+    );
+  };
 }
 
 function suspension(method: "PUT" | "DELETE", done: string): Job {

@@ -1,19 +1,26 @@
 import { CALLBACK_PATH, CLIENT_DOCUMENT_PATH } from "../connectors/remote/index.ts";
 import * as admin from "./admin.ts";
+import { freezeAllPage, submitFreezeAll } from "./admin-pages/freeze.ts";
+import { forOperator, inTenant } from "./admin-pages/serve.ts";
+import * as operator from "./admin-pages/session.ts";
+import { submitSuspension, suspensionPage } from "./admin-pages/suspension.ts";
+import { tenantsPage } from "./admin-pages/tenants.ts";
 import * as api from "./api.ts";
 import { area, notFound } from "./area.ts";
 import { frontPage, refuseAtFrontPage } from "./console/front/front-page.ts";
 import { attemptPage, settleAction, undoAction } from "./console/pages/activity/detail.ts";
 import { activityPage, exportActivity } from "./console/pages/activity/list.ts";
+import { applyPlan, planPage } from "./console/pages/activity/rollback.ts";
 import { approvalPage, approvalsPage, decide } from "./console/pages/approvals.ts";
 import { changeConnections, connectionsPage } from "./console/pages/connections/page.ts";
+import { freezePage, submitFreeze } from "./console/pages/freeze.ts";
 import { reveal, secretPage, secretsPage } from "./console/pages/secrets.ts";
 import { strategyPage, submitStrategy } from "./console/pages/strategy/page.ts";
 import { forOwner, serveConsole } from "./console/serve.ts";
 import { signIn, signInPage, signOut } from "./console/session/sign-in.ts";
 import { health } from "./health.ts";
 import type { Arrival } from "./http/arrival.ts";
-import { forgivenPath, type Handler, match, type RouteTable, routeTable } from "./http/dispatch.ts";
+import { forgivenPath, type Handler, match, methodsAt, type RouteTable, routeTable } from "./http/dispatch.ts";
 import { jsonRpcError } from "./http/errors.ts";
 import { serveMcp } from "./mcp.ts";
 import { clientDocument, register, resourceMetadata, serverMetadata, token } from "./oauth/api.ts";
@@ -70,6 +77,10 @@ const CONSOLE = routeTable()
   .get("/console/activity/:id", forOwner(attemptPage))
   .post("/console/activity/:id", forOwner(undoAction))
   .post("/console/activity/:id/outcome", forOwner(settleAction))
+  .get("/console/rollback", forOwner(planPage))
+  .post("/console/rollback", forOwner(applyPlan, { streams: true }))
+  .get("/console/freeze", forOwner(freezePage))
+  .post("/console/freeze", forOwner(submitFreeze))
   .get("/console/approvals", forOwner(approvalsPage))
   .get("/console/approvals/:id", forOwner(approvalPage))
   .post("/console/approvals/:id", forOwner(decide))
@@ -80,6 +91,25 @@ const CONSOLE = routeTable()
   .post("/console/strategy", forOwner(submitStrategy))
   .get("/console/connections", forOwner(connectionsPage))
   .post("/console/connections", forOwner(changeConnections));
+
+/** The operator's pages. Most are the console's, shown for the tenant in the path. */
+const ADMIN_PAGES = routeTable()
+  .get("/admin/sign-in", forAnyone(operator.signInPage))
+  .post("/admin/sign-in", forAnyone(operator.signIn))
+  .post("/admin/sign-out", forAnyone(operator.signOut))
+  .get("/admin", forOperator(tenantsPage))
+  .get("/admin/freeze", forOperator(freezeAllPage))
+  .post("/admin/freeze", forOperator(submitFreezeAll))
+  .get("/admin/tenants/:tenant", inTenant(activityPage))
+  .get("/admin/tenants/:tenant/activity.jsonl", inTenant(exportActivity))
+  .get("/admin/tenants/:tenant/activity/:id", inTenant(attemptPage))
+  .post("/admin/tenants/:tenant/activity/:id", inTenant(undoAction))
+  .get("/admin/tenants/:tenant/rollback", inTenant(planPage))
+  .post("/admin/tenants/:tenant/rollback", inTenant(applyPlan, { streams: true }))
+  .get("/admin/tenants/:tenant/freeze", inTenant(freezePage))
+  .post("/admin/tenants/:tenant/freeze", inTenant(submitFreeze))
+  .get("/admin/tenants/:tenant/suspension", inTenant(suspensionPage))
+  .post("/admin/tenants/:tenant/suspension", inTenant(submitSuspension));
 
 /** MCP clients signing in to this deployment. These routes exist only with `oauth: true`. */
 const OAUTH_SERVER: OAuthRoutes = {
@@ -104,6 +134,7 @@ const OAUTH_CLIENT: OAuthRoutes = {
 };
 
 const mcp = area(({ arrival, params }) => serveMcp(arrival, params.key), { cors: true, renderError: jsonRpcError });
+const [adminApi, adminPages] = [area(admin.serveAdmin(ADMIN)), area(serveConsole(ADMIN_PAGES))];
 const oauth = area(serveOAuth(OAUTH_CLIENT, OAUTH_SERVER));
 
 /** MCP comes first, because nearly every request is for it. */
@@ -116,7 +147,9 @@ const ROUTER: RouteTable = routeTable()
   .head("/", area(forAnyone(frontPage)))
   .all("/", area(refuseAtFrontPage))
   .all("/api/*", area(api.serveApi(API), { cors: true }))
-  .all("/admin/*", area(admin.serveAdmin(ADMIN)))
+  .all("/admin/*", (request) =>
+    (methodsAt(ADMIN_PAGES, forgivenPath(request.arrival)).length > 0 ? adminPages : adminApi)(request),
+  )
   .all("/console/*", area(serveConsole(CONSOLE)))
   .all("/oauth/*", oauth)
   .all("/.well-known/*", oauth);

@@ -6,7 +6,7 @@ import type { Intent } from "../state/tenant/ledger.ts";
 import { tenantOf } from "../state/tenant-stub.ts";
 import { approverOf } from "./confirm/accept.ts";
 import { storedEntry } from "./entry.ts";
-import { checkDeploymentFreeze, freezableAs } from "./guards/freeze.ts";
+import { checkDeploymentFreeze, checkFreezes, freezableAs } from "./guards/freeze.ts";
 import type { Case, Held, Stale, Terms } from "./guards/guard.ts";
 import { noteWatched, overQuota } from "./guards/totals.ts";
 
@@ -58,6 +58,10 @@ export async function admit(judged: Case, terms: Terms): Promise<Admitted | Held
       noteWatched(judged, admission.watched);
       return { id, round, reversal, resends, confirmedBy, approvedBy, isWrite: identity !== undefined };
     }
+    case "frozen":
+      // A snapshot knows of no earlier write, and this may be the retry of one.
+      if (!judged.isOnSnapshot) checkFreezes(call, admission.freezes);
+      return "stale";
     case "settings_changed":
       return "stale";
     case "over_quota":

@@ -6,7 +6,7 @@ import { BoundedMap } from "../lib/bounded-map.ts";
 import { MinuteCounter } from "../lib/rate.ts";
 import { MINUTE } from "../lib/time.ts";
 import { afterChange, type FreezeChange, freezeEvent } from "./freeze.ts";
-import { migrate } from "./migrate.ts";
+import { migrate, openStored } from "./migrate.ts";
 import { type LoggedEvent, SettingsLog } from "./settings-log.ts";
 import { tenantLabel } from "./tenant-id.ts";
 
@@ -61,7 +61,8 @@ export class Directory extends DurableObject<Env> {
 
   /** The patterns of the tools that are frozen for every tenant. */
   frozen(): string[] {
-    return this.ctx.storage.kv.get<string[]>(FROZEN) ?? [];
+    const { storage } = this.ctx;
+    return (openStored(storage, "directory") && storage.kv.get<string[]>(FROZEN)) || [];
   }
 
   async changeFreeze(change: FreezeChange, by: Actor): Promise<string[]> {

@@ -18,9 +18,13 @@ export function withOwnStrategy(record: StoredRecord, strategy: string): StoredR
   return { ...record, meta: JSON.stringify({ ...JSON.parse(record.meta), strategy: strategy || undefined }) };
 }
 
+export function agentsIn(records: StoredRecord[]): StoredRecord[] {
+  return records.filter((record) => AGENT_KINDS.some((kind) => kind === record.kind));
+}
+
 /** The key or grant with this id. */
 export function agentIn(records: StoredRecord[], id: string): StoredRecord | undefined {
-  return records.find((record) => record.id === id && AGENT_KINDS.some((kind) => kind === record.kind));
+  return agentsIn(records).find((record) => record.id === id);
 }
 
 /** Empty for a caller that has none, and `undefined` when the caller's record is not among these. */

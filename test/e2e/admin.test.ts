@@ -46,7 +46,7 @@ test("a tenant is listed, suspended, resumed, exported without secrets, and eras
 
   await cli("tenants suspend account:42");
   expect([await statusFor(own), await statusFor(agent)]).toEqual([403, 403]);
-  expect((await cli("tenants list")).stdout).toMatch(/account:42 +suspended +\S+ +1 +2\n/);
+  expect((await cli("tenants list")).stdout).toMatch(/account:42 +suspended +\S+ +1 +2 +[\da-f]{12}\n/);
   await cli("tenants resume --tenant account:42");
   expect(await statusFor(agent)).toBe(200);
 

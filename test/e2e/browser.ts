@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { type Browser, type BrowserContextOptions, chromium, type Page } from "playwright-core";
+import { expect } from "vitest";
 
 const NAMES = ["chromium", "chromium-browser", "google-chrome"];
 const FLAGS = [
@@ -31,6 +32,28 @@ export async function openPage(
   page.on("pageerror", (error) => faults.push(error.message));
   page.on("console", (message) => /content.security.policy/i.test(message.text()) && faults.push(message.text()));
   return { page, faults };
+}
+
+/**
+ * Checks that a page fits a desktop and a phone, follows the theme and labels its controls. SCREENSHOTS names a folder
+ * in which to keep a picture of each.
+ */
+export async function checkLooks(page: Page, name: string): Promise<void> {
+  await page.waitForLoadState();
+  for (const width of [1200, 360]) {
+    await page.setViewportSize({ width, height: 760 });
+    const backgrounds = new Set();
+    for (const colorScheme of ["light", "dark"] as const) {
+      await page.emulateMedia({ colorScheme });
+      backgrounds.add(await page.evaluate("getComputedStyle(document.documentElement).backgroundColor"));
+      const folder = process.env.SCREENSHOTS;
+      if (folder) await page.screenshot({ path: `${folder}/${name}-${width}-${colorScheme}.png`, fullPage: true });
+    }
+    expect(backgrounds.size, name).toBe(2);
+    expect(await page.evaluate("document.documentElement.scrollWidth"), name).toBeLessThanOrEqual(width);
+  }
+  const controls = "[...document.querySelectorAll('input:not([type=hidden]), select, textarea')]";
+  expect(await page.evaluate(`${controls}.filter((c) => !c.labels.length).map((c) => c.name)`), name).toEqual([]);
 }
 
 /** Fills in the console's sign-in form, which the page must be showing. */

@@ -43,6 +43,7 @@ test.each(SCHEMAS)("data stored under schema %s opens whole", async (schema) => 
   owner.headers["mcp-session-id"] = facts.session;
   const { attempts } = (await owner.call("toolweir_history", { attempts: true })).data;
   expect(attempts.map(({ tool, status }: any) => `${tool} ${status}`)).toEqual([
+    ...(schema >= "0003" ? ["refund_order refused"] : []),
     "build pending",
     "build ok",
     "delete_archived refused",
@@ -81,6 +82,15 @@ test.each(SCHEMAS)("data stored under schema %s opens whole", async (schema) => 
   expect((await person.submit(facts.secretPath, {})).html).toContain(NEW_SECRET);
   expect((await person.open(facts.approvalPath)).html).toContain("DELETE /campaigns/archived");
   expect((await person.open("/console/connections")).html).toContain("Stored app");
+
+  const activity = await person.open("/console?tool=update");
+  expect(activity.html).toMatch(/<del><code>&quot;Before&quot;.*<ins><code>&quot;After&quot;/);
+  if (schema >= "0003") {
+    expect(activity.html).toContain("You have frozen create_key. The operator has frozen delete_archived, for every");
+    expect((await person.open("/console?show=events")).html).toContain("Webhook set");
+    const removed = await fetch(`${worker.url}/api/v1/webhook`, { method: "DELETE", headers: owner.headers });
+    expect(await removed.text()).toBe("Removed.\n");
+  }
 
   const tenants = await fetch(`${worker.url}/admin/v1/tenants`, {
     headers: { authorization: `Bearer ${ADMIN_TOKEN}` },

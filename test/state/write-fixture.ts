@@ -9,7 +9,7 @@ import { signedIn } from "../edge/oauth/visitor.ts";
 import { connect } from "../support/mcp.ts";
 import { setRules, shopServer } from "../support/shop.ts";
 import { startUpstream } from "../support/upstream.ts";
-import { startWorker } from "../support/worker.ts";
+import { ADMIN_TOKEN, startWorker } from "../support/worker.ts";
 import {
   FIXTURES,
   KEYED_REFUND,
@@ -54,6 +54,14 @@ try {
   const begun = await owner.submit("/console/connections", { connector: "notes" }, "/oauth/connect");
   await owner.open((await owner.open(begun.location)).location);
   await (await newApp(worker.url, { client_name: "Stored app" })).tokensFor(OWNER_KEY);
+
+  const asOwner = { method: "PUT", headers: client.headers };
+  await fetch(`${worker.url}/api/v1/freeze?tools=create_key`, asOwner);
+  await fetch(`${worker.url}/api/v1/webhook`, { ...asOwner, body: upstream.url });
+  // No alarm is due in the story's time, so this alert stays in the outbox.
+  await client.call("refund_order", { id: "2", body: { amount: 50 } });
+  const asOperator = { method: "PUT", headers: { authorization: `Bearer ${ADMIN_TOKEN}` } };
+  await fetch(`${worker.url}/admin/v1/freeze?tools=delete_archived`, asOperator);
 
   const facts = {
     action,

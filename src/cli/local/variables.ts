@@ -21,7 +21,7 @@ export function workerVariables({ connectors }: Config): Record<string, string> 
   const keys = new Set([KEY_VARIABLE, ...connectors.map(({ keyEnv }) => keyEnv)]);
   const variables: Record<string, string> = {};
   for (const [name, value = ""] of Object.entries(process.env)) {
-    if (named.has(name) || (/^(TOOLWEIR|MCP)_/.test(name) && !keys.has(name))) variables[name] = value;
+    if (named.has(name) || (/^(TOOLWEIR|MCP|OTEL)_/.test(name) && !keys.has(name))) variables[name] = value;
   }
   return variables;
 }

@@ -2,7 +2,7 @@ import { logFault } from "../../core/log.ts";
 import { TASK_TOOL, UNDO_TOOL } from "../../core/own-names.ts";
 import { Refusal } from "../../core/refusal.ts";
 import { frozenEverywhere } from "../../state/deployment-freeze.ts";
-import { EVERY_TOOL, isFrozen } from "../../state/freeze.ts";
+import { EVERY_TOOL, type Freezes, isFrozen } from "../../state/freeze.ts";
 import { changesUpstream } from "../policy/subject.ts";
 import type { Call } from "../types.ts";
 import type { RequestGuard } from "./guard.ts";
@@ -10,8 +10,7 @@ import type { RequestGuard } from "./guard.ts";
 /** This comes after the guard on repeats, so that the retry of a write that was made before the freeze learns that it was. */
 export const freeze: RequestGuard = {
   async check({ call, tenant: { freezes } }) {
-    check(call, freezes.operator, "operator");
-    check(call, freezes.owner, "account's owner");
+    checkFreezes(call, freezes);
     await checkDeploymentFreeze(call);
     return undefined;
   },
@@ -26,6 +25,11 @@ export function freezableAs({ tool, step, steers, undoes, isOwnersUndo }: Call):
     ...(steers ? [TASK_TOOL] : []),
     ...(undoes === undefined ? [] : [UNDO_TOOL]),
   ];
+}
+
+export function checkFreezes(call: Call, { operator, owner }: Freezes): void {
+  check(call, operator, "operator");
+  check(call, owner, "account's owner");
 }
 
 export async function checkDeploymentFreeze(call: Call): Promise<void> {

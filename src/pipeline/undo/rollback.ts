@@ -9,6 +9,7 @@ import { tenantOf } from "../../state/tenant-stub.ts";
 import { previewRequest } from "../call.ts";
 import { reasonOf } from "../entry.ts";
 import { historyEntry, type ShownChange } from "../history.ts";
+import { inOwnersWords } from "../owners-words.ts";
 import { applyUndo, reversalRequest } from "./apply.ts";
 import { changeIn } from "./change.ts";
 import { Forecast } from "./forecast.ts";
@@ -128,7 +129,7 @@ async function settled(scope: Scope, id: string): Promise<Attempt | undefined> {
 function verdictOn(outcome: Outcome): Verdict {
   switch (outcome.status) {
     case "refused":
-      return { status: outcome.code === "conflict" ? "conflict" : "refused", reason: outcome.message };
+      return { status: outcome.code === "conflict" ? "conflict" : "refused", reason: inOwnersWords(outcome.message) };
     case "failed":
       return { status: "failed", reason: reasonOf(outcome) };
     case "partial":

@@ -72,6 +72,9 @@ export interface Settling {
   undelivered?: boolean;
 }
 
+/** `by` is an actor, as JSON. */
+type KeyCount = { by: string; hour: number; day: number; lastAt: number };
+
 export type DayCount = { day: number; writes: number; refusals: number };
 
 const MAY_HAVE_CHANGED: AttemptStatus[] = ["sending", "ok", "pending", "partial", "unknown"];
@@ -251,6 +254,14 @@ export class Attempts {
       (SELECT at FROM attempts ORDER BY seq DESC LIMIT 1) AS lastAt
       FROM attempts WHERE seq > coalesce((SELECT seq FROM attempts WHERE at <= ?2 ORDER BY seq DESC LIMIT 1), 0)`;
     return this.#sql.exec<Recent>(query, Date.now(), since).one();
+  }
+
+  countByKey(hourAgo: number, dayAgo: number): KeyCount[] {
+    const writes = `counted AND NOT is_owners_undo AND ${IS_ACTION}`;
+    const query = `SELECT json_extract(entry, '$.by') AS "by", sum(at > ?2 AND ${writes}) AS hour,
+      sum(at > ?3 AND ${writes}) AS day, max(at) AS lastAt FROM attempts WHERE "by" IS NOT NULL
+      GROUP BY json_extract(entry, '$.by.key') ORDER BY hour DESC, day DESC, lastAt DESC LIMIT 200`;
+    return this.#sql.exec<KeyCount>(query, Date.now(), hourAgo, dayAgo).toArray();
   }
 
   countByDay(since: number): DayCount[] {

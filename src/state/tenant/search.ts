@@ -2,7 +2,7 @@ import { activeDeployment } from "../../core/active.ts";
 import type { Actor } from "../../core/actor.ts";
 import { isUnder } from "../../core/writes/reverses.ts";
 import { type Json, parseJson } from "../../lib/json.ts";
-import { DAY } from "../../lib/time.ts";
+import { DAY, HOUR } from "../../lib/time.ts";
 import { matchesTool } from "../../strategy/match.ts";
 import { type Filters, mentions } from "../filters.ts";
 import {
@@ -23,6 +23,9 @@ export interface AttemptQuery extends Filters {
   before?: string;
   limit: number;
 }
+
+/** A key or grant in the history, with its actions in the last hour and the last day. */
+export type Writer = { by: Actor; hour: number; day: number; lastAt: number };
 
 /** The fields of a stored entry that a search looks at. */
 type Searched = {
@@ -80,6 +83,13 @@ export class Search {
       if (run) chosen.delete(run.seq);
     }
     return [...chosen.values()].reverse();
+  }
+
+  /** The tools and the keys that the history has, the lately busiest keys first. An owner's undos are not counted. */
+  participants(): { tools: string[]; writers: Writer[] } {
+    const now = Date.now();
+    const counts = this.#attempts.countByKey(now - HOUR, now - DAY);
+    return { tools: this.#attempts.tools(), writers: counts.map((row) => ({ ...row, by: JSON.parse(row.by) })) };
   }
 
   /** The later actions of other keys, still in effect, that `reversal` could spoil. */

@@ -231,13 +231,13 @@ export class Tenant extends DurableObject<Env> {
     intent: Intent,
     strategy: string,
     own?: { record: RecordRef; strategy?: string },
-  ): Promise<Admission | { kind: "settings_changed" }> {
+  ): Promise<Admission | { kind: "settings_changed" } | { kind: "frozen"; freezes: Freezes }> {
     const profile = this.#tables.profile.get();
     const isOwnStale = own !== undefined && this.#ownStrategy(own.record) !== own.strategy;
-    const isStopped =
-      (profile.suspended === 1 && intent.undoFor !== "operator") ||
-      isFrozen(frozenIn(this.#freezes()), intent.freezableAs ?? []);
-    if (isStopped || profile.strategy !== strategy || isOwnStale) return { kind: "settings_changed" };
+    const isSuspended = profile.suspended === 1 && intent.undoFor !== "operator";
+    if (isSuspended || profile.strategy !== strategy || isOwnStale) return { kind: "settings_changed" };
+    const freezes = this.#freezes();
+    if (isFrozen(frozenIn(freezes), intent.freezableAs ?? [])) return { kind: "frozen", freezes };
     const admission = this.ctx.storage.transactionSync(() => this.#ledger.admit(intent));
     if (admission.kind !== "admitted") return admission;
     if (intent.origin !== undefined && this.#alerts.began(admission.id, intent.origin))
@@ -311,6 +311,10 @@ export class Tenant extends DurableObject<Env> {
 
   attempts(query: AttemptQuery): Attempt[] {
     return this.#exists ? new Search(this.#tables.attempts).list(query) : [];
+  }
+
+  participants(): ReturnType<Search["participants"]> {
+    return this.#exists ? new Search(this.#tables.attempts).participants() : { tools: [], writers: [] };
   }
 
   toRollBack(filters: Filters): string[] {

@@ -268,6 +268,7 @@ test("each call logs one line, with no argument value", async () => {
   await expect.poll(lines).toEqual([
     {
       event: "call",
+      key: expect.stringMatching(/^[\da-f]{12}$/),
       tenant: expect.stringMatching(/^[\da-f]{12}$/),
       connector: "shop",
       tool: "update_campaign",

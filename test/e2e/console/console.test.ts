@@ -8,7 +8,7 @@ import { linkIn } from "../../edge/console/visitor.ts";
 import { connect } from "../../support/mcp.ts";
 import { startUpstream, type Upstream } from "../../support/upstream.ts";
 import { ROOT, startWorker, type TestWorker } from "../../support/worker.ts";
-import { launchBrowser, openPage, signIn } from "../browser.ts";
+import { checkLooks, launchBrowser, openPage, signIn } from "../browser.ts";
 
 let browser: Browser;
 let worker: TestWorker;
@@ -156,27 +156,10 @@ async function busyTenant() {
   return { agent, action, approval };
 }
 
-// SCREENSHOTS names a folder in which to keep a picture of each.
 test("every page fits a desktop and a phone, labels its controls, and follows the theme", async () => {
   const { agent, action, approval } = await busyTenant();
   const page = await visit("/");
-  const check = async (name: string) => {
-    await page.waitForLoadState();
-    for (const width of [1200, 360]) {
-      await page.setViewportSize({ width, height: 760 });
-      const backgrounds = new Set();
-      for (const colorScheme of ["light", "dark"] as const) {
-        await page.emulateMedia({ colorScheme });
-        backgrounds.add(await page.evaluate("getComputedStyle(document.documentElement).backgroundColor"));
-        const folder = process.env.SCREENSHOTS;
-        if (folder) await page.screenshot({ path: `${folder}/${name}-${width}-${colorScheme}.png`, fullPage: true });
-      }
-      expect(backgrounds.size, name).toBe(2);
-      expect(await page.evaluate("document.documentElement.scrollWidth"), name).toBeLessThanOrEqual(width);
-    }
-    const controls = "[...document.querySelectorAll('input:not([type=hidden]), select, textarea')]";
-    expect(await page.evaluate(`${controls}.filter((c) => !c.labels.length).map((c) => c.name)`), name).toEqual([]);
-  };
+  const check = (name: string) => checkLooks(page, name);
   const open = (name: string, path: string) => page.goto(path).then(() => check(name));
 
   await check("front");

@@ -77,12 +77,17 @@ const TOOLS: ConnectorConfig["tools"] = [
 ];
 
 /** One Worker for the enclosing suite. Each test starts with one customer, `c1`. */
-export function useBilling(connector: Partial<ConnectorConfig> = {}, config: Partial<Config> = {}) {
+export function useBilling(
+  connector: Partial<ConnectorConfig> = {},
+  config: Partial<Config> = {},
+  vars = (): Record<string, string> => ({}),
+) {
   const world = {
     customers: new Map<string, object>(),
     upstream: {} as Upstream,
     remote: {} as RemoteServer,
     worker: {} as TestWorker,
+    handle,
     /** The writes that have reached the REST API. */
     writes: () => world.upstream.seen.filter(({ method }) => method !== "GET"),
     /** A new tenant's owner, under these rules. */
@@ -125,7 +130,7 @@ export function useBilling(connector: Partial<ConnectorConfig> = {}, config: Par
       { ...rest, verify: { route: "GET /me" }, ...connector },
       { id: "cluster", mcp: world.remote.url, credential: "none" },
     ];
-    world.worker = await startWorker({ config: { ...config, connectors } });
+    world.worker = await startWorker({ config: { ...config, connectors }, vars: vars() });
   });
   beforeEach(() => {
     world.upstream.reset();

@@ -115,6 +115,29 @@ export const EXEMPTIONS: Exemption[] = [
     instead: goesThrough,
   },
   {
+    rows: ["freeze", "rate", "read_only", "write_hours", "max_writes_per_hour", "max_calls_per_hour"],
+    routes: ["console"],
+    because: "these are there to stop or slow agents, and the owner must be able to clean up after one",
+    instead: goesThrough,
+  },
+  {
+    rows: ["repeat"],
+    routes: ["console"],
+    because: "a form that is sent again gets its first answer, and reaches no guard",
+    instead: {
+      check({ sent, answer }) {
+        expect([sent, answer.isError]).toEqual([[], false]);
+        expect(answer.text).toContain("This was undone by");
+      },
+    },
+  },
+  {
+    rows: ["freeze"],
+    routes: [...CANCELS],
+    because: "a freeze is there to stop things, and so is a cancellation",
+    instead: goesThrough,
+  },
+  {
     rows: ["selectors"],
     routes: ["console"],
     because: "selectors narrow an MCP connection, and the console has none",
@@ -168,6 +191,7 @@ export const EXEMPTIONS: Exemption[] = [
     rows: [
       "masks",
       "repeat",
+      "freeze",
       "staleRules",
       "read_only",
       "write_hours",

@@ -41,6 +41,7 @@ export const REQUEST_ROWS = {
       expect(ending.answer.text).toMatch(/it repeats an earlier one|were not sent again|has already been undone/);
     },
   },
+  freeze: { trip: freeze, check: refused("policy", "Writes are frozen by the account's owner") },
   staleRules: { trip: leaveStaleRule, check: refused("policy", /is corrected: No tool is named retired_tool/) },
   watch: {
     trip: rule(({ tool }) => `blocked_operations: ${tool} (watch)`),
@@ -188,6 +189,11 @@ async function suspend(cell: Cell): Promise<void> {
     headers: { authorization: `Bearer ${ADMIN_TOKEN}` },
   });
   expect(await response.json()).toMatchObject({ suspended: true });
+}
+
+async function freeze({ worker, account }: Cell): Promise<void> {
+  const headers = { authorization: `Bearer ${account.key}` };
+  expect((await fetch(`${worker.url}/api/v1/freeze`, { method: "PUT", headers })).status).toBe(200);
 }
 
 async function useUpTheMinute(cell: Cell): Promise<void> {

@@ -71,6 +71,16 @@ describe("data from a newer schema is refused", () => {
     await expect((await tenantOf(client)).contents()).rejects.toThrow("from a newer release");
   });
 
+  test("by the deployment's settings, so writes are refused and reads go on", async () => {
+    const client = await connect(worker);
+    await admin("PUT /freeze");
+    await admin("DELETE /freeze");
+    await rollBackOver(directory("settings"));
+    expect((await refund(client, "1", 5)).outcome).toMatchObject({ status: "refused", code: "unavailable" });
+    expect((await client.call("get_me")).isError).toBe(false);
+    expect(shop.writes).toEqual([]);
+  });
+
   test("by a session, which does not claim to have ended", async () => {
     const client = await connect(worker, { generation: "legacy" });
     await rollBackOver(await sessionOf(client));

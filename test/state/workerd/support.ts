@@ -123,7 +123,7 @@ export async function sessionOf({ key, headers }: McpClient): Promise<StoredObje
   return storedObject(env.SESSION, `${headers["mcp-session-id"]} ${await tenantOfKey(key)}`);
 }
 
-export const directory = () => storedObject(env.DIRECTORY, "tenants");
+export const directory = (name = "tenants") => storedObject(env.DIRECTORY, name);
 
 /** Calls the operator's API, with a route such as `GET /tenants`. */
 export async function admin(route: string) {

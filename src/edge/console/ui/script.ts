@@ -15,6 +15,16 @@ for (const time of document.querySelectorAll("time")) {
   time.textContent = new Date(time.dateTime).toLocaleString("en", format);
 }
 
+// A field for a time has no zone, so it is shown in the reader's own and sent in UTC.
+for (const input of document.querySelectorAll("[type=datetime-local]")) {
+  const at = new Date(input.value + "Z");
+  if (input.value) input.value = new Date(at - at.getTimezoneOffset() * 60000).toISOString().slice(0, input.value.length);
+  input.labels[0].querySelector("[data-zone]").textContent = "(your time)";
+  input.form.addEventListener("formdata", ({ formData }) => {
+    if (input.value) formData.set(input.name, new Date(input.value).toISOString());
+  });
+}
+
 // Reloading a page that answered a form would send the form again.
 const answered = document.querySelector("[data-address]");
 if (answered) history.replaceState(null, "", answered.dataset.address);

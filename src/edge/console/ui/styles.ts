@@ -17,6 +17,7 @@ const FRAME = `
 .tabs [aria-current] { border-bottom-color: var(--accent); }
 .count { min-width: 1.15rem; padding: 0 0.3rem; color: var(--on-accent); background: var(--accent); border-radius: 1rem;
   font-size: 0.6875rem; font-weight: 700; line-height: 1.15rem; text-align: center; }
+.whose { max-width: 66rem; margin: 0.5rem auto -1rem; padding: 0 1.5rem; overflow-wrap: anywhere; text-align: right; }
 main { padding-block: 2.25rem 4rem; }
 main, .stack, .card { display: grid; grid-template-columns: minmax(0, 1fr); gap: 1.25rem; align-content: start; }
 main.narrow { max-width: 30rem; padding-top: 4rem; }
@@ -41,11 +42,14 @@ main.medium { max-width: 50rem; }
   .count { position: absolute; top: -0.3rem; right: -0.6rem; }
 }
 @media (max-width: 44rem) {
-  .top > div, main { padding-inline: 1rem; }
+  .top > div, main, .whose { padding-inline: 1rem; }
+  .whose { margin-bottom: -0.5rem; text-align: left; }
   main, main.narrow { padding-top: 1.5rem; }
   .card { padding: 1rem; }
 }`;
 
+// A button that acts ignores the pointer for a moment, so that the second click of a double click on the page before
+// cannot press it.
 const PARTS = `
 .good { --ink: var(--good); --tint: var(--good-tint); }
 .warn { --ink: var(--warn); --tint: var(--warn-tint); }
@@ -72,6 +76,8 @@ const PARTS = `
 .item { display: grid; grid-template-columns: minmax(0, 1fr) auto; gap: 1rem; align-items: center; }
 .name { font: 600 0.875rem/1.55 var(--mono); color: var(--text); text-decoration: none; overflow-wrap: anywhere; }
 a.name:hover { color: var(--accent); text-decoration: underline; }
+form[method=post] button { animation: arming 0.4s; }
+@keyframes arming { from, to { pointer-events: none; } }
 .picked { border-color: var(--accent); box-shadow: 0 0 0 3px var(--accent-tint); }
 .copyable { display: flex; align-items: start; background: var(--sunk); border: 1px solid var(--line); border-radius: 8px; }
 .copyable pre { flex: 1; min-width: 0; border: 0; }
@@ -105,6 +111,36 @@ const PAGES = `
   .attempt { grid-template-columns: auto minmax(0, 1fr) auto; align-items: center; }
   .attempt > .what { grid-area: 2 / 1 / 3 / 4; }
   .attempt > time { text-align: left; }
+}
+
+.filters { display: grid; grid-template-columns: repeat(4, minmax(0, 1fr)); gap: 0.75rem; align-items: end; }
+.filters .wide { grid-column: span 2; }
+.filters .whole { grid-column: 1 / -1; }
+.filters summary { font-size: 0.8125rem; }
+.filters details .inline { margin-top: 0.5rem; }
+.filters details .field { flex-basis: 14rem; }
+.event { align-items: baseline; }
+.event p + p { margin-top: 0.15rem; }
+.tenant > :last-child { font-size: 0.875rem; text-align: right; }
+.changes mark { color: inherit; background: none; font-weight: 700; text-decoration: underline 2px; text-underline-offset: 0.2em; }
+.attempt.line { grid-template-columns: 6rem minmax(0, 1fr); }
+.lines { order: 1; gap: 0; padding: 0.375rem 1.25rem; }
+.lines > .progress:first-child + .line { border-top: 0; }
+.lines > .progress { position: fixed; inset: auto 0 0; z-index: 1; padding: 0.75rem 1rem; background: var(--card); }
+.progress label { max-width: 47rem; margin: 0 auto; }
+.progress progress { display: block; width: 100%; accent-color: var(--accent); }
+.progress:has(~ .progress), main:has(.summary) .progress { display: none; }
+@media (max-width: 44rem) {
+  .filters { grid-template-columns: repeat(2, minmax(0, 1fr)); }
+  .writer, .tenant, .event { grid-template-columns: minmax(0, 1fr); gap: 0.4rem; }
+  .writer > .row { justify-content: end; }
+  .tenant > :last-child { text-align: left; }
+  .lines { padding-inline: 1rem; }
+  .changes thead { display: none; }
+  .changes tr, .changes th, .changes td { display: block; }
+  .changes tr { padding-block: 0.5rem; }
+  .changes th, .changes td { padding: 0.2rem 0; }
+  .changes td::before { content: attr(data-label); display: block; color: var(--muted); font-size: 0.75rem; }
 }
 
 .editor { display: flex; background: var(--sunk); border: 1px solid var(--edge); border-radius: 8px; overflow: hidden; }

@@ -1,67 +1,77 @@
-import type { ConnectorAccess } from "../../../../core/scope.ts";
-import { type Json, objectOf, sameJson } from "../../../../lib/json.ts";
+import { type Json, sameJson } from "../../../../lib/json.ts";
 import { valueAt } from "../../../../lib/paths.ts";
 import { clip } from "../../../../lib/text.ts";
-import { connectorOf, siblingTool } from "../../../../pipeline/find.ts";
-import { describePlan } from "../../../../pipeline/undo/plan.ts";
-import { openUndo } from "../../../../pipeline/undo/stored.ts";
-import type { Attempt } from "../../../../state/tenant/attempts.ts";
-import { tenantOf } from "../../../../state/tenant-stub.ts";
+import type { ShownChange } from "../../../../pipeline/history.ts";
 import { type Html, html } from "../../ui/html.ts";
-import { code } from "../../ui/parts.ts";
+import { code, visible } from "../../ui/parts.ts";
 
 const FIELDS_IN_LINE = 3;
+const BRIEF = 40;
+/** How much of what two long values share is shown before the place where they part. */
+const LEAD_IN = 12;
 
-/** One field, redacted. `after` is absent when the state could not be read after the write. */
-export interface FieldChange {
+/** One field, as JSON text. A side is absent when it could not be read. */
+interface FieldChange {
   name: string;
-  before: Json | undefined;
-  after: Json | undefined;
+  before: string | undefined;
+  after: string | undefined;
+  isSame: boolean;
 }
 
-/** What an action changed, as far as that was captured. An undo changed the same fields, the other way. */
-export async function changesOf(scope: ConnectorAccess, attempt: Attempt): Promise<FieldChange[]> {
-  if (attempt.undoes !== undefined) {
-    const undone = attempt.status === "ok" ? await tenantOf(scope).attempt(attempt.undoes) : undefined;
-    const changes = undone?.undo?.id === attempt.id ? await changesOf(scope, undone) : [];
-    return changes.map(({ name, before, after }) => ({ name, before: after, after: before }));
-  }
-  // A list leaves the sealed undo behind, since it can be large.
-  const whole = attempt.hasReversal ? await tenantOf(scope).attempt(attempt.id) : undefined;
-  const undo = whole && (await openUndo(scope, whole));
-  if (!undo?.reversal.change) return [];
-  // The tool's rules say what to mask, so without the tool nothing is shown.
-  const tool = await connectorOf(scope, undo.connector)
-    .then((connector) => connector && siblingTool(scope, connector, undo.reversal.tool))
-    .catch(() => undefined);
-  if (!tool) return [];
-  const { before, after } = describePlan({ action: attempt.id, scope, tool, undo });
-  const names = Object.keys({ ...objectOf(before), ...objectOf(after) });
-  return names.map((name) => ({ name, before: valueAt(before, [name]) ?? null, after: valueAt(after, [name]) }));
+function fieldsOf({ before, after }: ShownChange): FieldChange[] {
+  return Object.keys({ ...before, ...after }).map((name) => {
+    const [was, is] = [before, after].map((side): Json | undefined => side && (valueAt(side, [name]) ?? null));
+    return { name, before: JSON.stringify(was), after: JSON.stringify(is), isSame: sameJson(was, is) };
+  });
 }
 
-export function changeLines(changes: FieldChange[]): Html[] {
-  const brief = (value: Json | undefined): Html => code(value === undefined ? "?" : clip(JSON.stringify(value), 40));
-  const changed = changes.filter(({ before, after }) => !sameJson(before, after));
-  const lines = changed
-    .slice(0, FIELDS_IN_LINE)
-    .map(
-      ({ name, before, after }) => html`<p>${code(name)} <del>${brief(before)}</del> → <ins>${brief(after)}</ins></p>`,
-    );
+/** Each text as what both begin with, what differs, and what both end with. */
+function parted(before = "", after = ""): [start: string, middle: string, end: string][] {
+  const [one, other] = [[...before], [...after]];
+  const shorter = Math.min(one.length, other.length);
+  let [start, end] = [0, 0];
+  while (start < shorter && one[start] === other[start]) start++;
+  while (start + end < shorter && one.at(-1 - end) === other.at(-1 - end)) end++;
+  return [one, other].map((chars) => [
+    chars.slice(0, start).join(""),
+    chars.slice(start, chars.length - end).join(""),
+    chars.slice(chars.length - end).join(""),
+  ]);
+}
+
+function isLong({ before = "", after = "" }: FieldChange): boolean {
+  return Math.max(before.length, after.length) > BRIEF;
+}
+
+/** A line for each of the first few fields. Long values are shown from where they differ. */
+export function changeLines(change: ShownChange | undefined): Html[] {
+  const changed = fieldsOf(change ?? {}).filter(({ isSame }) => !isSame);
+  const lines = changed.slice(0, FIELDS_IN_LINE).map((field) => {
+    const [before, after] = parted(field.before, field.after).map(([start, middle, end]) => {
+      const skips = isLong(field) && start.length > LEAD_IN;
+      return code(clip((skips ? `…${[...start].slice(-LEAD_IN).join("")}` : start) + middle + end, BRIEF) || "?");
+    });
+    return html`<p>${code(field.name)} <del>${before}</del> → <ins>${after}</ins></p>`;
+  });
   const more = changed.length - lines.length;
   return more > 0 ? [...lines, html`<p class="muted">and ${more} more</p>`] : lines;
 }
 
-export function changeTable(changes: FieldChange[]): Html {
-  const cell = (value: Json | undefined): Html => (value === undefined ? html`not known` : code(JSON.stringify(value)));
-  const rows = changes.map(({ name, before, after }) => {
-    const cells = sameJson(before, after)
-      ? html`<td>${cell(before)}</td><td class="muted">unchanged</td>`
-      : html`<td><del>${cell(before)}</del></td><td><ins>${cell(after)}</ins></td>`;
-    return html`<tr><th scope="row">${code(name)}</th>${cells}</tr>`;
+/** Every field whole. In long values, the part that differs is marked. */
+export function changeTable(change: ShownChange): Html {
+  const rows = fieldsOf(change).map((field) => {
+    const [before, after] = parted(field.before, field.after).map(([start, middle, end]) => {
+      if (start + middle + end === "") return html`not known`;
+      if (!isLong(field) || start + end === "" || middle === "") return code(start + middle + end);
+      return html`<code>${visible(start)}<mark>${visible(middle)}</mark>${visible(end)}</code>`;
+    });
+    const cells = field.isSame
+      ? html`<td data-label="Before">${before}</td><td data-label="After" class="muted">unchanged</td>`
+      : html`<td data-label="Before"><del>${before}</del></td><td data-label="After"><ins>${after}</ins></td>`;
+    return html`<tr><th scope="row">${code(field.name)}</th>${cells}</tr>`;
   });
-  return html`<table>
+  return html`<table class="changes">
     <thead><tr><th scope="col">Field</th><th scope="col">Before</th><th scope="col">After</th></tr></thead>
     <tbody>${rows}</tbody>
-  </table>`;
+  </table>${change.cut && html`<p class="hint">Very long values are shortened. An undo restores them whole.</p>`}`;
 }

@@ -1,81 +1,113 @@
-import { clip } from "../../../../lib/text.ts";
-import { historyLines } from "../../../../pipeline/export.ts";
+import type { Scope } from "../../../../core/scope.ts";
+import { eventLines, historyLines } from "../../../../pipeline/export.ts";
 import { historyEntry } from "../../../../pipeline/history.ts";
-import type { Attempt } from "../../../../state/tenant/attempts.ts";
+import { withChanges } from "../../../../pipeline/undo/change.ts";
+import { actorIn } from "../../../../state/agents.ts";
+import type { Filters } from "../../../../state/filters.ts";
+import { agentsIn } from "../../../../state/own-strategy.ts";
+import { snapshotOf } from "../../../../state/snapshots.ts";
 import { tenantOf } from "../../../../state/tenant-stub.ts";
+import { checkFitsEvents } from "../../../history.ts";
+import { HttpError } from "../../../http/http-error.ts";
 import { type Html, html } from "../../ui/html.ts";
-import { badge, code, empty, heading, time, visible } from "../../ui/parts.ts";
+import { code, empty, heading, notice, visible } from "../../ui/parts.ts";
 import { PRIVATE } from "../../ui/responses.ts";
+import { accountName, baseOf, isOperator } from "../base.ts";
 import { framed, type PageRequest } from "../frame.ts";
-import { changeLines, changesOf } from "./change.ts";
 import { chart } from "./chart.ts";
-import { filterForm, filtersIn, queryOf } from "./filters.ts";
-import { statusBadge, watchedRules } from "./status.ts";
+import { eventRow } from "./events.ts";
+import { type Chosen, chosenIn, filterForm, filtersOf, pathWith } from "./filters.ts";
+import { attemptRow } from "./row.ts";
+import { askedStates } from "./status.ts";
+import { writersCard } from "./writers.ts";
 
 const PAGE_SIZE = 25;
 
-async function row({ scope }: PageRequest, attempt: Attempt): Promise<Html> {
-  const entry = historyEntry(attempt);
-  const path = `/console/activity/${entry.id}`;
-  const tag = [
-    entry.undone_by && badge("plain", "Undone"),
-    entry.undo_in_doubt && badge("warn", "Undo in doubt"),
-    entry.undoes && badge("plain", "An undo"),
-    entry.watched && badge("warn", "Watched"),
-  ];
-  return html`<li class="attempt">
-    <span>${statusBadge(entry)}</span>
-    <div class="what">
-      <a class="name" href="${path}">${visible(entry.tool)}</a> ${tag}
-      ${entry.request && html`<p class="muted">${code(clip(entry.request, 160))}</p>`}
-      ${entry.error && html`<p>${visible(clip(entry.error, 240))}</p>`}
-      ${entry.watched && html`<p class="hint">Would have been stopped by ${watchedRules(entry)}</p>`}
-      ${changeLines(await changesOf(scope, attempt))}
-    </div>
-    ${time(entry.at, "hint")}
-    ${entry.undoable && html`<a class="button small" href="${path}#undo">${entry.undo_in_doubt ? "Retry undo" : "Undo"}<span class="unseen"> ${entry.tool}</span></a>`}
-  </li>`;
+interface Listed {
+  rows: Html[];
+  /** The id of the last row, when there are older ones. */
+  older?: string;
+}
+
+function queryOf(chosen: Chosen): Filters & { all: boolean } {
+  const filters = filtersOf(chosen);
+  if (chosen.show === "events") checkFitsEvents(filters);
+  return { ...filters, all: chosen.show === undefined };
+}
+
+async function listed(scope: Scope, chosen: Chosen, before: string | undefined): Promise<Listed> {
+  const query = { ...queryOf(chosen), before, limit: PAGE_SIZE + 1 };
+  const olderThan = (found: { id: string }[]): string | undefined => found[PAGE_SIZE] && found[PAGE_SIZE - 1]?.id;
+  if (chosen.show === "events") {
+    const events = await tenantOf(scope).events(query);
+    return { rows: events.slice(0, PAGE_SIZE).map(eventRow), older: olderThan(events) };
+  }
+  const [found, askedState] = await Promise.all([tenantOf(scope).attempts(query), askedStates(scope)]);
+  const entries = await withChanges(scope, found.slice(0, PAGE_SIZE).map(historyEntry));
+  return { rows: entries.map((entry) => attemptRow(scope, entry, askedState)), older: olderThan(found) };
 }
 
 export async function activityPage(request: PageRequest): Promise<Response> {
   const { scope, fields } = request;
-  const filters = filtersIn(fields);
+  const base = baseOf(scope);
+  const chosen = chosenIn(fields);
   const before = fields.get("before") || undefined;
-  const found = await tenantOf(scope).attempts({ ...queryOf(filters), before, limit: PAGE_SIZE + 1 });
-  const attempts = found.slice(0, PAGE_SIZE);
-  const older = found.length > PAGE_SIZE ? attempts.at(-1)?.id : undefined;
-  const link = (path: string, text: string, more: Record<string, string> = {}): Html =>
-    html`<a class="button" href="${path}?${new URLSearchParams({ ...filters, ...more }).toString()}">${text}</a>`;
-
-  const nothing =
-    before || Object.keys(filters).length > 0
-      ? empty("Nothing matches", "Try a wider filter.")
-      : empty(
-          "No activity yet",
-          html`<a href="/">Connect a client</a>, and every write that it tries will appear here.`,
-        );
-  const rows = await Promise.all(attempts.map((attempt) => row(request, attempt)));
-  const pages = [before && link("/console", "Newest"), older && link("/console", "Older", { before: older })];
-  const tools = attempts.map(({ tool }) => tool);
-  const body = html`<div class="item">
-      ${heading("Activity", "What your agent changed, and what it was stopped from doing.")}
-      ${link("/console/activity.jsonl", "Export")}
+  const isNarrowed = before !== undefined || Object.keys(chosen).length > 0;
+  const [found, { tools, writers }, snapshot, graph] = await Promise.all([
+    listed(scope, chosen, before).catch((error: unknown) =>
+      error instanceof HttpError ? error : Promise.reject(error),
+    ),
+    tenantOf(scope).participants(),
+    snapshotOf(scope),
+    !isNarrowed && chart(scope),
+  ]);
+  const agents = agentsIn(snapshot?.records ?? []).map(actorIn);
+  const { rows, older }: Listed = found instanceof HttpError ? { rows: [] } : found;
+  const link = (text: string, more: Chosen = {}): Html =>
+    html`<a class="button" href="${pathWith(base, { ...chosen, ...more })}">${text}</a>`;
+  const pages = [before && link("Newest"), older && link("Older", { before: older })];
+  const nothing = found instanceof HttpError ? notice("bad", found.message) : nothingYet(scope, isNarrowed);
+  const body = html`<div class="item">${headingOf(scope)}
+      <a class="button danger" href="${base}/freeze">${isOperator(scope) ? "Stop" : "Freeze"}…</a>
     </div>
-    ${await chart(scope)}
+    ${graph}
+    ${!isNarrowed && writersCard(scope, writers, new Set(agents.map(({ key }) => key)))}
     <section class="card" aria-label="Attempts">
-      ${filterForm(filters, tools)}
+      ${filterForm(base, chosen, { tools, actors: [...writers.map(({ by }) => by), ...agents] })}
+      ${chosen.run && notice("plain", html`Only the run ${code(chosen.run)} and its steps.`)}
       ${rows.length === 0 ? nothing : html`<ol class="list">${rows}</ol>`}
     </section>
     ${(before || older) && html`<nav class="row" aria-label="Pages">${pages}</nav>`}`;
-  return framed(request, { section: "Activity", body });
+  return framed(request, { section: "Activity", body, status: found instanceof HttpError ? found.status : undefined });
+}
+
+function headingOf(scope: Scope): Html {
+  const { tenant } = scope.caller;
+  return isOperator(scope)
+    ? heading(
+        visible(accountName(tenant) ?? tenant),
+        "What this tenant's agents changed, and what they were stopped from doing.",
+      )
+    : heading("Activity", "What your agents changed, and what they were stopped from doing.");
+}
+
+function nothingYet(scope: Scope, isNarrowed: boolean): Html {
+  if (isNarrowed) return empty("Nothing matches", "Try a wider filter.");
+  if (isOperator(scope)) return empty("No activity yet", "Every write that this tenant tries will appear here.");
+  return empty(
+    "No activity yet",
+    html`<a href="/">Connect a client</a>, and every write that it tries will appear here.`,
+  );
 }
 
 /** Everything that the filters match, and not only one page of it. */
 export function exportActivity({ scope, fields }: PageRequest): Response {
+  const chosen = chosenIn(fields);
+  const lines = (chosen.show === "events" ? eventLines : historyLines)(scope, queryOf(chosen));
   const headers = {
     ...PRIVATE,
     "content-type": "application/x-ndjson; charset=utf-8",
     "content-disposition": 'attachment; filename="activity.jsonl"',
   };
-  return new Response(historyLines(scope, queryOf(filtersIn(fields))), { headers });
+  return new Response(lines, { headers });
 }

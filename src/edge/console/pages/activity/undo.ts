@@ -3,8 +3,8 @@ import { isFailed, type Outcome, refused, StepEnded } from "../../../../core/out
 import { Refusal } from "../../../../core/refusal.ts";
 import { randomHex, sha256 } from "../../../../lib/crypto.ts";
 import { canonicalJson } from "../../../../lib/json.ts";
-import { toResult } from "../../../../mcp/result.ts";
 import { previewRequest } from "../../../../pipeline/call.ts";
+import { inOwnersWords } from "../../../../pipeline/owners-words.ts";
 import { applyUndo, reversalRequest } from "../../../../pipeline/undo/apply.ts";
 import { describePlan, planUndo, type UndoPlan } from "../../../../pipeline/undo/plan.ts";
 import type { ApprovalRequest } from "../../../../state/confirmations.ts";
@@ -13,6 +13,7 @@ import { tenantOf } from "../../../../state/tenant-stub.ts";
 import { form } from "../../session/forms.ts";
 import { type Html, html } from "../../ui/html.ts";
 import { hidden, notice, visible } from "../../ui/parts.ts";
+import { baseOf } from "../base.ts";
 import type { PageRequest } from "../frame.ts";
 import { requestView } from "../request.ts";
 
@@ -41,15 +42,15 @@ async function offerOf({ scope, id }: PageRequest): Promise<Offer | Refusal> {
 /** The request that would reverse an action, with the button that sends it, or why there is none. */
 export async function undoOffer(request: PageRequest): Promise<Html> {
   const offer = await offerOf(request);
-  if (offer instanceof Refusal) return html`<p class="muted">${visible(offer.message)}</p>`;
+  if (offer instanceof Refusal) return html`<p class="muted">${visible(inOwnersWords(offer.message))}</p>`;
   const { plan, digest } = offer;
   const caveats = (describePlan(plan).caveats ?? []) as string[];
   const style = plan.tool.effect === "destructive" ? "danger" : "primary";
   const button = html`${hidden("seen", digest)}${plan.doubt && hidden("try", randomHex(8))}<button class="${style}">${plan.doubt ? "Retry the undo" : "Undo this action"}</button>`;
-  return html`<p class="muted">This request is sent in your name, under the same rules as any write.</p>
+  return html`<p class="muted">This request is sent in your name. A freeze, the hours and the hourly counts do not stop it.</p>
     ${requestView(plan.tool.name, offer.request)}
     ${caveats.map((caveat) => notice("warn", visible(caveat)))}
-    ${form(request.token, `/console/activity/${plan.action}`, button)}`;
+    ${form(request.token, `${baseOf(request.scope)}/activity/${plan.action}`, button)}`;
 }
 
 export async function runUndo(request: PageRequest): Promise<Outcome> {
@@ -62,8 +63,13 @@ export async function runUndo(request: PageRequest): Promise<Outcome> {
   return refused(new Refusal("conflict", "The request has changed since the page was loaded. Check it again."));
 }
 
-/** An outcome in the words that the model would have been given. */
+/** Why an undo did not finish, in words for the owner. */
 export function outcomeText(outcome: Outcome): string[] {
+  if (outcome.status === "refused") return [...inOwnersWords(outcome.message).split("\n"), "Nothing was sent."];
   if (outcome.status === "input_required") return ["The server asks a question that only an MCP client can answer."];
-  return toResult(outcome).content.flatMap((block) => (block.type === "text" ? block.text : []));
+  if (!isFailed(outcome)) return ["The upstream has accepted the undo, and has not finished it."];
+  return [
+    errorText(outcome),
+    ...(outcome.status === "failed" ? [] : ["The undo may have happened, wholly or in part."]),
+  ];
 }

@@ -1,0 +1,41 @@
+import type { Scope } from "../../../core/scope.ts";
+import { frozenEverywhere } from "../../../state/deployment-freeze.ts";
+import { frozenText } from "../../../state/freeze.ts";
+import { tenantOf } from "../../../state/tenant-stub.ts";
+import { type Html, html } from "../ui/html.ts";
+import { notice } from "../ui/parts.ts";
+import { baseOf, isOperator } from "./base.ts";
+
+/** Everything that stops a tenant's writes. Each list holds the patterns of the frozen tools. */
+export interface Stops {
+  suspended: boolean;
+  owner: string[];
+  operator: string[];
+  everywhere: string[];
+}
+
+/** A snapshot could be seconds old, and whoever has just frozen something must see that they have. */
+export async function stopsOf(scope: Scope): Promise<Stops> {
+  const [tenant, everywhere] = await Promise.all([tenantOf(scope).overview(), frozenEverywhere(scope.env)]);
+  const { owner = [], operator = [] } = tenant?.freezes ?? {};
+  return { suspended: tenant?.suspended === true, owner, operator, everywhere };
+}
+
+/** One sentence for each stop that is in force. */
+export function stopSentences(scope: Scope, { suspended, owner, operator, everywhere }: Stops): string[] {
+  const sentence = (who: string, frozen: string[], where = ""): string[] =>
+    frozen.length > 0 ? [`${who} frozen ${frozenText(frozen)}${where}.`] : [];
+  const [theOwner, theOperator] = isOperator(scope) ? ["The owner has", "You have"] : ["You have", "The operator has"];
+  return [
+    ...(suspended ? ["This tenant is suspended, and all of its requests are refused."] : []),
+    ...sentence(theOwner, owner),
+    ...sentence(theOperator, operator),
+    ...sentence(theOperator, everywhere, ", for every tenant"),
+  ];
+}
+
+export function stoppedBanner(scope: Scope, stops: Stops): Html | undefined {
+  const sentences = stopSentences(scope, stops);
+  if (sentences.length === 0) return undefined;
+  return notice("warn", html`<strong>${sentences.join(" ")}</strong> <a href="${baseOf(scope)}/freeze">Details</a>`);
+}
