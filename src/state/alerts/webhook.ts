@@ -42,10 +42,14 @@ export async function deliver({ url, secret }: Webhook, id: string, body: string
     "webhook-timestamp": String(Math.floor(now.getTime() / SECOND)),
     "webhook-signature": new Signer(secret).sign(id, now, body),
   };
+  // `AbortSignal.timeout` cannot be cleared, and would keep the object awake, and billed, until it had run out.
+  const late = new AbortController();
+  const timer = setTimeout(() => late.abort(), TIMEOUT);
   // A redirect is not followed, because its target has passed no check.
-  const request = { method: "POST", headers, body, redirect: "manual", signal: AbortSignal.timeout(TIMEOUT) } as const;
+  const request = { method: "POST", headers, body, redirect: "manual", signal: late.signal } as const;
   const response = await fetch(url, request).catch(() => undefined);
   await response?.body?.cancel().catch(() => {});
+  clearTimeout(timer);
   if (!response) return "The receiver did not answer.";
   return response.ok ? undefined : `The receiver answered ${response.status}.`;
 }

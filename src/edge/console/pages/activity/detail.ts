@@ -1,4 +1,4 @@
-import type { Approver } from "../../../../core/actor.ts";
+import { type Approver, OPERATOR } from "../../../../core/actor.ts";
 import type { Confirmer } from "../../../../core/outcome.ts";
 import type { Scope } from "../../../../core/scope.ts";
 import { type HistoryEntry, historyEntry } from "../../../../pipeline/history.ts";
@@ -55,7 +55,7 @@ function summary(scope: Scope, entry: HistoryEntry, asked: ReturnType<AskedState
     ["When", time(entry.at)],
     ["Request", entry.request && code(entry.request)],
     ["Connector", entry.connector],
-    ["Caller", entry.role === "owner" ? "An owner's key" : "An agent"],
+    ["Caller", entry.by?.key !== OPERATOR && (entry.role === "owner" ? "An owner's key" : "An agent")],
     ["By", entry.by && html`<a href="${pathWith(base, { key: entry.by.key })}">${actorName(entry.by)}</a>`],
     ["Agreed to by", entry.approved_by && approver(entry.approved_by)],
     [
