@@ -6,6 +6,7 @@ import type { Runtime, VaultAccess, Visit } from "../core/scope.ts";
 import { base64 } from "../lib/bytes.ts";
 import { snapshotOf } from "../state/snapshots.ts";
 import { credentials } from "../state/vault.ts";
+import { userCredential } from "./sign-in/users.ts";
 
 /** A key in the form in which it is sent: as headers, or as a query parameter. */
 export interface Credential {
@@ -13,11 +14,15 @@ export interface Credential {
   query?: { name: string; value: string };
   /** Every form of it that an upstream might echo. */
   secrets: string[];
+  /** Stays the same when a token is refreshed, so that upstream sessions and cached lists outlive the token. */
+  identity?: string;
+  /** Call when the upstream answers 401. Gives a newer credential, or throws a `Refusal` that says why there is none. */
+  renew?(): Promise<Credential>;
 }
 
 export const NO_CREDENTIAL: Credential = { headers: {}, secrets: [] };
 
-export type CredentialSource = "caller" | "vault" | "none" | { secret: string };
+export type CredentialSource = "caller" | "vault" | "none" | "signIn" | { secret: string };
 
 export function credentialSource(scope: Pick<Runtime, "deployment">, connector: Connector): CredentialSource {
   return connector.config.credential ?? (connector === scope.deployment.callerConnector ? "caller" : "vault");
@@ -29,6 +34,8 @@ export async function credentialFor(scope: VaultAccess, connector: Connector, au
   const source = credentialSource(scope, connector);
   if (source === "none") return NO_CREDENTIAL;
   if (source === "caller" && caller.kind === "own" && caller.key) return present(auth, caller.key);
+  if (source === "caller" && caller.apiKey) return present(auth, caller.apiKey);
+  if (source === "signIn") return userCredential(scope, connector.id);
   const { anonymous } = connector.config;
   if (caller.kind === "anonymous" && anonymous)
     return { ...present(anonymous.auth ?? auth, anonymous.key), secrets: [] };

@@ -4,6 +4,7 @@ import type { Connector } from "../core/connector.ts";
 import { isDone } from "../core/outcome.ts";
 import { isExactNumber } from "../lib/json.ts";
 import { splitPath, valueAt } from "../lib/paths.ts";
+import { surelyHolds } from "../lib/results/select.ts";
 import { remoteUrl, requireHttp } from "./base-url.ts";
 import { present } from "./credential.ts";
 import { exchange } from "./rest/exchange.ts";
@@ -11,7 +12,7 @@ import { judge } from "./rest/judge.ts";
 import { type Sender, Upstream } from "./rest/upstream.ts";
 
 export type KeyCheck =
-  | { kind: "valid"; account?: string }
+  | { kind: "valid"; account?: string; isOwner: boolean }
   | { kind: "rejected"; status: number }
   | { kind: "unverified" }
   | { kind: "undecided"; reason: string };
@@ -24,7 +25,7 @@ const TIMEOUT = 10_000;
 export async function verifyKey(sender: Sender, connector: Connector, key: string): Promise<KeyCheck> {
   const { id, config } = connector;
   const compiled = sender.deployment.catalog.connectors.find((each) => each.id === id) as CatalogConnector;
-  const { route = "", tenant, optional } = config.verify ?? {};
+  const { route = "", tenant, owner, optional } = config.verify ?? {};
   const [, method = "GET", path = "", query = ""] = /^(\S+)\s+([^?]*)\??(.*)$/.exec(route) ?? [];
   const request = verifierOf(sender, config, compiled).address(
     sender,
@@ -46,11 +47,12 @@ export async function verifyKey(sender: Sender, connector: Connector, key: strin
   if (!("lost" in received) && received.headers.get("content-type")?.includes("text/html")) {
     return { kind: "undecided", reason: `${route} answered with a web page` };
   }
-  if (tenant === undefined) return { kind: "valid" };
+  const valid = { kind: "valid", isOwner: owner === undefined || surelyHolds(reply.data ?? null, owner) } as const;
+  if (tenant === undefined) return valid;
   const account = valueAt(reply.data, splitPath(tenant));
-  if (typeof account === "string" && account !== "") return { kind: "valid", account };
-  if (typeof account === "number" || isExactNumber(account)) return { kind: "valid", account: JSON.stringify(account) };
-  if (optional) return { kind: "valid" };
+  if (typeof account === "string" && account !== "") return { ...valid, account };
+  if (typeof account === "number" || isExactNumber(account)) return { ...valid, account: JSON.stringify(account) };
+  if (optional) return valid;
   return { kind: "undecided", reason: `the reply to ${route} has no ${tenant}, which verify.tenant names` };
 }
 

@@ -7,6 +7,8 @@ export type Actor = {
   key: string;
   /** An issued key's label. */
   label?: string;
+  /** The person who signed in at the operator's provider. */
+  user?: string;
   /** The name that a grant's client gave itself. */
   app?: string;
 };
@@ -17,8 +19,8 @@ export type Approver = Partial<Actor> & { as: Confirmer };
 /** The id of whoever holds the admin token. No key can have it, since their ids are hexadecimal. */
 export const OPERATOR = "operator";
 
-export function actorOf({ id, kind, label }: Caller): Actor {
-  return kind === "oauth" ? { key: id, app: label } : { key: id, label };
+export function actorOf({ id, kind, label, person }: Caller): Actor {
+  return { key: id, user: person?.name, ...(kind === "oauth" ? { app: label } : { label }) };
 }
 
 /** The operator at work in one tenant, with the standing of an owner's issued key: calls use the stored credentials. */

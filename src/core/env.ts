@@ -19,6 +19,11 @@ export function variable(env: Env, name: string | undefined): string | undefined
   return typeof value === "object" || value === undefined ? undefined : String(value).trim() || undefined;
 }
 
+/** A secret that the config names. */
+export async function secretOf(env: Env, name: string): Promise<string | undefined> {
+  return variable(env, name);
+}
+
 export function isOn(env: Env, name: string): boolean {
   return /^(true|1|yes)$/i.test(variable(env, name) ?? "");
 }

@@ -29,7 +29,14 @@ export interface Caller {
   id: string;
   /** An issued key's label, or the name of a grant's app. */
   label?: string;
-  kind: "own" | "issued" | "oauth" | "anonymous";
+  /** `provider` is a person's console session or their JWT, both of which the operator's provider vouches for. */
+  kind: "own" | "issued" | "oauth" | "provider" | "anonymous";
+  /** Who they are at the operator's provider. */
+  person?: Person;
+  /** The API key that an issued key or a grant was made with, where that is not the one in the vault. */
+  apiKey?: string;
+  /** When what they presented stops being good. */
+  expiresAt?: number;
   /** Someone other than the caller vouches for the key: the upstream through `verify`, or whoever issued it. */
   vouched: boolean;
   /** What the caller presented. Only an `own` key ever goes upstream. */
@@ -40,6 +47,20 @@ export interface Caller {
   readonly?: boolean;
   /** Forwarded headers that the grant fixes, since they chose its account. */
   forwarded?: Record<string, string>;
+}
+
+export interface Person {
+  /** What the history calls them. */
+  name: string;
+  claims: JsonObject;
+  /** Absent for a JWT, which we only check. */
+  signedIn?: UserRef;
+}
+
+/** Names the tokens that we hold for a person. This is a stored format. */
+export interface UserRef {
+  id: string;
+  signIn: string;
 }
 
 export interface Selectors {
@@ -85,8 +106,8 @@ export interface TenantAccess extends Pick<Runtime, "deployment" | "env"> {
   caller: Caller;
 }
 
-/** Enough to decide whose credential a caller gets, to open their tenant's vault, and to link to its page. */
-export interface VaultAccess extends TenantAccess, Pick<Visit, "origin"> {}
+/** Enough to decide whose credential a caller gets, to open and refresh what their tenant keeps, and to link to its page. */
+export interface VaultAccess extends TenantAccess, Pick<Visit, "origin" | "requestId">, Pick<Runtime, "waitUntil"> {}
 
 /**
  * Enough for a connector to reach its upstream as one caller, and to relay what comes back to their client. It has no

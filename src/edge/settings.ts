@@ -1,3 +1,4 @@
+import { servesOAuth } from "../core/config/credentials.ts";
 import { isOn, variable } from "../core/env.ts";
 import { isLocalhost } from "../lib/hosts.ts";
 import { secretsOf } from "../state/seal.ts";
@@ -11,7 +12,12 @@ import { HttpError } from "./http/http-error.ts";
 export function checkSettings({ env, url, deployment: { config } }: Arrival): void {
   const lacks = (name: string, fix: string): HttpError => new HttpError(503, `This deployment lacks ${name}. ${fix}`);
   if (secretsOf(env).length === 0) throw lacks("TOOLWEIR_SECRET", "Set it with `wrangler secret put TOOLWEIR_SECRET`.");
-  for (const binding of ["SESSION", "TENANT", "DIRECTORY", ...(config.oauth ? ["OAUTH_KV" as const] : [])] as const) {
+  for (const binding of [
+    "SESSION",
+    "TENANT",
+    "DIRECTORY",
+    ...(servesOAuth(config) ? ["OAUTH_KV" as const] : []),
+  ] as const) {
     if (!env[binding]) throw lacks(`the binding ${binding}`, "Add it to wrangler.toml.");
   }
   for (const { id, credential, localUnlessEnv } of config.connectors) {

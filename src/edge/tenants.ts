@@ -14,7 +14,7 @@ import type { Routed } from "./http/dispatch.ts";
 import { HttpError } from "./http/http-error.ts";
 import { decodeSegment } from "./http/plain.ts";
 
-const FULL_ID = /^(key|account|named):\P{Cc}{1,500}$/u;
+const FULL_ID = /^(key|account|named|user):\P{Cc}{1,500}$/u;
 const NAME = /^[\p{L}\p{N}][\p{L}\p{N}_.@+ -]{0,99}$/u;
 
 /** The operator at work in the path's tenant: a name that they gave it, or a full id as `tenants list` prints it. */

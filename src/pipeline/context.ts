@@ -10,12 +10,12 @@ import { handleFor } from "./handles.ts";
 import type { CallRequest, OpenedRequest } from "./types.ts";
 
 export function callInfo({ scope, tool }: Pick<CallRequest, "scope" | "tool">, args: JsonObject): CallInfo {
-  const { tenant, role, id, label } = scope.caller;
+  const { tenant, role, id, label, person } = scope.caller;
   const names = tool.connector.config.variables ?? [];
   return {
     tool: tool.localName,
     arguments: args,
-    caller: { tenant, role, key: id, label },
+    caller: { tenant, role, key: id, label, user: person?.name, claims: person?.claims },
     anonymous: scope.caller.kind === "anonymous",
     variables: Object.fromEntries(names.map((name) => [name, variable(scope.env, name)])),
     handle: (secret) => handleFor(scope, tool, secret),

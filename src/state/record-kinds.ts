@@ -4,6 +4,8 @@ export type RecordKind =
   | "key"
   // What an owner allowed an OAuth client.
   | "grant"
+  // The tokens of a person who has signed in at the operator's provider, by a hash of their subject.
+  | "user"
   // An owner's session in the console.
   | "console_session"
   // What a page's form was answered with, so that a second submission of it gets the same answer.

@@ -13,6 +13,11 @@ export function tenantOfAccount(account: string): string {
   return `account:${account}`;
 }
 
+/** A person who signs in, where the claims choose no tenant. */
+export function tenantOfUser(subject: string): string {
+  return `user:${subject}`;
+}
+
 export function tenantNamed(name: string): string {
   return `named:${name}`;
 }

@@ -1,6 +1,7 @@
 import { lstatSync, readFileSync, statSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
 import { messageOf, someOf, UserError } from "../../compile/user-error.ts";
+import { servesOAuth } from "../../core/config/credentials.ts";
 import { type Files, inScratchFolder, writeFiles } from "../files.ts";
 import { printFindings } from "../findings.ts";
 import type { SourceOptions } from "../options.ts";
@@ -22,7 +23,13 @@ export async function init(dir: string, options: SourceOptions): Promise<void> {
   const copy = await compileCopy(inputs, original, fetchReferences);
   const { config } = copy;
   const origin = await inScratchFolder(async (scratch) => ownOrigin(scratch));
-  const settings = { name, spec: origin.spec, oauth: config.oauth, fetchReferences, inputs: Object.keys(inputs) };
+  const settings = {
+    name,
+    spec: origin.spec,
+    oauth: servesOAuth(config),
+    fetchReferences,
+    inputs: Object.keys(inputs),
+  };
   const cases = { [CASES_FILE]: starterCases(source, copy) };
   const files = missingFrom(dir, { ...scaffold(settings), ...origin.files, ...cases, ...inputs });
   writeFiles(dir, files, "wx");

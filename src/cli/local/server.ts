@@ -2,6 +2,7 @@ import { type ChildProcess, fork } from "node:child_process";
 import { once } from "node:events";
 import { rmSync } from "node:fs";
 import { catalogModule, PACKAGE_ALIASES, UserError } from "../../compile/index.ts";
+import { servesOAuth } from "../../core/config/credentials.ts";
 import { configText } from "../config-text.ts";
 import { scratchFolder, writeFiles } from "../files.ts";
 import { cliModule } from "../package.ts";
@@ -72,7 +73,7 @@ export class LocalServer {
     const entry = JSON.stringify(this.#options.entry ?? "toolweir/worker");
     const aliases = Object.entries(PACKAGE_ALIASES).map(([name, path]) => `"${name}" = ${JSON.stringify(path)}\n`);
     writeFiles(this.#scratch, {
-      "wrangler.toml": `${wranglerToml({ name: "toolweir", main: "worker.js", oauth: config.oauth })}\n[alias]\n${aliases.join("")}`,
+      "wrangler.toml": `${wranglerToml({ name: "toolweir", main: "worker.js", oauth: servesOAuth(config) })}\n[alias]\n${aliases.join("")}`,
       "catalog.js": catalogModule(catalog),
       "config.js": plan ? configText(plan) : `export { default } from ${JSON.stringify(file)};`,
       "worker.js": `import { createWorker } from ${entry};

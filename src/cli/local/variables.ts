@@ -16,8 +16,8 @@ export function callerKey(connector?: ConnectorConfig): string | undefined {
 }
 
 /** What the Worker is given from our environment: our own settings and those the config names, but no caller's key. */
-export function workerVariables({ connectors }: Config): Record<string, string> {
-  const named = new Set(connectors.flatMap(namedBy));
+export function workerVariables({ connectors, signIn }: Config): Record<string, string> {
+  const named = new Set([...connectors.flatMap(namedBy), signIn?.clientSecret?.secret]);
   const keys = new Set([KEY_VARIABLE, ...connectors.map(({ keyEnv }) => keyEnv)]);
   const variables: Record<string, string> = {};
   for (const [name, value = ""] of Object.entries(process.env)) {

@@ -11,7 +11,7 @@ import { canSignIn, isFromRegistry, registryConnector } from "../remote/index.ts
 export interface Connection {
   id: string;
   about: string;
-  source: "caller" | "vault" | "none" | "operator";
+  source: "caller" | "vault" | "none" | "signIn" | "operator";
   /** What the vault holds. `unreadable` means that the secret which sealed it is no longer listed. */
   stored?: CredentialMeta & { unreadable: boolean };
   /** A person can store one. */
@@ -52,7 +52,8 @@ export async function connectionTo(scope: VaultAccess, connector: Connector): Pr
   const stored = kept && { ...kept.meta, unreadable: (await kept.open()) === undefined };
   const ready =
     source === "none" ||
-    (source === "caller" && caller.kind === "own") ||
+    (source === "caller" && (caller.kind === "own" || caller.apiKey !== undefined)) ||
+    (source === "signIn" && caller.person?.signedIn !== undefined) ||
     (caller.kind === "anonymous" && connector.config.anonymous !== undefined) ||
     (source === "operator" ? caller.vouched : stored?.unreadable === false);
   return { id: connector.id, about: connector.about, source, stored, storable, signIn, ready };

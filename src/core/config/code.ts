@@ -106,7 +106,7 @@ export interface CallInfo {
    * Who is calling. `tenant` is as `toolweir tenants list` shows it, and `key` is an id that the history also uses, never
    * the key itself.
    */
-  caller: { tenant: string; role: "owner" | "agent"; key: string; label?: string };
+  caller: { tenant: string; role: "owner" | "agent"; key: string; label?: string; user?: string; claims?: JsonObject };
   /** Whether the connector's `anonymous` credential is in use. */
   anonymous: boolean;
   variables: Record<string, string | undefined>;

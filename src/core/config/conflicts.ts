@@ -1,5 +1,17 @@
 import { takesCallerKey } from "./credentials.ts";
-import type { ConnectorConfig } from "./types.ts";
+import type { Config, ConnectorConfig } from "./types.ts";
+
+export function signInConflicts({ signIn, connectors }: Config): string[] {
+  const usesTokens = connectors.findIndex(({ credential }) => credential === "signIn");
+  return [
+    !signIn &&
+      usesTokens !== -1 &&
+      `connectors[${usesTokens}]: credential "signIn" needs signIn, which names the provider`,
+    signIn &&
+      signIn.audience === signIn.clientId &&
+      "signIn.audience: must not be the clientId, or every ID token would be accepted as an access token",
+  ].filter((problem) => typeof problem === "string");
+}
 
 /** What is wrong with a connector whose every key is well formed. */
 export function conflicts(each: ConnectorConfig, connectors: ConnectorConfig[]): string[] {

@@ -1,11 +1,12 @@
 import { z } from "zod";
+import { isLocalhost } from "../../lib/hosts.ts";
 import { isObject } from "../../lib/json.ts";
 import { didYouMean } from "../../lib/nearest.ts";
 import { PERSONAL_KINDS } from "../../lib/redaction/personal.ts";
 import { conditionProblem } from "../../lib/results/select.ts";
-import { conflicts } from "./conflicts.ts";
+import { conflicts, signInConflicts } from "./conflicts.ts";
 import { DEFAULT_LIMITS } from "./limits.ts";
-import type { Config, Confirm, ConnectorConfig, ToolRules } from "./types.ts";
+import type { Config, Confirm, ConnectorConfig, SignIn, ToolRules } from "./types.ts";
 
 /** Fails to compile when a key is added to the types and not here. */
 type Shape<Type> = Record<keyof Type, z.ZodType>;
@@ -139,7 +140,7 @@ const connector = strict({
     baseUrl: url.refine((value) => !/[?#]/.test(value), "must have no query or fragment"),
     baseUrlEnv: variable,
     allowOrigins: z.array(url),
-    credential: z.union([z.enum(["caller", "vault", "none"]), strict({ secret: variable })]),
+    credential: z.union([z.enum(["caller", "vault", "none", "signIn"]), strict({ secret: variable })]),
     auth: auth.refine((value) => "query" in value || JSON.stringify(value).includes("{key}"), "must contain {key}"),
     keyHeader: headerName,
     keyEnv: variable,
@@ -148,6 +149,7 @@ const connector = strict({
         .string()
         .regex(/^(?:GET|HEAD|POST) \/[^\s{}]*$/, 'must be a route with no parameters, such as "GET /me"'),
       tenant: text.optional(),
+      owner: text.superRefine(checkExpression).optional(),
       optional: z.boolean().optional(),
     }),
     anonymous: strict({ key: text, ...optional({ auth, ifEnv: variable }) }),
@@ -180,6 +182,24 @@ const connector = strict({
   } satisfies Shape<Omit<ConnectorConfig, "id">>),
 });
 
+const signIn = strict({
+  issuer: url.refine((value) => {
+    const parsed = URL.parse(value);
+    return (
+      !parsed ||
+      ((parsed.protocol === "https:" || isLocalhost(parsed.hostname)) && !/[?#]|\/\.well-known\//.test(value))
+    );
+  }, "must be the provider's https URL, with no query and no /.well-known"),
+  clientId: text,
+  ...optional({
+    clientSecret: strict({ secret: variable }),
+    scopes: z.array(z.string().regex(/^[!#-[\]-~]+$/, "must be one scope, with no spaces")),
+    tenant: text.superRefine(checkExpression),
+    owner: text.superRefine(checkExpression),
+    audience: text,
+  } satisfies Shape<Omit<SignIn, "issuer" | "clientId">>),
+});
+
 const config = strict({
   connectors: z.array(connector),
   ...optional({
@@ -193,6 +213,7 @@ const config = strict({
     limits: strict(optional(Object.fromEntries(Object.keys(DEFAULT_LIMITS).map((key) => [key, count])))),
     registry: strict({ url, allowHosts: z.array(host) }),
     oauth: flag,
+    signIn,
     keyInQuery: flag,
     secretsInChat: flag,
     auditReads: flag,
@@ -205,9 +226,12 @@ export function configProblems(value: unknown): string[] {
   if (error) return error.issues.flatMap((issue) => explain(issue, []));
   const { connectors, registry } = value as Config;
   if (connectors.length === 0 && !registry) return ["connectors: needs at least one connector"];
-  return connectors.flatMap((each, index) =>
-    conflicts(each, connectors).map((problem) => `connectors[${index}]: ${problem}`),
-  );
+  return [
+    ...connectors.flatMap((each, index) =>
+      conflicts(each, connectors).map((problem) => `connectors[${index}]: ${problem}`),
+    ),
+    ...signInConflicts(value as Config),
+  ];
 }
 
 /** For a union, zod says only that nothing matched. The branch that got furthest has the useful complaint. */

@@ -45,11 +45,27 @@ export interface Config {
   origins?: string[];
   limits?: Partial<Limits>;
   registry?: { url: string; allowHosts: string[] };
+  /** Lets MCP clients sign in. When unset, it is on with `signIn` and off without. */
   oauth?: boolean;
+  signIn?: SignIn;
   keyInQuery?: boolean;
   secretsInChat?: boolean;
   auditReads?: boolean;
   connectors: ConnectorConfig[];
+}
+
+/** The operator's OpenID Connect provider, at which people sign in. `docs/sign-in.md` describes each key. */
+export interface SignIn {
+  issuer: string;
+  clientId: string;
+  clientSecret?: { secret: string };
+  scopes?: string[];
+  /** A JMESPath over the claims that gives the tenant's id. When unset, each person is a tenant of their own. */
+  tenant?: string;
+  /** A JMESPath over the claims that is truthy for an owner. */
+  owner?: string;
+  /** Also accepts the provider's own JWTs for this audience, as agents. */
+  audience?: string;
 }
 
 export type Surface = "direct" | "lean";
@@ -109,15 +125,16 @@ export interface ConnectorConfig {
   /** A variable that, when set, replaces the base URL at run time. */
   baseUrlEnv?: string;
   allowOrigins?: string[];
-  credential?: "caller" | "vault" | "none" | { secret: string };
+  credential?: "caller" | "vault" | "none" | "signIn" | { secret: string };
   auth?: Auth;
   keyHeader?: string;
   keyEnv?: string;
   /**
    * The request that checks a caller's key. `route` is like `GET /me`, and `tenant` is the path of the account's id in
-   * its reply. With `optional`, a key that the route does not serve is let in unverified.
+   * its reply. With `optional`, a key that the route does not serve is let in unverified. `owner` is a JMESPath over
+   * the reply, and a key for which it is falsy is an agent's.
    */
-  verify?: { route: string; tenant?: string; optional?: boolean };
+  verify?: { route: string; tenant?: string; owner?: string; optional?: boolean };
   /** The credential for callers with no key. With `ifEnv`, only while that variable is true. */
   anonymous?: { key: string; auth?: Auth; ifEnv?: string };
   headers?: Record<string, string>;

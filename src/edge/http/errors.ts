@@ -1,3 +1,4 @@
+import { servesOAuth } from "../../core/config/credentials.ts";
 import { presentedKey } from "../auth/presented-key.ts";
 import type { Arrival } from "./arrival.ts";
 import { HttpError, httpErrorOf } from "./http-error.ts";
@@ -42,6 +43,7 @@ function challenge(arrival: Arrival): string {
   const { deployment, url } = arrival;
   const parts = [`realm="${deployment.catalog.name.replace(/[^\w .@/-]/g, "")}"`];
   if (presentedKey(arrival) !== undefined) parts.push('error="invalid_token"');
-  if (deployment.config.oauth) parts.push(`resource_metadata="${url.origin}/.well-known/oauth-protected-resource/mcp"`);
+  if (servesOAuth(deployment.config))
+    parts.push(`resource_metadata="${url.origin}/.well-known/oauth-protected-resource/mcp"`);
   return `Bearer ${parts.join(", ")}`;
 }

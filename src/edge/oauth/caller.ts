@@ -1,3 +1,4 @@
+import { servesOAuth } from "../../core/config/credentials.ts";
 import type { Caller } from "../../core/scope.ts";
 import type { Arrival } from "../http/arrival.ts";
 import { HttpError } from "../http/http-error.ts";
@@ -16,7 +17,8 @@ export function isOAuthToken(key: string): boolean {
 
 /** The caller behind an access token. Expired, revoked, forged and foreign ones all get the same answer. */
 export async function callerOfToken({ deployment, env, request, url }: Arrival, token: string): Promise<Caller> {
-  if (!deployment.config.oauth) throw new HttpError(401, "This is an OAuth token, and this deployment has OAuth off.");
+  if (!servesOAuth(deployment.config))
+    throw new HttpError(401, "This is an OAuth token, and this deployment has OAuth off.");
   if (!request.headers.get("authorization")?.endsWith(token))
     throw new HttpError(401, 'Send an OAuth token as "Authorization: Bearer <token>", and in no other way.');
   const valid = TOKEN.test(token) && (await providerAt(url).validateToken<TokenProps>(resourceOf(url), token, env));

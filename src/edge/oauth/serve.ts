@@ -1,3 +1,4 @@
+import { servesOAuth } from "../../core/config/credentials.ts";
 import { errorPage } from "../console/ui/page.ts";
 import type { Arrival } from "../http/arrival.ts";
 import { dispatch, type Handler, methodsAt, type RouteTable } from "../http/dispatch.ts";
@@ -25,7 +26,7 @@ export function serveOAuth(asClient: OAuthRoutes, asServer: OAuthRoutes): Handle
     // OAuth compares URLs as exact strings, so a trailing slash is not forgiven here.
     if (arrival.url.pathname.endsWith("/")) return undefined;
     const response = await serveFrom(asClient, arrival);
-    return response ?? (arrival.deployment.config.oauth ? serveFrom(asServer, arrival) : undefined);
+    return response ?? (servesOAuth(arrival.deployment.config) ? serveFrom(asServer, arrival) : undefined);
   };
 }
 

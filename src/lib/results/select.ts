@@ -31,6 +31,15 @@ export function holds(data: Json, expression: string): boolean {
   return new BoundedInterpreter().run({ type: "NotExpression", child: parse(expression) }, data) === false;
 }
 
+/** As `holds`, but an error is a no. `contains(roles, 'admin')` is an error for someone who has no roles. */
+export function surelyHolds(data: Json, expression: string): boolean {
+  try {
+    return holds(data, expression);
+  } catch {
+    return false;
+  }
+}
+
 /** What is wrong with an expression that is meant as a test. Each of the slips here parses, and would never hold. */
 export function conditionProblem(expression: string): string | undefined {
   try {

@@ -42,6 +42,7 @@ export async function auth(scope: Scope, { server, value }: { server: string; va
 function whyReady(caller: Caller, { id, source }: Connection): string {
   if (source === "none") return `No credential is needed for ${id}.`;
   if (caller.kind === "anonymous") return `No credential is needed for ${id}: it uses a shared demo account.`;
+  if (source === "signIn") return `No credential is needed for ${id}: it acts as the person who signed in.`;
   if (source === "operator") return `No credential is needed for ${id}: the operator provides it.`;
   if (source === "caller" && caller.kind === "own")
     return `No credential is needed for ${id} beyond the key that this connection was made with.`;
@@ -52,6 +53,8 @@ function howToAdd(scope: VaultAccess, { connection: { id, source, stored, storab
   const { caller } = scope;
   if (source === "caller" && caller.kind === "own")
     return `${id} did not accept the key that this connection was made with. Ask the user to reconnect with another. Next: status()`;
+  if (source === "signIn")
+    return `${id} acts as the person who signed in. Ask the user to sign in again in their client. Next: status()`;
   if (!storable) {
     const remedy = caller.vouched
       ? "only the operator can set it"

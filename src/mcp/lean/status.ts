@@ -54,6 +54,7 @@ function credential(caller: Caller, { connection: { source }, readiness }: Serve
   if (readiness === "needs a credential") return readiness;
   if (source === "none") return "no credential needed";
   if (caller.kind === "anonymous") return "demo credential";
+  if (source === "signIn") return "the user's own sign-in";
   if (source === "operator") return "the operator's credential";
   return source === "caller" && caller.kind === "own" ? "your key is the credential" : "credential stored";
 }

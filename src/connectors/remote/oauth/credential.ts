@@ -10,15 +10,10 @@ import type { Acting } from "../../../state/tenant-stub.ts";
 import { vaultEvent } from "../../../state/vault.ts";
 import { remoteUrl } from "../../base-url.ts";
 import { type Credential, connectionsLink, credentialFor, credentialSource } from "../../credential.ts";
-import { isDue, type Refreshed, type Refresher, refreshOnce } from "./refresh.ts";
+import { isDue, type Refreshed, type Refresher, refreshOnce } from "../../tokens/refresh.ts";
+import { renewalOf } from "./renewal.ts";
 import { needScope } from "./sign-in.ts";
 import { revoke, secretsIn, type Tokens, vault } from "./tokens.ts";
-
-/**
- * A credential that may be a sign-in's token. Its `identity` stays the same when the token is refreshed, so that
- * upstream sessions and cached lists outlive the token.
- */
-type Presented = Credential & { identity?: string };
 
 /** The tokens that each credential was made from, so that `afterRejection` knows what to refresh. */
 const tokensBehind = new WeakMap<Credential, Tokens>();
@@ -44,7 +39,7 @@ export async function remoteCredential(
   scope: VaultAccess & Refresher,
   connector: Connector,
   auth: Auth,
-): Promise<Presented> {
+): Promise<Credential> {
   const { id } = connector;
   const server = signInServer(scope, connector);
   const kept = server === undefined ? undefined : vault.inSnapshot(scope, await snapshotOf(scope), id);
@@ -53,7 +48,7 @@ export async function remoteCredential(
   // A token goes only to the server that it was issued for, whatever the connector has since been pointed at.
   if (!tokens || tokens.authority.server !== server) throw signInAgain(scope, `The sign-in to ${id} has ended`, id);
   if (!isDue(tokens)) return bearer(tokens);
-  const refreshed = await refreshOnce(scope, id, tokens);
+  const refreshed = await refreshOnce(scope, renewalOf(id, tokens), tokens);
   const isStillGood = refreshed.kind === "failed" || tokens.refreshToken === undefined;
   if (refreshed.kind !== "fresh" && isStillGood && Date.now() < (tokens.life?.endsAt ?? 0)) return bearer(tokens);
   return credentialOf(scope, id, refreshed);
@@ -68,7 +63,7 @@ export async function afterRejection(
   { id }: Connector,
   rejected: Credential,
   response: Response,
-): Promise<Presented | undefined> {
+): Promise<Credential | undefined> {
   const tokens = tokensBehind.get(rejected);
   if (!tokens) return undefined;
   const challenge = extractWWWAuthenticateParams(response);
@@ -76,7 +71,9 @@ export async function afterRejection(
     await needScope(scope, id, tokens.scope, challenge.scope);
     throw signInAgain(scope, `${id} needs more access for this than the user has granted`, id);
   }
-  return response.status === 401 ? credentialOf(scope, id, await refreshOnce(scope, id, tokens)) : undefined;
+  return response.status === 401
+    ? credentialOf(scope, id, await refreshOnce(scope, renewalOf(id, tokens), tokens))
+    : undefined;
 }
 
 /** Takes a connector's credential out of the vault, and has its issuer revoke it if it is a sign-in. */
@@ -88,7 +85,7 @@ export async function discardCredential(scope: Acting & Pick<Runtime, "waitUntil
   return taken !== undefined;
 }
 
-function credentialOf(scope: Pick<Visit, "origin">, id: string, refreshed: Refreshed): Presented {
+function credentialOf(scope: Pick<Visit, "origin">, id: string, refreshed: Refreshed<Tokens>): Credential {
   if (refreshed.kind === "fresh") return bearer(refreshed.tokens);
   if (refreshed.kind === "ended") throw signInAgain(scope, `The sign-in to ${id} has ended`, id);
   throw new Refusal("unavailable", `The sign-in to ${id} could not be renewed just now: ${refreshed.problem}.`, {
@@ -100,7 +97,7 @@ function credentialOf(scope: Pick<Visit, "origin">, id: string, refreshed: Refre
  * A sign-in's access token as a credential. It is always sent as a bearer token, whatever the connector's `auth` says
  * of keys.
  */
-function bearer(tokens: Tokens): Presented {
+function bearer(tokens: Tokens): Credential {
   const headers = { authorization: `Bearer ${tokens.key}` };
   const credential = { headers, secrets: secretsIn(tokens), identity: tokens.authority.id };
   tokensBehind.set(credential, tokens);

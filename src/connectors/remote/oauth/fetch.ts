@@ -7,9 +7,8 @@ import {
 import { readAtMost } from "../../../lib/body.ts";
 import { mayBeNamedBy } from "../../../lib/hosts.ts";
 import { clip } from "../../../lib/text.ts";
-import { SECOND } from "../../../lib/time.ts";
+import { ISSUER_TIMEOUT } from "../../tokens/refresh.ts";
 
-export const TIMEOUT = 10 * SECOND;
 const LARGEST_REPLY = 64_000;
 const MOST_REQUESTS = 12;
 
@@ -51,7 +50,9 @@ export function guardedFetch(server: string): FetchLike {
 }
 
 export function fetchOnce(url: URL, init?: RequestInit): Promise<Response> {
-  return fetch(url, { ...init, redirect: "manual", signal: AbortSignal.timeout(TIMEOUT) }).catch(() => unanswered(url));
+  return fetch(url, { ...init, redirect: "manual", signal: AbortSignal.timeout(ISSUER_TIMEOUT) }).catch(() =>
+    unanswered(url),
+  );
 }
 
 function unanswered({ host }: URL): never {

@@ -5,9 +5,9 @@ import {
   selectClientAuthMethod,
 } from "@modelcontextprotocol/client";
 import { base64 } from "../../../lib/bytes.ts";
-import { MINUTE, SECOND } from "../../../lib/time.ts";
 import { RecordSet } from "../../../state/record-set.ts";
 import { type CredentialMeta, credentials } from "../../../state/vault.ts";
+import { type Expiring, type LeaseMeta, lifeOf } from "../../tokens/refresh.ts";
 import { guardedFetch, SignInError } from "./fetch.ts";
 
 /** Who issues a server's tokens, and who we are to them. It is fixed when a person signs in. */
@@ -20,24 +20,15 @@ export interface Authority {
   client: OAuthClientInformationMixed;
 }
 
-export interface Tokens {
-  /** The access token. */
-  key: string;
+export interface Tokens extends Expiring {
   refreshToken?: string;
   /** The access token before this one, which may still be good. */
   previousKey?: string;
-  /** Absent when the issuer gave no lifetime. Then only a 401 causes a refresh. */
-  life?: { refreshAt: number; endsAt: number };
   scope?: string;
   authority: Authority;
 }
 
-export interface TokensMeta extends CredentialMeta {
-  /** Someone is refreshing, until this time at the latest. */
-  leasedUntil?: number;
-  /** The last refresh, and why it failed if it did. */
-  attempt?: { at: number; problem?: string };
-}
+export interface TokensMeta extends CredentialMeta, LeaseMeta {}
 
 /** The same records as `credentials`, typed for those of kind `oauth`. */
 export const vault = new RecordSet<TokensMeta, Tokens>(credentials.kind);
@@ -47,12 +38,10 @@ const HEADER_SAFE = /^[\x21-\x7e]{1,16000}$/;
 export function tokensFrom(reply: OAuthTokens, authority: Authority, askedScope: string | undefined): Tokens {
   if (reply.token_type.toLowerCase() !== "bearer" || !HEADER_SAFE.test(reply.access_token))
     throw new SignInError("its authorization server gave something other than a bearer token");
-  const length = (reply.expires_in ?? 0) * SECOND;
-  const endsAt = Date.now() + length;
   return {
     key: reply.access_token,
     refreshToken: reply.refresh_token || undefined,
-    life: length > 0 ? { refreshAt: endsAt - Math.min(MINUTE, length / 2), endsAt } : undefined,
+    life: lifeOf(reply.expires_in),
     scope: reply.scope ?? askedScope,
     authority,
   };

@@ -1,3 +1,4 @@
+import { servesOAuth } from "../../../core/config/credentials.ts";
 import type { Deployment } from "../../../core/scope.ts";
 import { isLocalhost } from "../../../lib/hosts.ts";
 import { type Html, html } from "../ui/html.ts";
@@ -28,7 +29,7 @@ export function setUps({ catalog, config, callerConnector }: Deployment, origin:
   const server: Server = {
     name: catalog.name.replace(/[^\w-]+/g, "-").replace(/^-+|-+$/g, "") || "toolweir",
     url: new URL("/mcp", origin),
-    oauth: config.oauth === true,
+    oauth: servesOAuth(config),
     header,
     prefix: header.toLowerCase() === "authorization" ? "Bearer " : "",
   };

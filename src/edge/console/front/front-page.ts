@@ -1,3 +1,4 @@
+import { servesOAuth } from "../../../core/config/credentials.ts";
 import type { Arrival } from "../../http/arrival.ts";
 import { HttpError } from "../../http/http-error.ts";
 import { html } from "../ui/html.ts";
@@ -10,7 +11,7 @@ export function frontPage(arrival: Arrival): Promise<Response> {
   const { catalog, config, callerConnector } = deployment;
   const about = catalog.connectors.length === 1 ? catalog.connectors[0]?.about : undefined;
   const key = callerConnector ? `your ${callerConnector.id} API key, or an agent key` : "a key from the operator";
-  const how = config.oauth
+  const how = servesOAuth(config)
     ? "Your client opens a page where you sign in, so no key goes in its settings."
     : html`Replace ${code(KEY)} with ${key}.`;
   const clients = setUps(deployment, url.origin).map(

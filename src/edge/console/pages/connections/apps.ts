@@ -1,3 +1,4 @@
+import { servesOAuth } from "../../../../core/config/credentials.ts";
 import { listGrants } from "../../../oauth/grants.ts";
 import { type Html, html } from "../../ui/html.ts";
 import { badge, card, code, empty, time, visible } from "../../ui/parts.ts";
@@ -10,7 +11,7 @@ import { activityLink, askLink } from "./ask-first.ts";
  */
 export async function appsCard({ scope }: PageRequest): Promise<Html | undefined> {
   const grants = await listGrants(scope);
-  if (grants.length === 0 && !scope.deployment.config.oauth) return undefined;
+  if (grants.length === 0 && !servesOAuth(scope.deployment.config)) return undefined;
   const rows = grants.map(({ id, client, host, readonly, createdAt, renewedAt, strategy }) => {
     return html`<li class="item">
       <div><strong>${visible(client)}</strong> ${readonly && badge("plain", "Read only")}

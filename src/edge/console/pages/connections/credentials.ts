@@ -74,6 +74,7 @@ function explanation({ source, stored, storable, ready }: Connection): Part {
     return html`${stored.kind === "oauth" ? "Signed in" : "Stored"} on ${time(stored.storedAt)}.${users}`;
   }
   if (source === "none") return "It needs no credential.";
+  if (source === "signIn") return "Each person's calls carry their own sign-in. Issued keys cannot use it.";
   if (!storable && !ready) return "It is open only to verified tenants, and this deployment does not verify keys.";
   if (source === "operator") return "The operator provides its credential.";
   if (!ready) return "Its tools are refused until you store one.";
