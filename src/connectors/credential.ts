@@ -18,6 +18,8 @@ export interface Credential {
   identity?: string;
   /** Call when the upstream answers 401. Gives a newer credential, or throws a `Refusal` that says why there is none. */
   renew?(): Promise<Credential>;
+  /** Call when a remote server answers `insufficient_scope`. Gives the `Refusal` that says how to get more. */
+  lacksScope?(needed: string | undefined): Promise<Refusal>;
 }
 
 export const NO_CREDENTIAL: Credential = { headers: {}, secrets: [] };

@@ -2,6 +2,8 @@
 
 export const BROKE = "ConnectionError: The connection to the upstream failed or broke.";
 export const WAS_CANCELLED = "Cancelled: The client cancelled the call.";
+/** For a write that got a 401. It is never sent again unasked. */
+export const WAS_RENEWED = "The sign-in had expired, and has now been renewed. Nothing was done. Call again.";
 
 const REQUEST_ID_HEADERS = [
   "x-request-id",

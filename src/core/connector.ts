@@ -90,7 +90,10 @@ export interface Prepared {
   summary: string;
   /** The query string that would be sent, less any credential. It is not redacted, and `summary` leaves it out. */
   query?: string;
-  /** Every form in which the credential leaves, so that an echo of it can be scrubbed. */
+  /**
+   * Every form in which the credential leaves, so that an echo of it can be scrubbed. `send` adds to this very list when
+   * it renews a token or signs a request.
+   */
   secrets: string[];
   /** The longest that `send` can take. */
   timeoutMs: number;

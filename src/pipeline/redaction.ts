@@ -22,7 +22,7 @@ interface RedactedCall {
   args: JsonObject;
   /** The arguments have passed the tool's schema. Until then, they may hold a secret in any shape and at any depth. */
   isValid?: boolean;
-  /** Every form of the credential. */
+  /** Every form of the credential. The list may grow while the call is sent. */
   secrets?: string[];
   /** Secrets that the request holds and `args` does not, as when an undo puts one back. */
   unseen?: string[];
@@ -31,15 +31,23 @@ interface RedactedCall {
 /** The redaction of one call: its arguments, its reply, and whatever is said or stored about them. */
 export class CallRedaction {
   readonly #call: RedactedCall;
-  readonly #redactor: Redactor;
+  readonly #ownRedactor: Redactor;
   readonly #shownArguments: JsonObject;
   #hasUnknownSecrets = false;
+  #knownSecrets = 0;
 
   constructor(call: RedactedCall) {
     this.#call = call;
-    this.#redactor = redactorFor(call.scope, call.tool.connector, call.tool.rules, call.tool.detail.tokenFields);
-    this.#redactor.know(...(call.secrets ?? []), ...(call.unseen ?? []));
+    this.#ownRedactor = redactorFor(call.scope, call.tool.connector, call.tool.rules, call.tool.detail.tokenFields);
+    this.#redactor.know(...(call.unseen ?? []));
     this.#shownArguments = this.#maskArguments();
+  }
+
+  /** The redactor, once it has learned any credential that the call has gained since it was last used. */
+  get #redactor(): Redactor {
+    const { secrets } = this.#call;
+    while (secrets && this.#knownSecrets < secrets.length) this.#ownRedactor.know(secrets[this.#knownSecrets++]);
+    return this.#ownRedactor;
   }
 
   /** The arguments for a preview or the history, without the operator's forced fields or any token of ours. */

@@ -3,7 +3,7 @@ import type { Cleared } from "../../core/clearance.ts";
 import type { Draft, Prepared } from "../../core/connector.ts";
 import { type Outcome, refused } from "../../core/outcome.ts";
 import { Refusal } from "../../core/refusal.ts";
-import { isObject, type Json, type JsonObject } from "../../lib/json.ts";
+import { isObject, type JsonObject } from "../../lib/json.ts";
 import { paramHeaders } from "../../lib/param-headers.ts";
 import { mapStrings } from "../../lib/strings.ts";
 import { snapshotOf } from "../../state/snapshots.ts";
@@ -12,7 +12,7 @@ import type { Message } from "./exchange.ts";
 import type { Link } from "./handshake.ts";
 import { linkKey } from "./links.ts";
 import { forgetLists } from "./lists.ts";
-import { type Peer, redactorOf } from "./peer.ts";
+import type { Peer } from "./peer.ts";
 import { type Linked, type RequestOptions, request } from "./request.ts";
 import { judgeResult } from "./result.ts";
 import { continuation, needsInput, protocolErrorOf } from "./rounds.ts";
@@ -39,7 +39,7 @@ export function prepareCall(peer: Peer, { tool, args }: Draft): Prepared {
 }
 
 async function sendCall(peer: Peer, tool: RemoteTool, args: JsonObject, cleared: Cleared): Promise<Outcome> {
-  const { scope, connector, credential } = peer;
+  const { scope, connector } = peer;
   const { idempotencyHeader } = connector.config;
   const { signal, idempotencyKey, round } = cleared;
   const sent = upstreamArguments(tool, args);
@@ -68,11 +68,7 @@ async function sendCall(peer: Peer, tool: RemoteTool, args: JsonObject, cleared:
     if (error instanceof Refusal) return refused(error);
     throw error;
   }
-  const outcome = await judge(peer, { tool, args, carried, cleared }, answer);
-  if (peer.credential === credential) return outcome;
-  // The pipeline knows only the credential that the call began with.
-  const redactor = redactorOf(peer);
-  return mapStrings(outcome as unknown as Json, (text) => redactor.scrub(text)) as unknown as Outcome;
+  return judge(peer, { tool, args, carried, cleared }, answer);
 }
 
 async function judge(

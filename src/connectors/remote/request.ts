@@ -1,3 +1,4 @@
+import { extractWWWAuthenticateParams } from "@modelcontextprotocol/client";
 import {
   CLIENT_CAPABILITIES_META_KEY,
   CLIENT_INFO_META_KEY,
@@ -6,14 +7,13 @@ import {
   ProtocolErrorCode,
 } from "@modelcontextprotocol/server";
 import { isObject, type Json, type JsonObject } from "../../lib/json.ts";
-import { neverArrived } from "../http.ts";
+import { neverArrived, WAS_RENEWED } from "../http.ts";
 import { announceToStream } from "./announce.ts";
 import { type Answer, rpcErrorOf, type Trouble } from "./answer.ts";
 import { type Exchange, exchange, type Message } from "./exchange.ts";
 import { endSession, inputCapabilities, type Link, START_UP } from "./handshake.ts";
 import { dropLink, knownLink, openLink } from "./links.ts";
 import { CallerRelay } from "./listener.ts";
-import { afterRejection } from "./oauth/credential.ts";
 import type { Peer } from "./peer.ts";
 import { TASKS_EXTENSION } from "./task-records.ts";
 
@@ -126,21 +126,21 @@ async function restore(peer: Peer, link: Link): Promise<void> {
 }
 
 /**
- * Runs `attempt`, and refreshes the sign-in if the server rejects its token. It then tries once more, except that a
+ * Runs `attempt`, and renews the credential if the server rejects it. It then tries once more, except that a
  * write is left for the caller to repeat. Throws a `Refusal` when the token cannot be refreshed.
  */
 async function renewing<T extends Link | Answer>(peer: Peer, attempt: () => Promise<T>, isWrite = false): Promise<T> {
-  const { scope, connector, credential } = peer;
+  const { credential } = peer;
   const first: Link | Answer = await attempt();
   if (first.kind !== "http" || (first.status !== 401 && first.status !== 403)) return first as T;
   const { status, headers } = first;
-  const renewed = await afterRejection(scope, connector, credential, new Response(null, { status, headers }));
-  if (!renewed) return first as T;
-  peer.credential = renewed;
-  peer.secrets.push(...renewed.secrets);
-  if (!isWrite) return attempt();
-  const text = "The sign-in had expired, and has now been renewed. Nothing was done. Call again.";
-  return { ...first, text } as T;
+  const challenge = extractWWWAuthenticateParams(new Response(null, { status, headers }));
+  if (challenge.error === "insufficient_scope" && credential.lacksScope)
+    throw await credential.lacksScope(challenge.scope);
+  if (status !== 401 || !credential.renew) return first as T;
+  peer.credential = await credential.renew();
+  peer.secrets.push(...peer.credential.secrets);
+  return isWrite ? ({ ...first, text: WAS_RENEWED } as T) : attempt();
 }
 
 /** Adds the `_meta` that every request carries from 2026-07-28: the revision, who is asking and what they can do. */

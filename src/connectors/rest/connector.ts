@@ -3,12 +3,10 @@ import type { Clearance } from "../../core/clearance.ts";
 import type { CodeTool } from "../../core/config/code.ts";
 import type { ConnectorConfig } from "../../core/config/types.ts";
 import type { Connector, Draft, Prepared, RawReply, ToolTable, Traits } from "../../core/connector.ts";
-import type { Done, Failed } from "../../core/outcome.ts";
 import { isObject, type Json, type JsonObject } from "../../lib/json.ts";
 import { credentialFor } from "../credential.ts";
-import { exchange } from "./exchange.ts";
-import { judge } from "./judge.ts";
 import { joinPages } from "./paginate.ts";
+import { renewingSender } from "./renewing.ts";
 import { buildPlannedRequest, buildRequest, type HttpRequest, identityOf, RouteTable } from "./request/index.ts";
 import { nestedForm, withNestedForm } from "./request/nested-form.ts";
 import { CompiledTool } from "./tool.ts";
@@ -76,10 +74,7 @@ export class RestConnector implements Connector {
     const send = async (clearance: Clearance): Promise<RawReply> => {
       const { signal, idempotencyKey } = clearance.spend();
       if (idempotencyHeader && idempotencyKey) request.headers[idempotencyHeader.toLowerCase()] = idempotencyKey;
-      const sendTo = async (url: string): Promise<Done | Failed> => {
-        const sent = { ...request, url, signal };
-        return judge({ tool, args, isTypeDeclared: "accept" in built.headers }, sent, await exchange(sent));
-      };
+      const sendTo = renewingSender({ tool, args, isTypeDeclared: "accept" in built.headers }, { ...request, signal });
       const { paginate } = tool.rules;
       return { raw: await (isRead && paginate ? joinPages(paginate, request.url, sendTo) : sendTo(request.url)) };
     };
@@ -87,7 +82,7 @@ export class RestConnector implements Connector {
       summary: `${built.method} ${built.path}`,
       query: built.query,
       request: isRead ? undefined : [server ?? null, identityOf(built, Object.keys(this.config.headers ?? {}))],
-      secrets: credential.secrets,
+      secrets: request.secrets,
       timeoutMs: request.timeoutMs,
       send,
     };

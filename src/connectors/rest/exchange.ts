@@ -11,6 +11,8 @@ export interface Exchange {
   headers: Record<string, string>;
   body?: string | Uint8Array;
   credential: Credential;
+  /** The secrets of every credential that the call has used. It is shared by all of the call's requests. */
+  secrets: string[];
   /** Only a read may be sent twice, whether as a retry or to follow a redirect. */
   isRead: boolean;
   /** Other origins that a read may be redirected to. They get none of our headers. */
@@ -28,6 +30,8 @@ export interface Received {
   status: number;
   headers: Headers;
   redirected: boolean;
+  /** The reply is from the upstream itself, and not from an origin that it redirected to. */
+  atHome: boolean;
   /** The body, or why there is none. */
   body: Uint8Array | "too_large" | Lost;
 }
@@ -70,10 +74,16 @@ async function attempt(request: Exchange, signal: AbortSignal, spans?: HttpSpans
     spans?.end(undefined, followed);
     return followed;
   }
-  const { response, hops } = followed;
+  const { response, hops, atHome } = followed;
   const body = await readBody(response, request.replyBytes).catch(lost);
   spans?.end(response.status, body && "lost" in body ? body : undefined);
-  return { status: response.status, headers: response.headers, redirected: hops > 0, body: body ?? "too_large" };
+  return {
+    status: response.status,
+    headers: response.headers,
+    redirected: hops > 0,
+    atHome,
+    body: body ?? "too_large",
+  };
 }
 
 /** The runtime's own following would carry a custom key header, and a 307's body, to any host. */
@@ -81,22 +91,23 @@ async function follow(
   request: Exchange,
   signal: AbortSignal,
   spans?: HttpSpans,
-): Promise<{ response: Response; hops: number }> {
+): Promise<{ response: Response; hops: number; atHome: boolean }> {
   const { credential } = request;
   let { url, method, body } = request;
   let atHome = true;
   for (let hops = 0; ; hops++) {
     const trace = spans?.start(method, url, hops > 0);
     const headers: Record<string, string> = atHome
-      ? { ...request.headers, ...trace, ...credential.headers }
+      ? withCredential({ ...request.headers, ...trace }, credential)
       : { accept: request.headers.accept ?? "*/*" };
     const target = atHome ? withQueryCredential(url, credential) : url;
     const response = await request.fetch(target, { method, headers, body, signal, redirect: "manual" });
     const next = request.isRead && hops < MOST_REDIRECTS ? redirectTarget(response, url) : undefined;
-    if (!next) return { response, hops };
+    if (!next) return { response, hops, atHome };
     if (next.origin !== new URL(url).origin) {
-      const carriesKey = credential.secrets.some((secret) => next.href.includes(encodeURIComponent(secret)));
-      if (!request.allowOrigins.includes(next.origin) || carriesKey || body !== undefined) return { response, hops };
+      const carriesKey = request.secrets.some((secret) => next.href.includes(encodeURIComponent(secret)));
+      if (!request.allowOrigins.includes(next.origin) || carriesKey || body !== undefined)
+        return { response, hops, atHome };
       atHome = false;
     }
     await response.body?.cancel();
@@ -104,6 +115,13 @@ async function follow(
     if (response.status < 307 && method !== "HEAD") [method, body] = ["GET", undefined];
     url = next.href;
   }
+}
+
+/** A key that travels as a cookie shares its header with the request's own cookies. */
+function withCredential(own: Record<string, string>, { headers }: Credential): Record<string, string> {
+  const merged = { ...own, ...headers };
+  if (own.cookie && headers.cookie) merged.cookie = `${headers.cookie}; ${own.cookie}`;
+  return merged;
 }
 
 function withQueryCredential(url: string, { query }: Credential): string {

@@ -39,7 +39,8 @@ export class Upstream {
       url: `${this.#server(sender, options.server)}${request.path}${request.query && `?${request.query}`}`,
       headers: mergeHeaders({ accept: "application/json", ...request.headers }, connectorHeaders(this.#config, sender)),
       body: request.body,
-      credential: withCookies(options.credential, request.headers.cookie),
+      credential: options.credential,
+      secrets: [...options.credential.secrets],
       isRead: options.isRead,
       allowOrigins: this.#allowOrigins,
       timeoutMs: timeoutMs ?? limits.restTimeoutMs,
@@ -78,10 +79,4 @@ function mergeHeaders(request: Record<string, string>, fixed: Record<string, str
   if (request["content-type"]) merged["content-type"] = request["content-type"];
   if (request.cookie && fixed.cookie) merged.cookie = `${fixed.cookie}; ${request.cookie}`;
   return merged;
-}
-
-/** A key that travels as a cookie shares its header with the operation's own cookies. */
-function withCookies(credential: Credential, cookies: string | undefined): Credential {
-  const { cookie } = credential.headers;
-  return cookie && cookies ? { ...credential, headers: { cookie: `${cookie}; ${cookies}` } } : credential;
 }

@@ -1,4 +1,3 @@
-import { extractWWWAuthenticateParams } from "@modelcontextprotocol/client";
 import type { Auth } from "../../../core/config/types.ts";
 import type { Connector } from "../../../core/connector.ts";
 import { Refusal } from "../../../core/refusal.ts";
@@ -14,9 +13,6 @@ import { isDue, type Refreshed, type Refresher, refreshOnce } from "../../tokens
 import { renewalOf } from "./renewal.ts";
 import { needScope } from "./sign-in.ts";
 import { revoke, secretsIn, type Tokens, vault } from "./tokens.ts";
-
-/** The tokens that each credential was made from, so that `afterRejection` knows what to refresh. */
-const tokensBehind = new WeakMap<Credential, Tokens>();
 
 /**
  * The URL that this tenant can sign in to, if the connector is a remote server that takes its credential from the
@@ -47,33 +43,12 @@ export async function remoteCredential(
   const tokens = await kept.open();
   // A token goes only to the server that it was issued for, whatever the connector has since been pointed at.
   if (!tokens || tokens.authority.server !== server) throw signInAgain(scope, `The sign-in to ${id} has ended`, id);
-  if (!isDue(tokens)) return bearer(tokens);
+  if (!isDue(tokens)) return bearer(scope, id, tokens);
   const refreshed = await refreshOnce(scope, renewalOf(id, tokens), tokens);
   const isStillGood = refreshed.kind === "failed" || tokens.refreshToken === undefined;
-  if (refreshed.kind !== "fresh" && isStillGood && Date.now() < (tokens.life?.endsAt ?? 0)) return bearer(tokens);
+  if (refreshed.kind !== "fresh" && isStillGood && Date.now() < (tokens.life?.endsAt ?? 0))
+    return bearer(scope, id, tokens);
   return credentialOf(scope, id, refreshed);
-}
-
-/**
- * Call when the server answers 401 or 403 to a credential from `remoteCredential`. Gives a newer one, or `undefined`
- * when this is no matter of a sign-in. Throws a `Refusal` that says what to do when there is no newer one to be had.
- */
-export async function afterRejection(
-  scope: VaultAccess & Refresher,
-  { id }: Connector,
-  rejected: Credential,
-  response: Response,
-): Promise<Credential | undefined> {
-  const tokens = tokensBehind.get(rejected);
-  if (!tokens) return undefined;
-  const challenge = extractWWWAuthenticateParams(response);
-  if (challenge.error === "insufficient_scope") {
-    await needScope(scope, id, tokens.scope, challenge.scope);
-    throw signInAgain(scope, `${id} needs more access for this than the user has granted`, id);
-  }
-  return response.status === 401
-    ? credentialOf(scope, id, await refreshOnce(scope, renewalOf(id, tokens), tokens))
-    : undefined;
 }
 
 /** Takes a connector's credential out of the vault, and has its issuer revoke it if it is a sign-in. */
@@ -85,8 +60,8 @@ export async function discardCredential(scope: Acting & Pick<Runtime, "waitUntil
   return taken !== undefined;
 }
 
-function credentialOf(scope: Pick<Visit, "origin">, id: string, refreshed: Refreshed<Tokens>): Credential {
-  if (refreshed.kind === "fresh") return bearer(refreshed.tokens);
+function credentialOf(scope: VaultAccess, id: string, refreshed: Refreshed<Tokens>): Credential {
+  if (refreshed.kind === "fresh") return bearer(scope, id, refreshed.tokens);
   if (refreshed.kind === "ended") throw signInAgain(scope, `The sign-in to ${id} has ended`, id);
   throw new Refusal("unavailable", `The sign-in to ${id} could not be renewed just now: ${refreshed.problem}.`, {
     retryAfter: 5,
@@ -97,11 +72,17 @@ function credentialOf(scope: Pick<Visit, "origin">, id: string, refreshed: Refre
  * A sign-in's access token as a credential. It is always sent as a bearer token, whatever the connector's `auth` says
  * of keys.
  */
-function bearer(tokens: Tokens): Credential {
-  const headers = { authorization: `Bearer ${tokens.key}` };
-  const credential = { headers, secrets: secretsIn(tokens), identity: tokens.authority.id };
-  tokensBehind.set(credential, tokens);
-  return credential;
+function bearer(scope: VaultAccess, id: string, tokens: Tokens): Credential {
+  return {
+    headers: { authorization: `Bearer ${tokens.key}` },
+    secrets: secretsIn(tokens),
+    identity: tokens.authority.id,
+    renew: async () => credentialOf(scope, id, await refreshOnce(scope, renewalOf(id, tokens), tokens)),
+    async lacksScope(needed: string | undefined): Promise<Refusal> {
+      await needScope(scope, id, tokens.scope, needed);
+      return signInAgain(scope, `${id} needs more access for this than the user has granted`, id);
+    },
+  };
 }
 
 function signInAgain(scope: Pick<Visit, "origin">, problem: string, id: string): Refusal {
