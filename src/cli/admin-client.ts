@@ -1,5 +1,6 @@
 import { UserError } from "../compile/user-error.ts";
 import { clip } from "../lib/text.ts";
+import type { Resealed } from "../state/tenant/reseal.ts";
 
 export interface TenantRow {
   id: string;
@@ -58,6 +59,10 @@ export class AdminClient {
   async freeze(method: "PUT" | "DELETE", tenant: string | undefined, tools: string | undefined): Promise<Frozen> {
     const rest = `${tenant === undefined ? "" : this.#pathOf([tenant])}/freeze${queryOf({ tools })}`;
     return this.#parse(await this.#fetch(method, rest));
+  }
+
+  async reseal(tenant: string, secret: string | undefined): Promise<Resealed & { secrets?: string[] }> {
+    return this.#parse(await this.#fetch("POST", this.#pathOf([tenant, "reseal"]) + queryOf({ secret })));
   }
 
   undo(tenant: string, query: Record<string, string | undefined>): Promise<Response> {

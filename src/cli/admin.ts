@@ -3,6 +3,7 @@ import { UserError } from "../compile/user-error.ts";
 import { OUR_PREFIX } from "../core/keys.ts";
 import { digestOf, tenantInKey } from "../edge/auth/key-format.ts";
 import { frozenText } from "../state/freeze.ts";
+import { secretIdsOf } from "../state/seal.ts";
 import { AdminClient } from "./admin-client.ts";
 import { httpUrl } from "./options.ts";
 import { addUndoOptions, type UndoOptions, undo } from "./undo.ts";
@@ -21,6 +22,8 @@ type Job = (admin: AdminClient, options: Options) => Promise<void>;
 
 const TENANT = "a name such as acme, or an id from `tenants list` such as account:42";
 const TOKEN_HELP = "\nThe deployment's admin token is read from TOOLWEIR_ADMIN_TOKEN.";
+const UNPROVEN =
+  "the deployment lists one secret, which may be the old one. Set TOOLWEIR_SECRET here too, to prove that it is not.";
 const AS_JSON = ["--json", "print JSON"] as const;
 
 export function addAdminCommands(program: Command): void {
@@ -157,9 +160,15 @@ async function reseal(admin: AdminClient, { tenant }: Options): Promise<void> {
   const ids = tenant === undefined ? (await Array.fromAsync(admin.tenants())).map(({ id }) => id) : [tenant];
   const problems: string[] = [];
   let values = 0;
+  const [given] = await secretIdsOf({ TOOLWEIR_SECRET: process.env.TOOLWEIR_SECRET ?? "" });
+  // Each request may reach another isolate, so all are held to the secret that the first one used.
+  let newest = given;
   for (const id of ids) {
     try {
-      const done = await admin.json<{ resealed: number; unreadable: number }>("POST", [id, "reseal"]);
+      const done = await admin.reseal(id, newest);
+      newest ??= done.secrets?.[0];
+      // A deployment that has not yet heard of the new secret lists only the old one, and reseals with that.
+      if (given === undefined && (done.secrets?.length ?? 0) < 2) problems.push(`${id}: ${UNPROVEN}`);
       values += done.resealed;
       if (done.unreadable > 0) problems.push(`${id}: ${done.unreadable} sealed with a secret that is not listed.`);
     } catch (error) {
@@ -167,7 +176,7 @@ async function reseal(admin: AdminClient, { tenant }: Options): Promise<void> {
       problems.push(`${id}: ${error.message}`);
     }
   }
-  console.log(`Resealed values: ${values}. Tenants: ${ids.length}.`);
+  console.log(`Resealed values: ${values}. Tenants: ${ids.length}.${newest ? ` Secret: ${newest}.` : ""}`);
   if (problems.length > 0)
     throw new UserError(["Keep the older secrets in TOOLWEIR_SECRET, and run this again.", ...problems].join("\n"));
 }

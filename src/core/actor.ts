@@ -23,6 +23,11 @@ export function actorOf({ id, kind, label, person }: Caller): Actor {
   return { key: id, user: person?.name, ...(kind === "oauth" ? { app: label } : { label }) };
 }
 
+/** What a person would call an actor, if it has more than an id. */
+export function nameOf({ label, user, app }: Partial<Actor>): string | undefined {
+  return user !== undefined && app !== undefined ? `${app} (${user})` : (label ?? app ?? user);
+}
+
 /** The operator at work in one tenant, with the standing of an owner's issued key: calls use the stored credentials. */
 export function operatorIn(tenant: string): Caller {
   return { tenant, role: "owner", id: OPERATOR, kind: "issued", vouched: true };

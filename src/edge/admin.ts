@@ -3,6 +3,7 @@ import { sameSecret } from "../lib/crypto.ts";
 import { isObject, tryParseJson } from "../lib/json.ts";
 import { deploymentSettings, tenantList } from "../state/directory-stubs.ts";
 import { frozenIn } from "../state/freeze.ts";
+import { secretIdsOf } from "../state/seal.ts";
 import { forgetSnapshot } from "../state/snapshots.ts";
 import type { Snapshot } from "../state/tenant/tenant.ts";
 import { ANONYMOUS_TENANT, isAccount, isNamed } from "../state/tenant-id.ts";
@@ -92,7 +93,15 @@ export const erase = withTenant(async (ref) => {
   return json({ tenant: ref.caller.tenant, erased: true });
 });
 
-export const reseal = withTenant(async (ref) => json({ tenant: ref.caller.tenant, ...(await tenantOf(ref).reseal()) }));
+/** `?secret=` is the id of the secret that the caller expects to be the newest. */
+export const reseal = withTenant(async (ref, _snapshot, { arrival: { url } }) => {
+  const secrets = await secretIdsOf(ref.env);
+  const [newest = ""] = secrets;
+  const resealed = (url.searchParams.get("secret") ?? newest) === newest && (await tenantOf(ref).reseal(newest));
+  if (resealed) return json({ tenant: ref.caller.tenant, ...resealed, secrets });
+  const why = "Part of the deployment runs with another TOOLWEIR_SECRET, as it may for five minutes after a change.";
+  throw new HttpError(409, `Nothing was resealed. ${why}`);
+});
 
 export const exportAll = withTenant(async (ref, snapshot) => jsonLines(await exportTenant(ref, snapshot)));
 

@@ -12,6 +12,7 @@ import { presentedKey } from "./auth/presented-key.ts";
 import { scopeOf, visitOf } from "./auth/visit.ts";
 import { changeAskedBy, freezeTenant } from "./freeze.ts";
 import { serveHistory } from "./history.ts";
+import type { Arrival } from "./http/arrival.ts";
 import { readText } from "./http/body.ts";
 import { dispatch, type Handler, type Routed, type RouteTable } from "./http/dispatch.ts";
 import { HttpError } from "./http/http-error.ts";
@@ -32,9 +33,16 @@ type ApiRequest = Routed & AsOwner;
 /** Serves the owner's API, which does the console's jobs for scripts. Anyone but an owner is refused on every path. */
 export function serveApi(routes: RouteTable<AsOwner>): Handler {
   return async ({ arrival }) => {
-    const caller = await authenticateOwner(arrival, presentedKey(arrival));
+    const caller = await authenticateOwner(arrival, presentedKey(arrival), { needsCheck: needsCheck(arrival) });
     return dispatch(routes, { arrival, scope: scopeOf(arrival, visitOf(arrival, caller)) });
   };
+}
+
+/** Looking and stopping go on while the upstream is down. Anything else needs its word that the key is still good. */
+function needsCheck({ request: { method }, url }: Arrival): boolean {
+  const isFreeze = url.pathname.startsWith("/api/v1/freeze");
+  const isRevocation = method === "DELETE" && /^\/api\/v1\/(keys|credentials)\//.test(url.pathname);
+  return method !== "GET" && !isRevocation && !(isFreeze && method === "PUT");
 }
 
 export async function getStrategy({ params, scope }: ApiRequest): Promise<Response> {

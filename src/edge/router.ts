@@ -26,7 +26,9 @@ import { serveMcp } from "./mcp.ts";
 import { clientDocument, register, resourceMetadata, serverMetadata, token } from "./oauth/api.ts";
 import { authorize } from "./oauth/authorize.ts";
 import { callback, connect } from "./oauth/connect.ts";
+import { fromProvider } from "./oauth/from-provider.ts";
 import { type OAuthRoutes, serveOAuth } from "./oauth/serve.ts";
+import { SIGN_IN_CALLBACK } from "./oauth/to-provider.ts";
 
 // Every route of the Worker is in this file. `ROUTER`, below the other tables, chooses one by the path's first segment.
 
@@ -129,6 +131,7 @@ const OAUTH_SERVER: OAuthRoutes = {
 const OAUTH_CLIENT: OAuthRoutes = {
   api: routeTable().get(CLIENT_DOCUMENT_PATH, clientDocument).head(CLIENT_DOCUMENT_PATH, clientDocument),
   pages: routeTable()
+    .get(SIGN_IN_CALLBACK, forAnyone(fromProvider))
     .post("/oauth/connect", ({ arrival }) => connect(arrival))
     .get(CALLBACK_PATH, ({ arrival }) => callback(arrival)),
 };

@@ -17,8 +17,8 @@ export function whileAdmitted<T>(
 }
 
 async function isAdmitted(listener: TenantAccess): Promise<boolean> {
-  const { record } = listener.caller;
+  const { record, expiresAt = Number.POSITIVE_INFINITY } = listener.caller;
   const snapshot = await snapshotOf(listener);
-  if (!snapshot || snapshot.suspended) return false;
+  if (!snapshot || snapshot.suspended || expiresAt <= Date.now()) return false;
   return !record || snapshot.records.some(({ kind, id }) => kind === record.kind && id === record.id);
 }

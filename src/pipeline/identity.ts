@@ -30,6 +30,8 @@ export function digestOf(call: Call): Promise<string> {
 }
 
 function hash({ scope, tool: { connector } }: Call, parts: Json[]): Promise<string> {
-  const all = [connector.id, ...parts, forwardedTo(connector.config, scope)];
+  // The same request from two people is two writes, where each acts upstream as themselves.
+  const person = connector.config.credential === "signIn" ? [scope.caller.person?.signedIn?.id ?? null] : [];
+  const all = [connector.id, ...parts, forwardedTo(connector.config, scope), ...person];
   return sha256(`${scope.caller.tenant}\n${canonicalJson(all)}`);
 }

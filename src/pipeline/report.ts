@@ -23,6 +23,10 @@ export async function report(call: Described, ended: Ended, startedAt: number): 
     if (tool.connector.traits.hasUpstream) recordHealth(scope, tool.connector.id, outcome, upstreamMs);
     if (!isRecorded && belongsInHistory(call, outcome))
       await tenantOf(scope).note(tool.name, outcome.status, storedEntry(call, outcome));
+    if (rejectsOwnKey(call, outcome)) {
+      await tenantOf(scope).noteRejection(scope.caller.id);
+      forgetSnapshot(scope);
+    }
     if (isDone(outcome) && tool.connector.traits.hasUpstream && (await snapshotOf(scope))?.used === false) {
       await tenantOf(scope).markUsed();
       forgetSnapshot(scope);
@@ -30,6 +34,12 @@ export async function report(call: Described, ended: Ended, startedAt: number): 
   } catch (error) {
     logFault("report", error, scope.requestId);
   }
+}
+
+/** What `verify` said of such a key must then be forgotten, in every isolate. */
+function rejectsOwnKey({ scope: { caller, deployment }, tool: { connector } }: Described, outcome: Outcome): boolean {
+  const isVerified = caller.kind === "own" && connector === deployment.callerConnector && connector.config.verify;
+  return Boolean(isVerified) && outcome.status === "failed" && outcome.httpStatus === 401 && !outcome.repeat;
 }
 
 /** A step or a model's undo is logged as the call that it is part of, unless it has an approver to name. */

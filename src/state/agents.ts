@@ -6,8 +6,8 @@ import type { TenantRef } from "./tenant-stub.ts";
 
 /** An issued key or a grant, as the history names it. */
 export function actorIn({ id, meta }: StoredRecord): Actor {
-  const { label, client } = JSON.parse(meta) as { label?: string; client?: string };
-  return { key: id, label: label || undefined, app: client };
+  const { label, client, user } = JSON.parse(meta) as { label?: string; client?: string; user?: { name: string } };
+  return { key: id, label: label || undefined, user: user?.name, app: client };
 }
 
 /** The key or grant with this id. One that is gone has only its id. */

@@ -11,6 +11,11 @@ export function deploymentSettings(env: Env): Stub<Directory> {
   return stubOf<Directory>(env.DIRECTORY, "settings");
 }
 
+/** It holds one person's sign-in while they are away at the provider, when it is not yet known whose tenant is theirs. */
+export function signInUnderWay(env: Env, name: string): Stub<Directory> {
+  return stubOf<Directory>(env.DIRECTORY, `sign-in:${name}`);
+}
+
 export function arrivalsFrom(env: Env, address: string): Stub<Directory> {
   return stubOf<Directory>(env.DIRECTORY, `address:${address}`);
 }

@@ -12,6 +12,7 @@ import { tenantLabel } from "./tenant-id.ts";
 
 // Keys in the object's own key-value store.
 const FROZEN = "frozen";
+const HELD = "held";
 const SESSION = "session:";
 
 type Newcomer = "tenant" | "session" | "registration" | "oauth";
@@ -23,7 +24,8 @@ export interface ListedTenant {
 
 /**
  * What is not any one tenant's. One instance lists the tenants. One holds the deployment's freeze and the operator's
- * sessions. Others, one for each address, count newcomers in memory and store nothing. None is on the path of a read.
+ * sessions. Others, one for each address, count newcomers in memory, and each sign-in that is under
+ * way has one for a few minutes. None is on the path of a read.
  */
 export class Directory extends DurableObject<Env> {
   readonly #arrivals: Partial<Record<Newcomer, MinuteCounter>> = {};
@@ -92,6 +94,24 @@ export class Directory extends DurableObject<Env> {
 
   endSession(id: string): void {
     this.ctx.storage.kv.delete(SESSION + id);
+  }
+
+  async hold(sealed: string, until: number): Promise<void> {
+    this.ctx.storage.kv.put(HELD, { sealed, until });
+    await this.ctx.storage.setAlarm(until);
+  }
+
+  /** Gives what is held, to one caller only. */
+  async release(): Promise<string | undefined> {
+    const held = this.ctx.storage.kv.get<{ sealed: string; until: number }>(HELD);
+    if (!held) return undefined;
+    this.ctx.storage.kv.delete(HELD);
+    return held.until > Date.now() ? held.sealed : undefined;
+  }
+
+  /** Only an instance that holds a sign-in sets an alarm. */
+  override async alarm(): Promise<void> {
+    await this.ctx.storage.deleteAll();
   }
 
   /** A new tenant's first requests may arrive together, and are one arrival. */

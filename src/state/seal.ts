@@ -13,11 +13,20 @@ interface SealingKey {
 
 let derived: { from: string; keys: SealingKey[] } | undefined;
 
-export function secretsOf(env: Env): string[] {
+export function secretsOf(env: Pick<Env, "TOOLWEIR_SECRET">): string[] {
   return (env.TOOLWEIR_SECRET ?? "")
     .split(",")
     .map((secret) => secret.trim())
     .filter((secret) => secret !== "");
+}
+
+/** What each secret is known by, newest first. Every sealed value carries one of these, and they give nothing away. */
+export function secretIdsOf(env: Pick<Env, "TOOLWEIR_SECRET">): Promise<string[]> {
+  return Promise.all(secretsOf(env).map(idOf));
+}
+
+async function idOf(secret: string): Promise<string> {
+  return (await sha256(`toolweir key id:${secret}`)).slice(0, 8);
 }
 
 async function keysOf(env: Env): Promise<SealingKey[]> {
@@ -34,7 +43,7 @@ async function deriveKey(secret: string): Promise<SealingKey> {
     "encrypt",
     "decrypt",
   ]);
-  return { id: (await sha256(`toolweir key id:${secret}`)).slice(0, 8), key };
+  return { id: await idOf(secret), key };
 }
 
 /**

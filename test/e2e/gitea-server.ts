@@ -25,6 +25,7 @@ export interface Gitea {
   close(): Promise<void>;
 }
 
+export const PASSWORD = "a-password-for-tests-1";
 const NOBODY = 65534;
 const run = promisify(execFile);
 
@@ -74,7 +75,7 @@ export async function startGitea(): Promise<Gitea> {
   const gitea = async (words: string) => (await run(binary, ["-c", ini, ...words.split(" ")], options)).stdout.trim();
   const addUser = async (name: string): Promise<GiteaUser> => {
     await gitea(
-      `admin user create --username ${name} --email ${name}@example.com --random-password --must-change-password=false`,
+      `admin user create --username ${name} --email ${name}@example.com --password ${PASSWORD} --must-change-password=false`,
     );
     return { name, token: await gitea(`admin user generate-access-token --username ${name} --scopes all --raw`) };
   };

@@ -5,7 +5,7 @@ import type { Runtime, TenantAccess, VaultAccess } from "../../core/scope.ts";
 import { publish } from "../../state/events.ts";
 import { checkRate } from "../../state/rate.ts";
 import { isAccount, tenantOfAccount } from "../../state/tenant-id.ts";
-import { credentials, vaultEvent } from "../../state/vault.ts";
+import { type CredentialMeta, credentials, vaultEvent } from "../../state/vault.ts";
 import { discardCredential } from "../remote/index.ts";
 import type { Sender } from "../rest/upstream.ts";
 import { verifyKey } from "../verify.ts";
@@ -45,21 +45,29 @@ export async function removeCredential(scope: VaultAccess & Runtime, connectorId
   return discardCredential(scope, (await connectorNamed(scope, connectorId)).id);
 }
 
-/** Seals the key that an owner came with, so that those who act for them need not hold it. */
-export async function keepOwnKey(scope: TenantAccess): Promise<void> {
+/**
+ * Lets a new key or grant act with the API key that its maker came with. An owner's goes in the vault if that has none.
+ * Where the vault has another, that stays, and this gives the key for the newcomer to keep for itself.
+ */
+export async function passOnOwnKey(scope: TenantAccess): Promise<string | undefined> {
   const { caller, deployment } = scope;
   requireVouched(scope, "The vault");
-  const id = deployment.callerConnector?.id;
-  if (caller.kind !== "own" || !caller.key || id === undefined) return;
-  // Storing the same key again would put a change on record that is none.
-  if ((await (await credentials.get(scope, id))?.open())?.key !== caller.key) await put(scope, id, caller.key);
+  const [id, key] = [deployment.callerConnector?.id, caller.key];
+  if (caller.kind !== "own" || key === undefined || id === undefined) return undefined;
+  const options = { capacity: MOST_CREDENTIALS, ifVersion: null, event: vaultEvent(scope, "stored", id) };
+  if (caller.role === "owner" && (await credentials.put(scope, id, recordOf(key), options))) return undefined;
+  const isStored = caller.role === "owner" && (await (await credentials.get(scope, id))?.open())?.key === key;
+  return isStored ? undefined : key;
+}
+
+function recordOf(key: string): { meta: CredentialMeta; secret: { key: string } } {
+  return { meta: { kind: "key", storedAt: Date.now() }, secret: { key } };
 }
 
 async function put(scope: TenantAccess, id: string, key: string): Promise<void> {
   const isOwner = scope.caller.role === "owner";
-  const record = { meta: { kind: "key", storedAt: Date.now() } as const, secret: { key } };
   const options = { capacity: MOST_CREDENTIALS, ifVersion: isOwner ? undefined : null };
-  if (await credentials.put(scope, id, record, { ...options, event: vaultEvent(scope, "stored", id) })) return;
+  if (await credentials.put(scope, id, recordOf(key), { ...options, event: vaultEvent(scope, "stored", id) })) return;
   throw isOwner ? vaultIsFull() : new Refusal("policy", `Only an owner can replace the credential for ${id}.`);
 }
 

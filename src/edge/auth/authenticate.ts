@@ -12,6 +12,7 @@ import { HttpError, tooMany } from "../http/http-error.ts";
 import { callerOfToken, isOAuthToken } from "../oauth/caller.ts";
 import { callerOfIssuedKey } from "./issued-keys.ts";
 import { callerOfOwnKey, KeyUndecided, type Recheck, type Remembered, rememberedCaller } from "./own-key.ts";
+import { callerOfJwt, isForProvider } from "./person.ts";
 import { checkSameAccount } from "./same-account.ts";
 
 /**
@@ -20,6 +21,12 @@ import { checkSameAccount } from "./same-account.ts";
  */
 export async function authenticate(arrival: Arrival, key: string | undefined, recheck?: Recheck): Promise<Caller> {
   const caller = await callerOf(arrival, key, recheck);
+  await admitTenant(arrival, caller, recheck);
+  return caller;
+}
+
+/** Refuses a tenant that is suspended or erased, and creates one that is new. */
+export async function admitTenant(arrival: Arrival, caller: Caller, recheck?: Recheck): Promise<void> {
   const ref = { env: arrival.env, caller };
   const snapshot = await snapshotOf(ref);
   if (snapshot?.suspended) throw new HttpError(403, SUSPENDED);
@@ -34,7 +41,6 @@ export async function authenticate(arrival: Arrival, key: string | undefined, re
     if (wait !== undefined) throw tooMany("new tenants", wait);
     await tenantOf(ref).create(caller.tenant, caller.vouched);
   }
-  return caller;
 }
 
 /** Lets in only an owner. The console and the owner's API need that, or an agent could change its own rules. */
@@ -55,7 +61,7 @@ export async function reauthenticateOwner(
 ): Promise<{ caller: Caller; isUnverified: boolean }> {
   const { key } = signedIn;
   try {
-    return { caller: await authenticateOwner(arrival, key, recheck), isUnverified: false };
+    return { caller: await authenticateOwner(arrival, key, { ...recheck, inSession: true }), isUnverified: false };
   } catch (error) {
     if (!(error instanceof KeyUndecided)) throw error;
   }
@@ -66,13 +72,14 @@ export async function reauthenticateOwner(
   return { caller: requireOwner(caller), isUnverified: true };
 }
 
-function requireOwner(caller: Caller): Caller {
+export function requireOwner(caller: Caller): Caller {
   if (caller.role !== "owner") throw new HttpError(403, "This needs an owner's key, and that is an agent's.");
   return caller;
 }
 
 async function callerOf(arrival: Arrival, key: string | undefined, recheck?: Recheck): Promise<Caller> {
   if (key === undefined) return anonymousCaller(arrival);
+  if (isForProvider(arrival, key)) return callerOfJwt(arrival, key);
   if (!isUsableKey(key)) throw new HttpError(401, "A key must be printable ASCII, of at most 4096 characters.");
   if (isOAuthToken(key)) return callerOfToken(arrival, key);
   if (key.startsWith(OUR_PREFIX)) return callerOfIssuedKey(arrival, key);
@@ -80,6 +87,9 @@ async function callerOf(arrival: Arrival, key: string | undefined, recheck?: Rec
   // The admin token is refused here, because it would otherwise be taken for an upstream key and sent upstream.
   if (adminToken?.length === key.length && (await sameSecret(key, adminToken)))
     throw new HttpError(401, "The admin token is not a key. `toolweir keys create` issues one.");
+  const { config, callerConnector } = arrival.deployment;
+  if (config.signIn && !callerConnector)
+    throw new HttpError(401, "This deployment takes no API key. Connect with the URL alone, and sign in.");
   return callerOfOwnKey(arrival, key, {}, recheck);
 }
 
@@ -92,6 +102,8 @@ function anonymousCaller({ deployment, env }: Arrival): Caller {
   if (anonymous && (anonymous.ifEnv === undefined || isOn(env, anonymous.ifEnv))) {
     return { tenant: ANONYMOUS_TENANT, role: "agent", id: ANONYMOUS_TENANT, kind: "anonymous", vouched: false };
   }
+  if (deployment.config.signIn && !deployment.callerConnector)
+    throw new HttpError(401, "Sign in. An MCP client that supports OAuth does that with this URL alone.");
   throw new HttpError(
     401,
     `Send your key ${keyHeader ? `in ${keyHeader}, ` : ""}as "Authorization: Bearer <key>", or in the path as /<key>/mcp.`,

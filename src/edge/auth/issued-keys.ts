@@ -1,4 +1,4 @@
-import { keepOwnKey } from "../../connectors/vault/store.ts";
+import { passOnOwnKey } from "../../connectors/vault/store.ts";
 import { requireVouched } from "../../connectors/vault/vouched.ts";
 import { actorOf } from "../../core/actor.ts";
 import type { Caller, ConnectorAccess, Role } from "../../core/scope.ts";
@@ -25,7 +25,8 @@ export interface IssuedKey {
 
 type KeyMeta = Omit<IssuedKey, "id"> & { hash: string };
 
-const keys = new RecordSet<KeyMeta>("key");
+/** The sealed part, where there is one, is the API key that it acts with in place of the vault's. */
+const keys = new RecordSet<KeyMeta, string>("key");
 
 /** Every key is in its tenant's snapshot, which must stay small. */
 const MOST_KEYS = 100;
@@ -40,7 +41,7 @@ export async function issueKey(
   ref: Acting,
   role: Role,
   label: string,
-  strategy?: string,
+  { strategy, apiKey }: { strategy?: string; apiKey?: string } = {},
 ): Promise<{ id: string; key: string }> {
   const key = newKey(ref.caller.tenant);
   const { id, hash } = await digestOf(key);
@@ -50,7 +51,7 @@ export async function issueKey(
     by: actorOf(ref.caller),
     agent: { key: id, label: meta.label || undefined },
   } as const;
-  if (await keys.put(ref, id, { meta }, { capacity: MOST_KEYS, event })) return { id, key };
+  if (await keys.put(ref, id, { meta, secret: apiKey }, { capacity: MOST_KEYS, event })) return { id, key };
   throw new HttpError(409, `This tenant has its limit of ${MOST_KEYS} keys. Revoke one first.`);
 }
 
@@ -65,9 +66,8 @@ export async function issueAgentKey(
 ): Promise<{ id: string; key: string }> {
   if (scope.caller.role !== "owner") throw new HttpError(403, "Only an owner can issue keys.");
   requireVouched(scope, "Issuing keys");
-  const issued = await issueKey(scope, "agent", label, await firstStrategy(scope, strategy));
-  await keepOwnKey(scope);
-  return issued;
+  const checked = { label: checkedLabel(label), strategy: await firstStrategy(scope, strategy) };
+  return issueKey(scope, "agent", checked.label, { strategy: checked.strategy, apiKey: await passOnOwnKey(scope) });
 }
 
 /** The tenant's issued keys, oldest first. */
@@ -103,6 +103,7 @@ export async function callerOfIssuedKey(arrival: Arrival, key: string): Promise<
     kind: "issued",
     vouched: true,
     key,
+    apiKey: await kept.open(),
     record: { kind: "key", id },
   };
 }
@@ -111,7 +112,7 @@ export async function callerOfIssuedKey(arrival: Arrival, key: string): Promise<
  * Finds a key's record. A new key may be missing from this isolate's snapshot, so the tenant is then asked, but only so
  * often for each address, so that forged keys cannot overload it.
  */
-async function findKey(arrival: Arrival, tenant: string, id: string): Promise<Kept<KeyMeta, never> | undefined> {
+async function findKey(arrival: Arrival, tenant: string, id: string): Promise<Kept<KeyMeta, string> | undefined> {
   const ref = { env: arrival.env, caller: { tenant } };
   const snapshot = await snapshotOf(ref);
   const known = keys.inSnapshot(ref, snapshot, id);

@@ -5,9 +5,11 @@ import type { Caller } from "../../core/scope.ts";
 import { BoundedMap } from "../../lib/bounded-map.ts";
 import { MinuteCounter, secondsUntil } from "../../lib/rate.ts";
 import { MINUTE, SECOND } from "../../lib/time.ts";
+import { snapshotOf } from "../../state/snapshots.ts";
 import { isAccount, tenantOfAccount, tenantOfKey } from "../../state/tenant-id.ts";
 import { type Arrival, addressOf } from "../http/arrival.ts";
 import { HttpError, tooMany } from "../http/http-error.ts";
+import { uncheckedClaims } from "./person.ts";
 import { forwardedHeaders } from "./visit.ts";
 
 /** How long the upstream's answer about a key is used before it is asked again. */
@@ -18,7 +20,7 @@ const SLOW_FOR = MINUTE;
 
 // What the upstream said of each key, by the key's hash, and how many keys it rejected from each address. Neither holds
 // a key.
-const checks = new BoundedMap<string, { check: KeyCheck; until: number }>(5000);
+const checks = new BoundedMap<string, { check: KeyCheck; until: number; rejection?: string }>(5000);
 const rejections = new BoundedMap<string, MinuteCounter>(1000);
 /** Until when the upstream counts as slow about each key, by the same id as `checks`. */
 const slow = new BoundedMap<string, number>(1000);
@@ -30,10 +32,12 @@ export class KeyUndecided extends HttpError {
   }
 }
 
-/** Given when the key is that of an open console session, and so has been accepted before. */
+/** How a key is checked for one of an owner's requests. */
 export interface Recheck {
-  /** The request is refused without the upstream's answer, which is therefore worth a longer wait. */
+  /** The request changes something that lasts, so the upstream is asked now and its answer is worth a longer wait. */
   needsCheck: boolean;
+  /** The key is that of an open console session, and so has been accepted before. */
+  inSession?: boolean;
 }
 
 /** What a console session remembers of the owner who signed in. */
@@ -44,7 +48,11 @@ export interface Remembered {
 }
 
 function ownerOf(key: string, hashed: string): Omit<Caller, "tenant" | "vouched"> {
-  return { role: "owner", kind: "own", key, id: hashed.slice(-12) };
+  return { role: "owner", kind: "own", key, id: idOf(hashed) };
+}
+
+function idOf(hashed: string): string {
+  return hashed.slice(-12);
 }
 
 /** The caller that an API key was at sign-in, without asking the upstream. */
@@ -68,15 +76,27 @@ export async function callerOfOwnKey(
   const forwarded = { ...forwardedHeaders(arrival), ...fixedHeaders };
   // One key may reach several accounts, chosen by a forwarded header.
   const question = { connector, key, forwarded, id: hashed + JSON.stringify(forwarded) };
-  const check = await (recheck ? recheckKey(arrival, question, recheck) : checkKey(arrival, question));
+  const known = checks.get(question.id);
+  const rejection = known && (await latestRejection(arrival, known.check, hashed));
+  if (known && known.check.kind === "valid" && (recheck?.needsCheck || (rejection && rejection !== known.rejection)))
+    known.until = 0;
+  const check = await (recheck?.inSession ? recheckKey(arrival, question, recheck) : checkKey(arrival, question));
+  const latest = checks.get(question.id);
+  if (latest) latest.rejection = rejection;
   if (check.kind === "rejected") throw new HttpError(401, `The upstream rejected this key (${check.status}).`);
   if (check.kind === "undecided") throw new KeyUndecided(`The key could not be checked: ${check.reason}.`);
   if (check.kind === "unverified") return { ...caller, tenant: hashed, vouched: false };
-  return {
-    ...caller,
-    tenant: check.account === undefined ? hashed : tenantOfAccount(check.account),
-    vouched: true,
-  };
+  return { ...caller, role: check.isOwner ? "owner" : "agent", tenant: tenantIn(check, hashed), vouched: true };
+}
+
+function tenantIn({ account }: { account?: string }, hashed: string): string {
+  return account === undefined ? hashed : tenantOfAccount(account);
+}
+
+/** The tenant's mark of the last call in which the upstream rejected this key. The call may have run in another isolate. */
+async function latestRejection({ env }: Arrival, check: KeyCheck, hashed: string): Promise<string | undefined> {
+  if (check.kind !== "valid") return undefined;
+  return (await snapshotOf({ env, caller: { tenant: tenantIn(check, hashed) } }))?.rejections[idOf(hashed)];
 }
 
 interface Question {
@@ -137,7 +157,11 @@ async function checkKey(arrival: Arrival, question: Question, wasAccepted = fals
     return { kind: "undecided", reason: `${connector.config.verify?.route} no longer names its account` };
   }
   if (check.kind === "rejected") rejections.set(address, rejected).get(address)?.add(1);
-  if (check.kind !== "undecided") checks.set(id, { check, until: askedAt + KEEP[check.kind] });
+  // A key that says when it expires is not remembered as good past then.
+  const expiry = check.kind === "valid" ? Number(uncheckedClaims(key)?.exp) * SECOND : Number.NaN;
+  const until =
+    check.kind === "undecided" ? 0 : Math.min(askedAt + KEEP[check.kind], expiry || Number.POSITIVE_INFINITY);
+  if (check.kind !== "undecided") checks.set(id, { check, until });
   return check;
 }
 

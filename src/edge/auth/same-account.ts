@@ -15,10 +15,10 @@ export async function checkSameAccount(arrival: Arrival, caller: Caller, recheck
   const { verify, forwardHeaders = [] } = connector?.config ?? {};
   if (!connector || verify?.tenant === undefined || forwardHeaders.length === 0 || !isAccount(caller.tenant)) return;
   const ref = { env: arrival.env, caller };
-  const stored = await credentials.inSnapshot(ref, await snapshotOf(ref), connector.id)?.open();
-  if (!stored) return;
+  const key = caller.apiKey ?? (await credentials.inSnapshot(ref, await snapshotOf(ref), connector.id)?.open())?.key;
+  if (key === undefined) return;
   const headers = forwardHeaders.join(", ");
-  const reached = await callerOfOwnKey(arrival, stored.key, caller.forwarded, recheck).catch((error: unknown) => {
+  const reached = await callerOfOwnKey(arrival, key, caller.forwarded, recheck).catch((error: unknown) => {
     if (!(error instanceof HttpError) || error.status !== 401) throw error;
     // An owner must still get in, to replace a credential that has stopped working.
     if (caller.role === "owner") return caller;

@@ -3,7 +3,7 @@ import type { Arrival } from "../http/arrival.ts";
 import { readText } from "../http/body.ts";
 import type { Routed } from "../http/dispatch.ts";
 import { followingGrant } from "./ended-grants.ts";
-import { providerAt, READ, resourceOf, WRITE } from "./provider.ts";
+import { askProvider, READ, resourceOf, WRITE } from "./provider.ts";
 import { canonicaliseResource, ration } from "./requests.ts";
 
 const LARGEST_REQUEST = 8000;
@@ -21,7 +21,7 @@ export function resourceMetadata({ arrival: { url, deployment } }: Routed): Resp
 
 /** Tells a client where to register, authorize and get tokens (RFC 8414). */
 export function serverMetadata({ arrival }: Routed): Promise<Response> {
-  return askProvider(arrival);
+  return handOver(arrival);
 }
 
 /** Our own client metadata document, for the authorization servers of remote MCP servers. */
@@ -34,7 +34,7 @@ export function clientDocument({ arrival: { url, deployment } }: Routed): Respon
 export async function register({ arrival }: Routed): Promise<Response> {
   const body = await readText(arrival, LARGEST_REQUEST);
   await ration(arrival, "registration");
-  return askProvider(arrival, body);
+  return handOver(arrival, body);
 }
 
 /** Exchanges a code or a refresh token for tokens, or revokes a token (RFC 7009). */
@@ -42,10 +42,10 @@ export async function token({ arrival }: Routed): Promise<Response> {
   const form = new URLSearchParams(await readText(arrival, LARGEST_REQUEST));
   await ration(arrival, "oauth");
   canonicaliseResource(arrival, form);
-  return followingGrant(arrival, form.get("code") ?? form.get("token"), () => askProvider(arrival, form.toString()));
+  return followingGrant(arrival, form.get("code") ?? form.get("token"), () => handOver(arrival, form.toString()));
 }
 
-function askProvider({ request, url, env, context }: Arrival, body?: string): Promise<Response> {
+function handOver({ request, url, env, context }: Arrival, body?: string): Promise<Response> {
   const headers = [...request.headers].filter(([name]) => name === "authorization" || name === "content-type");
-  return providerAt(url).fetch(new Request(url, { method: request.method, headers, body }), env, context);
+  return askProvider(new Request(url, { method: request.method, headers, body }), env, context);
 }

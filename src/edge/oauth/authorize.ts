@@ -6,14 +6,14 @@ import {
   type ConsentDescription,
   type OAuthHelpers,
 } from "@cloudflare/workers-oauth-provider";
-import { keepOwnKey } from "../../connectors/vault/store.ts";
+import { passOnOwnKey } from "../../connectors/vault/store.ts";
 import { requireVouched } from "../../connectors/vault/vouched.ts";
 import type { Scope } from "../../core/scope.ts";
 import { isLocalhost } from "../../lib/hosts.ts";
 import { clip } from "../../lib/text.ts";
 import { answerOnce } from "../console/session/answer-once.ts";
 import { readForm, visitorToken } from "../console/session/forms.ts";
-import { ownerScope } from "../console/session/session.ts";
+import { consenterScope } from "../console/session/session.ts";
 import { credentialsIn } from "../console/session/sign-in.ts";
 import { html } from "../console/ui/html.ts";
 import { page } from "../console/ui/page.ts";
@@ -23,11 +23,14 @@ import type { Arrival } from "../http/arrival.ts";
 import { readableError } from "../http/http-error.ts";
 import { firstStrategy } from "../strategies.ts";
 import { asksOnlyToRead, clientNameOf, consentPage } from "./consent-page.ts";
+import { destinationOf, isWeb, mayRedirectTo } from "./destination.ts";
 import { sealedOwner } from "./ended-grants.ts";
 import { createGrant } from "./grants.ts";
 import { leaveFor } from "./leave.ts";
+import { withPatientKv } from "./patient-kv.ts";
 import { providerAt, READ, TOKEN_PREFIX, type TokenProps, WRITE } from "./provider.ts";
 import { canonicaliseResource, ration } from "./requests.ts";
+import { toProvider } from "./to-provider.ts";
 
 /** A client's id becomes part of a key in KV, which refuses keys of over 512 bytes. */
 const LONGEST_CLIENT_ID = 400;
@@ -51,19 +54,45 @@ export async function authorize(arrival: Arrival): Promise<Response> {
   if (!sent) return consentPage(arrival, asked.asking);
   if (sent.get("decision") !== "allow")
     return leaveFor(arrival, new URL(authorizationErrorRedirect(asked.request, "access_denied")));
-  const askAgain = (error: unknown): Promise<Response> => {
-    const failure = readableError(error);
-    if (failure) return consentPage(arrival, asked.asking, sent, failure);
-    throw error;
-  };
+  const { signIn } = arrival.deployment.config;
+  const askAgain = askingAgain(arrival, asked, sent);
   try {
-    const scope = await ownerScope(arrival, credentialsIn(arrival, sent));
+    if (signIn && !sent.get("key")) return await toProvider(arrival, signIn, "consent", sent);
+    const credentials = credentialsIn(arrival, sent);
+    const scope = await consenterScope(arrival, credentials);
+    const forwarded =
+      Object.keys(credentials.headers).length > 0 ? Object.fromEntries(new Headers(credentials.headers)) : undefined;
     return await answerOnce({ arrival, scope, token, fields: sent }, () =>
-      allow(arrival, scope, asked, sent).then((target) => leaveFor(arrival, target), askAgain),
+      allow(arrival, scope, asked, sent, forwarded).catch(askAgain),
     );
   } catch (error) {
     return askAgain(error);
   }
+}
+
+/** Finishes a consent for which the person has been to the operator's provider. `arrival` has the consent page's URL. */
+export async function consentAsPerson(
+  arrival: Arrival,
+  sent: URLSearchParams,
+  signedIn: () => Promise<Scope>,
+): Promise<Response> {
+  const asked = await parse(arrival).catch((error: unknown) => refuse(arrival, error));
+  if (asked instanceof Response) return asked;
+  return signedIn()
+    .then((scope) => allow(arrival, scope, asked, sent))
+    .catch(askingAgain(arrival, asked, sent));
+}
+
+function askingAgain(
+  arrival: Arrival,
+  { asking }: Asked,
+  sent: URLSearchParams,
+): (error: unknown) => Promise<Response> {
+  return (error) => {
+    const failure = readableError(error);
+    if (failure) return consentPage(arrival, asking, sent, failure);
+    throw error;
+  };
 }
 
 async function parse(arrival: Arrival): Promise<Asked> {
@@ -71,8 +100,12 @@ async function parse(arrival: Arrival): Promise<Asked> {
   canonicaliseResource(arrival, url.searchParams);
   if (encodeURI(url.searchParams.get("client_id") ?? "").length > LONGEST_CLIENT_ID)
     throw new AuthorizationError("invalid_request", { description: "client_id is too long" });
-  const helpers = providerAt(url).getOAuthApi(arrival.env);
+  const helpers = providerAt(url).getOAuthApi(withPatientKv(arrival.env));
   const request = await helpers.parseAuthRequest(new Request(url));
+  if (!mayRedirectTo(new URL(request.redirectUri)))
+    throw new AuthorizationError("invalid_request", {
+      description: "Its redirect URI has a scheme that is no app's own",
+    });
   // The OAuth library waives PKCE for a client that has a secret, but MCP requires it of every client.
   if (!request.codeChallenge) {
     const { redirectUri, state, issuer } = request;
@@ -81,23 +114,21 @@ async function parse(arrival: Arrival): Promise<Asked> {
   return { helpers, request, asking: await helpers.describeConsent(request) };
 }
 
-/** Records the owner's consent, and gives the client's redirect URI with the code in it. */
+/** Records the consent, and sends the person to the client's redirect URI with the code. */
 async function allow(
   arrival: Arrival,
   scope: Scope,
   { helpers, request, asking }: Asked,
   sent: URLSearchParams,
-): Promise<URL> {
+  forwarded?: Record<string, string>,
+): Promise<Response> {
   requireVouched(scope, "OAuth");
   const readonly = asksOnlyToRead(asking) || sent.get("access") !== WRITE;
   const strategy = await firstStrategy(scope, sent.get("strategy") ?? "");
-  const consent = { client: clientNameOf(asking), host: new URL(request.redirectUri).host, readonly, strategy };
-  const grant = await createGrant(
-    scope,
-    consent,
-    Object.fromEntries(new Headers(credentialsIn(arrival, sent).headers)),
-  );
-  await keepOwnKey(scope);
+  const { signedIn, name = "" } = scope.caller.person ?? {};
+  const host = destinationOf(new URL(request.redirectUri));
+  const consent = { client: clientNameOf(asking), host, readonly, strategy, user: signedIn && { ...signedIn, name } };
+  const grant = await createGrant(scope, consent, { forwarded, apiKey: await passOnOwnKey(scope) });
   const props: TokenProps = { tenant: scope.caller.tenant, grant };
   const { redirectTo } = await helpers.completeAuthorization({
     request,
@@ -108,7 +139,7 @@ async function allow(
     // Earlier grants stay, because several people of one account may use the same app.
     revokeExistingGrants: false,
   });
-  return new URL(redirectTo);
+  return leaveFor(arrival, new URL(redirectTo));
 }
 
 /**
@@ -118,14 +149,15 @@ async function allow(
 async function refuse(arrival: Arrival, error: unknown): Promise<Response> {
   const isUnfetched = error instanceof CimdFetchError;
   if (!isUnfetched && !(error instanceof AuthorizationError)) throw error;
-  const back = isUnfetched || error.redirectTo === undefined ? undefined : new URL(error.redirectTo);
-  if (back && isLocalhost(back.hostname)) return redirect(back.href);
+  const named = isUnfetched || error.redirectTo === undefined ? undefined : new URL(error.redirectTo);
+  const back = named && mayRedirectTo(named) ? named : undefined;
+  if (back && isWeb(back) && isLocalhost(back.hostname)) return redirect(back.href);
   const problem = isUnfetched ? "Its metadata document could not be fetched, or is not valid" : error.description;
   const title = "This app's request is not valid";
   const body = [
     heading(title, `${visible(clip(problem, 200)).replace(/\.$/, "")}. Nothing was granted.`),
     back
-      ? html`<p><a class="button" href="${back.href}">Return to ${back.host}</a></p>`
+      ? html`<p><a class="button" href="${back.href}">Return to ${destinationOf(back)}</a></p>`
       : html`<p>Remove this server from the app, and add it again.</p>`,
   ];
   return page(arrival, { title, body, status: 400, width: "narrow" });

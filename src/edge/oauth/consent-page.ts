@@ -5,9 +5,10 @@ import { form, visitorToken } from "../console/session/forms.ts";
 import { keyFields } from "../console/session/sign-in.ts";
 import { type Html, html } from "../console/ui/html.ts";
 import { page } from "../console/ui/page.ts";
-import { facts, heading, notice, visible } from "../console/ui/parts.ts";
+import { code, facts, heading, notice, visible } from "../console/ui/parts.ts";
 import type { Arrival } from "../http/arrival.ts";
 import type { HttpError } from "../http/http-error.ts";
+import { destinationOf, isWeb } from "./destination.ts";
 import { READ, WRITE } from "./provider.ts";
 
 const LONGEST_NAME = 80;
@@ -34,20 +35,25 @@ export function consentPage(
   const { url, deployment } = arrival;
   const { token, cookie } = visitorToken(arrival);
   const { clientDomain, redirectUri, redirectIsLoopback } = asking;
-  const { host } = new URL(redirectUri);
-  const caution = redirectIsLoopback
-    ? "This gives access to a program on your computer, and any program can use this name."
-    : "Any app can use this name, so check where the access goes.";
+  const { signIn } = deployment.config;
+  const target = new URL(redirectUri);
+  const goesTo = isWeb(target)
+    ? html`<strong>${target.host}</strong>`
+    : html`The app that opens <strong>${target.protocol}</strong> links${target.host && html`, as ${code(destinationOf(target))}`}`;
+  const caution =
+    redirectIsLoopback || !isWeb(target)
+      ? "This gives access to a program on your computer, and any program can use this name."
+      : "Any app can use this name, so check where the access goes.";
   const fields = html`${facts([
     ["App", html`<strong><bdi>${visible(clientNameOf(asking))}</bdi></strong>`],
     ["Published by", clientDomain],
-    ["Access goes to", html`<strong>${host}</strong>`],
+    ["Access goes to", goesTo],
   ])}
     ${notice("warn", `${caution} Continue only if you have just asked it to connect.`)}
     ${failure && notice("bad", failure.message)}
     ${accessChoices(asksOnlyToRead(asking), sent?.get("access") === READ)}
     ${ownStrategyField("this app", sent)}
-    ${keyFields(arrival, sent)}
+    ${signIn ? html`<p class="hint">If you allow it, you will sign in at <strong>${new URL(signIn.issuer).host}</strong>.</p>` : keyFields(arrival, sent)}
     <div class="row">
       <button name="decision" value="allow" class="primary">Allow</button>
       <button name="decision" value="deny" formnovalidate>Deny</button>
@@ -56,7 +62,7 @@ export function consentPage(
   const body = [
     heading(title, `It asks to use your ${deployment.catalog.name} account.`),
     form(token, url.pathname + url.search, fields, "card"),
-    html`<p class="hint">The app never sees your key. An API key is kept here, sealed, to make its calls. You can revoke its access in the console, under Connections.</p>`,
+    html`<p class="hint">${signIn ? "The app never sees your password or the provider's tokens. An owner" : "The app never sees your key. An API key is kept here, sealed, to make its calls. You"} can revoke its access in the console, under Connections.</p>`,
   ];
   const status = failure?.status;
   return page(arrival, { title, body, status, width: "narrow", cookies: [cookie], formTargets: [redirectUri] });

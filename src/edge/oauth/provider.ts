@@ -13,7 +13,8 @@ import { isLocalhost } from "../../lib/hosts.ts";
 import { HOUR, SECOND } from "../../lib/time.ts";
 import { snapshotOf } from "../../state/snapshots.ts";
 import { HttpError } from "../http/http-error.ts";
-import { IDLE_LIFE, redeemGrant, renewGrant } from "./grants.ts";
+import { IDLE_LIFE, redeemGrant, renewGrant, unredeemGrant } from "./grants.ts";
+import { withPatientKv } from "./patient-kv.ts";
 
 /**
  * How our codes and tokens start. The OAuth library begins each with a user id, which we set to this and the grant's
@@ -31,6 +32,9 @@ export interface TokenProps {
 }
 
 const providers = new BoundedMap<string, OAuthAuthorizationServer<Env>>(20);
+
+/** By the bindings that an exchange was given, which are its own: the grant whose code it has spent. */
+const redeemedWith = new WeakMap<Env, TokenProps>();
 
 /** The audience of every token issued at this origin. */
 export function resourceOf({ origin }: URL): string {
@@ -53,6 +57,7 @@ export function providerAt(url: URL): OAuthAuthorizationServer<Env> {
     tokenEndpoint: `${origin}/oauth/token`,
     clientRegistrationEndpoint: `${origin}/oauth/register`,
     clientIdMetadataDocumentEnabled: true,
+    allowPrivateUseRedirectUris: true,
     scopesSupported: [READ, WRITE],
     accessTokenTTL: HOUR / SECOND,
     refreshTokenTTL: IDLE_LIFE / SECOND,
@@ -65,6 +70,19 @@ export function providerAt(url: URL): OAuthAuthorizationServer<Env> {
   return provider;
 }
 
+/** Has the OAuth library answer a request. If it fails after a code was spent, the client may present that code again. */
+export async function askProvider(request: Request, bindings: Env, context: ExecutionContext): Promise<Response> {
+  const env = withPatientKv(bindings);
+  let response: Response | undefined;
+  try {
+    response = await providerAt(new URL(request.url)).fetch(request, env, context);
+    return response;
+  } finally {
+    const spent = redeemedWith.get(env);
+    if (spent && !response?.ok) await unredeemGrant({ env, caller: spent }, spent.grant);
+  }
+}
+
 /**
  * Checks the grant with its tenant before any token is issued. On `invalid_grant`, the library also deletes its own
  * copy of the grant.
@@ -75,4 +93,5 @@ async function askTenant({ env, grantType, props }: TokenExchangeCallbackOptions
   if ((await snapshotOf(ref))?.suspended) throw new OAuthError("access_denied", { description: SUSPENDED });
   const stands = await (grantType === GrantType.AUTHORIZATION_CODE ? redeemGrant : renewGrant)(ref, grant);
   if (!stands) throw new OAuthError("invalid_grant", { description: "This grant has ended. Sign in again." });
+  if (grantType === GrantType.AUTHORIZATION_CODE) redeemedWith.set(env, { tenant, grant });
 }

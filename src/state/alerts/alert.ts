@@ -1,4 +1,4 @@
-import type { Actor } from "../../core/actor.ts";
+import { type Actor, nameOf } from "../../core/actor.ts";
 import { oneLine } from "../../lib/text.ts";
 
 /** Something that a person should hear of at once. All of its text is redacted. */
@@ -46,7 +46,7 @@ function pageOf({ action, approval }: Alert, recipient: Recipient, { origin, ten
 
 function textOf({ type, tool, by, request, reason }: Alert, url: string, tenant: string | undefined): string {
   const what = [literal(tool), request && request !== tool && `(${literal(request)})`];
-  const who = [by && `by ${literal(by.label ?? by.app ?? by.key)}`, tenant && `for ${literal(tenant)}`];
+  const who = [by && `by ${literal(nameOf(by) ?? by.key)}`, tenant && `for ${literal(tenant)}`];
   const { headline, link } = WORDS[type];
   const first = `${headline}: ${[...what, ...who].filter(Boolean).join(" ")}.`;
   return [first, reason && literal(reason), `${link}: ${url}`].filter(Boolean).join("\n");

@@ -2,6 +2,8 @@ import { DurableObject } from "cloudflare:workers";
 import { activeDeployment } from "../../core/active.ts";
 import { type Actor, OPERATOR } from "../../core/actor.ts";
 import type { Env } from "../../core/env.ts";
+import { BoundedMap } from "../../lib/bounded-map.ts";
+import { randomHex } from "../../lib/crypto.ts";
 import { sameJson } from "../../lib/json.ts";
 import { MinuteCounter } from "../../lib/rate.ts";
 import { DAY, HOUR, MINUTE } from "../../lib/time.ts";
@@ -12,6 +14,7 @@ import { afterChangeBy, type FreezeChange, type Freezes, freezeEvent, frozenIn, 
 import { migrate, openStored } from "../migrate.ts";
 import { AGENT_KINDS, ownStrategyOf, withOwnStrategy } from "../own-strategy.ts";
 import { type RecordKind, SNAPSHOT_KINDS } from "../record-kinds.ts";
+import { secretIdsOf } from "../seal.ts";
 import type { EventQuery, LoggedEvent, SettingsEvent } from "../settings-log.ts";
 import { Alerts } from "./alerts.ts";
 import {
@@ -52,6 +55,8 @@ export interface Snapshot {
   /** The tenant's issued keys, grants and stored credentials. */
   records: StoredRecord[];
   tasks: number;
+  /** By key id: a value that changes each time the upstream rejects that key in a call. */
+  rejections: Record<string, string>;
   /** This minute's calls, from every isolate that has reported. */
   calls: { count: number; endsAt: number };
 }
@@ -89,6 +94,7 @@ export class Tenant extends DurableObject<Env> {
   #upkeep!: Upkeep;
   #alerts!: Alerts;
   #entry!: DirectoryEntry;
+  readonly #rejections = new BoundedMap<string, string>(50);
   readonly #calls = new MinuteCounter();
   readonly #waiting = new Map<string, PromiseWithResolvers<void>>();
 
@@ -121,6 +127,7 @@ export class Tenant extends DurableObject<Env> {
       strategy,
       records: SNAPSHOT_KINDS.flatMap((kind) => this.#tables.records.list(kind)),
       tasks: this.#tables.records.count("task"),
+      rejections: Object.fromEntries(this.#rejections),
       calls: { count: this.#calls.count, endsAt: this.#calls.endsAt },
     };
   }
@@ -135,6 +142,11 @@ export class Tenant extends DurableObject<Env> {
     // Adding the tenant to the directory is not awaited, so that a newcomer's first call does not depend on that one
     // global object. If it fails, the alarm tries again.
     this.ctx.waitUntil(this.#list().catch(() => this.#upkeep.wakeBy(Date.now() + MINUTE)));
+  }
+
+  /** It is kept in memory only. If it is lost, the key's next call is rejected and notes it again. */
+  noteRejection(key: string): void {
+    this.#rejections.set(key, randomHex(4));
   }
 
   markUsed(): void {
@@ -179,7 +191,12 @@ export class Tenant extends DurableObject<Env> {
     for (const socket of this.ctx.getWebSockets()) socket.close();
   }
 
-  async reseal(): Promise<Resealed> {
+  /**
+   * After a deploy an object can run on with its old variables for minutes. So it is told which secret is the newest,
+   * and gives `undefined` and changes nothing when its own is another.
+   */
+  async reseal(newest: string): Promise<Resealed | undefined> {
+    if ((await secretIdsOf(this.env))[0] !== newest) return undefined;
     return this.#exists ? resealAll(this.ctx.storage.sql, this.env) : { resealed: 0, unreadable: 0 };
   }
 

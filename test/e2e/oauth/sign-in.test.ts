@@ -6,18 +6,17 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import * as sdk2 from "@modelcontextprotocol/client";
 import { UnauthorizedError } from "@modelcontextprotocol/sdk/client/auth.js";
-import { Client } from "@modelcontextprotocol/sdk/client/index.js";
-import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
 import type { Browser, Page } from "playwright-core";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { HOUR, MINUTE } from "../../../src/lib/time.ts";
 import { type ProtectedServer, startProtectedServer } from "../../connectors/remote/protected-server.ts";
 import { accounts, newApp, newOwnerKey, oauthConfig } from "../../edge/oauth/app.ts";
-import { called, connect, MODERN } from "../../support/mcp.ts";
+import { called, connect } from "../../support/mcp.ts";
 import { SDKS } from "../../support/official.ts";
 import { startUpstream, type Upstream } from "../../support/upstream.ts";
 import type { TestWorker } from "../../support/worker.ts";
 import { launchBrowser, openPage, signIn } from "../browser.ts";
+import { memoryProvider, officialClient } from "./official.ts";
 
 const dir = mkdtempSync(join(tmpdir(), "toolweir-oauth-"));
 let browser: Browser;
@@ -70,41 +69,6 @@ afterAll(async () => {
   rmSync(dir, { recursive: true });
 });
 
-/** What an application gives either SDK: somewhere to keep things, and a way to open a browser. */
-function memoryProvider(clientMetadataUrl?: string) {
-  const kept: Record<string, any> = {};
-  return {
-    kept,
-    clientMetadataUrl,
-    redirectUrl: `${callback.url}/callback`,
-    clientMetadata: clientMetadata(),
-    state: () => "from-the-app",
-    clientInformation: () => kept.client,
-    saveClientInformation: (client: unknown) => void Object.assign(kept, { client }),
-    tokens: () => kept.tokens,
-    saveTokens: (tokens: unknown) => void Object.assign(kept, { tokens }),
-    codeVerifier: () => kept.verifier,
-    saveCodeVerifier: (verifier: string) => void Object.assign(kept, { verifier }),
-    discoveryState: () => kept.discovery,
-    saveDiscoveryState: (discovery: unknown) => void Object.assign(kept, { discovery }),
-    redirectToAuthorization: (url: URL) => void Object.assign(kept, { opened: url.href }),
-    invalidateCredentials: () => void Object.assign(kept, { tokens: undefined }),
-  };
-}
-
-function officialClient(
-  sdk: (typeof SDKS)[number],
-  authProvider: ReturnType<typeof memoryProvider>,
-): { client: any; transport: any } {
-  const [info, url] = [{ name: "test", version: "1" }, new URL(`${worker.url}/mcp`)];
-  if (sdk === "SDK 1")
-    return { client: new Client(info), transport: new StreamableHTTPClientTransport(url, { authProvider }) };
-  return {
-    client: new sdk2.Client(info, { versionNegotiation: { mode: { pin: MODERN } } }),
-    transport: new sdk2.StreamableHTTPClientTransport(url, { authProvider }),
-  };
-}
-
 async function allow(page: Page, key: string): Promise<void> {
   await page.getByLabel("Owner key").fill(key);
   await page.getByRole("button", { name: "Allow" }).click();
@@ -121,9 +85,9 @@ describe.each(SDKS)("%s", (sdk) => {
     async (how) => {
       const key = newOwnerKey();
       const byDocument = how === "a metadata document";
-      const provider = memoryProvider(byDocument ? documentUrl : undefined);
+      const provider = memoryProvider(clientMetadata(), byDocument ? documentUrl : undefined);
       const unauthorized = sdk === "SDK 1" ? UnauthorizedError : sdk2.UnauthorizedError;
-      const first = officialClient(sdk, provider);
+      const first = officialClient(sdk, worker, provider);
       await expect(first.client.connect(first.transport)).rejects.toThrow(unauthorized);
       expect(provider.kept.client.client_id === documentUrl).toBe(byDocument);
 
@@ -140,7 +104,7 @@ describe.each(SDKS)("%s", (sdk) => {
       expect(answer.get("state")).toBe("from-the-app");
       await first.transport.finishAuth(sdk === "SDK 1" ? answer.get("code") : answer);
 
-      const { client, transport } = officialClient(sdk, provider);
+      const { client, transport } = officialClient(sdk, worker, provider);
       await client.connect(transport);
       const ping = async (note: string) =>
         called(await client.callTool({ name: "ping", arguments: { body: { note } } }));

@@ -97,7 +97,7 @@ function whose(scope: Scope): Html {
   if (isOperator(scope))
     return html`Signed in as the operator, looking at <a href="${baseOf(scope)}">${code(caller.tenant)}</a>`;
   const name = accountName(caller.tenant);
-  return html`Signed in ${name !== undefined && html`to the account <strong>${visible(name)}</strong> `}with ${actorName(actorOf(caller))}`;
+  return html`Signed in ${name !== undefined && html`to the account <strong>${visible(name)}</strong> `}${caller.person ? "as" : "with"} ${actorName(actorOf(caller))}`;
 }
 
 async function waitingIn(ref: TenantRef): Promise<Record<string, number>> {

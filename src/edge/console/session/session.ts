@@ -1,10 +1,11 @@
-import type { Scope } from "../../../core/scope.ts";
+import type { Caller, Scope, UserRef } from "../../../core/scope.ts";
 import { randomHex } from "../../../lib/crypto.ts";
 import { HOUR } from "../../../lib/time.ts";
 import { RecordSet } from "../../../state/record-set.ts";
 import { seal, unseal } from "../../../state/seal.ts";
-import { authenticateOwner, reauthenticateOwner } from "../../auth/authenticate.ts";
+import { admitTenant, authenticate, reauthenticateOwner, requireOwner } from "../../auth/authenticate.ts";
 import type { Recheck } from "../../auth/own-key.ts";
+import { callerOfUser } from "../../auth/person.ts";
 import { scopeOf, visitOf } from "../../auth/visit.ts";
 import type { Arrival } from "../../http/arrival.ts";
 import { HttpError } from "../../http/http-error.ts";
@@ -24,12 +25,18 @@ export interface Credentials {
   headers: Record<string, string>;
 }
 
-interface Sealed extends Credentials {
-  id: string;
-  tenant: string;
-  /** Whether the key was vouched for at sign-in. A cookie from an earlier release does not say. */
-  vouched?: boolean;
-  token: string;
+/** Who signed in: someone with a key, or a person from the operator's provider. */
+type Who =
+  // `vouched` is how the key stood at sign-in. A cookie from an earlier release does not say.
+  (Credentials & { vouched?: boolean }) | { user: UserRef };
+
+type Sealed = Who & { id: string; tenant: string; token: string };
+
+/** A new session, with its `Set-Cookie` value. */
+export interface Started {
+  scope: Scope;
+  session: string;
+  cookie: string;
 }
 
 /** An owner, for the length of one request. */
@@ -54,19 +61,25 @@ function asClient(arrival: Arrival, { headers }: Credentials): Arrival {
   return { ...arrival, request };
 }
 
-export async function ownerScope(arrival: Arrival, credentials: Credentials): Promise<Scope> {
+/**
+ * Whoever allows an app with this key. An API key that is no owner's will do, since the app then acts with that key. An
+ * agent key of ours will not, or an agent could give itself a grant without its own rules.
+ */
+export async function consenterScope(arrival: Arrival, credentials: Credentials): Promise<Scope> {
   const client = asClient(arrival, credentials);
-  return scopeOf(arrival, visitOf(client, await authenticateOwner(client, credentials.key)));
+  const caller = await authenticate(client, credentials.key, { needsCheck: true });
+  return scopeOf(arrival, visitOf(client, caller.kind === "own" ? caller : requireOwner(caller)));
 }
 
-/** Gives the new session with its `Set-Cookie` value, or throws an `HttpError` that says what is wrong with the key. */
-export async function startSession(
-  arrival: Arrival,
-  credentials: Credentials,
-): Promise<{ scope: Scope; session: string; cookie: string }> {
-  const scope = await ownerScope(arrival, credentials);
-  const { tenant, vouched } = scope.caller;
-  const session: Sealed = { ...credentials, id: randomHex(16), tenant, vouched, token: randomHex(16) };
+/** Throws an `HttpError` that says what is wrong with the key. */
+export async function startSession(arrival: Arrival, credentials: Credentials): Promise<Started> {
+  const scope = await consenterScope(arrival, credentials);
+  return openSession(arrival, scope, { ...credentials, vouched: scope.caller.vouched });
+}
+
+export async function openSession(arrival: Arrival, scope: Scope, who: Who): Promise<Started> {
+  const { tenant } = requireOwner(scope.caller);
+  const session: Sealed = { ...who, id: randomHex(16), tenant, token: randomHex(16) };
   const sealed = await seal(arrival.env, bindingOf(arrival), session);
   if (sealed.length > LARGEST_COOKIE)
     throw new HttpError(400, "This key is too long to keep in a cookie. Ask the operator to issue an owner's key.");
@@ -82,8 +95,11 @@ export async function signedInOwner(arrival: Arrival, recheck: Recheck): Promise
   if (!session) return undefined;
   const ref = { env: arrival.env, caller: session };
   if (!(await sessions.get(ref, session.id))) return undefined;
-  const client = asClient(arrival, session);
-  const found = await reauthenticateOwner(client, session, recheck).catch((error: unknown) => {
+  const client = "user" in session ? arrival : asClient(arrival, session);
+  const found = await ("user" in session
+    ? ownerAtProvider(arrival, session)
+    : reauthenticateOwner(client, session, recheck)
+  ).catch((error: unknown) => {
     if (error instanceof HttpError && error.status === 401) return undefined;
     throw error;
   });
@@ -94,6 +110,17 @@ export async function signedInOwner(arrival: Arrival, recheck: Recheck): Promise
   }
   const scope = scopeOf(arrival, visitOf(client, found.caller));
   return { arrival, scope, session: session.id, token: session.token, isUnverified: found.isUnverified };
+}
+
+/** A person stays an owner only for as long as their latest claims say so. */
+async function ownerAtProvider(
+  arrival: Arrival,
+  { tenant, user }: { tenant: string; user: UserRef },
+): Promise<{ caller: Caller; isUnverified: boolean } | undefined> {
+  const caller = await callerOfUser(arrival, tenant, user);
+  if (caller?.role !== "owner") return undefined;
+  await admitTenant(arrival, caller);
+  return { caller, isUnverified: false };
 }
 
 /**

@@ -1,13 +1,16 @@
 import { isUsableKey } from "../../../core/keys.ts";
+import type { Scope, UserRef } from "../../../core/scope.ts";
 import type { Arrival } from "../../http/arrival.ts";
 import { HttpError } from "../../http/http-error.ts";
+import { ration } from "../../oauth/requests.ts";
+import { toProvider } from "../../oauth/to-provider.ts";
 import { type Html, html } from "../ui/html.ts";
 import { page } from "../ui/page.ts";
 import { field, heading, hidden, notice } from "../ui/parts.ts";
 import { redirect } from "../ui/responses.ts";
 import { form, readForm, visitorToken } from "./forms.ts";
 import { keepDraft } from "./kept-draft.ts";
-import { type Credentials, endSession, startSession } from "./session.ts";
+import { type Credentials, endSession, openSession, type Started, startSession } from "./session.ts";
 
 const SIGN_IN = "/console/sign-in";
 
@@ -71,29 +74,63 @@ export function signInPage(arrival: Arrival, sent?: URLSearchParams, failure?: H
   const draft = sent?.get("draft");
   // The button is at the right, where no page that follows has one that approves, reveals, saves or revokes. The second
   // click of a double click could otherwise press it.
-  const fields = html`${hidden("next", landing(arrival, (sent ?? arrival.url.searchParams).get("next")))}
-    ${failure && notice("bad", failure.message)}
-    ${draft ? html`${hidden("draft", draft)}<p>Sign in here, and your draft comes back.</p>` : undefined}
-    ${keyFields(arrival, sent)}
-    <div class="item"><p class="hint">The key is kept for eight hours, in an encrypted cookie.</p><button class="primary">Sign in</button></div>`;
+  const shared = html`${hidden("next", landing(arrival, (sent ?? arrival.url.searchParams).get("next")))}
+    ${draft ? html`${hidden("draft", draft)}<p>Sign in here, and your draft comes back.</p>` : undefined}`;
+  const problem = failure && notice("bad", failure.message);
+  const { signIn } = arrival.deployment.config;
+  const byKey = html`${shared}${keyFields(arrival, sent)}
+    <div class="item"><p class="hint">The key is kept for eight hours, in an encrypted cookie.</p><button class="${!signIn && "primary"}">${signIn ? "Use this key" : "Sign in"}</button></div>`;
+  const ways = signIn
+    ? [
+        form(
+          token,
+          SIGN_IN,
+          html`${problem}${shared}<div class="item"><p>You will sign in at <strong>${new URL(signIn.issuer).host}</strong>.</p><button class="primary">Sign in</button></div>`,
+          "card",
+        ),
+        html`<details ${Boolean(sent?.get("key")) && "open"}><summary>Use an owner key instead</summary><div class="stack">${form(token, SIGN_IN, byKey, "card")}</div></details>`,
+      ]
+    : form(token, SIGN_IN, [problem, byKey], "card");
   const body = [
     heading("Sign in", "See what your agent did, approve what it may not do alone, and hand over credentials."),
-    form(token, SIGN_IN, fields, "card"),
+    ways,
   ];
   return page(arrival, { title: "Sign in", body, status: failure?.status, width: "narrow", cookies: [cookie] });
 }
 
 export async function signIn(arrival: Arrival): Promise<Response> {
   const sent = await readForm(arrival, visitorToken(arrival).token);
-  try {
-    const started = await startSession(arrival, credentialsIn(arrival, sent));
-    const next = landing(arrival, sent.get("next"));
-    const draft = sent.get("draft");
-    return redirect(draft ? await keepDraft(started, new URL(next, arrival.url), draft) : next, [started.cookie]);
-  } catch (error) {
-    if (error instanceof HttpError) return signInPage(arrival, sent, error);
-    throw error;
-  }
+  const { signIn: provider } = arrival.deployment.config;
+  return orAskAgain(arrival, sent, async () => {
+    if (!provider || sent.get("key"))
+      return enter(arrival, sent, await startSession(arrival, credentialsIn(arrival, sent)));
+    await ration(arrival, "oauth");
+    return toProvider(arrival, provider, "console", sent);
+  });
+}
+
+/** Finishes a sign-in for which the person has been to the operator's provider. */
+export function enterAsPerson(
+  arrival: Arrival,
+  sent: URLSearchParams,
+  signedIn: () => Promise<Scope>,
+): Promise<Response> {
+  return orAskAgain(arrival, sent, async () => {
+    const scope = await signedIn();
+    return enter(arrival, sent, await openSession(arrival, scope, { user: scope.caller.person?.signedIn as UserRef }));
+  });
+}
+
+async function enter(arrival: Arrival, sent: URLSearchParams, started: Started): Promise<Response> {
+  const next = landing(arrival, sent.get("next"));
+  const draft = sent.get("draft");
+  return redirect(draft ? await keepDraft(started, new URL(next, arrival.url), draft) : next, [started.cookie]);
+}
+
+function orAskAgain(arrival: Arrival, sent: URLSearchParams, attempt: () => Promise<Response>): Promise<Response> {
+  return attempt().catch((error: unknown) =>
+    error instanceof HttpError ? signInPage(arrival, sent, error) : Promise.reject(error),
+  );
 }
 
 export async function signOut(arrival: Arrival): Promise<Response> {

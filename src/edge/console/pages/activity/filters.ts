@@ -1,4 +1,4 @@
-import type { Actor } from "../../../../core/actor.ts";
+import { type Actor, nameOf } from "../../../../core/actor.ts";
 import { DAY, HOUR } from "../../../../lib/time.ts";
 import type { Filters } from "../../../../state/filters.ts";
 import { FILTERS, filtersIn } from "../../../filters.ts";
@@ -70,7 +70,7 @@ export function filterForm(base: string, chosen: Chosen, { tools, actors }: Choi
   );
   const known: Actor[] = [...(chosen.key ? [{ key: chosen.key }] : []), ...actors];
   const names = new Map(
-    known.map(({ key, label, app }) => [key, visible([label ?? app, key].filter(Boolean).join(" · "))]),
+    known.map((actor) => [actor.key, visible([nameOf(actor), actor.key].filter(Boolean).join(" · "))]),
   );
   const text = (name: string, label: string, more: Html): Html =>
     field(

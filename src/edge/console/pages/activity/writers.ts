@@ -1,4 +1,4 @@
-import { OPERATOR } from "../../../../core/actor.ts";
+import { nameOf, OPERATOR } from "../../../../core/actor.ts";
 import type { Scope } from "../../../../core/scope.ts";
 import { counted } from "../../../../lib/text.ts";
 import type { Writer } from "../../../../state/tenant/search.ts";
@@ -15,7 +15,7 @@ export function writersCard(scope: Scope, writers: Writer[], standing: Set<strin
   const base = baseOf(scope);
   const active = writers.filter(({ day, by }) => day > 0 && by.key !== OPERATOR);
   const rows = active.slice(0, MOST_SHOWN).map(({ by, hour, day, lastAt }) => {
-    const about = html`<span class="unseen"> ${by.label ?? by.app ?? by.key}</span>`;
+    const about = html`<span class="unseen"> ${nameOf(by) ?? by.key}</span>`;
     return html`<li class="item writer">
       <div><a href="${pathWith(base, { key: by.key })}">${actorName(by)}</a>
         <p class="hint">${counted(hour, "write")} in the last hour, ${day} in the last day · latest ${time(lastAt)}</p></div>

@@ -12,10 +12,10 @@ import { activityLink, askLink } from "./ask-first.ts";
 export async function appsCard({ scope }: PageRequest): Promise<Html | undefined> {
   const grants = await listGrants(scope);
   if (grants.length === 0 && !servesOAuth(scope.deployment.config)) return undefined;
-  const rows = grants.map(({ id, client, host, readonly, createdAt, renewedAt, strategy }) => {
+  const rows = grants.map(({ id, client, host, readonly, createdAt, renewedAt, strategy, user }) => {
     return html`<li class="item">
       <div><strong>${visible(client)}</strong> ${readonly && badge("plain", "Read only")}
-        <p class="hint">${code(host)} · allowed ${time(createdAt)}${renewedAt === undefined && " · not yet signed in"}</p>
+        <p class="hint">${code(host)} · allowed ${user && html`by ${visible(user.name)} on `}${time(createdAt)}${renewedAt === undefined && " · not yet signed in"}</p>
         <p class="hint">${code(id)}</p>
         <p class="hint">${activityLink(id, client)} · ${strategyLink(id, client, strategy)}</p></div>
       ${askLink("revoke", id, client)}

@@ -53,7 +53,7 @@ export async function removePage(request: PageRequest, id: string): Promise<Resp
   const isSignIn = stored.kind === "oauth";
   const stops =
     source === "caller"
-      ? `Every agent key and app will stop reaching ${visible(id)}. A client that sends the API's own key is not affected.`
+      ? `Every agent key and app that uses it will stop reaching ${visible(id)}. One that was made with another API key, or a client that sends the API's own, is not affected.`
       : `No agent will be able to use this credential for ${visible(id)}, and tools that need it will be refused.`;
   const after = isSignIn
     ? "To use it again, sign in again."

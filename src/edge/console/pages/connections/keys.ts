@@ -30,7 +30,10 @@ export async function keysCard({ scope, token }: PageRequest, sent?: URLSearchPa
     <div class="row"><button name="do" value="issue">Issue a key</button></div>`;
   return card("Agent keys", about, [
     form(token, "/console/connections", issue, "stack"),
-    scope.caller.kind === "own" && html`<p class="hint">Issuing one stores your own key, sealed, for it to use.</p>`,
+    scope.caller.kind === "own" &&
+      html`<p class="hint">It will act with your own key, which is kept sealed. No other agent's credential changes.</p>`,
+    scope.deployment.config.connectors.some(({ credential }) => credential === "signIn") &&
+      html`<p class="hint">A key is nobody's sign-in, so it cannot use the tools that act as a person. Connect those with the URL alone.</p>`,
     rows.length > 0 ? html`<ul class="list">${rows}</ul>` : empty("No keys yet", "Issue one for each client."),
   ]);
 }
