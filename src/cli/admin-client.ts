@@ -24,6 +24,7 @@ export interface KeyRow {
 export interface Frozen {
   tenant?: string;
   frozen: string[];
+  warning?: string;
 }
 
 const TIMEOUT = 120_000;

@@ -34,7 +34,7 @@ export function addAdminCommands(program: Command): void {
     )
     .option("--label <text>", "what it is for");
   command(keys, "list", "list one tenant's keys, or everyone's", listKeys).option(...AS_JSON);
-  command(keys, "revoke", "revoke a key, within five seconds", revokeKey, "key");
+  command(keys, "revoke", "revoke a key or an app's grant, within five seconds", revokeKey, "key");
 
   command(program, "freeze", "refuse the writes of every tenant, or of one, within five seconds", freeze("PUT"))
     .option("--tools <names>", "only these tools, with commas between them")
@@ -110,7 +110,10 @@ async function revokeKey(admin: AdminClient, options: Options): Promise<void> {
   const id = isKey ? (await digestOf(given)).id : given;
   const tenant =
     options.tenant ?? tenantInKey(given) ?? (await admin.keys(undefined)).find((key) => key.id === id)?.tenant;
-  if (tenant === undefined) throw new UserError(`There is no key ${id}. It may have been revoked already.`);
+  if (tenant === undefined)
+    throw new UserError(
+      `There is no key ${id}. If it is an app's, name its tenant with --tenant. Otherwise it may have been revoked already.`,
+    );
   const done = await admin.json<{ tenant: string }>("DELETE", [tenant, "keys", id]);
   console.log(`Revoked ${id} of ${done.tenant}.`);
 }
@@ -129,10 +132,12 @@ async function listTenants(admin: AdminClient, { json }: Options): Promise<void>
 
 function freeze(method: "PUT" | "DELETE"): Job {
   return async (admin, options) => {
-    const { tenant = "every tenant", frozen } = await admin.freeze(method, options.tenant, options.tools);
-    console.log(
-      frozen.length > 0 ? `Frozen for ${tenant}: ${frozenText(frozen)}.` : `There is now no freeze for ${tenant}.`,
-    );
+    const { tenant, frozen, warning } = await admin.freeze(method, options.tenant, options.tools);
+    const lifted = tenant
+      ? `${tenant} has no freeze of its own.`
+      : "The freeze of all tenants is lifted. Any that was frozen by itself still is: see `tenants list`.";
+    console.log(frozen.length > 0 ? `Frozen for ${tenant ?? "every tenant"}: ${frozenText(frozen)}.` : lifted);
+    if (warning) console.error(warning);
   };
 }
 

@@ -45,6 +45,7 @@ export async function undo(admin: AdminClient, tenant: string, options: UndoOpti
   } catch {
     throw brokeOff();
   }
+  if (total === 0 && options.apply) throw new UserError("No action matches, so nothing was undone.");
   if (lines.length < total) throw brokeOff();
   const counts = Map.groupBy(lines, ({ status }) => status);
   const summary = `${counted(total, "action")}${total > 0 ? ": " : ""}${[...counts].map(([status, all]) => `${all.length} ${status}`).join(", ")}.`;
@@ -52,9 +53,19 @@ export async function undo(admin: AdminClient, tenant: string, options: UndoOpti
   console.error(counts.has("planned") ? `${summary} Nothing has changed. Add --apply to undo them.` : summary);
 }
 
-function describe({ action, status, request, tool = "", reason }: RollbackLine, number: number, total: number): string {
+function describe(
+  { action, status, request, tool = "", reversal, reason }: RollbackLine,
+  number: number,
+  total: number,
+): string {
   const place = `${String(number).padStart(String(total).length)}/${total}`;
   // A request and a reason hold other people's text, whose control characters a terminal would obey.
-  const cells = [place, status.padEnd(11), action, oneLine(request ?? tool, 120), oneLine(reason ?? "", 400)];
+  const cells = [
+    place,
+    status.padEnd(11),
+    action,
+    oneLine((request ?? tool) + (reversal ? ` ← ${reversal}` : ""), 240),
+    oneLine(reason ?? "", 400),
+  ];
   return cells.join("  ").trimEnd();
 }

@@ -2,16 +2,17 @@ import type { Scope } from "../core/scope.ts";
 import { sameSecret } from "../lib/crypto.ts";
 import { isObject, tryParseJson } from "../lib/json.ts";
 import { deploymentSettings, tenantList } from "../state/directory-stubs.ts";
-import { frozenIn } from "../state/freeze.ts";
+import { frozenIn, frozenText } from "../state/freeze.ts";
 import { secretIdsOf } from "../state/seal.ts";
 import { forgetSnapshot } from "../state/snapshots.ts";
 import type { Snapshot } from "../state/tenant/tenant.ts";
 import { ANONYMOUS_TENANT, isAccount, isNamed } from "../state/tenant-id.ts";
 import { tenantOf } from "../state/tenant-stub.ts";
+import { revokeAgent } from "./agents.ts";
 import { adminToken } from "./auth/admin-token.ts";
-import { checkedLabel, issueKey, listKeys, revokeKey, shownKey } from "./auth/issued-keys.ts";
+import { checkedLabel, issueKey, listKeys, shownKey } from "./auth/issued-keys.ts";
 import { bearerToken } from "./auth/presented-key.ts";
-import { changeAskedBy, freezeDeployment, freezeTenant } from "./freeze.ts";
+import { changeAskedBy, doubtAbout, freezeDeployment, freezeTenant } from "./freeze.ts";
 import type { Arrival } from "./http/arrival.ts";
 import { readText } from "./http/body.ts";
 import { dispatch, type Handler, type Routed, type RouteTable } from "./http/dispatch.ts";
@@ -30,7 +31,7 @@ function withTenant(job: (ref: Scope, snapshot: Snapshot, request: Routed) => Pr
   return async (request) => {
     const ref = operatorScope(request);
     const snapshot = await tenantOf(ref).snapshot(0);
-    if (!snapshot) throw noSuchTenant(ref);
+    if (!snapshot) throw await noSuchTenant(ref);
     return job(ref, snapshot, request).finally(() => forgetSnapshot(ref));
   };
 }
@@ -59,7 +60,7 @@ export async function createKey(request: Routed): Promise<Response> {
   checkedLabel(label);
   const stub = tenantOf(ref);
   // A `key:<hash>` tenant must already exist: if the hash were mistyped, no upstream key would ever lead to it.
-  if (!isNamed(tenant) && !isAccount(tenant) && !(await stub.snapshot(0))) throw noSuchTenant(ref);
+  if (!isNamed(tenant) && !isAccount(tenant) && !(await stub.snapshot(0))) throw await noSuchTenant(ref);
   await stub.create(tenant, true);
   await stub.markUsed();
   return json({ ...(await issueKey(ref, role, label)), tenant, role }, 201);
@@ -78,12 +79,16 @@ export const resume = suspension(false);
 /** This and the next serve both the PUT and the DELETE. */
 export async function changeFreeze({ arrival }: Routed): Promise<Response> {
   const change = changeAskedBy(arrival.deployment, arrival.request.method, arrival.url.searchParams);
-  return json({ frozen: await freezeDeployment(arrival, change) });
+  const frozen = await freezeDeployment(arrival, change);
+  return json({ frozen, warning: doubtAbout(arrival.deployment, frozen) });
 }
 
 export const changeTenantFreeze = withTenant(async (ref, _snapshot, { arrival: { request, url } }) => {
   const freezes = await freezeTenant(ref, changeAskedBy(ref.deployment, request.method, url.searchParams));
-  return json({ tenant: ref.caller.tenant, frozen: frozenIn(freezes) });
+  const [frozen, everywhere] = [frozenIn(freezes), await deploymentSettings(ref.env).frozen()];
+  const above = everywhere.length > 0 && `Still frozen for every tenant: ${frozenText(everywhere)}.`;
+  const warning = (request.method === "DELETE" && above) || doubtAbout(ref.deployment, frozen);
+  return json({ tenant: ref.caller.tenant, frozen, warning });
 });
 
 export const undo = withTenant((ref, _snapshot, { arrival }) => serveRollback(ref, arrival.url.searchParams));
@@ -111,7 +116,7 @@ export const getKeys = withTenant(async (ref) =>
 
 export const deleteKey = withTenant(async (ref, _snapshot, { params }) => {
   const id = decodeSegment(params.id);
-  await revokeKey(ref, id);
+  await revokeAgent(ref, id);
   return json({ tenant: ref.caller.tenant, revoked: id });
 });
 

@@ -6,11 +6,12 @@ import { replay } from "../pipeline/policy/replay.ts";
 import { rulesInForce, savedStrategy, saveStrategy } from "../pipeline/policy/save.ts";
 import { frozenEverywhere } from "../state/deployment-freeze.ts";
 import { frozenText, isFrozen } from "../state/freeze.ts";
+import { revokeAgent } from "./agents.ts";
 import { authenticateOwner } from "./auth/authenticate.ts";
-import { issueAgentKey, listKeys, revokeKey, shownKey } from "./auth/issued-keys.ts";
+import { issueAgentKey, listKeys, shownKey } from "./auth/issued-keys.ts";
 import { presentedKey } from "./auth/presented-key.ts";
 import { scopeOf, visitOf } from "./auth/visit.ts";
-import { changeAskedBy, freezeTenant } from "./freeze.ts";
+import { changeAskedBy, doubtAbout, freezeTenant } from "./freeze.ts";
 import { serveHistory } from "./history.ts";
 import type { Arrival } from "./http/arrival.ts";
 import { readText } from "./http/body.ts";
@@ -85,7 +86,8 @@ export async function changeFreeze({ arrival: { request, url }, scope }: ApiRequ
   const change = changeAskedBy(scope.deployment, request.method, url.searchParams);
   const { owner, operator = [] } = await freezeTenant(scope, change);
   const own = owner ? `Frozen: ${frozenText(owner)}. Reads and your own undo still work.` : "You have no freeze.";
-  if (change.to === "frozen") return plain(`${own}\n`);
+  if (change.to === "frozen")
+    return plain(`${[own, doubtAbout(scope.deployment, change.tools ?? [])].filter(Boolean).join("\n")}\n`);
   const above = [...operator, ...(await frozenEverywhere(scope.env))];
   if (above.length === 0 || (change.tools && !isFrozen(above, change.tools))) return plain(`${own}\n`);
   throw new HttpError(403, `${own} The operator has frozen ${frozenText(above)}, and only they can lift that.`);
@@ -140,6 +142,6 @@ export async function getKeys({ scope }: ApiRequest): Promise<Response> {
 }
 
 export async function deleteKey({ params, scope }: ApiRequest): Promise<Response> {
-  await revokeKey(scope, decodeSegment(params.id));
+  await revokeAgent(scope, decodeSegment(params.id));
   return plain("Revoked.\n");
 }

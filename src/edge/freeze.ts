@@ -35,16 +35,29 @@ export function changeOf(deployment: Deployment, to: FreezeChange["to"], names: 
 }
 
 /** A remote server is not asked for its tools, because a freeze must work while it is down. */
-function checkNamesWrite({ catalog, config, connectors }: Deployment, pattern: string): void {
-  if (config.registry || connectors.some(({ traits }) => traits.listsLive)) return;
-  const all = catalog.connectors.flatMap(({ tools }) => tools);
-  const writes = [...all.flatMap(({ name, effect }) => (effect === "read" ? [] : name)), UNDO_TOOL, TASK_TOOL];
+function checkNamesWrite(deployment: Deployment, pattern: string): void {
+  const { config, connectors, catalog } = deployment;
+  const writes = knownWrites(deployment);
   if (isFrozen([pattern], writes)) return;
-  const name = clip(pattern, 100);
-  const why = all.some((tool) => isFrozen([pattern], [tool.name]))
-    ? `${name} only reads, and a freeze stops only writes.`
-    : `No tool is named ${name}.${didYouMean(pattern, writes)}`;
+  const isRead = catalog.connectors.some(({ tools }) => tools.some(({ name }) => name === pattern));
+  if (!isRead && (config.registry || connectors.some(({ traits }) => traits.listsLive))) return;
+  const why = isRead
+    ? `${pattern} only reads.`
+    : `No write is named ${clip(pattern, 100)}.${didYouMean(pattern, writes)}`;
   throw new HttpError(400, `Nothing was frozen. ${why}`);
+}
+
+/** A warning of the frozen names that could not be checked, and so may stop nothing. */
+export function doubtAbout(deployment: Deployment, frozen: string[]): string | undefined {
+  const writes = frozen.length > 0 ? knownWrites(deployment) : [];
+  const unknown = frozen.filter((pattern) => !isFrozen([pattern], writes));
+  if (unknown.length === 0) return undefined;
+  return `Check the spelling of ${unknown.join(", ")}: it stops a tool only if a remote server has one of that name.${didYouMean(unknown[0] ?? "", writes)}`;
+}
+
+function knownWrites({ catalog }: Deployment): string[] {
+  const all = catalog.connectors.flatMap(({ tools }) => tools);
+  return [...all.flatMap(({ name, effect }) => (effect === "read" ? [] : name)), UNDO_TOOL, TASK_TOOL];
 }
 
 /** Gives what is frozen in the tenant afterwards. */

@@ -13,7 +13,7 @@ import { jsonLines } from "./http/plain.ts";
 
 /**
  * Cloudflare limits the CPU time and the subrequests of each invocation, so each batch is an invocation of its own, in
- * an object. An undo is three upstream requests, or six when it is tried twice, and the free plan allows 50.
+ * an object. An undo is usually three upstream requests, and the free plan allows 50.
  */
 const BATCH = 8;
 

@@ -1,6 +1,7 @@
 import { CALLBACK_PATH, CLIENT_DOCUMENT_PATH } from "../connectors/remote/index.ts";
 import * as admin from "./admin.ts";
 import { freezeAllPage, submitFreezeAll } from "./admin-pages/freeze.ts";
+import { revokePage, submitRevocation } from "./admin-pages/revoke.ts";
 import { forOperator, inTenant } from "./admin-pages/serve.ts";
 import * as operator from "./admin-pages/session.ts";
 import { submitSuspension, suspensionPage } from "./admin-pages/suspension.ts";
@@ -110,6 +111,8 @@ const ADMIN_PAGES = routeTable()
   .post("/admin/tenants/:tenant/rollback", inTenant(applyPlan, { streams: true }))
   .get("/admin/tenants/:tenant/freeze", inTenant(freezePage))
   .post("/admin/tenants/:tenant/freeze", inTenant(submitFreeze))
+  .get("/admin/tenants/:tenant/revoke/:id", inTenant(revokePage))
+  .post("/admin/tenants/:tenant/revoke/:id", inTenant(submitRevocation))
   .get("/admin/tenants/:tenant/suspension", inTenant(suspensionPage))
   .post("/admin/tenants/:tenant/suspension", inTenant(submitSuspension));
 

@@ -3,6 +3,7 @@ import type { Scope } from "../core/scope.ts";
 import { clip } from "../lib/text.ts";
 import { historyLines } from "../pipeline/export.ts";
 import { readStored } from "../pipeline/policy/strategies.ts";
+import { tenantList } from "../state/directory-stubs.ts";
 import { frozenIn } from "../state/freeze.ts";
 import type { Snapshot } from "../state/tenant/tenant.ts";
 import { ANONYMOUS_TENANT, tenantLabel, tenantNamed } from "../state/tenant-id.ts";
@@ -28,8 +29,11 @@ export function operatorScope({ params, arrival }: Routed): Scope {
   return scopeOf(arrival, { caller, selectors: {}, forwarded: {}, origin: url.origin, requestId });
 }
 
-export function noSuchTenant({ caller }: TenantRef): HttpError {
-  return new HttpError(404, `There is no tenant ${clip(caller.tenant, 120)}.`);
+/** What was typed may be an account's id without its prefix, or the hash from a log line. */
+export async function noSuchTenant({ env, caller: { tenant } }: TenantRef): Promise<HttpError> {
+  const { ids } = await tenantList(env).search(tenant.slice(tenant.indexOf(":") + 1), 0, 3);
+  const hint = ids.length > 0 ? ` Did you mean ${ids.map((id) => clip(id, 80)).join(" or ")}?` : "";
+  return new HttpError(404, `There is no tenant ${clip(tenant, 120)}.${hint}`);
 }
 
 export async function tenantSummary(id: string, snapshot: Snapshot): Promise<Record<string, unknown>> {

@@ -38,13 +38,15 @@ export interface StoredEntry {
   error?: string;
   /** The id of the request that a refusal put before the owner. */
   approval?: string;
+  /** Why no undo was captured, for a tool that usually has one. */
+  no_reversal?: string;
   /** It was not sent, because it repeated an earlier call. */
   repeat?: true;
   /** Its outcome was unknown, until the owner or a later read told what it was. */
   settled_by?: "owner" | "read";
 }
 
-export function storedEntry(call: Described, outcome?: Outcome): string {
+export function storedEntry(call: Described, outcome?: Outcome, noReversal?: string): string {
   const { scope, tool, redaction } = call;
   // An undo's arguments are captured state, which is stored only sealed.
   const { text, cut } = cutJson(
@@ -63,6 +65,7 @@ export function storedEntry(call: Described, outcome?: Outcome): string {
     request: call.prepared && clip(redaction.scrub(call.prepared.summary), MESSAGE_LENGTH),
     arguments: parseJson(text),
     arguments_cut: cut === undefined ? undefined : true,
+    no_reversal: noReversal,
     ...(outcome && describe(outcome)),
   };
   return JSON.stringify(entry);

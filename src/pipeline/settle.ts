@@ -14,7 +14,7 @@ import { reminder } from "./policy/reminder.ts";
 import { resultBinding } from "./repeat.ts";
 import { revealNote, revealRecord } from "./reveal.ts";
 import type { Call, Ended } from "./types.ts";
-import { type Begun, type Captured, uncaptured } from "./undo/capture.ts";
+import { type Begun, type Captured, UNDECLARED, uncaptured } from "./undo/capture.ts";
 import { finishCapture } from "./undo/finish.ts";
 import { openUndo, sealUndo } from "./undo/stored.ts";
 
@@ -67,7 +67,7 @@ async function settleWrite(call: Call, intent: Admitted, outcome: Outcome, captu
   );
   if (isDone(outcome)) await probeClient(call);
   const undelivered = isDone(outcome) && mayBeLost(call);
-  const entry = storedEntry(call, noted);
+  const entry = storedEntry(call, noted, "none" in undo && undo !== UNDECLARED ? undo.none : undefined);
   await recordEnd(scope, id, redaction.forKeeping(noted), { entry, reversal, record, undelivered });
   // The client may have left while that was being stored.
   if (isDone(outcome) && !undelivered && mayBeLost(call)) await recordDelivery(call, id, false);

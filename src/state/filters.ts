@@ -22,8 +22,14 @@ export interface Filters {
   q?: string;
 }
 
-/** Only values are searched. Every entry has the same field names, so a word among those would find them all. */
+/**
+ * Only values are searched, since every entry has the same field names. A number is matched whole, so that `p4` does not
+ * find `p42`.
+ */
 export function mentions(value: Json, text: string): boolean {
-  const wanted = text.toLowerCase();
-  return scalarsIn(value).some(([scalar]) => scalar.toLowerCase().includes(wanted));
+  const pattern = new RegExp(
+    `${/^\d/.test(text) ? "(?<!\\d)" : ""}${RegExp.escape(text)}${/\d$/.test(text) ? "(?!\\d)" : ""}`,
+    "iu",
+  );
+  return scalarsIn(value).some(([scalar]) => pattern.test(scalar));
 }

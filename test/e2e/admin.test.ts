@@ -98,6 +98,15 @@ test("rotating the secret loses nothing, over more than one page of tenants", as
   const first = await write();
   const newer = "newer-secret-0123456789-0123456789-0123456789";
 
+  // The new secret has not reached the deployment yet.
+  expect(await cli("tenants reseal last")).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining("may be the old one"),
+  });
+  const env = { TOOLWEIR_ADMIN_TOKEN: ADMIN_TOKEN, TOOLWEIR_SECRET: `${newer},${SECRET}` };
+  const expecting = await toolweir(["tenants", "reseal", "last", "--url", worker.url], { env }).done;
+  expect(expecting).toMatchObject({ code: 1, stderr: expect.stringContaining("another TOOLWEIR_SECRET") });
+
   await worker.restart({ vars: { TOOLWEIR_SECRET: newer } });
   expect(await cli("tenants reseal last")).toMatchObject({ code: 1, stderr: expect.stringContaining("not listed") });
   await worker.restart({ vars: { TOOLWEIR_SECRET: `${newer},${SECRET}` } });

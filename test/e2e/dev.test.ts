@@ -187,3 +187,19 @@ test("check --mcp lists a remote server's tools, and says when it needs a key", 
   const down = await toolweir(["check", "--mcp", `http://127.0.0.1:${await freePort()}/mcp`]).done;
   expect(down).toMatchObject({ code: 1, stderr: expect.stringContaining("could not be reached") });
 });
+
+test("a collector gets toolweir's spans alone, and none of the runtime's, which hold URLs", async () => {
+  const collector = await startUpstream();
+  onTestFinished(collector.close);
+  const server = await dev(["--api", "demo"], { cwd: folder(), env: { OTEL_EXPORTER_OTLP_ENDPOINT: collector.url } });
+  await (await connect(server, { key: null, path: "/the-key-in-the-path/mcp" })).call("list_campaigns");
+  await expect
+    .poll(() => collector.seen.some(({ text }) => text.includes("tools/call")), { timeout: 10_000 })
+    .toBe(true);
+  await server.stop();
+  expect(
+    collector.seen.filter(
+      ({ text, headers }) => text.includes("the-key") || headers["content-type"] !== "application/json",
+    ),
+  ).toEqual([]);
+});

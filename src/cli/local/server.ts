@@ -52,8 +52,10 @@ export class LocalServer {
   constructor(source: Source, options: LocalOptions) {
     this.#source = source;
     this.#options = options;
+    // With these, workerd would export traces of its own, which hold URLs and so keys. The Worker gets them as variables.
+    const inherited = Object.entries(process.env).filter(([name]) => !name.startsWith("OTEL_"));
     this.#host = fork(cliModule("local/host"), [this.#scratch], {
-      env: { ...process.env, ...WRANGLER_SETTINGS },
+      env: { ...Object.fromEntries(inherited), ...WRANGLER_SETTINGS },
       stdio: ["ignore", "ignore", "ignore", "ipc"],
       execArgv: [],
     });

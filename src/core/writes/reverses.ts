@@ -1,6 +1,6 @@
 // Whether one write may have reversed another, judged by their routes, names and arguments alone.
 
-import { isObject, objectOf } from "../../lib/json.ts";
+import { isObject, objectOf, sameJson } from "../../lib/json.ts";
 import { type Target, targetOf, type Written } from "./target.ts";
 import { ADDS, EDITS, isSwitchWord, REMOVES, singular, TAKES_BACK } from "./words.ts";
 
@@ -37,6 +37,25 @@ export function isUnder(reversal: Written, written: Written): boolean {
   const { place } = ours;
   if (!place || !theirs.place || adds(ours)) return sharesId(ours, theirs);
   return place.every((segment, at) => segment === theirs.place?.[at]);
+}
+
+/** The path of a REST write, and for any other the whole of what stands for its request. */
+export function pathOf({ request }: Pick<Written, "request">): string | undefined {
+  return request?.replace(/^[A-Z]+ /, "");
+}
+
+/** Whether two writes surely edit one record. A route that serves many records needs the same ids as well. */
+export function isSameRecord(one: Written, other: Written): boolean {
+  if (one.connector !== other.connector || one.request === undefined || pathOf(one) !== pathOf(other)) return false;
+  if ([one, other].every(({ request = "" }) => /^(?:PUT|PATCH) /.test(request))) {
+    const [ours, theirs] = [one, other].map(({ arguments: args }) => ({
+      ...objectOf(args),
+      body: objectOf(objectOf(args).body).id,
+    }));
+    return sameJson(ours, theirs);
+  }
+  const [ours, theirs] = [targetOf(one), targetOf(other)];
+  return !adds(ours) && !adds(theirs) && ours.ids.size > 0 && isSame(ours.ids, theirs.ids);
 }
 
 /** Whether a write makes one more of something, so that making it twice does harm. */

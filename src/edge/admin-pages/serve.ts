@@ -30,7 +30,7 @@ export function inTenant(
   return forOperator(async ({ params, ...signedIn }) => {
     const { arrival } = signedIn;
     const scope = operatorScope({ arrival, params });
-    if (!(await tenantOf(scope).overview())) throw noSuchTenant(scope);
+    if (!(await tenantOf(scope).overview())) throw await noSuchTenant(scope);
     const request = { ...signedIn, scope, id: params.id ?? "", isUnverified: false };
     return arrival.request.method !== "POST" || streams
       ? show(request)

@@ -10,6 +10,7 @@ import { pathWith } from "../console/pages/activity/filters.ts";
 import { adminPathOf } from "../console/pages/base.ts";
 import { type Html, html } from "../console/ui/html.ts";
 import { badge, code, empty, field, heading, notice, time, visible } from "../console/ui/parts.ts";
+import { doubtAbout } from "../freeze.ts";
 import { type OperatorRequest, operatorsPage } from "./serve.ts";
 
 /** The directory finds and orders the tenants, so a page asks only this many objects however many there are. */
@@ -44,7 +45,7 @@ export async function tenantsPage(request: OperatorRequest): Promise<Response> {
   const nothing = q
     ? empty("No tenant matches", "Try a part of its id.")
     : empty("No tenants yet", "One appears with its first request.");
-  const body = html`${frozen.length > 0 && notice("warn", html`<strong>You have frozen ${frozenText(frozen)}, for every tenant.</strong> <a href="/admin/freeze">Details</a>`)}
+  const body = html`${frozen.length > 0 && notice("warn", html`<strong>You have frozen ${frozenText(frozen)}, for every tenant.</strong> ${doubtAbout(request.arrival.deployment, frozen)} <a href="/admin/freeze">Details</a>`)}
     ${typeof webhook === "string" && notice("bad", `Your alerts are not being sent. ${webhook}`)}
     <div class="item">${heading("Tenants", "Those that have lately tried a write come first.")}
       <a class="button danger" href="/admin/freeze">Freeze all…</a></div>

@@ -13,7 +13,7 @@ import { isLocalhost } from "../../lib/hosts.ts";
 import { clip } from "../../lib/text.ts";
 import { answerOnce } from "../console/session/answer-once.ts";
 import { readForm, visitorToken } from "../console/session/forms.ts";
-import { consenterScope } from "../console/session/session.ts";
+import { scopeOfKey } from "../console/session/session.ts";
 import { credentialsIn } from "../console/session/sign-in.ts";
 import { html } from "../console/ui/html.ts";
 import { page } from "../console/ui/page.ts";
@@ -59,7 +59,7 @@ export async function authorize(arrival: Arrival): Promise<Response> {
   try {
     if (signIn && !sent.get("key")) return await toProvider(arrival, signIn, "consent", sent);
     const credentials = credentialsIn(arrival, sent);
-    const scope = await consenterScope(arrival, credentials);
+    const scope = await scopeOfKey(arrival, credentials);
     const forwarded =
       Object.keys(credentials.headers).length > 0 ? Object.fromEntries(new Headers(credentials.headers)) : undefined;
     return await answerOnce({ arrival, scope, token, fields: sent }, () =>

@@ -35,14 +35,17 @@ export async function caseNow({ call, identity }: Pick<Case, "call" | "identity"
 function caseOf(call: Call, identity: Identity | undefined, tenant: TenantNow): Case {
   const strategies = strategiesOf(call.scope, tenant);
   const said = strategies.length === 0 ? [] : rulingsOn(subjectOfCall(call), strategies);
-  const all = call.isOwnersUndo ? said.filter(bindsOwnersUndo) : said;
+  const all = call.isOwnersUndo ? said.filter((ruling) => bindsOwnersUndo(ruling, call)) : said;
   const [rulings, watched] = [all.filter(({ rule }) => !rule.watch), all.filter(({ rule }) => rule.watch)];
   return { call, identity, tenant, strategies, rulings, watched };
 }
 
 /** Rules on when and how often are there to slow agents down. Only the operator's `read_only` is above the owner. */
-function bindsOwnersUndo({ rule: { key }, strategy }: Cited): boolean {
-  return key === "read_only" ? strategy.whose === "operator" : !PACING.includes(key);
+function bindsOwnersUndo(ruling: Cited, { previewOnly }: Call): boolean {
+  const { key } = ruling.rule;
+  // A plan cannot ask the upstream for a value as the undos before this one will leave it.
+  if (previewOnly && "compare" in ruling) return false;
+  return key === "read_only" ? ruling.strategy.whose === "operator" : !PACING.includes(key);
 }
 
 function subjectOfCall({ tool, judged, prepared, via, undoes, undoesOthers, steers }: Call): Subject {

@@ -26,7 +26,7 @@ export const history: BuiltinTool = {
     const page = await historyPage(scope, { limit, before: cursor || undefined, all: attempts });
     const items = page.items
       .filter(await boundsOf(scope))
-      .map(({ request_id: _id, role: _role, approval: _approval, ...item }) => item);
+      .map(({ request_id: _id, role: _role, approval: _approval, no_reversal: _why, ...item }) => item);
     const pageOf = (count: number): Json => ({
       [attempts ? "attempts" : "actions"]: items.slice(0, count) as Json,
       next_cursor: count < items.length ? items[count - 1]?.id : page.cursor,

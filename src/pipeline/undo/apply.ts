@@ -130,10 +130,13 @@ export function laterEdit(
   carried?: Carried,
 ): Outcome | undefined {
   if (!("clear" in now)) return withNotes(now, "The undo was not sent, because the current state could not be read.");
-  const { action, undo, doubt } = plan;
+  const { action, undo, doubt, mayFind = [] } = plan;
   const paths = pathsOf(undo, change);
+  const { after } = change;
   // A field may be back as it was, by an undo that ended in doubt or by itself. If all are, someone else has done that.
-  const moved = change.after ? differing(now, paths, change.after, undo.sent) : [];
+  const moved = after
+    ? [undo.sent, ...mayFind].reduce((left, values) => differing(now, left, after, values), paths)
+    : [];
   const isAllBack = differing(now, paths, change.before).length === 0;
   const changed = isAllBack && !doubt ? moved : differing(now, moved, change.before);
   if (changed.length > 0) {

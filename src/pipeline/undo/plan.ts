@@ -31,6 +31,8 @@ export interface UndoPlan {
   isOthers: boolean;
   /** The owner or the operator asks for it in person. */
   isOwners: boolean;
+  /** Values that it may overwrite besides those which its write left, because a rollback is to remove them too. */
+  mayFind?: JsonObject[];
 }
 
 /** The action could not be undone by anyone, at any time. */

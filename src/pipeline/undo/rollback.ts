@@ -1,47 +1,48 @@
-import { logFault } from "../../core/log.ts";
-import { type Outcome, refused, StepEnded } from "../../core/outcome.ts";
-import { Refusal } from "../../core/refusal.ts";
 import type { Scope } from "../../core/scope.ts";
+import { isSameRecord, pathOf } from "../../core/writes/reverses.ts";
+import { BoundedMap } from "../../lib/bounded-map.ts";
 import { canonicalJson } from "../../lib/json.ts";
 import { SECOND } from "../../lib/time.ts";
 import { type Attempt, isInDoubt } from "../../state/tenant/attempts.ts";
 import { tenantOf } from "../../state/tenant-stub.ts";
 import { previewRequest } from "../call.ts";
-import { reasonOf } from "../entry.ts";
-import { historyEntry, type ShownChange } from "../history.ts";
-import { inOwnersWords } from "../owners-words.ts";
+import { type HistoryEntry, historyEntry, type ShownChange } from "../history.ts";
 import { applyUndo, reversalRequest } from "./apply.ts";
 import { changeIn } from "./change.ts";
 import { Forecast } from "./forecast.ts";
+import { laterWrites, othersWrite, restoredOver, valuesOf } from "./later.ts";
 import { describePlan, NoReversal, planUndo, type UndoPlan } from "./plan.ts";
-
-export type RollbackStatus = "planned" | "undone" | "conflict" | "no_reversal" | "refused" | "failed" | "unknown";
+import { isGone, type Verdict, verdictOn, verdictOnError } from "./verdict.ts";
 
 /** What a rollback will do with one action, or has done. */
-export interface RollbackLine {
+export interface RollbackLine extends Omit<Verdict, "retryAfter"> {
   action: string;
-  status: RollbackStatus;
   tool?: string;
   request?: string;
-  /** Why it is not undone, or what its undo leaves behind. */
-  reason?: string;
+  /** The request that reverses it, where `change` does not show what that does. */
+  reversal?: string;
   /** What the action changed. */
   change?: ShownChange;
 }
 
-type Verdict = Pick<RollbackLine, "status" | "reason" | "change">;
+type Found = Verdict & Pick<RollbackLine, "change" | "reversal">;
 
 /** How long a write that is still being sent is waited for. */
 const PATIENCE = 35 * SECOND;
-/** The longest that an upstream's rate limit, or another write to the record, is waited out. */
+/** The waits before each further try of one action, in seconds, where the upstream names none. */
+const PAUSES = [1, 2, 4];
 const LONGEST_PAUSE = 10;
+const MOST_PASSED_OVER = 50;
+const UNCHECKED = "The record is not read first, so an edit made outside toolweir would go unnoticed.";
 
 /** Undoes actions one by one, newest first, as the owner. It remembers what it has found out about each record. */
 export class Rollback {
   /** Only a plan has one. */
   readonly #forecast: Forecast | undefined;
-  /** By record: the later action that is left as it is, and whether the record is skipped because of it. */
-  readonly #left = new Map<string, { action: string; skips: boolean }>();
+  /** By record: the later action because of which the older ones are left alone. */
+  readonly #blocked = new Map<string, { action: string; status: Verdict["status"] }>();
+  /** By path: actions that cannot be undone themselves. An older action's undo may overwrite what they set. */
+  readonly #passedOver = new BoundedMap<string | undefined, HistoryEntry[]>(500);
   readonly #planned = new Set<string>();
 
   constructor(apply: boolean) {
@@ -50,71 +51,120 @@ export class Rollback {
 
   /** It never rejects. */
   async take(scope: Scope, action: string): Promise<RollbackLine> {
-    let about: Pick<RollbackLine, "tool" | "request"> = {};
-    try {
+    let entry = undefined as HistoryEntry | undefined;
+    let record: string | undefined;
+    const once = async (): Promise<Found> => {
       const attempt = await settled(scope, action);
-      if (!attempt?.isAction)
-        return { action, status: "no_reversal", reason: "It changed nothing, or is no longer kept." };
-      about = { tool: attempt.tool, request: historyEntry(attempt).request };
-      const { status, ...rest } = await this.#judge(scope, attempt);
-      return { action, status, ...about, ...rest };
-    } catch (error) {
-      return { action, ...verdictOnError(scope, error), ...about };
+      if (!attempt?.isAction) return { status: "no_reversal", reason: "It changed nothing, or is no longer kept." };
+      entry = historyEntry(attempt);
+      const { undo: earlier } = attempt;
+      if (earlier?.status === "ok") return { status: "undone" };
+      const plan = await planUndo(scope, action, { hasKey: earlier !== undefined, isOwners: true }).catch(noReversal);
+      record = plan instanceof NoReversal ? undefined : recordOf(plan);
+      return this.#judge(scope, entry, plan, record);
+    };
+    const attempt = (): Promise<Found> => once().catch((error: unknown) => verdictOnError(scope, error));
+    let found = await attempt();
+    for (const pause of PAUSES) {
+      if (found.retryAfter === undefined || found.retryAfter > LONGEST_PAUSE) break;
+      await scheduler.wait((found.retryAfter || pause) * SECOND);
+      found = await attempt();
+    }
+    const { status, retryAfter: _retryAfter, ...rest } = found;
+    if (entry) this.#note(entry, record, status);
+    return { action, status, tool: entry?.tool, request: entry?.request, ...rest };
+  }
+
+  #note(entry: HistoryEntry, record: string | undefined, status: Verdict["status"]): void {
+    if (status === "planned") this.#planned.add(entry.id);
+    if (status === "no_reversal" || status === "refused") {
+      const others = this.#passedOver.get(pathOf(entry)) ?? [];
+      if (others.length < MOST_PASSED_OVER && !entry.undoes) this.#passedOver.set(pathOf(entry), [...others, entry]);
+    } else if (status !== "planned" && status !== "undone" && record !== undefined && !this.#blocked.has(record)) {
+      this.#blocked.set(record, { action: entry.id, status });
     }
   }
 
-  async #judge(scope: Scope, attempt: Attempt): Promise<Verdict> {
-    const { id, undo: earlier } = attempt;
-    if (earlier?.status === "ok") return { status: "undone" };
-    if (earlier && !isInDoubt(earlier.status))
-      return { status: "unknown", reason: `Its undo, ${earlier.id}, was sent and has not finished.` };
-    const plan = await planUndo(scope, id, { hasKey: earlier !== undefined, isOwners: true });
-    const read = plan.undo.reversal.change?.read;
-    const record = read && canonicalJson([plan.undo.connector, read.tool, read.arguments, plan.undo.headers]);
-    const later = record === undefined ? undefined : this.#left.get(record);
-    const skipped: Verdict = {
-      status: "conflict",
-      reason: `A later write to this record, ${later?.action}, is not undone.`,
+  async #judge(
+    scope: Scope,
+    entry: HistoryEntry,
+    plan: UndoPlan | NoReversal,
+    record: string | undefined,
+  ): Promise<Found> {
+    const later = await laterWrites(scope, entry.id);
+    const restored = await restoredOver(scope, entry, plan instanceof NoReversal ? undefined : plan, later);
+    if (restored?.isWhole)
+      return { status: "undone", reason: `The undo of an older action, ${restored.by}, put it back.` };
+    if (plan instanceof NoReversal)
+      return {
+        status: "no_reversal",
+        reason: entry.no_reversal ? `It cannot be undone: ${entry.no_reversal}.` : plan.message,
+      };
+    const change = changeIn(plan);
+    const shown = { change, reversal: change ? undefined : (await previewRequest(reversalRequest(plan))).summary };
+    const blocker = record === undefined ? undefined : this.#blocked.get(record);
+    if (blocker) {
+      const reason = `It was not tried, because a later write to this record, ${blocker.action}, is not undone.`;
+      return { status: blocker.status === "conflict" ? "conflict" : "failed", reason, ...shown };
+    }
+    const other = restored
+      ? `An older action's undo, ${restored.by}, has put back part of it.`
+      : await othersWrite(plan, later, this.#planned);
+    const verdict =
+      inDoubt(plan, entry) ??
+      (other ? { status: "conflict" as const, reason: other } : await this.#run(plan, entry, record));
+    return { ...verdict, ...shown };
+  }
+
+  async #run(given: UndoPlan, entry: HistoryEntry, record: string | undefined): Promise<Verdict> {
+    const { change } = given.undo.reversal;
+    const passed = change
+      ? (this.#passedOver.get(pathOf(entry)) ?? []).filter((each) => isSameRecord(entry, each))
+      : [];
+    // A write in doubt may never have happened, and then its record is as it was before.
+    const plan = {
+      ...given,
+      mayFind: [...passed.map(valuesOf), ...(change && isInDoubt(entry.status) ? [change.before] : [])],
     };
-    const found = later?.skips ? skipped : ((await this.#unsafe(plan, attempt)) ?? (await this.#run(plan, record)));
-    if (found.status === "planned") this.#planned.add(id);
-    else if (found.status !== "undone" && record !== undefined && !later?.skips)
-      this.#left.set(record, { action: id, skips: found.status === "conflict" || found.status === "unknown" });
-    return { ...(later && found.status === "conflict" ? skipped : found), change: changeIn(plan) };
-  }
-
-  /** An undo that cannot read its record to compare is sent in bulk only where the history leaves no doubt. */
-  async #unsafe(plan: UndoPlan, { id, status }: Attempt): Promise<Verdict | undefined> {
-    const { change } = plan.undo.reversal;
-    if (!change && plan.doubt)
-      return { status: "unknown", reason: `Its undo, ${plan.doubt}, may have happened, and is not sent twice.` };
-    if (!change && isInDoubt(status))
-      return { status: "unknown", reason: "It may not have happened, or not wholly. Check, and undo it by itself." };
-    if (change?.after) return undefined;
-    const { connector, summary: request, arguments: args } = await previewRequest(reversalRequest(plan));
-    const reversal = JSON.stringify({ connector, request, arguments: args });
-    const others = await tenantOf(plan.scope).writesOfOthers(id, { tool: plan.tool.name, entry: reversal });
-    const other = others.find((each) => !this.#planned.has(each));
-    if (other === undefined) return undefined;
-    return { status: "conflict", reason: `Another key has written to this record since, in ${other}.` };
-  }
-
-  async #run(plan: UndoPlan, record: string | undefined): Promise<Verdict> {
-    const caveats = (describePlan(plan).caveats as string[] | undefined)?.join(" ");
+    const sharing = passed.filter((each) =>
+      Object.keys(valuesOf(each)).some((field) => Object.hasOwn(change?.before ?? {}, field)),
+    );
+    const remarks = [
+      ...((describePlan(plan).caveats as string[] | undefined) ?? []),
+      sharing.length > 0 && `It also replaces what ${sharing.map(({ id }) => id).join(", ")} set in these fields.`,
+      this.#forecast && !change && UNCHECKED,
+    ];
+    const reason = remarks.filter(Boolean).join(" ") || undefined;
     if (this.#forecast) {
       const obstacle = await this.#forecast.obstacleTo(plan, record);
-      return obstacle ? verdictOn(obstacle) : { status: "planned", reason: caveats };
+      return obstacle ? verdictOn(obstacle) : { status: "planned", reason };
     }
     // Every rollback gives the same key for one undo in doubt, so two of them send it again once at most.
-    const options = { idempotencyKey: plan.doubt && `rollback after ${plan.doubt}` };
-    let outcome = await applyUndo(plan, options);
-    const pause = outcome.status === "failed" || outcome.status === "refused" ? outcome.retryAfter : undefined;
-    if (pause !== undefined && pause <= LONGEST_PAUSE) {
-      await scheduler.wait(pause * SECOND);
-      outcome = await applyUndo(plan, options);
-    }
-    return outcome.status === "ok" ? { status: "undone", reason: caveats } : verdictOn(outcome);
+    const outcome = await applyUndo(plan, { idempotencyKey: plan.doubt && `rollback after ${plan.doubt}` });
+    if (plan.undo.deletesCreated && isGone(outcome))
+      return { status: "undone", reason: "What it created is gone already." };
+    return outcome.status === "ok" ? { status: "undone", reason } : verdictOn(outcome);
   }
+}
+
+/** In bulk, an undo that cannot read its record to compare is sent only where nothing is in doubt. */
+function inDoubt({ undo, doubt, done }: UndoPlan, { status, undo_in_doubt }: HistoryEntry): Verdict | undefined {
+  if (done) return { status: "unknown", reason: `Its undo, ${undo_in_doubt}, was sent and has not finished.` };
+  if (undo.reversal.change) return undefined;
+  if (doubt) return { status: "unknown", reason: `Its undo, ${doubt}, may have happened, and is not sent twice.` };
+  if (!isInDoubt(status)) return undefined;
+  return { status: "unknown", reason: "It may not have happened, or not wholly. Check, and undo it by itself." };
+}
+
+/** A record is known by the read that gives it. */
+function recordOf({ undo: { connector, reversal, headers } }: UndoPlan): string | undefined {
+  const read = reversal.change?.read;
+  return read && canonicalJson([connector, read.tool, read.arguments, headers]);
+}
+
+function noReversal(error: unknown): NoReversal {
+  if (error instanceof NoReversal) return error;
+  throw error;
 }
 
 /** An action, once neither it nor its undo is still being sent. */
@@ -124,26 +174,4 @@ async function settled(scope: Scope, id: string): Promise<Attempt | undefined> {
   if (!sending) return attempt;
   await tenantOf(scope).resultOf(sending.id, PATIENCE);
   return tenantOf(scope).attempt(id);
-}
-
-function verdictOn(outcome: Outcome): Verdict {
-  switch (outcome.status) {
-    case "refused":
-      return { status: outcome.code === "conflict" ? "conflict" : "refused", reason: inOwnersWords(outcome.message) };
-    case "failed":
-      return { status: "failed", reason: reasonOf(outcome) };
-    case "partial":
-    case "unknown":
-      return { status: "unknown", reason: reasonOf(outcome) };
-    default:
-      return { status: "unknown", reason: "The upstream has accepted the undo, and has not finished it." };
-  }
-}
-
-function verdictOnError(scope: Scope, error: unknown): Verdict {
-  if (error instanceof NoReversal) return { status: "no_reversal", reason: error.message };
-  if (error instanceof Refusal) return verdictOn(refused(error));
-  if (error instanceof StepEnded) return verdictOn(error.outcome);
-  logFault("rollback", error, scope.requestId);
-  return { status: "unknown", reason: "It could not be checked or recorded. Run the rollback again." };
 }

@@ -23,7 +23,7 @@ export interface Source {
 }
 
 const WORDS: Record<Alert["type"], { headline: string; link: string }> = {
-  "approval.requested": { headline: "A write is waiting for approval", link: "Review it" },
+  "approval.requested": { headline: "A write is waiting for approval", link: "See it" },
   "write.unknown": { headline: "A write may or may not have happened", link: "Check it" },
   "write.partial": { headline: "A write was only partly done", link: "Check it" },
   "limit.reached": { headline: "A limit was reached, and a call was refused", link: "See the activity" },
@@ -46,7 +46,10 @@ function pageOf({ action, approval }: Alert, recipient: Recipient, { origin, ten
 
 function textOf({ type, tool, by, request, reason }: Alert, url: string, tenant: string | undefined): string {
   const what = [literal(tool), request && request !== tool && `(${literal(request)})`];
-  const who = [by && `by ${literal(nameOf(by) ?? by.key)}`, tenant && `for ${literal(tenant)}`];
+  const who = [
+    by && `by ${nameOf(by) ? literal(nameOf(by) ?? "") : `key ${literal(by.key)}`}`,
+    tenant && `for ${literal(tenant)}`,
+  ];
   const { headline, link } = WORDS[type];
   const first = `${headline}: ${[...what, ...who].filter(Boolean).join(" ")}.`;
   return [first, reason && literal(reason), `${link}: ${url}`].filter(Boolean).join("\n");

@@ -1,6 +1,6 @@
 import { activeDeployment } from "../../core/active.ts";
 import type { Actor } from "../../core/actor.ts";
-import { isUnder } from "../../core/writes/reverses.ts";
+import { isSameRecord, isUnder, pathOf } from "../../core/writes/reverses.ts";
 import { type Json, parseJson } from "../../lib/json.ts";
 import { DAY, HOUR } from "../../lib/time.ts";
 import { matchesTool } from "../../strategy/match.ts";
@@ -92,6 +92,19 @@ export class Search {
     return { tools: this.#attempts.tools(), writers: counts.map((row) => ({ ...row, by: JSON.parse(row.by) })) };
   }
 
+  /** The later edits of an action's record: other keys' that are still in effect, and the undos of older actions. */
+  laterWrites(id: string): Attempt[] {
+    const own = this.#attempts.row(id);
+    if (!own) return [];
+    const written = writtenOf(own);
+    const condition = `seq > ?1 AND counted AND instr(entry, ?2) AND ((undoes < ?1 AND status = 'ok')
+      OR (undoes IS NULL AND undone_by IS NULL AND json_extract(entry, '$.by.key') IS NOT ?3))`;
+    const path = JSON.stringify(pathOf(written) ?? "").slice(1);
+    const rows = this.#attempts.each(condition, own.seq, path, entryOf(own).by?.key ?? null);
+    const related = Iterator.from(rows).filter((row) => isSameRecord(written, this.#attempts.written(row)));
+    return related.toArray().map((row) => this.#attempts.describe(row));
+  }
+
   /** The later actions of other keys, still in effect, that `reversal` could spoil. */
   writesOfOthers(id: string, reversal: Pick<AttemptRow, "tool" | "entry">): string[] {
     const own = this.#attempts.row(id);
@@ -115,10 +128,11 @@ export class Search {
       const { by, repeat, request, request_id, arguments: args, error } = entryOf(row);
       if (status !== undefined && status !== (repeat ? "repeat" : shownStatus(statusOf(row)))) return false;
       if (key !== undefined && key !== by?.key) return false;
+      // Ids are random, so a part of one would turn up by chance.
+      if (q === undefined || [request_id, by?.key].includes(q) || (/^act_\d/.test(q) && idOf(row).startsWith(q)))
+        return true;
       const decoded = request && new URLSearchParams(`=${request}`).get("");
-      return (
-        q === undefined || mentions({ id: idOf(row), tool: row.tool, by, request, decoded, request_id, args, error }, q)
-      );
+      return mentions({ tool: row.tool, by: { ...by, key: undefined }, request, decoded, args, error }, q);
     };
   }
 

@@ -338,6 +338,10 @@ export class Tenant extends DurableObject<Env> {
     return this.#exists ? new Search(this.#tables.attempts).toRollBack(filters) : [];
   }
 
+  laterWrites(id: string): Attempt[] {
+    return new Search(this.#tables.attempts).laterWrites(id);
+  }
+
   writesOfOthers(id: string, reversal: Pick<Attempt, "tool" | "entry">): string[] {
     return new Search(this.#tables.attempts).writesOfOthers(id, reversal);
   }

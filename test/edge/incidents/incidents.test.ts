@@ -53,8 +53,8 @@ describe("who did it", () => {
     const events = (await history("events=true")).reverse();
     expect(events.map(({ type, by }) => type + (by.key === "operator" ? " by the operator" : ""))).toEqual([
       "strategy.saved",
-      "key.issued",
       "credential.stored",
+      "key.issued",
       "key.issued",
       "strategy.saved",
       "strategy.saved",
@@ -99,6 +99,8 @@ describe("who did it", () => {
       "q=customers/c1": [first],
       "q=%C3%A4RGER": [first],
       "q=connector": [],
+      "q=9": [],
+      "q=99": [refusal],
       [`q=${second}`]: [second],
       [`since=${at(second)}&until=${at(second)}`]: [second],
       "until=2001-02-03T04:05+01:00": [],
@@ -164,7 +166,9 @@ describe("a freeze", () => {
     expect((await api("DELETE", "/freeze?tools=create_payout")).status).toBe(409);
     await api("DELETE", "/freeze?tools=tip");
     expect([await status("create_payout", payout(1)), await status("tip", { amount: 1 })]).toEqual(["refused", "ok"]);
-    for (const query of ["tools=", "tool=tip"]) expect((await api("PUT", `/freeze?${query}`)).status).toBe(400);
+    expect((await api("PUT", "/freeze?tools=create_payuot")).text).toContain("Did you mean create_payout?");
+    for (const query of ["tools=", "tool=tip", "tools=get_customer"])
+      expect((await api("PUT", `/freeze?${query}`)).status).toBe(400);
   });
 
   test("by the operator outlasts the owner's, and an agent can neither set nor lift one", async () => {
@@ -224,7 +228,7 @@ describe("a rollback", () => {
     const plan = await undo(query);
     expect([statusesOf(plan), world.writes()]).toEqual([outcome("planned"), []]);
     expect(plan[0].action).toBe(paid);
-    expect(plan[1].reason).toContain('{"note":{"expected":"bad","now":"mended"}}');
+    expect(plan[1].reason).toMatch(/^Support has set note since, in act_/);
     expect(plan[2].reason).toContain(plan[1].action);
 
     for (let run = 0; run < 2; run++) expect(statusesOf(await undo(`${query}&apply=true`))).toEqual(outcome("undone"));
@@ -271,6 +275,55 @@ describe("a rollback", () => {
     expect(linesIn((await world.admin("GET", `/tenants/${id}/export`)).text)[1].by).toEqual({ key: "operator" });
   });
 
+  test("leaves an edit made elsewhere, and a value that another key chose again", async () => {
+    const { bad, good, undo } = await world.tenant();
+    world.customers.set("c2", { note: "two" });
+    for (const id of ["c1", "c2"]) await edit(bad, { note: "bad" }, id);
+    for (const note of ["other", "bad"]) await edit(good, { note });
+    world.customers.set("c2", { note: "by hand" });
+    const lines = await undo(`key=${bad.id}&apply=true`);
+    expect(statusesOf(lines)).toEqual(["conflict", "conflict"]);
+    expect(lines[0].reason).toContain('{"note":{"expected":"bad","now":"by hand"}}');
+    expect([...world.customers.values()]).toMatchObject([{ note: "bad" }, { note: "by hand" }]);
+  });
+
+  test.each(["a 502 that changed nothing", "a 502 that was applied", "a failed read", "parallel writes", "a new cap"])(
+    "restores the first value past %s, and a second run changes nothing",
+    async (mishap) => {
+      const { bad, api, undo } = await world.tenant();
+      const set = (credit_limit: number) => bad.call("update_customer", change({ credit_limit }));
+      await set(1);
+      world.upstream.answer(async (seen) => {
+        const isWrite = seen.method !== "GET";
+        if (mishap === "a failed read" && !isWrite) return { status: 500 };
+        if (mishap === "a 502 that changed nothing" && isWrite) return { status: 502 };
+        if (mishap === "parallel writes") await new Promise((resolve) => setTimeout(resolve, 30));
+        return { ...world.handle(seen), ...(mishap === "a 502 that was applied" && isWrite && { status: 502 }) };
+      });
+      await Promise.all((mishap === "parallel writes" ? [2000, 3000, 4000] : [2000]).map(set));
+      world.upstream.answer(world.handle);
+      if (mishap !== "a 502 that changed nothing") await set(5000);
+      if (mishap === "a new cap")
+        await api("PUT", "/strategy", guardrails("max(update_customer.body.credit_limit): 500"));
+
+      // A write of unknown outcome may still land for a minute, and keeps its record closed to undos until then.
+      await world.worker.advance(61_000);
+      // Alarms keep real time, and the webhooks' tests wait for them.
+      onTestFinished(() => world.worker.advance(-61_000));
+      const plan = statusesOf(await undo(`key=${bad.id}`));
+      const done = statusesOf(await undo(`key=${bad.id}&apply=true`));
+      expect([done, world.customers.get("c1")]).toMatchObject([
+        plan.map((each) => each.replace("planned", "undone")),
+        { credit_limit: 100 },
+      ]);
+      world.upstream.reset();
+      expect([new Set(statusesOf(await undo(`key=${bad.id}&apply=true`))), world.writes()]).toEqual([
+        new Set(["undone"]),
+        [],
+      ]);
+    },
+  );
+
   test("started twice at once undoes each action once", async () => {
     const { bad, undo } = await world.tenant();
     for (let n = 0; n < 10; n++) await edit(bad, { note: `${n}` });
@@ -289,7 +342,7 @@ describe("a rollback", () => {
     world.upstream.reset();
     world.upstream.answer((seen) => ({ ...world.handle(seen), ...(seen.method !== "GET" && { status: 504 }) }));
     const apply = async () => statusesOf(await undo(`key=${bad.id}&apply=true`));
-    expect(await apply()).toEqual(["unknown", "unknown", "conflict"]);
+    expect(await apply()).toEqual(["unknown", "unknown", "failed"]);
     world.upstream.answer(world.handle);
     expect(await apply()).toEqual(["unknown", "undone", "undone"]);
     expect(world.writes().map(({ json }) => json.note)).toEqual(["refund taken back", "a", "old"]);
@@ -314,9 +367,7 @@ describe("a rollback", () => {
       expect((await api("POST", `/undo?${query}`)).status, query).toBe(400);
     let limited = 0;
     world.upstream.answer((seen) =>
-      seen.method === "PATCH" && limited++ === 0
-        ? { status: 429, headers: { "retry-after": "1" } }
-        : world.handle(seen),
+      seen.method === "PATCH" && limited++ === 0 ? { status: 429 } : world.handle(seen),
     );
     expect(statusesOf(await undo("tool=update_customer&apply=true"))).toEqual(["undone"]);
   });
@@ -349,7 +400,7 @@ describe("webhooks", () => {
     }
     const [asked, , unknown] = heard("/owner", id).map(({ json }) => json);
     expect(asked.text).toBe(
-      `A write is waiting for approval: \`tip\` (\`POST /tips\`) by \`Night job\`.\nReview it: ${world.worker.url}${link}`,
+      `A write is waiting for approval: \`tip\` (\`POST /tips\`) by \`Night job\`.\nSee it: ${world.worker.url}${link}`,
     );
     expect(Object.keys(unknown)).toEqual(["type", "timestamp", "text", "data"]);
     expect(unknown.data).toMatchObject({ action, tool: "create_payout", by: { key: bad.id } });
@@ -444,7 +495,7 @@ describe("the pages", () => {
   });
 
   test("of the operator find a tenant by the log's hash, and freeze, suspend and roll it back", async () => {
-    const { id, bad } = await world.tenant();
+    const { id, bad, good } = await world.tenant();
     const action = await edit(bad, { note: "<b>new</b>" });
     const logged = () =>
       world.worker.logs.findLast((line) => line.includes(`"key":"${bad.id}"`) && line.includes(action));
@@ -459,6 +510,8 @@ describe("the pages", () => {
       expect.not.stringContaining("<b>"),
     ]);
     expect((await bad.call("tip", { amount: 1 })).outcome).toMatchObject(DENIED);
+    await person.submit(await person.open(`${base}/revoke/${good.id}`));
+    expect((await good.request("tools/list")).status).toBe(401);
     await person.submit(await person.open(`${base}/suspension`), { do: "suspend" });
     expect((await bad.request("tools/list")).status).toBe(403);
     await person.submit(await person.open(`${base}/rollback?key=${bad.id}`));

@@ -18,6 +18,7 @@ export const DEPLOYMENTS = {
       },
     ],
   }),
+  oauth: shopConfig(BASE_URL, { verify: { route: "GET /me" } }, { oauth: true }),
   lean: shopConfig(BASE_URL, {}, { surface: "lean" }),
   auditedReads: shopConfig(BASE_URL, {}, { auditReads: true, limits: { unusedTenantMs: 2000 } }),
   shortHistory: shopConfig(BASE_URL, {}, { limits: { historyEntries: 10, historyDays: 30 } }),

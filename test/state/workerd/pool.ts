@@ -18,6 +18,7 @@ export function workerdPool() {
         WORKER_LOGS,
       },
       durableObjects: Object.fromEntries(objects),
+      kvNamespaces: ["OAUTH_KV"],
       modulesRules: [{ type: "Text", include: ["**/*.sql"] }],
     },
   });

@@ -17,6 +17,11 @@ export function baseOf(scope: Pick<Scope, "caller">): string {
   return isOperator(scope) ? adminPathOf(scope.caller.tenant) : "/console";
 }
 
+/** The page that asks before a key or a grant is revoked. */
+export function revokePath(scope: Pick<Scope, "caller">, id: string): string {
+  return isOperator(scope) ? `${baseOf(scope)}/revoke/${id}` : `/console/connections?revoke=${id}`;
+}
+
 /** A tenant as its owner knows it. One that is only a key has no name. */
 export function accountName(tenant: string): string | undefined {
   return isAccount(tenant) || isNamed(tenant) ? tenant.slice(tenant.indexOf(":") + 1) : undefined;

@@ -2,6 +2,7 @@ import type { Scope } from "../../../core/scope.ts";
 import { frozenEverywhere } from "../../../state/deployment-freeze.ts";
 import { frozenText } from "../../../state/freeze.ts";
 import { tenantOf } from "../../../state/tenant-stub.ts";
+import { doubtAbout } from "../../freeze.ts";
 import { type Html, html } from "../ui/html.ts";
 import { notice } from "../ui/parts.ts";
 import { baseOf, isOperator } from "./base.ts";
@@ -22,7 +23,7 @@ export async function stopsOf(scope: Scope): Promise<Stops> {
 }
 
 /** One sentence for each stop that is in force. */
-export function stopSentences(scope: Scope, { suspended, owner, operator, everywhere }: Stops): string[] {
+function stopSentences(scope: Scope, { suspended, owner, operator, everywhere }: Stops): string[] {
   const sentence = (who: string, frozen: string[], where = ""): string[] =>
     frozen.length > 0 ? [`${who} frozen ${frozenText(frozen)}${where}.`] : [];
   const [theOwner, theOperator] = isOperator(scope) ? ["The owner has", "You have"] : ["You have", "The operator has"];
@@ -37,5 +38,9 @@ export function stopSentences(scope: Scope, { suspended, owner, operator, everyw
 export function stoppedBanner(scope: Scope, stops: Stops): Html | undefined {
   const sentences = stopSentences(scope, stops);
   if (sentences.length === 0) return undefined;
-  return notice("warn", html`<strong>${sentences.join(" ")}</strong> <a href="${baseOf(scope)}/freeze">Details</a>`);
+  const doubt = doubtAbout(scope.deployment, [...stops.owner, ...(isOperator(scope) ? stops.operator : [])]);
+  return notice(
+    "warn",
+    html`<strong>${sentences.join(" ")}</strong> ${doubt} <a href="${baseOf(scope)}/freeze">Details</a>`,
+  );
 }

@@ -62,18 +62,19 @@ function asClient(arrival: Arrival, { headers }: Credentials): Arrival {
 }
 
 /**
- * Whoever allows an app with this key. An API key that is no owner's will do, since the app then acts with that key. An
- * agent key of ours will not, or an agent could give itself a grant without its own rules.
+ * Whoever has typed this key into a form. An API key that is no owner's passes, since it may allow an app that then acts
+ * with it. An agent key of ours does not, or an agent could give itself a grant without its own rules.
  */
-export async function consenterScope(arrival: Arrival, credentials: Credentials): Promise<Scope> {
+export async function scopeOfKey(arrival: Arrival, credentials: Credentials, needsCheck = true): Promise<Scope> {
   const client = asClient(arrival, credentials);
-  const caller = await authenticate(client, credentials.key, { needsCheck: true });
+  const caller = await authenticate(client, credentials.key, { needsCheck });
   return scopeOf(arrival, visitOf(client, caller.kind === "own" ? caller : requireOwner(caller)));
 }
 
 /** Throws an `HttpError` that says what is wrong with the key. */
 export async function startSession(arrival: Arrival, credentials: Credentials): Promise<Started> {
-  const scope = await consenterScope(arrival, credentials);
+  // A session can only look and stop on the upstream's earlier word, since each change asks it again.
+  const scope = await scopeOfKey(arrival, credentials, false);
   return openSession(arrival, scope, { ...credentials, vouched: scope.caller.vouched });
 }
 

@@ -103,7 +103,7 @@ const PAGES = `
 .writes { fill: var(--writes); --swatch: var(--writes); }
 .refusals { fill: var(--refusals); --swatch: var(--refusals); }
 .key::before { content: ""; display: inline-block; width: 0.6rem; height: 0.6rem; margin-right: 0.4rem; background: var(--swatch); border-radius: 2px; }
-.attempt { display: grid; grid-template-columns: 5.25rem minmax(0, 1fr) 8.5rem 4.5rem; gap: 0.25rem 0.75rem; align-items: baseline; }
+.attempt { display: grid; grid-template-columns: 6rem minmax(0, 1fr) 8.5rem 4.5rem; gap: 0.25rem 0.75rem; align-items: baseline; }
 .attempt > time { text-align: right; }
 .attempt > .button { justify-self: end; }
 .attempt p { font-size: 0.8125rem; margin-top: 0.15rem; overflow-wrap: anywhere; }

@@ -39,11 +39,11 @@ export function chosenIn(query: URLSearchParams): Chosen {
   return Object.fromEntries(chosen);
 }
 
-/** Throws an `HttpError` that says which field is wrong. */
+/** Throws an `HttpError` that says which field is wrong. An exact time is the more deliberate choice, and beats a period. */
 export function filtersOf(chosen: Chosen): Filters {
   const filters = filtersIn(new URLSearchParams(chosen));
   const age = PERIODS[chosen.period ?? ""];
-  return age ? { ...filters, since: Math.max(filters.since ?? 0, Date.now() - age) } : filters;
+  return age ? { ...filters, since: filters.since ?? Date.now() - age } : filters;
 }
 
 export function pathWith(path: string, chosen: Chosen): string {

@@ -12,7 +12,7 @@ import { HttpError } from "../../../http/http-error.ts";
 import { type Html, html } from "../../ui/html.ts";
 import { code, empty, heading, notice, visible } from "../../ui/parts.ts";
 import { PRIVATE } from "../../ui/responses.ts";
-import { accountName, baseOf, isOperator } from "../base.ts";
+import { baseOf, isOperator } from "../base.ts";
 import { framed, type PageRequest } from "../frame.ts";
 import { chart } from "./chart.ts";
 import { eventRow } from "./events.ts";
@@ -84,10 +84,7 @@ export async function activityPage(request: PageRequest): Promise<Response> {
 function headingOf(scope: Scope): Html {
   const { tenant } = scope.caller;
   return isOperator(scope)
-    ? heading(
-        visible(accountName(tenant) ?? tenant),
-        "What this tenant's agents changed, and what they were stopped from doing.",
-      )
+    ? heading(visible(tenant), "What this tenant's agents changed, and what they were stopped from doing.")
     : heading("Activity", "What your agents changed, and what they were stopped from doing.");
 }
 

@@ -1,6 +1,7 @@
 import type { Actor } from "../../../../core/actor.ts";
 import { clip, counted } from "../../../../lib/text.ts";
-import type { RollbackLine, RollbackStatus } from "../../../../pipeline/undo/rollback.ts";
+import type { RollbackLine } from "../../../../pipeline/undo/rollback.ts";
+import type { RollbackStatus } from "../../../../pipeline/undo/verdict.ts";
 import { actorIn } from "../../../../state/agents.ts";
 import type { Filters } from "../../../../state/filters.ts";
 import { agentIn } from "../../../../state/own-strategy.ts";
@@ -13,7 +14,7 @@ import { form } from "../../session/forms.ts";
 import { actorName } from "../../ui/actor.ts";
 import { type Html, html, type Part } from "../../ui/html.ts";
 import { badge, code, empty, facts, heading, hidden, notice, type Tone, time, visible } from "../../ui/parts.ts";
-import { baseOf, isOperator } from "../base.ts";
+import { baseOf, revokePath } from "../base.ts";
 import { framed, type PageRequest } from "../frame.ts";
 import { changeLines } from "./change.ts";
 import { type Chosen, chosenIn, filtersOf, pathWith } from "./filters.ts";
@@ -23,7 +24,7 @@ const STATUSES: Record<RollbackStatus, [tone: Tone, badge: string, summary: stri
   planned: ["plain", "To undo", "will be undone, newest first"],
   undone: ["good", "Undone", "undone"],
   conflict: ["warn", "Conflict", "skipped, because the record has changed since"],
-  no_reversal: ["warn", "No reversal", "with no reversal, to be put right by hand"],
+  no_reversal: ["warn", "No reversal", "with no reversal of their own, to be checked by hand"],
   refused: ["warn", "Refused", "refused"],
   failed: ["bad", "Failed", "failed"],
   unknown: ["bad", "Unknown", "in doubt, to be checked at the source"],
@@ -59,7 +60,7 @@ export async function planPage(request: PageRequest): Promise<Response> {
     const button = html`<button class="primary">Undo ${counted(planned ?? 0, "action")}</button>`;
     if (!planned) return html`<p class="muted">There is nothing here that can be undone.</p>`;
     return [
-      html`<p class="muted">Nothing has changed yet. Each record is checked again before it is restored.</p>`,
+      html`<p class="muted">Nothing has changed yet. Each action is checked again before it is undone.</p>`,
       form(request.token, action, [fields, button], "row"),
     ];
   });
@@ -84,7 +85,7 @@ export async function applyPlan(request: PageRequest): Promise<Response> {
       ),
     html`<div class="row spread"><a class="button" href="${base}">Back to the activity</a><div class="row">
       ${Boolean(failed ?? unknown ?? refused ?? later) && html`<a class="button" href="${pathWith(`${base}/rollback`, chosen)}">Plan again</a>`}
-      ${agent && !isOperator(scope) && html`<a class="button danger" href="${pathWith("/console/connections", { revoke: agent.key })}">Revoke its key…</a>`}
+      ${agent && html`<a class="button danger" href="${revokePath(scope, agent.key)}">Revoke its key…</a>`}
     </div></div>`,
   ]);
 }
@@ -120,7 +121,7 @@ function show(
     ? empty("No action matches", "Refused calls and your own undos are never rolled back.")
     : empty("Choose what to roll back", "Filter the activity by a key, a time or a tool first.");
   const body = [
-    html`<div class="item">${heading("Roll back", "Restores what these actions changed, and leaves everyone else's changes alone.")}
+    html`<div class="item">${heading("Roll back", "Restores what these actions changed, and skips a record where it finds someone else's change.")}
       ${!apply && html`<a class="button" href="${pathWith(base, chosen)}">Change filters</a>`}</div>`,
     isNarrowed(filters) && html`<section class="card" aria-label="Filters">${filterFacts(selection)}</section>`,
     actions.length === 0 && html`<div class="card">${nothing}</div>`,
@@ -150,7 +151,7 @@ function progress(apply: boolean, done: number, total: number): Html {
     <progress value="${done}" max="${total}"></progress></label></li>`;
 }
 
-function lineRow(base: string, { action, status, tool, request, reason, change }: RollbackLine): Html {
+function lineRow(base: string, { action, status, tool, request, reason, reversal, change }: RollbackLine): Html {
   const [tone, text] = STATUSES[status];
   // The line shows what the undo does, which is the action's change the other way.
   const restores = status === "planned" || status === "undone";
@@ -158,6 +159,7 @@ function lineRow(base: string, { action, status, tool, request, reason, change }
     <span>${badge(tone, text)}</span>
     <div class="what"><a class="name" href="${base}/activity/${action}">${visible(tool ?? action)}</a>
       ${request && html`<p class="muted">${code(clip(request, 160))}</p>`}
+      ${restores && reversal && html`<p>${status === "planned" ? "Will send" : "Sent"} <strong>${code(clip(reversal, 160))}</strong></p>`}
       ${restores && change && changeLines({ before: change.after, after: change.before })}
       ${reason?.split("\n").map((line) => html`<p>${visible(clip(line, 600))}</p>`)}</div>
   </li>`;

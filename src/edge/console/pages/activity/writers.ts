@@ -5,7 +5,7 @@ import type { Writer } from "../../../../state/tenant/search.ts";
 import { actorName } from "../../ui/actor.ts";
 import { type Html, html } from "../../ui/html.ts";
 import { card, time } from "../../ui/parts.ts";
-import { baseOf, isOperator } from "../base.ts";
+import { baseOf, revokePath } from "../base.ts";
 import { pathWith } from "./filters.ts";
 
 const MOST_SHOWN = 6;
@@ -20,7 +20,7 @@ export function writersCard(scope: Scope, writers: Writer[], standing: Set<strin
       <div><a href="${pathWith(base, { key: by.key })}">${actorName(by)}</a>
         <p class="hint">${counted(hour, "write")} in the last hour, ${day} in the last day · latest ${time(lastAt)}</p></div>
       <div class="row"><a class="button small" href="${pathWith(`${base}/rollback`, { key: by.key, period: hour > 0 ? "hour" : "day" })}">Roll back…${about}</a>
-        ${!isOperator(scope) && standing.has(by.key) && html`<a class="button small danger" href="${pathWith("/console/connections", { revoke: by.key })}">Revoke…${about}</a>`}</div>
+        ${standing.has(by.key) && html`<a class="button small danger" href="${revokePath(scope, by.key)}">Revoke…${about}</a>`}</div>
     </li>`;
   });
   const more = active.length - rows.length;
