@@ -4,6 +4,7 @@ import type { Config } from "./core/config/types.ts";
 import type { Env } from "./core/env.ts";
 import { createDeployment } from "./deployment.ts";
 import { serve } from "./edge/router.ts";
+import { loadSecrets } from "./edge/settings.ts";
 
 /**
  * The Durable Object that holds one session of a client on a 2025 revision of MCP. The Worker's entry must export it.
@@ -77,8 +78,10 @@ export function createWorker(config: Config, catalog: Catalog): Worker {
   const deployment = createDeployment(config, catalog);
   activate(deployment);
   return {
-    fetch: (request, env, context) =>
-      serve({
+    async fetch(request: Request, env: Env, context: ExecutionContext): Promise<Response> {
+      const loading = loadSecrets(env, config);
+      if (loading) await loading;
+      return serve({
         deployment,
         env,
         context,
@@ -86,6 +89,7 @@ export function createWorker(config: Config, catalog: Catalog): Worker {
         url: new URL(request.url),
         requestId: crypto.randomUUID(),
         waitUntil: (work) => context.waitUntil(work),
-      }),
+      });
+    },
   };
 }

@@ -1,7 +1,10 @@
 import { Client, StreamableHTTPClientTransport, type Tool } from "@modelcontextprotocol/client";
-import { NO_CREDENTIAL, present } from "../connectors/credential.ts";
+import { credentialOfKey, NO_CREDENTIAL } from "../connectors/credential.ts";
 import { servedAs } from "../connectors/remote/index.ts";
+import { type Outgoing, signed } from "../connectors/sign.ts";
 import type { Auth, ConnectorConfig, Effect } from "../core/config/types.ts";
+import type { Env } from "../core/env.ts";
+import { Refusal } from "../core/refusal.ts";
 import { manifest } from "./package.ts";
 
 const TIMEOUT_MS = 10_000;
@@ -20,14 +23,30 @@ export type ServedTools = { tools: ServedTool[] } | { problem: string; wantsKey:
  * each caller's own key.
  */
 export async function listRemote(connector: ConnectorConfig, auth: Auth, key?: string): Promise<ServedTools> {
-  const { headers, query } = key === undefined ? NO_CREDENTIAL : present(auth, key);
+  if (connector.binding) return { problem: `only a Worker can use the binding ${connector.binding}`, wantsKey: false };
+  const target = { env: process.env as unknown as Env, config: { ...connector, baseUrlEnv: undefined }, auth };
+  const credential =
+    key === undefined
+      ? NO_CREDENTIAL
+      : await credentialOfKey(target, key).catch((error: unknown) =>
+          error instanceof Refusal ? error : Promise.reject(error),
+        );
+  if (credential instanceof Refusal)
+    return { problem: credential.message.replace(/\.$/, ""), wantsKey: credential.code === "credential_required" };
+  const { headers, query = [] } = credential;
   const url = new URL(connector.baseUrl ?? connector.mcp ?? "");
-  if (query) url.searchParams.set(query.name, query.value);
+  for (const { name, value } of query) url.searchParams.set(name, value);
   let status: number | undefined;
   const transport = new StreamableHTTPClientTransport(url, {
     requestInit: { headers: { ...connector.headers, ...headers } },
     async fetch(input, init) {
-      const response = await fetch(input, init);
+      const plain = {
+        ...init,
+        url: String(input),
+        headers: Object.fromEntries(new Headers(init?.headers)),
+      } as Outgoing;
+      const { url: signedUrl, ...request } = await signed(connector, plain, { key: credential.key, secrets: [] });
+      const response = await fetch(signedUrl, { ...init, ...request } as RequestInit);
       if (init?.method === "POST") status = response.status;
       return response;
     },

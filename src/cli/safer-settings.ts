@@ -1,7 +1,10 @@
 // Settings that are safer than the defaults, which released configs rely on. `init` writes them, and `check` suggests them.
 
+import { sourceOf } from "../compile/auth-needs.ts";
 import type { Suggestion } from "../compile/report.ts";
 import { someOf } from "../compile/user-error.ts";
+import { clientCredentialsOf, secretsNamedBy } from "../core/config/auth.ts";
+import type { Auth } from "../core/config/types.ts";
 import { MINUTE } from "../lib/time.ts";
 import type { Project } from "./source.ts";
 
@@ -12,7 +15,7 @@ const quote = (text: string): string => JSON.stringify(text);
 /** Lines for a new connector. A `failWhen` is commented out, since only the API's owner knows what each status means. */
 export function saferSettings(suggestion: Suggestion | undefined): string[] {
   if (!suggestion) return [];
-  const { idempotencyHeader, failWhen = {}, money = [] } = suggestion;
+  const { auth, idempotencyHeader, failWhen = {}, money = [] } = suggestion;
   const routes = [...new Set([...money, ...Object.keys(failWhen)])];
   const operations = routes.flatMap((route) => {
     const test = failWhen[route];
@@ -28,8 +31,22 @@ export function saferSettings(suggestion: Suggestion | undefined): string[] {
     ];
   });
   return [
+    ...(auth ? authLines(auth) : []),
     ...(idempotencyHeader ? [`idempotencyHeader: ${quote(idempotencyHeader)},`] : []),
     ...(routes.length > 0 ? ["operations: {", ...operations.map((line) => `  ${line}`), "},"] : []),
+  ];
+}
+
+function authLines(auth: Auth): string[] {
+  const secrets = secretsNamedBy({ id: "", auth });
+  return [
+    ...(clientCredentialsOf(auth)
+      ? ["// A caller's key is id:secret, and is exchanged for a token. Ask only for scopes that every caller has."]
+      : []),
+    ...(secrets.length > 0
+      ? [`// Set ${secrets.join(" and ")} in the environment, and with \`wrangler secret put\` to deploy.`]
+      : []),
+    `auth: ${sourceOf(auth)},`,
   ];
 }
 

@@ -1,14 +1,16 @@
 import type { CatalogConnector } from "../core/catalog.ts";
-import { BEARER } from "../core/config/credentials.ts";
+import { BEARER, configuredAuth } from "../core/config/credentials.ts";
 import type { Auth, ConnectorConfig } from "../core/config/types.ts";
 import { objectOf } from "../lib/json.ts";
 import { shorten } from "../lib/schema/publish-text.ts";
+import { authNeeds } from "./auth-needs.ts";
+import { withDescribedUrls } from "./openapi/flows.ts";
 import type { Description } from "./openapi/load.ts";
 import { textOf } from "./openapi/nodes.ts";
 import { type DescribedOperations, type Failure, listOperations } from "./openapi/operations.ts";
 import { MissingFile } from "./openapi/references.ts";
 import { Replies } from "./openapi/replies.ts";
-import { credentialTest, describedAuth } from "./openapi/security.ts";
+import { credentialTest, describedAuth, securitySchemes } from "./openapi/security.ts";
 import { firstServer, ownServer } from "./openapi/servers.ts";
 import { warnOfStrayPaths, warnOfStrayUnmask } from "./redaction-rules.ts";
 import type { Report } from "./report.ts";
@@ -40,9 +42,14 @@ export function compileApi(description: Description, scope: ApiScope): Api {
   const { references } = description;
   const all = listOperations(description);
   const { operations, failures, faults } = selectExposed(all, config);
-  const declaredAuth = config.auth ?? describedAuth(description, all.operations);
+  const schemes = securitySchemes(description);
+  const describedUrl = firstServer(description, all.operations);
+  const chosenAuth = configuredAuth(config);
+  const declaredAuth = chosenAuth
+    ? withDescribedUrls(chosenAuth, config, [...schemes.values()], describedUrl)
+    : describedAuth(description, all.operations);
   const auth = declaredAuth ?? BEARER;
-  const baseUrl = config.baseUrl ?? firstServer(description, all.operations);
+  const baseUrl = config.baseUrl ?? describedUrl;
   const replies = new Replies(references);
   const converter = new Converter(references, definitions, {
     assertFormats: false,
@@ -70,8 +77,11 @@ export function compileApi(description: Description, scope: ApiScope): Api {
 
   const skipped = failures.map(({ route, error }) => ({ route, reason: messageOf(error) }));
   report.skipped.push(...skipped);
+  const { warnings, ...suggestedAuth } = authNeeds(config, auth, schemes, operations);
+  for (const warning of warnings) warn(warning);
   report.suggestions.push({
     connector: config.id,
+    ...suggestedAuth,
     verify: suggestVerify(all.operations, replies),
     secretFields: replies.secretLookingFields(operations),
     ...suggestSafeguards(config, tools, { replies, definitions }),
@@ -79,7 +89,7 @@ export function compileApi(description: Description, scope: ApiScope): Api {
   for (const fault of new Set([...faults, ...replies.faults].map(messageOf))) {
     if (!skipped.some(({ reason }) => reason === fault)) warn(`${fault} Passwords in that reply are not known.`);
   }
-  if (config.credential !== "none" && !config.auth) warnOfGuessedAuth(declaredAuth, tools, warn);
+  if (config.credential !== "none" && !chosenAuth) warnOfGuessedAuth(declaredAuth, tools, warn);
   return { about: aboutOf(description), baseUrl, auth, tools, routes: routesOf(all) };
 }
 

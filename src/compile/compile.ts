@@ -6,6 +6,7 @@ import { type CompiledConnector, compileConnector } from "./connector.ts";
 import { loadDescription } from "./openapi/load.ts";
 import { OWN_PACKAGE } from "./package.ts";
 import type { CompileOptions, Report } from "./report.ts";
+import { signInWarnings } from "./sign-in-warnings.ts";
 import { readStrategy } from "./strategy.ts";
 import { Names } from "./tools/names.ts";
 
@@ -36,6 +37,7 @@ export async function compile(config: Config, baseDir: string, options: CompileO
       );
     }
   }
+  report.warnings.push(...signInWarnings(config));
   const strategyPath = config.strategy && resolve(baseDir, config.strategy);
   const catalog: Catalog = {
     name: config.name ?? OWN_PACKAGE.name,

@@ -1,5 +1,5 @@
 import type { CatalogConnector, CatalogTool } from "../core/catalog.ts";
-import { BEARER } from "../core/config/credentials.ts";
+import { BEARER, configuredAuth } from "../core/config/credentials.ts";
 import type { ConnectorConfig } from "../core/config/types.ts";
 import { didYouMean } from "../lib/nearest.ts";
 import { type Api, compileApi } from "./api.ts";
@@ -33,7 +33,7 @@ export function compileConnector(
   const definitions = new Definitions();
   const api: Api = description
     ? compileApi(description, { config, definitions, names, report, warn })
-    : { about: "", baseUrl: config.baseUrl, auth: config.auth ?? BEARER, routes: [], tools: [] };
+    : { about: "", baseUrl: config.baseUrl, auth: configuredAuth(config) ?? BEARER, routes: [], tools: [] };
   const tools = [...api.tools, ...(config.tools ?? []).map((code) => draftCodeTool(code, config, definitions))];
   checkReversals(config, tools);
   warnOfOddRules(config, warn);
@@ -97,7 +97,7 @@ function destinationWarnings(config: ConnectorConfig, baseUrl: string | undefine
         `Until ${other} is in allowOrigins, calls are refused for ${someOf(users.map(({ name }) => name))}.`,
     );
   const isLocal = /^(?:(?:.+\.)?localhost|127(?:\.\d+){3}|\[::1\])$/.test(hostname);
-  if (protocol === "http:" && !isLocal && config.credential !== "none") {
+  if (protocol === "http:" && !isLocal && !config.binding && config.credential !== "none") {
     warnings.push(`Keys travel to ${origin} unencrypted. Set baseUrl to an https URL.`);
   }
   return warnings;

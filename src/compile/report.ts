@@ -1,4 +1,4 @@
-import type { ConnectorConfig, Effect } from "../core/config/types.ts";
+import type { Auth, ConnectorConfig, Effect } from "../core/config/types.ts";
 import { foldName } from "../lib/paths.ts";
 
 export interface Report {
@@ -16,6 +16,10 @@ export interface Report {
 export interface Suggestion {
   connector: string;
   verify?: ConnectorConfig["verify"];
+  /** What the description needs, where that is more than the default and the config sets no `auth`. */
+  auth?: Auth;
+  /** Set when the API's tokens come only from signing in, which needs a client that the operator registers. */
+  oauth?: { scopes?: string[] };
   /** Reply fields whose names suggest a secret, including those that are masked by default. */
   secretFields: string[];
   /** The next three leave out what the config has set. */

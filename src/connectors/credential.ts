@@ -1,17 +1,25 @@
-import type { Auth } from "../core/config/types.ts";
+import { clientCredentialsOf, secretsNamedBy } from "../core/config/auth.ts";
 import type { Connector } from "../core/connector.ts";
-import { type Env, variable } from "../core/env.ts";
+import { secretOf } from "../core/env.ts";
 import { Refusal } from "../core/refusal.ts";
-import type { Runtime, VaultAccess, Visit } from "../core/scope.ts";
-import { base64 } from "../lib/bytes.ts";
+import type { VaultAccess } from "../core/scope.ts";
 import { snapshotOf } from "../state/snapshots.ts";
 import { credentials } from "../state/vault.ts";
+import { signedInCredential } from "./oauth/credential.ts";
+import { operatorsSecret, present, presentToken, withSecretHalf } from "./present.ts";
 import { userCredential } from "./sign-in/users.ts";
+import { connectionsLink, credentialSource } from "./source.ts";
+import { type Target, targetOf } from "./target.ts";
+import { clientCredential, freshClientCredential } from "./tokens/client-credentials.ts";
 
-/** A key in the form in which it is sent: as headers, or as a query parameter. */
+export { connectionsLink };
+
+/** A key in the form in which it is sent: as headers, as query parameters, or both. */
 export interface Credential {
   headers: Record<string, string>;
-  query?: { name: string; value: string };
+  query?: { name: string; value: string }[];
+  /** The key or the token itself, for the `sign` hook. */
+  key?: string;
   /** Every form of it that an upstream might echo. */
   secrets: string[];
   /** Stays the same when a token is refreshed, so that upstream sessions and cached lists outlive the token. */
@@ -24,56 +32,63 @@ export interface Credential {
 
 export const NO_CREDENTIAL: Credential = { headers: {}, secrets: [] };
 
-export type CredentialSource = "caller" | "vault" | "none" | "signIn" | { secret: string };
-
-export function credentialSource(scope: Pick<Runtime, "deployment">, connector: Connector): CredentialSource {
-  return connector.config.credential ?? (connector === scope.deployment.callerConnector ? "caller" : "vault");
-}
-
 /** The one place that decides which key goes to which upstream. Keys that we issued are never among them. */
-export async function credentialFor(scope: VaultAccess, connector: Connector, auth: Auth): Promise<Credential> {
-  const { caller } = scope;
+export async function credentialFor(scope: VaultAccess, connector: Connector): Promise<Credential> {
   const source = credentialSource(scope, connector);
   if (source === "none") return NO_CREDENTIAL;
-  if (source === "caller" && caller.kind === "own" && caller.key) return present(auth, caller.key);
-  if (source === "caller" && caller.apiKey) return present(auth, caller.apiKey);
-  if (source === "signIn") return userCredential(scope, connector.id);
-  const { anonymous } = connector.config;
-  if (caller.kind === "anonymous" && anonymous)
-    return { ...present(anonymous.auth ?? auth, anonymous.key), secrets: [] };
+  const target = targetOf(scope, connector.config);
+  if (source === "signIn") return presentToken(target, await userCredential(scope, connector.id));
+  const maySignIn = connector.traits.takesSignIn && callersKey(scope, connector) === undefined;
+  const token = maySignIn ? await signedInCredential(scope, connector) : undefined;
+  if (token) return presentToken(target, token);
+
+  const key = await keyFor(scope, connector);
+  const anonymous = scope.caller.kind === "anonymous" ? connector.config.anonymous : undefined;
+  if (!anonymous?.auth && clientCredentialsOf(target.auth))
+    return presentToken(target, await clientCredential(scope, target, key));
+  if (!anonymous) return present(target, key);
+  // That key is public, and may be an ordinary word such as "demo". The operator's secrets beside it are not.
+  const credential = await present({ ...target, auth: anonymous.auth ?? target.auth }, key);
+  const hasSecrets = secretsNamedBy(connector.config).length > 0;
+  return { ...credential, secrets: hasSecrets ? credential.secrets.filter((secret) => secret !== key) : [] };
+}
+
+/** The credential for a key that has no tenant yet, as when it is being verified. */
+export async function credentialOfKey(target: Target, key: string): Promise<Credential> {
+  if (!clientCredentialsOf(target.auth)) return present(target, key);
+  return presentToken(target, await freshClientCredential(target, key));
+}
+
+/** The secrets that a person could have pasted into a call's arguments. No token is fetched to find them. */
+export async function heldSecrets(scope: VaultAccess, connector: Connector): Promise<string[]> {
+  const { config } = connector;
+  const source = credentialSource(scope, connector);
+  const hasHalves = config.sign !== undefined || clientCredentialsOf(config.auth) !== undefined;
+  const own = async (): Promise<string[]> => {
+    if (source === "none" || scope.caller.kind === "anonymous") return [];
+    if (source === "signIn") return (await userCredential(scope, connector.id)).secrets;
+    const key = await keyFor(scope, connector);
+    return hasHalves ? withSecretHalf(key) : [key];
+  };
+  const named = await Promise.all(secretsNamedBy(config).map((name) => secretOf(scope.env, name)));
+  return [...(await own().catch(() => [])), ...named.filter((secret) => secret !== undefined)];
+}
+
+function callersKey(scope: VaultAccess, connector: Connector): string | undefined {
+  const { kind, key, apiKey } = scope.caller;
+  return credentialSource(scope, connector) === "caller" ? (kind === "own" && key) || apiKey || undefined : undefined;
+}
+
+async function keyFor(scope: VaultAccess, connector: Connector): Promise<string> {
+  const { caller } = scope;
+  const { anonymous, credential } = connector.config;
+  const given = callersKey(scope, connector) ?? (caller.kind === "anonymous" ? anonymous?.key : undefined);
+  if (given !== undefined) return given;
   if (!caller.vouched) {
     const reason = caller.kind === "anonymous" ? "this request has no key" : "this deployment does not verify keys";
     throw new Refusal("credential_required", `${connector.id} is open only to verified tenants, and ${reason}.`);
   }
-  return present(
-    auth,
-    typeof source === "object" ? operatorKey(scope.env, source.secret) : await storedKey(scope, connector),
-  );
-}
-
-export function present(auth: Auth, key: string): Credential {
-  const fill = (template: string): string => template.replaceAll("{key}", () => key);
-  if ("query" in auth)
-    return { headers: {}, query: { name: auth.query.replace(/=\{key\}$/, ""), value: key }, secrets: [key] };
-  if ("header" in auth) return { headers: { [auth.header.toLowerCase()]: fill(auth.value) }, secrets: [key] };
-  const [user, password] = [fill(auth.basic.user), fill(auth.basic.password)];
-  // A user name cannot hold a colon (RFC 7617), so a key with one is already `user:password`.
-  const encoded = base64(password === "" && user.includes(":") ? user : `${user}:${password}`);
-  return { headers: { authorization: `Basic ${encoded}` }, secrets: [key, encoded] };
-}
-
-/**
- * The console page where a person can store a credential. The link holds no secret and signs nobody in, so a model may
- * see it.
- */
-export function connectionsLink({ origin }: Pick<Visit, "origin">, connectorId: string): string {
-  return `${origin}/console/connections?connector=${encodeURIComponent(connectorId)}`;
-}
-
-function operatorKey(env: Env, name: string): string {
-  const key = variable(env, name);
-  if (key === undefined) throw new Refusal("unavailable", `The operator has not set ${name}.`);
-  return key;
+  return typeof credential === "object" ? operatorsSecret(scope.env, credential.secret) : storedKey(scope, connector);
 }
 
 async function storedKey(scope: VaultAccess, { id, traits }: Connector): Promise<string> {

@@ -6,10 +6,12 @@ import { isExactNumber } from "../lib/json.ts";
 import { splitPath, valueAt } from "../lib/paths.ts";
 import { surelyHolds } from "../lib/results/select.ts";
 import { remoteUrl, requireHttp } from "./base-url.ts";
-import { present } from "./credential.ts";
+import { credentialOfKey } from "./credential.ts";
 import { exchange } from "./rest/exchange.ts";
 import { judge } from "./rest/judge.ts";
 import { type Sender, Upstream } from "./rest/upstream.ts";
+import { targetOf } from "./target.ts";
+import { RejectedKey } from "./tokens/client-credentials.ts";
 
 export type KeyCheck =
   | { kind: "valid"; account?: string; isOwner: boolean }
@@ -21,16 +23,20 @@ export type KeyCheck =
 const NOT_SERVED = [400, 403, 404, 405];
 const TIMEOUT = 10_000;
 
-/** Asks the upstream whether a key is good, and whose it is. */
+/** Asks the upstream whether a key is good, and whose it is. Throws a `Refusal` when it cannot ask. */
 export async function verifyKey(sender: Sender, connector: Connector, key: string): Promise<KeyCheck> {
   const { id, config } = connector;
   const compiled = sender.deployment.catalog.connectors.find((each) => each.id === id) as CatalogConnector;
   const { route = "", tenant, owner, optional } = config.verify ?? {};
   const [, method = "GET", path = "", query = ""] = /^(\S+)\s+([^?]*)\??(.*)$/.exec(route) ?? [];
+  const credential = await credentialOfKey(targetOf(sender, config), key).catch((error: unknown) =>
+    error instanceof RejectedKey ? undefined : Promise.reject(error),
+  );
+  if (!credential) return { kind: "rejected", status: 401 };
   const request = verifierOf(sender, config, compiled).address(
     sender,
     { method: method.toUpperCase(), path, query, headers: {} },
-    { credential: present(compiled.auth, key), isRead: true },
+    { credential, isRead: true },
   );
   request.timeoutMs = Math.min(request.timeoutMs, TIMEOUT);
   const received = await exchange(request);
@@ -60,5 +66,5 @@ export async function verifyKey(sender: Sender, connector: Connector, key: strin
 function verifierOf({ env }: Sender, config: ConnectorConfig, compiled: CatalogConnector): Upstream {
   if (!config.mcp) return new Upstream(config, compiled);
   const { origin } = new URL(requireHttp(remoteUrl(env, config), config));
-  return new Upstream({ ...config, baseUrlEnv: undefined }, { baseUrl: origin });
+  return new Upstream({ ...config, mcp: undefined, baseUrlEnv: undefined }, { baseUrl: origin });
 }

@@ -17,7 +17,7 @@ export interface CatalogConnector {
   about: string;
   /** The config's `baseUrl`, or else the description's first server. No trailing slash. */
   baseUrl?: string;
-  /** The config's `auth`, or else the description's scheme, or else Bearer. */
+  /** The config's `auth` with the description's URLs filled in, or else the description's scheme, or else Bearer. */
   auth: Auth;
   tools: CatalogTool[];
   /** Every `METHOD /path/{template}` in the description, hidden ones too, so that no value can land on one. */

@@ -130,13 +130,14 @@ const OAUTH_SERVER: OAuthRoutes = {
   pages: routeTable().get("/oauth/authorize", forAnyone(authorize)).post("/oauth/authorize", forAnyone(authorize)),
 };
 
-/** Tenants signing in to remote MCP servers, in every deployment. The two pages look for the owner's session. */
+/** Tenants signing in to upstreams, in every deployment. The pages look for the owner's session. */
 const OAUTH_CLIENT: OAuthRoutes = {
   api: routeTable().get(CLIENT_DOCUMENT_PATH, clientDocument).head(CLIENT_DOCUMENT_PATH, clientDocument),
   pages: routeTable()
     .get(SIGN_IN_CALLBACK, forAnyone(fromProvider))
     .post("/oauth/connect", ({ arrival }) => connect(arrival))
-    .get(CALLBACK_PATH, ({ arrival }) => callback(arrival)),
+    .get(CALLBACK_PATH, ({ arrival }) => callback(arrival))
+    .get(`${CALLBACK_PATH}/:connector`, ({ arrival }) => callback(arrival)),
 };
 
 const mcp = area(({ arrival, params }) => serveMcp(arrival, params.key), { cors: true, renderError: jsonRpcError });

@@ -1,4 +1,4 @@
-import { credentialFor } from "../connectors/credential.ts";
+import { heldSecrets } from "../connectors/credential.ts";
 import { type JsonObject, sameJson } from "../lib/json.ts";
 import { scalarsIn } from "../lib/strings.ts";
 import { canonicalArguments, splitControls } from "./arguments.ts";
@@ -38,10 +38,10 @@ export async function unprepared(request: CallRequest): Promise<Described> {
   const { scope, tool } = request;
   const unseen = unseenIn(request);
   const args = unseen?.shown ?? request.arguments;
-  const credential = await credentialFor(scope, tool.connector, { query: "key" }).catch(() => undefined);
+  const secrets = await heldSecrets(scope, tool.connector);
   return {
     ...request,
-    redaction: new CallRedaction({ scope, tool, args, secrets: credential?.secrets, unseen: unseen?.values }),
+    redaction: new CallRedaction({ scope, tool, args, secrets, unseen: unseen?.values }),
   };
 }
 

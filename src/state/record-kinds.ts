@@ -16,6 +16,8 @@ export type RecordKind =
   | "alerted"
   // The vault: an upstream's key or tokens, by connector.
   | "credential"
+  // A token that client credentials were exchanged for, by a hash of them and of what it is for.
+  | "access_token"
   // A `_confirm` token, by its hash.
   | "confirmation"
   // A request that waits for a person in the console.
@@ -40,7 +42,7 @@ export type RecordKind =
   | "yielded_names"
   // Our registration as a client at a remote server's authorization server.
   | "oauth_client"
-  // A sign-in to a remote server that has been begun, by the hash of its `state`.
+  // A sign-in to an upstream that has been begun, by the hash of its `state`.
   | "oauth_sign_in"
   // The scope that the next sign-in to a remote server must add.
   | "oauth_scope";

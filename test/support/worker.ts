@@ -17,6 +17,10 @@ export interface WorkerOptions {
   /** Written beside the config. Anything but a string is written as JSON. */
   files?: Record<string, unknown>;
   vars?: Record<string, string | undefined>;
+  /** Service bindings, each to the loopback server at this URL. */
+  services?: Record<string, string>;
+  /** The names of Secrets Store bindings. Each is empty until `storeSecret` fills it. */
+  storedSecrets?: string[];
   /** A folder of stored state to start from. */
   state?: string;
 }
@@ -28,6 +32,7 @@ export interface TestWorker {
   state: string;
   /** Moves the Worker's clock. Alarms and timers keep real time. */
   advance(ms: number): Promise<void>;
+  storeSecret(name: string, value: string): Promise<void>;
   /** Starts a new process on the same port and state, with any of the options replaced. */
   restart(changes?: Partial<WorkerOptions>): Promise<void>;
   close(): Promise<void>;
@@ -73,6 +78,9 @@ export async function startWorker(initial: WorkerOptions): Promise<TestWorker> {
     logs,
     state,
     advance,
+    async storeSecret(name, value) {
+      await (await miniflare.getSecretsStoreSecretAPI(name))().create(value);
+    },
     async restart(changes = {}) {
       options = { ...options, ...changes };
       if (changes.config || changes.files) modules = await modulesOf(dir, options);
@@ -134,7 +142,8 @@ async function buildProject(dir: string, { config, files }: WorkerOptions, more:
   return outputFiles![0]!.text;
 }
 
-function launch(modules: Module[], { vars }: WorkerOptions, state: string, logs: string[], port: number): Miniflare {
+function launch(modules: Module[], options: WorkerOptions, state: string, logs: string[], port: number): Miniflare {
+  const { vars, services = {}, storedSecrets = [] } = options;
   const bindings = Object.entries({ TOOLWEIR_SECRET: SECRET, TOOLWEIR_ADMIN_TOKEN: ADMIN_TOKEN, ...vars });
   return new Miniflare(
     convertV4MiniflareOptions({
@@ -146,6 +155,12 @@ function launch(modules: Module[], { vars }: WorkerOptions, state: string, logs:
       compatibilityDate: wranglerSetting("compatibility_date"),
       compatibilityFlags: wranglerSetting("compatibility_flags"),
       bindings: Object.fromEntries(bindings.filter(([, value]) => value !== undefined)),
+      serviceBindings: Object.fromEntries(
+        Object.entries(services).map(([name, url]) => [name, { external: { address: new URL(url).host, http: {} } }]),
+      ),
+      secretsStoreSecrets: Object.fromEntries(
+        storedSecrets.map((name) => [name, { store_id: "test", secret_name: name }]),
+      ),
       durableObjects: {
         SESSION: { className: "Session", useSQLite: true },
         TENANT: { className: "Tenant", useSQLite: true },

@@ -34,7 +34,7 @@ export async function init(dir: string, options: SourceOptions): Promise<void> {
   const files = missingFrom(dir, { ...scaffold(settings), ...origin.files, ...cases, ...inputs });
   writeFiles(dir, files, "wx");
 
-  printFindings(original.report);
+  printFindings(copy.report);
   const surface = config.surface ? `, on the ${config.surface} surface` : "";
   const tools = config.connectors[0]?.mcp ? "a remote server's tools" : `${original.report.tools.length} tools`;
   console.log(`Wrote ${dir}, which serves ${tools}${surface}. It installs toolweir from ${origin.spec}.\n`);

@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
 import { dirname, extname, isAbsolute, join, relative, sep } from "node:path";
+import { sourceOf } from "../../compile/auth-needs.ts";
 import { PACKAGE_ALIASES, UserError } from "../../compile/index.ts";
 import { download } from "../../compile/read.ts";
 import { createDeployment } from "../../deployment.ts";
@@ -40,7 +41,7 @@ export async function projectInputs(name: string, source: Source, project: Proje
 export function advice({ report, catalog, config }: Project): string[] {
   const [suggestion] = report.suggestions;
   if (!suggestion) return [];
-  const { verify, secretFields } = suggestion;
+  const { verify, secretFields, oauth, connector } = suggestion;
   const tenant = verify?.tenant ? `, tenant: ${JSON.stringify(verify.tenant)}` : "";
   const lines = [
     verify
@@ -48,6 +49,14 @@ export function advice({ report, catalog, config }: Project): string[] {
       : "Name a cheap GET that needs a valid key, so that made-up keys are refused.",
     `verify: { route: ${JSON.stringify(verify?.route ?? "GET /me")}${tenant} },`,
   ];
+  if (oauth) {
+    const client = { clientId: "YOUR_CLIENT_ID", clientSecret: { secret: "OAUTH_CLIENT_SECRET" }, ...oauth };
+    lines.push(
+      `A caller's key must be an access token. To have each tenant sign in instead, register a client whose`,
+      `redirect URI is https://YOUR_HOST/oauth/callback/${connector}, and set this in place of verify.`,
+      `auth: ${sourceOf({ oauth: client })},`,
+    );
+  }
   if (secretFields.length > 0) {
     lines.push("These response fields look like secrets. List those that are; the usual names are masked anyway.");
     lines.push(`redact: [${secretFields.map((field) => JSON.stringify(field)).join(", ")}],`);

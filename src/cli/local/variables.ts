@@ -1,4 +1,5 @@
 import { UserError } from "../../compile/user-error.ts";
+import { namedSecrets } from "../../core/config/credentials.ts";
 import type { Config, ConnectorConfig } from "../../core/config/types.ts";
 
 export const KEY_VARIABLE = "TOOLWEIR_KEY";
@@ -16,8 +17,9 @@ export function callerKey(connector?: ConnectorConfig): string | undefined {
 }
 
 /** What the Worker is given from our environment: our own settings and those the config names, but no caller's key. */
-export function workerVariables({ connectors, signIn }: Config): Record<string, string> {
-  const named = new Set([...connectors.flatMap(namedBy), signIn?.clientSecret?.secret]);
+export function workerVariables(config: Config): Record<string, string> {
+  const { connectors } = config;
+  const named = new Set([...connectors.flatMap(namedBy), ...namedSecrets(config).map(({ name }) => name)]);
   const keys = new Set([KEY_VARIABLE, ...connectors.map(({ keyEnv }) => keyEnv)]);
   const variables: Record<string, string> = {};
   for (const [name, value = ""] of Object.entries(process.env)) {
@@ -27,7 +29,6 @@ export function workerVariables({ connectors, signIn }: Config): Record<string, 
 }
 
 function namedBy(connector: ConnectorConfig): (string | undefined)[] {
-  const { baseUrlEnv, localUnlessEnv, anonymous, credential, variables = [] } = connector;
-  const secret = typeof credential === "object" ? credential.secret : undefined;
-  return [baseUrlEnv, localUnlessEnv, anonymous?.ifEnv, secret, ...variables];
+  const { baseUrlEnv, localUnlessEnv, anonymous, variables = [] } = connector;
+  return [baseUrlEnv, localUnlessEnv, anonymous?.ifEnv, ...variables];
 }

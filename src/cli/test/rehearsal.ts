@@ -99,7 +99,12 @@ function offline(config: Config, catalog: Catalog, cases: TestCase[], reply: (dr
       ...config,
       registry: undefined,
       limits: { ...config.limits, callsPerMinute: Number.MAX_SAFE_INTEGER },
-      connectors: config.connectors.map((connector) => ({ ...connector, credential: "none", baseUrlEnv: undefined })),
+      connectors: config.connectors.map((connector) => ({
+        ...connector,
+        credential: "none",
+        baseUrlEnv: undefined,
+        binding: undefined,
+      })),
     },
     { ...catalog, connectors: catalog.connectors.map((each) => ({ ...each, baseUrl: each.baseUrl ?? NOWHERE })) },
   );

@@ -1,5 +1,6 @@
+import { placementsOf, placeOf } from "../../core/config/auth.ts";
 import { BEARER } from "../../core/config/credentials.ts";
-import type { Auth } from "../../core/config/types.ts";
+import type { Auth, Placement } from "../../core/config/types.ts";
 import { tokenFieldsOf } from "../../core/token-fields.ts";
 import type { JsonObject } from "../../lib/json.ts";
 import { objectOf } from "../../lib/json.ts";
@@ -29,11 +30,11 @@ const SAYS_PAGING = /\b(?:pag(?:e|es|ing|ination)|cursor|continu\w+|next|sync)\b
 export type IsCredential = (field: { name: string; in: string; description: string }) => boolean;
 
 /** The scheme that suits one key best: a header before a query, a cookie or Basic, and then the one named first. */
-export function describedAuth(description: Description, operations: ApiOperation[]): Auth | undefined {
+export function describedAuth(description: Description, operations: ApiOperation[]): Placement | undefined {
   const schemes = securitySchemes(description);
   const requirements = [description.root.security ?? [], ...operations.map(({ security }) => security)].flat();
   const used = new Set(requirements.flatMap((requirement) => Object.keys(objectOf(requirement))));
-  const usable = (names: Iterable<string>): Auth[] =>
+  const usable = (names: Iterable<string>): Placement[] =>
     [...names].flatMap((name) => authOf(name, schemes.get(name) ?? {}) ?? []).sort((a, b) => rank(a) - rank(b));
   return usable(used)[0] ?? usable(schemes.keys())[0];
 }
@@ -41,8 +42,7 @@ export function describedAuth(description: Description, operations: ApiOperation
 export function credentialTest(description: Description, operations: ApiOperation[], auth: Auth): IsCredential {
   const placed = (place: string, name: string): string => `${place} ${name.toLowerCase()}`;
   const declared = new Set([placed("header", "Authorization")]);
-  if ("header" in auth) declared.add(placed("header", auth.header));
-  if ("query" in auth) declared.add(placed("query", auth.query));
+  for (const placement of placementsOf(auth)) declared.add(placeOf(placement).toLowerCase());
   for (const scheme of securitySchemes(description).values()) {
     if (scheme.type === "apiKey") declared.add(placed(textOf(scheme.in), textOf(scheme.name)));
   }
@@ -79,7 +79,7 @@ export function tokenFieldsIn(operation: ApiOperation, replies: Replies): string
   return [...new Set([...fields.filter((field) => !paging.some(({ name }) => name === field)), ...maps])];
 }
 
-function securitySchemes({ root, references }: Description): Map<string, JsonObject> {
+export function securitySchemes({ root, references }: Description): Map<string, JsonObject> {
   const schemes = new Map<string, JsonObject>();
   for (const [name, node] of Object.entries(
     objectOf(root.securityDefinitions ?? objectOf(root.components).securitySchemes),
@@ -93,7 +93,7 @@ function securitySchemes({ root, references }: Description): Map<string, JsonObj
   return schemes;
 }
 
-function authOf(label: string, scheme: JsonObject): Auth | undefined {
+export function authOf(label: string, scheme: JsonObject): Placement | undefined {
   const name = textOf(scheme.name);
   const kind = textOf(scheme.type === "http" ? scheme.scheme : scheme.type).toLowerCase();
   if (["bearer", "oauth2", "openidconnect"].includes(kind)) return BEARER;
@@ -110,7 +110,7 @@ function authOf(label: string, scheme: JsonObject): Auth | undefined {
   return { header: "Authorization", value: word ? `${word} {key}` : "{key}" };
 }
 
-function rank(auth: Auth): number {
+function rank(auth: Placement): number {
   if ("header" in auth) return auth.header === "Cookie" ? 2 : 0;
   return "query" in auth ? 1 : 3;
 }

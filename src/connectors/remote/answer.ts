@@ -30,7 +30,7 @@ export interface BadStatus {
 /** No usable answer arrived, so the server may or may not have acted. */
 export interface Lost {
   kind: "lost";
-  why: "timeout" | "cancelled" | "connection" | "reply";
+  why: "timeout" | "cancelled" | "connection" | "reply" | "unsigned";
   message: string;
 }
 

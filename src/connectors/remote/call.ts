@@ -78,6 +78,7 @@ async function judge(
 ): Promise<Outcome> {
   const { scope } = peer;
   const isRead = tool.effect === "read";
+  if (answer.kind === "lost" && answer.why === "unsigned") return refused(new Refusal("unavailable", answer.message));
   if (answer.kind !== "result") {
     if (OUT_OF_DATE.includes(rpcErrorOf(answer)?.code ?? 0)) forgetLists(peer);
     return protocolErrorOf(scope.client, answer, carried) ?? failureOf(answer, isRead);

@@ -5,7 +5,7 @@ import type {
   ReadResourceResult,
 } from "@modelcontextprotocol/server";
 import type { CatalogConnector } from "../../core/catalog.ts";
-import type { Auth, ConnectorConfig } from "../../core/config/types.ts";
+import type { ConnectorConfig } from "../../core/config/types.ts";
 import type { Connector, Draft, Prepared, ToolTable, Traits } from "../../core/connector.ts";
 import type { NeedsInput } from "../../core/outcome.ts";
 import { Refusal } from "../../core/refusal.ts";
@@ -33,14 +33,12 @@ export class RemoteConnector implements Connector {
   readonly id: string;
   readonly about: string;
   readonly config: ConnectorConfig;
-  readonly #auth: Auth;
   readonly #peers = new WeakMap<ConnectorAccess, Peer>();
 
-  constructor(config: ConnectorConfig, { about, auth }: Pick<CatalogConnector, "about" | "auth">) {
+  constructor(config: ConnectorConfig, { about }: Pick<CatalogConnector, "about">) {
     this.id = config.id;
     this.about = about;
     this.config = config;
-    this.#auth = auth;
   }
 
   async tools(scope: ConnectorAccess, freshness: Freshness = "recent"): Promise<ToolTable> {
@@ -114,7 +112,7 @@ export class RemoteConnector implements Connector {
 
   /** @internal The caller's URL and credential for this server, worked out once for each request. */
   async peer(scope: ConnectorAccess): Promise<Peer> {
-    const peer = this.#peers.get(scope) ?? (await peerOf(scope, this, this.#auth));
+    const peer = this.#peers.get(scope) ?? (await peerOf(scope, this));
     this.#peers.set(scope, peer);
     return peer;
   }

@@ -63,7 +63,7 @@ export async function exchange(peer: Peer, link: Link, options: Exchange): Promi
     // Only an older server is sent a cancellation. From 2026-07-28, closing the stream cancels the request.
     const cancelled = { method: "notifications/cancelled", params: { requestId: id, reason: lost.why } };
     if (request && link.era === "legacy") peer.scope.waitUntil(deliver(peer, link, cancelled));
-    end(lost);
+    end(wire.awaitsSignature ? { ...lost, unsent: true } : lost);
   };
 
   let silence: ReturnType<typeof setTimeout> | undefined;

@@ -1,6 +1,6 @@
 import { errorText } from "../../core/error-text.ts";
 import { Refusal } from "../../core/refusal.ts";
-import { connectionsLink, credentialSource } from "../credential.ts";
+import { connectionsLink, credentialSource } from "../source.ts";
 import { failureOf, type Trouble } from "./answer.ts";
 import { type Peer, redactorOf } from "./peer.ts";
 

@@ -11,9 +11,8 @@ export type { Watch, Watcher } from "./watcher.ts";
 
 // Signing in to a server with OAuth.
 
-export { completeSignIn, SignInFailed, startSignIn } from "./oauth/connect.ts";
-export { canSignIn, discardCredential } from "./oauth/credential.ts";
-export { CALLBACK_PATH, CLIENT_DOCUMENT_PATH, clientMetadata } from "./oauth/registration.ts";
+export { discardCredential } from "../oauth/credential.ts";
+export { CALLBACK_PATH, CLIENT_DOCUMENT_PATH, clientMetadata } from "../oauth/registration.ts";
 
 // Servers that are found in a registry, and are not in the config.
 

@@ -1,14 +1,12 @@
-import type { Auth } from "../../core/config/types.ts";
 import type { Connector } from "../../core/connector.ts";
 import type { ConnectorAccess } from "../../core/scope.ts";
 import { sha256 } from "../../lib/crypto.ts";
-import { canonicalJson } from "../../lib/json.ts";
+import { canonicalJson, type Json } from "../../lib/json.ts";
 import type { Redactor } from "../../lib/redaction/redactor.ts";
-import { remoteUrl, requireHttp } from "../base-url.ts";
-import type { Credential } from "../credential.ts";
+import { type Credential, credentialFor } from "../credential.ts";
 import { forwardedTo } from "../headers.ts";
 import { redactorFor } from "../redactor.ts";
-import { remoteCredential } from "./oauth/credential.ts";
+import { carrierOf, type Send, upstreamUrl } from "../target.ts";
 
 /**
  * A remote server as one caller reaches it during one request: its URL, and the credential that the caller has for it.
@@ -17,6 +15,7 @@ export interface Peer {
   scope: ConnectorAccess;
   connector: Connector;
   url: string;
+  send: Send;
   /** It is replaced if the sign-in's token is refreshed during the request. */
   credential: Credential;
   /** The secrets of every credential that the request has used, so that an echo of an earlier token is masked too. */
@@ -28,16 +27,22 @@ export interface Peer {
   audience: string;
 }
 
-export async function peerOf(scope: ConnectorAccess, connector: Connector, auth: Auth): Promise<Peer> {
+export async function peerOf(scope: ConnectorAccess, connector: Connector): Promise<Peer> {
   const { config } = connector;
-  const url = requireHttp(remoteUrl(scope.env, config), config);
-  const credential = await remoteCredential(scope, connector, auth);
+  const url = upstreamUrl({ env: scope.env, config });
+  const send = carrierOf({ env: scope.env, config });
+  const credential = await credentialFor(scope, connector);
   // A sign-in is hashed by its id and not its token, so that its sessions and lists survive a refresh of the token.
-  const identity = credential.identity ?? [credential.headers, credential.query ?? null];
+  const identity = credential.identity ?? identityOfKey(credential, config.sign !== undefined);
   const audience = await sha256(
     canonicalJson([scope.caller.tenant, connector.id, url, identity, forwardedTo(config, scope)]),
   );
-  return { scope, connector, url, credential, secrets: [...credential.secrets], audience };
+  return { scope, connector, url, send, credential, secrets: [...credential.secrets], audience };
+}
+
+/** Stored sessions are found by this, so its form for a single header or parameter cannot change. */
+function identityOfKey({ headers, query = [], key = "" }: Credential, isSigned: boolean): Json {
+  return [headers, query[0] ?? null, ...query.slice(1), ...(isSigned ? [key] : [])];
 }
 
 /**

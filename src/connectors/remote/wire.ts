@@ -1,9 +1,11 @@
 import { StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
+import type { Refusal } from "../../core/refusal.ts";
 import type { Trace } from "../../core/scope.ts";
 import { readAtMost } from "../../lib/body.ts";
 import { SECOND } from "../../lib/time.ts";
 import { connectorHeaders } from "../headers.ts";
 import { redirectTarget } from "../http.ts";
+import { signed } from "../sign.ts";
 import { BROKEN, type Trouble, unusable } from "./answer.ts";
 import type { Peer } from "./peer.ts";
 
@@ -46,6 +48,7 @@ export class Wire {
   readonly #peer: Peer;
   readonly #address: Address;
   readonly #trace: Trace | undefined;
+  #hasSigned = false;
   #unparsedBytes = 0;
   #received: Uint8Array[] = [];
   #receivedBytes = 0;
@@ -86,6 +89,11 @@ export class Wire {
     return this.#received.map((chunk) => decoder.decode(chunk, { stream: true })).join("");
   }
 
+  /** Whether nothing can have left yet, because the connector's `sign` hook has not finished. */
+  get awaitsSignature(): boolean {
+    return this.#peer.connector.config.sign !== undefined && !this.#hasSigned;
+  }
+
   get #isHandshake(): boolean {
     return this.#address.version === undefined;
   }
@@ -119,14 +127,13 @@ export class Wire {
       const next = this.#isHandshake && keepsBody && hops < MOST_REDIRECTS && redirectTarget(response, this.url);
       if (!next || next.origin !== new URL(this.url).origin) return response;
       await response.body?.cancel();
-      const { query } = this.#peer.credential;
-      if (query) next.searchParams.delete(query.name);
+      for (const { name } of this.#peer.credential.query ?? []) next.searchParams.delete(name);
       this.url = next.href;
     }
   }
 
-  #send({ method, headers: own, body, signal }: RequestInit): Promise<Response> {
-    const { scope, connector, credential } = this.#peer;
+  async #send({ method, headers: own, body, signal }: RequestInit): Promise<Response> {
+    const { scope, connector, credential, secrets, send } = this.#peer;
     const headers = new Headers({
       ...connectorHeaders(connector.config, scope),
       ...this.#trace,
@@ -134,8 +141,26 @@ export class Wire {
     });
     for (const [name, value] of new Headers(own)) headers.set(name, value);
     const url = new URL(this.url);
-    if (credential.query) url.searchParams.set(credential.query.name, credential.query.value);
-    return fetch(url, { method, headers, body, signal, redirect: "manual" });
+    for (const { name, value } of credential.query ?? []) url.searchParams.set(name, value);
+    if (!connector.config.sign) return send(url.href, { method, headers, body, signal, redirect: "manual" });
+
+    // The transport sends nothing but JSON text.
+    const plain = {
+      url: url.href,
+      method: method ?? "GET",
+      headers: Object.fromEntries(headers),
+      body: body as string,
+    };
+    const { url: target, ...init } = await signed(connector.config, plain, {
+      key: credential.key,
+      secrets,
+      signal,
+    }).catch((error: Refusal) => {
+      this.trouble = { kind: "lost", why: "unsigned", message: error.message, unsent: true };
+      throw error;
+    });
+    this.#hasSigned = true;
+    return send(target, { ...init, signal, redirect: "manual" });
   }
 
   #bounded(body: ReadableStream<Uint8Array>): ReadableStream<Uint8Array> {

@@ -1,5 +1,6 @@
 import type { CatalogConnector, HttpOperation } from "../../core/catalog.ts";
 import type { Clearance } from "../../core/clearance.ts";
+import { oauthClientOf } from "../../core/config/auth.ts";
 import type { CodeTool } from "../../core/config/code.ts";
 import type { ConnectorConfig } from "../../core/config/types.ts";
 import type { Connector, Draft, Prepared, RawReply, ToolTable, Traits } from "../../core/connector.ts";
@@ -14,7 +15,7 @@ import { Upstream } from "./upstream.ts";
 
 /** An HTTP API, whose tools come from a description, from code, or both. */
 export class RestConnector implements Connector {
-  readonly traits: Traits = { hasUpstream: true, listsLive: false, repliesInJson: true, takesSignIn: false };
+  readonly traits: Traits;
   readonly id: string;
   readonly about: string;
   readonly config: ConnectorConfig;
@@ -25,6 +26,8 @@ export class RestConnector implements Connector {
   #tools: ToolTable | undefined;
 
   constructor(config: ConnectorConfig, compiled: CatalogConnector) {
+    const takesSignIn = oauthClientOf(config.auth) !== undefined;
+    this.traits = { hasUpstream: true, listsLive: false, repliesInJson: true, takesSignIn };
     this.id = config.id;
     this.about = compiled.about;
     this.config = config;
@@ -67,7 +70,7 @@ export class RestConnector implements Connector {
   }
 
   async #prepareRequest({ scope, tool, args }: Draft, built: HttpRequest, server?: string): Promise<Prepared> {
-    const credential = await credentialFor(scope, this, this.#compiled.auth);
+    const credential = await credentialFor(scope, this);
     const isRead = tool.effect === "read";
     const request = this.#upstream.address(scope, built, { credential, isRead, server });
     const { idempotencyHeader } = this.config;

@@ -1,7 +1,11 @@
+import type { ConnectorConfig } from "../../core/config/types.ts";
+import { Refusal } from "../../core/refusal.ts";
 import type { Span } from "../../core/spans/span.ts";
 import { readBody } from "../../lib/body.ts";
 import type { Credential } from "../credential.ts";
 import { neverArrived, redirectTarget, retryAfter } from "../http.ts";
+import { signed } from "../sign.ts";
+import { overNetwork, type Send } from "../target.ts";
 import { HttpSpans } from "./span.ts";
 
 export interface Exchange {
@@ -23,7 +27,8 @@ export interface Exchange {
   /** The call's span, when it is exported, and the route that names the spans under it. */
   span?: Span;
   template?: string;
-  fetch(url: string, init: RequestInit): Promise<Response>;
+  connector: Pick<ConnectorConfig, "id" | "sign" | "binding">;
+  fetch: Send;
 }
 
 export interface Received {
@@ -45,7 +50,7 @@ const RETRY_DELAYS = [100, 400];
 const LONGEST_RETRY_WAIT = 2000;
 const MOST_REDIRECTS = 5;
 
-/** Sends one request and reads its reply, within one time limit. */
+/** Sends one request and reads its reply, within one time limit. Throws a `Refusal` if it cannot be signed. */
 export async function exchange(request: Exchange): Promise<Received | Lost> {
   const controller = new AbortController();
   const timer = setTimeout(() => controller.abort("timeout"), request.timeoutMs);
@@ -69,7 +74,10 @@ export async function exchange(request: Exchange): Promise<Received | Lost> {
 
 async function attempt(request: Exchange, signal: AbortSignal, spans?: HttpSpans): Promise<Received | Lost> {
   const lost = (): Lost => ({ lost: signal.aborted ? signal.reason : "connection" });
-  const followed = await follow(request, signal, spans).catch(lost);
+  const followed = await follow(request, signal, spans).catch((error: unknown) => {
+    if (error instanceof Refusal) throw error;
+    return lost();
+  });
   if ("lost" in followed) {
     spans?.end(undefined, followed);
     return followed;
@@ -92,7 +100,7 @@ async function follow(
   signal: AbortSignal,
   spans?: HttpSpans,
 ): Promise<{ response: Response; hops: number; atHome: boolean }> {
-  const { credential } = request;
+  const { credential, connector, secrets } = request;
   let { url, method, body } = request;
   let atHome = true;
   for (let hops = 0; ; hops++) {
@@ -100,12 +108,16 @@ async function follow(
     const headers: Record<string, string> = atHome
       ? withCredential({ ...request.headers, ...trace }, credential)
       : { accept: request.headers.accept ?? "*/*" };
-    const target = atHome ? withQueryCredential(url, credential) : url;
-    const response = await request.fetch(target, { method, headers, body, signal, redirect: "manual" });
+    const plain = { url: atHome ? withQueryCredential(url, credential) : url, method, headers, body };
+    const { url: target, ...init } =
+      atHome && connector.sign ? await signed(connector, plain, { key: credential.key, secrets, signal }) : plain;
+    // A binding leads to the upstream alone, and may present our certificate.
+    const send = atHome || connector.binding === undefined ? request.fetch : overNetwork;
+    const response = await send(target, { ...init, signal, redirect: "manual" });
     const next = request.isRead && hops < MOST_REDIRECTS ? redirectTarget(response, url) : undefined;
     if (!next) return { response, hops, atHome };
     if (next.origin !== new URL(url).origin) {
-      const carriesKey = request.secrets.some((secret) => next.href.includes(encodeURIComponent(secret)));
+      const carriesKey = secrets.some((secret) => next.href.includes(encodeURIComponent(secret)));
       if (!request.allowOrigins.includes(next.origin) || carriesKey || body !== undefined)
         return { response, hops, atHome };
       atHome = false;
@@ -127,9 +139,10 @@ function withCredential(own: Record<string, string>, { headers }: Credential): R
 function withQueryCredential(url: string, { query }: Credential): string {
   if (!query) return url;
   const [path, search = ""] = url.split("#")[0]?.split(/\?(.*)/s) ?? [];
-  const name = encodeURIComponent(query.name);
-  const others = search.split("&").filter((pair) => pair !== "" && pair.split("=")[0] !== name);
-  return `${path}?${[...others, `${name}=${encodeURIComponent(query.value)}`].join("&")}`;
+  const names = query.map(({ name }) => encodeURIComponent(name));
+  const others = search.split("&").filter((pair) => pair !== "" && !names.includes(pair.split("=")[0] ?? ""));
+  const own = query.map(({ value }, index) => `${names[index]}=${encodeURIComponent(value)}`);
+  return `${path}?${[...others, ...own].join("&")}`;
 }
 
 function retryWait(reply: Received | Lost, retries: number): number | undefined {

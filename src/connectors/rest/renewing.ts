@@ -1,5 +1,6 @@
 import type { Done, Failed } from "../../core/outcome.ts";
 import { WAS_RENEWED } from "../http.ts";
+import { RejectedKey } from "../tokens/client-credentials.ts";
 import { type Exchange, exchange } from "./exchange.ts";
 import { type Asked, judge } from "./judge.ts";
 
@@ -18,10 +19,17 @@ export function renewingSender(asked: Asked, request: Exchange): (url: string) =
     // A 401 can come with word that some of a write was done. Neither a refusal nor "call again" may replace that.
     if (!isRejected || outcome.status !== "failed" || credential !== request.credential || !credential.renew)
       return outcome;
-    credential = { ...(await credential.renew()) };
+    const { requestId } = outcome;
+    const failure = (text: string): Failed => ({ status: "failed", cause: "api", httpStatus: 401, text, requestId });
+    try {
+      credential = { ...(await credential.renew()) };
+    } catch (error) {
+      // This stays a 401, so that what `verify` said of the key is forgotten.
+      if (error instanceof RejectedKey) return failure(error.message);
+      throw error;
+    }
     request.secrets.push(...credential.secrets);
-    if (request.isRead) return send(url);
-    return { status: "failed", cause: "api", httpStatus: 401, text: WAS_RENEWED, requestId: outcome.requestId };
+    return request.isRead ? send(url) : failure(WAS_RENEWED);
   };
   return send;
 }

@@ -4,10 +4,10 @@ import { variable } from "../../core/env.ts";
 import { Refusal } from "../../core/refusal.ts";
 import type { Caller, Runtime } from "../../core/scope.ts";
 import type { Span } from "../../core/spans/span.ts";
-import { requireHttp } from "../base-url.ts";
 import type { Credential } from "../credential.ts";
 import { connectorHeaders, type Outbound } from "../headers.ts";
 import { storeFor } from "../store.ts";
+import { carrierOf, upstreamUrl } from "../target.ts";
 import type { Exchange } from "./exchange.ts";
 import type { HttpRequest } from "./request/index.ts";
 
@@ -47,25 +47,19 @@ export class Upstream {
       replyBytes: limits.replyBytes,
       span: sender.span,
       template: request.template,
+      connector: this.#config,
       fetch: serve
         ? (url, init) => serve(new Request(url, init), storeFor(tenant, id))
-        : (url, init) => fetch(url, init),
+        : carrierOf({ env: sender.env, config: this.#config }),
     };
   }
 
   #server({ env }: Sender, own: string | undefined): string {
     const { id, baseUrlEnv } = this.#config;
-    const override = variable(env, baseUrlEnv)?.replace(/\/+$/, "");
-    if (override !== undefined) return requireHttp(override, this.#config);
-    if (this.#baseUrl === undefined) {
-      throw new Refusal(
-        "unavailable",
-        `The description of ${id} names no server, so the operator must set its baseUrl.`,
-      );
-    }
-    if (own === undefined) return this.#baseUrl;
+    const baseUrl = upstreamUrl({ env, config: this.#config, baseUrl: this.#baseUrl });
+    if (own === undefined || variable(env, baseUrlEnv) !== undefined) return baseUrl;
     const { origin } = new URL(own);
-    if (origin === new URL(this.#baseUrl).origin || this.#allowOrigins.includes(origin)) return own;
+    if (origin === new URL(baseUrl).origin || this.#allowOrigins.includes(origin)) return own;
     throw new Refusal(
       "unavailable",
       `This operation is served by ${origin}, which is not in the allowOrigins of ${id}.`,

@@ -4,8 +4,9 @@ import type { VaultAccess } from "../../core/scope.ts";
 import { clip } from "../../lib/text.ts";
 import { snapshotOf } from "../../state/snapshots.ts";
 import { type CredentialMeta, credentials } from "../../state/vault.ts";
-import { type CredentialSource, credentialSource } from "../credential.ts";
-import { canSignIn, isFromRegistry, registryConnector } from "../remote/index.ts";
+import { canSignIn } from "../oauth/credential.ts";
+import { isFromRegistry, registryConnector } from "../remote/index.ts";
+import { type CredentialSource, credentialSource } from "../source.ts";
 
 /** Where one connector's credential comes from, for one caller. It holds no secret. */
 export interface Connection {

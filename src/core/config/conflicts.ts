@@ -1,3 +1,4 @@
+import { formsOf } from "./auth.ts";
 import { takesCallerKey } from "./credentials.ts";
 import type { Config, ConnectorConfig } from "./types.ts";
 
@@ -22,7 +23,7 @@ export function conflicts(each: ConnectorConfig, connectors: ConnectorConfig[]):
     "authorization",
     "proxy-authorization",
     "cookie",
-    each.auth && "header" in each.auth ? each.auth.header : undefined,
+    ...formsOf(each.auth).map((form) => ("header" in form ? form.header : undefined)),
     ...connectors.map(({ keyHeader }) => keyHeader),
   ].map((name) => name?.toLowerCase());
   return [
@@ -46,6 +47,7 @@ export function conflicts(each: ConnectorConfig, connectors: ConnectorConfig[]):
           operation !== false && Object.values(operation.arguments ?? {}).some((path) => /[.[]/.test(path)),
       ) &&
       "arguments can name only a top-level argument of a remote server's tool",
+    each.serve && each.binding && "takes serve or binding, and not both",
     each.operations && !each.openapi && !each.mcp && "operations needs openapi or mcp",
     isCaller && otherCaller && `only one connector can take the caller's key, and "${otherCaller.id}" already does`,
     ...(["verify", "anonymous", "keyHeader"] as const).map(

@@ -4,9 +4,10 @@ import { isObject } from "../../lib/json.ts";
 import { didYouMean } from "../../lib/nearest.ts";
 import { PERSONAL_KINDS } from "../../lib/redaction/personal.ts";
 import { conditionProblem } from "../../lib/results/select.ts";
+import { authConflicts } from "./auth-conflicts.ts";
 import { conflicts, signInConflicts } from "./conflicts.ts";
 import { DEFAULT_LIMITS } from "./limits.ts";
-import type { Config, Confirm, ConnectorConfig, SignIn, ToolRules } from "./types.ts";
+import type { ClientCredentials, Config, Confirm, ConnectorConfig, OAuthClient, SignIn, ToolRules } from "./types.ts";
 
 /** Fails to compile when a key is added to the types and not here. */
 type Shape<Type> = Record<keyof Type, z.ZodType>;
@@ -51,11 +52,34 @@ const origin = z
   .regex(/^(?:\*|[a-z][a-z\d+.-]*:\/\/[^/?#\s]+\/?)$/i, "must be an origin, such as https://app.example.com");
 const host = z.string().regex(/^[^/\s]+$/, "must be a host name, such as mcp.example.com");
 
-const auth = z.union([
-  strict({ header: headerName, value: headerValue }),
-  strict({ basic: strict({ user: z.string(), password: z.string() }) }),
-  strict({ query: text }),
-]);
+const secret = strict({ secret: variable });
+const scopes = z.array(z.string().regex(/^[!#-[\]-~]+$/, "must be one scope, with no spaces"));
+const endpoint = z
+  .string()
+  .refine(
+    (value) => /^\/(?![/\\])\S*$/.test(value) || url.safeParse(value).success,
+    "must be an http or https URL, or a path that starts with /",
+  );
+
+const orSecret = (plain: z.ZodType) => z.union([plain, secret]);
+const placements = [
+  strict({ header: headerName, value: orSecret(headerValue) }),
+  strict({ basic: strict({ user: orSecret(z.string()), password: orSecret(z.string()) }) }),
+  strict({ query: text, value: orSecret(text).optional() }),
+] as const;
+
+const authForms = [
+  ...placements,
+  strict({ clientCredentials: strict(optional({ tokenUrl: endpoint, scopes } satisfies Shape<ClientCredentials>)) }),
+  strict({
+    oauth: strict({
+      clientId: text,
+      ...optional({ clientSecret: secret, scopes, authorizeUrl: endpoint, tokenUrl: endpoint } satisfies Shape<
+        Omit<OAuthClient, "clientId">
+      >),
+    }),
+  }),
+] as const;
 
 const confirm = strict(
   optional({
@@ -140,8 +164,10 @@ const connector = strict({
     baseUrl: url.refine((value) => !/[?#]/.test(value), "must have no query or fragment"),
     baseUrlEnv: variable,
     allowOrigins: z.array(url),
-    credential: z.union([z.enum(["caller", "vault", "none", "signIn"]), strict({ secret: variable })]),
-    auth: auth.refine((value) => "query" in value || JSON.stringify(value).includes("{key}"), "must contain {key}"),
+    credential: z.union([z.enum(["caller", "vault", "none", "signIn"]), secret]),
+    auth: z.union([...authForms, z.array(z.union(authForms)).min(1, "must not be empty")]),
+    sign: hook,
+    binding: variable,
     keyHeader: headerName,
     keyEnv: variable,
     verify: strict({
@@ -152,7 +178,7 @@ const connector = strict({
       owner: text.superRefine(checkExpression).optional(),
       optional: z.boolean().optional(),
     }),
-    anonymous: strict({ key: text, ...optional({ auth, ifEnv: variable }) }),
+    anonymous: strict({ key: text, ...optional({ auth: z.union(placements), ifEnv: variable }) }),
     headers: z.record(headerName, headerValue),
     forwardHeaders: z.array(headerName),
     redact: redactRules({ name: text }),
@@ -192,8 +218,8 @@ const signIn = strict({
   }, "must be the provider's https URL, with no query and no /.well-known"),
   clientId: text,
   ...optional({
-    clientSecret: strict({ secret: variable }),
-    scopes: z.array(z.string().regex(/^[!#-[\]-~]+$/, "must be one scope, with no spaces")),
+    clientSecret: secret,
+    scopes,
     tenant: text.superRefine(checkExpression),
     owner: text.superRefine(checkExpression),
     audience: text,
@@ -229,6 +255,9 @@ export function configProblems(value: unknown): string[] {
   return [
     ...connectors.flatMap((each, index) =>
       conflicts(each, connectors).map((problem) => `connectors[${index}]: ${problem}`),
+    ),
+    ...connectors.flatMap((each, index) =>
+      authConflicts(each).map((problem) => `connectors[${index}].auth: ${problem}`),
     ),
     ...signInConflicts(value as Config),
   ];

@@ -71,9 +71,32 @@ export interface SignIn {
 export type Surface = "direct" | "lean";
 export type Effect = "read" | "write" | "destructive";
 
-/** How a key is presented upstream. `{key}` stands for the key, and `query` names a parameter. */
-export type Auth =
-  { header: string; value: string } | { basic: { user: string; password: string } } | { query: string };
+/** Text, or the name of a Worker secret or Secrets Store binding that holds it. */
+export type AuthValue = string | { secret: string };
+
+/** Where a value goes in a request. `{key}` stands for the key, which is also what `query` sends by default. */
+export type Placement =
+  | { header: string; value: AuthValue }
+  | { basic: { user: AuthValue; password: AuthValue } }
+  | { query: string; value?: AuthValue };
+
+/** The key is `id:secret`, and is exchanged for a token. A URL that is only a path is on the upstream's origin. */
+export interface ClientCredentials {
+  tokenUrl?: string;
+  scopes?: string[];
+}
+
+/** A client that was registered by hand, through which each tenant signs in. */
+export interface OAuthClient extends ClientCredentials {
+  clientId: string;
+  clientSecret?: { secret: string };
+  authorizeUrl?: string;
+}
+
+export type AuthForm = Placement | { clientCredentials: ClientCredentials } | { oauth: OAuthClient };
+
+/** What is presented upstream. `docs/upstream-auth.md` describes each form. */
+export type Auth = AuthForm | AuthForm[];
 
 export interface Confirm {
   /**
@@ -127,6 +150,13 @@ export interface ConnectorConfig {
   allowOrigins?: string[];
   credential?: "caller" | "vault" | "none" | "signIn" | { secret: string };
   auth?: Auth;
+  /**
+   * Gives the request to send in place of each one to the upstream, for HMAC or SigV4. It cannot change the origin. The
+   * key is then sent only where `auth` says.
+   */
+  sign?(request: Request, key: string): Request | Promise<Request>;
+  /** The name of a service, VPC or mTLS binding, through which requests to the upstream are sent. */
+  binding?: string;
   keyHeader?: string;
   keyEnv?: string;
   /**
@@ -136,7 +166,7 @@ export interface ConnectorConfig {
    */
   verify?: { route: string; tenant?: string; owner?: string; optional?: boolean };
   /** The credential for callers with no key. With `ifEnv`, only while that variable is true. */
-  anonymous?: { key: string; auth?: Auth; ifEnv?: string };
+  anonymous?: { key: string; auth?: Placement; ifEnv?: string };
   headers?: Record<string, string>;
   /**
    * Headers of the client's request that are passed upstream. One that is also in `headers` replaces the value there.

@@ -1,4 +1,5 @@
-import { canSignIn, completeSignIn, SignInFailed, startSignIn } from "../../connectors/remote/index.ts";
+import { completeSignIn, SignInFailed, startSignIn } from "../../connectors/oauth/connect.ts";
+import { canSignIn } from "../../connectors/oauth/credential.ts";
 import { connectorNamed } from "../../connectors/vault/connections.ts";
 import { takeCall } from "../../state/snapshots.ts";
 import { failureOf } from "../console/pages/connections/failure.ts";
@@ -27,9 +28,8 @@ export function connect(arrival: Arrival): Promise<Response> {
  * URL, so a forged callback cannot choose one.
  */
 export function callback(arrival: Arrival): Promise<Response> {
-  const { searchParams } = arrival.url;
   return asOwner(arrival, async ({ scope }) => {
-    if (!(await completeSignIn(scope, searchParams).catch(asBadGateway)))
+    if (!(await completeSignIn(scope, arrival.url).catch(asBadGateway)))
       throw new HttpError(400, "This sign-in has expired, was already used, or was begun by another account.");
     return finished("Connections", "connected");
   });

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { checkedUrl } from "../../../src/connectors/remote/oauth/fetch.ts";
+import { checkedUrl } from "../../../src/connectors/oauth/fetch.ts";
 
 const [PUBLIC, LOCAL] = ["https://mcp.example.com/mcp", "http://127.0.0.1:8000/mcp"];
 

@@ -71,7 +71,7 @@ export async function connectorFor(
   const credential = stored || key?.required || purpose === "storing" ? "vault" : "none";
   const config: ConnectorConfig = { id, mcp: url, credential, auth, headers };
   const identity = JSON.stringify(config);
-  const connector = connectors.get(identity) ?? new RemoteConnector(config, { about: entry.description, auth });
+  const connector = connectors.get(identity) ?? new RemoteConnector(config, { about: entry.description });
   connectors.set(identity, connector);
   return connector;
 }

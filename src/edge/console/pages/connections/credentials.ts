@@ -1,4 +1,5 @@
 import { type Connection, connectionOf, connectionsOf } from "../../../../connectors/vault/connections.ts";
+import { clientCredentialsOf, oauthClientOf } from "../../../../core/config/auth.ts";
 import { readableError } from "../../../http/http-error.ts";
 import { form } from "../../session/forms.ts";
 import { type Html, html, type Part } from "../../ui/html.ts";
@@ -40,6 +41,7 @@ function credentialCard(request: PageRequest, connection: Connection, index: num
   const { token } = request;
   const { id, stored, storable } = connection;
   const about = aboutForOwner(request, connection);
+  const { auth } = request.scope.deployment.config.connectors.find((each) => each.id === id) ?? {};
   const input = `credential-${index}`;
   const store = html`${hidden("connector", id)}
     ${field(
@@ -49,13 +51,13 @@ function credentialCard(request: PageRequest, connection: Connection, index: num
     )}
     <button name="do" value="store" class="${!connection.ready && "primary"}">${stored ? "Replace" : "Store"}</button>`;
   const signIn = html`${hidden("connector", id)}<button>Sign in${stored?.kind === "oauth" && " again"}<span class="unseen"> to ${id}</span></button>
-    <span class="hint">If this server has its own sign-in page. Otherwise, store a key.</span>`;
+    <span class="hint">${oauthClientOf(auth) ? "Or store an access token, which cannot be refreshed." : "If this server has its own sign-in page. Otherwise, store a key."}</span>`;
   return html`<section class="card ${isPicked && "picked"}" aria-label="${id}">
     <div class="item">
       <div class="heading"><div class="row"><h3>${visible(id)}</h3>${statusBadge(connection)}</div>${about && html`<p>${visible(about)}</p>`}</div>
       ${stored && askLink("remove", id, `the credential for ${id}`)}
     </div>
-    <p class="hint">${explanation(connection)}</p>
+    <p class="hint">${explanation(connection)}${storable && clientCredentialsOf(auth) && " Its credential is a client id and its secret, as id:secret."}</p>
     ${connection.signIn && form(token, "/oauth/connect", signIn, "row")}
     ${storable && form(token, "/console/connections", store, "inline")}
   </section>`;

@@ -4,10 +4,11 @@ import {
   OAuthError,
   RegistrationRejectedError,
 } from "@modelcontextprotocol/client";
-import { readAtMost } from "../../../lib/body.ts";
-import { mayBeNamedBy } from "../../../lib/hosts.ts";
-import { clip } from "../../../lib/text.ts";
-import { ISSUER_TIMEOUT } from "../../tokens/refresh.ts";
+import { readAtMost } from "../../lib/body.ts";
+import { mayBeNamedBy } from "../../lib/hosts.ts";
+import { clip } from "../../lib/text.ts";
+import type { Send } from "../target.ts";
+import { ISSUER_TIMEOUT } from "../tokens/refresh.ts";
 
 const LARGEST_REPLY = 64_000;
 const MOST_REQUESTS = 12;
@@ -26,16 +27,24 @@ export function checkedUrl(server: string, given: string | URL): URL {
   throw new SignInError(`${clip(`${url.protocol}//${url.host}`, 100)} is not a public https address`);
 }
 
+/** How to get to the authorization server of the upstream at `server`. */
+export interface Reach {
+  server: string;
+  /** URLs that the operator gave, which need no check. */
+  trusted: string[];
+  send: Send;
+}
+
 /**
  * A fetch for the SDK's OAuth helpers that checks each URL, and limits the number of requests and the size of replies.
  * Make a new one for each operation. The SDK follows redirects within an origin, so a redirected POST is stopped here.
  */
-export function guardedFetch(server: string): FetchLike {
+export function guardedFetch({ server, trusted, send }: Reach): FetchLike {
   let requests = 0;
   return async (given, init) => {
-    const url = checkedUrl(server, given);
+    const url = trusted.includes(String(given)) ? new URL(given) : checkedUrl(server, given);
     if (++requests > MOST_REQUESTS) throw new SignInError(`${url.host} redirects too often`);
-    const response = await fetchOnce(url, init);
+    const response = await fetchOnce(send, url, init);
     const { status, headers } = response;
     const body = await readAtMost(response.body, LARGEST_REPLY).catch(() => unanswered(url));
     if (!body) throw new SignInError(`${url.host} answered with over ${LARGEST_REPLY} bytes`);
@@ -49,10 +58,9 @@ export function guardedFetch(server: string): FetchLike {
   };
 }
 
-export function fetchOnce(url: URL, init?: RequestInit): Promise<Response> {
-  return fetch(url, { ...init, redirect: "manual", signal: AbortSignal.timeout(ISSUER_TIMEOUT) }).catch(() =>
-    unanswered(url),
-  );
+export function fetchOnce(send: Send, url: URL, init?: RequestInit): Promise<Response> {
+  const signal = init?.signal ?? AbortSignal.timeout(ISSUER_TIMEOUT);
+  return send(url.href, { ...init, redirect: "manual", signal }).catch(() => unanswered(url));
 }
 
 function unanswered({ host }: URL): never {

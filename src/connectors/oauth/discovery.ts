@@ -5,21 +5,22 @@ import {
   discoverOAuthServerInfo,
   extractWWWAuthenticateParams,
 } from "@modelcontextprotocol/client";
-import { checkedUrl, fetchOnce, guardedFetch, SignInError } from "./fetch.ts";
+import { checkedUrl, fetchOnce, guardedFetch, type Reach, SignInError } from "./fetch.ts";
 
 export interface Discovered {
   metadata: AuthorizationServerMetadata;
-  /** The resource that tokens are requested for, so that they are good at no other server (RFC 8707). */
-  resource: string;
+  /** The resource that tokens are requested for, so that they are good at no other server (RFC 8707). A REST API has none. */
+  resource?: string;
   scope?: string;
 }
 
 /** Finds who issues a server's tokens, and checks all that it claims. `needed` is scope that calls have lacked. */
-export async function discover(server: string, needed: string | undefined): Promise<Discovered> {
-  const challenge = await challengeOf(server);
+export async function discover(reach: Reach, needed: string | undefined): Promise<Discovered> {
+  const { server } = reach;
+  const challenge = await challengeOf(reach);
   const { authorizationServerMetadata: metadata, resourceMetadata } = await discoverOAuthServerInfo(server, {
     resourceMetadataUrl: challenge.resourceMetadataUrl,
-    fetchFn: guardedFetch(server),
+    fetchFn: guardedFetch(reach),
   });
   if (!metadata) throw new SignInError("it does not offer OAuth. Store a key for it instead");
   const resource = resourceMetadata?.resource ?? server.replace(/[?#].*/, "");
@@ -37,8 +38,8 @@ export async function discover(server: string, needed: string | undefined): Prom
 }
 
 /** Sends a ping with no credential, and reads the `WWW-Authenticate` challenge in the reply. */
-async function challengeOf(server: string): Promise<{ resourceMetadataUrl?: URL; scope?: string }> {
-  const response = await fetchOnce(checkedUrl(server, server), {
+async function challengeOf({ server, send }: Reach): Promise<{ resourceMetadataUrl?: URL; scope?: string }> {
+  const response = await fetchOnce(send, checkedUrl(server, server), {
     method: "POST",
     headers: { "content-type": "application/json", accept: "application/json, text/event-stream" },
     body: JSON.stringify({ jsonrpc: "2.0", id: 0, method: "ping" }),

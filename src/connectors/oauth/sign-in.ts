@@ -4,13 +4,16 @@ import {
   startAuthorization,
   validateAuthorizationResponseIssuer,
 } from "@modelcontextprotocol/client";
-import type { VaultAccess } from "../../../core/scope.ts";
-import { randomHex, sha256 } from "../../../lib/crypto.ts";
-import { DAY, MINUTE } from "../../../lib/time.ts";
-import { RecordSet } from "../../../state/record-set.ts";
-import type { TenantRef } from "../../../state/tenant-stub.ts";
+import { oauthClientOf } from "../../core/config/auth.ts";
+import type { VaultAccess } from "../../core/scope.ts";
+import { randomHex, sha256 } from "../../lib/crypto.ts";
+import { DAY, MINUTE } from "../../lib/time.ts";
+import { RecordSet } from "../../state/record-set.ts";
+import type { TenantRef } from "../../state/tenant-stub.ts";
+import type { Target } from "../target.ts";
+import { issuerOf, ownCallbackPath, reachOf, tokenFetch } from "./by-hand.ts";
 import { discover } from "./discovery.ts";
-import { errorCode, guardedFetch, SignInError } from "./fetch.ts";
+import { errorCode, SignInError } from "./fetch.ts";
 import { CALLBACK_PATH, clientFor, keepClient } from "./registration.ts";
 import { type Authority, type Tokens, tokensFrom } from "./tokens.ts";
 
@@ -35,12 +38,15 @@ const MOST_BEGUN = 20;
 const LONGEST_SCOPE = 2000;
 
 /** Gives the authorization server's page, to send the person to. */
-export async function beginSignIn(scope: VaultAccess, connector: string, server: string): Promise<URL> {
-  const found = await discover(server, (await neededScopes.get(scope, connector))?.meta);
+export async function beginSignIn(scope: VaultAccess, target: Target): Promise<URL> {
+  const connector = target.config.id;
+  const [reach, registered] = [reachOf(target), oauthClientOf(target.auth)];
+  const needed = (await neededScopes.get(scope, connector))?.meta;
+  const found = await (registered ? issuerOf(target, registered, needed) : discover(reach, needed));
   const { metadata, resource } = found;
-  const client = await clientFor(scope, server, found);
+  const client = registered ? { client_id: registered.clientId } : await clientFor(scope, reach, found);
   const state = randomHex(32);
-  const redirectUri = scope.origin + CALLBACK_PATH;
+  const redirectUri = scope.origin + (registered ? ownCallbackPath(connector) : CALLBACK_PATH);
   const { authorizationUrl, codeVerifier } = await startAuthorization(metadata.issuer, {
     metadata,
     clientInformation: client,
@@ -49,7 +55,14 @@ export async function beginSignIn(scope: VaultAccess, connector: string, server:
     state,
     resource,
   });
-  const authority = { id: randomHex(8), server, resource, metadata, client };
+  const authority: Authority = {
+    id: randomHex(8),
+    server: reach.server,
+    resource,
+    metadata,
+    client,
+    byHand: registered && true,
+  };
   const secret = { connector, authority, redirectUri, verifier: codeVerifier, scope: found.scope };
   const record = { meta: null, secret, expiresAt: Date.now() + SIGN_IN_LIFE };
   if (await begun.put(scope, await sha256(state), record, { capacity: MOST_BEGUN })) return authorizationUrl;
@@ -62,10 +75,13 @@ export async function takeSignIn(tenant: TenantRef, state: string): Promise<Begu
 }
 
 /** Trades the callback's code for tokens, at the endpoint that was recorded when the sign-in began. */
-export async function finishSignIn(scope: VaultAccess, signIn: Begun, callback: URLSearchParams): Promise<Tokens> {
+export async function finishSignIn(scope: VaultAccess, target: Target, signIn: Begun, url: URL): Promise<Tokens> {
   const { authority, redirectUri, verifier } = signIn;
-  const { server, resource, metadata, client } = authority;
-  const iss = callback.get("iss") ?? undefined;
+  const { resource, metadata, client } = authority;
+  if (url.pathname !== new URL(redirectUri).pathname)
+    throw new SignInError("the answer is not from the expected issuer");
+  const callback = url.searchParams;
+  const iss = metadata.issuer === "" ? undefined : (callback.get("iss") ?? undefined);
   // The issuer is checked first, because RFC 9207 applies to error responses too.
   validateAuthorizationResponseIssuer({
     iss,
@@ -82,9 +98,9 @@ export async function finishSignIn(scope: VaultAccess, signIn: Begun, callback: 
     codeVerifier: verifier,
     redirectUri,
     resource,
-    fetchFn: guardedFetch(server),
+    fetchFn: tokenFetch(target, authority),
   });
-  await keepClient(scope, metadata, client);
+  if (!authority.byHand) await keepClient(scope, metadata, client);
   return tokensFrom(reply, authority, signIn.scope);
 }
 

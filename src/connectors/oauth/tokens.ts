@@ -1,23 +1,26 @@
 import {
   type AuthorizationServerMetadata,
+  type FetchLike,
   type OAuthClientInformationMixed,
   type OAuthTokens,
   selectClientAuthMethod,
 } from "@modelcontextprotocol/client";
-import { base64 } from "../../../lib/bytes.ts";
-import { RecordSet } from "../../../state/record-set.ts";
-import { type CredentialMeta, credentials } from "../../../state/vault.ts";
-import { type Expiring, type LeaseMeta, lifeOf } from "../../tokens/refresh.ts";
-import { guardedFetch, SignInError } from "./fetch.ts";
+import { base64 } from "../../lib/bytes.ts";
+import { RecordSet } from "../../state/record-set.ts";
+import { type CredentialMeta, credentials } from "../../state/vault.ts";
+import { type Expiring, type LeaseMeta, lifeOf } from "../tokens/refresh.ts";
+import { SignInError } from "./fetch.ts";
 
 /** Who issues a server's tokens, and who we are to them. It is fixed when a person signs in. */
 export interface Authority {
   /** New with each sign-in, which may be to another account. */
   id: string;
   server: string;
-  resource: string;
+  resource?: string;
   metadata: AuthorizationServerMetadata;
   client: OAuthClientInformationMixed;
+  /** The client is the one in `auth.oauth`, whose secret is not kept here. */
+  byHand?: true;
 }
 
 export interface Tokens extends Expiring {
@@ -33,7 +36,7 @@ export interface TokensMeta extends CredentialMeta, LeaseMeta {}
 /** The same records as `credentials`, typed for those of kind `oauth`. */
 export const vault = new RecordSet<TokensMeta, Tokens>(credentials.kind);
 
-const HEADER_SAFE = /^[\x21-\x7e]{1,16000}$/;
+export const HEADER_SAFE = /^[\x21-\x7e]{1,16000}$/;
 
 export function tokensFrom(reply: OAuthTokens, authority: Authority, askedScope: string | undefined): Tokens {
   if (reply.token_type.toLowerCase() !== "bearer" || !HEADER_SAFE.test(reply.access_token))
@@ -55,7 +58,10 @@ export function secretsIn({ key, previousKey, refreshToken, authority }: Tokens)
 /**
  * Asks the issuer to revoke a sign-in (RFC 7009). Failure is ignored, because our copy of the tokens is already gone.
  */
-export async function revoke({ key, refreshToken, authority: { server, metadata, client } }: Tokens): Promise<void> {
+export async function revoke(
+  { key, refreshToken, authority: { metadata, client } }: Tokens,
+  send: FetchLike,
+): Promise<void> {
   if (!("revocation_endpoint" in metadata) || typeof metadata.revocation_endpoint !== "string") return;
   const { client_id, client_secret } = client;
   const method = selectClientAuthMethod(client, metadata.token_endpoint_auth_methods_supported ?? []);
@@ -65,5 +71,5 @@ export async function revoke({ key, refreshToken, authority: { server, metadata,
     headers.set("authorization", `Basic ${base64(`${client_id}:${client_secret}`)}`);
   else body.set("client_id", client_id);
   if (method === "client_secret_post" && client_secret) body.set("client_secret", client_secret);
-  await guardedFetch(server)(metadata.revocation_endpoint, { method: "POST", headers, body }).catch(() => {});
+  await send(metadata.revocation_endpoint, { method: "POST", headers, body }).catch(() => {});
 }

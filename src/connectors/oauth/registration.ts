@@ -4,13 +4,13 @@ import {
   type OAuthClientMetadata,
   registerClient,
 } from "@modelcontextprotocol/client";
-import type { VaultAccess } from "../../../core/scope.ts";
-import { sha256 } from "../../../lib/crypto.ts";
-import { isLocalhost } from "../../../lib/hosts.ts";
-import { DAY, SECOND } from "../../../lib/time.ts";
-import { RecordSet } from "../../../state/record-set.ts";
+import type { VaultAccess } from "../../core/scope.ts";
+import { sha256 } from "../../lib/crypto.ts";
+import { isLocalhost } from "../../lib/hosts.ts";
+import { DAY, SECOND } from "../../lib/time.ts";
+import { RecordSet } from "../../state/record-set.ts";
 import type { Discovered } from "./discovery.ts";
-import { guardedFetch, SignInError } from "./fetch.ts";
+import { guardedFetch, type Reach, SignInError } from "./fetch.ts";
 
 export const CALLBACK_PATH = "/oauth/callback";
 export const CLIENT_DOCUMENT_PATH = "/oauth/client.json";
@@ -38,7 +38,7 @@ export function clientMetadata(name: string, origin: string): OAuthClientMetadat
  */
 export async function clientFor(
   scope: VaultAccess,
-  server: string,
+  reach: Reach,
   found: Discovered,
 ): Promise<OAuthClientInformationMixed> {
   const { origin, deployment } = scope;
@@ -48,7 +48,9 @@ export async function clientFor(
   const earlier = await (await registrations.take(scope, await idOf(scope.origin, metadata)))?.open();
   if (earlier && covers(earlier, found.scope)) return earlier;
   if (!metadata.registration_endpoint)
-    throw new SignInError("its authorization server does not let new clients register. Store a token for it instead");
+    throw new SignInError(
+      "its authorization server does not let new clients register. Store a token for it, or ask the operator to register a client",
+    );
 
   const methods = metadata.token_endpoint_auth_methods_supported ?? ["none"];
   const method = ["none", "client_secret_basic", "client_secret_post"].find((known) => methods.includes(known));
@@ -58,7 +60,7 @@ export async function clientFor(
       metadata,
       clientMetadata: { ...clientMetadata(deployment.catalog.name, origin), token_endpoint_auth_method: method },
       scope: found.scope,
-      fetchFn: guardedFetch(server),
+      fetchFn: guardedFetch(reach),
     },
   );
   return { client_id, client_secret, client_secret_expires_at, token_endpoint_auth_method, scope: found.scope };
