@@ -39,7 +39,10 @@ export async function report(call: Described, ended: Ended, startedAt: number): 
 /** What `verify` said of such a key must then be forgotten, in every isolate. */
 function rejectsOwnKey({ scope: { caller, deployment }, tool: { connector } }: Described, outcome: Outcome): boolean {
   const isVerified = caller.kind === "own" && connector === deployment.callerConnector && connector.config.verify;
-  return Boolean(isVerified) && outcome.status === "failed" && outcome.httpStatus === 401 && !outcome.repeat;
+  if (!isVerified) return false;
+  // With client credentials, it is the token endpoint that rejects a key.
+  if (outcome.status === "refused") return outcome.code === "credential_required";
+  return outcome.status === "failed" && outcome.httpStatus === 401 && !outcome.repeat;
 }
 
 /** A step or a model's undo is logged as the call that it is part of, unless it has an approver to name. */

@@ -340,7 +340,8 @@ describe("a form that is sent twice", () => {
     const { owner, sent, reprice } = await tenant();
     const page = await owner.open(await reprice(15));
     const [dropped, released] = [new AbortController(), Promise.withResolvers<void>()];
-    shop.upstream.answer(async () => {
+    shop.upstream.answer(async ({ url, headers }) => {
+      if (url === "/me") return { json: { id: headers.authorization!.slice(11, 24) } };
       dropped.abort();
       await released.promise;
       return { json: { name: "Mug", price: sent().length === 1 ? 15 : 12 } };

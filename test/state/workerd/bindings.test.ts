@@ -21,10 +21,11 @@ function bind(changes: object): void {
 /** KV, but for the writes that `refusal` gives an error for. */
 function kvWith(refusal: (key: string) => string | undefined) {
   const kv = env.OAUTH_KV;
-  const put = async (key: string, ...rest: any[]) => {
+  const put = async (key: string, value: string, options: object) => {
     const error = refusal(key);
     if (error) throw new Error(`KV PUT failed: ${error}`);
-    await kv.put(key, ...rest);
+    // KV takes no time as far ahead as the clock is here.
+    await kv.put(key, value, { ...options, expiration: undefined });
   };
   const same = ["get", "list", "delete", "getWithMetadata"].map((name) => [name, kv[name].bind(kv)]);
   return { OAUTH_KV: { ...Object.fromEntries(same), put } };
@@ -43,6 +44,7 @@ test("a code is exchanged at once, though KV takes one write a second to a key",
     }),
   );
   const { access_token } = await (await newApp(worker.url)).tokensFor(newKey());
+  expect(access_token).toMatch(/^tw_oauth_/);
   expect(refused).toContainEqual(expect.stringMatching(/^grant:/));
   expect((await (await connect(worker, { key: access_token })).call("get_me")).isError).toBe(false);
 });
