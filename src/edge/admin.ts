@@ -103,9 +103,9 @@ export const reseal = withTenant(async (ref, _snapshot, { arrival: { url } }) =>
   const secrets = await secretIdsOf(ref.env);
   const [newest = ""] = secrets;
   const resealed = (url.searchParams.get("secret") ?? newest) === newest && (await tenantOf(ref).reseal(newest));
-  if (resealed) return json({ tenant: ref.caller.tenant, ...resealed, secrets });
+  if (resealed && resealed.secret === newest) return json({ tenant: ref.caller.tenant, ...resealed, secrets });
   const why = "Part of the deployment runs with another TOOLWEIR_SECRET, as it may for five minutes after a change.";
-  throw new HttpError(409, `Nothing was resealed. ${why}`);
+  throw new HttpError(409, `This tenant is not resealed. ${why}`);
 });
 
 export const exportAll = withTenant(async (ref, snapshot) => jsonLines(await exportTenant(ref, snapshot)));

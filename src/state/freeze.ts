@@ -46,7 +46,7 @@ export function freezeEvent({ to, tools }: FreezeChange, by: Actor): SettingsEve
   return { type: to === "frozen" ? "freeze.set" : "freeze.lifted", by, tools };
 }
 
-export function frozenIn({ owner = [], operator = [] }: Freezes): string[] {
+export function frozenIn({ owner = [], operator = [] }: Freezes = {}): string[] {
   return [...new Set([...owner, ...operator])];
 }
 

@@ -75,13 +75,13 @@ export async function callerOfOwnKey(
   if (!connector?.config.verify) return { ...caller, tenant: hashed, vouched: false };
   const forwarded = { ...forwardedHeaders(arrival), ...fixedHeaders };
   // One key may reach several accounts, chosen by a forwarded header.
-  const question = { connector, key, forwarded, id: hashed + JSON.stringify(forwarded) };
-  const known = checks.get(question.id);
+  const id = hashed + JSON.stringify(forwarded);
+  const known = checks.get(id);
   const rejection = known && (await latestRejection(arrival, known.check, hashed));
-  if (known && known.check.kind === "valid" && (recheck?.needsCheck || (rejection && rejection !== known.rejection)))
-    known.until = 0;
+  if (known && rejection && rejection !== known.rejection) known.until = 0;
+  const question = { connector, key, forwarded, id, afresh: recheck?.needsCheck === true };
   const check = await (recheck?.inSession ? recheckKey(arrival, question, recheck) : checkKey(arrival, question));
-  const latest = checks.get(question.id);
+  const latest = checks.get(id);
   if (latest) latest.rejection = rejection;
   if (check.kind === "rejected") throw new HttpError(401, `The upstream rejected this key (${check.status}).`);
   if (check.kind === "undecided") throw new KeyUndecided(`The key could not be checked: ${check.reason}.`);
@@ -96,7 +96,7 @@ function tenantIn({ account }: { account?: string }, hashed: string): string {
 /** The tenant's mark of the last call in which the upstream rejected this key. The call may have run in another isolate. */
 async function latestRejection({ env }: Arrival, check: KeyCheck, hashed: string): Promise<string | undefined> {
   if (check.kind !== "valid") return undefined;
-  return (await snapshotOf({ env, caller: { tenant: tenantIn(check, hashed) } }))?.rejections[idOf(hashed)];
+  return (await snapshotOf({ env, caller: { tenant: tenantIn(check, hashed) } }))?.rejections?.[idOf(hashed)];
 }
 
 interface Question {
@@ -105,6 +105,8 @@ interface Question {
   forwarded: Record<string, string>;
   /** What the answer is kept under. */
   id: string;
+  /** An earlier yes will not do. It is still kept for other requests, should the upstream not answer. */
+  afresh: boolean;
 }
 
 /** Asks about a session's key without waiting long. An answer that comes too late is kept for the next page. */
@@ -136,10 +138,10 @@ function within<T>(ms: number, work: Promise<T>): Promise<T | undefined> {
 /** `wasAccepted` says that the key is no guess, so the limit on rejected keys does not hold it up. */
 async function checkKey(arrival: Arrival, question: Question, wasAccepted = false): Promise<KeyCheck> {
   const { deployment } = arrival;
-  const { connector, key, forwarded, id } = question;
+  const { connector, key, forwarded, id, afresh } = question;
   const askedAt = Date.now();
   const known = checks.get(id);
-  if (known && known.until > askedAt) return known.check;
+  if (known && known.until > askedAt && !(afresh && known.check.kind === "valid")) return known.check;
 
   // Rejected keys are limited for each address. Otherwise anyone could guess keys through us, and the upstream would
   // block us.

@@ -27,7 +27,7 @@ export function freezableAs({ tool, step, steers, undoes, isOwnersUndo }: Call):
   ];
 }
 
-export function checkFreezes(call: Call, { operator, owner }: Freezes): void {
+export function checkFreezes(call: Call, { operator, owner }: Freezes = {}): void {
   check(call, operator, "operator");
   check(call, owner, "account's owner");
 }

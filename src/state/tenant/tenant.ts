@@ -45,7 +45,7 @@ import { type AttemptQuery, Search } from "./search.ts";
 import { type Tables, tablesIn } from "./tables.ts";
 import { Upkeep } from "./upkeep.ts";
 
-/** What a read needs to know of its tenant. */
+/** What a read needs to know of its tenant. For minutes after a deploy, an object on older code leaves new fields out. */
 export interface Snapshot {
   createdAt: number;
   used: boolean;
@@ -56,7 +56,7 @@ export interface Snapshot {
   records: StoredRecord[];
   tasks: number;
   /** By key id: a value that changes each time the upstream rejects that key in a call. */
-  rejections: Record<string, string>;
+  rejections?: Record<string, string>;
   /** This minute's calls, from every isolate that has reported. */
   calls: { count: number; endsAt: number };
 }
@@ -195,9 +195,10 @@ export class Tenant extends DurableObject<Env> {
    * After a deploy an object can run on with its old variables for minutes. So it is told which secret is the newest,
    * and gives `undefined` and changes nothing when its own is another.
    */
-  async reseal(newest: string): Promise<Resealed | undefined> {
+  async reseal(newest: string): Promise<(Resealed & { secret: string }) | undefined> {
     if ((await secretIdsOf(this.env))[0] !== newest) return undefined;
-    return this.#exists ? resealAll(this.ctx.storage.sql, this.env) : { resealed: 0, unreadable: 0 };
+    const counts = this.#exists ? await resealAll(this.ctx.storage.sql, this.env) : { resealed: 0, unreadable: 0 };
+    return { ...counts, secret: newest };
   }
 
   now(identity: Identity | undefined, offered: RecordRef[], caller?: RecordRef): TenantNow {

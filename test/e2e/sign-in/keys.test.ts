@@ -2,7 +2,7 @@
 
 import { randomUUID } from "node:crypto";
 import { UnsecuredJWT } from "jose";
-import { afterAll, beforeAll, beforeEach, expect, test } from "vitest";
+import { afterAll, beforeAll, beforeEach, expect, onTestFinished, test } from "vitest";
 import { http } from "../../edge/auth/support.ts";
 import { newApp } from "../../edge/oauth/app.ts";
 import { signedIn, visitor } from "../../edge/oauth/visitor.ts";
@@ -85,6 +85,17 @@ test("a key that has just stopped working issues nothing, allows nothing and cha
       );
   }
   expect((await http(worker, "GET /api/v1/history?events=true", newKey())).text).toBe("");
+});
+
+test("a change that the API is too ill to vouch for is refused, and the same key can still call and freeze", async () => {
+  const key = newKey();
+  expect(await statusOf(key)).toBe(200);
+  api.answer(() => ({ status: 500 }));
+  onTestFinished(api.reset);
+  const statuses = [];
+  for (const route of ["POST /api/v1/keys", "PUT /api/v1/freeze", "DELETE /api/v1/freeze", "GET /api/v1/history"])
+    statuses.push((await http(worker, route, key)).status);
+  expect([statuses, await statusOf(key)]).toEqual([[503, 200, 503, 200], 200]);
 });
 
 test.each(GENERATIONS)("a key is forgotten once a call finds it rejected (%s)", async (generation) => {
