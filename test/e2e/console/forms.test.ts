@@ -41,7 +41,8 @@ const shows = (page: Page, text: string) => page.getByText(text).first().waitFor
 /** Two clicks at one point of the screen, whatever is there by the second. */
 async function doubleClick(target: Locator, gap: number): Promise<void> {
   const page = target.page();
-  await target.scrollIntoViewIfNeeded();
+  // A button ignores the pointer for its first moment, and this waits that out.
+  await target.click({ trial: true });
   const { x, y, width, height } = (await target.boundingBox())!;
   const loaded = page.waitForEvent("load");
   await page.mouse.click(x + width / 2, y + height / 2);

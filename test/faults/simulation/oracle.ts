@@ -34,7 +34,7 @@ export interface Told {
   call: string;
   /** How many times the agent had by then asked, on purpose, for the wish to be applied. */
   asked: number;
-  /** `lost` when no answer came. */
+  /** `lost` when no answer came, and `pressed` for an owner's undo in the console. */
   status: string;
   isRepeat?: boolean;
   text: string;
@@ -124,10 +124,11 @@ export function breachesIn({ books, wishes, histories, limits }: Accounts): Brea
   for (const write of books.filter(({ call }) => !known.has(call)))
     breaches.push({ promise: "twice", detail: `nobody asked for ${JSON.stringify(write)}` });
 
+  const pressed = new Set(appliedBy(wishes.flatMap(({ calls }) => calls.filter(({ status }) => status === "pressed"))));
   for (const [tenant, writes] of Map.groupBy(books, (write) => write.tenant)) {
     const history = histories.get(tenant) ?? [];
     const { caps, ...rules } = limits.get(tenant)!;
-    for (const detail of brokenRules(rules, writes, history)) breaches.push({ promise: "rule", detail });
+    for (const detail of brokenRules(rules, writes, history, pressed)) breaches.push({ promise: "rule", detail });
     for (const [operation, same] of Map.groupBy(writes, (write) => write.operation)) {
       const paid = same.reduce((sum, { amount = 0 }) => sum + amount, 0);
       if (paid > (caps[operation] ?? Infinity))
@@ -146,9 +147,10 @@ export function breachesIn({ books, wishes, histories, limits }: Accounts): Brea
   return breaches;
 }
 
-function brokenRules(rules: Omit<Limits, "caps">, writes: Applied[], history: any[]): string[] {
+/** An owner's undo is not bound by hours or hourly counts, and uses none of the hour's writes. */
+function brokenRules(rules: Omit<Limits, "caps">, writes: Applied[], history: any[], byOwner: Set<Applied>): string[] {
   const { payees, least = 0, watchAbove, editsPerHour = Infinity, closed: [from, to] = [0, 0] } = rules;
-  const edits = writes.filter(({ operation }) => operation === "edit");
+  const edits = writes.filter((write) => write.operation === "edit" && !byOwner.has(write));
   const forbidden = writes.filter((write) => {
     const { operation, payee, amount = 0, at } = write;
     // A write is applied a little after it is counted, so the hour is taken a minute short.
@@ -156,8 +158,7 @@ function brokenRules(rules: Omit<Limits, "caps">, writes: Applied[], history: an
     return (
       (payee !== undefined && payees?.includes(payee) === false) ||
       (operation === "pay" && amount < least) ||
-      (at >= from && at < to) ||
-      inHour > editsPerHour
+      (!byOwner.has(write) && ((at >= from && at < to) || inHour > editsPerHour))
     );
   });
   const misnoted = history.filter(({ tool, arguments: given, watched }) => {
