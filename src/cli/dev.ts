@@ -2,6 +2,7 @@ import { once } from "node:events";
 import { createServer } from "node:net";
 import { resolve } from "node:path";
 import { messageOf, UserError } from "../compile/user-error.ts";
+import { SIGN_IN_CALLBACK } from "../core/config/credentials.ts";
 import { printFindings } from "./findings.ts";
 import { parentLeft, stopRequested } from "./local/lifetime.ts";
 import { LocalServer } from "./local/server.ts";
@@ -71,6 +72,15 @@ async function choosePort(asked: number | undefined): Promise<number> {
 }
 
 function welcome({ catalog, config }: Project, url: string): string {
+  if (config.signIn) {
+    const client = { mcpServers: { [catalog.name]: { type: "http", url } } };
+    return `${catalog.name} ${catalog.version} is serving ${url}
+
+Register ${new URL(SIGN_IN_CALLBACK, url)} as a redirect URI at ${config.signIn.issuer}, and add this to an MCP client:
+
+${JSON.stringify(client, null, 2)}
+`;
+  }
   const isDemo = config.connectors[0]?.id === "demo" && config.connectors[0].serve !== undefined;
   const authorization = `Bearer ${isDemo ? "my-demo-key" : "YOUR_API_KEY"}`;
   const client = { mcpServers: { [catalog.name]: { type: "http", url, headers: { Authorization: authorization } } } };

@@ -1,11 +1,22 @@
+import { oauthClientOf } from "../core/config/auth.ts";
 import { takesCallerKey } from "../core/config/credentials.ts";
 import type { Config } from "../core/config/types.ts";
 
-/** Settings of `signIn` that are valid, and probably do not do what the operator meant. */
+/** Settings for signing in that are valid, and probably do not do what the operator meant. */
 export function signInWarnings({ signIn, connectors }: Config): string[] {
-  if (!signIn) return [];
   const keyed = connectors.find((connector) => takesCallerKey(connector, connectors));
+  if (!signIn) {
+    const byHand = keyed?.verify ? undefined : connectors.find(({ auth }) => oauthClientOf(auth));
+    const fix = "Issue them keys with `toolweir keys create`, or set signIn.";
+    return byHand
+      ? [`Connector "${byHand.id}": Only verified tenants can sign in to it, and nothing here verifies one. ${fix}`]
+      : [];
+  }
   return [
+    keyed &&
+      keyed.credential === undefined &&
+      `Connector "${keyed.id}": People who sign in bring no key for it, so an owner must store one. To send each ` +
+        'person\'s own token, set credential: "signIn". To keep it as it is, set credential: "caller".',
     signIn.tenant &&
       !signIn.owner &&
       "signIn.tenant is set and signIn.owner is not, so nobody who signs in can enter the console. Set signIn.owner.",

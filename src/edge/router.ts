@@ -1,4 +1,5 @@
 import { CALLBACK_PATH, CLIENT_DOCUMENT_PATH } from "../connectors/remote/index.ts";
+import { SIGN_IN_CALLBACK } from "../core/config/credentials.ts";
 import * as admin from "./admin.ts";
 import { freezeAllPage, submitFreezeAll } from "./admin-pages/freeze.ts";
 import { revokePage, submitRevocation } from "./admin-pages/revoke.ts";
@@ -29,7 +30,6 @@ import { authorize } from "./oauth/authorize.ts";
 import { callback, connect } from "./oauth/connect.ts";
 import { fromProvider } from "./oauth/from-provider.ts";
 import { type OAuthRoutes, serveOAuth } from "./oauth/serve.ts";
-import { SIGN_IN_CALLBACK } from "./oauth/to-provider.ts";
 
 // Every route of the Worker is in this file. `ROUTER`, below the other tables, chooses one by the path's first segment.
 

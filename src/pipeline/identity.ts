@@ -1,4 +1,6 @@
 import { forwardedTo } from "../connectors/headers.ts";
+import type { Connector } from "../core/connector.ts";
+import type { TenantAccess } from "../core/scope.ts";
 import { sha256 } from "../lib/crypto.ts";
 import { canonicalJson, type Json } from "../lib/json.ts";
 import type { Identity } from "../state/tenant/repeats.ts";
@@ -11,7 +13,9 @@ export async function identify(call: Call): Promise<Identity> {
   const [byRequest, byArguments, keyHash] = await Promise.all([
     prepared.request === undefined ? asGiven && digestOf(call) : hash(call, [prepared.request]),
     hash(call, [tool.localName, prepared.plan ?? asGiven ?? call.args]),
-    key === undefined ? undefined : sha256(`${scope.caller.tenant}\n${key}`),
+    key === undefined
+      ? undefined
+      : sha256(`${scope.caller.tenant}${actingPerson(scope, tool.connector) ?? ""}\n${key}`),
   ]);
   return {
     fingerprint: byRequest ?? byArguments,
@@ -29,9 +33,14 @@ export function digestOf(call: Call): Promise<string> {
   return hash(call, [call.tool.localName, call.prepared.plan ?? call.args]);
 }
 
+/** The id of the person whose own token a call to this connector carries, if it carries one. */
+export function actingPerson({ caller }: TenantAccess, { config }: Connector): string | undefined {
+  return config.credential === "signIn" ? caller.person?.signedIn?.id : undefined;
+}
+
 function hash({ scope, tool: { connector } }: Call, parts: Json[]): Promise<string> {
   // The same request from two people is two writes, where each acts upstream as themselves.
-  const person = connector.config.credential === "signIn" ? [scope.caller.person?.signedIn?.id ?? null] : [];
-  const all = [connector.id, ...parts, forwardedTo(connector.config, scope), ...person];
+  const person = actingPerson(scope, connector);
+  const all = [connector.id, ...parts, forwardedTo(connector.config, scope), ...(person ? [person] : [])];
   return sha256(`${scope.caller.tenant}\n${canonicalJson(all)}`);
 }

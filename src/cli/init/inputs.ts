@@ -54,9 +54,11 @@ export function advice({ report, catalog, config }: Project): string[] {
     lines.push(
       `A caller's key must be an access token. To have each tenant sign in instead, register a client whose`,
       `redirect URI is https://YOUR_HOST/oauth/callback/${connector}, and set this in place of verify.`,
+      "Tenants then connect with keys that you issue, or through signIn.",
       `auth: ${sourceOf({ oauth: client })},`,
     );
   }
+  lines.push('If your customers have no API keys, see signIn and credential: "signIn" in docs/sign-in.md.');
   if (secretFields.length > 0) {
     lines.push("These response fields look like secrets. List those that are; the usual names are masked anyway.");
     lines.push(`redact: [${secretFields.map((field) => JSON.stringify(field)).join(", ")}],`);

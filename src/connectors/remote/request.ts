@@ -6,6 +6,7 @@ import {
   PROTOCOL_VERSION_META_KEY,
   ProtocolErrorCode,
 } from "@modelcontextprotocol/server";
+import { Refusal } from "../../core/refusal.ts";
 import { isObject, type Json, type JsonObject } from "../../lib/json.ts";
 import { neverArrived, WAS_RENEWED } from "../http.ts";
 import { announceToStream } from "./announce.ts";
@@ -127,7 +128,7 @@ async function restore(peer: Peer, link: Link): Promise<void> {
 
 /**
  * Runs `attempt`, and renews the credential if the server rejects it. It then tries once more, except that a
- * write is left for the caller to repeat. Throws a `Refusal` when the token cannot be refreshed.
+ * write is left for the caller to repeat. For a read, it throws a `Refusal` when the token cannot be refreshed.
  */
 async function renewing<T extends Link | Answer>(peer: Peer, attempt: () => Promise<T>, isWrite = false): Promise<T> {
   const { credential } = peer;
@@ -138,7 +139,13 @@ async function renewing<T extends Link | Answer>(peer: Peer, attempt: () => Prom
   if (challenge.error === "insufficient_scope" && credential.lacksScope)
     throw await credential.lacksScope(challenge.scope);
   if (status !== 401 || !credential.renew) return first as T;
-  peer.credential = await credential.renew();
+  try {
+    peer.credential = await credential.renew();
+  } catch (error) {
+    // A refusal would say that nothing was sent.
+    if (error instanceof Refusal && isWrite) return { ...first, text: error.message } as T;
+    throw error;
+  }
   peer.secrets.push(...peer.credential.secrets);
   return isWrite ? ({ ...first, text: WAS_RENEWED } as T) : attempt();
 }

@@ -1,4 +1,5 @@
 import type { Done, Failed } from "../../core/outcome.ts";
+import { Refusal } from "../../core/refusal.ts";
 import { WAS_RENEWED } from "../http.ts";
 import { RejectedKey } from "../tokens/client-credentials.ts";
 import { type Exchange, exchange } from "./exchange.ts";
@@ -7,7 +8,7 @@ import { type Asked, judge } from "./judge.ts";
 /**
  * Gives the function that sends a call's request to a URL and judges the reply. The first 401 of the call renews its
  * credential, for that request and for any later page. A read is then sent again, and a write is left for the caller to
- * repeat. The function throws a `Refusal` when there is no newer credential.
+ * repeat. For a read, the function throws a `Refusal` when there is no newer credential.
  */
 export function renewingSender(asked: Asked, request: Exchange): (url: string) => Promise<Done | Failed> {
   let { credential } = request;
@@ -26,6 +27,8 @@ export function renewingSender(asked: Asked, request: Exchange): (url: string) =
     } catch (error) {
       // This stays a 401, so that what `verify` said of the key is forgotten.
       if (error instanceof RejectedKey) return failure(error.message);
+      // A refusal would say that nothing was sent.
+      if (error instanceof Refusal && !request.isRead) return failure(error.message);
       throw error;
     }
     request.secrets.push(...credential.secrets);

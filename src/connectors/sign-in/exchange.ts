@@ -4,11 +4,14 @@ import { decodeProtectedHeader } from "jose";
 import * as oauth from "oauth4webapi";
 import type { SignIn } from "../../core/config/types.ts";
 import type { Env } from "../../core/env.ts";
+import { log } from "../../core/log.ts";
 import type { JsonObject } from "../../lib/json.ts";
+import { HOUR, SECOND } from "../../lib/time.ts";
 import { type Expiring, lifeOf } from "../tokens/refresh.ts";
 import { BadToken, verifiedClaims } from "./jwt.ts";
-import { clientAuthOf, type Provider, ProviderError, providerError, providerOf } from "./provider.ts";
+import { asClient, type Provider, ProviderError, providerError, providerOf } from "./provider.ts";
 
+const ASSUMED_LIFE = HOUR;
 const DEFAULT_SCOPES = ["openid", "profile", "email", "offline_access"];
 
 /** What the provider has given for one person. This is a stored format. */
@@ -19,6 +22,8 @@ export interface UserTokens extends Expiring {
   /** Those of the latest ID token, and of the userinfo endpoint. */
   idClaims: JsonObject;
   userinfo?: JsonObject;
+  /** The endpoint failed at the last refresh. What it said before still names the tenant, but makes nobody an owner. */
+  isUserinfoOld?: true;
 }
 
 /** What must be kept while the person is away at the provider. */
@@ -75,15 +80,8 @@ export async function redeem(
     const { server, client, options } = provider;
     const { state, nonce, verifier, redirectUri } = challenge;
     const checked = oauth.validateAuthResponse(server, client, callback, state);
-    const auth = await clientAuthOf(env, config, provider);
-    const response = await oauth.authorizationCodeGrantRequest(
-      server,
-      client,
-      auth,
-      checked,
-      redirectUri,
-      verifier,
-      options,
+    const response = await asClient(env, config, provider, (auth) =>
+      oauth.authorizationCodeGrantRequest(server, client, auth, checked, redirectUri, verifier, options),
     );
     const reply = await oauth.processAuthorizationCodeResponse(server, client, response, { expectedNonce: nonce });
     await checkSignature(provider, reply.id_token ?? "");
@@ -100,8 +98,9 @@ export async function refresh(env: Env, config: SignIn, old: UserTokens): Promis
   try {
     const provider = await providerOf(config);
     const { server, client, options } = provider;
-    const auth = await clientAuthOf(env, config, provider);
-    const response = await oauth.refreshTokenGrantRequest(server, client, auth, old.refreshToken ?? "", options);
+    const response = await asClient(env, config, provider, (auth) =>
+      oauth.refreshTokenGrantRequest(server, client, auth, old.refreshToken ?? "", options),
+    );
     return await tokensIn(provider, await oauth.processRefreshTokenResponse(server, client, response), old);
   } catch (error) {
     throw providerError(error);
@@ -121,8 +120,14 @@ async function tokensIn(provider: Provider, reply: oauth.TokenEndpointResponse, 
   const newClaims = oauth.getValidatedIdTokenClaims(reply) as JsonObject | undefined;
   const idClaims = newClaims ?? old?.idClaims ?? {};
   if (old && idClaims.sub !== old.idClaims.sub) throw new ProviderError("it named another person", "invalid_grant");
-  const userinfo = (await userinfoOf(provider, key, String(idClaims.sub))) ?? without(old?.userinfo, newClaims);
-  return { key, refreshToken: refresh_token, previousKey: old?.key, life: lifeOf(expires_in), idClaims, userinfo };
+  // Without a lifetime, nothing else would ever show that the person has been removed.
+  const life = lifeOf(expires_in ?? (refresh_token === undefined ? undefined : ASSUMED_LIFE / SECOND));
+  const tokens = { key, refreshToken: refresh_token, previousKey: old?.key, life };
+  const userinfo = await userinfoOf(provider, key, String(idClaims.sub));
+  if (!userinfo && old?.userinfo)
+    return { ...tokens, idClaims, userinfo: without(old.userinfo, newClaims), isUserinfoOld: true };
+  // What userinfo said before and no longer says has been taken away, whatever the first ID token says.
+  return { ...tokens, idClaims: newClaims ?? { ...without(idClaims, old?.userinfo), sub: idClaims.sub }, userinfo };
 }
 
 /** Older claims, less those that newer ones speak of. */
@@ -140,5 +145,5 @@ async function userinfoOf(
   return oauth
     .userInfoRequest(server, client, key, options)
     .then(async (response) => (await oauth.processUserInfoResponse(server, client, subject, response)) as JsonObject)
-    .catch(() => undefined);
+    .catch((error: unknown) => void log("sign_in", { problem: `userinfo: ${providerError(error).message}` }));
 }

@@ -3,12 +3,15 @@
 import * as oauth from "oauth4webapi";
 import type { SignIn } from "../../core/config/types.ts";
 import { type Env, secretOf } from "../../core/env.ts";
-import { base64 } from "../../lib/bytes.ts";
 import { isLocalhost } from "../../lib/hosts.ts";
+import type { Json } from "../../lib/json.ts";
+import { valueAt } from "../../lib/paths.ts";
+import { oneLine } from "../../lib/text.ts";
 import { HOUR, SECOND } from "../../lib/time.ts";
+import { basicOf, mayWantForm } from "../tokens/client-auth.ts";
 
-/** A refresh is at most three requests, and must fit in its lease. */
-const TIMEOUT = 6 * SECOND;
+/** A refresh is at most four requests, and must fit in its lease. */
+const TIMEOUT = 4.5 * SECOND;
 const METADATA_LIFE = HOUR;
 
 /** A step with the provider did not work. The message is a clause that holds no secret. */
@@ -50,28 +53,33 @@ export async function providerOf({ issuer, clientId }: SignIn): Promise<Provider
 }
 
 function discoveryError(error: unknown): ProviderError {
-  const isOtherIssuer =
-    error instanceof oauth.OperationProcessingError && error.code === oauth.JSON_ATTRIBUTE_COMPARISON;
-  return new ProviderError(
-    isOtherIssuer
-      ? "its metadata names another issuer than signIn.issuer, which must match letter for letter"
-      : "its /.well-known/openid-configuration could not be read",
-  );
+  const isOther = error instanceof oauth.OperationProcessingError && error.code === oauth.JSON_ATTRIBUTE_COMPARISON;
+  if (!isOther) return new ProviderError("its /.well-known/openid-configuration could not be read");
+  const named = oneLine(String(valueAt(error.cause as Json, ["body", "issuer"])), 200);
+  return new ProviderError(`its metadata names the issuer ${named}, and signIn.issuer must be exactly that`);
 }
 
-export async function clientAuthOf(
+/**
+ * Sends a token request with the client's secret. A provider's metadata does not say which way this client is
+ * registered to send it, so a refusal of Basic is followed by the form.
+ */
+export async function asClient(
   env: Env,
-  { clientSecret }: SignIn,
+  { clientId: id, clientSecret }: SignIn,
   { server }: Provider,
-): Promise<oauth.ClientAuth> {
-  if (!clientSecret) return oauth.None();
+  send: (auth: oauth.ClientAuth) => Promise<Response>,
+): Promise<Response> {
+  if (!clientSecret) return send(oauth.None());
   const secret = await secretOf(env, clientSecret.secret);
   if (secret === undefined) throw new ProviderError(`the operator has not set ${clientSecret.secret}`);
-  if (server.token_endpoint_auth_methods_supported?.includes("client_secret_basic") === false)
-    return oauth.ClientSecretPost(secret);
-  // The library also escapes `-` and `_` here, which many providers do not undo.
-  return (_server, { client_id }, _body, headers) =>
-    headers.set("authorization", `Basic ${base64([client_id, secret].map(encodeURIComponent).join(":"))}`);
+  if (server.token_endpoint_auth_methods_supported?.includes("client_secret_basic") !== false) {
+    // The library's own Basic also escapes `-` and `_`, which many providers do not undo.
+    const first = await send((_server, _client, _body, headers) =>
+      headers.set("authorization", `Basic ${basicOf({ id, secret })}`),
+    );
+    if (!(await mayWantForm(first))) return first;
+  }
+  return send(oauth.ClientSecretPost(secret));
 }
 
 /** The library's errors carry whole replies, which may hold tokens, so only a code or its own fixed words go on. */
@@ -79,7 +87,10 @@ export function providerError(error: unknown): ProviderError {
   if (error instanceof ProviderError) return error;
   if (error instanceof oauth.ResponseBodyError || error instanceof oauth.AuthorizationResponseError) {
     const code = /^[a-z_]{1,40}$/.test(error.error) ? error.error : undefined;
-    return new ProviderError(`it answered ${code ?? "with an error"}`, code);
+    return new ProviderError(
+      `it answered ${code ?? "with an error"}`,
+      "status" in error && error.status === 429 ? undefined : code,
+    );
   }
   if (error instanceof oauth.WWWAuthenticateChallengeError)
     return new ProviderError("it did not accept this deployment's clientId and clientSecret");

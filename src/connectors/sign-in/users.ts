@@ -1,6 +1,7 @@
 // The people who have signed in, each with their own tokens, in their tenant.
 
 import type { SignIn } from "../../core/config/types.ts";
+import { log } from "../../core/log.ts";
 import { Refusal } from "../../core/refusal.ts";
 import type { Runtime, UserRef } from "../../core/scope.ts";
 import { BoundedMap } from "../../lib/bounded-map.ts";
@@ -28,8 +29,11 @@ const users = new RecordSet<UserMeta, UserTokens>("user");
 const USER_LIFE = 31 * DAY;
 /** How long a person is let in past their token's end, while the provider cannot be reached. */
 const GRACE = DAY;
-/** Gitea says the second of a refresh token that has expired. A wrong client secret is the operator's fault, and ends nothing. */
-const FINAL = ["invalid_grant", "unauthorized_client"];
+/**
+ * Providers say in many ways that a refresh token is dead, so any refusal but these ends the sign-in. A wrong client
+ * secret is the operator's fault.
+ */
+const PASSING = ["invalid_client", "server_error", "temporarily_unavailable", "slow_down"];
 
 /** A tenant may have thousands of people, so they are not in its snapshot. */
 const recent = new BoundedMap<string, { tokens: UserTokens; until: number }>(2000);
@@ -101,16 +105,22 @@ export async function userCredential(scope: UserAccess, connector: string): Prom
   }
   const tokens = await tokensOf(scope, person.signedIn);
   if (!tokens) throw signInEnded();
-  if (Date.now() >= (tokens.life?.endsAt ?? Number.POSITIVE_INFINITY)) throw notRenewed("the provider did not answer");
+  if (Date.now() >= (tokens.life?.endsAt ?? Number.POSITIVE_INFINITY))
+    throw notRenewed("the provider has given no new token");
   return credentialOf(scope, person.signedIn, tokens);
 }
 
 function credentialOf(scope: UserAccess, user: UserRef, tokens: UserTokens): Credential {
   const { key, previousKey, refreshToken } = tokens;
-  return {
+  const credential = {
     headers: { authorization: `Bearer ${key}` },
     secrets: [key, previousKey, refreshToken].filter((secret) => secret !== undefined),
     identity: `${user.id}:${user.signIn}`,
+  };
+  // One route's 401 need not be about the token, and this sign-in will end with it anyway.
+  if (refreshToken === undefined && tokens.life) return credential;
+  return {
+    ...credential,
     async renew(): Promise<Credential> {
       const refreshed = await refreshUser(scope, user, tokens);
       if (refreshed.kind === "fresh") return credentialOf(scope, user, refreshed.tokens);
@@ -157,8 +167,9 @@ async function askProvider({ env, deployment, caller }: UserAccess, old: UserTok
       ? { kind: "fresh", tokens }
       : { kind: "ended" };
   } catch (error) {
-    const { code = "", message } = providerError(error);
-    return FINAL.includes(code) ? { kind: "ended" } : { kind: "failed", problem: message };
+    const { code, message } = providerError(error);
+    log("sign_in", { problem: `refresh: ${message}` });
+    return code === undefined || PASSING.includes(code) ? { kind: "failed", problem: message } : { kind: "ended" };
   }
 }
 

@@ -15,6 +15,13 @@ export function basicOf({ id, secret }: ClientSecret): string {
   return base64([id, secret].map(encodeURIComponent).join(":"));
 }
 
+/** Whether an answer to Basic may only mean that the secret belongs in the form. */
+export async function mayWantForm(answer: Response): Promise<boolean> {
+  if (![400, 401, 403].includes(answer.status)) return false;
+  const { error } = objectOf(tryParseJson(await answer.clone().text()));
+  return !PAST_AUTHENTICATION.includes(String(error));
+}
+
 /**
  * Posts a form to a token endpoint as a client with a secret. Every issuer must take the secret as Basic, but many take
  * it only in the form, and no description says which. So a refusal of the first is followed by the second.
@@ -32,9 +39,7 @@ export async function postAsClient(
   form.delete("client_id");
   const authorization = `Basic ${basicOf(client)}`;
   const first = await send(url, { ...init, headers: { ...headers, authorization }, body: form.toString() });
-  if (![400, 401, 403].includes(first.status)) return first;
-  const { error } = objectOf(tryParseJson(await first.clone().text()));
-  if (PAST_AUTHENTICATION.includes(String(error))) return first;
+  if (!(await mayWantForm(first))) return first;
   form.set("client_id", client.id);
   form.set("client_secret", client.secret);
   return send(url, { ...init, headers, body: form.toString() });

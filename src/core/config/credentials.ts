@@ -9,6 +9,9 @@ export function takesCallerKey(each: ConnectorConfig, connectors: ConnectorConfi
   );
 }
 
+/** Where the operator's provider sends people back. It is that provider's alone. Another issuer that could send people here could also mix up their codes (RFC 9700, 4.4). */
+export const SIGN_IN_CALLBACK = "/oauth/sign-in";
+
 /** Whether MCP clients can sign in to the deployment. */
 export function servesOAuth({ oauth, signIn }: Config): boolean {
   return oauth ?? signIn !== undefined;

@@ -1,10 +1,15 @@
 // Whether one write may have reversed another, judged by their routes, names and arguments alone.
 
 import { isObject, objectOf, sameJson } from "../../lib/json.ts";
+import { scalarsIn } from "../../lib/strings.ts";
 import { type Target, targetOf, type Written } from "./target.ts";
 import { ADDS, EDITS, isSwitchWord, REMOVES, singular, TAKES_BACK } from "./words.ts";
 
 export type { Written } from "./target.ts";
+
+/** A route under one of these is about whoever calls it, whatever ids follow. */
+const OWN_ROUTE =
+  /\/(?:@?me|my|self|current|viewer)(?:\/|$)|^(?:\/(?:api|v\d+))*\/(?:user|account|profile|settings|preferences)(?:\/|$)/i;
 
 /**
  * A test for the writes that may have changed what `first` did. `isDelivered` says that the caller has seen the result
@@ -56,6 +61,17 @@ export function isSameRecord(one: Written, other: Written): boolean {
   }
   const [ours, theirs] = [targetOf(one), targetOf(other)];
   return !adds(ours) && !adds(theirs) && ours.ids.size > 0 && isSame(ours.ids, theirs.ids);
+}
+
+/** Whether a write names its record by an id, so that it is the same record whoever asks. `/me` and `/profile` are not. */
+export function namesSharedRecord(written: Written): boolean {
+  const { method, ids } = targetOf(written);
+  const path = pathOf(written) ?? "";
+  if (!method) return ids.size > 0 && !/(?:^|_)(?:me|my|self|current)(?:_|$)/i.test(written.tool);
+  const { body: _body, ...parameters } = objectOf(written.arguments);
+  const segments = path.split("/");
+  const hasId = scalarsIn(parameters).some(([value]) => segments.includes(encodeURIComponent(value)));
+  return hasId && !OWN_ROUTE.test(path);
 }
 
 /** Whether a write makes one more of something, so that making it twice does harm. */

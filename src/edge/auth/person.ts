@@ -10,6 +10,7 @@ import type { SignIn } from "../../core/config/types.ts";
 import { Refusal } from "../../core/refusal.ts";
 import type { Caller, UserRef } from "../../core/scope.ts";
 import { sha256 } from "../../lib/crypto.ts";
+import { surelyHolds } from "../../lib/results/select.ts";
 import { SECOND } from "../../lib/time.ts";
 import type { Arrival } from "../http/arrival.ts";
 import { HttpError } from "../http/http-error.ts";
@@ -35,8 +36,10 @@ export async function callerOfUser(arrival: Arrival, tenant: string, user: UserR
   });
   const claims = tokens && claimsOf(tokens);
   const membership = signIn && claims && membershipOf(signIn, claims);
-  if (!claims || membership?.tenant !== tenant) return undefined;
-  return { ...caller, role: membership.role, person: { name: membership.user, claims, signedIn: user } };
+  if (!tokens || !claims || membership?.tenant !== tenant) return undefined;
+  const isInDoubt = tokens.isUserinfoOld && signIn?.owner !== undefined && !surelyHolds(tokens.idClaims, signIn.owner);
+  const role = isInDoubt ? "agent" : membership.role;
+  return { ...caller, role, person: { name: membership.user, claims, signedIn: user } };
 }
 
 /**

@@ -3,6 +3,7 @@ import { type Challenge, claimsOf, redeem } from "../../connectors/sign-in/excha
 import { ProviderError } from "../../connectors/sign-in/provider.ts";
 import { keepUser } from "../../connectors/sign-in/users.ts";
 import type { SignIn } from "../../core/config/types.ts";
+import { log } from "../../core/log.ts";
 import type { Caller, Scope } from "../../core/scope.ts";
 import { admitTenant } from "../auth/authenticate.ts";
 import { callerOfUser } from "../auth/person.ts";
@@ -40,6 +41,11 @@ async function signedIn(arrival: Arrival, signIn: SignIn, challenge: Challenge, 
       : couldNotSignIn(error);
   });
   const membership = membershipOf(signIn, claimsOf(tokens));
+  if (!membership || (to === "console" && membership.role !== "owner")) {
+    // The names of the claims show the operator what there was to choose from. Their values may be personal.
+    const problem = membership ? "signIn.owner does not hold" : "signIn.tenant gives no single id";
+    log("sign_in", { problem, claims: Object.keys(claimsOf(tokens)).slice(0, 100) });
+  }
   if (!membership)
     throw new HttpError(
       403,

@@ -1,6 +1,8 @@
 import { type Challenge, challengeFor } from "../../connectors/sign-in/exchange.ts";
 import { ProviderError } from "../../connectors/sign-in/provider.ts";
+import { SIGN_IN_CALLBACK } from "../../core/config/credentials.ts";
 import type { SignIn } from "../../core/config/types.ts";
+import { log } from "../../core/log.ts";
 import { sha256 } from "../../lib/crypto.ts";
 import { MINUTE } from "../../lib/time.ts";
 import { signInUnderWay } from "../../state/directory-stubs.ts";
@@ -9,9 +11,6 @@ import { visitorToken } from "../console/session/forms.ts";
 import type { Arrival } from "../http/arrival.ts";
 import { HttpError } from "../http/http-error.ts";
 import { leaveFor } from "./leave.ts";
-
-/** It is the provider's alone. Another issuer that could send people here could also mix up their codes (RFC 9700, 4.4). */
-export const SIGN_IN_CALLBACK = "/oauth/sign-in";
 
 const SIGN_IN_LIFE = 15 * MINUTE;
 
@@ -54,6 +53,7 @@ export async function takeUnderWay(arrival: Arrival): Promise<UnderWay | undefin
 }
 
 export function couldNotSignIn({ message }: ProviderError): HttpError {
+  log("sign_in", { problem: message });
   return new HttpError(502, `Signing in with the provider did not work: ${message}.`);
 }
 

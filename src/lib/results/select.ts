@@ -50,6 +50,11 @@ export function conditionProblem(expression: string): string | undefined {
       .replace(/ An example.*/, "");
   }
   const bare = expression.replace(/'(?:\\.|[^'\\])*'|`[^`]*`/g, "''");
+  const unknown = bare
+    .replace(/"(?:\\.|[^"\\])*"/g, "")
+    .match(/\w+(?=\s*\()/g)
+    ?.find((name) => name !== "in" && !FUNCTIONS.has(name));
+  if (unknown) return `calls ${unknown}(), which JMESPath does not have`;
   if (/(?<![=!<>])=(?!=)/.test(bare) && !/\blet\b/.test(bare))
     return "compares with =. Write ==, as in status == 'ABORT'";
   if (/[=!]=\s*(?:"|(?:true|false|null|[A-Z][A-Z_]+)\b)/.test(bare))

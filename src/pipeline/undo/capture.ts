@@ -6,6 +6,7 @@ import { type Confirmer, type Done, dataOf, StepEnded } from "../../core/outcome
 import { Refusal } from "../../core/refusal.ts";
 import type { Mark } from "../../state/tenant/in-flight.ts";
 import { lookupContext } from "../context.ts";
+import { actingPerson } from "../identity.ts";
 import type { Call } from "../types.ts";
 import { type Baseline, isDerivable, ownArguments, readBaseline } from "./derive.ts";
 import { type Masked, masksIn, unmasked } from "./masked.ts";
@@ -120,7 +121,12 @@ function completed(call: Call, reversal: Reversal): Undo["reversal"] {
 }
 
 export async function vetted({ scope, tool: { connector }, redaction }: Call, found: Found): Promise<Captured> {
-  const undo = { ...found, connector: connector.id, headers: forwardedTo(connector.config, scope) };
+  const undo = {
+    ...found,
+    connector: connector.id,
+    headers: forwardedTo(connector.config, scope),
+    person: actingPerson(scope, connector),
+  };
   const verdict = await vet(scope, connector, undo).catch(() => "its reversal could not be checked");
   return typeof verdict === "string" ? { none: redaction.scrub(verdict) } : undo;
 }

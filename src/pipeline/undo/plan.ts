@@ -2,6 +2,7 @@ import type { Tool } from "../../core/connector.ts";
 import { UNDO_TOOL } from "../../core/own-names.ts";
 import { Refusal } from "../../core/refusal.ts";
 import type { Scope, TenantAccess } from "../../core/scope.ts";
+import { namesSharedRecord } from "../../core/writes/reverses.ts";
 import type { JsonObject } from "../../lib/json.ts";
 import { type Attempt, isInDoubt } from "../../state/tenant/attempts.ts";
 import { tenantOf } from "../../state/tenant-stub.ts";
@@ -10,6 +11,7 @@ import { keyOf } from "../entry.ts";
 import { connectorOf } from "../find.ts";
 import { refusalBy } from "../guards/rules.ts";
 import { historyEntry } from "../history.ts";
+import { actingPerson } from "../identity.ts";
 import { boundsOf } from "../policy/bounds.ts";
 import { strategiesInForce } from "../policy/strategies.ts";
 import { CallRedaction } from "../redaction.ts";
@@ -60,6 +62,13 @@ export async function planUndo(
   if (!undo) throw cannot("the secret that sealed its earlier state is gone");
   const connector = await connectorOf(caller, undo.connector);
   if (!connector) throw cannot(`the connector ${undo.connector} is gone`);
+  if (undo.person !== undefined && undo.person !== actingPerson(caller, connector)) {
+    // The plan shows what was read with the other person's token, and the undo would be sent with this one's.
+    const isShared = isOwners && namesSharedRecord(historyEntry(action));
+    const why = isOwners ? ", on a route that may mean each person's own record" : "";
+    if (!isShared)
+      throw new Refusal("policy", `${id} was made with another person's sign-in${why}. Only they can undo it.`);
+  }
   const scope = { ...caller, forwarded: undo.headers };
   const tool = await vet(scope, connector, undo);
   if (typeof tool === "string") throw cannot(tool);

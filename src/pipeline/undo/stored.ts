@@ -28,6 +28,8 @@ export interface Undo {
   deletesCreated?: true;
   /** The write's forwarded headers, so that the undo reaches the same workspace. */
   headers: Record<string, string>;
+  /** The person whose own token made the write and read the earlier state. */
+  person?: string;
 }
 
 export interface Shown {

@@ -47,7 +47,7 @@ beforeAll(async () => {
 });
 beforeEach(() => {
   api.reset();
-  provider.isDown = false;
+  Object.assign(provider, { isDown: false, takesOnlyTheForm: false, reshape: () => {} });
 });
 afterAll(() => Promise.all([worker?.close(), api?.close(), provider?.close()]));
 
@@ -156,7 +156,71 @@ describe("signing in", () => {
   });
 });
 
+describe("a provider with other habits", () => {
+  test("that takes the secret only in the form, and gives no lifetime, is still asked within the hour", async () => {
+    Object.assign(provider, { takesOnlyTheForm: true, reshape: (reply: any) => delete reply.expires_in });
+    const sub = newPerson({ org_id: randomUUID() });
+    const agent = await agentOf(sub);
+    await provider.revoke(sub);
+    await worker.advance(59.5 * MINUTE);
+    expect((await agent.request("tools/list")).raw).toContain("The sign-in with the provider has ended");
+  });
+
+  test("that gives no new ID token can still take a role away", async () => {
+    provider.reshape = (reply, type) => type === "refresh_token" && delete reply.id_token;
+    const org_id = randomUUID();
+    const owner = newPerson({ org_id, roles: ["admin"] });
+    const { browser } = await inConsole(owner);
+    await worker.advance(10 * MINUTE);
+    expect((await browser.open("/console")).status).toBe(200);
+    provider.people.set(owner, { org_id });
+    await worker.advance(10 * MINUTE);
+    expect((await browser.open("/console")).status).toBe(303);
+  });
+
+  test("that gives no refresh token keeps a person in past one route's 401, until their token expires", async () => {
+    provider.reshape = (reply) => delete reply.refresh_token;
+    const agent = await agentOf(newPerson({ org_id: randomUUID() }));
+    api.answer(() => ({ status: 401 }));
+    expect((await agent.call("get_me")).outcome).toMatchObject({ status: "failed", upstream_status: 401 });
+    expect((await agent.request("tools/list")).status).toBe(200);
+    await worker.advance(11 * MINUTE);
+    expect((await agent.request("tools/list")).status).toBe(401);
+  });
+});
+
 describe("a person's token", () => {
+  test("that is rejected again just after a refresh leaves its write as sent and failed", async () => {
+    const agent = await agentOf(newPerson({ org_id: randomUUID() }));
+    api.answer(() => ({ status: 401 }));
+    await agent.call("get_me");
+    const { outcome, text } = await agent.call("refund_order", { id: "1" });
+    expect([outcome.status, /nothing was sent/i.test(text), api.writes.length]).toEqual(["failed", false, 1]);
+  });
+
+  test("keeps what it read from the others' agents, and an owner undoes only what is the same record for them", async () => {
+    const org_id = randomUUID();
+    const [boss, member] = [newPerson({ org_id, roles: ["admin"] }), newPerson({ org_id })];
+    const [theirs, mine] = [await agentOf(member), await agentOf(boss)];
+    const records = new Map<string, object>();
+    api.answer(({ url, method, json }) => {
+      records.set(url, { name: "Private", ...records.get(url), ...(method === "PATCH" && json) });
+      return { json: records.get(url) };
+    });
+    const rename = async (id: string) =>
+      (await theirs.call("update_campaign", { id, body: { name: "New" } })).outcome.action;
+    const [shared, own] = [await rename("7"), await rename("me")];
+    const { outcome, raw } = await mine.call("toolweir_undo", { action: shared });
+    expect([outcome.code, raw.includes("Private")]).toEqual(["policy", false]);
+
+    const { browser } = await inConsole(boss);
+    expect((await browser.open(`/console/activity/${own}`)).html).toContain("Only they can undo it");
+    const seen = /name="seen" value="(\w+)"/.exec((await browser.open(`/console/activity/${shared}`)).html)![1]!;
+    await browser.submit(`/console/activity/${shared}`, { seen });
+    expect([...records.values()]).toEqual([{ name: "Private" }, { name: "New" }]);
+    expect(await provider.holderOf(api.writes.at(-1)!.headers.authorization!.slice(7))).toBe(boss);
+  });
+
   test("is theirs alone, while their tenant's rules and history are shared", async () => {
     const org_id = randomUUID();
     const [boss, member] = [

@@ -22,6 +22,8 @@ export async function startProvider() {
   const redirects: string[] = [];
   const server = createServer((request, response) => {
     if (self.isDown) return void response.writeHead(503).end();
+    if (self.takesOnlyTheForm && request.url === "/token" && request.headers.authorization)
+      return void response.writeHead(401, { "content-type": "application/json" }).end('{"error":"invalid_client"}');
     if (request.url!.startsWith("/interaction/")) return void approve(request, response);
     handle(request, response);
   }).listen(0, "127.0.0.1");
@@ -54,6 +56,7 @@ export async function startProvider() {
       ],
       pkce: { required: () => true },
       rotateRefreshToken: true,
+      conformIdTokenClaims: false,
       claims: { openid: ["sub"], profile: ["preferred_username", "org_id", "roles"] },
       findAccount: (_context: unknown, sub: string) => ({
         accountId: sub,
@@ -80,6 +83,7 @@ export async function startProvider() {
     provider.on("grant.success", (context: any) =>
       self.issued.push({ type: context.oidc.params.grant_type, ...context.body }),
     );
+    provider.on("grant.success", (context: any) => self.reshape(context.body, context.oidc.params.grant_type));
     handle = provider.callback();
   }
 
@@ -91,6 +95,9 @@ export async function startProvider() {
     issued: [] as any[],
     next: undefined as string | undefined,
     isDown: false,
+    takesOnlyTheForm: false,
+    /** Changes a reply of the token endpoint in place, to give it another provider's habits. */
+    reshape: (_reply: any, _grantType: string): void => {},
     /** It serves nothing until the client's redirect URI is known. */
     register(redirectUri: string) {
       redirects.push(redirectUri);

@@ -58,13 +58,24 @@ describe("a description", () => {
   });
 });
 
+test("an owner rule that calls no function of JMESPath's is an error", () => {
+  const signIn = { issuer: URL, clientId: "app", owner: "includes(roles, 'admin')" };
+  const problems = configProblems({ signIn, connectors: [{ id: "notes", openapi: "notes.json" }] });
+  expect(problems).toEqual([expect.stringContaining("calls includes()")]);
+});
+
+test("signIn with a connector that still takes the caller's key gets a warning", async () => {
+  const signIn = { issuer: URL, clientId: "app" };
+  expect(await warnings({ openapi: notesApi(URL) }, { signIn })).toContain('set credential: "signIn"');
+});
+
 test.each([
   [{ tenant: "org" }, verify, "nobody who signs in can enter the console"],
   [{ owner: "admin" }, verify, "any key of the API is an owner"],
   [{ tenant: "org", owner: "admin" }, { ...verify, owner: "admin", tenant: "id" }, "the same kind of id"],
 ])("signIn with %o gets a warning", async (settings, verify, warning) => {
   const { report } = await compiled(
-    { openapi: notesApi(URL), verify },
+    { openapi: notesApi(URL), verify, credential: "caller" },
     { signIn: { issuer: URL, clientId: "app", ...settings } },
   );
   expect(report.warnings).toEqual([expect.stringContaining(warning)]);
@@ -111,6 +122,6 @@ describe("init", () => {
     const { config } = await init(
       withFlows({ authorizationCode: { authorizationUrl: `${URL}/auth`, tokenUrl: `${URL}/token` } }),
     );
-    expect(config).toMatch(/oauth\/callback\/boards.*\n +\/\/ auth: { oauth: { clientId/);
+    expect(config).toMatch(/oauth\/callback\/boards.*\n.*\n +\/\/ auth: { oauth: { clientId/);
   });
 });

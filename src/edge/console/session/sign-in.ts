@@ -63,7 +63,7 @@ export function keyFields(arrival: Arrival, sent?: URLSearchParams): Html {
     return field(id, name, html`<input id="${id}" name="${id}" value="${sent?.get(id) ?? ""}" spellcheck="false">`);
   });
   const key = html`<input id="key" name="key" type="password" autocomplete="current-password" aria-describedby="which" required autofocus>
-    <p class="hint" id="which">${api === undefined ? "An" : `Your own ${api} API key, or an`} owner key from the operator. An agent key does not work here.</p>`;
+    <p class="hint" id="which">${api === undefined ? "An" : `Your own API key for ${api}, or an`} owner key from the operator. An agent key does not work here.</p>`;
   const more = html`<details><summary>If your client also sends headers</summary>
     <div class="stack"><p class="hint">Give the same values, to reach the same account.</p>${headers}</div></details>`;
   return html`${field("key", "Owner key", key)}${headers.length > 0 && more}`;
