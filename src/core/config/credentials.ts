@@ -9,7 +9,10 @@ export function takesCallerKey(each: ConnectorConfig, connectors: ConnectorConfi
   );
 }
 
-/** Where the operator's provider sends people back. It is that provider's alone. Another issuer that could send people here could also mix up their codes (RFC 9700, 4.4). */
+/**
+ * Where the operator's provider sends people back. No other issuer may use it, because two that share a redirect URI
+ * can mix up their codes (RFC 9700, 4.4).
+ */
 export const SIGN_IN_CALLBACK = "/oauth/sign-in";
 
 /** Whether MCP clients can sign in to the deployment. */
