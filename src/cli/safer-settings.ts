@@ -12,10 +12,13 @@ export const REPEAT_WINDOW = 2 * MINUTE;
 
 const quote = (text: string): string => JSON.stringify(text);
 
+const REVIEW_READS = "These look as if they only read. Check each: a read is retried, and passes no guard on writes.";
+const readEntry = (route: string): string => `${quote(route)}: { effect: "read" },`;
+
 /** Lines for a new connector. A `failWhen` is commented out, since only the API's owner knows what each status means. */
 export function saferSettings(suggestion: Suggestion | undefined): string[] {
   if (!suggestion) return [];
-  const { auth, idempotencyHeader, failWhen = {}, money = [] } = suggestion;
+  const { auth, idempotencyHeader, failWhen = {}, money = [], reads = [] } = suggestion;
   const routes = [...new Set([...money, ...Object.keys(failWhen)])];
   const operations = routes.flatMap((route) => {
     const test = failWhen[route];
@@ -30,10 +33,11 @@ export function saferSettings(suggestion: Suggestion | undefined): string[] {
       "},",
     ];
   });
+  if (reads.length > 0) operations.push(`// ${REVIEW_READS}`, ...reads.map(readEntry));
   return [
     ...(auth ? authLines(auth) : []),
     ...(idempotencyHeader ? [`idempotencyHeader: ${quote(idempotencyHeader)},`] : []),
-    ...(routes.length > 0 ? ["operations: {", ...operations.map((line) => `  ${line}`), "},"] : []),
+    ...(operations.length > 0 ? ["operations: {", ...operations.map((line) => `  ${line}`), "},"] : []),
   ];
 }
 
@@ -51,11 +55,12 @@ function authLines(auth: Auth): string[] {
 }
 
 export function suggestionsFor({ config, report }: Project): string[] {
-  const perConnector = report.suggestions.flatMap(({ connector, idempotencyHeader, failWhen = {}, money }) =>
+  const perConnector = report.suggestions.flatMap(({ connector, idempotencyHeader, failWhen = {}, money, reads }) =>
     [
       idempotencyHeader &&
         `Set idempotencyHeader: ${quote(idempotencyHeader)}, so that the API can tell a write that is sent again.`,
       money && `Set confirm: { by: "owner" } on what moves money: ${someOf(money)}.`,
+      reads && [`${REVIEW_READS} Then add them to operations:`, ...reads.map(readEntry)].join("\n  "),
       ...Object.entries(failWhen).map(
         ([route, test]) =>
           `A 2xx to ${route} looks as if it can be a refusal. If so, set failWhen: ${quote(test)} on it.`,

@@ -19,11 +19,11 @@ import type { Definitions } from "./schemas/definitions.ts";
 import { suggestSafeguards, suggestVerify } from "./suggest.ts";
 import { type DraftTool, draftOperation } from "./tools/draft.ts";
 import type { Names } from "./tools/names.ts";
-import { pathOf } from "./tools/parameters.ts";
+import { templateOf } from "./tools/path-template.ts";
 import { firstSentence } from "./tools/prose.ts";
 import { linkTools } from "./tools/relations.ts";
 import { RuleError } from "./tools/rules.ts";
-import { selectExposed } from "./tools/selection.ts";
+import { select } from "./tools/selection.ts";
 import { messageOf, someOf, UserError } from "./user-error.ts";
 
 export type Api = Pick<CatalogConnector, "about" | "baseUrl" | "auth" | "routes"> & { tools: DraftTool[] };
@@ -38,10 +38,10 @@ export interface ApiScope {
 
 /** Makes a tool of each exposed operation. One that cannot be a tool is reported, and the rest go on. */
 export function compileApi(description: Description, scope: ApiScope): Api {
-  const { config, definitions, names, report, warn } = scope;
+  const { definitions, names, report, warn } = scope;
   const { references } = description;
   const all = listOperations(description);
-  const { operations, failures, faults } = selectExposed(all, config);
+  const { operations, failures, faults, config, patterns } = select(all, scope.config);
   const schemes = securitySchemes(description);
   const describedUrl = firstServer(description, all.operations);
   const chosenAuth = configuredAuth(config);
@@ -64,7 +64,8 @@ export function compileApi(description: Description, scope: ApiScope): Api {
     const { route } = operation;
     try {
       const server = config.baseUrl ? undefined : ownServer(operation, description, baseUrl);
-      tools.push(draftOperation(operation, { name: assigned.get(route) ?? "", server }, context));
+      const tool = draftOperation(operation, { name: assigned.get(route) ?? "", server }, context);
+      tools.push(patterns.get(route)?.length ? { ...tool, patterns: patterns.get(route) } : tool);
     } catch (error) {
       if (error instanceof RuleError) throw error;
       failures.push({ route, error });
@@ -94,7 +95,9 @@ export function compileApi(description: Description, scope: ApiScope): Api {
 }
 
 function routesOf({ operations, failures }: DescribedOperations): string[] {
-  const routes = [...operations, ...failures].map(({ route }) => route.replace(/(?<= ).*/, pathOf));
+  const routes = [...operations, ...failures].map((each) =>
+    each.route.replace(/(?<= ).*/, (key) => templateOf(key, "parameters" in each ? each.parameters : []).withPatterns),
+  );
   return [...new Set(routes)].filter((route) => !route.startsWith("*"));
 }
 

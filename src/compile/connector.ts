@@ -15,6 +15,7 @@ import { firstSentence } from "./tools/prose.ts";
 import { someOf, UserError } from "./user-error.ts";
 
 const BYTES_PER_TOKEN = 4;
+const LOOPBACK = /^(?:(?:.+\.)?localhost|127(?:\.\d+){3}|\[::1\])$/;
 
 export interface CompiledConnector {
   entry: CatalogConnector;
@@ -62,8 +63,8 @@ export function compileConnector(
   return { entry, listed, definitions };
 }
 
-function finish({ name, route, effect, title, description, tags, detail }: DraftTool): CatalogTool {
-  return { name, route, effect, title, description, tags, detail: JSON.stringify(detail) };
+function finish({ name, route, patterns, effect, title, description, tags, detail }: DraftTool): CatalogTool {
+  return { name, route, patterns, effect, title, description, tags, detail: JSON.stringify(detail) };
 }
 
 function checkReversals({ id, prefix = "" }: ConnectorConfig, tools: DraftTool[]): void {
@@ -81,6 +82,7 @@ function checkReversals({ id, prefix = "" }: ConnectorConfig, tools: DraftTool[]
 }
 
 function destinationWarnings(config: ConnectorConfig, baseUrl: string | undefined, tools: DraftTool[]): string[] {
+  if (config.mcp) return addressWarnings(config, [config.mcp]);
   if (config.serve || !tools.some(({ code }) => !code?.run)) return [];
   if (!baseUrl) {
     return config.baseUrlEnv
@@ -96,9 +98,17 @@ function destinationWarnings(config: ConnectorConfig, baseUrl: string | undefine
       ([other, users]) =>
         `Until ${other} is in allowOrigins, calls are refused for ${someOf(users.map(({ name }) => name))}.`,
     );
-  const isLocal = /^(?:(?:.+\.)?localhost|127(?:\.\d+){3}|\[::1\])$/.test(hostname);
-  if (protocol === "http:" && !isLocal && !config.binding && config.credential !== "none") {
+  if (protocol === "http:" && !LOOPBACK.test(hostname) && !config.binding && config.credential !== "none") {
     warnings.push(`Keys travel to ${origin} unencrypted. Set baseUrl to an https URL.`);
   }
-  return warnings;
+  return [...warnings, ...addressWarnings(config, [...byOrigin.keys()])];
+}
+
+function addressWarnings({ binding, mcp }: ConnectorConfig, urls: string[]): string[] {
+  const addresses = urls.map((url) => new URL(url).hostname).filter((name) => /^\[|^[\d.]+$/.test(name));
+  return (binding ? [] : addresses.filter((name) => !LOOPBACK.test(name))).map(
+    (address) =>
+      `${address} is an IP address, which a deployed Worker cannot reach. ` +
+      `Set ${mcp ? "mcp" : "baseUrl"} to a URL with a host name, or use a binding.`,
+  );
 }

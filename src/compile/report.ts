@@ -22,12 +22,14 @@ export interface Suggestion {
   oauth?: { scopes?: string[] };
   /** Reply fields whose names suggest a secret, including those that are masked by default. */
   secretFields: string[];
-  /** The next three leave out what the config has set. */
+  /** The next four leave out what the config has set. */
   idempotencyHeader?: string;
   /** By route, for the writes whose 2xx can be a refusal. */
   failWhen?: Record<string, string>;
   /** The routes that move money, and do not wait for the owner. */
   money?: string[];
+  /** The routes that are guarded as writes, and look as if they only read. */
+  reads?: string[];
 }
 
 export interface CompileOptions {

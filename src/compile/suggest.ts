@@ -36,13 +36,15 @@ export function suggestSafeguards(
   config: ConnectorConfig,
   tools: DraftTool[],
   { replies, definitions }: { replies: Replies; definitions: Definitions },
-): Pick<Suggestion, "idempotencyHeader" | "failWhen" | "money"> {
-  const tests = tools.flatMap((tool) => {
+): Pick<Suggestion, "idempotencyHeader" | "failWhen" | "money" | "reads"> {
+  const reads = tools.flatMap(({ route, detail }) => (route && detail.looksLikeRead ? route : []));
+  const writes = tools.filter(({ effect, detail }) => effect !== "read" && !detail.looksLikeRead);
+  const tests = writes.flatMap((tool) => {
     const test = (tool.rules.failWhen ?? config.failWhen) === undefined && suggestFailWhen(tool, replies);
     return test ? [[tool.route, test]] : [];
   });
   const ownerSeesAll = config.confirm?.by === "owner" && config.confirm.when === "writes";
-  const money = tools.filter(
+  const money = writes.filter(
     (tool) => !ownerSeesAll && tool.rules.confirm === undefined && movesMoney(tool, definitions),
   );
   const operations = tools.flatMap(({ operation }) => operation ?? []);
@@ -50,6 +52,7 @@ export function suggestSafeguards(
     idempotencyHeader: config.idempotencyHeader ? undefined : suggestIdempotencyHeader(operations),
     failWhen: tests.length > 0 ? Object.fromEntries(tests) : undefined,
     money: money.length > 0 ? money.flatMap(({ route }) => route ?? []) : undefined,
+    reads: reads.length > 0 ? reads : undefined,
   };
 }
 
@@ -67,8 +70,8 @@ function suggestIdempotencyHeader(operations: ApiOperation[]): string | undefine
 }
 
 /** A write whose reply is a verdict and not a record: it has no id, and a status that can be a refusal. */
-function suggestFailWhen({ operation, effect }: DraftTool, replies: Replies): string | undefined {
-  if (!operation || effect === "read") return undefined;
+function suggestFailWhen({ operation }: DraftTool, replies: Replies): string | undefined {
+  if (!operation) return undefined;
   const fields = replies.choices(operation);
   if (fields.has("id")) return undefined;
   const tests = [...fields].flatMap(([name, values]) => {
@@ -83,8 +86,8 @@ function suggestFailWhen({ operation, effect }: DraftTool, replies: Replies): st
 }
 
 /** A POST whose route ends in a word for moving money. A transfer may be of a repository, so it must take an amount. */
-function movesMoney({ operation, effect, detail }: DraftTool, definitions: Definitions): boolean {
-  if (operation?.method !== "POST" || effect === "read") return false;
+function movesMoney({ operation, detail }: DraftTool, definitions: Definitions): boolean {
+  if (operation?.method !== "POST") return false;
   const segments = operation.key
     .replace(/\.json$/, "")
     .split(/[/:]/)

@@ -7,6 +7,7 @@ import { Checker } from "../lib/schema/checker.ts";
 import { BrokenSchema, type Resolve, SchemaDocument } from "../lib/schema/document.ts";
 import { excerpt } from "../lib/schema/excerpt.ts";
 import { declaredSchemas, invitesOthers, propertyNames } from "../lib/schema/members.ts";
+import { withoutNulls } from "../lib/schema/nulls.ts";
 import { fault, formatPath, MOST_PROBLEMS, type Problem } from "../lib/schema/problem.ts";
 import { repair } from "../lib/schema/repair.ts";
 import { type Respelt, respell, shapeOf } from "../lib/schema/spelling.ts";
@@ -48,16 +49,24 @@ export class ArgumentSchema {
     this.#document = new SchemaDocument(schema, resolve);
   }
 
-  /** The arguments, repaired and valid. Anything else is refused, with what the model needs to try again. */
-  accept(args: JsonObject): JsonObject {
+  /**
+   * The arguments, repaired and valid. Anything else is refused, with what the model needs to try again. With `dropped`,
+   * a null for a nested field that cannot be null is left out, and its path is added there.
+   */
+  accept(args: JsonObject, dropped?: string[]): JsonObject {
     return refusingWhenUndecided(() => {
       const { root } = this.#document;
       const checker = this.#checkerFor(args);
       const { kept, unknown } = this.#sort(args, checker);
       if (unknown.length === 0 && checker.fits(root, kept)) return kept;
-      const repaired = repair(checker, kept);
+      const mended = repair(checker, kept);
+      const nulls: Problem["path"][] = [];
+      const filled = dropped ? withoutNulls(checker, mended, nulls) : mended;
+      // Without its nulls, a value may suit another branch of a union.
+      const repaired = nulls.length > 0 ? repair(checker, filled) : mended;
       const problems = [...unknown, ...checker.problems(root, repaired)];
       if (problems.length > 0) throw this.#refusal(problems);
+      for (const path of nulls) dropped?.push(formatPath(path));
       return repaired;
     });
   }

@@ -20,7 +20,10 @@ export interface CatalogConnector {
   /** The config's `auth` with the description's URLs filled in, or else the description's scheme, or else Bearer. */
   auth: Auth;
   tools: CatalogTool[];
-  /** Every `METHOD /path/{template}` in the description, hidden ones too, so that no value can land on one. */
+  /**
+   * Every `METHOD /path/{template}` in the description, hidden ones too, so that no value can land on one. A resource
+   * name is written `{name=pattern}`.
+   */
   routes: string[];
   /** Shared schemas as JSON text, which `#/$defs/<name>` refers to. */
   definitions: Record<string, string>;
@@ -33,6 +36,8 @@ export interface CatalogTool {
   name: string;
   /** `METHOD /path`, as the description and `operations` spell it. A code tool has none. */
   route?: string;
+  /** The keys of `operations` that are patterns for this route, the least specific first. */
+  patterns?: string[];
   effect: Effect;
   title: string;
   description: string;
@@ -50,6 +55,10 @@ export interface ToolDetail {
   input: JsonObject;
   /** The plain form of `input` that clients see, also without our `_` arguments. */
   published: JsonObject;
+  /** It is guarded as a write, and its route or name says that it only reads. So a repeat of it is sent again. */
+  looksLikeRead?: true;
+  /** The description's values for required arguments that the caller leaves out. */
+  defaults?: JsonObject;
   /** Properties marked `format: password` in this operation's request or replies. */
   secretFields?: string[];
   /** In an operation about tokens or keys, the names under which a random value is a secret. `data.*` is a map of secrets. */
@@ -90,7 +99,12 @@ export interface HttpOperation {
   /** Where each name in the config's `arguments` goes, as keys from the top level, applied before serialising. */
   moves?: Record<string, string[]>;
   accept?: string;
+  /** The headers that the description declares for a successful reply. */
+  replyHeaders?: string[];
 }
+
+/** In a resource name's pattern, `*` is one segment and this is any number. */
+export const ANY_SEGMENTS = "**";
 
 export interface HttpParameter {
   /** Its name among the arguments: its own, or an alias when that is odd or taken. */
@@ -100,11 +114,24 @@ export interface HttpParameter {
   style: ParameterStyle;
   explode: boolean;
   allowReserved?: boolean;
+  /** For a resource name, which keeps its slashes: the pattern of its segments. */
+  segments?: string;
+  /** The description gives `""` a meaning here. */
+  takesEmpty?: boolean;
 }
 
 /** `json` is a parameter with JSON `content`; `tabDelimited` is Swagger's `tsv`. */
 export type ParameterStyle =
-  "simple" | "label" | "matrix" | "form" | "spaceDelimited" | "pipeDelimited" | "tabDelimited" | "deepObject" | "json";
+  | "cookie"
+  | "simple"
+  | "label"
+  | "matrix"
+  | "form"
+  | "spaceDelimited"
+  | "pipeDelimited"
+  | "tabDelimited"
+  | "deepObject"
+  | "json";
 
 /**
  * A file, whether a multipart field or a whole `binary` body, is given as `{ text | base64, filename?, contentType? }`.

@@ -75,6 +75,8 @@ export interface Draft {
   confirm?: string;
   /** The `_idempotency_key`, for a tool that passes it on. */
   idempotencyKey?: string;
+  /** From `_next`: the path and query to ask for, which an earlier reply of this tool gave as its `nextPage`. */
+  page?: string;
   /** What the connector's hooks are given while the call is prepared. It can call reads only. */
   context(): ToolContext;
 }
@@ -106,6 +108,8 @@ export interface Prepared {
 /** What an upstream said. It is no `Outcome`, so it cannot be shown, logged or stored until redaction has made one. */
 export interface RawReply {
   raw: Outcome;
+  /** The path and query of a read's next page. It may hold a secret, so it leaves only sealed. */
+  nextPage?: string;
 }
 
 /** An outcome of our own, or of another call, which has redacted it already. */

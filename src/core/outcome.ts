@@ -39,6 +39,10 @@ interface Sent extends Content {
 /** `pending` is accepted and not finished. */
 export interface Done extends Sent {
   status: "ok" | "pending";
+  /** Until redaction: the reply's headers that the model is to see, which then become a note. */
+  headers?: JsonObject;
+  /** Until redaction: the next page, as the Link header names it. */
+  nextLink?: string;
   /** On a lookup: `data` as it was before `present`, for guards that must compare like with like. */
   unpresented?: Json;
   /** On a lookup: the upstream's own data, for an undo to seal. It is a function so that it cannot be serialised. */

@@ -1,13 +1,18 @@
 /**
  * Reads a whole body, or gives `undefined` when it is over `limit` bytes. An uncompressed body cannot exceed its
- * Content-Length, so the runtime reads that kind in one step, which is cheaper than streaming it.
+ * Content-Length, so the runtime reads that kind in one step, which is cheaper than streaming it. Of any other kind,
+ * `chunks` is left holding what arrived, however the reading ends.
  */
-export async function readBody(message: Request | Response, limit: number): Promise<Uint8Array | undefined> {
+export async function readBody(
+  message: Request | Response,
+  limit: number,
+  chunks: Uint8Array[] = [],
+): Promise<Uint8Array | undefined> {
   const stated = message.headers.get("content-length");
   const isBinding = stated !== null && Number(stated) <= limit && !message.headers.has("content-encoding");
   // The rest of a request is not cancelled: the edge reads and drops it, so that a client that is still sending gets
   // our 413.
-  if (!isBinding) return readAtMost(message.body, limit, message instanceof Request ? "release" : "cancel");
+  if (!isBinding) return readAtMost(message.body, limit, message instanceof Request ? "release" : "cancel", chunks);
   const bytes = await message.bytes();
   return bytes.length > limit ? undefined : bytes;
 }
@@ -17,10 +22,10 @@ export async function readAtMost(
   body: ReadableStream<Uint8Array> | null,
   limit: number,
   rest: "cancel" | "release" = "cancel",
+  chunks: Uint8Array[] = [],
 ): Promise<Uint8Array | undefined> {
   if (body === null) return new Uint8Array();
   const reader = body.getReader();
-  const chunks: Uint8Array[] = [];
   let size = 0;
   for (let next = await reader.read(); !next.done; next = await reader.read()) {
     size += next.value.length;

@@ -4,11 +4,13 @@ import { TASK_TOOL } from "../core/own-names.ts";
 import { isObject, type JsonObject } from "../lib/json.ts";
 import { guardsOf } from "../pipeline/guards/hooks.ts";
 import { confirmSetting, mayNeedConfirmation } from "../pipeline/needs-confirmation.ts";
+import { takesNext } from "../pipeline/next-page.ts";
 import { subjectOf } from "../pipeline/policy/subject.ts";
 import { enforcedOn } from "../strategy/judge.ts";
 import type { InForce } from "../strategy/types.ts";
 
 const SELECT = { type: "string", description: "JMESPath, to return only part of the result." };
+const NEXT = { type: "string", description: "Omit, unless a result gives it." };
 const CONFIRM = { type: "string", description: "The token from this call's preview, once the user has agreed." };
 // A model that made one up for every call would get past the guard on repeats, so it is told to leave it out.
 const IDEMPOTENCY_KEY = { type: "string", description: "Omit, unless a result tells you to add it." };
@@ -18,6 +20,7 @@ export function publishedInput(tool: Tool, strategies: InForce[]): JsonObject {
   const { connector, detail, effect } = tool;
   const ours: JsonObject = {};
   if (connector.traits.repliesInJson && effect === "read") ours._select = SELECT;
+  if (takesNext(tool) && !detail.http?.path.endsWith("}")) ours._next = NEXT;
   if (takesToken(tool, strategies) || (!connector.traits.hasUpstream && effect !== "read"))
     ours[connector.config.confirmAlias ?? "_confirm"] = CONFIRM;
   if (effect !== "read") ours._idempotency_key = IDEMPOTENCY_KEY;

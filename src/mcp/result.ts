@@ -1,6 +1,6 @@
 import type { CallToolResult, ContentBlock } from "@modelcontextprotocol/server";
 import { errorText } from "../core/error-text.ts";
-import { isFailed, type NeedsInput, type Outcome, type Refused } from "../core/outcome.ts";
+import { type Failed, isFailed, type NeedsInput, type Outcome, type Refused } from "../core/outcome.ts";
 import type { RefusalCode } from "../core/refusal.ts";
 
 const OUTCOME_KEY = "toolweir/outcome";
@@ -47,10 +47,15 @@ function body(outcome: Exclude<Outcome, NeedsInput>): ContentBlock[] {
     // Only the whole reply says which parts were done.
     const mayBePart =
       outcome.status === "partial" ||
-      (outcome.status === "unknown" && (outcome.httpStatus ?? 500) < 300 && outcome.data !== undefined);
+      (outcome.status === "unknown" && (outcome.httpStatus ?? 500) < 300 && isShownNowhereElse(outcome));
     return [text(errorText(outcome)), ...(mayBePart ? blocks : [])];
   }
   return blocks.length > 0 ? blocks : [text(JSON.stringify({ ok: true, status: outcome.httpStatus }))];
+}
+
+/** The line for an `api` failure quotes its text. */
+function isShownNowhereElse({ data, cause }: Failed): boolean {
+  return data !== undefined || cause === "transport";
 }
 
 function refusalText({ code, message, retryAfter }: Refused): string {

@@ -1,13 +1,13 @@
 import type { Tool } from "../core/connector.ts";
 import { InvalidArguments } from "../core/refusal.ts";
 import { givenFields, withFields, withoutFields } from "../lib/fields.ts";
-import { isExactNumber, isObject, type Json, type JsonObject } from "../lib/json.ts";
+import { isExactNumber, isObject, type Json, type JsonObject, stringsOf } from "../lib/json.ts";
 import { didYouMean } from "../lib/nearest.ts";
 import { withPlainNumbers } from "../lib/numbers.ts";
 import { foldName, splitPath, valueAt, withValueAt } from "../lib/paths.ts";
 import { clip } from "../lib/text.ts";
 import { openHandles } from "./handles.ts";
-import type { Call, CallRequest, Controls } from "./types.ts";
+import { type Call, type CallRequest, type Controls, isModelsOwn } from "./types.ts";
 
 /** Takes our own arguments out from among the tool's. */
 export function splitControls({
@@ -36,21 +36,24 @@ function control(name: string, value: Json | undefined): string | undefined {
  * number, and with the operator's fields in force.
  */
 export async function canonicalArguments(
-  { scope, tool }: Pick<CallRequest, "scope" | "tool">,
+  { scope, tool, via }: Pick<CallRequest, "scope" | "tool" | "via">,
   given: JsonObject,
-): Promise<Pick<Call, "args" | "asGiven" | "doubled">> {
+): Promise<Pick<Call, "args" | "asGiven" | "doubled" | "dropped">> {
+  // Code and an undo mean the nulls that they send, and would not see the note.
+  const dropped: string[] | undefined = isModelsOwn({ via }) ? [] : undefined;
   // Validation may turn JSON text into an object, in which one of the operator's fields could have been hiding.
-  const validated = (args: JsonObject): JsonObject => withoutOurFields(tool, tool.schema.accept(args));
+  const validated = (args: JsonObject): JsonObject => withoutOurFields(tool, tool.schema.accept(args, dropped));
   const completed = async (args: JsonObject): Promise<JsonObject> =>
     withForced(tool, tool.rules.secretArguments ? await openHandles(scope, tool, args) : args);
 
-  const valid = validated(withDefaults(tool, withoutOurFields(tool, withoutApiToken(tool, given, scope.caller.key))));
+  const meant = withoutBlanks(tool, withoutApiToken(tool, given, scope.caller.key));
+  const valid = validated(withDefaults(tool, withoutOurFields(tool, meant)));
   if (tool.connector.config.strictBody) refuseUndeclared(tool, valid);
   const { value: respelt, doubled } = tool.schema.respelt(withLifted(tool, valid));
   // A field that has been given its declared name now has a schema to pass.
   const canonical = withPlainNumbers(respelt === valid ? valid : validated(respelt));
   const asGiven = canonical === valid ? undefined : await completed(valid);
-  return { args: await completed(canonical), asGiven, doubled };
+  return { args: await completed(canonical), asGiven, doubled, dropped };
 }
 
 /** Some clients' set-ups still pass the key as an argument. It can agree with the request's, but never replace it. */
@@ -69,8 +72,19 @@ function withoutOurFields({ rules, detail }: Tool, args: JsonObject): JsonObject
   return paths.reduce(withoutFields, args);
 }
 
-function withDefaults({ rules }: Tool, args: JsonObject): JsonObject {
-  const missing = Object.entries(rules.defaults ?? {}).filter(([name]) => (valueAt(args, [name]) ?? null) === null);
+/** Some clients fill every optional parameter. A write keeps its `""`, since that is how some APIs clear a field. */
+function withoutBlanks({ effect, detail: { http, input } }: Tool, args: JsonObject): JsonObject {
+  if (effect !== "read" || !http || !Object.values(args).includes("")) return args;
+  const meansAbsent = (name: string): boolean => {
+    const parameter = http.parameters.find(({ argument }) => argument === (http.moves?.[name]?.join(".") ?? name));
+    return parameter !== undefined && !parameter.takesEmpty && !stringsOf(input.required).includes(name);
+  };
+  return Object.fromEntries(Object.entries(args).filter(([name, value]) => value !== "" || !meansAbsent(name)));
+}
+
+function withDefaults({ rules, detail }: Tool, args: JsonObject): JsonObject {
+  const defaults = Object.entries({ ...detail.defaults, ...rules.defaults });
+  const missing = defaults.filter(([name]) => (valueAt(args, [name]) ?? null) === null);
   return missing.length === 0 ? args : { ...args, ...Object.fromEntries(missing) };
 }
 

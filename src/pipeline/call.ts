@@ -19,13 +19,13 @@ import { report } from "./report.ts";
 import { send } from "./send.ts";
 import { settle } from "./settle.ts";
 import { shape } from "./shape.ts";
-import type { Call, CallRequest, Ended } from "./types.ts";
+import { type Call, type CallRequest, type Ended, isModelsOwn } from "./types.ts";
 import { captureOnce } from "./undo/capture.ts";
 
 /** The one way to call a tool, however the call arrived and wherever the tool came from. It never rejects. */
 export async function callTool(request: CallRequest): Promise<Outcome> {
   const startedAt = Date.now();
-  if (request.via === "direct" || request.via === "lean") request.scope.span?.set(toolAttributes(request.tool.name));
+  if (isModelsOwn(request)) request.scope.span?.set(toolAttributes(request.tool.name));
   const [call, ended] = await attempt(request);
   await report(call, ended, startedAt);
   return shape(call, ended.outcome);

@@ -14,7 +14,7 @@ const MESSAGE_LENGTH = 500;
 /** A call as far as it got. One that was refused early has no controls and no prepared request. */
 export type Described = CallRequest &
   Pick<Call, "redaction"> &
-  Partial<Pick<Call, "controls" | "prepared" | "watched">>;
+  Partial<Pick<Call, "controls" | "prepared" | "watched" | "dropped">>;
 
 /** The part of an attempt's entry that is stored as JSON. This is a stored format. */
 export interface StoredEntry {
@@ -44,6 +44,8 @@ export interface StoredEntry {
   repeat?: true;
   /** Its outcome was unknown, until the owner or a later read told what it was. */
   settled_by?: "owner" | "read";
+  /** Its tool looks as if it only reads, so it reverses no other write. The history does not show this. */
+  only_reads?: true;
 }
 
 export function storedEntry(call: Described, outcome?: Outcome, noReversal?: string): string {
@@ -66,6 +68,7 @@ export function storedEntry(call: Described, outcome?: Outcome, noReversal?: str
     arguments: parseJson(text),
     arguments_cut: cut === undefined ? undefined : true,
     no_reversal: noReversal,
+    only_reads: tool.detail.looksLikeRead,
     ...(outcome && describe(outcome)),
   };
   return JSON.stringify(entry);

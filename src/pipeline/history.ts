@@ -43,6 +43,7 @@ export function historyEntry(attempt: Attempt): HistoryEntry {
     tool,
     status: shownStatus(status),
     ...(parseJson(entry) as unknown as StoredEntry),
+    only_reads: undefined,
     approved_by: approvedBy,
     is_action: isAction,
     in_flight: waits || status === "sending" ? true : undefined,

@@ -9,7 +9,9 @@ import type { Call } from "./types.ts";
 /** A write is the request as sent, so two calls whose arguments or tools differ can still be one write. */
 export async function identify(call: Call): Promise<Identity> {
   const { scope, tool, prepared, controls, step, undoes, asGiven } = call;
-  const key = step ? step.key : controls.idempotencyKey;
+  // An earlier answer to a search is out of date, so nothing holds one back. A step keeps its key, for its run's replay.
+  const isAlwaysSent = tool.detail.looksLikeRead === true;
+  const key = step ? step.key : isAlwaysSent ? undefined : controls.idempotencyKey;
   const [byRequest, byArguments, keyHash] = await Promise.all([
     prepared.request === undefined ? asGiven && digestOf(call) : hash(call, [prepared.request]),
     hash(call, [tool.localName, prepared.plan ?? asGiven ?? call.args]),
@@ -21,7 +23,7 @@ export async function identify(call: Call): Promise<Identity> {
     fingerprint: byRequest ?? byArguments,
     formerly: byRequest === undefined ? undefined : byArguments,
     key: keyHash,
-    onPurpose: step ? step.onPurpose : key !== undefined,
+    onPurpose: isAlwaysSent || (step ? step.onPurpose : key !== undefined),
     // An undo happens at most once by a rule of its own.
     repeatable: tool.rules.repeatable === true || step?.repeatable === true || undoes !== undefined,
     resumable: tool.code?.run !== undefined,

@@ -4,6 +4,7 @@ import { scalarsIn } from "../lib/strings.ts";
 import { canonicalArguments, splitControls } from "./arguments.ts";
 import { lookupContext } from "./context.ts";
 import type { Described } from "./entry.ts";
+import { openNext } from "./next-page.ts";
 import { CallRedaction } from "./redaction.ts";
 import { prepareRun } from "./runs/run.ts";
 import { Shares } from "./runs/shares.ts";
@@ -12,7 +13,8 @@ import type { Call, CallRequest, Consent, OpenedRequest, Reenter } from "./types
 /** Works out exactly what a call would send. Throws a `Refusal` when it cannot. */
 export async function prepareCall(request: CallRequest, reenter: Reenter): Promise<Call> {
   const { scope, tool, steers } = request;
-  const [given, controls] = splitControls(request);
+  const [own, controls] = splitControls(request);
+  const { given, page } = await openNext(request, own);
   const consent = request.consent ?? consentOf(request, controls.confirm);
   const run = tool.code?.run;
   const shares = run && new Shares();
@@ -20,13 +22,13 @@ export async function prepareCall(request: CallRequest, reenter: Reenter): Promi
   // A task's arguments were made canonical when it was started.
   const canonical = steers ? { args: given, doubled: [] } : await canonicalArguments(request, given);
   const { args } = canonical;
-  const draft = { scope, tool, args, context: () => lookupContext(opened, args), ...controls };
+  const draft = { scope, tool, args, page, context: () => lookupContext(opened, args), ...controls };
   const prepared = steers?.prepared ?? (run ? prepareRun(opened, args, run) : await tool.connector.prepare(draft));
   const judged = prepared.guarded ?? args;
   const unseen = unseenIn(request);
   const shown = unseen ? { args: unseen.shown } : { args: judged, isValid: true };
   const redaction = new CallRedaction({ scope, tool, ...shown, secrets: prepared.secrets, unseen: unseen?.values });
-  return { ...opened, ...canonical, judged, prepared, redaction, watched: new Set() };
+  return { ...opened, ...canonical, given, judged, prepared, redaction, watched: new Set() };
 }
 
 export function consentOf({ scope }: Pick<CallRequest, "scope">, token: string | undefined): Consent {

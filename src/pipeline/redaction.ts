@@ -14,6 +14,11 @@ import type { Redactor } from "../lib/redaction/redactor.ts";
 import { Scrubber, TooManySecrets } from "../lib/redaction/scrubber.ts";
 import { isWebPage, summarizeHtml } from "../lib/results/html.ts";
 import { mapStrings, scalarsIn } from "../lib/strings.ts";
+import { hasWord } from "../lib/words.ts";
+
+/** A header with such a word, as in Keystone's `X-Subject-Token`, is a credential when its value looks random. */
+const CREDENTIAL_WORDS = ["token", "key", "auth", "session", "secret", "signature"];
+const PAGING = /next|page|contin|cursor|sync|idempoten/i;
 
 /** The call that is being redacted. */
 interface RedactedCall {
@@ -169,6 +174,7 @@ export class CallRedaction {
     if (outcome.text !== undefined) redacted.text = redactor.text(outcome.text, positions);
     if (outcome.blocks) redacted.blocks = outcome.blocks.map((block) => redactBlock(redactor, block, positions));
     if (outcome.notes) redacted.notes = outcome.notes.map((note) => redactor.text(note));
+    if (isDone(redacted)) this.#noteHeaders(redacted);
     if (redacted.status === "refused") redacted.message = redactor.scrub(redacted.message);
     if (redacted.status === "input_required") redacted.requests &&= prose(redactor, redacted.requests, "scrub");
     if (isFailed(redacted)) {
@@ -180,6 +186,19 @@ export class CallRedaction {
       redacted.protocolError &&= prose(redactor, redacted.protocolError, "text");
     }
     return redacted;
+  }
+
+  /** `showOnce` is about the body, so it does not reach the headers. */
+  #noteHeaders(reply: Done): void {
+    const { headers, notes = [] } = reply;
+    if (headers) {
+      const credentials = Object.keys(headers).filter((name) => hasWord(name, CREDENTIAL_WORDS) && !PAGING.test(name));
+      const positions = credentials.map((name): Position => ({ keys: [foldName(name)], handling: "mask_random" }));
+      const shown = this.#redactor.json(headers, [...positions, ...this.#replyPositions()]);
+      reply.notes = [...notes, `Reply headers: ${JSON.stringify(shown)}`];
+    }
+    reply.headers = undefined;
+    reply.nextLink = undefined;
   }
 
   /** An argument that the operator published under a new name is as secret as the field that it is sent as. */

@@ -11,6 +11,7 @@ import type { Described } from "./entry.ts";
 const SHOWN_ONCE =
   "This result holds a new credential, shown once and in full. Give it to the user to store now: it will not be shown again.";
 const DEEPEST_CUT = 200;
+const MOST_NAMED = 8;
 const NARROW =
   "To see the rest, narrow the request with its filters or paging, or pass _select (JMESPath) to pick fields.";
 
@@ -19,7 +20,7 @@ export function shape(call: Described, outcome: Outcome): Outcome {
   const shown = withNotes(outcome, call.redaction.showsSecret ? SHOWN_ONCE : undefined);
   if (call.via === "step" || call.via === "lookup" || outcome.status === "input_required") return shown;
   const fitted = withinLimit(selected(shown, call.controls?.select), call.scope.deployment.limits.resultBytes);
-  return withNotes(fitted, notice(call));
+  return withNotes(fitted, droppedNote(call), notice(call));
 }
 
 export function selected(outcome: Outcome, expression: string | undefined): Outcome {
@@ -68,6 +69,13 @@ export function withinLimit(outcome: Outcome, limit: number): Outcome {
   const text = outcome.data === undefined ? outcome.text && fitText(outcome.text) : fit(cutJson(outcome.data, room));
   const fitted = { ...outcome, data: undefined, text, blocks: outcome.blocks?.map(fitBlock) };
   return cuts.length === 0 ? fitted : withNotes(fitted, `${cuts.slice(0, 3).join(" ")} ${NARROW}`);
+}
+
+function droppedNote({ dropped = [], redaction }: Described): string | undefined {
+  if (dropped.length === 0) return undefined;
+  const more = dropped.length > MOST_NAMED ? ` and ${dropped.length - MOST_NAMED} more` : "";
+  const names = redaction.scrub(dropped.slice(0, MOST_NAMED).join(", "));
+  return `Left out, because null is not a value that the API takes there: ${names}${more}. This clears nothing.`;
 }
 
 function notice(call: Described): string | undefined {

@@ -15,6 +15,11 @@ export const VIAS = ["direct", "lean", "undo", "step", "lookup", "task"] as cons
 
 export type Via = (typeof VIAS)[number];
 
+/** Whether the model itself made the call, and so reads its result. */
+export function isModelsOwn({ via }: { via: Via }): boolean {
+  return via === "direct" || via === "lean";
+}
+
 /** What is asked of the pipeline. */
 export interface CallRequest {
   scope: Scope;
@@ -100,6 +105,8 @@ export interface OpenedRequest extends CallRequest {
 
 /** A call whose request is worked out, and will not change. */
 export interface Call extends OpenedRequest {
+  /** The tool's own arguments as they came, or as they came for the first page. */
+  given: JsonObject;
   /** The canonical arguments, as the connector got them. */
   args: JsonObject;
   /** The same as the upstream will understand them. Guards and hooks judge these. */
@@ -108,6 +115,8 @@ export interface Call extends OpenedRequest {
   asGiven?: JsonObject;
   /** Fields that the arguments give twice, under two spellings. */
   doubled: string[];
+  /** Fields that were given as null, cannot be null, and so are not sent. */
+  dropped?: string[];
   prepared: Prepared;
   redaction: CallRedaction;
   /** The watched rules that would have stopped it. The guards and the admission add to this. */

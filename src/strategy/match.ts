@@ -1,29 +1,15 @@
+import { fitsGlob } from "../lib/glob.ts";
 import { splitPath } from "../lib/paths.ts";
 import type { Rule } from "./types.ts";
 
 /** Whether a name fits a pattern in which `*` is any run of characters and `?` is one, in any letter case. */
 export function matchesTool(pattern: string, name: string): boolean {
-  return fits(pattern.toLowerCase(), name.toLowerCase(), "?");
+  return fitsGlob(pattern.toLowerCase(), name.toLowerCase(), "?");
 }
 
 /** Whether a value fits a pattern in which only `*` is special. */
 export function matchesValue(pattern: string, value: string): boolean {
-  return fits(pattern, value);
-}
-
-function fits(glob: string, text: string, anyOne?: string): boolean {
-  let [inGlob, inText] = [0, 0];
-  // Only the latest star is ever retried, so the work is at most the product of the two lengths.
-  let [afterStar, starEnd] = [-1, 0];
-  while (inText < text.length) {
-    if (glob[inGlob] === "*") [afterStar, starEnd] = [++inGlob, inText];
-    else if ((anyOne && glob[inGlob] === anyOne) || glob[inGlob] === text[inText])
-      [inGlob, inText] = [inGlob + 1, inText + 1];
-    else if (afterStar === -1) return false;
-    else [inGlob, inText] = [afterStar, ++starEnd];
-  }
-  while (glob[inGlob] === "*") inGlob++;
-  return inGlob === glob.length;
+  return fitsGlob(pattern, value);
 }
 
 /** The keys of the argument that `tool.argument.path` names, as written, if it is about this tool. */

@@ -273,3 +273,63 @@ describe("replies", () => {
     );
   });
 });
+
+it("an operation whose method a Worker cannot send is skipped", async () => {
+  const paths = { "/trees": { get: {}, additionalOperations: { LINK: {}, PURGE: {} } } };
+  const { tools, skipped } = await build(api(paths, { openapi: "3.2.0" }));
+  expect(tools.map(({ route }) => route)).toEqual(["GET /trees", "PURGE /trees"]);
+  expect(skipped).toEqual([{ route: "LINK /trees", reason: "A Worker cannot send LINK." }]);
+});
+
+it.for<[string, object, boolean]>([
+  ["https://203.0.113.7:8443/api", {}, true],
+  ["https://[2001:db8::7]", {}, true],
+  ["http://127.0.0.1:3000", {}, false],
+  ["https://203.0.113.7", { binding: "PRIVATE" }, false],
+  ["https://203.0.113.7", { baseUrl: "https://api.example.test" }, false],
+])("the server %s with %j is warned of as an IP address: %s", async ([url, more, isWarned]) => {
+  const { warnings } = await build(api({ "/trees": { get: {} } }, { servers: [{ url }] }), more);
+  expect(warnings.some((each) => each.includes("is an IP address"))).toBe(isWarned);
+});
+
+it("a write is linked to the read of the same thing, and to no other at its path", async () => {
+  const name = { parameters: [{ name: "name", in: "path", required: true, schema: text }] };
+  const action = (value: string) => ({ parameters: [query("Action", { enum: [value] }, { required: true })] });
+  const { tool } = await build(
+    api({
+      "/v1/{name=orchards/*}": { get: { ...name, operationId: "getOrchard" } },
+      "/v1/{name=orchards/*/trees/*}": { get: { ...name, operationId: "getTree" }, patch: name },
+      "/sheds/{name}?comp=list": { get: name },
+      "/sheds/{name}?comp=metadata": { put: name },
+      "/#Action=ListQueues": { get: action("ListQueues") },
+      "/#Action=TagQueue": { post: action("TagQueue") },
+    }),
+  );
+  expect(tool("PATCH /v1/{name=orchards/*/trees/*}").reader.tool).toBe("get_tree");
+  expect(tool("PUT /sheds/{name}?comp=metadata").reader).toBeUndefined();
+  expect(tool("POST /#Action=TagQueue").reader).toBeUndefined();
+});
+
+it.for<[string, object, boolean]>([
+  ["/runs/search", {}, true],
+  ["/runs:batchGet", {}, true],
+  ["/#X-Amz-Target=Batch.DescribeJobs", {}, true],
+  ["/v1/jobs", { operationId: "JobService_ListJobs" }, true],
+  ["/orders", { operationId: "searchOrders" }, true],
+  ["/runs/history", { description: "Query for run history." }, true],
+  ["/databases/{id}/query", { summary: "Query a database" }, true],
+  ["/db/query", { summary: "Query the database with SQL" }, false],
+  ["/graphql", { operationId: "query" }, false],
+  ["/search", { operationId: "createSearch" }, false],
+  ["/search", { responses: { 201: {} } }, false],
+  ["/filters", {}, false],
+  ["/messages/{id}/read", { operationId: "readMessage" }, false],
+  ["/market", { summary: "List an item" }, false],
+  ["/payouts", { summary: "Get paid" }, false],
+  ["/docs/findAndModify", {}, false],
+  ["/stock/count", { summary: "Record a count" }, false],
+])("POST %s with %j is suggested as a read: %s", async ([path, post, isRead]) => {
+  const { suggestions, tool } = await build(api({ [path]: { post } }));
+  expect(suggestions[0]!.reads).toEqual(isRead ? [`POST ${path}`] : undefined);
+  expect(tool().effect).not.toBe("read");
+});

@@ -141,3 +141,55 @@ describe("tools in code", () => {
     await expect(withTools({ ...tool, input })).rejects.toThrow(message);
   });
 });
+
+describe("a pattern in operations", () => {
+  const post = { requestBody: content(object({ note: text, debug: text })) };
+  const shop = api({
+    "/runs/filter": { post },
+    "/jobs/filter": { post },
+    "/admin/filter": { post },
+    "/admin/health": { get: {} },
+    "/files/*": { get: {} },
+    "/files/all": { get: {} },
+  });
+  const effects = async (operations: object, more = {}) =>
+    Object.fromEntries((await build(shop, { operations, ...more })).tools.map(({ route, effect }) => [route, effect]));
+
+  it("covers each route that fits it, and an exact key wins", async () => {
+    const operations = {
+      "POST /*/filter": { effect: "read" },
+      "POST /jobs/filter": { effect: "destructive" },
+      "* /admin/*": false,
+      "GET /admin/health": {},
+    };
+    expect(await effects(operations, { expose: "listed" })).toEqual({
+      "POST /runs/filter": "read",
+      "POST /jobs/filter": "destructive",
+      "GET /admin/health": "read",
+    });
+  });
+
+  it("adds to the settings of an exact key", async () => {
+    const operations = {
+      "POST /*": { hide: ["body.debug"], description: "Wide" },
+      "POST /runs/*": { description: "Narrow" },
+      "POST /runs/filter": { name: "runs", hide: ["body.note"] },
+    };
+    const { tool } = await build(shop, { operations });
+    expect(tool("runs")).toMatchObject({ description: "Narrow" });
+    expect(tool("runs").input.properties).toEqual({});
+    expect(Object.keys(tool("POST /jobs/filter").input.properties.body.properties)).toEqual(["note"]);
+  });
+
+  it("is no pattern where a route is spelt so", async () => {
+    expect(Object.keys(await effects({ "GET /files/*": false }))).toContain("GET /files/all");
+  });
+
+  it.for<[object, string]>([
+    [{ "POST /*/search": {} }, '"POST /*/search", which matches no route'],
+    [{ "/admin/*": false }, "A key starts with a method or a *"],
+    [{ "POST /*/filter": { name: "find" } }, "a pattern cannot set name"],
+  ])("%j is an error", async ([operations, message]) => {
+    await expect(build(shop, { operations })).rejects.toThrow(message);
+  });
+});

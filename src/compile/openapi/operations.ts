@@ -5,8 +5,10 @@ import { textOf } from "./nodes.ts";
 import { contentOf, upgradeRequest } from "./swagger.ts";
 
 const METHODS = ["get", "put", "post", "delete", "patch", "head", "options", "query", "trace"];
-/** The methods that the Fetch standard forbids. */
-const UNSENDABLE = ["TRACE", "CONNECT", "TRACK"];
+/** The Workers runtime knows a fixed list of methods. TRACE and CONNECT are on it, and the Fetch standard forbids them. */
+const SENDABLE =
+  `GET HEAD POST PUT DELETE PATCH PURGE OPTIONS QUERY COPY LOCK MKCOL MOVE PROPFIND PROPPATCH SEARCH UNLOCK
+  ACL REPORT MKACTIVITY CHECKOUT MERGE MSEARCH NOTIFY SUBSCRIBE UNSUBSCRIBE BAN`.split(/\s+/);
 
 /** One operation, in the terms of OpenAPI 3 whatever the description's version. */
 export interface ApiOperation {
@@ -50,15 +52,20 @@ export function listOperations(description: Description): DescribedOperations {
       found.failures.push({ route, error });
     }
   };
-  for (const [key, node] of Object.entries(references.resolve(root.paths))) {
+  // Azure keeps the keys that Swagger forbids, such as those with a query, under a key of its own.
+  const paths = [root.paths, root["x-ms-paths"]].flatMap((each) => Object.entries(references.resolve(each)));
+  const seen = new Set<string>();
+  for (const [key, node] of paths) {
     if (key.startsWith("x-")) continue;
     attempt(`* ${key}`, () => {
       const item = references.resolve(node);
       const standard = Object.entries(item).filter(([name]) => METHODS.includes(name.toLowerCase()));
       for (const [name, operation] of [...standard, ...Object.entries(objectOf(item.additionalOperations))]) {
         const method = name.toUpperCase();
+        if (seen.has(`${method} ${key}`)) continue;
+        seen.add(`${method} ${key}`);
         attempt(`${method} ${key}`, () => {
-          if (UNSENDABLE.includes(method)) throw new UserError(`A Worker cannot send ${method}.`);
+          if (!SENDABLE.includes(method)) throw new UserError(`A Worker cannot send ${method}.`);
           if (!isObject(operation)) throw new UserError("The operation is not an object.");
           found.operations.push(readOperation(description, { method, key, item, operation }, found.faults));
         });
@@ -98,7 +105,7 @@ function readOperation(
       const response = references.resolve(entry);
       const produces = stringsOf(operation.produces ?? root.produces);
       const hasContent = isSwagger && (response.schema !== undefined || produces.length > 0);
-      responses.set(status, hasContent ? { content: contentOf(produces, response) } : response);
+      responses.set(status, hasContent ? { ...response, content: contentOf(produces, response) } : response);
     } catch (error) {
       faults.push(error);
     }

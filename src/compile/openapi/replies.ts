@@ -18,6 +18,14 @@ export function acceptHeader(operation: ApiOperation): string | undefined {
   return chosen.length === 0 || chosen.includes("*/*") ? undefined : [...new Set(chosen)].join(", ");
 }
 
+/** The names of the headers that an operation's successful replies declare. */
+export function replyHeaders({ responses }: ApiOperation): string[] {
+  const declared = [...responses].flatMap(([status, { headers }]) =>
+    status.startsWith("2") ? Object.keys(objectOf(headers)) : [],
+  );
+  return [...new Set(declared)].filter((name) => /^[\w!#$%&'*+.^`|~-]+$/.test(name));
+}
+
 function successes({ responses }: ApiOperation): JsonObject[] {
   return [...responses].filter(([status]) => status.startsWith("2")).map(([, { content }]) => objectOf(content));
 }

@@ -6,7 +6,7 @@ import type { JsonObject } from "../../lib/json.ts";
 import { publishSchema } from "../../lib/schema/publish.ts";
 import { localReferences } from "../openapi/load.ts";
 import type { ApiOperation } from "../openapi/operations.ts";
-import { acceptHeader, Replies } from "../openapi/replies.ts";
+import { acceptHeader, Replies, replyHeaders } from "../openapi/replies.ts";
 import { tokenFieldsIn } from "../openapi/security.ts";
 import { Converter } from "../schemas/convert.ts";
 import type { Definitions } from "../schemas/definitions.ts";
@@ -15,8 +15,10 @@ import { messageOf } from "../user-error.ts";
 import { readBody } from "./body.ts";
 import type { RequestContext } from "./context.ts";
 import { effectOf } from "./effect.ts";
+import { withImpliedValues } from "./implied.ts";
 import { readParameters } from "./parameters.ts";
 import { describeOperation, titleOf } from "./prose.ts";
+import { looksLikeRead } from "./read-by-post.ts";
 import { applyRules, RuleError, withArguments } from "./rules.ts";
 import { rulesOf } from "./selection.ts";
 
@@ -55,15 +57,19 @@ export function draftOperation(
   );
   for (const field of body?.credentials ?? []) declared = withField(declared, field.split("."), { definitions });
 
-  const { input, moves } = applyRules(declared, rules, {
+  const { input: ruled, moves } = applyRules(declared, rules, {
     where: `Connector "${config.id}", ${operation.route}`,
     definitions,
   });
+  const effect = rules.effect ?? effectOf(operation);
+  const { input, defaults } = withImpliedValues(ruled, { moves, effect, definitions });
+  const isUndecided = effect === "write" && rules.effect === undefined && rules.repeatable === undefined;
+  const bodyFields = [...definitions.flatten(body?.schema).properties.keys()];
   const prose = describeOperation(operation, name);
   return {
     name,
     route: operation.route,
-    effect: rules.effect ?? effectOf(operation),
+    effect,
     title: prose.title,
     description: rules.description ?? prose.description,
     tags: operation.tags,
@@ -71,6 +77,8 @@ export function draftOperation(
     operation,
     detail: {
       ...schemasOf(input, definitions),
+      looksLikeRead: (isUndecided && looksLikeRead(operation, bodyFields)) || undefined,
+      defaults,
       secretFields: unlessEmpty(replies.passwordFields(operation)),
       tokenFields: unlessEmpty(tokenFieldsIn(operation, replies)),
       credentialFields: unlessEmpty([...credentials, ...(body?.credentials ?? [])]),
@@ -83,6 +91,7 @@ export function draftOperation(
         body: body?.http,
         moves: Object.keys(moves).length > 0 ? moves : undefined,
         accept: acceptHeader(operation),
+        replyHeaders: unlessEmpty(replyHeaders(operation)),
       },
     },
   };

@@ -1,4 +1,4 @@
-import type { HttpParameter, ParameterStyle } from "../../core/catalog.ts";
+import { ANY_SEGMENTS, type HttpParameter, type ParameterStyle } from "../../core/catalog.ts";
 import type { ConnectorConfig } from "../../core/config/types.ts";
 import { OUR_ARGUMENTS } from "../../core/own-names.ts";
 import type { JsonObject } from "../../lib/json.ts";
@@ -11,6 +11,7 @@ import { annotations } from "../schemas/keywords.ts";
 import { UserError } from "../user-error.ts";
 import type { RequestContext } from "./context.ts";
 import { shortHash } from "./names.ts";
+import { keepsReserved, type PathTemplate, templateOf } from "./path-template.ts";
 
 /** When two parameters share a name, the one whose location comes first here keeps it. */
 const PLACES = ["path", "query", "querystring", "header", "cookie"] as const;
@@ -20,7 +21,7 @@ const STYLES: Record<HttpParameter["in"], [ParameterStyle, ...ParameterStyle[]]>
   query: ["form", "deepObject", ...DELIMITED],
   querystring: ["form"],
   header: ["simple", ...DELIMITED],
-  cookie: ["form"],
+  cookie: ["form", "cookie"],
 };
 /** Headers that belong to the transport, or that would turn the call into another operation. */
 const RESERVED_HEADER =
@@ -35,7 +36,7 @@ export interface Parameters {
 }
 
 export function readParameters(operation: ApiOperation, context: RequestContext): Parameters {
-  const { path, fixedQuery, declared } = readKey(operation);
+  const { path, segments, fixedQuery, declared } = readKey(operation);
   const credentials: string[] = [];
   const sent = declared.filter((parameter) => {
     const field = {
@@ -53,14 +54,22 @@ export function readParameters(operation: ApiOperation, context: RequestContext)
     const [mediaType = "", media] = Object.entries(objectOf(parameter.content))[0] ?? [];
     const raw = parameter.schema ?? objectOf(media).schema;
     const converted = context.converter.convert(raw ?? { type: parameter.type });
-    const schema = { ...converted, ...annotations({ description: parameter.description }) };
+    const name = textOf(parameter.name);
+    const { values, keywords } = context.definitions.flatten(converted);
     const http: HttpParameter = {
       argument: names.get(parameter) ?? "",
-      name: textOf(parameter.name),
+      name,
       in: place,
       ...(isJson(mediaType) ? { style: "json", explode: false } : styleOf(parameter, place)),
-      ...(parameter.allowReserved === true && { allowReserved: true }),
+      ...(keepsReserved(parameter) && { allowReserved: true }),
+      ...(place === "path" && segments.has(name) && { segments: segments.get(name) }),
+      ...((parameter.allowEmptyValue === true || values.includes("")) && { takesEmpty: true }),
     };
+    const remarks = remarksOn(http);
+    const description = remarks
+      ? `${remarks} ${textOf(parameter.description ?? keywords.description)}`
+      : parameter.description;
+    const schema = { ...converted, ...annotations({ description }) };
     return { http, schema: withType(schema), required: place === "path" || parameter.required === true };
   });
   // A credential is dropped from a call in any spelling, which must not take a real argument with it.
@@ -80,28 +89,21 @@ export function styleOf(
   const chosen = STYLES[place].find((each) => each === style) ?? STYLES[place][0];
   return {
     style: chosen,
-    explode: typeof explode === "boolean" ? explode : chosen === "form" || chosen === "deepObject",
+    explode: typeof explode === "boolean" ? explode : ["form", "cookie", "deepObject"].includes(chosen),
   };
 }
 
-/** The path that a key stands for. Some keys end in a fragment or a query, to tell two operations apart. */
-export function pathOf(key: string): string {
-  return key
-    .replace(/\{[?&#][^}]*\}/g, "")
-    .replace(/[?#].*/, "")
-    .replace(/\{\+/g, "{")
-    .replace(/^\/?/, "/");
-}
-
 /** Makes the declared parameters agree with the key, since it is the key that gets sent. */
-function readKey({ key, parameters }: ApiOperation): { path: string; fixedQuery?: string; declared: JsonObject[] } {
-  const path = pathOf(key);
+function readKey({ key, parameters }: ApiOperation): PathTemplate & { fixedQuery?: string; declared: JsonObject[] } {
+  const template = templateOf(key, parameters);
+  const { path } = template;
   if (/(?:^|\/)(?:\.|%2e){1,2}(?:\/|$)|\\/i.test(path) || /[{}]/.test(path.replace(/\{[^{}]+\}/g, ""))) {
     throw new UserError("Its path has a dot segment, a backslash or an unmatched brace.");
   }
   const inPath = new Set([...path.matchAll(/\{([^{}]+)\}/g)].map(([, name]) => name));
   const pairs = (/^[^#]*?(?<!\{)\?([^#]*)/.exec(key)?.[1] ?? "").split("&").filter(Boolean);
-  const fixed = pairs.filter((pair) => !pair.includes("{"));
+  // Azure tells overloads apart with a query that is not meant to be sent.
+  const fixed = pairs.filter((pair) => !pair.includes("{") && !pair.startsWith("_overload="));
   const isFixed = (name: string): boolean => fixed.some((pair) => pair.split("=")[0] === name);
   const declared = parameters.filter((each) =>
     each.in === "path" ? inPath.delete(textOf(each.name)) : !(each.in === "query" && isFixed(textOf(each.name))),
@@ -111,7 +113,19 @@ function readKey({ key, parameters }: ApiOperation): { path: string; fixedQuery?
     if (declared.some((each) => each.in === "query" && each.name === name)) continue;
     declared.push({ ...parameters.find((each) => `{${each.name}}` === value), name, in: "query" });
   }
-  return { path, fixedQuery: new URL(`http://host/?${fixed.join("&")}`).search.slice(1) || undefined, declared };
+  return { ...template, fixedQuery: new URL(`http://host/?${fixed.join("&")}`).search.slice(1) || undefined, declared };
+}
+
+/** What the model cannot tell from a parameter's argument name. It goes first, since descriptions are cut at the end. */
+function remarksOn({ argument, name, segments }: HttpParameter): string {
+  const letters = (text: string): string => text.replace(/[^\p{L}\p{N}]/gu, "");
+  const isLost = letters(name) === "" || !letters(argument).includes(letters(name));
+  return [
+    argument !== name && isLost && `The API calls this ${name}.`,
+    segments !== undefined && segments !== ANY_SEGMENTS && `Its form is ${segments.replace(/\*+/g, "{id}")}.`,
+  ]
+    .filter(Boolean)
+    .join(" ");
 }
 
 function placeOf(parameter: JsonObject): HttpParameter["in"] {

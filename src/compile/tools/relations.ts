@@ -1,4 +1,4 @@
-import type { HttpParameter, ToolDetail } from "../../core/catalog.ts";
+import type { HttpOperation, HttpParameter, ToolDetail } from "../../core/catalog.ts";
 import { objectOf, stringsOf } from "../../lib/json.ts";
 import { foldName } from "../../lib/paths.ts";
 import type { Replies } from "../openapi/replies.ts";
@@ -6,13 +6,14 @@ import type { DraftTool } from "./draft.ts";
 
 /** Tells each write which tool reads the same thing, and each create which tool deletes what it made. */
 export function linkTools(tools: DraftTool[], replies: Replies): void {
-  const byShape = Map.groupBy(tools, ({ detail: { http } }) => `${http?.method} ${shapeOf(http?.path ?? "")}`);
+  const byShape = Map.groupBy(tools, ({ detail: { http } }) => `${http?.method} ${http && routeShape(http)}`);
   for (const tool of tools) {
     const { http } = tool.detail;
     if (!http || !tool.operation || http.method === "GET" || tool.effect === "read") continue;
-    const shape = shapeOf(http.path);
-    tool.detail.reader = byShape
-      .get(`GET ${shape}`)
+    const shape = routeShape(http);
+    const readers = Map.groupBy(byShape.get(`GET ${shape}`) ?? [], ({ detail }) => detail.http?.fixedQuery);
+    // A GET under another fixed query, such as `?comp=list`, reads something else.
+    tool.detail.reader = (readers.get(http.fixedQuery) ?? readers.get(undefined))
       ?.map((reader) => (reader.effect === "read" ? link(tool, reader) : undefined))
       .find(Boolean);
     const [deleter, ambiguous] = (http.method === "POST" && byShape.get(`DELETE ${shape}/{}`)) || [];
@@ -23,6 +24,12 @@ export function linkTools(tools: DraftTool[], replies: Replies): void {
 /** `/Calls/{Sid}.json` is a member of `/Calls.json`. */
 function shapeOf(path: string): string {
   return path.replace(/\{[^}]*\}/g, "{}").replace(/(?:\/|\.json)$/, "");
+}
+
+/** Resource names of different patterns name different things, though their templates look alike. */
+function routeShape({ path, parameters }: HttpOperation): string {
+  const patterns = parameters.flatMap(({ segments }) => segments ?? []);
+  return patterns.join() + shapeOf(path);
 }
 
 function pathParameters({ detail: { http } }: DraftTool): (HttpParameter | undefined)[] {
@@ -43,7 +50,11 @@ function publishedName({ detail }: DraftTool, parameter: HttpParameter | undefin
 function link(ours: DraftTool, other: DraftTool, supplied?: string): ToolDetail["reader"] {
   const ourPath = pathParameters(ours);
   const otherPath = pathParameters(other);
-  const required = stringsOf(other.detail.input.required);
+  // A default in the other's path would name a record of its own choosing.
+  const required = [
+    ...stringsOf(other.detail.input.required),
+    ...otherPath.flatMap((each) => publishedName(other, each) ?? []).filter((name) => other.detail.defaults?.[name]),
+  ];
   const pairs = (other.detail.http?.parameters ?? []).flatMap((parameter) => {
     const twin =
       parameter.in === "path"
@@ -52,6 +63,12 @@ function link(ours: DraftTool, other: DraftTool, supplied?: string): ToolDetail[
     const [theirs, mine] = [publishedName(other, parameter), publishedName(ours, twin)];
     return theirs && mine ? [[theirs, mine] as const] : [];
   });
+  // AWS serves every operation at one path, and tells them apart by an `Action` that has one value in each.
+  const isAnother = ([theirs, mine]: readonly [string, string]): boolean => {
+    const [one, another] = [ours.detail.defaults?.[mine], other.detail.defaults?.[theirs]];
+    return /^(?:action|op|method|x-amz-target)$/i.test(mine) && one !== undefined && one !== another;
+  };
+  if (pairs.some(isAnother)) return undefined;
   const isFilled = required.every((name) => name === supplied || pairs.some(([theirs]) => theirs === name));
   return isFilled ? { tool: other.name, arguments: Object.fromEntries(pairs) } : undefined;
 }

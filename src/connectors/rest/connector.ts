@@ -4,8 +4,10 @@ import { oauthClientOf } from "../../core/config/auth.ts";
 import type { CodeTool } from "../../core/config/code.ts";
 import type { ConnectorConfig } from "../../core/config/types.ts";
 import type { Connector, Draft, Prepared, RawReply, ToolTable, Traits } from "../../core/connector.ts";
+import { isDone } from "../../core/outcome.ts";
 import { isObject, type Json, type JsonObject } from "../../lib/json.ts";
 import { credentialFor } from "../credential.ts";
+import { forPage, nextPageOf } from "./next-link.ts";
 import { joinPages } from "./paginate.ts";
 import { renewingSender } from "./renewing.ts";
 import { buildPlannedRequest, buildRequest, type HttpRequest, identityOf, RouteTable } from "./request/index.ts";
@@ -69,17 +71,21 @@ export class RestConnector implements Connector {
     };
   }
 
-  async #prepareRequest({ scope, tool, args }: Draft, built: HttpRequest, server?: string): Promise<Prepared> {
+  async #prepareRequest({ scope, tool, args, page }: Draft, built: HttpRequest, server?: string): Promise<Prepared> {
     const credential = await credentialFor(scope, this);
     const isRead = tool.effect === "read";
-    const request = this.#upstream.address(scope, built, { credential, isRead, server });
+    const first = this.#upstream.address(scope, built, { credential, isRead, server });
+    const request = page === undefined ? first : forPage(first, page);
     const { idempotencyHeader } = this.config;
     const send = async (clearance: Clearance): Promise<RawReply> => {
       const { signal, idempotencyKey } = clearance.spend();
       if (idempotencyHeader && idempotencyKey) request.headers[idempotencyHeader.toLowerCase()] = idempotencyKey;
       const sendTo = renewingSender({ tool, args, isTypeDeclared: "accept" in built.headers }, { ...request, signal });
       const { paginate } = tool.rules;
-      return { raw: await (isRead && paginate ? joinPages(paginate, request.url, sendTo) : sendTo(request.url)) };
+      if (isRead && paginate) return { raw: await joinPages(paginate, request.url, sendTo) };
+      const raw = await sendTo(request.url);
+      if (!isRead || !tool.detail.http || !isDone(raw)) return { raw };
+      return { raw, nextPage: nextPageOf(raw, { tool, first, built, sentTo: request.url, routes: this.#routes }) };
     };
     return {
       summary: `${built.method} ${built.path}`,

@@ -39,6 +39,8 @@ export interface Received {
   atHome: boolean;
   /** The body, or why there is none. */
   body: Uint8Array | "too_large" | Lost;
+  /** What arrived of a body that was not read to its end. */
+  arrived?: Uint8Array[];
 }
 
 /** Nothing, or nothing more, arrived. */
@@ -83,7 +85,8 @@ async function attempt(request: Exchange, signal: AbortSignal, spans?: HttpSpans
     return followed;
   }
   const { response, hops, atHome } = followed;
-  const body = await readBody(response, request.replyBytes).catch(lost);
+  const chunks: Uint8Array[] = [];
+  const body = await readBody(response, request.replyBytes, chunks).catch(lost);
   spans?.end(response.status, body && "lost" in body ? body : undefined);
   return {
     status: response.status,
@@ -91,6 +94,7 @@ async function attempt(request: Exchange, signal: AbortSignal, spans?: HttpSpans
     redirected: hops > 0,
     atHome,
     body: body ?? "too_large",
+    arrived: body instanceof Uint8Array ? undefined : chunks,
   };
 }
 

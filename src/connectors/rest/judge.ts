@@ -1,18 +1,20 @@
 import type { Problem } from "../../core/config/code.ts";
 import type { Tool } from "../../core/connector.ts";
-import type { Content, Done, Failed } from "../../core/outcome.ts";
+import { type Content, type Done, type Failed, isDone, withNotes } from "../../core/outcome.ts";
 import { endsInRead } from "../../core/writes/words.ts";
 import { breaksOff, type JsonObject } from "../../lib/json.ts";
 import { decodeBody } from "../../lib/results/decode.ts";
 import { isWebPage } from "../../lib/results/html.ts";
-import { pagingNote } from "../../lib/results/paging.ts";
+import { pagingOf } from "../../lib/results/paging.ts";
 import { BROKE, redirectTarget, requestIdIn, retryAfter, saysNo, WAS_CANCELLED } from "../http.ts";
 import { type Finding, failWhenOf, findFailure, findPartial, Sent, UNDECIDED } from "../verdict/index.ts";
 import type { Exchange, Lost, Received } from "./exchange.ts";
+import { shownHeaders } from "./reply-headers.ts";
+import { wholeRecords } from "./stream.ts";
 
 /** The call that a reply answers. */
 export interface Asked {
-  tool: Pick<Tool, "localName" | "rules" | "connector">;
+  tool: Pick<Tool, "localName" | "rules" | "connector"> & Partial<Pick<Tool, "detail">>;
   args: JsonObject;
   /** The description says what the reply is, so the request's Accept header is more than our default. */
   isTypeDeclared?: boolean;
@@ -23,7 +25,8 @@ export async function judge(asked: Asked, request: Exchange, reply: Received | L
   if ("lost" in reply) return lost(request, reply);
   const { status, headers, body } = reply;
   const accepted = status >= 200 && status < 300;
-  if (!(body instanceof Uint8Array) && accepted) return unread(asked, request, status, body);
+  if (!(body instanceof Uint8Array) && accepted)
+    return (await cutStream(asked, request, reply, body)) ?? unread(asked, request, reply, body);
 
   const { tool } = asked;
   const uri = `toolweir://reply/${tool.localName}`;
@@ -39,7 +42,7 @@ export async function judge(asked: Asked, request: Exchange, reply: Received | L
     if (accepted) return undecided(request, status, UNDECIDED);
   }
   const wrongBody = accepted && !problem ? notTheData(asked, request, reply, content) : undefined;
-  if (accepted && !problem && !finding && !wrongBody) return done(status, content, pagingNote(headers));
+  if (accepted && !problem && !finding && !wrongBody) return done(asked, reply, content);
   return {
     status: request.isRead ? "failed" : wrongBody ? "unknown" : statusOfWrite(reply, problem, finding),
     cause: "api",
@@ -55,7 +58,8 @@ export async function judge(asked: Asked, request: Exchange, reply: Received | L
 
 /** A search by POST is guarded as a write, but its reply is a list of records like any read's. */
 function sentBy({ tool, args }: Asked, { isRead, method, url }: Exchange): Sent | undefined {
-  if (isRead || endsInRead(new URL(url).pathname.replace(/^.*\/(?=.)/, ""))) return undefined;
+  if (isRead || tool.detail?.looksLikeRead || endsInRead(new URL(url).pathname.replace(/^.*\/(?=.)/, "")))
+    return undefined;
   return new Sent(tool.localName, args, method === "PUT" || method === "PATCH");
 }
 
@@ -83,20 +87,45 @@ function notTheData(asked: Asked, request: Exchange, reply: Received, { text }: 
   return isCut ? { message: "The upstream's JSON breaks off, so it does not say how the write ended." } : undefined;
 }
 
-function done(httpStatus: number, content: Content, note?: string): Done {
+function done({ tool }: Asked, { status: httpStatus, headers: all }: Received, content: Content): Done {
+  const { note, nextLink } = pagingOf(all);
   const notes = note === undefined ? [] : [note];
-  if (httpStatus !== 202) return { status: "ok", httpStatus, ...content, notes };
-  return { status: "pending", httpStatus, ...content, notes: ["Accepted (202), and not finished yet.", ...notes] };
+  const said = { httpStatus, ...content, headers: shownHeaders(all, tool.detail?.http?.replyHeaders), nextLink };
+  if (httpStatus !== 202) return { status: "ok", ...said, notes };
+  return { status: "pending", ...said, notes: ["Accepted (202), and not finished yet.", ...notes] };
+}
+
+/** What arrived of a stream that outlasted the time limit, or that outgrew the size limit of a read. */
+async function cutStream(
+  asked: Asked,
+  request: Exchange,
+  reply: Received,
+  why: "too_large" | Lost,
+): Promise<Done | Failed | undefined> {
+  const isCutByUs = why === "too_large" ? request.isRead : why.lost === "timeout";
+  const isSized = reply.headers.has("content-length");
+  const body = isCutByUs && !isSized && wholeRecords(reply.arrived ?? [], reply.headers.get("content-type"));
+  if (!body) return undefined;
+  const outcome = await judge(asked, request, { ...reply, body });
+  const limit = why === "too_large" ? `${request.replyBytes} bytes` : `${request.timeoutMs / 1000} s`;
+  const cut = `The stream had not ended after ${limit}, so it was cut.`;
+  const message = `${cut} ${body.length > 0 ? "This is what had arrived." : "Nothing had arrived."}`;
+  if (request.isRead || !isDone(outcome)) return withNotes(outcome, message);
+  // The rest of a write's stream may have been an error.
+  return { ...undecided(request, reply.status, message), data: outcome.data, text: outcome.text };
 }
 
 /** A 2xx whose body we do not have. An error is never so large, unless this API is known to hide errors in such bodies. */
-function unread({ tool }: Asked, request: Exchange, status: number, why: "too_large" | Lost): Done | Failed {
+function unread(asked: Asked, request: Exchange, reply: Received, why: "too_large" | Lost): Done | Failed {
+  const [{ tool }, { status }] = [asked, reply];
   if (why !== "too_large" && request.isRead) return lost(request, why);
   const reason = why === "too_large" ? `was over the limit of ${request.replyBytes} bytes` : "broke off";
   const message = `The upstream answered ${status}, but its reply ${reason} and was dropped.`;
   const mayHideError = why !== "too_large" || status === 207 || tool.connector.config.failure || failWhenOf(tool);
   if (mayHideError && !request.isRead) return undecided(request, status, message);
-  return done(status, {}, request.isRead ? `${message} Ask for less, with filters or a smaller page.` : message);
+  const advice = request.isRead ? " Ask for less, with filters or a smaller page." : "";
+  // The next page would skip this one, which the model has not seen.
+  return withNotes({ ...done(asked, reply, {}), nextLink: undefined }, message + advice);
 }
 
 function undecided({ isRead }: Exchange, httpStatus: number, message: string): Failed {

@@ -1,6 +1,7 @@
 import { ArgumentSchema } from "../../core/argument-schema.ts";
 import type { CatalogTool, ToolDetail } from "../../core/catalog.ts";
 import type { CodeTool } from "../../core/config/code.ts";
+import { entryFor } from "../../core/config/operations.ts";
 import type { Effect, Operation } from "../../core/config/types.ts";
 import type { Connector, Tool } from "../../core/connector.ts";
 import type { JsonObject } from "../../lib/json.ts";
@@ -22,7 +23,7 @@ export class CompiledTool implements Tool {
   #schema: ArgumentSchema | undefined;
 
   constructor(connector: Connector, entry: CatalogTool, definition: Tool["definition"]) {
-    const { prefix = "", operations, tools } = connector.config;
+    const { prefix = "", operations = {}, tools } = connector.config;
     this.connector = connector;
     this.name = entry.name;
     this.localName = entry.name.slice(prefix.length);
@@ -32,7 +33,7 @@ export class CompiledTool implements Tool {
     this.description = entry.description;
     this.tags = entry.tags;
     this.code = entry.route === undefined ? tools?.find(({ name }) => name === this.localName) : undefined;
-    this.rules = (entry.route === undefined ? this.code : operations?.[entry.route]) || {};
+    this.rules = (entry.route === undefined ? this.code : entryFor(operations, entry.route, entry.patterns)) || {};
     this.definition = definition;
     this.#detail = entry.detail;
   }

@@ -26,6 +26,7 @@ export interface Written {
   arguments?: Json;
   /** Some of its arguments were too large to keep. */
   arguments_cut?: true;
+  only_reads?: true;
 }
 
 /** What a write acts on, and how. */
@@ -49,9 +50,10 @@ export interface Target {
 /** The kind of a GraphQL operation, and its first field. */
 const GRAPHQL = /^\s*(query|mutation)?[^{]*\{\s*(?:\w+\s*:\s*)?(\w+)/;
 
-export function targetOf({ tool, request = "", arguments: args, arguments_cut }: Written): Target {
+export function targetOf({ tool, request = "", arguments: args, arguments_cut, only_reads }: Written): Target {
   const [, method, path] = /^([A-Z]+) (\/.*)$/.exec(request) ?? [];
   const values = { ...valuesOf(args), isCut: arguments_cut === true };
+  if (only_reads) return { ...values, method, words: [], kind: "read" };
   if (path === undefined) {
     // A remote tool's request is "connector: name", and that name has no prefix of ours.
     const words = [...stemsOf(request.split(": ")[1] ?? tool), ...operationIn(args)];

@@ -27,21 +27,22 @@ const LONGEST_HEADER = 16_000;
 const LONGEST_FACT = 2000;
 
 /** What a reply's headers say about further pages, which the model cannot otherwise see. */
-export function pagingNote(headers: Headers): string | undefined {
+export function pagingOf(headers: Headers): { note?: string; nextLink?: string } {
   // Most replies have no paging header. One pass over the names rules that out faster than a `get` for each, which is a
   // call into the runtime.
-  if (![...headers.keys()].some((name) => PAGING_HEADERS.has(name))) return undefined;
+  if (![...headers.keys()].some((name) => PAGING_HEADERS.has(name))) return {};
   const facts = FACTS.map(([fact, names]) => [fact, names.map((name) => headers.get(name)).find(Boolean)]);
-  const shown = [...facts, ["next link", nextLink(headers.get("link") ?? "")]].flatMap(([fact, value]) =>
+  const nextLink = nextIn(headers.get("link") ?? "");
+  const shown = [...facts, ["next link", nextLink]].flatMap(([fact, value]) =>
     value ? `${fact} ${value.length > LONGEST_FACT ? "(too long to show)" : value}` : [],
   );
-  return shown.length === 0 ? undefined : `Paging: ${shown.join("; ")}`;
+  return { note: shown.length === 0 ? undefined : `Paging: ${shown.join("; ")}`, nextLink };
 }
 
 /**
  * The URL of the next page in a Link header. By RFC 8288, `rel` may be bare or quoted, and may list several relations.
  */
-function nextLink(header: string): string | undefined {
+function nextIn(header: string): string | undefined {
   for (const [, target, parameters = ""] of header.slice(0, LONGEST_HEADER).matchAll(LINK)) {
     const [, quoted, bare] = /;\s*rel\s*=\s*(?:"([^"]*)"|([^\s;,]+))/i.exec(parameters) ?? [];
     if ((quoted ?? bare ?? "").toLowerCase().split(/\s+/).includes("next")) return target;

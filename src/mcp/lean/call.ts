@@ -36,7 +36,8 @@ async function read(
   const aliases = scope.deployment.config.connectors.flatMap(({ confirmAlias }) => confirmAlias ?? []);
   const { arguments: inner, ...outer } = given;
   const entries = Object.entries(outer);
-  const beside = entries.filter(([name]) => OUR_ARGUMENTS.includes(name) || aliases.includes(name));
+  const controls = [...OUR_ARGUMENTS, "_next"];
+  const beside = entries.filter(([name]) => controls.includes(name) || aliases.includes(name));
   const own = schema.accept(Object.fromEntries(entries.filter((entry) => !beside.includes(entry))));
   // Only `arguments` itself is parsed here, if it came as a string. The tool's own schema repairs what is inside it.
   const inside = typeof inner === "string" ? tryParseJson(inner.trim() || "{}") : (inner ?? {});
@@ -44,7 +45,7 @@ async function read(
   const args = { ...inside };
   for (const [name, value] of beside) {
     if (value === null || value === "") continue;
-    const control = OUR_ARGUMENTS.includes(name) ? name : "_confirm";
+    const control = controls.includes(name) ? name : "_confirm";
     if (!sameJson(args[control] ?? value, value))
       throw new InvalidArguments(`${control} is both inside arguments and beside it, with different values.`);
     args[control] = value;

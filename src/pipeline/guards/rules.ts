@@ -1,12 +1,14 @@
+import type { Tool } from "../../core/connector.ts";
 import { Refusal } from "../../core/refusal.ts";
 import { type Cited, cite } from "../../strategy/judge.ts";
+import { adviceIfRead } from "../selectors.ts";
 import { currentBudget, currentValue } from "./current-values.ts";
 import type { Case, RequestGuard } from "./guard.ts";
 
 export const rules: RequestGuard = {
   async check(judged) {
     // The rules that need no request go first.
-    for (const ruling of judged.rulings) if ("refuse" in ruling) throw refusalBy(ruling);
+    for (const ruling of judged.rulings) if ("refuse" in ruling) throw refusalBy(ruling, judged.call.tool);
     for (const ruling of judged.rulings) {
       const reason = "compare" in ruling ? await objection(judged, ruling) : undefined;
       if (reason !== undefined) throw new Refusal("policy", cite(ruling, reason));
@@ -16,9 +18,10 @@ export const rules: RequestGuard = {
   asks: ({ rulings }) => rulings.some((ruling) => "compare" in ruling),
 };
 
-export function refusalBy(ruling: Extract<Cited, { refuse: string }>): Refusal {
-  const { refuse, advice, retryAfter } = ruling;
-  return new Refusal("policy", cite(ruling, refuse) + (advice ? ` ${advice}` : ""), { retryAfter });
+export function refusalBy(ruling: Extract<Cited, { refuse: string }>, tool?: Tool): Refusal {
+  const { refuse, advice, retryAfter, rule } = ruling;
+  const fix = tool && rule.key === "read_only" ? adviceIfRead(tool) : "";
+  return new Refusal("policy", cite(ruling, refuse) + (advice ? ` ${advice}` : "") + fix, { retryAfter });
 }
 
 /** Why a ruling refuses a call, if it does. */

@@ -1,5 +1,5 @@
 import { Refusal } from "../../core/refusal.ts";
-import { forbiddenBecause, hiddenBecause } from "../selectors.ts";
+import { adviceIfRead, forbiddenBecause, hiddenBecause, isReadOnly } from "../selectors.ts";
 import type { CallerGuard } from "./guard.ts";
 
 /**
@@ -9,5 +9,9 @@ import type { CallerGuard } from "./guard.ts";
 export const selectors: CallerGuard = ({ scope, tool, via }) => {
   if (via === "lookup") return;
   const reason = (via === "step" || via === "task" ? forbiddenBecause : hiddenBecause)(scope, tool);
-  if (reason) throw new Refusal("policy", `${tool.name} is not available: ${reason}.`);
+  if (!reason) return;
+  throw new Refusal(
+    "policy",
+    `${tool.name} is not available: ${reason}.${isReadOnly(scope) ? adviceIfRead(tool) : ""}`,
+  );
 };

@@ -100,7 +100,6 @@ describe("repairs", () => {
     { age: "1e999" },
     { age: '"7"' },
     { age: true },
-    { age: null },
     { alive: "yes" },
     { alive: 1 },
     { name: 5 },

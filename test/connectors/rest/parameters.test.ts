@@ -24,6 +24,8 @@ const STYLES: [string, string, boolean, ...(string | null)[]][] = [
   ["header", "simple", true, "blue", "blue,black", "R=100,G=200"],
   ["cookie", "form", false, "color=blue", "color=blue,black", "color=R,100,G,200"],
   ["cookie", "form", true, "color=blue", "color=blue; color=black", "R=100; G=200"],
+  ["cookie", "cookie", false, "color=blue", "color=blue,black", "color=R,100,G,200"],
+  ["cookie", "cookie", true, "color=blue", "color=blue; color=black", "R=100; G=200"],
 ];
 const styled = STYLES.flatMap(([place, style, explode, ...wires], row) =>
   (Object.keys(VALUES) as Kind[]).flatMap((kind, column) => {

@@ -39,6 +39,24 @@ const api = serve((url) => [
     }),
     operations: Object.fromEntries(MANY.map((path) => [`GET ${path}`, false])),
   },
+  {
+    openapi: description(url, {
+      "read_any GET /v1/{+name}": inPath("name"),
+      "read_secret GET /v1/{+name}:access": inPath("name"),
+      "read_policies GET /v1/{+parent}/policies": inPath("parent"),
+      "read_admins GET /v1/admin/keys": {},
+      "read_tree GET /v2/{name=orchards/*/trees/*}": inPath("name"),
+      "read_newest GET /v2/{parent=orchards/*}/trees/newest": inPath("parent"),
+      "read_page GET /v2/{name=books/*/pages/**}": inPath("name"),
+      "read_one GET /v3/{name=*}": inPath("name"),
+      "read_object GET /buckets/{bucket}/{key+}": inPath("bucket", "key"),
+      "read_locks GET /azure/{scope}/locks": {
+        parameters: [parameter("path", "scope", string, { "x-ms-skip-url-encoding": true })],
+      },
+      "read_grower GET /Growers(first='{name}',rank={rank})": inPath("name", "rank"),
+    }),
+    operations: { "GET /v1/admin/*": false, "GET /v1/*:access": false },
+  },
 ]);
 
 test.for([
@@ -108,16 +126,55 @@ test("no argument moves a request off its route or origin", async () => {
     if (outcome.status === "refused") return;
     sent++;
     const { url, headers } = api.upstream.last;
-    const [, segment = ""] = /^\/v1\/users\/([^/?]+)\?/.exec(url) ?? [];
+    const [, segment = ""] = /^\/v1\/users\/([^/?]+)(?:\?|$)/.exec(url) ?? [];
     expect(decodeURIComponent(segment)).toBe(args.id);
     expect(`http://${headers.host}`).toBe(api.upstream.url);
     // As seen by a proxy that decodes slashes before it routes.
     const lenient = new URL(`/v1/users/${segment.replace(/%2F|%5C/g, "/")}`, api.upstream.url).pathname;
     expect(lenient).toMatch(/^\/v1\/users\/+[^/]/);
     expect(lenient).not.toMatch(/^\/v1\/users\/+(search|import|[^/]+\/+keys)\/*$/);
-    expect([...new URL(url, api.upstream.url).searchParams]).toEqual([["q", args.q], ...Object.entries(args.filter)]);
+    expect([...new URL(url, api.upstream.url).searchParams]).toEqual([
+      ...(args.q ? [["q", args.q]] : []),
+      ...Object.entries(args.filter),
+    ]);
   };
 
   await fc.assert(fc.asyncProperty(calls, staysOnRoute), { seed: 3, numRuns: 200 });
   expect(sent).toBeGreaterThan(50);
+});
+
+test.for<[string, object, string]>([
+  ["read_any", { name: "orchards/north field/trees/7" }, "/v1/orchards/north%20field/trees/7"],
+  ["read_any", { name: "logs/audit%2Factivity" }, "/v1/logs/audit%2Factivity"],
+  ["read_any", { name: "a/b?admin=1#c" }, "/v1/a/b%3Fadmin%3D1%23c"],
+  ["read_any", { name: "a/{b}/$&" }, "/v1/a/%7Bb%7D/%24%26"],
+  ["read_policies", { parent: "orchards/north" }, "/v1/orchards/north/policies"],
+  ["read_tree", { name: "orchards/50%/trees/7" }, "/v2/orchards/50%25/trees/7"],
+  ["read_page", { name: "books/1/pages/a/b/c" }, "/v2/books/1/pages/a/b/c"],
+  ["read_one", { name: "a/b" }, "/v3/a%2Fb"],
+  ["read_object", { bucket: "b", key: "photos/2026/" }, "/buckets/b/photos/2026/"],
+  ["read_locks", { scope: "/subscriptions/1/groups/g" }, "/azure/subscriptions/1/groups/g/locks"],
+  ["read_grower", { name: "o'neil')", rank: "1'" }, "/Growers(first='o%27%27neil%27%27%29',rank=1%27)"],
+])("%s sends %j as %s", async ([tool, args, path]) => {
+  expect((await api.sent(tool, args)).url).toBe(path);
+});
+
+test.for<[string, string, string]>([
+  ["read_any", "a/../admin/keys", 'cannot be "." or ".."'],
+  ["read_any", "a/%2e%2e/b", 'cannot be "." or ".."'],
+  ["read_any", "a//b", "cannot be empty"],
+  ["read_any", "/", "cannot be empty"],
+  ["read_any", "a/".repeat(200), "over 100 segments"],
+  ["read_any", "admin/keys", "/v1/admin/keys, which is another operation"],
+  ["read_any", "admin%2Fkeys/", "/v1/admin/keys, which is another operation"],
+  ["read_any", "secrets/1/versions/2:access", ":access, which is another operation"],
+  ["read_any", "orchards/north/policies", "/policies, which is another operation"],
+  ["read_tree", "orchards/north", "must have the form orchards/*/trees/*"],
+  ["read_tree", "sheds/north/trees/7", "must have the form orchards/*/trees/*"],
+  ["read_tree", "orchards/north/trees/7/keys", "must have the form orchards/*/trees/*"],
+  ["read_tree", "orchards/north/trees/", "must have the form orchards/*/trees/*"],
+  ["read_tree", "orchards/../trees/7", 'cannot be "." or ".."'],
+  ["read_tree", "orchards/north/trees/newest", "/trees/newest, which is another operation"],
+])("%s refuses the resource name %j", async ([tool, name, why]) => {
+  expect((await api.refused(tool, { name })).text).toContain(why);
 });

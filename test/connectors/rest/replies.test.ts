@@ -107,7 +107,7 @@ test.for<[Record<string, string>, string]>([
   [{ "content-range": "0-24/319" }, "Paging: range 0-24/319"],
   [{ link: '</style.css>; rel="preload"', "x-next-page": "" }, ""],
 ])("paging headers are shown: %j", async ([headers, note]) => {
-  expect((await answered({ headers, json: [] })).notes).toBe(note);
+  expect((await answered({ headers, json: [] })).notes.split("\n")[0]).toBe(note);
 });
 
 describe("a result over the limit", () => {

@@ -29,6 +29,17 @@ export function encodeUnlessReserved(text: string): string {
   return text.replace(/(%[\da-fA-F]{2})|[^\w.~:/?@!$'()*,;=[\]-]/gu, (char, triplet) => triplet ?? percentEncode(char));
 }
 
+/** For a piece of a resource name, in which `%2F` and the like are escapes already (RFC 6570, section 3.2.3). */
+export function encodeUnlessEscaped(text: string): string {
+  return percentEncode(text).replace(/%25(?=[\da-fA-F]{2})/g, "%");
+}
+
+/** For `style: cookie`, whose values are sent as they are (RFC 6265, section 4.1.1). */
+export function cookieValue(label: string, text: string): string {
+  if (/^[ -:<-~]*$/.test(text)) return text;
+  throw new InvalidArguments(`${label} is sent as a cookie, so it can hold only printable ASCII, and no semicolon.`);
+}
+
 /** As browsers encode a form, with `+` for a space. */
 export function formEncode(text: string): string {
   return new URLSearchParams({ v: wellFormed(text) }).toString().slice("v=".length);

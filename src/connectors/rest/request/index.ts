@@ -5,7 +5,15 @@ import { isObject, type Json, type JsonObject } from "../../../lib/json.ts";
 import { FORM, JSON_TYPE } from "../../../lib/media-types.ts";
 import { valueAt, withValueAt } from "../../../lib/paths.ts";
 import { encodeBody, inNameOrder } from "./body.ts";
-import { asciiJson, encodeUnlessReserved, formEncode, headerValue, percentEncode, textOf } from "./encoding.ts";
+import {
+  asciiJson,
+  cookieValue,
+  encodeUnlessReserved,
+  formEncode,
+  headerValue,
+  percentEncode,
+  textOf,
+} from "./encoding.ts";
 import { refuseTakenNames } from "./names.ts";
 import { fillPath } from "./path.ts";
 import type { RouteTable } from "./routes.ts";
@@ -138,7 +146,8 @@ function buildHeaders(headers: Given[], cookies: Given[]): Record<string, string
   });
   const pairs = cookies.filter(isSent).flatMap((cookie) => {
     refuseOverrides(cookie, cookies);
-    return toPairs(cookie, cookie.value, percentEncode);
+    const asItIs = (text: string): string => cookieValue(cookie.label, text);
+    return toPairs(cookie, cookie.value, cookie.style === "cookie" ? asItIs : percentEncode);
   });
   if (pairs.length > 0) entries.push(["cookie", joinPairs(pairs, cookieName, "; ")]);
   return Object.fromEntries(entries);

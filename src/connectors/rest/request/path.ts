@@ -1,10 +1,12 @@
+import { ANY_SEGMENTS, type HttpParameter } from "../../../core/catalog.ts";
 import { InvalidArguments } from "../../../core/refusal.ts";
 import type { Json } from "../../../lib/json.ts";
-import { percentEncode } from "./encoding.ts";
+import { encodeUnlessEscaped, percentEncode } from "./encoding.ts";
+import { spreadResourceNames } from "./resource-names.ts";
 import { percentDecode, type RouteTable, type Segment, VARIABLE } from "./routes.ts";
 import { pieces, type Styled, toText } from "./styles.ts";
 
-export interface PathValue extends Styled {
+export interface PathValue extends Styled, Pick<HttpParameter, "segments"> {
   /** The argument's name as the model knows it, for messages. */
   label: string;
   value: Json | undefined;
@@ -22,17 +24,19 @@ const LONGEST_VALUE = 8000;
  * Fills a template so that the request stays on its route. Encoding is not enough: `URL` resolves `%2e%2e`, and
  * proxies decode `%2F`, some of them twice. So each value is also judged as the most eager of them would read it.
  */
-export function fillPath(template: string, values: PathValue[], routes: RouteTable): string {
+export function fillPath(declared: string, given: PathValue[], routes: RouteTable): string {
+  const [template, values] = spreadResourceNames(declared, given);
   const labels = new Set<string>();
   const segments = template
     .replace(/^\/?/, "/")
     .split("/")
     .map((part): Segment => {
       if (part === "" || PLAIN.test(part)) return { text: part, template: part };
-      const text = encodeLiterals(part).replace(VARIABLE, (_match, name: string) => {
-        const given = values.find((value) => value.name === name);
-        labels.add(given?.label ?? name);
-        return expand(name, given);
+      const text = encodeLiterals(part).replace(VARIABLE, (_match, name: string, at: number, whole: string) => {
+        const value = values.find((each) => each.name === name);
+        labels.add(value?.label ?? name);
+        const filled = expand(name, value);
+        return isInLiteral(whole, at) ? filled.replaceAll("%27", "%27%27") : filled;
       });
       return { text, template: part };
     });
@@ -52,6 +56,12 @@ function encodeLiterals(part: string): string {
   return part.replace(/(\{[^{}]*\})|[^!-~]+|[?#\\]/g, (text, variable) => variable ?? percentEncode(text));
 }
 
+/** Whether a place is inside an OData string, such as `Growers('{name}')`, which a lone apostrophe would end. */
+function isInLiteral(segment: string, at: number): boolean {
+  const apostrophes = (text: string): number => text.split(/'|%27/).length - 1;
+  return apostrophes(segment.slice(0, at)) % 2 === 1 && apostrophes(segment.slice(at)) > 0;
+}
+
 function expand(name: string, given: PathValue | undefined): string {
   if (given?.value === undefined || given.value === null) {
     throw new InvalidArguments(`${given?.label ?? name} is required, because it is part of the path.`);
@@ -59,7 +69,7 @@ function expand(name: string, given: PathValue | undefined): string {
   const texts = pieces(given.value, (text) => text);
   const flaw = (texts.length === 0 ? [""] : texts).map(flawOf).find(Boolean);
   if (flaw) throw new InvalidArguments(`${given.label} is part of the path, so it cannot ${flaw}.`);
-  return toText(given, given.value, percentEncode);
+  return toText(given, given.value, given.segments === ANY_SEGMENTS ? encodeUnlessEscaped : percentEncode);
 }
 
 function flawOf(text: string): string | undefined {

@@ -1,3 +1,5 @@
+import { ANY_SEGMENTS } from "../../../core/catalog.ts";
+
 /** One segment of a path about to be sent: its decoded text, and the template that it came from. */
 export interface Segment {
   text: string;
@@ -13,11 +15,14 @@ interface Node {
    * `{basehead}`.
    */
   joined?: string;
+  /** Where a resource name of any length comes next: the node for each of its segments but the last. */
+  leading?: Node;
   route?: string;
 }
 
 export const VARIABLE = /\{([^{}]*)\}/g;
 const HOLE = "{}";
+const OPEN = `{${ANY_SEGMENTS}}`;
 
 /** Every path of an API, as a tree that is built on first use and searched one segment at a time. */
 export class RouteTable {
@@ -37,23 +42,47 @@ export class RouteTable {
     this.#root ??= plant(this.#routes);
     return search(this.#root, segments, 0, false);
   }
+
+  /** Whether any route matches a path of these decoded segments. */
+  describes(texts: string[]): boolean {
+    this.#root ??= plant(this.#routes);
+    const segments = texts.map((text) => ({ text, template: HOLE }));
+    return search(this.#root, segments, 0, true) !== undefined;
+  }
 }
 
 function plant(routes: string[]): Node {
   const root = newNode();
   for (const route of routes) {
     const path = route.slice(route.indexOf("/")).replace(/[?#].*/s, "");
-    let node = root;
-    for (const template of path.split("/").filter(Boolean)) {
-      const shape = shapeOf(template);
-      const children = shape.includes(HOLE) ? node.templates : node.literals;
-      node = children.get(shape) ?? newNode();
-      children.set(shape, node);
-      if (template.endsWith("}")) node.joined ??= template.replace(/\}[^{]*\{/g, "");
+    let nodes = [root];
+    for (const template of withSegments(path).split("/").filter(Boolean)) {
+      const isOpen = template.includes(OPEN);
+      nodes = [...nodes, ...(isOpen ? nodes.map(leadingOf) : [])].map((node) => childOf(node, template));
     }
-    node.route ??= path;
+    for (const node of nodes) node.route ??= path;
   }
   return root;
+}
+
+/** Writes out the patterns of resource names, so that each of their segments is one of the path's. */
+function withSegments(path: string): string {
+  return path.replace(/\{[^{}=]*=([^{}]*)\}/g, (_variable, pattern: string) => pattern.replace(/\*+/g, "{$&}"));
+}
+
+function childOf(node: Node, template: string): Node {
+  const shape = shapeOf(template);
+  const children = shape.includes(HOLE) ? node.templates : node.literals;
+  const child = children.get(shape) ?? newNode();
+  children.set(shape, child);
+  if (template.endsWith("}")) child.joined ??= template.replace(/\}[^{]*\{/g, "");
+  return child;
+}
+
+function leadingOf(node: Node): Node {
+  node.leading ??= newNode();
+  node.leading.leading = node.leading;
+  return node.leading;
 }
 
 function newNode(): Node {
@@ -71,7 +100,11 @@ function search(node: Node, segments: Segment[], at: number, ahead: boolean): st
       child.joined === segment.template ? ours : literalness(shape),
       child,
     ]);
-  for (const [theirs, child] of [[Infinity, node.literals.get(text)] as const, ...options]) {
+  for (const [theirs, child] of [
+    [Infinity, node.literals.get(text)] as const,
+    ...options,
+    [0, node.leading] as const,
+  ]) {
     const found = child && (ahead || theirs >= ours) && search(child, segments, at + 1, ahead || theirs > ours);
     if (found) return found;
   }
