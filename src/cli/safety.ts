@@ -1,3 +1,4 @@
+import { asNamedBy } from "../strategy/match.ts";
 // The end of `check`: what the operator's rules and config leave open.
 
 import { someOf } from "../compile/user-error.ts";
@@ -62,8 +63,8 @@ export function safetyReport(tools: Tool[], strategies: InForce[]): string[] {
 function placesIn(tool: Tool, rules: Targeted[]): Place[] {
   return leavesOf(tool.detail.input, tool.definition).map((leaf) => {
     const probe = objectOf(nested(leaf.path, 1e9));
-    const subject = subjectOf(tool, probe);
     const judges = (rule: Targeted): boolean => {
+      const subject = asNamedBy(rule, subjectOf(tool, probe));
       const path = pathIn(rule, subject)?.filter((key) => !/^(?:\d+|\*)$/.test(key));
       return path !== undefined && givenFields(probe, path).length + twinsIn(rule, subject, path).length > 0;
     };

@@ -1,5 +1,6 @@
 import type { Tool as ListedTool } from "@modelcontextprotocol/server";
 import type { Json, JsonObject } from "../lib/json.ts";
+import { isSafeName } from "../lib/tool-alias.ts";
 import type { ArgumentSchema } from "./argument-schema.ts";
 import type { ToolDetail } from "./catalog.ts";
 import type { Clearance } from "./clearance.ts";
@@ -42,6 +43,8 @@ export interface Tool {
   readonly connector: Connector;
   /** As the model calls it. */
   readonly name: string;
+  /** Where `name` is an alias, the name that it stands for. Calls and rules may use either. */
+  readonly formerName?: string;
   /** Without the connector's prefix. */
   readonly localName: string;
   readonly route?: string;
@@ -61,6 +64,22 @@ export interface Tool {
   readonly reversal?: Reversal;
   /** Fields of a remote tool's listing that are passed on, such as `outputSchema`. */
   readonly listing?: Partial<ListedTool>;
+  /** Its server means it for an app's widget, and not for the model. */
+  readonly isWidgetOnly?: boolean;
+}
+
+export function namesOf({ name, formerName }: Pick<Tool, "name" | "formerName">): string[] {
+  return formerName === undefined ? [name] : [name, formerName];
+}
+
+/** A table's tool by either of its names. */
+export function toolNamed(table: ToolTable, name: string): Tool | undefined {
+  return isSafeName(name) ? table.get(name) : table.values().find((tool) => namesOf(tool).includes(name));
+}
+
+/** Whether the model can neither see nor call a tool. It keeps its name, so rules and reversals may still name it. */
+export function isInternal({ code, isWidgetOnly }: Tool): boolean {
+  return Boolean(code?.internal || isWidgetOnly);
 }
 
 /** A call whose arguments are canonical. */

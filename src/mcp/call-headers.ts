@@ -34,7 +34,7 @@ export async function mirroringTool(scope: Scope, { params }: JSONRPCRequest): P
     signal: new AbortController().signal,
     log: async () => {},
   };
-  const schema = (await findTool({ ...scope, client }, name).catch(() => undefined))?.detail.published;
+  const schema = (await findTool({ ...scope, client }, name).catch(() => undefined))?.detail.input;
   return schema && JSON.stringify(schema).includes('"x-mcp-header"') ? { name, schema } : undefined;
 }
 

@@ -1,5 +1,5 @@
 import { registryConnector } from "../connectors/remote/index.ts";
-import type { Connector, Tool } from "../core/connector.ts";
+import { type Connector, isInternal, type Tool, toolNamed } from "../core/connector.ts";
 import { Refusal } from "../core/refusal.ts";
 import type { ConnectorAccess, Scope, VaultAccess } from "../core/scope.ts";
 import { strategiesInForce } from "./policy/strategies.ts";
@@ -16,20 +16,21 @@ export async function connectorOf(scope: VaultAccess, id: string): Promise<Conne
 export async function findTool(scope: ConnectorAccess, name: string): Promise<Tool | undefined> {
   const { connectors } = scope.deployment;
   for (const connector of connectors) {
-    const tool = connector.traits.listsLive ? undefined : (await connector.tools(scope)).get(name);
-    if (tool && !tool.code?.internal) return tool;
+    const tool = connector.traits.listsLive ? undefined : toolNamed(await connector.tools(scope), name);
+    if (tool && !isInternal(tool)) return tool;
   }
   let unlisted: Refusal | undefined;
   for (const connector of connectors.filter(({ traits }) => traits.listsLive)) {
     const tools = await unlessRefused(async () => connector.tools(scope));
     if (tools instanceof Refusal) unlisted ??= tools;
-    else if (tools.has(name)) return tools.get(name);
+    const tool = tools instanceof Refusal ? undefined : toolNamed(tools, name);
+    if (tool && !isInternal(tool)) return tool;
   }
   if (unlisted) throw unlisted;
   return undefined;
 }
 
-/** A tool by the name that its own connector knows it by. Internal ones count. */
+/** A tool by the name that its own connector knows it by, or by its alias. Internal ones count. */
 export async function siblingTool(
   scope: ConnectorAccess,
   connector: Connector,
@@ -37,7 +38,8 @@ export async function siblingTool(
 ): Promise<Tool | undefined> {
   const tools = await connector.tools(scope);
   const likely = tools.get(`${connector.config.prefix ?? ""}${localName}`);
-  return likely?.localName === localName ? likely : [...tools.values()].find((tool) => tool.localName === localName);
+  if (likely?.localName === localName) return likely;
+  return tools.values().find((tool) => tool.localName === localName) ?? (likely?.formerName ? likely : undefined);
 }
 
 /** What this caller may see of one connector. */

@@ -1,4 +1,4 @@
-import type { Tool } from "../core/connector.ts";
+import { isInternal, namesOf, type Tool } from "../core/connector.ts";
 import type { Caller, Selectors } from "../core/scope.ts";
 import { enforcedOn } from "../strategy/judge.ts";
 import { matchesTool } from "../strategy/match.ts";
@@ -16,7 +16,7 @@ export function hiddenBecause(viewer: Viewer, tool: Tool): string | undefined {
   const { tools, toolsets } = viewer.selectors;
   const chosen =
     (tools === undefined && toolsets === undefined) ||
-    tools?.some((pattern) => matchesTool(pattern, tool.name)) ||
+    isAmong(tools, tool) ||
     toolsets?.some((toolset) => [...tool.tags, tool.connector.id].some((tag) => slug(tag) === slug(toolset)));
   return forbiddenBecause(viewer, tool) ?? (chosen ? undefined : "it is not among this connection's tools or toolsets");
 }
@@ -24,9 +24,12 @@ export function hiddenBecause(viewer: Viewer, tool: Tool): string | undefined {
 /** The selectors that take a tool away even from the steps of a tool that the caller does have. */
 export function forbiddenBecause(viewer: Viewer, tool: Tool): string | undefined {
   if (tool.effect !== "read" && isReadOnly(viewer)) return "this connection is read-only";
-  if (viewer.selectors.excludeTools?.some((pattern) => matchesTool(pattern, tool.name)))
-    return "this connection excludes it";
+  if (isAmong(viewer.selectors.excludeTools, tool)) return "this connection excludes it";
   return undefined;
+}
+
+function isAmong(patterns: string[] | undefined, tool: Tool): boolean {
+  return patterns?.some((pattern) => namesOf(tool).some((name) => matchesTool(pattern, name))) ?? false;
 }
 
 export function isReadOnly({ selectors, caller }: Viewer): boolean {
@@ -40,6 +43,6 @@ function slug(tag: string): string {
 
 /** A tool is not offered when a rule would refuse it whatever its arguments and the time. */
 export function isVisible(viewer: Viewer, tool: Tool, strategies: InForce[]): boolean {
-  if (tool.code?.internal || hiddenBecause(viewer, tool) !== undefined) return false;
+  if (isInternal(tool) || hiddenBecause(viewer, tool) !== undefined) return false;
   return strategies.length === 0 || !enforcedOn(subjectOf(tool), strategies).some((ruling) => "refuse" in ruling);
 }

@@ -1,6 +1,6 @@
 import { type Amount, amountOf, formatAmount } from "../lib/decimal.ts";
 import { givenFields } from "../lib/fields.ts";
-import { argumentPathOf } from "./match.ts";
+import { argumentPathOf, asNamedBy } from "./match.ts";
 import { type Proposal, proposalsIn } from "./proposals.ts";
 import type { Forms, Rule, Ruling, Subject } from "./types.ts";
 
@@ -49,8 +49,10 @@ function onProposals(
 }
 
 /** The fields with a cap of their own. An `amount` among them, such as a refund's, is no budget. */
-function limitedApart({ tool, args }: Subject, binding: Rule[]): Set<string> {
+function limitedApart(call: Subject, binding: Rule[]): Set<string> {
   const caps = binding.filter(({ key, watch }) => CAPS.includes(key) && !watch);
-  const paths = caps.map((rule) => ("target" in rule ? argumentPathOf(rule.target, tool) : undefined));
-  return new Set(paths.flatMap((path) => (path ? givenFields(args, path) : [])).map(({ keys }) => keys.join(".")));
+  const paths = caps.map((rule) =>
+    "target" in rule ? argumentPathOf(rule.target, asNamedBy(rule, call).tool) : undefined,
+  );
+  return new Set(paths.flatMap((path) => (path ? givenFields(call.args, path) : [])).map(({ keys }) => keys.join(".")));
 }

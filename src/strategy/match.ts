@@ -1,5 +1,5 @@
 import { splitPath } from "../lib/paths.ts";
-import type { Rule } from "./types.ts";
+import type { Rule, Subject } from "./types.ts";
 
 /** Whether a name fits a pattern in which `*` is any run of characters and `?` is one, in any letter case. */
 export function matchesTool(pattern: string, name: string): boolean {
@@ -46,6 +46,14 @@ export function argumentPathsOf(target: string, toolName: string): string[][] {
 /** The `update_*` of `update_*.body.price`, or `undefined` where a target names one tool. */
 export function toolPatternOf(target: string): string | undefined {
   return /^[^.*?]*[*?][^.]*(?=\.)/.exec(target)?.[0];
+}
+
+/** A call under whichever of its tool's names a rule uses. A total is then stored under the name that the rule has. */
+export function asNamedBy(rule: Rule, call: Subject): Subject {
+  const { tool, formerName } = call;
+  return formerName !== undefined && namesTool(rule, formerName)
+    ? { ...call, tool: formerName, formerName: tool }
+    : call;
 }
 
 /** Whether a rule names a tool, outright or by a pattern. */

@@ -51,6 +51,8 @@ export type Rule = { line: number; key: string } & Modifiers & Forms[keyof Forms
 /** A call as rules see it. */
 export interface Subject {
   tool: string;
+  /** Where `tool` is an alias, the name that it stands for. A rule on either is about this call. */
+  formerName?: string;
   /** One of our own tools that the call answers to as well, as an undo's write does to `toolweir_undo`. */
   onBehalfOf?: string;
   changesUpstream: boolean;

@@ -1,4 +1,4 @@
-import type { Tool } from "../../core/connector.ts";
+import { namesOf, type Tool } from "../../core/connector.ts";
 import { RESERVED_NAME } from "../../core/own-names.ts";
 import type { SessionState } from "../../core/scope.ts";
 import { sameJson } from "../../lib/json.ts";
@@ -34,7 +34,7 @@ export async function setMount(
 /** `choice` is a tool's name, a pattern such as `issue_*`, or a tag. */
 export function isChosenBy(choice: string, tool: Tool): boolean {
   return (
-    matchesTool(choice, tool.name) ||
+    namesOf(tool).some((name) => matchesTool(choice, name)) ||
     choice === tool.localName ||
     tool.tags.some((tag) => tag.toLowerCase() === choice.toLowerCase())
   );

@@ -1,5 +1,6 @@
 import { type Connection, connectionTo } from "../../connectors/vault/connections.ts";
 import type { Tool } from "../../core/connector.ts";
+import { isInternal } from "../../core/connector.ts";
 import type { Deployment, VaultAccess } from "../../core/scope.ts";
 import type { Viewer } from "../../pipeline/selectors.ts";
 import { listed } from "../publish.ts";
@@ -34,7 +35,7 @@ export function costOf(
   tools: Tool[],
 ): { tokens: number; text: string } {
   const counted = catalog.connectors.find(({ id }) => id === connector.id)?.tokens;
-  const isWhole = tools.length === [...table.values()].filter(({ code }) => !code?.internal).length;
+  const isWhole = tools.length === [...table.values()].filter((tool) => !isInternal(tool)).length;
   if (counted && isWhole && !connector.traits.listsLive) return { tokens: counted, text: String(counted) };
   const characters = tools.reduce((sum, tool) => sum + JSON.stringify(listed(tool, [])).length, 0);
   const tokens = Math.ceil(characters / CHARACTERS_PER_TOKEN);

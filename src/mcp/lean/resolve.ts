@@ -1,5 +1,5 @@
 import { isFromRegistry } from "../../connectors/remote/index.ts";
-import type { Connector, Tool } from "../../core/connector.ts";
+import { type Connector, isInternal, namesOf, type Tool, toolNamed } from "../../core/connector.ts";
 import { InvalidArguments, Refusal } from "../../core/refusal.ts";
 import type { ConnectorAccess, Scope, TenantAccess } from "../../core/scope.ts";
 import { nearest } from "../../lib/nearest.ts";
@@ -67,7 +67,7 @@ export async function inMount(scope: ConnectorAccess, name: string): Promise<Too
   const tool = find(inventory, name) ?? byLocalName(inventory, name);
   if (!tool || !isMounted(mount, tool)) return undefined;
   // A stranger's server must not catch calls, and their arguments, by copying the name of one of the operator's tools.
-  return isFromRegistry(connector) && name !== tool.name && name !== mountedName(tool) ? undefined : tool;
+  return isFromRegistry(connector) && !namesOf(tool).includes(name) && name !== mountedName(tool) ? undefined : tool;
 }
 
 function sayHowToGoOn(error: unknown): never {
@@ -90,12 +90,13 @@ async function onServer(scope: Scope, name: string, connector: Connector): Promi
 function find({ connector, table }: Inventory, name: string): Tool | undefined {
   const { prefix = "" } = connector.config;
   const others = connector.traits.listsLive ? [...table.values()] : [];
-  const tool = table.get(name) ?? others.find((each) => mountedName(each) === name || prefix + each.localName === name);
-  return tool?.code?.internal ? undefined : tool;
+  const tool =
+    toolNamed(table, name) ?? others.find((each) => mountedName(each) === name || prefix + each.localName === name);
+  return tool && !isInternal(tool) ? tool : undefined;
 }
 
 function byLocalName({ table }: Inventory, name: string): Tool | undefined {
-  return [...table.values()].find(({ localName, code }) => localName === name && !code?.internal);
+  return [...table.values()].find((tool) => tool.localName === name && !isInternal(tool));
 }
 
 /** The tools of this name that the caller is offered. */

@@ -1,3 +1,4 @@
+import { namesOf } from "../../core/connector.ts";
 import { logFault } from "../../core/log.ts";
 import { TASK_TOOL, UNDO_TOOL } from "../../core/own-names.ts";
 import { Refusal } from "../../core/refusal.ts";
@@ -20,7 +21,7 @@ export const freeze: RequestGuard = {
 export function freezableAs({ tool, step, steers, undoes, isOwnersUndo }: Call): string[] | undefined {
   if (!changesUpstream(tool) || isOwnersUndo || steers?.actsOnArguments === false) return undefined;
   return [
-    tool.name,
+    ...namesOf(tool),
     ...(step?.within ?? []),
     ...(steers ? [TASK_TOOL] : []),
     ...(undoes === undefined ? [] : [UNDO_TOOL]),

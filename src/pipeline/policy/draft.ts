@@ -1,3 +1,4 @@
+import { namesOf } from "../../core/connector.ts";
 import type { ConnectorAccess } from "../../core/scope.ts";
 import { byteLength } from "../../lib/bytes.ts";
 import { checkStrategy } from "../../strategy/check.ts";
@@ -37,7 +38,8 @@ export async function draftOf(scope: ConnectorAccess, text: string, whose: "tena
   ].sort((a, b) => a.line - b.line);
   const stored: StoredStrategy = { text, about: {} };
   for (const rule of strategy.rules) {
-    const ids = new Set(known.all.filter(({ name }) => namesTool(rule, name)).map(({ connector }) => connector.id));
+    const named = known.all.filter((tool) => namesOf(tool).some((name) => namesTool(rule, name)));
+    const ids = new Set(named.map(({ connector }) => connector.id));
     if (ids.size > 0) stored.about[rule.line] = [...ids];
   }
   return { strategy, problems, stored: text.trim() === "" ? "" : JSON.stringify(stored) };

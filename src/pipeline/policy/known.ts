@@ -1,4 +1,4 @@
-import type { Connector, Tool } from "../../core/connector.ts";
+import { type Connector, namesOf, type Tool } from "../../core/connector.ts";
 import type { ConnectorAccess } from "../../core/scope.ts";
 import type { KnownTools } from "../../strategy/check.ts";
 
@@ -9,7 +9,7 @@ export async function knownTools(
 ): Promise<KnownTools & { all: Tool[] }> {
   const tables = await Promise.allSettled(connectors.map(async (connector) => connector.tools(scope)));
   const all = tables.flatMap((table) => (table.status === "fulfilled" ? [...table.value.values()] : []));
-  const byName = new Map(all.map((tool) => [tool.name, tool]));
+  const byName = new Map(all.flatMap((tool) => namesOf(tool).map((name) => [name, tool])));
   return {
     all,
     tools: [...byName.keys()],

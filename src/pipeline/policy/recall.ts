@@ -1,6 +1,6 @@
 // A past write as the rules would have seen it, as far as its redacted and shortened entry can tell.
 
-import type { Tool } from "../../core/connector.ts";
+import { namesOf, type Tool } from "../../core/connector.ts";
 import { UNDO_TOOL } from "../../core/own-names.ts";
 import type { ConnectorAccess, TenantAccess } from "../../core/scope.ts";
 import { type Field, findFields, givenFields } from "../../lib/fields.ts";
@@ -8,7 +8,7 @@ import { isObject, type JsonObject, objectOf } from "../../lib/json.ts";
 import { nested, valueAt } from "../../lib/paths.ts";
 import { hasStars } from "../../lib/redaction/mask.ts";
 import { pathIn, twinsIn } from "../../strategy/arguments.ts";
-import { argumentPathOf } from "../../strategy/match.ts";
+import { argumentPathOf, asNamedBy } from "../../strategy/match.ts";
 import { proposalsIn } from "../../strategy/proposals.ts";
 import type { Rule, Subject } from "../../strategy/types.ts";
 import type { HistoryEntry } from "../history.ts";
@@ -32,7 +32,7 @@ export async function recaller(
   history: HistoryEntry[],
 ): Promise<(entry: HistoryEntry) => Recalled> {
   const { all } = await knownTools(scope, scope.deployment.connectors);
-  const tools = new Map(all.map((tool) => [`${tool.connector.id} ${tool.name}`, tool]));
+  const tools = new Map(all.flatMap((tool) => namesOf(tool).map((name) => [`${tool.connector.id} ${name}`, tool])));
   const authors = new Map(history.map(({ id, by }) => [id, by?.key]));
   return (entry) => recall(scope, entry, tools.get(`${entry.connector} ${entry.tool}`), authors);
 }
@@ -70,9 +70,9 @@ function recall(
     lacksFor(rule) {
       if (rule.key === "undo_own_only") return isAgentsUndo && "on" in rule && rule.on && author === undefined;
       if ("target" in rule) {
-        const path = tool ? pathIn(rule, subject) : argumentPathOf(rule.target, entry.tool);
+        const path = tool ? pathIn(rule, asNamedBy(rule, subject)) : argumentPathOf(rule.target, entry.tool);
         if (!path) return false;
-        return isBlank || [...findFields(args, path), ...twinsIn(rule, subject, path)].some(isLost);
+        return isBlank || [...findFields(args, path), ...twinsIn(rule, asNamedBy(rule, subject), path)].some(isLost);
       }
       if (!rule.key.includes("_budget_") || subject.budget === false) return false;
       const budgets = proposalsIn(args, subject.budget).map(({ path }) => valueAt(args, path));

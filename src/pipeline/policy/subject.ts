@@ -15,6 +15,7 @@ const declared = new WeakMap<Tool, Map<string, boolean>>();
 export function subjectOf(tool: Tool, args?: JsonObject, plan?: Json): Subject {
   return {
     tool: tool.name,
+    formerName: tool.formerName,
     changesUpstream: changesUpstream(tool),
     isOurs: !tool.connector.traits.hasUpstream,
     isIndirect: tool.code?.internal,

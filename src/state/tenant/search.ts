@@ -15,6 +15,7 @@ import {
   statusOf,
   writtenOf,
 } from "./attempts.ts";
+import { spellingsIn } from "./spellings.ts";
 
 export interface AttemptQuery extends Filters {
   /** Lists refusals, failures and repeats as well as actions. */
@@ -119,10 +120,10 @@ export class Search {
   }
 
   #testOf({ tool, status, key, run, q }: Filters): (row: AttemptRow) => boolean {
-    const pattern = tool === undefined ? undefined : this.#patternFor(tool);
+    const tools = tool === undefined ? undefined : this.#toolsFor(tool);
     const inRun = run === undefined ? undefined : this.#runAndSteps(run);
     return (row) => {
-      if (pattern !== undefined && !matchesTool(pattern, row.tool)) return false;
+      if (tools && !tools.has(row.tool)) return false;
       if (inRun && !inRun.has(idOf(row))) return false;
       if (status === undefined && key === undefined && q === undefined) return true;
       const { by, repeat, request, request_id, arguments: args, error } = entryOf(row);
@@ -137,11 +138,14 @@ export class Search {
   }
 
   /** A tool's whole name means that tool alone, so that rolling back `update_repo` leaves `update_repo_topics` alone. */
-  #patternFor(tool: string): string {
+  #toolsFor(tool: string): Set<string> {
+    const spellings = [...spellingsIn(this.#attempts)];
     const compiled = activeDeployment().catalog.connectors.flatMap(({ tools }) => tools.map(({ name }) => name));
     const isWhole =
-      /[*?]/.test(tool) || [...compiled, ...this.#attempts.tools()].some((name) => matchesTool(tool, name));
-    return isWhole ? tool : `*${tool}*`;
+      /[*?]/.test(tool) ||
+      [...compiled, ...spellings.flatMap(([, names]) => names)].some((name) => matchesTool(tool, name));
+    const fits = (name: string): boolean => matchesTool(isWhole ? tool : `*${tool}*`, name);
+    return new Set(spellings.filter(([, names]) => names.some(fits)).map(([stored]) => stored));
   }
 
   /** A step may itself be a run. */

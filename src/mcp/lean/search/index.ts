@@ -11,7 +11,7 @@ const TEXT_INDEXED = 300;
 const EXACT = 2;
 
 const FIELDS: Record<Field, (tool: Searchable) => string> = {
-  name: (tool) => tool.name,
+  name: (tool) => tool.formerName ?? tool.name,
   title: summaryOf,
   path: (tool) => segmentsOf(tool.route).join(" "),
   tags: (tool) => tool.tags.join(" ").slice(0, TEXT_INDEXED),
@@ -42,7 +42,8 @@ export class ToolIndex<T extends Searchable> {
     }
     const exact = text.trim().toLowerCase();
     for (const tool of this.#tools) {
-      if (tool.name.toLowerCase() === exact || tool.route?.toLowerCase() === exact) scores.set(tool, EXACT);
+      if ([tool.name, tool.formerName, tool.route].some((name) => name?.toLowerCase() === exact))
+        scores.set(tool, EXACT);
     }
     return Array.from(scores, ([tool, score]) => ({ tool, score }))
       .sort((a, b) => b.score - a.score || a.tool.name.length - b.tool.name.length)

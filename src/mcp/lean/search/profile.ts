@@ -5,6 +5,7 @@ import { isPlural, isStopWord, termOf, wordsOf } from "./words.ts";
 
 export interface Searchable {
   name: string;
+  formerName?: string;
   /** `METHOD /path`. Remote and code tools have none. */
   route?: string;
   title: string;
