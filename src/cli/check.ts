@@ -1,15 +1,14 @@
-import type { Tool } from "@modelcontextprotocol/client";
 import { maskedIn, type Report, UserError } from "../compile/index.ts";
 import { takesCallerKey } from "../core/config/credentials.ts";
 import type { Surface } from "../core/config/types.ts";
+import { isInternal, type Tool } from "../core/connector.ts";
 import { tokenFieldsOf } from "../core/token-fields.ts";
 import { createDeployment } from "../deployment.ts";
-import type { JsonObject } from "../lib/json.ts";
+import { listed } from "../mcp/publish.ts";
 import { operatorsStrategy } from "../pipeline/policy/strategies.ts";
 import { fixedToolsOf, listedTools } from "./listing.ts";
 import { callerKey, KEY_VARIABLE } from "./local/variables.ts";
 import type { SourceOptions } from "./options.ts";
-import type { ServedTool } from "./remote-tools.ts";
 import { suggestionsFor } from "./safer-settings.ts";
 import { safetyReport } from "./safety.ts";
 import { compileSource, type Project, resolveSource } from "./source.ts";
@@ -33,14 +32,11 @@ export async function check(options: SourceOptions & { json?: boolean }): Promis
   const { config, catalog } = project;
   const remote = await addRemoteTools(project, options.mcp !== undefined);
   const cost = (surface: Surface, more: Tool[] = []): number =>
-    countTokens(JSON.stringify([...listedTools(config, catalog, surface), ...more]));
+    countTokens(JSON.stringify([...listedTools(config, catalog, surface), ...more.map((tool) => listed(tool, []))]));
   const { tools, skipped, masked, warnings } = project.report;
   const suggestions = suggestionsFor(project);
   const tokens = {
-    direct: cost(
-      "direct",
-      [...remote.values()].flat().map(({ tool }) => tool),
-    ),
+    direct: cost("direct", [...remote.values()].flat()),
     lean: cost("lean"),
   };
   const report: CheckReport = {
@@ -60,14 +56,9 @@ export async function check(options: SourceOptions & { json?: boolean }): Promis
   console.log(options.json ? asJson(report) : `${asText(report)}\n\n${safetyOf(project, remote).join("\n")}`);
 }
 
-function safetyOf({ config, catalog }: Project, remote: Map<string, ServedTool[]>): string[] {
+function safetyOf({ config, catalog }: Project, remote: Map<string, Tool[]>): string[] {
   const deployment = createDeployment(config, catalog);
-  const tools = deployment.connectors.flatMap((connector) => {
-    const listed = remote
-      .get(connector.id)
-      ?.map(({ tool, remoteName }) => ({ ...tool, name: remoteName }) as JsonObject);
-    return fixedToolsOf(listed ? standIn(connector, listed) : connector);
-  });
+  const tools = deployment.connectors.flatMap((connector) => remote.get(connector.id) ?? fixedToolsOf(connector));
   return safetyReport(tools, operatorsStrategy(catalog));
 }
 
@@ -75,15 +66,14 @@ function safetyOf({ config, catalog }: Project, remote: Map<string, ServedTool[]
  * Adds the remote servers' tools to the report. A server that is down is only a warning, since `check` runs in CI,
  * unless `required` says that it is the whole source.
  */
-async function addRemoteTools(
-  { config, catalog, report }: Project,
-  required: boolean,
-): Promise<Map<string, ServedTool[]>> {
-  const listed = new Map<string, ServedTool[]>();
+async function addRemoteTools({ config, catalog, report }: Project, required: boolean): Promise<Map<string, Tool[]>> {
+  const served = new Map<string, Tool[]>();
+  const { connectors } = createDeployment(config, catalog);
   for (const [index, connector] of config.connectors.entries()) {
     const { id, mcp, credential } = connector;
     const auth = catalog.connectors[index]?.auth;
-    if (!mcp || !auth) continue;
+    const live = connectors.find((each) => each.id === id);
+    if (!mcp || !auth || !live) continue;
     const secret = typeof credential === "object" ? credential.secret : undefined;
     const isCallers = takesCallerKey(connector, config.connectors);
     const { listRemote } = await import("./remote-tools.ts");
@@ -92,18 +82,20 @@ async function addRemoteTools(
       if (required && !remote.wantsKey) throw new UserError(`${remote.problem}.`);
       const variable = isCallers ? (connector.keyEnv ?? KEY_VARIABLE) : secret;
       const hint = remote.wantsKey && variable ? ` Set ${variable} to a key that it accepts.` : "";
-      report.warnings.push(`Connector "${id}": ${remote.problem}, so its tools are not counted.${hint}`);
+      report.warnings.push(
+        `Connector "${id}": ${remote.problem}${remote.isOldTransport ? ". Its" : ", so its"} tools are not counted.${hint}`,
+      );
       continue;
     }
-    for (const { tool, remoteName, effect } of remote.tools) {
-      report.tools.push({ name: tool.name, connector: id, route: remoteName, effect });
-      const rules = connector.operations?.[remoteName] || {};
-      const named = { name: tool.name, route: remoteName };
-      report.masked.push(...maskedIn(named, tokenFieldsOf(remoteName), [connector.unmask, rules.unmask]));
+    const tools = [...standIn(live, remote.items).fixedTools().values()].filter((tool) => !isInternal(tool));
+    for (const { name, upstreamName: route, effect, rules } of tools) {
+      report.tools.push({ name, connector: id, route, effect });
+      report.masked.push(...maskedIn({ name, route }, tokenFieldsOf(route), [connector.unmask, rules.unmask]));
     }
-    listed.set(id, remote.tools);
+    report.warnings.push(...remote.skipped.map((line) => `Of the tools of ${id}, ${line}`));
+    served.set(id, tools);
   }
-  return listed;
+  return served;
 }
 
 /** The report as JSON. Every tool has the same four keys, so one written in code has a null route. */

@@ -50,6 +50,18 @@ async function start(server: LocalServer, source: Source): Promise<void> {
     }
   });
   console.log(welcome(project, `${url}/mcp`));
+  await warnOfOldTransports(project);
+}
+
+/** `dev` leaves a server alone until a client calls, unless its URL is the usual one of the old HTTP+SSE transport. */
+async function warnOfOldTransports({ config, catalog }: Project): Promise<void> {
+  for (const [index, connector] of config.connectors.entries()) {
+    const auth = catalog.connectors[index]?.auth;
+    if (!connector.mcp || !auth || !/\/sse\/?(?:\?|$)/.test(connector.baseUrl ?? connector.mcp)) continue;
+    const remote = await (await import("./remote-tools.ts")).listRemote(connector, auth);
+    if ("problem" in remote && remote.isOldTransport)
+      console.error(`Warning: Connector "${connector.id}": ${remote.problem}.`);
+  }
 }
 
 /**

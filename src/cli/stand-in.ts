@@ -1,13 +1,16 @@
-import { configuredName, remoteTool } from "../connectors/remote/index.ts";
-import type { Connector, Tool } from "../core/connector.ts";
+import { loneToolsOf, type RemoteTool } from "../connectors/remote/index.ts";
+import type { Connector } from "../core/connector.ts";
 import type { JsonObject } from "../lib/json.ts";
 import { SecretNames } from "../lib/redaction/names.ts";
 import { Redactor } from "../lib/redaction/redactor.ts";
 
+export interface StandIn extends Connector {
+  fixedTools(): ReadonlyMap<string, RemoteTool>;
+}
+
 /** A remote connector with these tools, as its server would list them, that never contacts the server. */
-export function standIn({ id, about, config, traits }: Connector, listed: JsonObject[]): Connector {
-  const redactor = new Redactor(new SecretNames([], []));
-  const connector: Connector = {
+export function standIn({ id, about, config, traits }: Connector, listed: JsonObject[]): StandIn {
+  const connector: StandIn = {
     id,
     about,
     config,
@@ -22,16 +25,6 @@ export function standIn({ id, about, config, traits }: Connector, listed: JsonOb
       send: async () => ({ raw: { status: "failed", cause: "transport" } }),
     }),
   };
-  const tools = new Map(
-    listed.flatMap((item): [string, Tool][] => {
-      const name = configuredName(config, String(item.name));
-      try {
-        return [[name, remoteTool(connector, item, { name, tasks: "none", redactor })]];
-      } catch {
-        // The Worker also skips a tool whose schema is broken.
-        return [];
-      }
-    }),
-  );
+  const tools = loneToolsOf(connector, listed, new Redactor(new SecretNames([], [])));
   return connector;
 }

@@ -36,6 +36,8 @@ export type RecordKind =
   | "store"
   // Our session at an older remote server.
   | "upstream_session"
+  // The cookies that a remote server has set, by a hash of the audience and the session.
+  | "upstream_cookies"
   // When a remote server last said that one of its lists had changed.
   | "upstream_change"
   // The tool names that a remote server has had to leave to another connector.

@@ -1,6 +1,6 @@
 // The Worker that `toolweir test` runs. Each case takes the real path of a call, up to a send that goes nowhere.
 
-import { isRemote, servedAs } from "../../connectors/remote/index.ts";
+import { isRemote } from "../../connectors/remote/index.ts";
 import { activate } from "../../core/active.ts";
 import type { Catalog } from "../../core/catalog.ts";
 import type { Config } from "../../core/config/types.ts";
@@ -11,6 +11,7 @@ import type { Deployment, Scope } from "../../core/scope.ts";
 import { soundsLikeRead } from "../../core/writes/words.ts";
 import { createDeployment } from "../../deployment.ts";
 import { type JsonObject, objectOf } from "../../lib/json.ts";
+import { aliasOf, hashedAliasOf, isSafeName } from "../../lib/tool-alias.ts";
 import { wordsOf } from "../../lib/words.ts";
 import { callTool } from "../../pipeline/call.ts";
 import { findTool } from "../../pipeline/find.ts";
@@ -111,13 +112,16 @@ function offline(config: Config, catalog: Catalog, cases: TestCase[], reply: (dr
   const { connectors } = deployment;
   const isCompiled = (name: string): boolean => connectors.some((each) => each.fixedTools?.().has(name));
   const others = [...new Set(cases.map(({ tool }) => tool))].filter((name) => !isCompiled(name));
-  const byServer = Map.groupBy(others, (name) => serverOf(connectors.filter(isRemote), name));
+  const written = [...others, ...namesWrittenIn(config, catalog)];
+  const byServer = Map.groupBy(new Set(others.map((name) => formerNameOf(name, written))), (name) =>
+    serverOf(connectors.filter(isRemote), name),
+  );
   deployment.connectors = connectors.map((real) => {
     const names = byServer.get(real) ?? [];
     const connector = isRemote(real)
       ? standIn(
           real,
-          names.map((name) => guessedTool(real, name)).filter((tool) => tool !== undefined),
+          names.map((name) => guessedTool(real, name)),
         )
       : real;
     if (!connector.traits.hasUpstream) return connector;
@@ -126,6 +130,23 @@ function offline(config: Config, catalog: Catalog, cases: TestCase[], reply: (dr
     return connector;
   });
   return deployment;
+}
+
+/** Whatever in the config or the strategy may be a remote tool's name. A rule's target goes on to name an argument. */
+function namesWrittenIn({ connectors }: Config, { strategy = "" }: Catalog): string[] {
+  const keys = connectors.flatMap(({ prefix = "", operations = {} }) =>
+    Object.keys(operations).map((key) => prefix + key),
+  );
+  const words = strategy.match(/[^\s,()`]+/g) ?? [];
+  return [
+    ...keys,
+    ...words.flatMap((word) => word.split(".").map((_part, at, parts) => parts.slice(0, at + 1).join("."))),
+  ];
+}
+
+/** The server is not asked, so a case's tool is taken for an alias only if the name that it stands for is written. */
+function formerNameOf(name: string, written: string[]): string {
+  return written.find((each) => !isSafeName(each) && [aliasOf(each), hashedAliasOf(each)].includes(name)) ?? name;
 }
 
 /** The remote server whose config names a tool, or else the one with the longest prefix that fits it. */
@@ -141,9 +162,8 @@ function upstreamName({ prefix = "", operations = {} }: Connector["config"], nam
 }
 
 /** The server is not asked, so a tool takes any arguments, and its name stands in for its hint. */
-function guessedTool({ config }: Connector, name: string): JsonObject | undefined {
+function guessedTool({ config }: Connector, name: string): JsonObject {
   const own = upstreamName(config, name);
   const annotations = { readOnlyHint: soundsLikeRead(wordsOf(own)) };
-  const tool = { name: own, inputSchema: { type: "object" as const, additionalProperties: true }, annotations };
-  return servedAs(config, tool) && tool;
+  return { name: own, inputSchema: { type: "object", additionalProperties: true }, annotations };
 }

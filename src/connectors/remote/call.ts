@@ -8,6 +8,7 @@ import { paramHeaders } from "../../lib/param-headers.ts";
 import { mapStrings } from "../../lib/strings.ts";
 import { snapshotOf } from "../../state/snapshots.ts";
 import { failureOf, rpcErrorOf, unusable } from "./answer.ts";
+import { SessionCookies } from "./cookies.ts";
 import type { Message } from "./exchange.ts";
 import type { Link } from "./handshake.ts";
 import { linkKey } from "./links.ts";
@@ -43,7 +44,7 @@ async function sendCall(peer: Peer, tool: RemoteTool, args: JsonObject, cleared:
   const { idempotencyHeader } = connector.config;
   const { signal, idempotencyKey, round } = cleared;
   const sent = upstreamArguments(tool, args);
-  const carried = continuation(round, tool.name);
+  const carried = continuation(round, tool.formerName ?? tool.name);
   // Callers with no key share one tenant, and could read each other's tasks.
   const takesTasks = scope.caller.kind !== "anonymous" && ((await snapshotOf(scope))?.tasks ?? 0) < MOST_TASKS;
   const compose = ({ era }: Link): Message => {
@@ -86,18 +87,22 @@ async function judge(
   const { result } = answer;
   const link = answer.link as Link;
   const { resultType = "complete" } = result;
-  if (resultType === "input_required") return needsInput(scope.client, result, tool.name);
+  if (resultType === "input_required") return needsInput(scope.client, result, tool.formerName ?? tool.name);
   const task = isObject(result.task) ? result.task : resultType === "task" ? result : undefined;
   if (typeof task?.taskId === "string" && scope.caller.kind !== "anonymous") {
     const session = link.sessionId === undefined ? undefined : linkKey(peer);
     const { intent, confirmedBy = null } = cleared;
+    const { cookies } = await new SessionCookies(peer, link).jar();
     const call = {
       tool: tool.name,
+      formerName: tool.formerName,
+      keys: tool.keys,
       upstreamTool: tool.upstreamName,
       arguments: args,
       intent,
       confirmedBy,
       link,
+      pinnedBy: cookies.length > 0 ? peer.audience : undefined,
       session,
     };
     return startTask(peer, task as UpstreamTask, call);

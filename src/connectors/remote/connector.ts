@@ -118,7 +118,12 @@ export class RemoteConnector implements Connector {
   }
 
   async #table(scope: ConnectorAccess, freshness: Freshness): Promise<Table> {
-    return tableOf(await this.peer(scope), await this.list(scope, "tools", freshness));
+    const { connectors } = scope.deployment;
+    // A server from a registry is not among the deployment's connectors, and comes after all of them.
+    const later = connectors.includes(this) ? connectors.slice(connectors.indexOf(this) + 1).filter(isRemote) : [];
+    const laterPeers = (): Promise<(Peer | undefined)[]> =>
+      Promise.all(later.map((other) => other.peer(scope).catch(() => undefined)));
+    return tableOf(await this.peer(scope), await this.list(scope, "tools", freshness), laterPeers);
   }
 }
 

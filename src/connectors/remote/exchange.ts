@@ -107,7 +107,7 @@ export async function exchange(peer: Peer, link: Link, options: Exchange): Promi
   transport.onerror = (error) => {
     if (!over.signal.aborted && (error instanceof SyntaxError || error.name.includes("Zod"))) listener.malformed();
   };
-  wire.onOverflow = () => giveUp(wire.trouble as Lost);
+  wire.onAbandoned = () => giveUp(wire.trouble as Lost);
 
   await transport.start();
   const message = request && {

@@ -2,14 +2,17 @@ import { Client, type ClientCapabilities, type ServerCapabilities } from "@model
 import type { Client as OurClient } from "../../core/scope.ts";
 import { SECOND } from "../../lib/time.ts";
 import { type Trouble, timedOut, unusable } from "./answer.ts";
+import { CookieJar } from "./cookie-jar.ts";
+import { SessionCookies } from "./cookies.ts";
+import { mayBeOldTransport } from "./old-transport.ts";
 import type { Peer } from "./peer.ts";
-import { type Address, Wire } from "./wire.ts";
+import { type Address, TOO_OLD, Wire } from "./wire.ts";
 
 /**
  * What a handshake settled: the URL, revision, session id and capabilities. It is plain data that can be stored,
  * because no connection outlives a Worker's request.
  */
-export interface Link extends Address {
+export interface Link extends Omit<Address, "jar"> {
   kind: "link";
   era: "modern" | "legacy";
   version: string;
@@ -17,6 +20,7 @@ export interface Link extends Address {
 }
 
 export const START_UP = 10 * SECOND;
+const FIRST_EVENT = 3 * SECOND;
 const CLOSING = 3 * SECOND;
 
 /**
@@ -29,10 +33,10 @@ export function inputCapabilities(client: OurClient | undefined): ClientCapabili
 }
 
 /** Asks which revision the server speaks, and opens a session if it wants one. `only` skips the other era. */
-export async function handshake(peer: Peer, only?: Link["era"]): Promise<Link | Trouble> {
+export async function handshake(peer: Peer, only?: Link["era"], jar = new CookieJar()): Promise<Link | Trouble> {
   const { scope } = peer;
   const { name, version } = scope.deployment.catalog;
-  const wire = new Wire(peer, { url: peer.url });
+  const wire = new Wire(peer, { url: peer.url, jar });
   const transport = wire.transport();
   const client = new Client(
     { name, version },
@@ -43,6 +47,7 @@ export async function handshake(peer: Peer, only?: Link["era"]): Promise<Link | 
       versionNegotiation: { mode: only === "modern" ? { pin: "2026-07-28" } : only ? "legacy" : "auto" },
     },
   );
+  wire.onAbandoned = () => void transport.close();
   let isLate = false;
   const timer = setTimeout(() => {
     isLate = true;
@@ -50,6 +55,7 @@ export async function handshake(peer: Peer, only?: Link["era"]): Promise<Link | 
   }, START_UP);
   try {
     await client.connect(transport, { timeout: 2 * START_UP });
+    await new SessionCookies(peer, transport).begin(jar, transport.sessionId !== undefined);
     return {
       kind: "link",
       url: wire.url,
@@ -60,8 +66,16 @@ export async function handshake(peer: Peer, only?: Link["era"]): Promise<Link | 
     };
   } catch {
     const { trouble } = wire;
-    scope.waitUntil(endSession(peer, { url: wire.url, sessionId: transport.sessionId }));
-    if (!only && !isLate && wire.isProbing && fellOver(trouble)) return handshake(peer, "legacy");
+    scope.waitUntil(endSession(peer, { url: wire.url, sessionId: transport.sessionId, jar }));
+    // An older server fails a handshake that is pinned to 2026 as a matter of course, so that proves nothing.
+    const mayBeOld = only !== "modern" && trouble?.kind === "http" && mayBeOldTransport(trouble.status, trouble.text);
+    const isRetried = !only && !isLate && wire.isProbing && fellOver(trouble);
+    if (
+      trouble === TOO_OLD ||
+      (mayBeOld && !isRetried && (await wire.opensOldStream(AbortSignal.timeout(FIRST_EVENT))))
+    )
+      return { ...TOO_OLD, unsent: true };
+    if (isRetried) return handshake(peer, "legacy", jar);
     const cause = isLate ? timedOut("did not finish its handshake within", START_UP) : trouble;
     return { ...(cause ?? unusable("The upstream did not answer the handshake as an MCP server does.")), unsent: true };
   } finally {
@@ -84,9 +98,12 @@ function fellOver(trouble: Trouble | undefined): boolean {
  */
 export async function endSession(peer: Peer, address: Address): Promise<void> {
   if (address.sessionId === undefined) return;
+  const cookies = new SessionCookies(peer, address);
+  if (!address.jar) await cookies.reread();
   const transport = new Wire(peer, address).transport();
   await transport.start();
   const timer = setTimeout(() => void transport.close(), CLOSING);
   await transport.terminateSession().catch(() => {});
   clearTimeout(timer);
+  await cookies.forget();
 }

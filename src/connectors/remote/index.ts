@@ -4,10 +4,19 @@
 export { announceToStream } from "./announce.ts";
 export { isRemote, RemoteConnector } from "./connector.ts";
 export type { Freshness, ServerList } from "./lists.ts";
-export { configuredName, nameApart, servedAs } from "./names.ts";
+export { nameApart } from "./names.ts";
 export type { ListKind } from "./pages.ts";
-export { remoteTool } from "./tool.ts";
 export type { Watch, Watcher } from "./watcher.ts";
+
+// What the command line needs to list a server, and to show its tools as the Worker would serve them.
+
+export { CookieJar } from "./cookie-jar.ts";
+export { metaActedOn } from "./declarations.ts";
+export { vetItems } from "./items.ts";
+export { mayBeOldTransport, OLD_TRANSPORT, opensOldStream } from "./old-transport.ts";
+export { loneToolsOf } from "./table.ts";
+export type { RemoteTool } from "./tool.ts";
+export { withCredential } from "./wire.ts";
 
 // Signing in to a server with OAuth.
 

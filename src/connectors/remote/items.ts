@@ -1,9 +1,10 @@
 import { specTypeSchemas } from "@modelcontextprotocol/server";
-import { isObject, type Json, type JsonObject, nestsDeeperThan, sameJson } from "../../lib/json.ts";
+import { isObject, type Json, type JsonObject, nestsDeeperThan, objectOf, sameJson } from "../../lib/json.ts";
 import { headerProblem } from "../../lib/param-headers.ts";
 import type { Redactor } from "../../lib/redaction/redactor.ts";
 import { mapStrings } from "../../lib/strings.ts";
 import { clip } from "../../lib/text.ts";
+import { isWidgetOnly } from "./declarations.ts";
 import type { ListKind } from "./pages.ts";
 
 const KINDS = {
@@ -26,15 +27,31 @@ export function vetItems(
 ): { items: JsonObject[]; skipped: string[] } {
   const kept = new Map<Json | undefined, JsonObject>();
   const skipped: string[] = [];
-  for (const [index, item] of listed.entries()) {
+  for (const [index, given] of listed.entries()) {
+    const item = kind === "tools" && isObject(given) ? withObjectInput(given) : given;
     const key = isObject(item) ? item[KINDS[kind].key] : undefined;
     const earlier = kept.get(key);
     const problem = problemOf(kind, item) ?? (earlier && !sameJson(earlier, item) ? "it is listed twice" : undefined);
     const label = typeof key === "string" ? JSON.stringify(clip(redactor.text(key), 100)) : `number ${index + 1}`;
-    if (problem) skipped.push(`${label} is skipped: ${clip(redactor.scrub(problem), 200)}.`);
-    else kept.set(key, item as JsonObject);
+    if (!problem) kept.set(key, item as JsonObject);
+    // The model reads these lines too, and is never told of a widget's tool.
+    else if (!isWidgetOnly(objectOf(item))) skipped.push(`${label} is skipped: ${clip(redactor.scrub(problem), 200)}.`);
   }
   return { items: [...kept.values()].map((item) => redacted(item, redactor)), skipped };
+}
+
+/**
+ * A tool's arguments are always an object, so a schema that does not say so, or is missing, is taken to mean it. Go
+ * writes an empty map or list as `null`, and PHP writes an empty map as `[]`.
+ */
+function withObjectInput(tool: JsonObject): JsonObject {
+  const isEmpty = (value: Json | undefined): boolean => (value ?? null) === null || sameJson(value, []);
+  const given = isEmpty(tool.inputSchema) || tool.inputSchema === true ? {} : tool.inputSchema;
+  if (!isObject(given) || ![given.type ?? "object"].flat().includes("object")) return tool;
+  const inputSchema: JsonObject = { ...given, type: "object" };
+  if (given.properties !== undefined && isEmpty(given.properties)) inputSchema.properties = {};
+  if (given.required === null) delete inputSchema.required;
+  return { ...tool, inputSchema };
 }
 
 function problemOf(kind: ListKind, item: Json): string | undefined {

@@ -3,6 +3,7 @@ import { BoundedMap } from "../../lib/bounded-map.ts";
 import { HOUR } from "../../lib/time.ts";
 import { RecordSet } from "../../state/record-set.ts";
 import type { Trouble } from "./answer.ts";
+import { SessionCookies } from "./cookies.ts";
 import { endSession, handshake, type Link, START_UP } from "./handshake.ts";
 import type { Peer } from "./peer.ts";
 import { openTasks, TASK_LIFE } from "./task-records.ts";
@@ -61,6 +62,7 @@ export async function storedLink(peer: Peer): Promise<Link | undefined> {
   if (!stored || !link) return undefined;
   if (Date.now() - stored.meta.usedAt >= REMEMBERED_FOR)
     await sessions.put(peer.scope, key, recordOf(peer, link), { ifVersion: stored.version });
+  await new SessionCookies(peer, link).reread();
   return remember(peer, link);
 }
 

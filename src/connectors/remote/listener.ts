@@ -109,6 +109,8 @@ export class CallerRelay implements Listener {
 
   get #own(): Redactor {
     this.#redactor ??= redactorOf(this.#peer);
+    // A stream that is resumed may have been given a new cookie.
+    this.#redactor.know(...this.#peer.secrets);
     return this.#redactor;
   }
 

@@ -98,6 +98,11 @@ export async function serverListOf(peer: Peer, kind: ListKind, freshness: Freshn
   return list;
 }
 
+/** The copy of a list that this isolate has, however old. It sends nothing. */
+export function keptListOf(peer: Peer, kind: ListKind): ServerList | undefined {
+  return copies.get(`${linkKey(peer)} ${kind}`)?.list;
+}
+
 export function forgetLists(peer: Peer): void {
   for (const kind of Object.keys(LISTS)) copies.delete(`${linkKey(peer)} ${kind}`);
 }

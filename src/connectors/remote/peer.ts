@@ -18,7 +18,7 @@ export interface Peer {
   send: Send;
   /** It is replaced if the sign-in's token is refreshed during the request. */
   credential: Credential;
-  /** The secrets of every credential that the request has used, so that an echo of an earlier token is masked too. */
+  /** The secrets of every credential and cookie that the request has used, so that an echo of any is masked. */
   secrets: string[];
   /**
    * A hash of the tenant, connector, URL, credential and forwarded headers. Callers with the same audience look the

@@ -11,6 +11,7 @@ import { isObject, type Json, type JsonObject } from "../../lib/json.ts";
 import { neverArrived, WAS_RENEWED } from "../http.ts";
 import { announceToStream } from "./announce.ts";
 import { type Answer, rpcErrorOf, type Trouble } from "./answer.ts";
+import { SessionCookies } from "./cookies.ts";
 import { type Exchange, exchange, type Message } from "./exchange.ts";
 import { endSession, inputCapabilities, type Link, START_UP } from "./handshake.ts";
 import { dropLink, knownLink, openLink } from "./links.ts";
@@ -58,14 +59,24 @@ export async function request(peer: Peer, compose: Compose, options: RequestOpti
   const attempt = async (link: Link | Trouble): Promise<Linked> => {
     if (link.kind !== "link") return link;
     const message = compose(link);
+    // The round before may have been served by another isolate.
+    if (message?.params?.requestState !== undefined || message?.params?.inputResponses !== undefined)
+      await new SessionCookies(peer, link).reread();
     return { ...(message ? await requestOn(peer, link, message, options) : NO_FEATURE), link };
   };
-  const answer = await attempt(await linkOf(peer));
+  let answer = await attempt(await linkOf(peer));
   const { link } = answer;
-  if (!link || answer.kind === "result") return answer;
+  if (!link) return answer;
+  const cookies = new SessionCookies(peer, link);
+  // The session may be alive on the node that another isolate's newer cookie leads to.
+  if (answer.kind !== "result" && isStale(link, answer) && (await cookies.reread()) && link.sessionId !== undefined)
+    answer = await attempt(link);
+  if (answer.kind === "result") return answer;
   if (isStale(link, answer)) {
     await dropLink(peer, link);
-    if (answer.kind !== "http" || answer.status !== 404) peer.scope.waitUntil(endSession(peer, link));
+    const isGone = link.sessionId === undefined || (answer.kind === "http" && answer.status === 404);
+    if (isGone) await cookies.forget();
+    else peer.scope.waitUntil(endSession(peer, link));
     const next = await linkOf(peer);
     // If there was no session and the revision is unchanged, the link was not the cause. The server may have acted on
     // the request, so a write is not sent again.

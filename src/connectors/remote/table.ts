@@ -1,18 +1,27 @@
-import type { Connector } from "../../core/connector.ts";
+import { type Connector, namesOf, type ToolTable, toolNamed } from "../../core/connector.ts";
+import type { JsonObject } from "../../lib/json.ts";
 import { didYouMean } from "../../lib/nearest.ts";
+import type { Redactor } from "../../lib/redaction/redactor.ts";
+import { isSafeName } from "../../lib/tool-alias.ts";
 import { RecordSet } from "../../state/record-set.ts";
+import { isWidgetOnly } from "./declarations.ts";
 import { logUpstream } from "./listener.ts";
-import type { ServerList } from "./lists.ts";
-import { configuredName, nameApart, OURS } from "./names.ts";
+import { keptListOf, type ServerList, serverListOf } from "./lists.ts";
+import { firstNames, keysAmong, type Naming, nameApart, OURS, withAliases } from "./names.ts";
 import { type Peer, redactorOf } from "./peer.ts";
-import { localNameOf, operationOf, type RemoteTool, remoteTool } from "./tool.ts";
+import { type RemoteTool, remoteTool } from "./tool.ts";
 
 export interface Table {
   tools: ReadonlyMap<string, RemoteTool>;
   warnings: string[];
   /** The tables of the connectors that had first pick of names. One that could not be listed is `undefined`. */
-  rivals: (ReadonlyMap<string, unknown> | undefined)[];
+  rivals: (ToolTable | undefined)[];
+  /** The lists of the servers after this one, if it has aliases, which must leave those servers their names. */
+  later?: (ServerList | undefined)[];
 }
+
+/** The servers after this one in the config. One for which the caller has no credential is `undefined`. */
+type LaterPeers = () => Promise<(Peer | undefined)[]>;
 
 const tables = new WeakMap<ServerList, Table>();
 /**
@@ -23,10 +32,11 @@ const yielded = new RecordSet<string[]>("yielded_names");
 
 /**
  * The server's tools under the names that callers use. The table is rebuilt only when the server's list changes, or the
- * tools of a connector that has first pick of names do.
+ * tools of a connector whose names it must avoid do.
  */
-export async function tableOf(peer: Peer, list: ServerList): Promise<Table> {
+export async function tableOf(peer: Peer, list: ServerList, laterPeers: LaterPeers): Promise<Table> {
   const { scope, connector } = peer;
+  const { config } = connector;
   const { connectors } = scope.deployment;
   const position = connectors.indexOf(connector);
   const goesFirst = (other: Connector, index: number): boolean => !other.traits.listsLive || index < position;
@@ -36,53 +46,95 @@ export async function tableOf(peer: Peer, list: ServerList): Promise<Table> {
   const known = tables.get(list);
   const isSame = (rival: Table["rivals"][number], index: number): boolean =>
     rival === rivals[index] || (rival?.size === 0 && rivals[index]?.size === 0);
-  if (known?.rivals.every(isSame)) return known;
+  if (known?.rivals.every(isSame) && !(await hasLaterChanged(known, laterPeers))) return known;
 
+  const upstreamNames = namesIn(list);
   const isBlind = rivals.includes(undefined);
   const before = new Set(isBlind ? (await yielded.get(scope, connector.id))?.meta : []);
   const isTaken = (name: string): boolean =>
-    OURS.test(name) || before.has(name) || rivals.some((rival) => rival?.has(name));
-  const { tools, warnings, givenUp } = build(peer, list, isTaken);
-  if (givenUp.length > 0 && !isBlind) await yielded.put(scope, connector.id, { meta: givenUp.slice(0, 1000) });
+    OURS.test(name) || before.has(name) || rivals.some((rival) => rival && toolNamed(rival, name));
+  let namings = firstNames(config, upstreamNames, isTaken);
+  if (!isBlind) await recordYielded(peer, connector.id, [...namings.values()]);
+
+  let later: Table["later"];
+  if (namings.values().some(({ name }) => !isSafeName(name))) {
+    const peers = await laterPeers();
+    later = await Promise.all(
+      peers.map((each) => each && serverListOf(each, "tools", "recent").catch(() => undefined)),
+    );
+    const record = `${connector.id} aliases`;
+    const isPartial = isBlind || later.includes(undefined);
+    namings = withAliases(config, upstreamNames, namings, [
+      ...rivals.flatMap((rival) => [...(rival?.values() ?? [])].flatMap(namesOf)),
+      ...peers.flatMap((each, index) => namesWantedBy(each, later?.[index])),
+      ...((isPartial && (await yielded.get(scope, record))?.meta) || []),
+    ]);
+    const aliased = [...namings.values()].filter(({ formerName }) => formerName !== undefined);
+    await recordYielded(peer, record, aliased);
+  }
+  const { tools, warnings } = toolsOf(connector, list, namings, redactorOf(peer));
   for (const message of warnings) await logUpstream(peer, "warning", { message });
-  const table = { tools, warnings: [...list.warnings, ...warnings], rivals };
+  const table = { tools, warnings: [...list.warnings, ...warnings], rivals, later };
   tables.set(list, table);
   return table;
 }
 
-function build(
-  peer: Peer,
-  { items, tasks }: ServerList,
-  isTaken: (name: string) => boolean,
-): Omit<Table, "rivals"> & { givenUp: string[] } {
-  const { connector } = peer;
+/** The tools of a server that has no other connector beside it, for the command line. */
+export function loneToolsOf(connector: Connector, items: JsonObject[], redactor: Redactor): Table["tools"] {
+  const { config } = connector;
+  const upstreamNames = namesIn({ items });
+  const namings = firstNames(config, upstreamNames, (name) => OURS.test(name));
+  return toolsOf(connector, { items, tasks: "none" }, withAliases(config, upstreamNames, namings), redactor).tools;
+}
+
+/** Only copies that this isolate already has are looked at, so that a server which is down does not hold up a call. */
+async function hasLaterChanged({ later }: Table, laterPeers: LaterPeers): Promise<boolean> {
+  if (!later?.length) return false;
+  const lists = (await laterPeers()).map((peer) => peer && keptListOf(peer, "tools"));
+  return lists.some((list, index) => list !== undefined && list !== later[index]);
+}
+
+/** The names that a later server's tools may get. Its table cannot be asked, because that depends on this one. */
+function namesWantedBy(peer: Peer | undefined, list: ServerList | undefined): string[] {
+  if (!peer || !list) return [];
+  const { config, id } = peer.connector;
+  const namings = firstNames(config, namesIn(list), () => false);
+  return [...namings.values()].flatMap(({ name }) => [name, nameApart(id, name, () => false)]);
+}
+
+async function recordYielded({ scope }: Peer, record: string, namings: Naming[]): Promise<void> {
+  const names = namings.flatMap(({ givenUp }) => givenUp ?? []);
+  if (names.length > 0) await yielded.put(scope, record, { meta: names.slice(0, 1000) });
+}
+
+function namesIn({ items }: Pick<ServerList, "items">): string[] {
+  return items.map(({ name }) => String(name));
+}
+
+function toolsOf(
+  connector: Connector,
+  { items, tasks }: Pick<ServerList, "items" | "tasks">,
+  namings: Map<string, Naming>,
+  redactor: Redactor,
+): Pick<Table, "tools" | "warnings"> {
   const { config, id } = connector;
-  const redactor = redactorOf(peer);
-  const upstreamNames = items.map(({ name }) => String(name));
-  const wantedName = (name: string): string => configuredName(config, name);
-  const offered = items.filter(({ name }) => operationOf(config, String(name)));
-  const wanted = new Set(offered.map(({ name }) => wantedName(String(name))));
-  // A name that the operator chose outranks the same name from the server.
-  const chosen = new Set(upstreamNames.filter((name) => localNameOf(config, name) !== name).map(wantedName));
-  const tools = new Map<string, RemoteTool>();
-  const givenUp: string[] = [];
+  const upstreamNames = namesIn({ items });
+  const keysOf = keysAmong(config, upstreamNames);
+  const keys = new Set(upstreamNames.flatMap((name) => [name, ...keysOf(name)]));
+  // The model reads warnings too, so none names a widget's tool.
+  const shown = namesIn({ items: items.filter((item) => !isWidgetOnly(item)) });
   const warnings = Object.keys(config.operations ?? {})
-    .filter((name) => !upstreamNames.includes(name))
-    .map(
-      (name) => `The config of ${id} names ${name}, which the server does not list.${didYouMean(name, upstreamNames)}`,
-    );
-  for (const item of offered) {
-    const own = String(item.name);
-    let name = wantedName(own);
-    if (isTaken(name) || tools.has(name) || (chosen.has(name) && localNameOf(config, own) === own)) {
-      givenUp.push(name);
-      name = nameApart(id, name, (other) => isTaken(other) || tools.has(other) || wanted.has(other));
-    }
+    .filter((name) => !keys.has(name))
+    .map((name) => `The config of ${id} names ${name}, which the server does not list.${didYouMean(name, shown)}`);
+  const tools = new Map<string, RemoteTool>();
+  for (const item of items) {
+    const naming = namings.get(String(item.name));
     try {
-      tools.set(name, remoteTool(connector, item, { name, tasks, redactor }));
+      if (naming) tools.set(naming.name, remoteTool(connector, item, { ...naming, keysOf, tasks, redactor }));
     } catch {
-      warnings.push(`Of the tools of ${id}, ${JSON.stringify(own)} is skipped: a reference in its schema is broken.`);
+      const problem = `${JSON.stringify(item.name)} is skipped: a reference in its schema is broken.`;
+      if (!isWidgetOnly(item)) warnings.push(`Of the tools of ${id}, ${problem}`);
     }
   }
-  return { tools, warnings, givenUp };
+  return { tools, warnings };
 }

@@ -35,7 +35,12 @@ export interface TaskMeta {
 export interface TaskSecret {
   upstreamId: string;
   upstreamTool: string;
+  /** The tool's other names, in rules and in `operations`. An older record has neither. */
+  formerName?: string;
+  keys?: string[];
   link: Link;
+  /** The audience whose cookies lead to the node that has the task, if the server has set any. */
+  pinnedBy?: string;
   forwarded: Record<string, string>;
   /** So that an echo of a secret argument is masked in the result. */
   arguments: JsonObject;
@@ -53,9 +58,9 @@ export async function startTask(
   { scope, connector }: Peer,
   task: UpstreamTask,
   call: Pick<TaskMeta, "tool" | "intent" | "confirmedBy" | "session"> &
-    Pick<TaskSecret, "upstreamTool" | "link" | "arguments">,
+    Pick<TaskSecret, "upstreamTool" | "formerName" | "keys" | "link" | "pinnedBy" | "arguments">,
 ): Promise<Started> {
-  const { tool, intent, confirmedBy, session, upstreamTool, link } = call;
+  const { tool, intent, confirmedBy, session, upstreamTool, formerName, keys, link, pinnedBy } = call;
   const id = `task_${randomHex(12)}`;
   const interval = task.pollIntervalMs ?? task.pollInterval;
   const pollIntervalMs = typeof interval === "number" && interval > 0 ? Math.ceil(interval) : undefined;
@@ -63,7 +68,10 @@ export async function startTask(
   const secret = {
     upstreamId: task.taskId,
     upstreamTool,
+    formerName,
+    keys,
     link: { ...link, capabilities: {} },
+    pinnedBy,
     forwarded: forwardedTo(connector.config, scope),
     arguments: fitsIn(JSON.stringify(call.arguments), LARGEST_KEPT_ARGUMENTS) ? call.arguments : {},
   };

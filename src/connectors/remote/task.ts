@@ -5,9 +5,11 @@ import type { Scope } from "../../core/scope.ts";
 import { isObject, type JsonObject, objectOf } from "../../lib/json.ts";
 import { clip } from "../../lib/text.ts";
 import { SECOND } from "../../lib/time.ts";
+import { aliasOf, isSafeName } from "../../lib/tool-alias.ts";
 import { failureOf, rpcErrorOf, type Trouble } from "./answer.ts";
 import { patienceOf } from "./call.ts";
 import { isRemote } from "./connector.ts";
+import { SessionCookies } from "./cookies.ts";
 import { explain } from "./explain.ts";
 import { linkKey } from "./links.ts";
 import { CallerRelay } from "./listener.ts";
@@ -63,7 +65,14 @@ export class RemoteTask {
     this.#secret = secret;
     this.#peer = peer;
     const item = { name: secret.upstreamTool, inputSchema: {} };
-    const tool = remoteTool(peer.connector, item, { name: meta.tool, tasks: "any", redactor: redactorOf(peer) });
+    const tool = remoteTool(peer.connector, item, {
+      // An older record has the tool's former name where a newer one has its alias.
+      name: aliasOf(meta.tool),
+      formerName: isSafeName(meta.tool) ? secret.formerName : meta.tool,
+      keysOf: () => secret.keys ?? [],
+      tasks: "any",
+      redactor: redactorOf(peer),
+    });
     this.tool = { ...tool, effect: meta.intent ? "write" : "read" };
   }
 
@@ -165,6 +174,8 @@ export class RemoteTask {
   }
 
   #isForgotten(trouble: Trouble): boolean {
+    // Another credential is not given the task's cookies, so its request may only have reached the wrong node.
+    if ((this.#secret.pinnedBy ?? this.#peer.audience) !== this.#peer.audience) return false;
     const { code, message = "" } = rpcErrorOf(trouble) ?? {};
     const isUnknownId =
       code === ProtocolErrorCode.InvalidParams ||
@@ -176,6 +187,7 @@ export class RemoteTask {
   async #send(method: string, params: JsonObject = {}, options: RequestOptions = {}): Promise<Said> {
     const { link, upstreamId } = this.#secret;
     const message = { method, params: { ...params, taskId: upstreamId } };
+    await new SessionCookies(this.#peer, link).reread();
     const answer = await requestOn(this.#peer, link, message, { ...options, takesTasks: true });
     return answer.kind === "result" ? answer : { trouble: answer };
   }

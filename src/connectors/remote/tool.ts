@@ -8,13 +8,16 @@ import type { JsonObject } from "../../lib/json.ts";
 import { foldName } from "../../lib/paths.ts";
 import type { Redactor } from "../../lib/redaction/redactor.ts";
 import { LONGEST_NAME, wordsOf } from "../../lib/words.ts";
-import { declaredBudget, declaredReversal } from "./declarations.ts";
+import { declaredBudget, declaredReversal, isWidgetOnly } from "./declarations.ts";
 import type { ServerList } from "./lists.ts";
+import { publishedForm } from "./published.ts";
 import { inputFor, survivesRedaction } from "./schemas.ts";
 
 export interface RemoteTool extends Tool {
   /** What the server calls it. */
   readonly upstreamName: string;
+  /** What `KeysOf` gave for it. */
+  readonly keys: string[];
   /** As the server published it, with the fields that we force. */
   readonly upstreamInput: JsonObject;
   /** It runs as a task in the 2025-11-25 form, when asked to. */
@@ -23,19 +26,28 @@ export interface RemoteTool extends Tool {
   readonly soundsLikeRead: boolean;
 }
 
-/** The operator's entry for a tool, or `false` when it is not offered. */
-export function operationOf({ operations = {}, expose }: ConnectorConfig, name: string): Operation | false {
-  return (Object.hasOwn(operations, name) ? operations[name] : undefined) ?? (expose === "listed" ? false : {});
+/** The keys, other than its server's name for it, by which `operations` may name a tool. */
+export type KeysOf = (upstreamName: string) => string[];
+
+/** The operator's entry for a tool, or `false` when it is not offered. Entries under each of its names all hold. */
+export function operationOf(
+  { operations = {}, expose }: ConnectorConfig,
+  name: string,
+  keysOf?: KeysOf,
+): Operation | false {
+  const keys = [...(keysOf?.(name) ?? []), name].filter((key) => Object.hasOwn(operations, key));
+  const entries = keys.flatMap((key) => operations[key] ?? []);
+  if (entries.includes(false) || (entries.length === 0 && expose === "listed")) return false;
+  return Object.assign({}, ...entries);
 }
 
-export function localNameOf(config: ConnectorConfig, upstreamName: string): string {
-  const operation = operationOf(config, upstreamName);
+export function localNameOf(config: ConnectorConfig, upstreamName: string, keysOf: KeysOf): string {
+  const operation = operationOf(config, upstreamName, keysOf);
   return operation === false ? upstreamName : (operation.name ?? upstreamName);
 }
 
 /** The arguments under the server's own names, where the config's `arguments` has published them under others. */
-export function upstreamArguments({ connector, upstreamName }: RemoteTool, args: JsonObject): JsonObject {
-  const { arguments: renamed } = operationOf(connector.config, upstreamName) || {};
+export function upstreamArguments({ rules: { arguments: renamed } }: RemoteTool, args: JsonObject): JsonObject {
   if (!renamed) return args;
   const own = (name: string): string => (Object.hasOwn(renamed, name) ? (renamed[name] as string) : name);
   // An argument under the server's name would pass every rule on the published one.
@@ -45,15 +57,21 @@ export function upstreamArguments({ connector, upstreamName }: RemoteTool, args:
   return Object.fromEntries(kept.map(([name, value]) => [own(name), value]));
 }
 
+interface Serving extends Pick<Tool, "name" | "formerName"> {
+  keysOf: KeysOf;
+  tasks: ServerList["tasks"];
+  redactor: Redactor;
+}
+
 /** Throws when the tool's schema is broken. */
 export function remoteTool(
   connector: Connector,
   item: JsonObject,
-  { name, tasks, redactor }: { name: string; tasks: ServerList["tasks"]; redactor: Redactor },
+  { name, formerName, keysOf, tasks, redactor }: Serving,
 ): RemoteTool {
   const { config } = connector;
   const listed = item as ListedTool;
-  const operation = operationOf(config, listed.name) || {};
+  const operation = operationOf(config, listed.name, keysOf) || {};
   const { budget, problem } = operation.budget === undefined ? declaredBudget(item) : {};
   const reversal = declaredReversal(item);
   const upstreamInput = item.inputSchema as JsonObject;
@@ -69,10 +87,14 @@ export function remoteTool(
     !operation.redact?.length &&
     !config.personalData?.length &&
     survivesRedaction(item.outputSchema, redactor);
+  let published: JsonObject | undefined;
   return {
     connector,
     name,
-    localName: localNameOf(config, listed.name),
+    formerName,
+    localName: localNameOf(config, listed.name, keysOf),
+    keys: keysOf(listed.name),
+    isWidgetOnly: isWidgetOnly(item),
     upstreamName: listed.name,
     upstreamInput,
     taskSupport,
@@ -84,11 +106,19 @@ export function remoteTool(
     description: operation.description ?? listed.description ?? listed.title ?? listed.name,
     tags: [],
     rules: budget ? { ...operation, budget } : operation,
-    detail: { input, published: input, tokenFields: tokenFields.length > 0 ? tokenFields : undefined },
+    detail: {
+      input,
+      // A call needs only `input`, so the plain form is made when a list or a search first asks for it.
+      get published(): JsonObject {
+        published ??= publishedForm(input);
+        return published;
+      },
+      tokenFields: tokenFields.length > 0 ? tokenFields : undefined,
+    },
     schema: new ArgumentSchema(input),
     definition: () => undefined,
     budgetProblem: problem,
-    reversal: reversal && { ...reversal, tool: localNameOf(config, reversal.tool) },
+    reversal: reversal && { ...reversal, tool: localNameOf(config, reversal.tool, keysOf) },
     listing: {
       annotations: config.trustHints
         ? listed.annotations
@@ -102,7 +132,7 @@ export function remoteTool(
 }
 
 /** A server is believed when it calls a tool destructive, and only with `trustHints` when it calls one harmless. */
-export function effectOf({ annotations }: ListedTool, { trustHints }: ConnectorConfig): Effect {
+function effectOf({ annotations }: ListedTool, { trustHints }: ConnectorConfig): Effect {
   if (annotations?.readOnlyHint) return trustHints ? "read" : "write";
   return annotations?.destructiveHint ? "destructive" : "write";
 }

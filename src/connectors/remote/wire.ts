@@ -3,10 +3,14 @@ import type { Refusal } from "../../core/refusal.ts";
 import type { Trace } from "../../core/scope.ts";
 import { readAtMost } from "../../lib/body.ts";
 import { SECOND } from "../../lib/time.ts";
+import type { Credential } from "../credential.ts";
 import { connectorHeaders } from "../headers.ts";
 import { redirectTarget } from "../http.ts";
 import { signed } from "../sign.ts";
 import { BROKEN, type Trouble, unusable } from "./answer.ts";
+import type { CookieJar } from "./cookie-jar.ts";
+import { SessionCookies } from "./cookies.ts";
+import { announcesEndpoint, OLD_TRANSPORT, opensOldStream } from "./old-transport.ts";
 import type { Peer } from "./peer.ts";
 
 /** Where a server is, with the protocol revision and session id that a handshake has settled, if there has been one. */
@@ -14,7 +18,11 @@ export interface Address {
   url: string;
   version?: string;
   sessionId?: string;
+  /** The cookies of a handshake that has not finished. Afterwards they are the session's, and are kept in the tenant. */
+  jar?: CookieJar;
 }
+
+export const TOO_OLD = unusable(`The upstream ${OLD_TRANSPORT}.`);
 
 const LARGEST_ERROR = 100_000;
 const MOST_REDIRECTS = 3;
@@ -29,8 +37,19 @@ const RESUMING = {
   maxRetries: 2,
 };
 
+/** A connector's headers with its credential's, which outrank them. Where both have cookies, all are sent. */
+export function withCredential(configured: Record<string, string>, credential: Credential): Headers {
+  const headers = new Headers(configured);
+  const nameOf = (pair: string): string | undefined => pair.split("=")[0];
+  const own = credential.headers.cookie?.split(/;\s*/) ?? [];
+  const others = (headers.get("cookie")?.split(/;\s*/) ?? []).filter((pair) => !own.map(nameOf).includes(nameOf(pair)));
+  for (const [name, value] of Object.entries(credential.headers)) headers.set(name, value);
+  if (own.length > 0) headers.set("cookie", [...own, ...others].filter(Boolean).join("; "));
+  return headers;
+}
+
 /**
- * Makes the SDK's transport with a fetch of our own, which adds the credential, follows no redirect to another origin,
+ * Makes the SDK's transport with a fetch of our own, which adds the credential and cookies, follows no redirect to another origin,
  * and limits how much it reads.
  */
 export class Wire {
@@ -42,7 +61,8 @@ export class Wire {
   streaming = false;
   /** Whether the last request asked which revisions the server speaks. */
   isProbing = false;
-  onOverflow: (() => void) | undefined;
+  /** Called when a reply is given up on before its end. `trouble` says why. */
+  onAbandoned: (() => void) | undefined;
   /** Called when a reply's body has ended or broken. */
   onEnd: (() => void) | undefined;
   readonly #peer: Peer;
@@ -94,6 +114,14 @@ export class Wire {
     return this.#peer.connector.config.sign !== undefined && !this.#hasSigned;
   }
 
+  /** Whether a GET opens a stream of the old HTTP+SSE transport. It never rejects. */
+  async opensOldStream(signal: AbortSignal): Promise<boolean> {
+    const init = { method: "GET", headers: { accept: "text/event-stream" }, signal };
+    return this.#follow(init)
+      .then(opensOldStream)
+      .catch(() => false);
+  }
+
   get #isHandshake(): boolean {
     return this.#address.version === undefined;
   }
@@ -132,14 +160,21 @@ export class Wire {
     }
   }
 
-  async #send({ method, headers: own, body, signal }: RequestInit): Promise<Response> {
-    const { scope, connector, credential, secrets, send } = this.#peer;
-    const headers = new Headers({
-      ...connectorHeaders(connector.config, scope),
-      ...this.#trace,
-      ...credential.headers,
-    });
-    for (const [name, value] of new Headers(own)) headers.set(name, value);
+  async #send(init: RequestInit): Promise<Response> {
+    const { scope, connector, credential, secrets } = this.#peer;
+    const headers = withCredential({ ...connectorHeaders(connector.config, scope), ...this.#trace }, credential);
+    for (const [name, value] of new Headers(init.headers)) headers.set(name, value);
+    const { jar } = this.#address;
+    const kept = new SessionCookies(this.#peer, this.#address);
+    (jar ?? (await kept.jar())).addTo(headers, this.url, secrets);
+    const response = await this.#signAndSend(init, headers);
+    if (jar) jar.take(response.headers, secrets);
+    else await kept.take(response.headers);
+    return response;
+  }
+
+  async #signAndSend({ method, body, signal }: RequestInit, headers: Headers): Promise<Response> {
+    const { connector, credential, secrets, send } = this.#peer;
     const url = new URL(this.url);
     for (const { name, value } of credential.query ?? []) url.searchParams.set(name, value);
     if (!connector.config.sign) return send(url.href, { method, headers, body, signal, redirect: "manual" });
@@ -170,9 +205,13 @@ export class Wire {
         this.#unparsedBytes += chunk.length;
         this.#received.push(chunk);
         this.#receivedBytes += chunk.length;
-        if (this.#unparsedBytes <= replyBytes) return controller.enqueue(chunk);
-        this.trouble = unusable(`The upstream's reply was over the limit of ${replyBytes} bytes, and was dropped.`);
-        this.onOverflow?.();
+        // Some servers of the old transport open their stream whatever the method, and would never answer on it.
+        const isOld = this.#isHandshake && this.#received.length <= KEPT_CHUNKS && announcesEndpoint(this.text());
+        if (!isOld && this.#unparsedBytes <= replyBytes) return controller.enqueue(chunk);
+        this.trouble = isOld
+          ? TOO_OLD
+          : unusable(`The upstream's reply was over the limit of ${replyBytes} bytes, and was dropped.`);
+        this.onAbandoned?.();
         controller.terminate();
       },
     });

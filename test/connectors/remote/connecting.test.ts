@@ -1,13 +1,25 @@
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { GENERATIONS } from "../../support/mcp.ts";
-import { startUpstream } from "../../support/upstream.ts";
-import { ERAS, RpcError, startRemote, text } from "./server.ts";
-import { inFrontOf, READ } from "./setup.ts";
+import { storedText } from "../../support/stored.ts";
+import { type Seen, startUpstream } from "../../support/upstream.ts";
+import { oldTransport } from "./old-server.ts";
+import { ERAS, type Fixture, RpcError, startRemote, text } from "./server.ts";
+import { inFrontOf, listen, READ } from "./setup.ts";
 
 const tools = { look: READ, save: {} };
 
+const setting = (cookiesFor: (seen: Seen) => string | string[] | undefined): Fixture => ({
+  intercept: (seen, response) => void response.setHeader("set-cookie", cookiesFor(seen) ?? []),
+});
+/** A call's `set` argument says what its reply sets. */
+const asked = ({ json }: Seen) => json?.params?.arguments?.set;
+
 describe.each(ERAS)("a %s server", (era) => {
-  const rig = inFrontOf(era, { tools }, { forwardHeaders: ["X-Workspace"], headers: { "X-Fixed": "1" } });
+  const rig = inFrontOf(
+    era,
+    { tools },
+    { forwardHeaders: ["X-Workspace"], headers: { "X-Fixed": "1" }, anonymous: { key: "demo" } },
+  );
 
   test.each(GENERATIONS)("costs a %s caller one request for a warm call", async (generation) => {
     const client = await rig.connect({ generation });
@@ -42,6 +54,85 @@ describe.each(ERAS)("a %s server", (era) => {
       expect((await client.tools())[0].name).toBe(`for_${client.key.slice(-4)}_${client.headers["x-workspace"]}`);
     }
     if (era === "legacy") expect(rig.remote.sessions.size).toBe(3);
+  });
+
+  const lastCookie = () => rig.remote.calls.at(-1)!.headers.cookie;
+
+  test("gets its cookies back as they change and expire, from their own tenant and workspace alone", async () => {
+    rig.remote.set(setting((seen) => (rig.remote.seen.length === 1 ? "lb=probe; Path=/; HttpOnly" : asked(seen))));
+    const client = await rig.connect();
+    await client.call("look", { set: ["lb=moved", "brief=1; Max-Age=60", "gone=1", "far=1; Path=/mc"] });
+    expect(new Set(rig.remote.seen.slice(1).map(({ headers }) => headers.cookie))).toEqual(new Set(["lb=probe"]));
+    await client.call("look", { set: "gone=; Expires=Thu, 01 Jan 1970 00:00:00 GMT" });
+    expect(lastCookie()).toBe("lb=moved; brief=1; gone=1");
+    await rig.worker.advance(61_000);
+    await client.call("save");
+    expect(lastCookie()).toBe("lb=moved");
+    const before = rig.remote.seen.length;
+    for (const other of [{}, { key: client.key, headers: { "x-workspace": "w2" } }])
+      await (await rig.connect(other)).call("look");
+    expect(rig.remote.seen.slice(before).filter(({ headers }) => headers.cookie)).toEqual([]);
+  });
+
+  test("gets its cookies after a restart, and one that changes with every reply is seldom stored", async () => {
+    const client = await rig.connect();
+    rig.remote.set(setting(asked));
+    for (let n = 1; n <= 9; n++)
+      await client.call("look", { set: [`roll=${n}`, `lb=${n < 6 ? "first" : "second"}-node-7f3a; Max-Age=9000`] });
+    expect(lastCookie()).toBe("roll=8; lb=second-node-7f3a");
+    await rig.worker.restart();
+    await client.call("look");
+    expect(lastCookie()).toBe("roll=6; lb=second-node-7f3a");
+    expect(await storedText(rig.worker)).not.toContain("node-7f3a");
+  });
+
+  test("cannot fill a request with cookies, or get one to the model or the log", async () => {
+    const value = "q8Zr-affinity-41";
+    const flood = Array.from({ length: 60 }, (_, n) => `c${n}=${"x".repeat(n === 0 ? 7000 : 1)}`);
+    const run = (_params: unknown, { notify }: any) => {
+      notify("notifications/message", { level: "info", data: `On ${value}` });
+      return text({ node: value, flag: "x" });
+    };
+    rig.remote.set({
+      ...setting(({ json }) =>
+        json?.method === "tools/call" && rig.remote.calls.length === 1 ? [`lb=${value}`, ...flood] : [],
+      ),
+      tools: { look: { ...READ, run } },
+    });
+    const client = await rig.connect();
+    const results = [await client.call("look"), await client.call("look")];
+    expect(lastCookie()!.split("; ")).toEqual([`lb=${value}`, ...flood.slice(1, 20)]);
+    expect(results.map(({ data }) => data.flag)).toEqual(["x", "x"]);
+    expect(rig.worker.logs.join()).toContain("upstream_log");
+    expect(results.map(({ raw }) => raw).join() + rig.worker.logs.join()).not.toContain(value);
+  });
+
+  test("gets no cookie from a caller with no key, except in the session that set it", async () => {
+    rig.remote.set(setting(asked));
+    const connect = () => rig.connect({ key: null, generation: "legacy" });
+    const [first, second] = [await connect(), await connect()];
+    await first.call("look", { set: "who=first" });
+    await second.call("look");
+    await first.call("look");
+    expect(rig.remote.calls.map(({ headers }) => headers.cookie)).toEqual([
+      undefined,
+      undefined,
+      era === "legacy" ? "who=first" : undefined,
+    ]);
+  });
+
+  test.runIf(era === "legacy").each([400, 404, 405, 200])(
+    "that has only the old transport, and answers a POST with %i, is reported as such",
+    async (status) => {
+      rig.remote.set({ intercept: oldTransport(status) });
+      const { error } = await (await rig.connect()).request("tools/list");
+      expect(error.message).toMatch(/only the old HTTP\+SSE transport.*Streamable HTTP URL/);
+    },
+  );
+
+  test("whose URL is wrong is not said to have the old transport", async () => {
+    rig.remote.set({ intercept: () => ({ status: 404, body: "No such page" }) });
+    expect((await (await rig.connect()).request("tools/list")).error.message).toContain("(404): No such page");
   });
 
   test("is never sent a write again once its outcome is unknown, and is sent a read again", async () => {
@@ -143,7 +234,8 @@ describe.each(ERAS)("a %s server", (era) => {
 });
 
 describe("an older server's sessions", () => {
-  const rig = inFrontOf("legacy", { tools });
+  const cookies = { auth: { header: "Cookie", value: "key={key}" }, headers: { Cookie: "plan=pro" } };
+  const rig = inFrontOf("legacy", { tools }, cookies);
   const sessionsUsed = () => new Set(rig.remote.calls.map(({ headers }) => headers["mcp-session-id"]));
 
   test("are opened once for calls that arrive together, whose ids differ", async () => {
@@ -152,6 +244,30 @@ describe("an older server's sessions", () => {
     expect(results.map(({ data }) => data.n)).toEqual([1, 2, 3, 4, 5, 6]);
     expect(rig.remote.requests("initialize")).toHaveLength(1);
     expect(new Set(rig.remote.calls.map(({ json }) => json.id)).size).toBe(6);
+  });
+
+  test("carry their own cookies to the end, after the key's and the config's", async () => {
+    const opening = () => [`lb=${rig.remote.requests("initialize").length}`, "key=theirs", "plan=free"];
+    rig.remote.set(setting(({ json }) => (json?.method === "initialize" ? opening() : undefined)));
+    const client = await rig.connect({ generation: "legacy" });
+    await client.call("look");
+    await (await rig.connect({ generation: "legacy", key: client.key })).call("look");
+    const { stop } = await listen(client, rig.worker);
+    await vi.waitFor(() => expect(rig.remote.streams.size).toBe(1), 5000);
+    stop();
+    await fetch(`${rig.worker.url}/mcp`, { method: "DELETE", headers: client.headers });
+    const [session] = sessionsUsed();
+    const sent = rig.remote.seen.filter(({ headers }) => headers["mcp-session-id"] === session);
+    expect(new Set(sent.map(({ method, headers }) => `${method} ${headers.cookie}`))).toEqual(
+      new Set(["POST", "GET", "DELETE"].map((method) => `${method} key=${client.key}; plan=pro; lb=1`)),
+    );
+    rig.remote.sessions.clear();
+    const shared = await rig.connect({ key: client.key });
+    await shared.call("look");
+    rig.remote.sessions.clear();
+    await shared.call("look");
+    expect(rig.remote.requests("initialize").at(-1)!.headers.cookie).not.toContain("lb=");
+    expect(rig.remote.calls.at(-1)!.headers.cookie).toMatch(/; lb=4$/);
   });
 
   test("are not leaked by listing again, or by a restart", async () => {

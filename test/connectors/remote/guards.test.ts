@@ -1,6 +1,7 @@
 import { afterAll, beforeAll, beforeEach, expect, test } from "vitest";
-import { connect } from "../../support/mcp.ts";
+import { connect, type McpClient } from "../../support/mcp.ts";
 import { connectOfficial, SDKS } from "../../support/official.ts";
+import { setRules } from "../../support/shop.ts";
 import { startWorker, type TestWorker } from "../../support/worker.ts";
 import { type RemoteServer, startRemote } from "./server.ts";
 import { READ } from "./setup.ts";
@@ -23,7 +24,11 @@ const tools = {
   claims_to_read: READ,
   wipe: { annotations: { destructiveHint: true } },
   hidden: {},
-  "Odd-Name.v2": {},
+  "Odd-Name": {},
+  "trees.plant": { inputSchema: object({ n: number }), ...reversedBy("trees.fell") },
+  "trees.fell": { inputSchema: object({ id: string }) },
+  "trees.burn": {},
+  "trees.sell": {},
   create: {
     inputSchema: object(
       { title: string, api_token: string, owner: string, settings: { $ref: "#/$defs/Settings" } },
@@ -56,6 +61,9 @@ beforeAll(async () => {
   remote = await startRemote("modern", { tools });
   const operations = {
     hidden: false as const,
+    "trees.burn": false as const,
+    trees_sell: false as const,
+    "trees.plant": { description: "Plants." },
     misspelt: { effect: "read" as const },
     create: { force: { owner: "ops", "settings.managedBy": "MCP" } },
     spend_by_config: { budget: { daily: "amount" } },
@@ -75,7 +83,7 @@ afterAll(() => Promise.all([worker.close(), remote.close()]));
 
 test("a tool keeps its name, and is a write whatever it claims", async () => {
   const listed = await (await connect(worker)).tools();
-  expect(listed.map(({ name }) => name)).toEqual(expect.arrayContaining(["Odd-Name.v2", "resume"]));
+  expect(listed.map(({ name }) => name)).toEqual(expect.arrayContaining(["Odd-Name", "resume"]));
   expect(listed.find(({ name }) => name === "claims_to_read").annotations.readOnlyHint).toBe(false);
   const reader = await connect(worker, { headers: { "x-mcp-readonly": "true" } });
   expect((await reader.call("claims_to_read")).outcome.code).toBe("policy");
@@ -86,6 +94,56 @@ test("a hidden tool cannot be called, and an entry that matches nothing is repor
   const { error } = await (await connect(worker)).request("tools/call", { name: "hidden" });
   expect(error.message).toMatch(/^Unknown tool hidden.*names misspelt, which the server does not list/);
   expect(remote.calls).toEqual([]);
+});
+
+test("an entry in operations holds for both names of a tool with an alias", async () => {
+  const client = await connect(worker);
+  expect((await client.tools()).filter(({ name }) => name.startsWith("trees"))).toMatchObject([
+    { name: "trees_plant", description: "Plants." },
+    { name: "trees_fell" },
+  ]);
+  for (const name of ["trees.burn", "trees_burn", "trees.sell", "trees_sell"])
+    expect((await client.request("tools/call", { name })).error.message).toMatch(/^Unknown tool/);
+});
+
+const SPELLINGS = ["trees.plant", "trees_plant"];
+
+test.each(SPELLINGS)("a rule, selector or freeze on %s holds under both names", async (written) => {
+  const statuses = async (client: McpClient) => {
+    const called = [await client.call("trees.plant", { n: 6 }), await client.call("trees_plant", { n: 7 })];
+    return called.map(({ outcome }) => outcome.code ?? outcome.status).join();
+  };
+  const cases = [
+    [`blocked_operations: ${written}`, "policy,policy"],
+    [`blocked_operations: ${written.slice(0, 6)}*`, "policy,policy"],
+    [`allowed_operations: ${written}`, "ok,ok"],
+    [`max(${written}.n): 6`, "ok,policy"],
+    [`daily_total(${written}.n): 10`, "ok,policy"],
+    [`max_calls_per_hour(${written}): 1`, "ok,policy"],
+  ] as const;
+  for (const [rule, expected] of cases) {
+    const client = await connect(worker);
+    await setRules(worker, client.key, rule);
+    expect([rule, await statuses(client)]).toEqual([rule, expected]);
+  }
+  expect(await statuses(await connect(worker, { headers: { "x-mcp-tools": written } }))).toBe("ok,ok");
+  expect(await statuses(await connect(worker, { headers: { "x-mcp-exclude-tools": written } }))).toBe("policy,policy");
+  const frozen = await connect(worker);
+  await fetch(`${worker.url}/api/v1/freeze?tools=${written}`, { method: "PUT", headers: frozen.headers });
+  expect(await statuses(frozen)).toBe("policy,policy");
+});
+
+test("both names of a tool are one write, which the history finds by either and which can be undone", async () => {
+  const client = await connect(worker);
+  const { action } = (await client.call("trees.plant", { n: 1 })).outcome;
+  expect((await client.call("trees_plant", { n: 1 })).outcome).toMatchObject({ repeat: true, action });
+  await client.callConfirmed("toolweir_undo", { action, apply: true });
+  expect(remote.calls.map(({ json }) => json.params.name)).toEqual(["trees.plant", "trees.fell"]);
+  for (const name of SPELLINGS) {
+    const found = await fetch(`${worker.url}/api/v1/history?tool=${name}`, { headers: client.headers });
+    const said = await found.text();
+    expect([said.includes(`"id":"${action}"`), said.includes("trees_fell")]).toEqual([true, false]);
+  }
 });
 
 test("a tool that calls itself destructive is confirmed, sent once, and gets none of our arguments", async () => {

@@ -1,5 +1,7 @@
 import { afterAll, beforeAll, beforeEach, describe, expect, test, vi } from "vitest";
+import { publishingFaults } from "../../compile/support.ts";
 import { connect, GENERATIONS, type McpClient } from "../../support/mcp.ts";
+import { setRules } from "../../support/shop.ts";
 import { startWorker, type TestWorker } from "../../support/worker.ts";
 import { ERAS, type RemoteServer, RpcError, startRemote, text } from "./server.ts";
 import { inFrontOf, listen, READ } from "./setup.ts";
@@ -52,7 +54,7 @@ describe.each(ERAS)("the lists of a %s server", (era) => {
     const marked = { type: "object", properties: { a: { type: "object", "x-mcp-header": "A" } } };
     const bad = [
       null,
-      { name: "no_schema" },
+      { name: "text_schema", inputSchema: "none" },
       { name: "not_object", inputSchema: { type: "array" } },
       { name: "odd_field", inputSchema: { type: "object", properties: { a: 5 } } },
       { name: "odd_type", inputSchema: { type: "object", properties: { a: { items: { type: "strng" } } } } },
@@ -66,6 +68,133 @@ describe.each(ERAS)("the lists of a %s server", (era) => {
     expect(await names(client)).toEqual(["look"]);
     expect(warnings(await client.request("tools/list")).match(/is skipped/g)).toHaveLength(bad.length);
     expect((await client.call("look")).isError).toBe(false);
+  });
+
+  test("have the tools whose schemas are empty, missing or of no type", async () => {
+    const schemas = [
+      {},
+      undefined,
+      null,
+      [],
+      { properties: [], required: null },
+      { properties: { n: { type: "integer" } } },
+    ];
+    rig.remote.set({ tools: Object.fromEntries(schemas.map((inputSchema, n) => [`t${n}`, { ...READ, inputSchema }])) });
+    const client = await rig.connect();
+    const listed = (await client.tools()).slice(0, schemas.length);
+    expect(listed.map(({ name, inputSchema }) => name + inputSchema.type)).toEqual(
+      schemas.map((_, n) => `t${n}object`),
+    );
+    expect((await client.call("t0", { any: 1 })).data).toEqual({ any: 1 });
+    expect((await client.call("t5", { n: "x" })).outcome.code).toBe("invalid_arguments");
+  });
+
+  test("never have a widget's tool, though a rule may still name one", async () => {
+    const hidden = [{ ui: { visibility: ["app"] } }, { "ui/visibility": ["app"] }, { "openai/visibility": "private" }];
+    const widgets = Object.fromEntries(hidden.map((_meta, n) => [`widget${n}`, { _meta }]));
+    const both = { _meta: { ui: { visibility: ["model", "app"] }, "openai/visibility": "public" } };
+    rig.remote.set({ tools: { ...widgets, widget3: { _meta: hidden[0], inputSchema: 5 }, both } });
+    const client = await rig.connect();
+    const lean = await rig.connect({ key: client.key, headers: { "x-mcp-surface": "lean" } });
+    const said = [
+      await client.request("tools/list"),
+      await client.request("tools/call", { name: "widget" }),
+      await lean.call("search", { query: "widget tool" }),
+      await lean.call("call", { tool: "widget" }),
+    ];
+    expect(said.map(({ raw }) => raw).join()).not.toMatch(/widget\d/);
+    expect((await lean.call("shapeshift", { server: "up" })).text).toMatch(/\b1 tool\b/);
+    for (const name of Object.keys(widgets)) {
+      expect((await client.request("tools/call", { name })).error.message).toBe(`Unknown tool ${name}.`);
+      expect((await lean.call("call", { tool: name, server: "up" })).text).toContain(`There is no tool ${name}`);
+    }
+    expect(rig.remote.calls).toEqual([]);
+    await setRules(rig.worker, client.key, "blocked_operations: widget0");
+    expect((await client.call("both")).isError).toBe(false);
+  });
+
+  test("give each odd name a safe alias whatever their order, and both names reach the tool", async () => {
+    const long = `report_${"x".repeat(70)}_delete`;
+    const own = ["a.b", "A_b", "c.d", "c/d", "trees.count", "café", "天气", "城市", long, `${long}d`, "toolweir.undo"];
+    const aliasesFor = async (order: string[]) => {
+      const entries = order.map((name) => [name, { ...READ, description: name, run: () => text(name) }]);
+      rig.remote.set({ tools: Object.fromEntries(entries) });
+      const listed = await (await rig.connect()).tools();
+      return own.map((name) => listed.find(({ description }) => description === name).name);
+    };
+    const aliases = await aliasesFor(own);
+    expect(await aliasesFor(own.toReversed())).toEqual(aliases);
+    expect(aliases).toEqual([
+      "a_b_8bf51c",
+      "A_b",
+      "c_d_2982f5",
+      "c_d_2b9872",
+      "trees_count",
+      "cafe",
+      "tool_4acde2",
+      "tool_ef9247",
+      "report_xxxxxxxxxxxxxxxxxxxxxxxxx_xxxxxxxxxxxxxxxxx_delete_99691e",
+      "report_xxxxxxxxxxxxxxxxxxxxxxxxx_xxxxxxxxxxxxxxxx_deleted_816f25",
+      "up_toolweir_undo",
+    ]);
+    const client = await rig.connect({ generation: "legacy" });
+    const lean = await rig.connect({ headers: { "x-mcp-surface": "lean" } });
+    for (const [index, name] of own.entries()) {
+      for (const spelling of [name, aliases[index]]) {
+        expect((await client.call(spelling)).text).toBe(name);
+        expect((await lean.call("call", { tool: spelling })).text).toBe(name);
+      }
+    }
+    expect((await lean.call("search", { query: "trees.count" })).text).toMatch(/^trees_count \[up, read\]/);
+  });
+
+  test("have plain schemas, while calls are checked against the full ones", async () => {
+    const region = { type: "string", "x-mcp-header": "Region" };
+    const tree = { $anchor: "tree", type: "object", properties: { next: { $ref: "#tree" }, age: { type: "integer" } } };
+    const properties = {
+      tree: { $ref: "#/definitions/Tree", description: "Where to start." },
+      code: { type: "string", pattern: "^[a-w]+$" },
+      size: { anyOf: [{ type: "integer", enum: [1, 2] }, { type: "null" }], default: 2 },
+      tags: { type: "array" },
+    };
+    const full = { type: "object", properties, definitions: { Tree: tree } };
+    const union = { ...full, oneOf: [{ required: ["code"] }, { required: ["tree"] }] };
+    const marked = { ...union, properties: { ...properties, region } };
+    const schemas = Object.entries({ full, union, marked });
+    rig.remote.set({
+      tools: Object.fromEntries(schemas.map(([name, inputSchema]) => [name, { ...READ, inputSchema }])),
+    });
+    const client = await rig.connect();
+    const [first, second, third] = (await client.tools()).map(({ inputSchema }) => inputSchema);
+    for (const published of [first, second]) {
+      expect(publishingFaults(published)).toEqual([]);
+      expect(published.properties).toMatchObject({
+        tree: { description: "Where to start.", properties: { age: { type: "integer" }, next: { type: "object" } } },
+        size: { type: "integer", default: 2, description: "One of: 1, 2." },
+      });
+    }
+    expect(second.description).toBe("Needs one of: code; tree.");
+    expect(third.properties.region).toEqual(region);
+    const unmirrored = await client.request("tools/call", { name: "marked", arguments: { code: "a", region: "eu" } });
+    expect(unmirrored.error.code).toBe(-32020);
+    for (const args of [{ code: "x1" }, { tags: [] }, { tree: { next: { age: "old" } } }])
+      expect((await client.call("union", args)).outcome.code).toBe("invalid_arguments");
+    expect((await client.call("union", { code: "a", size: null })).data).toEqual({ code: "a", size: null });
+  });
+
+  test("keep a plain schema whole, however long", async () => {
+    const inputSchema = {
+      type: "object",
+      properties: {
+        query: { type: "string", description: `Syntax:\n${"- a **line**\n".repeat(700)}`, minLength: 1 },
+        zone: { type: "string", enum: Array.from({ length: 150 }, (_, n) => `z${n}`), default: "z1" },
+        options: { type: "object", additionalProperties: true, default: { deep: true } },
+      },
+      required: ["query"],
+      additionalProperties: true,
+    };
+    rig.remote.set({ tools: { look: { ...READ, inputSchema } } });
+    expect((await (await rig.connect()).tools())[0].inputSchema).toEqual(inputSchema);
   });
 
   test("are kept for as long as the hint says, and no longer", async () => {
@@ -202,6 +331,19 @@ describe("several servers", () => {
     ]);
     expect((await client.request("resources/read", { uri: "b://7" })).result.contents[0].text).toBe("b b://7");
     expect(a.requests("resources/read")).toEqual([]);
+  });
+
+  test("leave a later one its real name rather than take it as an alias, even while it is down", async () => {
+    a.set({ tools: { "only.b": { run: () => text("a only.b") } } });
+    const client = await connect(worker);
+    expect((await client.call("only_b")).text).toBe("b only_b");
+    const [alias = ""] = await names(client);
+    expect(alias).toMatch(/^only_b_[\da-f]{6}$/);
+    b.set(DOWN);
+    await worker.advance(600_000);
+    const later = await connect(worker, { key: client.key, generation: "legacy" });
+    expect((await later.call("only_b")).outcome.code).toBe("unavailable");
+    expect((await later.call(alias)).text).toBe("a only.b");
   });
 
   test("work while one is down, which is reported", async () => {

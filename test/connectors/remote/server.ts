@@ -37,7 +37,7 @@ export interface Fixture {
   tools?: Record<string, { run?: Method; [field: string]: unknown }>;
   methods?: Record<string, Method>;
   /** Answers an HTTP request before the protocol sees it. */
-  intercept?(seen: Seen): Answer | undefined;
+  intercept?(seen: Seen, response: ServerResponse): Answer | undefined;
 }
 
 export type RemoteServer = Awaited<ReturnType<typeof startRemote>>;
@@ -146,8 +146,8 @@ export async function startRemote(era: Era, first: Fixture = {}, port = 0) {
   }
 
   const upstream = await startUpstream((seen, response) => {
-    const intercepted = fixture.intercept?.(seen);
-    if (intercepted) return intercepted;
+    const intercepted = fixture.intercept?.(seen, response);
+    if (intercepted || response.headersSent) return intercepted;
     if (era === "modern") return seen.method === "POST" ? serve(seen, response) : { status: 405 };
     if (seen.json?.method === "initialize") {
       const opened = randomUUID();

@@ -78,6 +78,29 @@ describe.each(ERAS)("a task at a %s server", (era) => {
     },
   );
 
+  test("is polled with the server's latest cookie", async () => {
+    rig.remote.set({
+      intercept: ({ json }, response) =>
+        void response.setHeader("set-cookie", json?.method === "tools/call" ? `lb=${json.params.name}` : []),
+    });
+    const client = await rig.connect();
+    const id = await started(client);
+    await client.call("toolweir_task", { id });
+    expect(rig.remote.requests("tasks/get")[0]!.headers.cookie).toBe("lb=build");
+    await client.call("look");
+    await client.call("toolweir_task", { id });
+    expect(rig.remote.requests("tasks/get").at(-1)!.headers.cookie).toBe("lb=look");
+  });
+
+  test("of a tool with an alias is cancelled only as a rule on its former name allows", async () => {
+    rig.remote.set({ tools: { "app.build": { run: start, execution: { taskSupport: "required" } } } });
+    const client = await rig.connect();
+    const id = (await client.call("app_build")).outcome.task;
+    await setRules(rig.worker, client.key, "blocked_operations: app.build");
+    expect((await client.call("toolweir_task", { id, cancel: true })).outcome.code).toBe("policy");
+    expect(rig.remote.requests("tasks/cancel")).toEqual([]);
+  });
+
   test.each([
     {
       status: "failed",

@@ -13,6 +13,7 @@ const SUITE = join(ROOT, "node_modules/@modelcontextprotocol/conformance");
 /** No required scenario is here. One that starts to pass must leave the list. */
 const EXPECTED_FAILURES = {
   "tasks-required-task-error": "A client without the tasks extension is not turned away: it gets toolweir_task.",
+  "json-schema-2020-12": "It wants $defs, allOf and if published as they are, which many clients reject.",
 };
 
 // An older server behind a 2026 caller is left out: it can ask for no input.
@@ -48,7 +49,7 @@ test.each([
     const passed = (scenario: string) => new RegExp(`${scenario}: \\d+ passed, 0 failed$`, "m").test(output);
     expect(required.filter((scenario) => !passed(scenario))).toEqual([]);
     const failing = [...output.matchAll(/([\w-]+): \d+ passed, [1-9]\d* failed$/gm)].map(([, scenario]) => scenario);
-    const expected = revision === MODERN ? Object.keys(EXPECTED_FAILURES) : [];
+    const expected = Object.keys(EXPECTED_FAILURES).filter((name) => revision === MODERN || !name.startsWith("tasks-"));
     expect(failing.filter((scenario) => scenario !== "Total")).toEqual(expected);
     expect(failed).toBe(false);
   },
