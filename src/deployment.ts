@@ -36,7 +36,7 @@ function createConnector(config: ConnectorConfig, compiled: CatalogConnector): C
 }
 
 function surfaceOf({ surface, connectors }: Config, catalog: Catalog): Surface {
-  const tools = catalog.connectors.reduce((count, connector) => count + connector.tools.length, 0);
+  const tools = catalog.connectors.flatMap((connector) => connector.tools.filter(({ isHeld }) => !isHeld)).length;
   return (
     surface ??
     connectors.find((connector) => connector.surface)?.surface ??

@@ -21,6 +21,13 @@ export interface KeyRow {
   created_at: string;
 }
 
+export interface TenantSettings {
+  strategy?: string;
+  keys?: { id: string; strategy?: string }[];
+  /** Those that have a strategy. A deployment of an earlier release has none. */
+  grants?: { id: string; strategy?: string }[];
+}
+
 export interface Frozen {
   tenant?: string;
   frozen: string[];
@@ -91,6 +98,17 @@ export class AdminClient {
       yield* page.tenants;
       cursor = page.cursor;
     }
+  }
+
+  /** The first line of a tenant's export. Its history is not read. */
+  async settingsOf(tenant: string): Promise<TenantSettings> {
+    const { body } = await this.send("GET", [tenant, "export"]);
+    let text = "";
+    for await (const chunk of body?.pipeThrough(new TextDecoderStream()) ?? []) {
+      text += chunk;
+      if (chunk.includes("\n")) return JSON.parse(text.slice(0, text.indexOf("\n")));
+    }
+    throw this.#notOurs();
   }
 
   /** The issued keys of one tenant, or of all tenants. */

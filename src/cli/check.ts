@@ -1,5 +1,5 @@
-import { maskedIn, type Report, UserError } from "../compile/index.ts";
-import { takesCallerKey } from "../core/config/credentials.ts";
+import { maskedIn, type Report } from "../compile/index.ts";
+import { driftIn, driftWarning } from "../connectors/remote/index.ts";
 import type { Surface } from "../core/config/types.ts";
 import { isInternal, type Tool } from "../core/connector.ts";
 import { tokenFieldsOf } from "../core/token-fields.ts";
@@ -7,12 +7,11 @@ import { createDeployment } from "../deployment.ts";
 import { listed } from "../mcp/publish.ts";
 import { operatorsStrategy } from "../pipeline/policy/strategies.ts";
 import { fixedToolsOf, listedTools } from "./listing.ts";
-import { callerKey, KEY_VARIABLE } from "./local/variables.ts";
 import type { SourceOptions } from "./options.ts";
+import { listServers } from "./remote-servers.ts";
 import { suggestionsFor } from "./safer-settings.ts";
 import { safetyReport } from "./safety.ts";
 import { compileSource, type Project, resolveSource } from "./source.ts";
-import { standIn } from "./stand-in.ts";
 import { countTokens } from "./tokens.ts";
 
 /**
@@ -62,37 +61,20 @@ function safetyOf({ config, catalog }: Project, remote: Map<string, Tool[]>): st
   return safetyReport(tools, operatorsStrategy(catalog));
 }
 
-/**
- * Adds the remote servers' tools to the report. A server that is down is only a warning, since `check` runs in CI,
- * unless `required` says that it is the whole source.
- */
-async function addRemoteTools({ config, catalog, report }: Project, required: boolean): Promise<Map<string, Tool[]>> {
+/** Adds the remote servers' tools to the report. `required` says that one of them is the whole source. */
+async function addRemoteTools(project: Project, required: boolean): Promise<Map<string, Tool[]>> {
+  const { report, catalog } = project;
   const served = new Map<string, Tool[]>();
-  const { connectors } = createDeployment(config, catalog);
-  for (const [index, connector] of config.connectors.entries()) {
-    const { id, mcp, credential } = connector;
-    const auth = catalog.connectors[index]?.auth;
-    const live = connectors.find((each) => each.id === id);
-    if (!mcp || !auth || !live) continue;
-    const secret = typeof credential === "object" ? credential.secret : undefined;
-    const isCallers = takesCallerKey(connector, config.connectors);
-    const { listRemote } = await import("./remote-tools.ts");
-    const remote = await listRemote(connector, auth, isCallers ? callerKey(connector) : secret && process.env[secret]);
-    if ("problem" in remote) {
-      if (required && !remote.wantsKey) throw new UserError(`${remote.problem}.`);
-      const variable = isCallers ? (connector.keyEnv ?? KEY_VARIABLE) : secret;
-      const hint = remote.wantsKey && variable ? ` Set ${variable} to a key that it accepts.` : "";
-      report.warnings.push(
-        `Connector "${id}": ${remote.problem}${remote.isOldTransport ? ". Its" : ", so its"} tools are not counted.${hint}`,
-      );
-      continue;
-    }
-    const tools = [...standIn(live, remote.items).fixedTools().values()].filter((tool) => !isInternal(tool));
+  for (const [id, { connector, items }] of await listServers(project, { required, consequence: "are not counted" })) {
+    const drifts = driftIn(catalog, id, items);
+    const offered = [...connector.fixedTools().values()].filter((tool) => !isInternal(tool));
+    const tools = offered.filter(({ upstreamName }) => !drifts.has(upstreamName));
     for (const { name, upstreamName: route, effect, rules } of tools) {
       report.tools.push({ name, connector: id, route, effect });
-      report.masked.push(...maskedIn({ name, route }, tokenFieldsOf(route), [connector.unmask, rules.unmask]));
+      report.masked.push(...maskedIn({ name, route }, tokenFieldsOf(route), [connector.config.unmask, rules.unmask]));
     }
-    report.warnings.push(...remote.skipped.map((line) => `Of the tools of ${id}, ${line}`));
+    const held = offered.flatMap(({ upstreamName }) => drifts.get(upstreamName) ?? []);
+    report.warnings.push(...held.map((drift) => driftWarning(id, drift)));
     served.set(id, tools);
   }
   return served;

@@ -48,6 +48,20 @@ withSource(
   .addHelpText("after", examples("toolweir test --api demo"))
   .action(async (options) => (await import("./test/index.ts")).test(options));
 
+withSource(program.command("lock").description("accept today's tools, and write them to toolweir.lock.json"))
+  .addHelpText("after", examples("toolweir lock"))
+  .action(async (options) => (await import("./lock/index.ts")).lock(options));
+
+withSource(
+  program
+    .command("diff")
+    .description("report how today's tools differ from the lock, and exit with 1 if they do")
+    .option("--json", "print the report as JSON")
+    .option("--url <url>", "a deployment, whose tenants' rules are checked too", httpUrl),
+)
+  .addHelpText("after", examples("toolweir diff", "TOOLWEIR_ADMIN_TOKEN=… toolweir diff --url https://mcp.example.com"))
+  .action(async (options) => (await import("./lock/index.ts")).diff(options));
+
 withSource(program.command("init").description("write a project that deploys").argument("<dir>", "its folder"))
   .addHelpText("after", examples("toolweir init acme --openapi ./openapi.yaml"))
   .action(async (dir, options) => (await import("./init/index.ts")).init(dir, options));

@@ -12,8 +12,7 @@ import { wordsOf } from "../lib/words.ts";
 import { mayNeedConfirmation } from "../pipeline/needs-confirmation.ts";
 import { changesUpstream, subjectOf } from "../pipeline/policy/subject.ts";
 import { isVisible } from "../pipeline/selectors.ts";
-import { undoesCreate } from "../pipeline/undo/capture.ts";
-import { isDerivable } from "../pipeline/undo/derive.ts";
+import { hasUndo } from "../pipeline/undo/capture.ts";
 import { pathIn, twinsIn } from "../strategy/arguments.ts";
 import { CAPS } from "../strategy/budget.ts";
 import { type Cited, enforcedOn, nameOf } from "../strategy/judge.ts";
@@ -90,11 +89,6 @@ function isAmount({ path, types, hasChoices }: Place): boolean {
 function isCapped({ tool, probe, rules }: Place, strategies: InForce[]): boolean {
   if (rules.some(({ key }) => BOUNDS.includes(key))) return true;
   return enforcedOn(subjectOf(tool, probe), strategies).some(({ rule }) => rule.key.includes("_budget_"));
-}
-
-function hasUndo(tool: Tool): boolean {
-  const { undo } = tool.rules;
-  return undo !== false && Boolean(undo || tool.reversal || isDerivable(tool) || undoesCreate(tool));
 }
 
 function mayAsk(tool: Tool, strategies: InForce[]): boolean {

@@ -27,6 +27,8 @@ export interface CatalogConnector {
   routes: string[];
   /** Shared schemas as JSON text, which `#/$defs/<name>` refers to. */
   definitions: Record<string, string>;
+  /** For a remote server that the lock has: the server's name for each tool, and the canonical JSON of its pin. */
+  pins?: [name: string, pin: string][];
   /** What listing this connector's tools costs, in o200k tokens. */
   tokens: number;
 }
@@ -42,6 +44,7 @@ export interface CatalogTool {
   title: string;
   description: string;
   tags: string[];
+  isHeld?: boolean;
   /** A `ToolDetail` as JSON text, parsed on first use so that start-up does not grow with the catalog. */
   detail: string;
 }
@@ -65,6 +68,8 @@ export interface ToolDetail {
   tokenFields?: string[];
   /** Argument paths that the description declares for a credential. Nothing the model sends there is passed on. */
   credentialFields?: string[];
+  /** The keys of each field that the lock does not have. A call that gives one is refused. */
+  heldFields?: string[][];
   http?: HttpOperation;
   /** The GET tool on the same path, by its full name. `arguments` maps each of its argument names to ours. */
   reader?: { tool: string; arguments: Record<string, string> };

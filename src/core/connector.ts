@@ -66,6 +66,8 @@ export interface Tool {
   readonly listing?: Partial<ListedTool>;
   /** Its server means it for an app's widget, and not for the model. */
   readonly isWidgetOnly?: boolean;
+  /** The lock does not have it as it is now, so it is hidden and refused. Rules may still name it. */
+  readonly isHeld?: boolean;
 }
 
 export function namesOf({ name, formerName }: Pick<Tool, "name" | "formerName">): string[] {

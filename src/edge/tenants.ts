@@ -5,6 +5,7 @@ import { historyLines } from "../pipeline/export.ts";
 import { readStored } from "../pipeline/policy/strategies.ts";
 import { tenantList } from "../state/directory-stubs.ts";
 import { frozenIn } from "../state/freeze.ts";
+import { agentsIn, ownStrategyOf } from "../state/own-strategy.ts";
 import type { Snapshot } from "../state/tenant/tenant.ts";
 import { ANONYMOUS_TENANT, tenantLabel, tenantNamed } from "../state/tenant-id.ts";
 import type { TenantRef } from "../state/tenant-stub.ts";
@@ -60,6 +61,9 @@ export async function exportTenant(ref: Scope, snapshot: Snapshot): Promise<Read
     ...(await tenantSummary(ref.caller.tenant, snapshot)),
     strategy: readStored(snapshot.strategy).text,
     keys: keys.map(shownKey),
+    grants: agentsIn(snapshot.records)
+      .filter((record) => record.kind === "grant" && ownStrategyOf(record) !== "")
+      .map((record) => ({ id: record.id, strategy: readStored(ownStrategyOf(record)).text })),
     credentials: stored.map(({ id, meta }) => ({
       connector: id,
       kind: meta.kind,

@@ -50,6 +50,6 @@ function slug(tag: string): string {
 
 /** A tool is not offered when a rule would refuse it whatever its arguments and the time. */
 export function isVisible(viewer: Viewer, tool: Tool, strategies: InForce[]): boolean {
-  if (isInternal(tool) || hiddenBecause(viewer, tool) !== undefined) return false;
+  if (isInternal(tool) || tool.isHeld || hiddenBecause(viewer, tool) !== undefined) return false;
   return strategies.length === 0 || !enforcedOn(subjectOf(tool), strategies).some((ruling) => "refuse" in ruling);
 }

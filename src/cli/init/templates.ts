@@ -17,7 +17,7 @@ Say here, in plain words, what an agent should try to achieve with this API.
 <!-- Every rule is described in node_modules/toolweir/docs/strategy.md. -->
 `;
 
-const CHECKS = `name: Checks
+const checks = (flag: string): string => `name: Checks
 
 on:
   pull_request:
@@ -36,6 +36,7 @@ jobs:
           node-version: 24
       - run: npm ci
       - run: npm run check
+      - run: npm run toolweir -- diff${flag}
       - run: npm test
       - run: npm run deploy -- --dry-run
       - run: npm audit --audit-level=high
@@ -92,7 +93,7 @@ export function scaffold({ name, spec, oauth, fetchReferences, inputs }: Scaffol
     }),
     "src/worker.ts": WORKER,
     ".gitignore": "node_modules/\n.toolweir/\n.wrangler/\n.dev.vars\n.env\n",
-    ".github/workflows/checks.yml": CHECKS,
+    ".github/workflows/checks.yml": checks(flag),
     [DEPLOY]: readFileSync(join(PACKAGE_ROOT, DEPLOY)),
   };
 }

@@ -1,4 +1,4 @@
-import { entryFor, patternsFor } from "../../core/config/operations.ts";
+import { merged, patternsFor } from "../../core/config/operations.ts";
 import type { ConnectorConfig, Operation } from "../../core/config/types.ts";
 import { fitsGlob } from "../../lib/glob.ts";
 import { didYouMean } from "../../lib/nearest.ts";
@@ -35,9 +35,9 @@ export function select(described: DescribedOperations, config: ConnectorConfig):
   const named = others.find((key) => rulesOf(config, key).name);
   if (named) throw new UserError(`Connector "${id}", ${named}: a pattern cannot set name, which is one tool's alone.`);
 
-  const patterns = new Map([...routes].map((route) => [route, patternsFor(others, route)]));
+  const patterns = new Map([...routes].map((route) => [route, patternsFor(others, [route])]));
   const entries = [...routes].flatMap((route) => {
-    const entry = entryFor(written, route, patterns.get(route));
+    const entry = merged(patterns.get(route)?.map((key) => written[key]) ?? [], written[route]);
     return entry === undefined ? [] : [[route, entry] as const];
   });
   const operations = Object.fromEntries(entries);

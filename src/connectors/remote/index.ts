@@ -11,9 +11,9 @@ export type { Watch, Watcher } from "./watcher.ts";
 // What the command line needs to list a server, and to show its tools as the Worker would serve them.
 
 export { CookieJar } from "./cookie-jar.ts";
-export { metaActedOn } from "./declarations.ts";
 export { vetItems } from "./items.ts";
 export { mayBeOldTransport, OLD_TRANSPORT, opensOldStream } from "./old-transport.ts";
+export { driftIn, driftWarning, pinOf } from "./pins.ts";
 export { loneToolsOf } from "./table.ts";
 export type { RemoteTool } from "./tool.ts";
 export { withCredential } from "./wire.ts";

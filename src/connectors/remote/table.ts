@@ -1,4 +1,5 @@
 import { type Connector, namesOf, type ToolTable, toolNamed } from "../../core/connector.ts";
+import { fitsGlob } from "../../lib/glob.ts";
 import type { JsonObject } from "../../lib/json.ts";
 import { didYouMean } from "../../lib/nearest.ts";
 import type { Redactor } from "../../lib/redaction/redactor.ts";
@@ -9,7 +10,8 @@ import { logUpstream } from "./listener.ts";
 import { keptListOf, type ServerList, serverListOf } from "./lists.ts";
 import { firstNames, keysAmong, type Naming, nameApart, OURS, withAliases } from "./names.ts";
 import { type Peer, redactorOf } from "./peer.ts";
-import { type RemoteTool, remoteTool } from "./tool.ts";
+import { alertOfDrift, type Drift, driftIn, driftWarning } from "./pins.ts";
+import { operationOf, type RemoteTool, remoteTool } from "./tool.ts";
 
 export interface Table {
   tools: ReadonlyMap<string, RemoteTool>;
@@ -22,6 +24,8 @@ export interface Table {
 
 /** The servers after this one in the config. One for which the caller has no credential is `undefined`. */
 type LaterPeers = () => Promise<(Peer | undefined)[]>;
+
+const MOST_TOLD = 20;
 
 const tables = new WeakMap<ServerList, Table>();
 /**
@@ -48,7 +52,10 @@ export async function tableOf(peer: Peer, list: ServerList, laterPeers: LaterPee
     rival === rivals[index] || (rival?.size === 0 && rivals[index]?.size === 0);
   if (known?.rivals.every(isSame) && !(await hasLaterChanged(known, laterPeers))) return known;
 
-  const upstreamNames = namesIn(list);
+  const drifts = driftIn(scope.deployment.catalog, connector.id, list.items);
+  // A new tool gets no name, so that it cannot take the alias of one that the lock has.
+  const named = list.items.filter((item) => !drifts.get(String(item.name))?.isNew || isWidgetOnly(item));
+  const upstreamNames = namesIn({ items: named });
   const isBlind = rivals.includes(undefined);
   const before = new Set(isBlind ? (await yielded.get(scope, connector.id))?.meta : []);
   const isTaken = (name: string): boolean =>
@@ -72,8 +79,9 @@ export async function tableOf(peer: Peer, list: ServerList, laterPeers: LaterPee
     const aliased = [...namings.values()].filter(({ formerName }) => formerName !== undefined);
     await recordYielded(peer, record, aliased);
   }
-  const { tools, warnings } = toolsOf(connector, list, namings, redactorOf(peer));
+  const { tools, warnings } = toolsOf(connector, list, namings, redactorOf(peer), drifts);
   for (const message of warnings) await logUpstream(peer, "warning", { message });
+  alertOfDrift(peer, worthTelling(connector, list, drifts));
   const table = { tools, warnings: [...list.warnings, ...warnings], rivals, later };
   tables.set(list, table);
   return table;
@@ -107,6 +115,12 @@ async function recordYielded({ scope }: Peer, record: string, namings: Naming[])
   if (names.length > 0) await yielded.put(scope, record, { meta: names.slice(0, 1000) });
 }
 
+/** A tool that would not be offered anyway is no news. */
+function worthTelling({ config }: Connector, list: Pick<ServerList, "items">, drifts: Map<string, Drift>): Drift[] {
+  const keysOf = keysAmong(config, namesIn(list));
+  return [...drifts].flatMap(([name, drift]) => (operationOf(config, name, keysOf) && !isWidgetOnly(drift.item) ? drift : []));
+}
+
 function namesIn({ items }: Pick<ServerList, "items">): string[] {
   return items.map(({ name }) => String(name));
 }
@@ -116,6 +130,7 @@ function toolsOf(
   { items, tasks }: Pick<ServerList, "items" | "tasks">,
   namings: Map<string, Naming>,
   redactor: Redactor,
+  drifts = new Map<string, Drift>(),
 ): Pick<Table, "tools" | "warnings"> {
   const { config, id } = connector;
   const upstreamNames = namesIn({ items });
@@ -124,13 +139,17 @@ function toolsOf(
   // The model reads warnings too, so none names a widget's tool.
   const shown = namesIn({ items: items.filter((item) => !isWidgetOnly(item)) });
   const warnings = Object.keys(config.operations ?? {})
-    .filter((name) => !keys.has(name))
+    .filter((name) => !keys.has(name) && ![...keys].some((key) => fitsGlob(name, key)))
     .map((name) => `The config of ${id} names ${name}, which the server does not list.${didYouMean(name, shown)}`);
+  const told = worthTelling(connector, { items }, drifts);
+  warnings.push(...told.slice(0, MOST_TOLD).map((drift) => driftWarning(id, drift)));
+  if (told.length > MOST_TOLD) warnings.push(`Of the tools of ${id}, ${told.length - MOST_TOLD} more are held back.`);
   const tools = new Map<string, RemoteTool>();
   for (const item of items) {
     const naming = namings.get(String(item.name));
     try {
-      if (naming) tools.set(naming.name, remoteTool(connector, item, { ...naming, keysOf, tasks, redactor }));
+      const isHeld = drifts.has(String(item.name));
+      if (naming) tools.set(naming.name, remoteTool(connector, item, { ...naming, keysOf, tasks, redactor, isHeld }));
     } catch {
       const problem = `${JSON.stringify(item.name)} is skipped: a reference in its schema is broken.`;
       if (!isWidgetOnly(item)) warnings.push(`Of the tools of ${id}, ${problem}`);

@@ -1,8 +1,10 @@
 import type { Tool as ListedTool } from "@modelcontextprotocol/server";
 import { ArgumentSchema } from "../../core/argument-schema.ts";
+import { merged, patternsFor } from "../../core/config/operations.ts";
 import type { ConnectorConfig, Effect, Operation } from "../../core/config/types.ts";
 import type { Connector, Tool } from "../../core/connector.ts";
 import { tokenFieldsOf } from "../../core/token-fields.ts";
+import { onlyReads } from "../../core/writes/only-reads.ts";
 import { soundsLikeRead } from "../../core/writes/words.ts";
 import type { JsonObject } from "../../lib/json.ts";
 import { foldName } from "../../lib/paths.ts";
@@ -35,10 +37,12 @@ export function operationOf(
   name: string,
   keysOf?: KeysOf,
 ): Operation | false {
-  const keys = [...(keysOf?.(name) ?? []), name].filter((key) => Object.hasOwn(operations, key));
-  const entries = keys.flatMap((key) => operations[key] ?? []);
-  if (entries.includes(false) || (entries.length === 0 && expose === "listed")) return false;
-  return Object.assign({}, ...entries);
+  const names = [...(keysOf?.(name) ?? []), name];
+  const entries = names.filter((key) => Object.hasOwn(operations, key)).flatMap((key) => operations[key] ?? []);
+  if (entries.includes(false)) return false;
+  const own = entries.length > 0 ? Object.assign({}, ...entries) : undefined;
+  const patterns = patternsFor(Object.keys(operations), names).map((key) => operations[key]);
+  return merged(patterns, own) ?? (expose === "listed" ? false : {});
 }
 
 export function localNameOf(config: ConnectorConfig, upstreamName: string, keysOf: KeysOf): string {
@@ -57,7 +61,7 @@ export function upstreamArguments({ rules: { arguments: renamed } }: RemoteTool,
   return Object.fromEntries(kept.map(([name, value]) => [own(name), value]));
 }
 
-interface Serving extends Pick<Tool, "name" | "formerName"> {
+interface Serving extends Pick<Tool, "name" | "formerName" | "isHeld"> {
   keysOf: KeysOf;
   tasks: ServerList["tasks"];
   redactor: Redactor;
@@ -67,7 +71,7 @@ interface Serving extends Pick<Tool, "name" | "formerName"> {
 export function remoteTool(
   connector: Connector,
   item: JsonObject,
-  { name, formerName, keysOf, tasks, redactor }: Serving,
+  { name, formerName, isHeld, keysOf, tasks, redactor }: Serving,
 ): RemoteTool {
   const { config } = connector;
   const listed = item as ListedTool;
@@ -87,11 +91,14 @@ export function remoteTool(
     !operation.redact?.length &&
     !config.personalData?.length &&
     survivesRedaction(item.outputSchema, redactor);
+  const effect = operation.effect ?? effectOf(listed, config);
+  const isUndecided = effect === "write" && operation.effect === undefined && operation.repeatable === undefined;
   let published: JsonObject | undefined;
   return {
     connector,
     name,
     formerName,
+    isHeld,
     localName: localNameOf(config, listed.name, keysOf),
     keys: keysOf(listed.name),
     isWidgetOnly: isWidgetOnly(item),
@@ -101,7 +108,7 @@ export function remoteTool(
     soundsLikeRead:
       operation.effect === undefined &&
       (listed.annotations?.readOnlyHint ?? soundsLikeRead(wordsOf(listed.name.slice(0, LONGEST_NAME)))),
-    effect: operation.effect ?? effectOf(listed, config),
+    effect,
     title: listed.title ?? "",
     description: operation.description ?? listed.description ?? listed.title ?? listed.name,
     tags: [],
@@ -113,6 +120,7 @@ export function remoteTool(
         published ??= publishedForm(input);
         return published;
       },
+      looksLikeRead: (isUndecided && looksLikeRead(listed)) || undefined,
       tokenFields: tokenFields.length > 0 ? tokenFields : undefined,
     },
     schema: new ArgumentSchema(input),
@@ -129,6 +137,15 @@ export function remoteTool(
       outputSchema: keepsOutput ? listed.outputSchema : undefined,
     },
   };
+}
+
+/** A hint counts only where the name says nothing of writing. Without one, a tool that runs a query may be given SQL. */
+function looksLikeRead({ name, annotations }: ListedTool): boolean {
+  const hint = annotations?.readOnlyHint;
+  // The verb may come after the service's name, as in `slack_get_user`, or last, as in `orchard.trees.count`.
+  const summary = hint ? "get" : name.replace(/^[a-z]+_(?=[a-z]+_)/, "");
+  const ending = name.replace(/^.*[./]/, "");
+  return hint !== false && onlyReads({ ending, name, summary, description: "", fields: hint ? [] : ["sql"] });
 }
 
 /** A server is believed when it calls a tool destructive, and only with `trustHints` when it calls one harmless. */

@@ -1,7 +1,7 @@
 import { ArgumentSchema } from "../../core/argument-schema.ts";
 import type { CatalogTool, ToolDetail } from "../../core/catalog.ts";
 import type { CodeTool } from "../../core/config/code.ts";
-import { entryFor } from "../../core/config/operations.ts";
+import { merged } from "../../core/config/operations.ts";
 import type { Effect, Operation } from "../../core/config/types.ts";
 import type { Connector, Tool } from "../../core/connector.ts";
 import type { JsonObject } from "../../lib/json.ts";
@@ -16,6 +16,7 @@ export class CompiledTool implements Tool {
   readonly title: string;
   readonly description: string;
   readonly tags: string[];
+  readonly isHeld: boolean | undefined;
   readonly rules: Operation;
   readonly code: CodeTool | undefined;
   readonly definition: (name: string) => JsonObject | undefined;
@@ -32,8 +33,10 @@ export class CompiledTool implements Tool {
     this.title = entry.title;
     this.description = entry.description;
     this.tags = entry.tags;
+    this.isHeld = entry.isHeld;
     this.code = entry.route === undefined ? tools?.find(({ name }) => name === this.localName) : undefined;
-    this.rules = (entry.route === undefined ? this.code : entryFor(operations, entry.route, entry.patterns)) || {};
+    const patterns = entry.patterns?.map((key) => operations[key]) ?? [];
+    this.rules = (entry.route === undefined ? this.code : merged(patterns, operations[entry.route])) || {};
     this.definition = definition;
     this.#detail = entry.detail;
   }

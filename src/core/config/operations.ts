@@ -3,16 +3,16 @@
 import { fitsGlob } from "../../lib/glob.ts";
 import type { Operation } from "./types.ts";
 
-export type Operations = Record<string, Operation | false>;
+type Entry = Operation | false | undefined;
 
 /** Every entry's paths count in these lists, so that a narrower entry does not uncover what a wider one hides. */
 const JOINED = ["hide", "redact", "secretArguments"] as const;
 
-/** The patterns among `keys` that a route or a tool's name fits, the least specific first. */
-export function patternsFor(keys: string[], name: string): string[] {
+/** The patterns among `keys` that fit a tool under any of its names, the least specific first. */
+export function patternsFor(keys: string[], names: string[]): string[] {
   const literal = (key: string): number => key.replaceAll("*", "").length;
   return keys
-    .filter((key) => key !== name && key.includes("*") && fitsGlob(key, name))
+    .filter((key) => key.includes("*") && !names.includes(key) && names.some((name) => fitsGlob(key, name)))
     .sort((a, b) => literal(a) - literal(b));
 }
 
@@ -20,12 +20,10 @@ export function patternsFor(keys: string[], name: string): string[] {
  * The settings of one tool: those of its patterns, then its own, each setting replacing an earlier one. `false` hides
  * it, and only its own key brings back what a pattern hides. `undefined` when no key is about it.
  */
-export function entryFor(operations: Operations, name: string, patterns: string[] = []): Operation | false | undefined {
-  const own = Object.hasOwn(operations, name) ? operations[name] : undefined;
+export function merged(patterns: Entry[], own: Entry): Entry {
   if (patterns.length === 0 || own === false) return own;
-  const shared = patterns.map((key) => operations[key]);
-  if (own === undefined && shared.includes(false)) return false;
-  return [...shared, own].reduce<Operation>((merged, entry) => (entry ? over(merged, entry) : merged), {});
+  if (own === undefined && patterns.includes(false)) return false;
+  return [...patterns, own].reduce<Operation>((wider, entry) => (entry ? over(wider, entry) : wider), {});
 }
 
 function over(wider: Operation, narrower: Operation): Operation {

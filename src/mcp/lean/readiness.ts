@@ -35,7 +35,7 @@ export function costOf(
   tools: Tool[],
 ): { tokens: number; text: string } {
   const counted = catalog.connectors.find(({ id }) => id === connector.id)?.tokens;
-  const isWhole = tools.length === [...table.values()].filter((tool) => !isInternal(tool)).length;
+  const isWhole = tools.length === [...table.values()].filter((tool) => !isInternal(tool) && !tool.isHeld).length;
   if (counted && isWhole && !connector.traits.listsLive) return { tokens: counted, text: String(counted) };
   const characters = tools.reduce((sum, tool) => sum + JSON.stringify(listed(tool, [])).length, 0);
   const tokens = Math.ceil(characters / CHARACTERS_PER_TOKEN);

@@ -4,6 +4,7 @@ import { confirmation } from "./confirmation.ts";
 import { freeze } from "./freeze.ts";
 import type { CallerGuard, RequestGuard } from "./guard.ts";
 import { hooks } from "./hooks.ts";
+import { lock } from "./lock.ts";
 import { masks } from "./masks.ts";
 import { rate } from "./rate.ts";
 import { repeat } from "./repeat.ts";
@@ -21,7 +22,7 @@ export const CALLER_GUARDS: Record<string, CallerGuard> = {
   suspension,
   /** The tenant has calls left this minute. */
   rate,
-  /** This connection has the tool, and may write if it is a write. */
+  /** The lock does not hold the tool back, this connection has it, and it may write if it is a write. */
   selectors,
 };
 
@@ -29,6 +30,8 @@ export const CALLER_GUARDS: Record<string, CallerGuard> = {
 export const REQUEST_GUARDS: Record<string, RequestGuard> = {
   /** A write holds no masked value, which would overwrite the secret that it stands for. */
   masks,
+  /** It has no field that the API has gained since the operator's lock was written. */
+  lock,
   /** The same write has not been sent already. A repeat gets the first result, so no later guard counts it again. */
   repeat,
   /** Nobody has frozen this write, for the tenant or for the whole deployment. */

@@ -7,6 +7,9 @@ import type { CallerGuard } from "./guard.ts";
  * data goes to a guard or a hook and not to the caller, so selectors do not apply to it.
  */
 export const selectors: CallerGuard = ({ scope, tool, via }) => {
+  // A task that is already running may still be answered or cancelled.
+  if (tool.isHeld && via !== "task")
+    throw new Refusal("policy", `${tool.name} is new or has changed, and the operator has not accepted it yet.`);
   if (via === "lookup") return;
   const reason = (via === "step" || via === "task" ? forbiddenBecause : hiddenBecause)(scope, tool);
   if (!reason) return;

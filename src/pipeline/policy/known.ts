@@ -9,11 +9,15 @@ export async function knownTools(
 ): Promise<KnownTools & { all: Tool[] }> {
   const tables = await Promise.allSettled(connectors.map(async (connector) => connector.tools(scope)));
   const all = tables.flatMap((table) => (table.status === "fulfilled" ? [...table.value.values()] : []));
+  return knownAmong(all, tables.some(({ status }) => status === "rejected"));
+}
+
+export function knownAmong(all: Tool[], open: boolean): KnownTools & { all: Tool[] } {
   const byName = new Map(all.flatMap((tool) => namesOf(tool).map((name) => [name, tool])));
   return {
     all,
     tools: [...byName.keys()],
-    open: tables.some(({ status }) => status === "rejected"),
+    open,
     inputOf(name) {
       const tool = byName.get(name);
       if (!tool) return undefined;

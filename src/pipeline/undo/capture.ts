@@ -60,6 +60,12 @@ export async function isIrreversible(judged: Judged): Promise<boolean> {
   return "none" in begun && !(begun === UNDECLARED && undoesCreate(tool));
 }
 
+/** Whether some call to this tool can be undone. */
+export function hasUndo(tool: Tool): boolean {
+  const { undo } = tool.rules;
+  return undo !== false && Boolean(undo || tool.reversal || isDerivable(tool) || undoesCreate(tool));
+}
+
 /** Whether the tool's undo is to delete what it created, which only its reply can name. */
 export function undoesCreate({ connector, detail, rules }: Tool): boolean {
   return connector.config.undoCreates === true && detail.deleter !== undefined && rules.undo !== false;

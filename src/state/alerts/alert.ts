@@ -3,7 +3,7 @@ import { oneLine } from "../../lib/text.ts";
 
 /** Something that a person should hear of at once. All of its text is redacted. */
 export interface Alert {
-  type: "approval.requested" | "write.unknown" | "write.partial" | "limit.reached";
+  type: "approval.requested" | "write.unknown" | "write.partial" | "limit.reached" | "tool.changed";
   tool: string;
   by?: Actor;
   request?: string;
@@ -27,6 +27,7 @@ const WORDS: Record<Alert["type"], { headline: string; link: string }> = {
   "write.unknown": { headline: "A write may or may not have happened", link: "Check it" },
   "write.partial": { headline: "A write was only partly done", link: "Check it" },
   "limit.reached": { headline: "A limit was reached, and a call was refused", link: "See the activity" },
+  "tool.changed": { headline: "A remote server's tool is held back", link: "See the activity" },
 };
 
 /** The JSON that a webhook gets. */

@@ -26,8 +26,8 @@ export class Alerts {
   }
 
   /** Says whether anyone is to be told. */
-  raise(alert: Alert, origin?: string): boolean {
-    const recipients = this.#recipients();
+  raise(alert: Alert, origin?: string, only?: Recipient): boolean {
+    const recipients = this.#recipients().filter((each) => each === (only ?? each));
     if (recipients.length === 0) return false;
     const { profile } = this.#tables;
     if (origin !== undefined) profile.set("origin", origin);

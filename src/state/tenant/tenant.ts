@@ -7,7 +7,7 @@ import { randomHex } from "../../lib/crypto.ts";
 import { sameJson } from "../../lib/json.ts";
 import { MinuteCounter } from "../../lib/rate.ts";
 import { DAY, HOUR, MINUTE } from "../../lib/time.ts";
-import type { Alert } from "../alerts/alert.ts";
+import type { Alert, Recipient } from "../alerts/alert.ts";
 import { tenantList } from "../directory-stubs.ts";
 import type { Filters } from "../filters.ts";
 import { afterChangeBy, type FreezeChange, type Freezes, freezeEvent, frozenIn, isFrozen } from "../freeze.ts";
@@ -286,10 +286,10 @@ export class Tenant extends DurableObject<Env> {
   }
 
   /** Queues an alert for whoever has a webhook. One with the `topic` of another in the last hour is dropped. */
-  async alert(alert: Alert, origin: string, topic?: string): Promise<void> {
+  async alert(alert: Alert, origin: string, topic?: string, only?: Recipient): Promise<void> {
     const { records } = this.#tables;
     if (!this.#exists || (topic !== undefined && records.get("alerted", topic))) return;
-    if (!this.#alerts.raise(alert, origin)) return;
+    if (!this.#alerts.raise(alert, origin, only)) return;
     if (topic !== undefined)
       records.put({ kind: "alerted", id: topic, meta: "null", sealed: null, expiresAt: Date.now() + HOUR });
     await this.#upkeep.wakeBy(Date.now());

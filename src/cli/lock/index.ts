@@ -1,0 +1,113 @@
+// `toolweir lock` and `toolweir diff`.
+
+import { existsSync, renameSync, writeFileSync } from "node:fs";
+import { relative } from "node:path";
+import { CHANGE_KINDS, type Change, changesBetween } from "../../compile/lock/changes.ts";
+import { LOCK_FILE, type Lock, lockText, readLock } from "../../compile/lock/file.ts";
+import { UserError } from "../../compile/user-error.ts";
+import { createDeployment } from "../../deployment.ts";
+import { counted, oneLine } from "../../lib/text.ts";
+import { AdminClient } from "../admin-client.ts";
+import { fixedToolsOf } from "../listing.ts";
+import type { SourceOptions } from "../options.ts";
+import { type ListedServer, listServers } from "../remote-servers.ts";
+import { CONFIG_FILE, compileSource, lockPathOf, type Project, resolveSource, type Source } from "../source.ts";
+import { type StaleRule, staleRulesAt } from "./stale-rules.ts";
+import { todaysLock } from "./today.ts";
+
+const HEADINGS: Record<Change["kind"], string> = {
+  breaking: "Breaking",
+  exposed: "Newly exposed",
+  harmless: "Harmless",
+};
+
+interface Survey {
+  path: string;
+  project: Project;
+  servers: Map<string, ListedServer>;
+  today: Lock;
+  /** On the remote servers. */
+  warnings: string[];
+}
+
+export async function lock(options: SourceOptions): Promise<void> {
+  const { path, project, today, warnings } = await survey(options, "are locked as they were");
+  for (const warning of warnings) console.error(`Warning: ${warning}`);
+  if (today.size === 0) throw new UserError("No tools could be listed, so nothing was written.");
+  const changes = project.lock ? changesBetween(project.lock, today) : [];
+  // A `dev` that watches the file must never read half of it.
+  writeFileSync(`${path}.${process.pid}`, lockText(today));
+  renameSync(`${path}.${process.pid}`, path);
+  const count = [...today.values()].reduce((sum, { tools }) => sum + Object.keys(tools).length, 0);
+  console.log([...sections(changes), `Locked ${counted(count, "tool")} in ${relative(".", path)}.`].join("\n\n"));
+}
+
+export async function diff(options: SourceOptions & { json?: boolean; url?: string }): Promise<void> {
+  const admin = options.url === undefined ? undefined : new AdminClient(options.url);
+  const { path, project, servers, today, warnings } = await survey(options, "are not compared");
+  if (!project.lock) throw new UserError(`There is no ${relative(".", path)}. Run toolweir lock to write it.`);
+  const changes = changesBetween(project.lock, today);
+  const stale = admin && (await staleRulesOf(admin, project, servers));
+  if (changes.length > 0 || stale?.length) process.exitCode = 1;
+  if (options.json) {
+    const ofKind = (kind: Change["kind"]): object[] =>
+      changes.flatMap(({ kind: its, ...change }) => (its === kind ? change : []));
+    const [breaking, exposed, harmless] = CHANGE_KINDS.map(ofKind);
+    return console.log(JSON.stringify({ breaking, newly_exposed: exposed, harmless, tenants: stale, warnings }, null, 2));
+  }
+  for (const warning of warnings) console.error(`Warning: ${warning}`);
+  const verdict =
+    changes.length === 0
+      ? `Nothing differs from ${relative(".", path)}.`
+      : `${counted(changes.length, "change")}. New tools and arguments are held back until toolweir lock accepts them.`;
+  console.log([...sections(changes), ...(stale ? [staleSection(stale)] : []), verdict].join("\n\n"));
+}
+
+/** The lock of a new project, and the warnings on any server that is left out of it. */
+export async function firstLock(project: Project): Promise<string> {
+  const consequence = "are not pinned until you run toolweir lock";
+  return lockText(todaysLock(project, await listServers(project, { required: false, consequence })));
+}
+
+async function survey(options: SourceOptions, consequence: string): Promise<Survey> {
+  const given = resolveSource(options);
+  if (given.plan && existsSync(CONFIG_FILE)) {
+    throw new UserError(`The ${LOCK_FILE} of this folder is that of its ${CONFIG_FILE}, so name no other source.`);
+  }
+  const path = lockPathOf(given);
+  const project = await compileSource(await underLockedId(given, path), { acceptsAll: true });
+  const earlier = project.report.warnings.length;
+  const servers = await listServers(project, { required: options.mcp !== undefined, consequence });
+  return { path, project, servers, today: todaysLock(project, servers), warnings: project.report.warnings.slice(earlier) };
+}
+
+/** A description's id comes from its file's name, and the next version's file may have another. */
+async function underLockedId(source: Source, path: string): Promise<Source> {
+  const [id, other] = (source.plan?.openapi && !source.plan.api && (await readLock(path))?.keys()) || [];
+  return source.plan && id !== undefined && other === undefined ? { ...source, plan: { ...source.plan, id } } : source;
+}
+
+function staleRulesOf(admin: AdminClient, { config, catalog }: Project, servers: Survey["servers"]): Promise<StaleRule[]> {
+  const { connectors } = createDeployment(config, catalog);
+  const tools = connectors.flatMap((connector) => fixedToolsOf(servers.get(connector.id)?.connector ?? connector));
+  const isUnlisted = connectors.some(({ id, traits }) => traits.listsLive && !servers.has(id));
+  return staleRulesAt(admin, tools, isUnlisted || config.registry !== undefined);
+}
+
+/** Names come from descriptions and servers, so none may start a line of its own or move the cursor. */
+const line = (text: string): string => `  ${oneLine(text, 400)}`;
+
+function sections(changes: Change[]): string[] {
+  return CHANGE_KINDS.flatMap((kind) => {
+    const lines = changes.filter((each) => each.kind === kind).map(({ tool, change }) => line(`${tool}: ${change}`));
+    return lines.length > 0 ? [`${HEADINGS[kind]} (${lines.length})`, ...lines].join("\n") : [];
+  });
+}
+
+function staleSection(stale: StaleRule[]): string {
+  if (stale.length === 0) return "Every tenant's rules still apply.";
+  return [
+    "Rules that would stop applying. Most such rules refuse every write until they are corrected.",
+    ...stale.map(({ tenant, key, line: at, problem }) => line(`${tenant}${key ? `, key ${key}` : ""}, line ${at}: ${problem}`)),
+  ].join("\n");
+}

@@ -1,0 +1,46 @@
+import { UserError } from "../compile/index.ts";
+import { takesCallerKey } from "../core/config/credentials.ts";
+import { createDeployment } from "../deployment.ts";
+import type { JsonObject } from "../lib/json.ts";
+import { callerKey, KEY_VARIABLE } from "./local/variables.ts";
+import type { Project } from "./source.ts";
+import { type StandIn, standIn } from "./stand-in.ts";
+
+/** A remote server as it answered just now, with its tools as the Worker would serve them without a lock. */
+export interface ListedServer {
+  connector: StandIn;
+  items: JsonObject[];
+}
+
+/**
+ * Lists each remote server of a project, by connector id. One that is down is only a warning, which ends in
+ * `consequence`, since these commands run in CI. With `required` it is an error, unless the server only wants a key.
+ */
+export async function listServers(
+  { config, catalog, report }: Project,
+  { required, consequence }: { required: boolean; consequence: string },
+): Promise<Map<string, ListedServer>> {
+  const servers = new Map<string, ListedServer>();
+  const { connectors } = createDeployment(config, catalog);
+  for (const [index, connector] of config.connectors.entries()) {
+    const { id, mcp, credential, keyEnv } = connector;
+    const [live, auth] = [connectors[index], catalog.connectors[index]?.auth];
+    if (!mcp || !auth || !live) continue;
+    const isCallers = takesCallerKey(connector, config.connectors);
+    // TOOLWEIR_KEY is for the caller's own upstream, and is never sent to another.
+    const variable = typeof credential === "object" ? credential.secret : (keyEnv ?? (isCallers ? KEY_VARIABLE : undefined));
+    const { listRemote } = await import("./remote-tools.ts");
+    const remote = await listRemote(connector, auth, isCallers ? callerKey(connector) : variable && process.env[variable]);
+    if ("problem" in remote) {
+      if (required && !remote.wantsKey) throw new UserError(`${remote.problem}.`);
+      const where = variable ? `Set ${variable} to` : "Set its keyEnv to the name of a variable that holds";
+      const hint = remote.wantsKey ? ` ${where} a key that it accepts.` : "";
+      const joint = remote.isOldTransport ? ". Its" : ", so its";
+      report.warnings.push(`Connector "${id}": ${remote.problem}${joint} tools ${consequence}.${hint}`);
+      continue;
+    }
+    report.warnings.push(...remote.skipped.map((line) => `Of the tools of ${id}, ${line}`));
+    servers.set(id, { connector: standIn(live, remote.items), items: remote.items });
+  }
+  return servers;
+}

@@ -1,0 +1,106 @@
+import { canonicalJson, isObject, type Json } from "../../lib/json.ts";
+import type { FlatSchema, Flatten } from "../../lib/schema/publish-flatten.ts";
+import type { LockedField, LockedFields } from "./file.ts";
+
+export const LOWER_BOUNDS = ["minimum", "exclusiveMinimum", "minLength", "minItems"];
+export const UPPER_BOUNDS = ["maximum", "exclusiveMaximum", "maxLength", "maxItems"];
+/** A schema whose objects share their parts can have millions of paths, so only so many of a tool's are listed. */
+export const MOST_ARGUMENTS = 1500;
+
+/** One field of a schema, at any depth. */
+export interface Field {
+  /** In the path language, such as `body.items[].price`. */
+  path: string;
+  keys: string[];
+  parent?: Field;
+  /** The object around it whose fields it has again. */
+  repeats?: Field;
+  locked: LockedField;
+}
+
+interface Open {
+  field?: Field;
+  /** The object that has the fields, which for a list is its element. */
+  flat: FlatSchema;
+  /** What the paths of those fields start with. */
+  start: string;
+  outer?: Open;
+}
+
+/**
+ * The fields of a schema, one whole level at a time for as long as there are at most `most`. The first level is always
+ * listed. In a request, a field that only the API may set is left out.
+ */
+export function fieldsOf(schema: Json | undefined, flatten: Flatten, most: number, side: "request" | "reply"): Field[] {
+  const found: Field[] = [];
+  let level: Open[] = [{ flat: elementOf(flatten(schema), flatten).flat, start: "" }];
+  while (level.length > 0) {
+    const next: Open[] = [];
+    for (const outer of level) {
+      for (const [name, member] of membersOf(outer.flat, flatten)) {
+        if (side === "request" && member.keywords.readOnly === true) continue;
+        const keys = [...(outer.field?.keys ?? []), name];
+        const locked = described(member, flatten, side === "request" && outer.flat.required.includes(name), side);
+        const field: Field = { path: outer.start + name, keys, parent: outer.field, locked };
+        found.push(field);
+        const { flat, lists } = elementOf(member, flatten);
+        if (membersOf(flat, flatten).length === 0) continue;
+        const earlier = around(outer, flat);
+        if (earlier) Object.assign(field, { repeats: earlier.field, locked: { ...locked, unlisted: true } });
+        else next.push({ field, flat, start: `${field.path}${"[]".repeat(lists)}.`, outer });
+      }
+    }
+    const count = next.reduce((sum, { flat }) => sum + membersOf(flat, flatten).length, found.length);
+    if (count > most) for (const { field } of next) Object.assign(field?.locked ?? {}, { unlisted: true });
+    level = count > most ? [] : next;
+  }
+  return found;
+}
+
+/** In the order of their paths, so that a description that only moves its fields changes nothing. */
+export function asLocked(fields: Field[]): LockedFields {
+  const sorted = fields.toSorted((a, b) => (a.path < b.path ? -1 : 1));
+  return Object.fromEntries(sorted.map(({ path, locked }) => [path, locked]));
+}
+
+/** Whether a path is inside a field whose own fields are not listed, so that the list says nothing about it. */
+export function isUnlisted(path: string, fields: LockedFields): boolean {
+  return [...path.matchAll(/(?:\[\])*\./g)].some(({ index }) => fields[path.slice(0, index)]?.unlisted);
+}
+
+/** The entries of a map of objects go by `*`. */
+function membersOf({ properties, keywords }: FlatSchema, flatten: Flatten): [string, FlatSchema][] {
+  const named = [...properties].map(([name, schema]): [string, FlatSchema] => [name, flatten(schema)]);
+  const entry = isObject(keywords.additionalProperties) ? flatten(keywords.additionalProperties) : undefined;
+  return entry && elementOf(entry, flatten).flat.properties.size > 0 && named.length === 0 ? [["*", entry]] : named;
+}
+
+function elementOf(flat: FlatSchema, flatten: Flatten, lists = 0): { flat: FlatSchema; lists: number } {
+  const isList = flat.items !== undefined && flat.properties.size === 0 && lists < 3;
+  return isList ? elementOf(flatten(flat.items), flatten, lists + 1) : { flat, lists };
+}
+
+function around(open: Open | undefined, flat: FlatSchema): Open | undefined {
+  const isSame = open && flat.properties.size > 0 && open.flat.properties === flat.properties;
+  return !open || isSame ? open : around(open.outer, flat);
+}
+
+function described(member: FlatSchema, flatten: Flatten, isRequired: boolean, side: "request" | "reply"): LockedField {
+  const { flat: element, lists } = elementOf(member, flatten);
+  const typesOf = ({ types }: FlatSchema): string[] => types.filter((type) => type !== "null").sort();
+  const own = typesOf(member).flatMap((type) =>
+    type === "array" && lists > 0 ? typesOf(element).map((inner) => inner + "[]".repeat(lists)) : type,
+  );
+  const type = own.join(" | ") || (lists > 0 ? "array" : "any");
+  if (side === "reply") return { type };
+  const values = new Map(element.values.filter((value) => value !== null).map((value) => [canonicalJson(value), value]));
+  const limits = [...LOWER_BOUNDS, ...UPPER_BOUNDS, "pattern"].flatMap((key) =>
+    member.keywords[key] === undefined ? [] : [[key, member.keywords[key]]],
+  );
+  return {
+    type,
+    required: isRequired || undefined,
+    enum: values.size > 0 ? [...values.keys()].sort().map((key) => values.get(key)) : undefined,
+    ...Object.fromEntries(limits),
+  };
+}
