@@ -6,6 +6,10 @@ import { api, content, object, query, text } from "./support.ts";
 
 const [home, allowed, foreign] = await Promise.all([startUpstream(), startUpstream(), startUpstream()]);
 const integer = { type: "integer" };
+const action = (name: string) => ({
+  operationId: `GET_${name}`,
+  parameters: [query("Action", { type: "string", enum: [name] }, { required: true })],
+});
 const paths = {
   "/trees": {
     get: {
@@ -24,6 +28,9 @@ const paths = {
       requestBody: { required: true, ...content(object({ body: text, by: text }, "body", "by")) },
     },
   },
+  "/#Action=DeleteQueue": { get: action("DeleteQueue") },
+  "/#Action=SendMessage": { get: action("SendMessage") },
+  "/#Action=ListQueues": { get: action("ListQueues") },
   "/near": { get: { servers: [{ url: `${allowed.url}/v2` }] } },
   "/far": { get: { servers: [{ url: foreign.url }] } },
 };
@@ -68,4 +75,21 @@ it("sends the key to an operation's own server only when its origin is allowed",
   expect(allowed.seen).toMatchObject([{ url: "/v2/near", headers: { authorization: "Bearer key-of-the-forester" } }]);
   expect(await client.call("get_far")).toMatchObject({ isError: true, text: expect.stringContaining("allowOrigins") });
   expect(foreign.seen).toEqual([]);
+});
+
+it("serves only the reads among AWS's GETs on a read-only connection", async () => {
+  const reader = await connect(worker, { headers: { "x-mcp-readonly": "true" } });
+  expect((await reader.call("get_delete_queue", { Action: "DeleteQueue" })).outcome.status).toBe("refused");
+  expect((await reader.call("get_send_message", { Action: "SendMessage" })).outcome.status).toBe("refused");
+  await reader.call("get_list_queues", { Action: "ListQueues" });
+  expect(home.seen.map(({ url }) => url)).toEqual(["/?Action=ListQueues"]);
+});
+
+it("asks before a GET that deletes, and never retries a GET that writes", async () => {
+  home.answer(() => ({ status: 503 }));
+  const { outcome } = await client.call("get_delete_queue", { Action: "DeleteQueue" });
+  expect(home.seen).toEqual([]);
+  await client.call("get_delete_queue", { Action: "DeleteQueue", _confirm: outcome.confirm });
+  await client.call("get_send_message", { Action: "SendMessage" });
+  expect(home.seen.map(({ url }) => url)).toEqual(["/?Action=DeleteQueue", "/?Action=SendMessage"]);
 });

@@ -63,7 +63,7 @@ export function draftOperation(
   return {
     name,
     route: operation.route,
-    effect: rules.effect ?? effectOf(operation),
+    effect: rules.effect ?? effectOf(operation, connector.references),
     title: prose.title,
     description: rules.description ?? prose.description,
     tags: operation.tags,

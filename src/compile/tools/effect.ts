@@ -1,89 +1,140 @@
 import type { Effect } from "../../core/config/types.ts";
+import { ADDS, EDITS, endsInRead, singular } from "../../core/writes/words.ts";
+import { descriptionLine } from "../../lib/schema/publish-text.ts";
 import { wordsOf } from "../../lib/words.ts";
 import type { ApiOperation } from "../openapi/operations.ts";
+import type { References } from "../openapi/references.ts";
+import { afterMethod, selectedAction } from "./action.ts";
+import { type Clues, cluesOf, verbsAsNouns } from "./clues.ts";
+import { afterManner, DESTROYS, isSureVerb, isVerb, READS, setOf, startsAction, startsRead } from "./verbs.ts";
 
-const set = (words: string): Set<string> => new Set(words.split(/\s+/));
-
-const READ_METHODS = set("GET HEAD OPTIONS QUERY");
-const READS = set("get list retrieve fetch read show find search check download view describe return count preview");
-const DESTROYS = set(`delete remove revoke destroy purge erase wipe expunge terminate kill prune uninstall truncate
-  cancel rotate regenerate kick transfer drop void reset`);
-const WRITES = set(`create add send publish unpublish enable disable activate deactivate approve reject subscribe
-  unsubscribe rename restart reboot execute submit logout update set edit modify open close push share request connect
-  archive unarchive invite start stop pause resume trigger run upload move merge refund post exchange completed failed`);
-/** Words that name the thing being read as often as they name an action. */
-const ALSO_NOUNS = set(`transfer drop void reset update set edit open close push share request connect archive invite
-  start stop trigger run upload move merge refund post exchange completed failed`);
-const NAMES_A_READ = set("status history details detail info log logs summary by");
-
-/** The places where an operation may name its action. */
-interface Clues {
-  /** The words that end the path. */
-  ending: string[];
-  /** The path names an action outright, as `/chat.delete`, `/{name}:cancel` and `/removeItem` do. */
-  isCall: boolean;
-  pathWords: string[];
-  idWords: string[];
-  /** The surest verb in the operationId. */
-  inId: string;
-  /** The first word of the summary, as a bare verb. */
-  inSummary: string;
-}
+const READ_METHODS = setOf("GET HEAD OPTIONS QUERY");
+const NAMES_A_READ = setOf("status history details detail info log logs summary by");
+/** Things that are about an action, so that `transfer-settings` is not one. */
+const ABOUT_AN_ACTION = setOf(`setting option config configuration policy rule schedule request reason marker form link
+  url page template limit state result report job task date time type method code recipient reversal intent off`);
+/** The verb of an action that is written as one word, such as `deleteuser`, and not the start of `deleted`. */
+const RUNS_ON = /^(?:delete|remove|revoke|destroy|purge|create|update|send)(?=[a-z]{4})(?!ing)/i;
+/** Only a sentence about the call itself counts. "Deleting it later cannot be undone" is about another. */
+const IS_FINAL =
+  /(?:^|[.!:;] |\bthat |\(|, and )(?:(?:this(?: (?:action|operation|call|request|process|step))?|the (?:action|operation)|it) )?(?:(?:is (?:an? )?)?(?:permanent and )?(?:irreversible|not reversible)|(?:is permanent and )?(?:cannot|can not|can['’]t) be (?:undone|reversed|reverted))\b/i;
+const DELETES_FOR_GOOD = /^\W*(?:this (?:\w+ )?)?(?:will )?(?:permanent|irreversib|irrevocab)\w*ly\b/i;
 
 /** The method's effect, raised when the operation's action is a verb that says worse. */
-export function effectOf(operation: ApiOperation): Effect {
+export function effectOf(operation: ApiOperation, references: References): Effect {
   if (operation.method === "DELETE") return "destructive";
   const isRead = READ_METHODS.has(operation.method);
-  const actions = (isRead ? actionsOfRead : actionsOfWrite)(cluesOf(operation));
+  const clues = cluesOf(operation);
+  const named = effectOfName(operation, selectedAction(operation, references), clues);
+  if (named === "destructive") return named;
+  if (!isRead) return destroys(operation, clues) ? "destructive" : "write";
+  const actions = actionsOfRead(clues);
   if (actions.some((verb) => DESTROYS.has(verb))) return "destructive";
-  return isRead && !actions.some((verb) => WRITES.has(verb)) ? "read" : "write";
+  return actions.some((verb) => !READS.has(verb) && isVerb(verb)) ? "write" : (named ?? "read");
 }
 
-function cluesOf({ key, id, summary, description }: ApiOperation): Clues {
-  const path = key.replace(/[?#].*/, "").replace(/\/$/, "");
-  const segment = path.replace(/^.*\/|\{[^}]*\}|\.(?:json|xml|php|aspx?)$/g, "");
-  const idWords = wordsOf(id.replace(/^.*[/.]/, ""));
-  const [opening = "", next] = wordsOf((summary || description).slice(0, 50));
-  return {
-    ending: wordsOf(segment.replace(/^.*[.:]/, "")),
-    isCall: /[.:]/.test(segment) || (/^[a-z]+[A-Z]/.test(segment) && isSureVerb(wordsOf(segment)[0] ?? "")),
-    pathWords: wordsOf(path),
-    idWords,
-    inId: idWords.find(isSureVerb) ?? idWords.find(isVerb) ?? "",
-    // "Kicks off" and "Drop off" are other verbs.
-    inSummary: next === "off" ? "" : isVerb(opening) ? opening : opening.replace(/s$/, ""),
-  };
+/** The effect of an action that is named outright, where the method is only a way to send it. */
+function effectOfName(operation: ApiOperation, selected: string, clues: Clues): Effect | undefined {
+  const { segment, pathWords, inSummary } = clues;
+  const name = (selected || afterMethod(operation) || "").replace(/^.*[.#/](?=.)/, "");
+  const words = afterManner(wordsOf(selected ? name.replace(RUNS_ON, "$& ") : name));
+  const [first = ""] = words;
+  const isAboutSomething = !isSureVerb(first) && words.length === 2 && NAMES_A_READ.has(words[1] ?? "");
+  // `GET_transfers` and `GET_TransferDetails` are the method and then a thing.
+  const isRpcPath = name === segment && words.length > 1 && !isPlural(words) && !namesThing(words);
+  const isInPath = !isRpcPath && pathWords.map(singular).includes(singular(first));
+  if (!selected && (isInPath || isAboutSomething)) return undefined;
+  const verb = startsAction(first)
+    ? first
+    : words.find((word) => isSureVerb(word) && !verbsAsNouns(words).includes(word));
+  if (verb) return DESTROYS.has(verb) ? "destructive" : startsRead(verb) ? "read" : "write";
+  // APIs in AWS's style have more verbs for writing than any list could hold, and few for reading.
+  const isAwsStyle = /^(?:[A-Z]+[a-z\d]+){2}/.test(selected);
+  const soundsRead = afterMethod(operation) === undefined && (isAboutSomething || READS.has(inSummary));
+  return isAwsStyle && !soundsRead ? "write" : undefined;
 }
 
-function actionsOfWrite({ ending, isCall, inId, inSummary }: Clues): string[] {
-  const [inPath = ""] = ending;
-  return [
-    inId,
-    // `/transfer` is an action, and `/transfer-settings` a thing.
-    isCall || ending.length === 1 || isSureVerb(inPath) ? inPath : "",
-    isSureVerb(inSummary) || inId === "" ? inSummary : "",
-  ];
+function destroys({ method, description, summary }: ApiOperation, clues: Clues): boolean {
+  const { ending, segment, pathWords, nouns, inId, isIdGenerated, inSummary, inDescription } = clues;
+  if (endsInRead(segment) || /^(?:count|paginate)$/.test(segment)) {
+    const named = [inId, inSummary].filter((verb) => isSureVerb(verb) && !nouns.includes(verb));
+    return named.some((verb) => DESTROYS.has(verb));
+  }
+  const stated = [isIdGenerated ? "" : inId, summary ? inSummary : ""];
+  const isOrdinary = stated.some(
+    (verb) => !DESTROYS.has(verb) && (ADDS.has(verb) || EDITS.has(verb) || READS.has(verb)),
+  );
+  const hasOtherVerb = [inId, inSummary].some((verb) => isVerb(verb) && !DESTROYS.has(verb));
+  const isNoun = (verb: string): boolean => nouns.includes(verb) && (hasOtherVerb || verb !== ending[0]);
+  // Logging out "clears the cookie", which loses nothing.
+  const isSure = (verb: string): boolean => isSureVerb(verb) && !(verb === "clear" && hasOtherVerb);
+  const isSummarySure = isSure(inSummary) || inId === "" || (isIdGenerated && pathWords.includes(inSummary));
+  const actions = [inId, actionInPath(clues, isOrdinary), isSummarySure ? inSummary : ""];
+  if (actions.some((verb) => DESTROYS.has(verb) && !isNoun(verb))) return true;
+
+  const prose = descriptionLine(description);
+  if (DESTROYS.has(inDescription) && DELETES_FOR_GOOD.test(prose)) return true;
+  if (isOrdinary || method !== "POST") return false;
+  if (DESTROYS.has(inDescription) && isSure(inDescription) && !isNoun(inDescription)) return true;
+  const isCreate = ADDS.has(inDescription) || (!startsAction(ending[0] ?? "") && isPlural(ending));
+  return !isCreate && IS_FINAL.test(`${summary}. ${prose}`);
+}
+
+/** The verb that ends a write's path: `/transfer` and `/ResetLedger` are actions, and `/transfer-settings` a thing. */
+function actionInPath({ ending, segment }: Clues, isOrdinary: boolean): string {
+  const [first = ""] = ending;
+  const last = ending.at(-1) ?? "";
+  if (first === "empty" && isOrdinary) return "";
+  if (/[.:]/.test(segment) || ending.length === 1 || isSureVerb(first)) return first;
+  if (isOrdinary) return "";
+  if (isSureVerb(last) && !startsAction(first)) return last;
+  return /^(?:transfer|drop)$/.test(first) && namesThing(ending) ? "" : first;
 }
 
 /** A GET is taken to be a read, so a word that can also be a noun counts only where it must be the verb. */
-function actionsOfRead({ ending, isCall, pathWords, idWords, inId, inSummary }: Clues): string[] {
-  const [inPath = ""] = isCall || ending.length === 1 ? ending : [];
+function actionsOfRead(clues: Clues): string[] {
+  const { ending, segment, pathWords, nouns, idWords, isIdGenerated } = clues;
+  const [inId = "", inSummary = "", first = ""] = [clues.inId, clues.inSummary, ending[0]].map((verb = "") =>
+    nouns.includes(verb) ? "" : verb,
+  );
+  const isCall = /[.:]/.test(segment) || (/^[a-z]+[A-Z]/.test(segment) && isSureVerb(first));
+  const inPath = isCall || ending.length === 1 ? first : "";
   if (isCall && ending.some(isVerb)) return [ending.find(isVerb) ?? ""];
   if (isSureVerb(inPath)) return [inPath];
-  if (READS.has(inId) || READS.has(inSummary)) return [];
+  if (READS.has(inSummary) || (READS.has(inId) && !isIdGenerated)) return [];
+
+  // `/delete-account` and `/DeleteItems` are actions, and `/purge-windows` is a list.
+  const isThing = namesThing(ending) || (isPlural(ending) && !(/^[A-Z]/.test(segment) && isSureVerb(first)));
+  const isPhrase = ending.length > 1 && !isThing && (isSureVerb(first) || first === "reset");
+  if (READS.has(inId)) {
+    // The id's `get` or `_list` may be there only because the method is GET.
+    const isEchoed = isSureVerb(inSummary) && (inSummary === first || inSummary === idWords[1]);
+    return isEchoed ? [inSummary] : isPhrase && inId === "get" ? [first] : actionAfterGet(clues);
+  }
+  if (isPhrase) return [first, inId, inSummary].filter((verb) => verb === first || isSureVerb(verb));
   if (isCall && isVerb(inSummary)) return [inSummary];
   const isAboutSomething = [...idWords, ...ending].some((word) => NAMES_A_READ.has(word));
+  // `/rooms/empty` lists the rooms that are.
+  const isAdjective = inPath === "empty" && isPlural(pathWords.slice(0, -1));
   const leads = (verb: string): boolean =>
     DESTROYS.has(verb) ? verb === idWords[0] || verb === inPath : verb === idWords[0] && verb === inSummary;
   return [inId, inSummary, inPath].filter(
-    (verb) => isSureVerb(verb) || (leads(verb) && !isAboutSomething && !pathWords.includes(`${verb}s`)),
+    (verb) => isSureVerb(verb) || (leads(verb) && !isAboutSomething && !isAdjective && !pathWords.includes(`${verb}s`)),
   );
 }
 
-function isVerb(word: string): boolean {
-  return READS.has(word) || DESTROYS.has(word) || WRITES.has(word);
+/** The verb in `get_delete_user`, unless the path shows it to be part of a thing's name. */
+function actionAfterGet({ idWords: [method, ...words], pathWords }: Clues): string[] {
+  const [verb = ""] = words;
+  const isThing = pathWords.includes(verb) || namesThing(words) || isPlural(words) || verbsAsNouns(words).length > 0;
+  return method === "get" && isSureVerb(verb) && !isThing ? [verb] : [];
 }
 
-function isSureVerb(word: string): boolean {
-  return isVerb(word) && !ALSO_NOUNS.has(word);
+function namesThing(words: string[]): boolean {
+  return words.slice(1).some((word) => NAMES_A_READ.has(word) || ABOUT_AN_ACTION.has(singular(word)));
+}
+
+function isPlural(words: string[]): boolean {
+  const last = words.at(-1) ?? "";
+  return singular(last) !== last;
 }

@@ -1,0 +1,75 @@
+// The verbs by which a description says what an operation does.
+
+import { ADDS, EDITS, REMOVES } from "../../core/writes/words.ts";
+
+export const setOf = (words: string): Set<string> => new Set(words.split(/\s+/));
+
+export const READS = setOf(`get list retrieve fetch read show find search check download view describe return count
+  preview query lookup filter`);
+export const DESTROYS = setOf(`delete remove revoke destroy purge erase wipe expunge terminate kill prune uninstall
+  truncate cancel rotate regenerate kick transfer drop void reset flush clear empty discard obliterate eradicate shred
+  nuke evict deregister unregister deprovision decommission`);
+export const WRITES = setOf(`create add send publish unpublish enable disable activate deactivate approve reject
+  subscribe unsubscribe rename restart reboot execute submit logout update set edit modify open close push share request
+  connect archive unarchive invite start stop pause resume trigger run upload move merge refund post exchange completed
+  failed`);
+/** Words that name the thing being read as often as they name an action. */
+const ALSO_NOUNS = setOf(`transfer drop void reset empty update set edit open close push share request connect archive
+  invite start stop trigger run upload move merge refund post exchange completed failed query lookup filter`);
+
+// The next two are too often nouns or adjectives to be looked for anywhere but at the start of an action's name.
+const RARER_READS = setOf(`scan select head validate estimate simulate inspect paginate watch browse discover suggest
+  compare calculate decode ping`);
+const RARER_WRITES = new Set([
+  ...ADDS,
+  ...EDITS,
+  ...REMOVES,
+  ...setOf(`abort accept acknowledge acquire advance advertise allocate apply assign associate assume attach authorize block
+    build bundle capture claim clone commit complete configure confirm convert copy decline decrease decrement define
+    deliver deny deploy dequeue disassociate disconnect dismiss dispatch duplicate enqueue enroll expire export failover
+    finalize follow generate grant import increase increment initialize initiate install invalidate invoke join launch load
+    link lock login mark migrate mute notify perform pin process promote provision pull purchase rebuild receive redact redeliver refresh
+    register release reload renew reopen reorder replay rerun resend resize resolve restore retry reverse revert rollback
+    schedule sign suspend swap switch sync tag test toggle unassign unban unblock undelete unfollow unlink unlock unmute unpause
+    unpin unset untag upgrade upsert verify write`),
+]);
+
+const NOUNS_IN_PATHS = setOf(`login link tag build pin schedule import export release test sync capture charge deposit
+  book issue commit block lock grant claim purchase process pull load change bundle`);
+
+/** Words that may stand before a verb, as in `bulk_delete` and "Permanently deletes". */
+const MANNER = /^(?:bulk|batch|mass|multi|force|hard|soft|async|(?!(?:app|rep|supp|fami|assemb)ly$)[a-z]{3,}ly)$/;
+
+export function isVerb(word: string): boolean {
+  return READS.has(word) || DESTROYS.has(word) || WRITES.has(word);
+}
+
+export function isSureVerb(word: string): boolean {
+  return isVerb(word) && !ALSO_NOUNS.has(word);
+}
+
+/** Whether a word is a verb of reading, given that it starts the name of an action. */
+export function startsRead(word: string): boolean {
+  return READS.has(word) || RARER_READS.has(word);
+}
+
+/** Whether a word is a verb of any kind, given that it starts the name of an action. */
+export function startsAction(word: string): boolean {
+  return isVerb(word) || RARER_READS.has(word) || RARER_WRITES.has(word);
+}
+
+/** Whether a verb could as well start the name of a thing, as in `login_links`. */
+export function mayBeNoun(word: string): boolean {
+  return ALSO_NOUNS.has(word) || NOUNS_IN_PATHS.has(word);
+}
+
+/** The words from the place where the verb would be. */
+export function afterManner(words: string[]): string[] {
+  const start = words.findIndex((word, index) => !MANNER.test(word) && !(index > 0 && word === "and"));
+  return start === -1 ? words : words.slice(start);
+}
+
+/** "Deletes", "empties" and "flushes" as `delete`, `empty` and `flush`. Any other word stays as it is. */
+export function bareVerb(word: string): string {
+  return [word, word.replace(/s$/, ""), word.replace(/es$/, ""), word.replace(/ies$/, "y")].find(startsAction) ?? word;
+}
