@@ -49,6 +49,7 @@ export function conflicts(each: ConnectorConfig, connectors: ConnectorConfig[]):
       "arguments can name only a top-level argument of a remote server's tool",
     each.serve && each.binding && "takes serve or binding, and not both",
     each.operations && !each.openapi && !each.mcp && "operations needs openapi or mcp",
+    each.names && !each.openapi && "names needs openapi",
     isCaller && otherCaller && `only one connector can take the caller's key, and "${otherCaller.id}" already does`,
     ...(["verify", "anonymous", "keyHeader"] as const).map(
       (key) => !isCaller && each[key] && `${key} belongs on the connector whose credential is "caller"`,

@@ -1,25 +1,18 @@
 import { z } from "zod";
 import { isLocalhost } from "../../lib/hosts.ts";
 import { isObject } from "../../lib/json.ts";
-import { didYouMean } from "../../lib/nearest.ts";
 import { PERSONAL_KINDS } from "../../lib/redaction/personal.ts";
 import { conditionProblem } from "../../lib/results/select.ts";
 import { authConflicts } from "./auth-conflicts.ts";
 import { conflicts, signInConflicts } from "./conflicts.ts";
+import { problemsWith } from "./explain.ts";
 import { DEFAULT_LIMITS } from "./limits.ts";
 import type { ClientCredentials, Config, Confirm, ConnectorConfig, OAuthClient, SignIn, ToolRules } from "./types.ts";
 
 /** Fails to compile when a key is added to the types and not here. */
 type Shape<Type> = Record<keyof Type, z.ZodType>;
 
-function strict<Keys extends z.ZodRawShape>(shape: Keys): z.ZodObject<Keys, z.core.$strict> {
-  return z.strictObject(shape, {
-    error: (issue) =>
-      issue.code === "unrecognized_keys"
-        ? issue.keys.map((key) => `unknown key "${key}".${didYouMean(key, Object.keys(shape))}`).join(" ")
-        : undefined,
-  });
-}
+const strict = z.strictObject;
 
 function optional<Keys extends z.ZodRawShape>(shape: Keys): { [Key in keyof Keys]: z.ZodOptional<Keys[Key]> } {
   return z.object(shape).partial().shape;
@@ -32,10 +25,12 @@ function checkExpression(value: string | false, context: z.RefinementCtx): void 
 
 const text = z.string().min(1, "must not be empty");
 const texts = z.array(text);
+const expression = text.describe("a JMESPath as text");
 const flag = z.boolean();
-const count = z.number().int().positive();
-const hook = z.custom((value) => typeof value === "function", "must be a function");
-const object = z.custom(isObject, "must be an object");
+const count = z.number().int().positive().describe("a whole number");
+const hook = z.custom((value) => typeof value === "function", "must be a function").describe("a function");
+const object = z.custom(isObject, "must be an object").describe("an object");
+const json = z.custom((value) => z.json().safeParse(value).success, "must be a JSON value").describe("JSON");
 const effect = z.enum(["read", "write", "destructive"]);
 const surface = z.enum(["direct", "lean"]);
 const toolName = z.string().regex(/^[a-z0-9_]{1,48}$/, "must be 1 to 48 of a-z, 0-9 and _");
@@ -109,13 +104,13 @@ const redactRules = <Field extends z.ZodRawShape>(field: Field) =>
   );
 
 const rules = optional({
-  force: z.record(text, z.json()),
+  force: z.record(text, json),
   hide: texts,
-  defaults: z.record(text, z.json()),
+  defaults: z.record(text, json),
   redact: redactRules({ path: text }),
   unmask: texts,
   secretArguments: texts,
-  showOnce: z.union([flag, texts]),
+  showOnce: z.union([flag, texts.describe("a list of paths")]),
   confirm: z.union([flag, confirm]),
   guard: hook,
   preview: hook,
@@ -128,14 +123,14 @@ const rules = optional({
     strict({ tool: text, ...optional({ arguments: object, caveats: texts, change: object }) }),
   ]),
   repeatable: flag,
-  failWhen: z.union([z.literal(false), text]).superRefine(checkExpression),
+  failWhen: z.union([z.literal(false), expression]).superRefine(checkExpression),
   paginate: strict({ query: text, items: z.string(), more: text, maxPages: count }),
   present: hook,
 } satisfies Shape<ToolRules>);
 
 const operation = strict({
-  ...rules,
   ...optional({ name: toolName, description: text, effect, arguments: z.record(argumentName, text) }),
+  ...rules,
 });
 
 const codeTool = strict({
@@ -158,14 +153,15 @@ const connector = strict({
   id: z.string().regex(/^[A-Za-z0-9][\w-]{0,63}$/, "must be up to 64 letters, digits, _ or -"),
   ...optional({
     prefix: z.string().regex(/^[a-z0-9_]{0,24}$/, "must be up to 24 of a-z, 0-9 and _"),
+    names: z.literal("short"),
     surface,
-    openapi: z.union([text, object]),
+    openapi: z.union([text.describe("a path, a URL"), object.describe("the parsed description")]),
     mcp: url,
     baseUrl: url.refine((value) => !/[?#]/.test(value), "must have no query or fragment"),
     baseUrlEnv: variable,
     allowOrigins: z.array(url),
     credential: z.union([z.enum(["caller", "vault", "none", "signIn"]), secret]),
-    auth: z.union([...authForms, z.array(z.union(authForms)).min(1, "must not be empty")]),
+    auth: z.union([...authForms, z.array(z.union(authForms)).min(1, "must not be empty").describe("a list of these")]),
     sign: hook,
     binding: variable,
     keyHeader: headerName,
@@ -193,7 +189,7 @@ const connector = strict({
     strictBody: flag,
     trustHints: flag,
     errorPrefix: z.string(),
-    failWhen: text.superRefine(checkExpression),
+    failWhen: expression.superRefine(checkExpression),
     operations: z.record(text, z.union([z.literal(false), operation])),
     tools: z.array(codeTool),
     prompts: z.array(prompt),
@@ -248,8 +244,8 @@ const config = strict({
 
 /** Everything wrong with a config, each as `where: what`. */
 export function configProblems(value: unknown): string[] {
-  const { error } = config.safeParse(value);
-  if (error) return error.issues.flatMap((issue) => explain(issue, []));
+  const problems = problemsWith(config, value);
+  if (problems.length > 0) return problems;
   const { connectors, registry } = value as Config;
   if (connectors.length === 0 && !registry) return ["connectors: needs at least one connector"];
   return [
@@ -261,21 +257,4 @@ export function configProblems(value: unknown): string[] {
     ),
     ...signInConflicts(value as Config),
   ];
-}
-
-/** For a union, zod says only that nothing matched. The branch that got furthest has the useful complaint. */
-function explain(issue: z.core.$ZodIssue, parent: PropertyKey[]): string[] {
-  const path = [...parent, ...issue.path];
-  let message = issue.message.replace(/^Invalid (?:input|option): /, "");
-  if (issue.code === "invalid_key") message = `the key ${issue.issues[0]?.message}`;
-  if (issue.code === "invalid_union") {
-    const entered = issue.errors.filter((branch) =>
-      branch.every(({ code, path }) => path.length > 0 || code === "unrecognized_keys" || code === "too_small"),
-    );
-    const [closest] = entered.sort((a, b) => a.length - b.length);
-    if (closest) return closest.flatMap((inner) => explain(inner, path));
-    const wishes = issue.errors.map(([first]) => first?.message.replace(/^Invalid \w+: |, received.*/g, ""));
-    message = wishes.join(", or ").replaceAll("or expected", "or");
-  }
-  return [`${z.core.toDotPath(path) || "the config"}: ${message}`];
 }

@@ -139,6 +139,8 @@ export interface Budget {
 export interface ConnectorConfig {
   id: string;
   prefix?: string;
+  /** `short` names the tools of a description by verb and object. Setting it later renames them. */
+  names?: "short";
   /** The surface that suits this connector, used when the config sets none. */
   surface?: Surface;
   /** A description's path or URL, or the parsed document itself. */
