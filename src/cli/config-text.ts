@@ -1,4 +1,4 @@
-import type { Surface } from "../core/config/types.ts";
+import type { ConnectorConfig, Surface } from "../core/config/types.ts";
 
 /** A config of one connector, as the command line's options describe it. */
 export interface ConfigPlan {
@@ -9,6 +9,7 @@ export interface ConfigPlan {
   api?: string;
   id?: string;
   openapi?: string;
+  names?: ConnectorConfig["names"];
   mcp?: string;
   baseUrl?: string;
   repeatWindowMs?: number;
@@ -31,13 +32,14 @@ export function configText({
   api,
   id,
   openapi,
+  names,
   mcp,
   baseUrl,
   repeatWindowMs,
   settings: more = [],
   comments = [],
 }: ConfigPlan): string {
-  const settings = [...lines({ id, openapi, mcp, baseUrl }), ...more];
+  const settings = [...lines({ id, openapi, names, mcp, baseUrl }), ...more];
   const limits = repeatWindowMs === undefined ? [] : [WHY_THE_WINDOW, `limits: { repeatWindowMs: ${repeatWindowMs} },`];
   const remarks = comments.map((comment) => `// ${comment.replace(/[\r\n\u2028\u2029]/g, " ")}`);
   const fields = [...settings, ...remarks].map((line) => `      ${line}\n`).join("");

@@ -2,6 +2,7 @@
 
 import { sourceOf } from "../compile/auth-needs.ts";
 import type { Suggestion } from "../compile/report.ts";
+import { endsInHash } from "../compile/tools/names.ts";
 import { someOf } from "../compile/user-error.ts";
 import { clientCredentialsOf, secretsNamedBy } from "../core/config/auth.ts";
 import type { Auth } from "../core/config/types.ts";
@@ -50,11 +51,22 @@ function authLines(auth: Auth): string[] {
   ];
 }
 
-export function suggestionsFor({ config, report }: Project): string[] {
+function shortNamesFor(id: string, { config, report }: Project): string | undefined {
+  const hashed = report.tools.filter((tool) => tool.connector === id && endsInHash(tool));
+  if (hashed.length < 3 || config.connectors.find((each) => each.id === id)?.names) return undefined;
+  return (
+    `${hashed.length} names end in a hash, as ${hashed[0]?.name} does. Set names: "short" for readable ones. ` +
+    "It renames tools, so strategies and clients that use the old names must change with it."
+  );
+}
+
+export function suggestionsFor(project: Project): string[] {
+  const { config, report } = project;
   const perConnector = report.suggestions.flatMap(({ connector, idempotencyHeader, failWhen = {}, money }) =>
     [
       idempotencyHeader &&
         `Set idempotencyHeader: ${quote(idempotencyHeader)}, so that the API can tell a write that is sent again.`,
+      shortNamesFor(connector, project),
       money && `Set confirm: { by: "owner" } on what moves money: ${someOf(money)}.`,
       ...Object.entries(failWhen).map(
         ([route, test]) =>

@@ -57,7 +57,7 @@ export function compileApi(description: Description, scope: ApiScope): Api {
   });
   const isCredential = credentialTest(description, all.operations, auth);
   const context = { config, references, definitions, replies, converter, isCredential };
-  const assigned = names.assign(operations, config, warn);
+  const assigned = names.assign(operations, all.operations, config, warn);
 
   const tools: DraftTool[] = [];
   for (const operation of operations) {

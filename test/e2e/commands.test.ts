@@ -45,6 +45,18 @@ test("check suggests the safeguards that a description calls for", async () => {
   ]);
 });
 
+test("check suggests short names in place of hashes, under the id that dev uses", async () => {
+  const paths = Object.fromEntries(
+    ["limits", "leases", "slots"].map((noun) => [
+      `/global_concurrency/${noun}`,
+      { get: { operationId: `read_concurrency_${noun}_global_concurrency_${noun}_get` } },
+    ]),
+  );
+  const cwd = folder({ "spec.json": { ...notesApi(), info: { title: "Acme Billing API v2.1" }, paths } });
+  const { stdout } = await toolweir(["check", "--openapi", "spec.json"], { cwd }).done;
+  expect(stdout).toMatch(/Suggestion: Connector "spec": 3 names end in a hash.*names: "short".*renames tools/);
+});
+
 test("check ends with what the rules leave open", async () => {
   const safety = async (...rules: string[]) => {
     const config = `export default { strategy: "./s.md", connectors: [{ id: "b", openapi: "./api.json" }] }`;

@@ -3,6 +3,7 @@ import { readdirSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { promisify } from "node:util";
 import { describe, expect, it } from "vitest";
+import { endsInHash } from "../../src/compile/tools/names.ts";
 import { build, publishingFaults, validatorOf } from "../compile/support.ts";
 
 const ROOT = resolve(import.meta.dirname, "../..");
@@ -44,6 +45,11 @@ describe.each(files)("%s", (file) => {
     expect(new Set(tools.map(({ name }: any) => name)).size).toBe(OPERATIONS[file] ?? tools.length);
     expect(tools.filter(({ name }: any) => !/^[a-z0-9_]{1,48}$/.test(name))).toEqual([]);
     expect(tokens.direct).toBeGreaterThan(tools.length * 10);
+  });
+
+  it("has short names with no hash", async () => {
+    const { tools } = await build(resolve(SHARED, file), { names: "short" });
+    expect(tools.filter((tool) => endsInHash(tool) || !/^[a-z0-9_]{1,48}$/.test(tool.name))).toEqual([]);
   });
 
   it("publishes plain schemas, and leaves no reference dangling", async () => {

@@ -11,12 +11,13 @@ import { CASES_FILE } from "../test/cases.ts";
 import { starterCases } from "./cases.ts";
 import { advice, projectInputs } from "./inputs.ts";
 import { ownOrigin } from "./origin.ts";
+import { forNewProject } from "./plan.ts";
 import { scaffold } from "./templates.ts";
 
 export async function init(dir: string, options: SourceOptions): Promise<void> {
   if (statSync(dir, { throwIfNoEntry: false })?.isFile()) throw new UserError(`${dir} is a file, and not a folder.`);
   const { fetchReferences } = options;
-  const source = resolveSource(options);
+  const source = await forNewProject(resolveSource(options));
   const original = await compileSource(source);
   const name = slug(basename(resolve(dir))).replace(/^(toolweir|wrangler|)$/, "mcp-gateway");
   const inputs = await projectInputs(name, source, original);

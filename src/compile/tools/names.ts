@@ -5,6 +5,7 @@ import { wordsOf } from "../../lib/words.ts";
 import type { ApiOperation } from "../openapi/operations.ts";
 import { UserError } from "../user-error.ts";
 import { rulesOf } from "./selection.ts";
+import { shortNames } from "./short-names.ts";
 
 const LONGEST = 48;
 const FILLER = /^(?:a|an|the|by|for|of|id|v\d+)$/;
@@ -16,6 +17,10 @@ const BARE_VERBS = new Set(
 
 export function shortHash(text: string): string {
   return createHash("sha256").update(text).digest("hex").slice(0, 6);
+}
+
+export function endsInHash({ name, route }: { name: string; route?: string }): boolean {
+  return route !== undefined && name.endsWith(`_${shortHash(route)}`);
 }
 
 /** The tool names of a whole deployment. */
@@ -33,17 +38,29 @@ export class Names {
     this.#owners.set(name, { connector, what });
   }
 
-  /** A name depends on its own operation alone, unless two want the same one. Then the shorter route keeps it. */
-  assign(operations: ApiOperation[], config: ConnectorConfig, warn: (text: string) => void): Map<string, string> {
+  /**
+   * Names the exposed operations. Where two want the same name, the shorter route keeps it. Short names are told apart
+   * among all that are `described`, so that hiding one operation does not rename another.
+   */
+  assign(
+    operations: ApiOperation[],
+    described: ApiOperation[],
+    config: ConnectorConfig,
+    warn: (text: string) => void,
+  ): Map<string, string> {
     const names = new Map<string, string>();
     const { id: connector, prefix = "" } = config;
     for (const { route } of operations) {
       const { name } = rulesOf(config, route);
       if (name) names.set(route, prefix + name);
     }
+    const short = config.names === "short" ? shortNames(described, prefix, LONGEST - prefix.length) : undefined;
     const contenders = operations
       .filter(({ route }) => !names.has(route))
-      .map((operation) => ({ ...operation, ...wantedWords(operation, prefix) }))
+      .map((operation) => {
+        const words = short?.get(operation.route);
+        return { ...operation, ...(words ? { words, isDerived: false } : wantedWords(operation, prefix)) };
+      })
       .sort((a, b) => +a.isDerived - +b.isDerived || a.key.length - b.key.length || (a.route < b.route ? -1 : 1));
     for (const { route, words } of contenders) {
       const wanted = fit(prefix, words, route, false);
@@ -66,6 +83,7 @@ export class Names {
   }
 }
 
+/** The default name, which depends on its own operation alone. */
 function wantedWords({ id, method, key }: ApiOperation, prefix: string): { words: string[]; isDerived: boolean } {
   const words = wordsOf(id);
   const isBare = /^[a-z]+_\d+$/i.test(id) || BARE_VERBS.has(words.join("_").replace(/_?\d+$/, ""));

@@ -99,8 +99,8 @@ test.each([
 
 describe("init", () => {
   async function init(description: object): Promise<{ dir: string; config: string; stderr: string }> {
-    const cwd = folder({ "boards.json": description });
-    const { code, stderr } = await toolweir(["init", "app", "--openapi", "boards.json"], { cwd }).done;
+    const cwd = folder({ "spec.json": { ...description, info: { title: "Boards API v2" } } });
+    const { code, stderr } = await toolweir(["init", "app", "--openapi", "spec.json"], { cwd }).done;
     expect(code, stderr).toBe(0);
     return { dir: join(cwd, "app"), config: readFileSync(join(cwd, "app/toolweir.config.ts"), "utf8"), stderr };
   }
@@ -110,7 +110,7 @@ describe("init", () => {
     expect(stderr).not.toContain("not sent");
     const dev = await startDev(["--state", folder()], { cwd: dir, env: { BOARDS_KEY: "app-key" } });
     onTestFinished(async () => void (await dev.stop()));
-    await (await connect(dev, { key: "my-token" })).call("me");
+    await (await connect(dev, { key: "my-token" })).call("get_me");
     expect(api.last.url).toBe("/me?key=app-key&token=my-token");
   });
 
