@@ -61,7 +61,7 @@ export function draftOperation(
     where: `Connector "${config.id}", ${operation.route}`,
     definitions,
   });
-  const effect = rules.effect ?? effectOf(operation);
+  const effect = rules.effect ?? effectOf(operation, connector.references);
   const { input, defaults } = withImpliedValues(ruled, { moves, effect, definitions });
   const isUndecided = effect === "write" && rules.effect === undefined && rules.repeatable === undefined;
   const bodyFields = [...definitions.flatten(body?.schema).properties.keys()];
