@@ -8,7 +8,7 @@ import { parentLeft, stopRequested } from "./local/lifetime.ts";
 import { LocalServer } from "./local/server.ts";
 import { watch } from "./local/watch.ts";
 import type { SourceOptions } from "./options.ts";
-import { compileSource, type Project, resolveSource, type Source, stateName } from "./source.ts";
+import { compileSource, lockPathOf, type Project, resolveSource, type Source, stateName } from "./source.ts";
 
 export interface DevOptions extends SourceOptions {
   port?: number;
@@ -37,7 +37,7 @@ async function start(server: LocalServer, source: Source): Promise<void> {
   const project = await compileSource(source);
   printFindings(project.report);
   const url = await server.serve(project);
-  watch(project.files, async () => {
+  watch([...project.files, lockPathOf(source)], async () => {
     try {
       const changed = await compileSource(source);
       printFindings(changed.report);

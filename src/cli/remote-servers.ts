@@ -28,9 +28,14 @@ export async function listServers(
     if (!mcp || !auth || !live) continue;
     const isCallers = takesCallerKey(connector, config.connectors);
     // TOOLWEIR_KEY is for the caller's own upstream, and is never sent to another.
-    const variable = typeof credential === "object" ? credential.secret : (keyEnv ?? (isCallers ? KEY_VARIABLE : undefined));
+    const variable =
+      typeof credential === "object" ? credential.secret : (keyEnv ?? (isCallers ? KEY_VARIABLE : undefined));
     const { listRemote } = await import("./remote-tools.ts");
-    const remote = await listRemote(connector, auth, isCallers ? callerKey(connector) : variable && process.env[variable]);
+    const remote = await listRemote(
+      connector,
+      auth,
+      isCallers ? callerKey(connector) : variable && process.env[variable],
+    );
     if ("problem" in remote) {
       if (required && !remote.wantsKey) throw new UserError(`${remote.problem}.`);
       const where = variable ? `Set ${variable} to` : "Set its keyEnv to the name of a variable that holds";

@@ -1,7 +1,8 @@
 import { createHash } from "node:crypto";
 import { existsSync } from "node:fs";
 import { basename, dirname, join, parse, resolve } from "node:path";
-import { type Compiled, compile, configFiles, loadConfig, UserError } from "../compile/index.ts";
+import { type Compiled, type CompileOptions, compile, configFiles, loadConfig, UserError } from "../compile/index.ts";
+import { LOCK_FILE, readLock } from "../compile/lock/file.ts";
 import type { Config } from "../core/config/types.ts";
 import { type ConfigPlan, configText } from "./config-text.ts";
 import { inScratchFolder, writeFiles } from "./files.ts";
@@ -46,7 +47,7 @@ export function resolveSource({ config, openapi, mcp, api, upstream, fetchRefere
   return { plan, upstream, fetchReferences };
 }
 
-export async function compileSource(source: Source): Promise<Project> {
+export async function compileSource(source: Source, options: CompileOptions = {}): Promise<Project> {
   const { file, upstream, fetchReferences } = source;
   const written = source.plan ? await loadPlan(source.plan) : await loadConfig(source.file);
   if (upstream && written.connectors[0]?.serve) {
@@ -54,10 +55,23 @@ export async function compileSource(source: Source): Promise<Project> {
   }
   const config = withUpstream(written, upstream);
   const baseDir = file ? dirname(file) : process.cwd();
+  const lockFile = options.lockFile ?? (await lockToObey(source, config));
   const compiled = await withProgress((onProgress) =>
-    compile(config, baseDir, { onProgress, fetchReferences, countTokens }),
+    compile(config, baseDir, { ...options, onProgress, fetchReferences, countTokens, lockFile }),
   );
   return { ...compiled, config, files: [...compiled.files, ...(file ? await configFiles(file) : [])] };
+}
+
+/** Beside the config, or else in the working folder. */
+export function lockPathOf({ file }: Source): string {
+  return resolve(file ? dirname(file) : ".", LOCK_FILE);
+}
+
+/** A source that options name obeys only a lock of its own, and not that of a project in whose folder it is tried. */
+async function lockToObey(source: Source, { connectors }: Config): Promise<string | false> {
+  const path = lockPathOf(source);
+  const isOwn = source.file || (!existsSync(CONFIG_FILE) && (await readLock(path))?.has(connectors[0]?.id ?? ""));
+  return Boolean(isOwn) && path;
 }
 
 /** A folder name that is the same whenever the same thing is served. */

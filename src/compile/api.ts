@@ -4,6 +4,8 @@ import type { Auth, ConnectorConfig } from "../core/config/types.ts";
 import { objectOf } from "../lib/json.ts";
 import { shorten } from "../lib/schema/publish-text.ts";
 import { authNeeds } from "./auth-needs.ts";
+import type { LockedConnector } from "./lock/file.ts";
+import { holdBack, lockedNames, routesOf, withLockedEffects } from "./lock/hold.ts";
 import { withDescribedUrls } from "./openapi/flows.ts";
 import type { Description } from "./openapi/load.ts";
 import { textOf } from "./openapi/nodes.ts";
@@ -33,15 +35,21 @@ export interface ApiScope {
   definitions: Definitions;
   names: Names;
   report: Report;
+  /** The connector's entry in the lock, if there is a lock. Its names are kept. */
+  locked?: LockedConnector;
+  /** Nothing is held back, and no effect is kept. */
+  acceptsAll?: boolean;
   warn(text: string): void;
 }
 
 /** Makes a tool of each exposed operation. One that cannot be a tool is reported, and the rest go on. */
 export function compileApi(description: Description, scope: ApiScope): Api {
-  const { definitions, names, report, warn } = scope;
+  const { definitions, names, report, warn, locked } = scope;
+  const enforced = scope.acceptsAll ? undefined : locked;
   const { references } = description;
   const all = listOperations(description);
-  const { operations, failures, faults, config, patterns } = select(all, scope.config);
+  const { operations, failures, faults, config: selected, patterns } = select(all, scope.config);
+  const config = enforced ? withLockedEffects(enforced, selected, operations, references) : selected;
   const schemes = securitySchemes(description);
   const describedUrl = firstServer(description, all.operations);
   const chosenAuth = configuredAuth(config);
@@ -57,7 +65,10 @@ export function compileApi(description: Description, scope: ApiScope): Api {
   });
   const isCredential = credentialTest(description, all.operations, auth);
   const context = { config, references, definitions, replies, converter, isCredential };
-  const assigned = names.assign(operations, all.operations, config, warn);
+  const assigned = names.assign(operations, all.operations, config, {
+    warn,
+    locked: lockedNames(locked, config, routesOf(operations)),
+  });
 
   const tools: DraftTool[] = [];
   for (const operation of operations) {
@@ -72,7 +83,9 @@ export function compileApi(description: Description, scope: ApiScope): Api {
     }
   }
   if (tools.length === 0 && (failures.length > 0 || all.operations.length === 0)) throw unusable(description, failures);
-  linkTools(tools, replies);
+  if (enforced) holdBack(enforced, tools, definitions, warn);
+  const offered = tools.filter(({ isHeld }) => !isHeld);
+  linkTools(offered, replies);
   for (const tool of tools) warnOfStrayPaths(tool, replies, warn);
   warnOfStrayUnmask(config, operations, replies, warn);
 
@@ -91,10 +104,10 @@ export function compileApi(description: Description, scope: ApiScope): Api {
     if (!skipped.some(({ reason }) => reason === fault)) warn(`${fault} Passwords in that reply are not known.`);
   }
   if (config.credential !== "none" && !chosenAuth) warnOfGuessedAuth(declaredAuth, tools, warn);
-  return { about: aboutOf(description), baseUrl, auth, tools, routes: routesOf(all) };
+  return { about: aboutOf(description), baseUrl, auth, tools, routes: allRoutes(all) };
 }
 
-function routesOf({ operations, failures }: DescribedOperations): string[] {
+function allRoutes({ operations, failures }: DescribedOperations): string[] {
   const routes = [...operations, ...failures].map((each) =>
     each.route.replace(/(?<= ).*/, (key) => templateOf(key, "parameters" in each ? each.parameters : []).withPatterns),
   );

@@ -1,8 +1,10 @@
 import type { CatalogConnector, CatalogTool } from "../core/catalog.ts";
 import { BEARER, configuredAuth } from "../core/config/credentials.ts";
 import type { ConnectorConfig } from "../core/config/types.ts";
+import { canonicalJson } from "../lib/json.ts";
 import { didYouMean } from "../lib/nearest.ts";
 import { type Api, compileApi } from "./api.ts";
+import { LOCK_FILE, type Lock, type LockedConnector, NO_TOOLS } from "./lock/file.ts";
 import type { Description } from "./openapi/load.ts";
 import { withoutTrailingSlash } from "./openapi/servers.ts";
 import { warnOfOddRules } from "./redaction-rules.ts";
@@ -19,7 +21,7 @@ const LOOPBACK = /^(?:(?:.+\.)?localhost|127(?:\.\d+){3}|\[::1\])$/;
 
 export interface CompiledConnector {
   entry: CatalogConnector;
-  /** The tools that callers can list, which leaves out internal ones. */
+  /** The tools that rules can name, which leaves out internal ones. */
   listed: DraftTool[];
   definitions: Definitions;
 }
@@ -27,13 +29,24 @@ export interface CompiledConnector {
 export function compileConnector(
   config: ConnectorConfig,
   description: Description | undefined,
-  { names, report, countTokens }: { names: Names; report: Report } & CompileOptions,
+  { names, report, countTokens, lock, acceptsAll }: { names: Names; report: Report; lock?: Lock } & CompileOptions,
 ): CompiledConnector {
   const warnings = new Set<string>();
   const warn = (text: string): void => void warnings.add(`Connector "${config.id}": ${text}`);
   const definitions = new Definitions();
+  const locked = lock?.get(config.id);
+  // A server is left out of a lock when it cannot be listed. Any other connector that is not there is new.
+  if (lock && !locked && config.mcp) warn(`Its tools are not pinned, since ${LOCK_FILE} lacks it. Run toolweir lock.`);
   const api: Api = description
-    ? compileApi(description, { config, definitions, names, report, warn })
+    ? compileApi(description, {
+        config,
+        definitions,
+        names,
+        report,
+        warn,
+        locked: lock && (locked ?? NO_TOOLS),
+        acceptsAll,
+      })
     : { about: "", baseUrl: config.baseUrl, auth: configuredAuth(config) ?? BEARER, routes: [], tools: [] };
   const tools = [...api.tools, ...(config.tools ?? []).map((code) => draftCodeTool(code, config, definitions))];
   checkReversals(config, tools);
@@ -42,14 +55,20 @@ export function compileConnector(
   report.warnings.push(...warnings);
 
   const listed = tools.filter(({ code }) => !code?.internal);
-  report.tools.push(...listed.map(({ name, route, effect }) => ({ name, connector: config.id, route, effect })));
+  const offered = listed.filter(({ isHeld }) => !isHeld);
+  report.tools.push(...offered.map(({ name, route, effect }) => ({ name, connector: config.id, route, effect })));
   report.masked.push(
-    ...listed.flatMap((tool) => maskedIn(tool, tool.detail.tokenFields, [config.unmask, tool.rules.unmask])),
+    ...offered.flatMap((tool) => maskedIn(tool, tool.detail.tokenFields, [config.unmask, tool.rules.unmask])),
   );
   const listing = JSON.stringify(
-    listed.map(({ name, title, description, detail }) => ({ name, title, description, inputSchema: detail.published })),
+    offered.map(({ name, title, description, detail }) => ({
+      name,
+      title,
+      description,
+      inputSchema: detail.published,
+    })),
   );
-  const tokens = listed.length === 0 ? 0 : (countTokens?.(listing) ?? Math.ceil(listing.length / BYTES_PER_TOKEN));
+  const tokens = offered.length === 0 ? 0 : (countTokens?.(listing) ?? Math.ceil(listing.length / BYTES_PER_TOKEN));
   const entry: CatalogConnector = {
     id: config.id,
     about: api.about || firstSentence(config.instructions ?? "", 160) || config.id,
@@ -58,13 +77,18 @@ export function compileConnector(
     tools: tools.map(finish),
     routes: api.routes,
     definitions: definitions.toCatalog(),
+    pins: config.mcp && locked && !acceptsAll ? pinsOf(locked) : undefined,
     tokens,
   };
   return { entry, listed, definitions };
 }
 
-function finish({ name, route, patterns, effect, title, description, tags, detail }: DraftTool): CatalogTool {
-  return { name, route, patterns, effect, title, description, tags, detail: JSON.stringify(detail) };
+function pinsOf({ tools }: LockedConnector): CatalogConnector["pins"] {
+  return Object.entries(tools).map(([name, { route = name, pinned }]) => [route, canonicalJson(pinned)]);
+}
+
+function finish({ name, route, patterns, effect, title, description, tags, isHeld, detail }: DraftTool): CatalogTool {
+  return { name, route, patterns, effect, title, description, tags, isHeld, detail: JSON.stringify(detail) };
 }
 
 function checkReversals({ id, prefix = "" }: ConnectorConfig, tools: DraftTool[]): void {

@@ -36,6 +36,10 @@ export interface CompileOptions {
   onProgress?(text: string): void;
   /** Follows references to other hosts. */
   fetchReferences?: boolean;
+  /** The lock to obey, in place of the one in `baseDir`. `false` means none. */
+  lockFile?: string | false;
+  /** For comparing with the lock: its names are kept, and nothing is held back. */
+  acceptsAll?: boolean;
   /** An exact count for `CatalogConnector.tokens`, in place of four bytes a token. */
   countTokens?(text: string): number;
 }

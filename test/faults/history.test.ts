@@ -6,7 +6,9 @@ import { ADMIN_TOKEN } from "../support/worker.ts";
 
 const shop = useShop((url) => ({ config: shopConfig(url, {}, { limits: { callsPerMinute: 10_000 } }) }));
 
-test("after many undoable edits of a large page, every way of reading the history gives all of them", { timeout: 180_000 }, async () => {
+test("after many undoable edits of a large page, every way of reading the history gives all of them", {
+  timeout: 180_000,
+}, async () => {
   // Together their sealed undos are over the 32 MiB that one message from an object can hold.
   const [EDITS, BYTES] = [500, 13_000];
   const client = await connect(shop.worker);

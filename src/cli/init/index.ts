@@ -1,9 +1,11 @@
 import { lstatSync, readFileSync, statSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
+import { LOCK_FILE } from "../../compile/lock/file.ts";
 import { messageOf, someOf, UserError } from "../../compile/user-error.ts";
 import { servesOAuth } from "../../core/config/credentials.ts";
 import { type Files, inScratchFolder, writeFiles } from "../files.ts";
 import { printFindings } from "../findings.ts";
+import { firstLock } from "../lock/index.ts";
 import type { SourceOptions } from "../options.ts";
 import { saferSettings } from "../safer-settings.ts";
 import { CONFIG_FILE, compileSource, type Project, resolveSource, slug } from "../source.ts";
@@ -18,12 +20,14 @@ export async function init(dir: string, options: SourceOptions): Promise<void> {
   if (statSync(dir, { throwIfNoEntry: false })?.isFile()) throw new UserError(`${dir} is a file, and not a folder.`);
   const { fetchReferences } = options;
   const source = await forNewProject(resolveSource(options));
-  const original = await compileSource(source);
+  const original = await compileSource(source, source.plan && { lockFile: false });
   const name = slug(basename(resolve(dir))).replace(/^(toolweir|wrangler|)$/, "mcp-gateway");
   const inputs = await projectInputs(name, source, original);
   const copy = await compileCopy(inputs, original, fetchReferences);
   const { config } = copy;
   const origin = await inScratchFolder(async (scratch) => ownOrigin(scratch));
+  // A config that is copied brings its own lock, if it has one.
+  inputs[LOCK_FILE] ??= await firstLock(copy);
   const settings = {
     name,
     spec: origin.spec,

@@ -53,7 +53,9 @@ export async function diff(options: SourceOptions & { json?: boolean; url?: stri
     const ofKind = (kind: Change["kind"]): object[] =>
       changes.flatMap(({ kind: its, ...change }) => (its === kind ? change : []));
     const [breaking, exposed, harmless] = CHANGE_KINDS.map(ofKind);
-    return console.log(JSON.stringify({ breaking, newly_exposed: exposed, harmless, tenants: stale, warnings }, null, 2));
+    return console.log(
+      JSON.stringify({ breaking, newly_exposed: exposed, harmless, tenants: stale, warnings }, null, 2),
+    );
   }
   for (const warning of warnings) console.error(`Warning: ${warning}`);
   const verdict =
@@ -63,7 +65,7 @@ export async function diff(options: SourceOptions & { json?: boolean; url?: stri
   console.log([...sections(changes), ...(stale ? [staleSection(stale)] : []), verdict].join("\n\n"));
 }
 
-/** The lock of a new project, and the warnings on any server that is left out of it. */
+/** The lock of a new project. A server that cannot be listed is left out, with a warning in the project's report. */
 export async function firstLock(project: Project): Promise<string> {
   const consequence = "are not pinned until you run toolweir lock";
   return lockText(todaysLock(project, await listServers(project, { required: false, consequence })));
@@ -75,10 +77,16 @@ async function survey(options: SourceOptions, consequence: string): Promise<Surv
     throw new UserError(`The ${LOCK_FILE} of this folder is that of its ${CONFIG_FILE}, so name no other source.`);
   }
   const path = lockPathOf(given);
-  const project = await compileSource(await underLockedId(given, path), { acceptsAll: true });
+  const project = await compileSource(await underLockedId(given, path), { acceptsAll: true, lockFile: path });
   const earlier = project.report.warnings.length;
   const servers = await listServers(project, { required: options.mcp !== undefined, consequence });
-  return { path, project, servers, today: todaysLock(project, servers), warnings: project.report.warnings.slice(earlier) };
+  return {
+    path,
+    project,
+    servers,
+    today: todaysLock(project, servers),
+    warnings: project.report.warnings.slice(earlier),
+  };
 }
 
 /** A description's id comes from its file's name, and the next version's file may have another. */
@@ -87,7 +95,11 @@ async function underLockedId(source: Source, path: string): Promise<Source> {
   return source.plan && id !== undefined && other === undefined ? { ...source, plan: { ...source.plan, id } } : source;
 }
 
-function staleRulesOf(admin: AdminClient, { config, catalog }: Project, servers: Survey["servers"]): Promise<StaleRule[]> {
+function staleRulesOf(
+  admin: AdminClient,
+  { config, catalog }: Project,
+  servers: Survey["servers"],
+): Promise<StaleRule[]> {
   const { connectors } = createDeployment(config, catalog);
   const tools = connectors.flatMap((connector) => fixedToolsOf(servers.get(connector.id)?.connector ?? connector));
   const isUnlisted = connectors.some(({ id, traits }) => traits.listsLive && !servers.has(id));
@@ -108,6 +120,8 @@ function staleSection(stale: StaleRule[]): string {
   if (stale.length === 0) return "Every tenant's rules still apply.";
   return [
     "Rules that would stop applying. Most such rules refuse every write until they are corrected.",
-    ...stale.map(({ tenant, key, line: at, problem }) => line(`${tenant}${key ? `, key ${key}` : ""}, line ${at}: ${problem}`)),
+    ...stale.map(({ tenant, key, line: at, problem }) =>
+      line(`${tenant}${key ? `, key ${key}` : ""}, line ${at}: ${problem}`),
+    ),
   ].join("\n");
 }

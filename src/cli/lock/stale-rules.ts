@@ -28,6 +28,11 @@ export async function staleRulesAt(admin: AdminClient, tools: Tool[], isOpen: bo
 async function ofTenant(admin: AdminClient, tenant: string, known: KnownTools): Promise<StaleRule[]> {
   const { strategy, keys = [], grants = [] } = await admin.settingsOf(tenant);
   return [{ id: undefined, strategy }, ...keys, ...grants].flatMap(({ id: key, strategy: text = "" }) =>
-    checkStrategy(parseStrategy(text).strategy, known).map(({ line, message }) => ({ tenant, key, line, problem: message })),
+    checkStrategy(parseStrategy(text).strategy, known).map(({ line, message }) => ({
+      tenant,
+      key,
+      line,
+      problem: message,
+    })),
   );
 }

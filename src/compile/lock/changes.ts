@@ -3,14 +3,15 @@
 import { canonicalJson, type Json, objectOf, sameJson } from "../../lib/json.ts";
 import { isUnlisted, LOWER_BOUNDS, UPPER_BOUNDS } from "./fields.ts";
 import {
+  isAbove,
   type Lock,
   type LockedConnector,
   type LockedField,
   type LockedFields,
   type LockedTool,
   lockedRoutes,
+  NO_TOOLS,
 } from "./file.ts";
-import { EFFECTS } from "./hold.ts";
 
 /** `breaking` fails a call that worked. `exposed` lets an agent do or see something new. */
 export const CHANGE_KINDS = ["breaking", "exposed", "harmless"] as const;
@@ -23,8 +24,6 @@ export interface Change {
   tool: string;
   change: string;
 }
-
-const NO_TOOLS: LockedConnector = { tools: {} };
 
 export function changesBetween(before: Lock, today: Lock): Change[] {
   return [...new Set([...before.keys(), ...today.keys()])].flatMap((connector) =>
@@ -46,11 +45,17 @@ function ofConnector(before: LockedConnector, today: LockedConnector): [string, 
     const earlier = tool.route === undefined ? inCode && { name, tool: inCode } : kept.get(tool.route);
     if (earlier) left.delete(earlier.name);
     const findings: Finding[] = earlier
-      ? [...(earlier.name === name ? [] : [["breaking", `was named ${earlier.name}`] as Finding]), ...ofTool(earlier.tool, tool)]
+      ? [
+          ...(earlier.name === name ? [] : [["breaking", `was named ${earlier.name}`] as Finding]),
+          ...ofTool(earlier.tool, tool),
+        ]
       : [["exposed", `is a new ${tool.effect === "destructive" ? "destructive write" : tool.effect}${routeOf(tool)}`]];
     return findings.map((finding): [string, Finding] => [name, finding]);
   });
-  return [...[...left].map(([name, tool]): [string, Finding] => [name, ["breaking", `is gone${routeOf(tool)}`]]), ...found];
+  return [
+    ...[...left].map(([name, tool]): [string, Finding] => [name, ["breaking", `is gone${routeOf(tool)}`]]),
+    ...found,
+  ];
 }
 
 function routeOf({ route, pinned }: LockedTool): string {
@@ -58,7 +63,7 @@ function routeOf({ route, pinned }: LockedTool): string {
 }
 
 function ofTool(before: LockedTool, today: LockedTool): Finding[] {
-  const isRaised = EFFECTS.indexOf(today.effect) > EFFECTS.indexOf(before.effect);
+  const isRaised = isAbove(today.effect, before.effect);
   const [was, is] = [objectOf(before.pinned), objectOf(today.pinned)];
   const reworded = Object.keys({ ...was, ...is }).filter((key) => !sameJson(was[key], is[key]));
   const findings: (Finding | false)[] = [
@@ -106,10 +111,13 @@ function ofField(before: LockedField, today: LockedField, noun: string): Finding
   const isSafe = noun === "argument" ? covers(today, before) : covers(before, today);
   const findings: (Finding | false)[] = [
     before.type !== today.type && [isSafe ? "harmless" : "breaking", `is ${today.type}, and was ${before.type}`],
-    before.required !== today.required && (today.required ? ["breaking", "is now required"] : ["harmless", "is now optional"]),
+    before.required !== today.required &&
+      (today.required ? ["breaking", "is now required"] : ["harmless", "is now optional"]),
     lost !== "" && ["breaking", `no longer takes ${lost}`],
     gained !== "" && ["exposed", `now takes ${gained}`],
-    ...[...LOWER_BOUNDS, ...UPPER_BOUNDS, "pattern"].map((key) => ofLimit(key, before[key] as Json, today[key] as Json)),
+    ...[...LOWER_BOUNDS, ...UPPER_BOUNDS, "pattern"].map((key) =>
+      ofLimit(key, before[key] as Json, today[key] as Json),
+    ),
   ];
   return findings.filter((finding) => finding !== false);
 }
@@ -118,7 +126,10 @@ function valuesOnlyIn(one: LockedField, other: LockedField): string {
   if (!other.enum) return "";
   if (!one.enum) return `values other than ${other.enum.map((value) => JSON.stringify(value)).join(", ")}`;
   const theirs = new Set(other.enum.map(canonicalJson));
-  return one.enum.map(canonicalJson).filter((value) => !theirs.has(value)).join(", ");
+  return one.enum
+    .map(canonicalJson)
+    .filter((value) => !theirs.has(value))
+    .join(", ");
 }
 
 function covers({ type: wide = "any" }: LockedField, { type: narrow = "any" }: LockedField): boolean {

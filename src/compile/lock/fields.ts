@@ -6,6 +6,7 @@ export const LOWER_BOUNDS = ["minimum", "exclusiveMinimum", "minLength", "minIte
 export const UPPER_BOUNDS = ["maximum", "exclusiveMaximum", "maxLength", "maxItems"];
 /** A schema whose objects share their parts can have millions of paths, so only so many of a tool's are listed. */
 export const MOST_ARGUMENTS = 1500;
+export const MOST_REPLY_FIELDS = 100;
 
 /** One field of a schema, at any depth. */
 export interface Field {
@@ -93,7 +94,9 @@ function described(member: FlatSchema, flatten: Flatten, isRequired: boolean, si
   );
   const type = own.join(" | ") || (lists > 0 ? "array" : "any");
   if (side === "reply") return { type };
-  const values = new Map(element.values.filter((value) => value !== null).map((value) => [canonicalJson(value), value]));
+  const values = new Map(
+    element.values.filter((value) => value !== null).map((value) => [canonicalJson(value), value]),
+  );
   const limits = [...LOWER_BOUNDS, ...UPPER_BOUNDS, "pattern"].flatMap((key) =>
     member.keywords[key] === undefined ? [] : [[key, member.keywords[key]]],
   );

@@ -8,6 +8,7 @@ import { messageOf, UserError } from "../user-error.ts";
 
 export const LOCK_FILE = "toolweir.lock.json";
 const VERSION = 1;
+const EFFECTS = ["read", "write", "destructive"] as const;
 
 const field = z.looseObject({
   type: z.string().optional(),
@@ -21,7 +22,7 @@ const fields = z.record(z.string(), field);
 const tool = z.object({
   /** For a remote tool, the name that its server gives it. A tool in code has none. */
   route: z.string().optional(),
-  effect: z.enum(["read", "write", "destructive"]),
+  effect: z.enum(EFFECTS),
   undo: z.boolean().optional(),
   arguments: fields.default({}),
   reply: fields.optional(),
@@ -43,6 +44,13 @@ export type LockedTool = z.infer<typeof tool>;
 export type LockedConnector = z.infer<typeof connector>;
 /** By connector id. */
 export type Lock = ReadonlyMap<string, LockedConnector>;
+
+/** The entry of a connector that the lock does not have. */
+export const NO_TOOLS: LockedConnector = { tools: {} };
+
+export function isAbove(effect: LockedTool["effect"], other: LockedTool["effect"]): boolean {
+  return EFFECTS.indexOf(effect) > EFFECTS.indexOf(other);
+}
 
 /** `undefined` when there is no such file. One that cannot be read is an error, since without it nothing is held back. */
 export async function readLock(path: string): Promise<Lock | undefined> {

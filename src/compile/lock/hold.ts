@@ -1,50 +1,67 @@
 // What a lock does to a description: tools keep their names and effects, and whatever is new is held back.
 
-import type { ConnectorConfig, Effect } from "../../core/config/types.ts";
+import type { ConnectorConfig } from "../../core/config/types.ts";
 import { objectOf } from "../../lib/json.ts";
 import { foldName } from "../../lib/paths.ts";
 import type { ApiOperation } from "../openapi/operations.ts";
+import type { References } from "../openapi/references.ts";
 import type { Definitions } from "../schemas/definitions.ts";
 import { withField } from "../schemas/fields.ts";
 import { type DraftTool, schemasOf } from "../tools/draft.ts";
 import { effectOf } from "../tools/effect.ts";
 import { rulesOf } from "../tools/selection.ts";
+import { someOf } from "../user-error.ts";
 import { type Field, fieldsOf, isUnlisted, MOST_ARGUMENTS } from "./fields.ts";
-import { type LockedConnector, type LockedFields, lockedRoutes } from "./file.ts";
+import { isAbove, LOCK_FILE, type LockedConnector, type LockedFields, lockedRoutes } from "./file.ts";
 
-export const EFFECTS: Effect[] = ["read", "write", "destructive"];
-
-/** By route, the names that the lock keeps. A name in the config wins, and so does a change of its `names`. */
-export function lockedNames(locked: LockedConnector, operations: ApiOperation[], config: ConnectorConfig): Map<string, string> {
-  if (locked.names !== config.names) return new Map();
-  const kept = lockedRoutes(locked, routesOf(operations));
+/** By route, the names that the lock keeps, under today's prefix. It keeps none once the config's `names` has changed. */
+export function lockedNames(
+  locked: LockedConnector | undefined,
+  config: ConnectorConfig,
+  routes?: string[],
+): Map<string, string> {
+  if (!locked || locked.names !== config.names) return new Map();
+  const kept = lockedRoutes(locked, routes ?? routesOf(Object.values(locked.tools)));
   const local = (name: string): string => name.slice(locked.prefix?.length ?? 0);
   return new Map([...kept].map(([route, { name }]) => [route, (config.prefix ?? "") + local(name)]));
 }
 
 /** The config with each effect that a reworded description would lower, since only the config may lower one. */
-export function withLockedEffects(locked: LockedConnector, operations: ApiOperation[], config: ConnectorConfig): ConnectorConfig {
+export function withLockedEffects(
+  locked: LockedConnector,
+  config: ConnectorConfig,
+  operations: ApiOperation[],
+  references: References,
+): ConnectorConfig {
   const kept = lockedRoutes(locked, routesOf(operations));
   const raised = operations.flatMap((operation) => {
     const rules = rulesOf(config, operation.route);
     const effect = kept.get(operation.route)?.tool.effect ?? "read";
-    const isLowered = rules.effect === undefined && EFFECTS.indexOf(effect) > EFFECTS.indexOf(effectOf(operation));
+    const isLowered = rules.effect === undefined && isAbove(effect, effectOf(operation, references));
     return isLowered ? [[operation.route, { ...rules, effect }]] : [];
   });
   return { ...config, operations: { ...config.operations, ...Object.fromEntries(raised) } };
 }
 
-/** Marks the tools that the lock lacks, and takes the arguments that it lacks out of the others. Gives those arguments. */
-export function holdBack(locked: LockedConnector, tools: DraftTool[], definitions: Definitions): string[] {
+/** Marks the tools that the lock lacks, and takes the arguments that it lacks out of the others. */
+export function holdBack(
+  locked: LockedConnector,
+  tools: DraftTool[],
+  definitions: Definitions,
+  warn: (text: string) => void,
+): void {
   const kept = lockedRoutes(locked, routesOf(tools));
-  return tools.flatMap((tool) => {
+  const held = tools.flatMap((tool) => {
     const entry = kept.get(tool.route ?? "");
-    if (!entry) tool.isHeld = true;
-    return entry ? holdArguments(tool, entry.tool.arguments, definitions).map((path) => `${tool.name}.${path}`) : [];
+    if (entry) return holdArguments(tool, entry.tool.arguments, definitions).map((path) => `${tool.name}.${path}`);
+    tool.isHeld = true;
+    return tool.name;
   });
+  if (held.length > 0)
+    warn(`${LOCK_FILE} holds back what is new: ${someOf(held)}. See toolweir diff, and accept it with toolweir lock.`);
 }
 
-function routesOf(list: { route?: string }[]): string[] {
+export function routesOf(list: { route?: string }[]): string[] {
   return list.flatMap(({ route }) => route ?? []);
 }
 

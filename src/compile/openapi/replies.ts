@@ -2,6 +2,8 @@ import { isObject, type Json, type JsonObject, listOf, objectOf } from "../../li
 import { isJson } from "../../lib/media-types.ts";
 import { foldName } from "../../lib/paths.ts";
 import { type Flatten, flattener } from "../../lib/schema/publish-flatten.ts";
+import { asLocked, fieldsOf, MOST_REPLY_FIELDS } from "../lock/fields.ts";
+import type { LockedFields } from "../lock/file.ts";
 import type { ApiOperation } from "./operations.ts";
 import type { References } from "./references.ts";
 
@@ -63,6 +65,12 @@ export class Replies {
       const inner = [...this.#flatten(schema).properties.keys()];
       return inner.length > 0 ? inner.map((key) => `${name}.${key}`) : [name];
     });
+  }
+
+  /** The fields of the successful replies, or of their elements, as a lock lists them. */
+  lockedFields(operation: ApiOperation): LockedFields {
+    const anyOf = successes(operation).flatMap((content) => schemasOf({ content }));
+    return asLocked(fieldsOf({ anyOf }, this.#flatten, MOST_REPLY_FIELDS, "reply"));
   }
 
   /** The top-level fields of the successful replies, each with the values that its schema lists. */

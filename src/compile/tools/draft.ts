@@ -4,6 +4,7 @@ import type { ConnectorConfig, Operation } from "../../core/config/types.ts";
 import { tokenFieldsOf } from "../../core/token-fields.ts";
 import type { JsonObject } from "../../lib/json.ts";
 import { publishSchema } from "../../lib/schema/publish.ts";
+import type { LockedFields } from "../lock/file.ts";
 import { localReferences } from "../openapi/load.ts";
 import type { ApiOperation } from "../openapi/operations.ts";
 import { acceptHeader, Replies, replyHeaders } from "../openapi/replies.ts";
@@ -29,6 +30,8 @@ export interface DraftTool extends Omit<CatalogTool, "detail"> {
   /** One of these two is what it was made from. */
   operation?: ApiOperation;
   code?: CodeTool;
+  /** For the lock. It is worked out only when asked for. */
+  replyFields?(): LockedFields;
 }
 
 export function draftOperation(
@@ -75,9 +78,10 @@ export function draftOperation(
     tags: operation.tags,
     rules,
     operation,
+    replyFields: () => replies.lockedFields(operation),
     detail: {
       ...schemasOf(input, definitions),
-      looksLikeRead: (isUndecided && looksLikeRead(operation, bodyFields)) || undefined,
+      looksLikeRead: (isUndecided && looksLikeRead(operation, bodyFields, connector.references)) || undefined,
       defaults,
       secretFields: unlessEmpty(replies.passwordFields(operation)),
       tokenFields: unlessEmpty(tokenFieldsIn(operation, replies)),
@@ -138,7 +142,7 @@ export function draftCodeTool(code: CodeTool, config: ConnectorConfig, definitio
   }
 }
 
-function schemasOf(input: JsonObject, definitions: Definitions): Pick<ToolDetail, "input" | "published"> {
+export function schemasOf(input: JsonObject, definitions: Definitions): Pick<ToolDetail, "input" | "published"> {
   definitions.use(input);
   return { input, published: publishSchema(input, (name) => definitions.get(name)) };
 }

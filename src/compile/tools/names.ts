@@ -25,7 +25,7 @@ export function endsInHash({ name, route }: { name: string; route?: string }): b
 
 /** The tool names of a whole deployment. */
 export class Names {
-  readonly #owners = new Map<string, { connector: string; what: string }>();
+  readonly #owners = new Map<string, { connector: string; what: string; isKept?: true }>();
 
   /** Reserves a name that the operator chose. It is never altered, so a clash is an error. */
   claim(name: string, connector: string, what: string): void {
@@ -38,21 +38,36 @@ export class Names {
     this.#owners.set(name, { connector, what });
   }
 
+  /** Reserves a name that a lock has, unless the config has given it to another tool. */
+  keep(name: string, connector: string, what: string): void {
+    if (!this.#owners.has(name) && isUsable(name)) this.#owners.set(name, { connector, what, isKept: true });
+  }
+
   /**
    * Names the exposed operations. Where two want the same name, the shorter route keeps it. Short names are told apart
-   * among all that are `described`, so that hiding one operation does not rename another.
+   * among all that are `described`, so that hiding one operation does not rename another. `locked` has names by route.
    */
   assign(
     operations: ApiOperation[],
     described: ApiOperation[],
     config: ConnectorConfig,
-    warn: (text: string) => void,
+    { warn, locked }: { warn(text: string): void; locked: Map<string, string> },
   ): Map<string, string> {
     const names = new Map<string, string>();
     const { id: connector, prefix = "" } = config;
+    // The name of a tool that has gone is free again.
+    const kept = new Set<string>();
+    for (const [name, owner] of this.#owners) {
+      if (owner.isKept && owner.connector === connector && this.#owners.delete(name)) kept.add(name);
+    }
     for (const { route } of operations) {
       const { name } = rulesOf(config, route);
+      const earlier = locked.get(route) ?? "";
       if (name) names.set(route, prefix + name);
+      else if (kept.has(earlier)) {
+        this.claim(earlier, connector, route);
+        names.set(route, earlier);
+      }
     }
     const short = config.names === "short" ? shortNames(described, prefix, LONGEST - prefix.length) : undefined;
     const contenders = operations
@@ -81,6 +96,10 @@ export class Names {
     }
     return names;
   }
+}
+
+function isUsable(name: string): boolean {
+  return /^[a-z0-9_]+$/.test(name) && name.length <= LONGEST && !RESERVED_NAME.test(name);
 }
 
 /** The default name, which depends on its own operation alone. */

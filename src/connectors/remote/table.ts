@@ -118,7 +118,9 @@ async function recordYielded({ scope }: Peer, record: string, namings: Naming[])
 /** A tool that would not be offered anyway is no news. */
 function worthTelling({ config }: Connector, list: Pick<ServerList, "items">, drifts: Map<string, Drift>): Drift[] {
   const keysOf = keysAmong(config, namesIn(list));
-  return [...drifts].flatMap(([name, drift]) => (operationOf(config, name, keysOf) && !isWidgetOnly(drift.item) ? drift : []));
+  return [...drifts].flatMap(([name, drift]) =>
+    operationOf(config, name, keysOf) && !isWidgetOnly(drift.item) ? drift : [],
+  );
 }
 
 function namesIn({ items }: Pick<ServerList, "items">): string[] {

@@ -47,6 +47,11 @@ export function conflicts(each: ConnectorConfig, connectors: ConnectorConfig[]):
           operation !== false && Object.values(operation.arguments ?? {}).some((path) => /[.[]/.test(path)),
       ) &&
       "arguments can name only a top-level argument of a remote server's tool",
+    each.mcp &&
+      Object.entries(each.operations ?? {}).some(
+        ([key, operation]) => key.includes("*") && operation !== false && operation.name,
+      ) &&
+      "a pattern in operations cannot set name, which is one tool's alone",
     each.serve && each.binding && "takes serve or binding, and not both",
     each.operations && !each.openapi && !each.mcp && "operations needs openapi or mcp",
     each.names && !each.openapi && "names needs openapi",

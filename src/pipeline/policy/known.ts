@@ -9,7 +9,10 @@ export async function knownTools(
 ): Promise<KnownTools & { all: Tool[] }> {
   const tables = await Promise.allSettled(connectors.map(async (connector) => connector.tools(scope)));
   const all = tables.flatMap((table) => (table.status === "fulfilled" ? [...table.value.values()] : []));
-  return knownAmong(all, tables.some(({ status }) => status === "rejected"));
+  return knownAmong(
+    all,
+    tables.some(({ status }) => status === "rejected"),
+  );
 }
 
 export function knownAmong(all: Tool[], open: boolean): KnownTools & { all: Tool[] } {
