@@ -104,6 +104,8 @@ export interface HttpOperation {
   /** Where each name in the config's `arguments` goes, as keys from the top level, applied before serialising. */
   moves?: Record<string, string[]>;
   accept?: string;
+  /** Its reply may link to a next page, so `_next` is worth the tokens that publishing it costs. */
+  mayLinkOn?: true;
   /** The headers that the description declares for a successful reply. */
   replyHeaders?: string[];
 }

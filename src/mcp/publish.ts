@@ -20,7 +20,7 @@ export function publishedInput(tool: Tool, strategies: InForce[]): JsonObject {
   const { connector, detail, effect } = tool;
   const ours: JsonObject = {};
   if (connector.traits.repliesInJson && effect === "read") ours._select = SELECT;
-  if (takesNext(tool) && !detail.http?.path.endsWith("}")) ours._next = NEXT;
+  if (detail.http?.mayLinkOn && takesNext(tool)) ours._next = NEXT;
   if (takesToken(tool, strategies) || (!connector.traits.hasUpstream && effect !== "read"))
     ours[connector.config.confirmAlias ?? "_confirm"] = CONFIRM;
   if (effect !== "read") ours._idempotency_key = IDEMPOTENCY_KEY;

@@ -106,20 +106,30 @@ function ofFields(before: LockedFields, today: LockedFields, noun: "argument" | 
 }
 
 function ofField(before: LockedField, today: LockedField, noun: string): Finding[] {
-  const [lost, gained] = [valuesOnlyIn(before, today), valuesOnlyIn(today, before)];
   // A request may take more types than it did, and a reply may give fewer.
   const isSafe = noun === "argument" ? covers(today, before) : covers(before, today);
   const findings: (Finding | false)[] = [
     before.type !== today.type && [isSafe ? "harmless" : "breaking", `is ${today.type}, and was ${before.type}`],
     before.required !== today.required &&
       (today.required ? ["breaking", "is now required"] : ["harmless", "is now optional"]),
-    lost !== "" && ["breaking", `no longer takes ${lost}`],
-    gained !== "" && ["exposed", `now takes ${gained}`],
+    ...(before.values || today.values ? [ofLongList(before, today)] : ofList(before, today)),
     ...[...LOWER_BOUNDS, ...UPPER_BOUNDS, "pattern"].map((key) =>
       ofLimit(key, before[key] as Json, today[key] as Json),
     ),
   ];
   return findings.filter((finding) => finding !== false);
+}
+
+function ofList(before: LockedField, today: LockedField): (Finding | false)[] {
+  const [lost, gained] = [valuesOnlyIn(before, today), valuesOnlyIn(today, before)];
+  return [lost !== "" && ["breaking", `no longer takes ${lost}`], gained !== "" && ["exposed", `now takes ${gained}`]];
+}
+
+/** Only the length of such a list is known, so a list that did not grow has lost a value. */
+function ofLongList(before: LockedField, today: LockedField): Finding | false {
+  const lengthOf = (field: LockedField): number => field.enum?.length ?? Number.parseFloat(field.values ?? "Infinity");
+  const kind = lengthOf(today) > lengthOf(before) ? "exposed" : "breaking";
+  return before.values !== today.values && [kind, "takes another list of values"];
 }
 
 function valuesOnlyIn(one: LockedField, other: LockedField): string {

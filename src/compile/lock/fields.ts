@@ -1,5 +1,6 @@
 import { canonicalJson, isObject, type Json } from "../../lib/json.ts";
 import type { FlatSchema, Flatten } from "../../lib/schema/publish-flatten.ts";
+import { shortHash } from "../tools/names.ts";
 import type { LockedField, LockedFields } from "./file.ts";
 
 export const LOWER_BOUNDS = ["minimum", "exclusiveMinimum", "minLength", "minItems"];
@@ -7,6 +8,8 @@ export const UPPER_BOUNDS = ["maximum", "exclusiveMaximum", "maxLength", "maxIte
 /** A schema whose objects share their parts can have millions of paths, so only so many of a tool's are listed. */
 export const MOST_ARGUMENTS = 1500;
 export const MOST_REPLY_FIELDS = 100;
+const MOST_VALUES = 100;
+const DEEPEST = 12;
 
 /** One field of a schema, at any depth. */
 export interface Field {
@@ -35,7 +38,7 @@ interface Open {
 export function fieldsOf(schema: Json | undefined, flatten: Flatten, most: number, side: "request" | "reply"): Field[] {
   const found: Field[] = [];
   let level: Open[] = [{ flat: elementOf(flatten(schema), flatten).flat, start: "" }];
-  while (level.length > 0) {
+  for (let depth = 1; level.length > 0; depth++) {
     const next: Open[] = [];
     for (const outer of level) {
       for (const [name, member] of membersOf(outer.flat, flatten)) {
@@ -52,8 +55,9 @@ export function fieldsOf(schema: Json | undefined, flatten: Flatten, most: numbe
       }
     }
     const count = next.reduce((sum, { flat }) => sum + membersOf(flat, flatten).length, found.length);
-    if (count > most) for (const { field } of next) Object.assign(field?.locked ?? {}, { unlisted: true });
-    level = count > most ? [] : next;
+    const isLast = count > most || depth === DEEPEST;
+    if (isLast) for (const { field } of next) Object.assign(field?.locked ?? {}, { unlisted: true });
+    level = isLast ? [] : next;
   }
   return found;
 }
@@ -81,9 +85,12 @@ function elementOf(flat: FlatSchema, flatten: Flatten, lists = 0): { flat: FlatS
   return isList ? elementOf(flatten(flat.items), flatten, lists + 1) : { flat, lists };
 }
 
+/** Merging a union gives a new object each time round a cycle, so one with the same several fields counts as the same. */
 function around(open: Open | undefined, flat: FlatSchema): Open | undefined {
-  const isSame = open && flat.properties.size > 0 && open.flat.properties === flat.properties;
-  return !open || isSame ? open : around(open.outer, flat);
+  if (!open) return undefined;
+  const [ours, theirs] = [flat.properties, open.flat.properties];
+  const isAlike = ours.size > 2 && ours.size === theirs.size && ours.keys().every((name) => theirs.has(name));
+  return isAlike || (ours.size > 0 && ours === theirs) ? open : around(open.outer, flat);
 }
 
 function described(member: FlatSchema, flatten: Flatten, isRequired: boolean, side: "request" | "reply"): LockedField {
@@ -100,10 +107,13 @@ function described(member: FlatSchema, flatten: Flatten, isRequired: boolean, si
   const limits = [...LOWER_BOUNDS, ...UPPER_BOUNDS, "pattern"].flatMap((key) =>
     member.keywords[key] === undefined ? [] : [[key, member.keywords[key]]],
   );
+  const sorted = [...values.keys()].sort();
+  const isLong = sorted.length > MOST_VALUES;
   return {
     type,
     required: isRequired || undefined,
-    enum: values.size > 0 ? [...values.keys()].sort().map((key) => values.get(key)) : undefined,
+    enum: sorted.length > 0 && !isLong ? sorted.map((key) => values.get(key)) : undefined,
+    values: isLong ? `${sorted.length} (${shortHash(sorted.join())})` : undefined,
     ...Object.fromEntries(limits),
   };
 }

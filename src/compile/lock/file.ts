@@ -14,6 +14,8 @@ const field = z.looseObject({
   type: z.string().optional(),
   required: z.literal(true).optional(),
   enum: z.array(z.json()).optional(),
+  /** In place of an `enum` that is too long to read: how many values it has, and a hash of them. */
+  values: z.string().optional(),
   /** It has fields of its own, which are too many to list, or are those of an object around it. */
   unlisted: z.literal(true).optional(),
 });

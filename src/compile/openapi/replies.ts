@@ -1,7 +1,9 @@
+import { endsInRead, singular } from "../../core/writes/words.ts";
 import { isObject, type Json, type JsonObject, listOf, objectOf } from "../../lib/json.ts";
 import { isJson } from "../../lib/media-types.ts";
 import { foldName } from "../../lib/paths.ts";
 import { type Flatten, flattener } from "../../lib/schema/publish-flatten.ts";
+import { wordsOf } from "../../lib/words.ts";
 import { asLocked, fieldsOf, MOST_REPLY_FIELDS } from "../lock/fields.ts";
 import type { LockedFields } from "../lock/file.ts";
 import type { ApiOperation } from "./operations.ts";
@@ -71,6 +73,17 @@ export class Replies {
   lockedFields(operation: ApiOperation): LockedFields {
     const anyOf = successes(operation).flatMap((content) => schemasOf({ content }));
     return asLocked(fieldsOf({ anyOf }, this.#flatten, MOST_REPLY_FIELDS, "reply"));
+  }
+
+  /** Whether a reply may link to a next page: it declares such a link, or declares nothing and is of a collection. */
+  mayLinkOn(operation: ApiOperation): boolean {
+    const fields = this.fields(operation);
+    const last = wordsOf(operation.key.replace(/[?#].*|\.json$/, "").replace(/^.*\/(?=.)/, "")).at(-1) ?? "";
+    const isList = !/\}\/?$/.test(operation.key) && (singular(last) !== last || endsInRead(last));
+    const isDeclared = [...fields, ...replyHeaders(operation)].some((name) =>
+      /next(?!_?(?:cursor|token))|^_?links?\b/i.test(name),
+    );
+    return isDeclared || (fields.length === 0 && isList);
   }
 
   /** The top-level fields of the successful replies, each with the values that its schema lists. */

@@ -95,6 +95,7 @@ export function draftOperation(
         body: body?.http,
         moves: Object.keys(moves).length > 0 ? moves : undefined,
         accept: acceptHeader(operation),
+        mayLinkOn: (effect === "read" && replies.mayLinkOn(operation)) || undefined,
         replyHeaders: unlessEmpty(replyHeaders(operation)),
       },
     },

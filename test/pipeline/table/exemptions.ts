@@ -52,6 +52,12 @@ const hasNoIdempotencyKey = goesThroughAnd(({ sent }) =>
 
 export const EXEMPTIONS: Exemption[] = [
   {
+    rows: ["lock"],
+    routes: ["later round", ...TASKS],
+    because: "a remote tool is pinned whole, so none of its arguments is held back on its own",
+    instead: goesThrough,
+  },
+  {
     rows: ["masks", "spelling", "validation"],
     routes: ["later round"],
     because: "a later round is bound to the arguments that its first round passed with, and is refused with any others",

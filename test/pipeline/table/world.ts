@@ -47,6 +47,29 @@ const BODY = object({
   labels: { type: "array", items: string },
 });
 
+/** The description has gained `is_admin` since the lock was written. */
+const GROWN_BODY = object({ ...BODY.properties, is_admin: { type: "boolean" } });
+
+function locked(route: string, effect: string) {
+  const paths = ["id", "body", ...Object.keys(BODY.properties).map((name) => `body.${name}`)];
+  return { route, effect, arguments: Object.fromEntries(paths.map((path) => [path, {}])) };
+}
+
+const LOCK = {
+  version: 1,
+  connectors: {
+    rest: {
+      tools: {
+        get_item: locked("GET /items/{id}", "read"),
+        update_item: locked("PATCH /items/{id}", "write"),
+        quote_item: locked("POST /quotes/{id}", "read"),
+        get_plan: locked("GET /plans/{id}", "read"),
+        save_draft: locked("POST /drafts/{id}", "write"),
+      },
+    },
+  },
+};
+
 /** The operator's settings for each guarded tool. All of them take `{ id, body }`, so one row fits them all. */
 const GUARDED: Operation = { hide: ["body.internal"], force: { "body.source": "operator" }, redact: ["pin"] };
 
@@ -63,8 +86,8 @@ const DESCRIPTION: any = {
   openapi: "3.1.0",
   info: { title: "Items", version: "1" },
   paths: {
-    "/items/{id}": { get: operation("getItem"), patch: operation("updateItem", BODY) },
-    "/quotes/{id}": { post: operation("quoteItem", BODY) },
+    "/items/{id}": { get: operation("getItem"), patch: operation("updateItem", GROWN_BODY) },
+    "/quotes/{id}": { post: operation("quoteItem", GROWN_BODY) },
     "/plans/{id}": { get: operation("getPlan") },
     "/drafts/{id}": { post: operation("saveDraft") },
   },
@@ -191,7 +214,7 @@ export async function startWorld() {
   const accounts: Account[] = [];
   const rest = await startUpstream(restApi(accounts));
   const remote = await startRemote("modern", { capabilities: TASKS, methods: remoteMethods(accounts) });
-  const worker = await startWorker({ config: configFor(rest.url, remote.url) });
+  const worker = await startWorker({ config: configFor(rest.url, remote.url), files: { "toolweir.lock.json": LOCK } });
   return {
     worker,
     /** A new key, and so a new tenant. No guard objects to its request until `fields` or a rule gives a reason. */
