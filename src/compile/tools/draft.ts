@@ -66,7 +66,7 @@ export function draftOperation(
   });
   const effect = rules.effect ?? effectOf(operation, connector.references);
   const { input, defaults } = withImpliedValues(ruled, { moves, effect, definitions });
-  const isUndecided = effect === "write" && rules.effect === undefined && rules.repeatable === undefined;
+  const isUndecided = effect === "write" && rules.effect === undefined && rules.repeatable !== false;
   const bodyFields = [...definitions.flatten(body?.schema).properties.keys()];
   const prose = describeOperation(operation, name);
   return {

@@ -92,7 +92,7 @@ export function remoteTool(
     !config.personalData?.length &&
     survivesRedaction(item.outputSchema, redactor);
   const effect = operation.effect ?? effectOf(listed, config);
-  const isUndecided = effect === "write" && operation.effect === undefined && operation.repeatable === undefined;
+  const isUndecided = effect === "write" && operation.effect === undefined && operation.repeatable !== false;
   let published: JsonObject | undefined;
   return {
     connector,

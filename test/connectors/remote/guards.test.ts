@@ -29,6 +29,11 @@ const tools = {
   "trees.fell": { inputSchema: object({ id: string }) },
   "trees.burn": {},
   "trees.sell": {},
+  admin_reset: {},
+  admin_status: {},
+  get_job: {},
+  run_query: {},
+  send_invoice: READ,
   create: {
     inputSchema: object(
       { title: string, api_token: string, owner: string, settings: { $ref: "#/$defs/Settings" } },
@@ -64,6 +69,8 @@ beforeAll(async () => {
     "trees.burn": false as const,
     trees_sell: false as const,
     "trees.plant": { description: "Plants." },
+    "admin_*": false as const,
+    admin_status: { description: "Shows the status." },
     misspelt: { effect: "read" as const },
     create: { force: { owner: "ops", "settings.managedBy": "MCP" } },
     spend_by_config: { budget: { daily: "amount" } },
@@ -94,6 +101,23 @@ test("a hidden tool cannot be called, and an entry that matches nothing is repor
   const { error } = await (await connect(worker)).request("tools/call", { name: "hidden" });
   expect(error.message).toMatch(/^Unknown tool hidden.*names misspelt, which the server does not list/);
   expect(remote.calls).toEqual([]);
+});
+
+test("a pattern in operations hides the tools that fit it, except one with a key of its own", async () => {
+  const names = (await (await connect(worker)).tools()).map(({ name }) => name);
+  expect(names.filter((name) => name.startsWith("admin"))).toEqual(["admin_status"]);
+});
+
+test.for<[string, number]>([
+  ["get_job", 2],
+  ["claims_to_read", 2],
+  ["run_query", 1],
+  ["send_invoice", 1],
+])("%s, called twice, is sent %i times, since only what reads must be asked again", async ([tool, times]) => {
+  const client = await connect(worker);
+  await client.call(tool);
+  await client.call(tool);
+  expect(remote.calls).toHaveLength(times);
 });
 
 test("an entry in operations holds for both names of a tool with an alias", async () => {
