@@ -66,7 +66,6 @@ describe("a path in the config", () => {
   test.each([
     { role: "admin" },
     { Role: "admin" },
-    { ROLE: null },
     { members: [{ name: "a" }, { role: "admin" }] },
     { Members: [{ Role: "admin" }] },
     { text: "published as message" },
@@ -74,10 +73,12 @@ describe("a path in the config", () => {
   ])("finds %j, and asks", async (body) => {
     const client = await connect(api.worker);
     const { outcome } = await client.call("create_team", { body });
-    expect([outcome.code ?? outcome.status, api.upstream.seen]).toEqual([
-      Object.values(body)[0] === null ? "invalid_arguments" : "confirmation_required",
-      [],
-    ]);
+    expect([outcome.code ?? outcome.status, api.upstream.seen]).toEqual(["confirmation_required", []]);
+  });
+
+  test("does not ask about a null that is left out, in any spelling", async () => {
+    await (await connect(api.worker)).call("create_team", { body: { ROLE: null } });
+    expect(api.upstream.last.json).toEqual({});
   });
 
   test("does not ask where it finds nothing", async () => {

@@ -3,11 +3,12 @@
 import type { ConnectorConfig } from "../../core/config/types.ts";
 import { objectOf } from "../../lib/json.ts";
 import { foldName } from "../../lib/paths.ts";
+import { publishSchema } from "../../lib/schema/publish.ts";
 import type { ApiOperation } from "../openapi/operations.ts";
 import type { References } from "../openapi/references.ts";
 import type { Definitions } from "../schemas/definitions.ts";
 import { withField } from "../schemas/fields.ts";
-import { type DraftTool, schemasOf } from "../tools/draft.ts";
+import type { DraftTool } from "../tools/draft.ts";
 import { effectOf } from "../tools/effect.ts";
 import { rulesOf } from "../tools/selection.ts";
 import { someOf } from "../user-error.ts";
@@ -89,7 +90,12 @@ function holdArguments(tool: DraftTool, locked: LockedFields, definitions: Defin
     input = withField(input, keys, { definitions, replacement });
     if (!replacement) held.push(keys, ...againAt(fields, keys));
   }
-  Object.assign(detail, schemasOf(input, definitions), { heldFields: held });
+  // A schema that holds itself still refers to its shared definition, which other tools may have in full.
+  const repeated = held.filter((keys) => keys.includes("**")).map((keys) => keys.slice(-1));
+  const published = publishSchema(input, (name) =>
+    repeated.reduce((shared, keys) => withField(shared, keys, { definitions }), definitions.get(name) ?? {}),
+  );
+  Object.assign(detail, { input, published, heldFields: held });
   return added.map(({ path }) => path);
 }
 

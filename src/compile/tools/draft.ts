@@ -143,7 +143,7 @@ export function draftCodeTool(code: CodeTool, config: ConnectorConfig, definitio
   }
 }
 
-export function schemasOf(input: JsonObject, definitions: Definitions): Pick<ToolDetail, "input" | "published"> {
+function schemasOf(input: JsonObject, definitions: Definitions): Pick<ToolDetail, "input" | "published"> {
   definitions.use(input);
   return { input, published: publishSchema(input, (name) => definitions.get(name)) };
 }

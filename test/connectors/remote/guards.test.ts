@@ -34,6 +34,7 @@ const tools = {
   get_job: {},
   run_query: {},
   send_invoice: READ,
+  weather: READ,
   create: {
     inputSchema: object(
       { title: string, api_token: string, owner: string, settings: { $ref: "#/$defs/Settings" } },
@@ -110,7 +111,7 @@ test("a pattern in operations hides the tools that fit it, except one with a key
 
 test.for<[string, number]>([
   ["get_job", 2],
-  ["claims_to_read", 2],
+  ["weather", 2],
   ["run_query", 1],
   ["send_invoice", 1],
 ])("%s, called twice, is sent %i times, since only what reads must be asked again", async ([tool, times]) => {
