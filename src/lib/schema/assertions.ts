@@ -1,5 +1,6 @@
 import { type Schema, validate } from "@cfworker/json-schema";
 import { canonicalJson, isExactNumber, isObject, type Json, type JsonObject, listOf } from "../json.ts";
+import { withPlainNumbers } from "../numbers.ts";
 import type { Allowance } from "./allowance.ts";
 import { matchesPattern } from "./pattern.ts";
 
@@ -34,11 +35,25 @@ const LIMIT_WORDS: Record<string, string> = {
 
 /** The formats that are checked. Others are ignored, because APIs mean too many things by `time` and `url`. */
 const CHECKED_FORMATS = new Set(["date", "date-time", "email", "uuid", "ipv4", "ipv6", "hostname", "uri"]);
+const DECIMAL = /^\s*[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?\s*$/i;
 const LONGEST_FORMATTED = 8000;
 const MOST_CHOICES_SHOWN = 30;
 
 const limitsBySchema = new WeakMap<JsonObject, Schema | null>();
 const choicesBySchema = new WeakMap<JsonObject, Set<string>>();
+
+/** A keyword's number. Some generators write every number as a string. */
+export function numberIn(keyword: Json | undefined): number | undefined {
+  const written = isExactNumber(keyword) ? keyword.rawJSON : keyword;
+  const number = typeof written === "string" && DECIMAL.test(written) ? Number(written) : written;
+  return typeof number === "number" && Number.isFinite(number) ? number : undefined;
+}
+
+/** A keyword's boolean, which may be written as a string too. */
+export function flagIn(keyword: Json | undefined): boolean | undefined {
+  if (typeof keyword === "string" && /^(?:true|false)$/i.test(keyword)) return keyword.toLowerCase() === "true";
+  return typeof keyword === "boolean" ? keyword : undefined;
+}
 
 export function typesOf(schema: JsonObject): string[] {
   const named = Array.isArray(schema.type) ? schema.type : [schema.type];
@@ -62,9 +77,18 @@ export function choicesOf(schema: JsonObject): Json[] {
 }
 
 export function isChoice(value: Json, schema: JsonObject): boolean {
-  const choices = choicesBySchema.get(schema) ?? new Set(choicesOf(schema).map(canonicalJson));
+  const choices = choicesBySchema.get(schema) ?? new Set(choicesOf(schema).map(spelling));
   choicesBySchema.set(schema, choices);
-  return choices.has(canonicalJson(value));
+  return choices.has(spelling(value));
+}
+
+/** The values without repeats, in their first order. */
+export function distinct(values: Json[]): Json[] {
+  return values.length < 2 ? values : [...new Map(values.map((value) => [spelling(value), value])).values()];
+}
+
+function spelling(value: Json): string {
+  return canonicalJson(withPlainNumbers(value));
 }
 
 export function describeChoices(choices: Json[]): string {
@@ -84,9 +108,9 @@ export function brokenRule(value: Json, schema: JsonObject, allowance: Allowance
   if (typeof value === "string" && typeof schema.pattern === "string") {
     if (matchesPattern(schema.pattern, value, allowance) === false) return `must match the pattern ${schema.pattern}`;
   }
-  if (schema.uniqueItems === true && Array.isArray(value)) {
+  if (flagIn(schema.uniqueItems) && Array.isArray(value)) {
     allowance.spend(weightOf(value));
-    if (new Set(value.map(canonicalJson)).size < value.length) return "must not repeat an element";
+    if (distinct(value).length < value.length) return "must not repeat an element";
   }
   return undefined;
 }
@@ -135,11 +159,11 @@ function limitsOf(schema: JsonObject): Schema | null {
     const limit = schema[keyword];
     if (keyword === "format") {
       if (typeof limit === "string" && CHECKED_FORMATS.has(limit)) limits.format = limit;
-    } else if (typeof limit === "number" || isExactNumber(limit)) limits[keyword] = Number(JSON.stringify(limit));
+    } else if (numberIn(limit) !== undefined) limits[keyword] = numberIn(limit);
   }
   // Draft 4 makes a bound exclusive with a flag beside it.
-  if (schema.exclusiveMinimum === true) limits.exclusiveMinimum = limits.minimum;
-  if (schema.exclusiveMaximum === true) limits.exclusiveMaximum = limits.maximum;
+  if (flagIn(schema.exclusiveMinimum)) limits.exclusiveMinimum = limits.minimum;
+  if (flagIn(schema.exclusiveMaximum)) limits.exclusiveMaximum = limits.maximum;
   const result = Object.keys(limits).length > 0 ? limits : null;
   limitsBySchema.set(schema, result);
   return result;

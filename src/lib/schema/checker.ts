@@ -5,7 +5,7 @@ import type { Allowance } from "./allowance.ts";
 import { brokenRule, choicesOf, describeChoices, describeTypes, hasType, typesOf } from "./assertions.ts";
 import { BrokenSchema, type SchemaDocument, unionsOf } from "./document.ts";
 import { declaredSchemas, elementSchema, propertyNames, propertySchemas } from "./members.ts";
-import { fault, MOST_PROBLEMS, type Problem, withContext } from "./problem.ts";
+import { EXCLUDED, fault, MOST_PROBLEMS, type Problem, withContext } from "./problem.ts";
 import { type Attempt, candidates, explainUnion } from "./unions.ts";
 
 /**
@@ -25,6 +25,10 @@ export class Checker {
   readonly document: SchemaDocument;
   readonly allowance: Allowance;
   readonly #verdicts = new WeakMap<object, Map<Json, Problem[]>>();
+  /** The schemas now being applied, to this value or to those around it, outermost first. */
+  readonly #scope: JsonObject[] = [];
+  /** After a `$dynamicRef`, a verdict depends on the way to it, and so cannot be kept. */
+  #isDynamic = false;
 
   constructor(document: SchemaDocument, allowance: Allowance) {
     this.document = document;
@@ -41,13 +45,17 @@ export class Checker {
     if (own) return [own];
 
     const entered = [...outer, schema];
+    this.#scope.push(schema);
     const problems = isObject(value) ? this.#ofObject(schema, value) : [];
     if (Array.isArray(value)) problems.push(...this.#ofArray(schema, value));
     for (const part of this.implied(schema, value, entered)) {
       if (problems.length < MOST_PROBLEMS) problems.push(...this.problems(part, value, entered));
     }
     for (const branches of unionsOf(schema)) problems.push(...this.#ofUnion(branches, value, entered));
-    if (schema.not !== undefined && this.fits(schema.not, value, entered)) problems.push(fault("has an excluded form"));
+    if (schema.not !== undefined && this.fits(schema.not, value, entered)) problems.push(fault(EXCLUDED));
+    // What a failed branch declares counts as unevaluated, and reporting that would bury the real fault.
+    if (problems.length === 0) problems.push(...this.#ofUnevaluated(schema, value, outer));
+    this.#scope.pop();
     return problems.slice(0, MOST_PROBLEMS);
   }
 
@@ -57,10 +65,35 @@ export class Checker {
 
   /** The other schemas that this same value must satisfy, through `$ref`, `allOf`, `if` and the dependency keywords. */
   implied(schema: JsonObject, value: Json, entered: Entered): Json[] {
-    const parts = [this.document.target(schema), ...listOf(schema.allOf)];
+    const parts = [this.#target(schema), ...listOf(schema.allOf)];
     if (schema.if !== undefined) parts.push(this.fits(schema.if, value, entered) ? schema.then : schema.else);
     parts.push(...triggered(schema.dependentSchemas, value), ...triggered(schema.dependencies, value));
     return parts.filter((part): part is Json => part !== undefined && !Array.isArray(part));
+  }
+
+  /** The schemas that describe a valid value: this one, those that it implies, and each branch or `if` that fits. */
+  applied(schema: Json | undefined, value: Json, outer: Entered = []): JsonObject[] {
+    const found = new Set<JsonObject>();
+    const visit = (part: Json | undefined, above: Entered): void => {
+      this.allowance.spend();
+      if (!isObject(part) || found.has(part) || above.includes(part)) return;
+      found.add(part);
+      this.#scope.push(part);
+      const entered = [...above, part];
+      const branches = unionsOf(part).flatMap((union) => candidates(this.document, union, value));
+      const fitting = [...branches, part.if ?? false].filter((branch) => this.fits(branch, value, entered));
+      for (const next of [...this.implied(part, value, entered), ...fitting]) visit(next, entered);
+      this.#scope.pop();
+    };
+    visit(schema, outer);
+    return [...found];
+  }
+
+  #target(schema: JsonObject): Json | undefined {
+    if (schema.$dynamicRef === undefined) return this.document.target(schema);
+    this.#isDynamic = true;
+    this.allowance.spend(this.#scope.length / 4);
+    return this.document.dynamicTarget(schema, this.#scope);
   }
 
   #ownProblem(schema: JsonObject, value: Json): Problem | undefined {
@@ -97,28 +130,47 @@ export class Checker {
       return [fault("is not an allowed name", key)];
     }
     const parts = propertySchemas(schema, key, this.allowance);
-    if (parts.length === 0 && schema.unevaluatedProperties !== undefined) {
-      const facets = this.document.facets(schema);
-      this.allowance.spend(facets.length);
-      const evaluated = facets.some((facet) => propertySchemas(facet, key, this.allowance).length > 0);
-      if (!evaluated) parts.push(schema.unevaluatedProperties);
-    }
     if (parts[0] !== false || declaredSchemas(schema, key, this.allowance).length > 0) {
       return parts.flatMap((part) => this.#ofMember(part, key, member));
     }
-    const names = propertyNames([schema]);
+    return [this.#unknownField(key, [schema])];
+  }
+
+  #unknownField(key: string, schemas: JsonObject[]): Problem {
+    const names = propertyNames(schemas);
     this.allowance.spend(names.length);
-    return [fault(`is not a known field.${didYouMean(key, names)}`, key)];
+    return fault(`is not a known field.${didYouMean(key, names)}`, key);
+  }
+
+  /** Checks the members that no applied schema has a say on (JSON Schema 2020-12, section 11). */
+  #ofUnevaluated(schema: JsonObject, value: Json, outer: Entered): Problem[] {
+    const keyword = Array.isArray(value) ? "unevaluatedItems" : "unevaluatedProperties";
+    const rest = schema[keyword];
+    if (rest === undefined || !(Array.isArray(value) || isObject(value))) return [];
+    const applied = this.applied(schema, value, outer);
+    if (applied.some((part) => part !== schema && part[keyword] !== undefined)) return [];
+    const problems: Problem[] = [];
+    for (const [key, member] of Array.isArray(value) ? value.entries() : Object.entries(value)) {
+      if (problems.length >= MOST_PROBLEMS) break;
+      this.allowance.spend(applied.length / 4);
+      if (member === undefined || applied.some((part) => this.#evaluates(part, key, member))) continue;
+      if (rest === false && typeof key === "string") problems.push(this.#unknownField(key, applied));
+      else problems.push(...this.#ofMember(rest, key, member));
+    }
+    return problems;
+  }
+
+  #evaluates(schema: JsonObject, key: string | number, member: Json): boolean {
+    if (typeof key === "string") return propertySchemas(schema, key, this.allowance).length > 0;
+    return elementSchema(schema, key) !== undefined || this.fits(schema.contains ?? false, member);
   }
 
   #ofArray(schema: JsonObject, value: Json[]): Problem[] {
     const problems: Problem[] = [];
-    const others = schema.unevaluatedItems === undefined ? [] : this.document.facets(schema);
     for (const [index, element] of value.entries()) {
       if (problems.length >= MOST_PROBLEMS) break;
-      this.allowance.spend(0.1 + others.length);
-      const evaluated = others.some((facet) => (elementSchema(facet, index) ?? facet.contains) !== undefined);
-      const part = elementSchema(schema, index) ?? (evaluated ? undefined : schema.unevaluatedItems);
+      this.allowance.spend(0.1);
+      const part = elementSchema(schema, index);
       if (part !== undefined) problems.push(...this.#ofMember(part, index, element));
     }
     const { contains, minContains = 1, maxContains = Infinity } = schema;
@@ -139,7 +191,8 @@ export class Checker {
     if (problems) this.allowance.spend();
     else {
       problems = this.problems(schema, member);
-      if (nested) this.#verdicts.set(member, (this.#verdicts.get(member) ?? new Map()).set(schema, problems));
+      if (nested && !this.#isDynamic)
+        this.#verdicts.set(member, (this.#verdicts.get(member) ?? new Map()).set(schema, problems));
     }
     const structured = nested || problems.some(({ types }) => types?.includes("object") || types?.includes("array"));
     return (structured ? withContext(problems, schema) : problems).map((problem) => ({

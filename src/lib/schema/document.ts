@@ -1,5 +1,6 @@
 import { isObject, type Json, type JsonObject, listOf, objectOf } from "../json.ts";
 import { pointerKeys, valueAt } from "../paths.ts";
+import { Identifiers } from "./identifiers.ts";
 
 /** Looks up the shared schema that `#/$defs/<name>` refers to. */
 export type Resolve = (name: string) => JsonObject | undefined;
@@ -16,8 +17,8 @@ const LONGEST_CHAIN = 100;
 export class SchemaDocument {
   readonly root: JsonObject;
   readonly #resolve: Resolve | undefined;
-  readonly #targets = new Map<string, Json>();
-  #named: Map<string, JsonObject> | undefined;
+  readonly #targets = new WeakMap<JsonObject, Json>();
+  #identifiers: Identifiers | undefined;
 
   constructor(root: JsonObject, resolve?: Resolve) {
     this.root = root;
@@ -28,12 +29,20 @@ export class SchemaDocument {
   target(schema: JsonObject): Json | undefined {
     const reference = referenceOf(schema);
     if (reference === undefined) return undefined;
-    const known = this.#targets.get(reference);
+    const known = this.#targets.get(schema);
     if (known !== undefined) return known;
-    const target = this.#find(reference);
+    const target = this.#find(reference, schema);
     this.#requireEnd(target);
-    this.#targets.set(reference, target);
+    this.#targets.set(schema, target);
     return target;
+  }
+
+  /** What a `$dynamicRef` refers to, given the schemas through which it was reached, outermost first. */
+  dynamicTarget(schema: JsonObject, scope: readonly JsonObject[]): Json | undefined {
+    const target = this.target(schema);
+    const name = objectOf(target).$dynamicAnchor;
+    if (typeof name !== "string" || !referenceOf(schema)?.endsWith(`#${name}`)) return target;
+    return this.#identifiers?.dynamicAnchor(name, scope) ?? target;
   }
 
   /** The schemas that hold whenever this one does: itself, its reference and its `allOf`, at any depth. */
@@ -68,27 +77,25 @@ export class SchemaDocument {
   #requireEnd(start: Json): void {
     let schema = start;
     for (let hops = 0; hops < LONGEST_CHAIN; hops++) {
-      const reference = isObject(schema) ? referenceOf(schema) : undefined;
+      if (!isObject(schema)) return;
+      const reference = referenceOf(schema);
       if (reference === undefined) return;
-      schema = this.#targets.get(reference) ?? this.#find(reference);
+      schema = this.#targets.get(schema) ?? this.#find(reference, schema);
     }
     throw new BrokenSchema("its references lead only to one another");
   }
 
-  #find(reference: string): Json {
-    const [id = "", fragment = ""] = reference.split("#");
-    const base = id === "" ? this.root : this.#byName(id);
-    const [anchor, ...keys] = pointerKeys(fragment);
-    const [section, name, ...rest] = keys;
-    const shared = id === "" && section === "$defs" && name !== undefined ? this.#resolve?.(name) : undefined;
-    const found = anchor ? this.#byName(`#${anchor}`) : shared ? valueAt(shared, rest) : valueAt(base, keys);
+  #find(reference: string, from: JsonObject): Json {
+    const [start, section, name, ...rest] = pointerKeys(reference);
+    const shared = start === "#" && section === "$defs" && name !== undefined ? this.#resolve?.(name) : undefined;
+    const found = shared ? valueAt(shared, rest) : this.#identified(reference, from);
     if (isObject(found) || typeof found === "boolean") return found;
     throw new BrokenSchema(`the reference ${reference.slice(0, 100)} leads nowhere`);
   }
 
-  #byName(name: string): JsonObject | undefined {
-    this.#named ??= indexNames(this.root);
-    return this.#named.get(name);
+  #identified(reference: string, from: JsonObject): Json | undefined {
+    this.#identifiers ??= new Identifiers(this.root);
+    return this.#identifiers.find(reference, from);
   }
 }
 
@@ -103,21 +110,4 @@ export function unionsOf(schema: JsonObject): Json[][] {
 function referenceOf(schema: JsonObject): string | undefined {
   const reference = schema.$ref ?? schema.$dynamicRef ?? schema.$recursiveRef;
   return typeof reference === "string" ? reference : undefined;
-}
-
-/**
- * Indexes a document's schemas by the names that a reference can use: a whole `$id`, its last segment, or `#anchor`.
- */
-function indexNames(root: JsonObject): Map<string, JsonObject> {
-  const named = new Map<string, JsonObject>();
-  const nodes: (Json | undefined)[] = [root];
-  for (const node of nodes) {
-    if (Array.isArray(node) || isObject(node)) for (const child of Object.values(node)) nodes.push(child);
-    if (!isObject(node)) continue;
-    const id = node.$id ?? node.id;
-    const anchor = node.$anchor ?? node.$dynamicAnchor;
-    if (typeof id === "string") named.set(id.replace(/#$/, ""), node).set(id.slice(id.lastIndexOf("/") + 1), node);
-    if (typeof anchor === "string") named.set(`#${anchor}`, node);
-  }
-  return named;
 }

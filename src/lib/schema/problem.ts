@@ -14,6 +14,8 @@ export interface Problem {
 }
 
 export const MOST_PROBLEMS = 6;
+/** The message for a value that fits a `not`. */
+export const EXCLUDED = "has an excluded form";
 const LONGEST_KEY = 64;
 
 export function fault(message: string, ...path: string[]): Problem {
