@@ -6,6 +6,7 @@ import { Allowance, TooMuchWork } from "../lib/schema/allowance.ts";
 import { Checker } from "../lib/schema/checker.ts";
 import { BrokenSchema, type Resolve, SchemaDocument } from "../lib/schema/document.ts";
 import { excerpt } from "../lib/schema/excerpt.ts";
+import { holdsJsonText, withJsonTextRead } from "../lib/schema/json-text.ts";
 import { declaredSchemas, invitesOthers, propertyNames } from "../lib/schema/members.ts";
 import { fault, formatPath, MOST_PROBLEMS, type Problem } from "../lib/schema/problem.ts";
 import { repair } from "../lib/schema/repair.ts";
@@ -60,6 +61,11 @@ export class ArgumentSchema {
       if (problems.length > 0) throw this.#refusal(problems);
       return repaired;
     });
+  }
+
+  /** Valid arguments, with JSON text parsed in each field that takes objects and is published as a string. */
+  withJsonTextRead(args: JsonObject): JsonObject {
+    return holdsJsonText(args) ? refusingWhenUndecided(() => withJsonTextRead(this.#checkerFor(args), args)) : args;
   }
 
   /** The arguments with each nested field under the name that the schema declares for it. */

@@ -114,6 +114,13 @@ export interface HttpBody {
   mediaType: string;
   kind: "json" | "form" | "multipart" | "text" | "binary";
   required: boolean;
+  /**
+   * For `text` that is XML with a schema. `schema` has the forced and hidden fields too, and `name` is for a root
+   * element that it does not name.
+   */
+  xml?: { schema: JsonObject; name: string };
+  /** For a PATCH: the query parameter or body field that lists the fields which it sets. */
+  mask?: string;
   /** For `form` and `multipart`: the fields that are not sent in the default way. */
   fields?: Record<string, { style?: ParameterStyle; explode?: boolean; contentType?: string; file?: boolean }>;
 }

@@ -82,6 +82,8 @@ export interface Draft {
 export interface Prepared {
   /** The arguments as the upstream will understand them, where that is not `Draft.args`. Guards judge these. */
   guarded?: JsonObject;
+  /** An argument that is text whose fields could not be read, and why. No rule on those fields can pass it. */
+  unread?: { argument: string; reason: string };
   /** The request as it will be sent, where different arguments can lead to the same one. It is a write's identity. */
   request?: Json;
   /** What a confirmation is bound to, where code made the request and the arguments alone do not fix it. */

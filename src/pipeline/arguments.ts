@@ -36,11 +36,14 @@ function control(name: string, value: Json | undefined): string | undefined {
  * number, and with the operator's fields in force.
  */
 export async function canonicalArguments(
-  { scope, tool }: Pick<CallRequest, "scope" | "tool">,
+  { scope, tool, via }: Pick<CallRequest, "scope" | "tool" | "via">,
   given: JsonObject,
 ): Promise<Pick<Call, "args" | "asGiven" | "doubled">> {
+  // Only a model works from the published schema. Text from an undo or from code is meant as text.
+  const read = (args: JsonObject): JsonObject =>
+    via === "direct" || via === "lean" ? tool.schema.withJsonTextRead(args) : args;
   // Validation may turn JSON text into an object, in which one of the operator's fields could have been hiding.
-  const validated = (args: JsonObject): JsonObject => withoutOurFields(tool, tool.schema.accept(args));
+  const validated = (args: JsonObject): JsonObject => withoutOurFields(tool, read(tool.schema.accept(args)));
   const completed = async (args: JsonObject): Promise<JsonObject> =>
     withForced(tool, tool.rules.secretArguments ? await openHandles(scope, tool, args) : args);
 

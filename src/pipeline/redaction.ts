@@ -72,6 +72,8 @@ export class CallRedaction {
       ...strays.map((path) => positionOf(path, "mask")),
       ...this.#declaredSecrets(),
       ...this.#renamedSecrets(),
+      // XML text has not been read into fields yet, so the secrets in it cannot be found by their paths.
+      ...(!isValid && tool.detail.http?.body?.xml ? xmlTextIn(own) : []),
     ];
     const redact = (): Json => redactor.json(unshown.reduce(withoutFields, own as JsonObject), positions);
     try {
@@ -226,6 +228,11 @@ function positionsOf(args: JsonObject, path: string): Position[] {
   );
   const distinct = new Map(places.map((keys) => [JSON.stringify(keys), keys]));
   return [...distinct.values()].map((keys) => ({ keys, handling: "mask" }));
+}
+
+function xmlTextIn(args: JsonObject): Position[] {
+  const names = Object.keys(args).filter((name) => typeof args[name] === "string" && args[name].includes("<"));
+  return names.map((name) => ({ keys: [foldName(name)], handling: "mask" }));
 }
 
 function prose<T extends object>(redactor: Redactor, value: T, how: "text" | "scrub"): T {

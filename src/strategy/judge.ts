@@ -1,5 +1,6 @@
 import { RULE_KINDS, type RuleKind } from "./kinds.ts";
 import type { InForce, Rule, Ruling, Subject } from "./types.ts";
+import { refusalOfUnread } from "./unread.ts";
 
 /** A ruling, with where its rule stands, so that the model can tell the user who can change it. */
 export type Cited = Ruling & { rule: Rule; strategy: InForce };
@@ -11,7 +12,8 @@ export function rulingsOn(call: Subject, strategies: InForce[]): Cited[] {
     const binding = strategies.slice(0, index + 1).flatMap(({ rules }) => rules);
     return strategy.rules.flatMap((rule) => {
       // The parser gave the rule the form that its kind names.
-      const rulings = (RULE_KINDS[rule.key] as RuleKind).judge(rule as never, call, binding);
+      const rulings =
+        refusalOfUnread(rule, call) ?? (RULE_KINDS[rule.key] as RuleKind).judge(rule as never, call, binding);
       return rulings.map((ruling) => ({ ...ruling, rule, strategy }));
     });
   });

@@ -56,6 +56,8 @@ export interface Subject {
   changesUpstream: boolean;
   /** Absent where no argument is being sent, as when a tool is listed or a task is cancelled. */
   args?: JsonObject;
+  /** An argument that is text whose fields could not be read, and why. */
+  unread?: { argument: string; reason: string };
   budget?: Budget | false;
   /** Why the tool's own budget declaration was rejected. */
   budgetProblem?: string;

@@ -157,7 +157,7 @@ describe("bodies", () => {
     [["application/json-patch+json", "application/merge-patch+json"], "application/merge-patch+json", "json"],
     [["*/*"], "application/json", "json"],
     [["multipart/form-data", "application/x-www-form-urlencoded"], "application/x-www-form-urlencoded", "form"],
-    [["application/xml"], "application/xml", "text"],
+    [["text/csv"], "text/csv", "text"],
     [["image/*"], "application/octet-stream", "binary"],
   ])("offered as %j go as %s", async (offered, mediaType, kind) => {
     const tool = await post({

@@ -1,7 +1,7 @@
 import * as fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { publishSchema } from "../../src/lib/schema/publish.ts";
-import { object, publishingFaults, ref, text, withBody } from "./support.ts";
+import { api, build, content, folder, object, publishingFaults, ref, text, withBody } from "./support.ts";
 
 const integer = { type: "integer" };
 const closed = (properties: object, ...required: string[]) => ({
@@ -17,6 +17,11 @@ const SCHEMAS = {
   Loop: { anyOf: [ref("Loop"), integer] },
   Node: object({ size: integer, next: { allOf: [ref("Node"), object({ depth: integer }, "depth")] } }),
   "odd name/é": { $id: "https://example.test/odd", ...integer },
+  Scoped: {
+    $id: "https://example.test/scoped/root",
+    ...object({ a: { $ref: "#/$defs/size" }, b: { $ref: "label" }, c: ref("Anchored"), d: { $ref: "#here" } }),
+    $defs: { size: integer, label: { $id: "label", ...text }, flag: { $anchor: "here", type: "boolean" } },
+  },
   Anchored: { $anchor: "here", ...integer },
 };
 
@@ -59,6 +64,43 @@ describe("the full schema", () => {
     ["an advisory format", { ...text, format: "uuid" }, ["0a1b2c"], [1]],
     ["a pattern", { ...text, pattern: "^\\p{L}+$" }, ["é"], ["1"]],
     ["a tuple", { type: "array", items: [text, integer] }, [["a", 1]], [[1, 1]]],
+    ["references under an $id", ref("Scoped"), [{ a: 1, b: "x", c: 1, d: true }], [{ a: "x" }, { b: 1 }, { d: 1 }]],
+    ["quoted numbers", { ...integer, maximum: "5000", exclusiveMinimum: "0", multipleOf: "2" }, [5000], [5002, 0, 3]],
+    ["quoted flags", { ...integer, minimum: "1", exclusiveMinimum: "true", nullable: "true" }, [2, null], [1]],
+    [
+      "quoted counts",
+      { type: "array", maxItems: "2", minItems: "", uniqueItems: "true" },
+      [[]],
+      [
+        [1, 1],
+        [1, 2, 3],
+      ],
+    ],
+    ["a quoted readOnly", object({ a: { readOnly: "true" }, b: { readOnly: "false" } }, "a", "b"), [{ b: 1 }], [{}]],
+    ["a quoted enum of numbers", { ...integer, enum: ["1", "2"] }, [1], [3]],
+    [
+      "unevaluatedProperties",
+      {
+        allOf: [object({ a: text })],
+        oneOf: [object({ b: text }, "b"), object({ c: text })],
+        unevaluatedProperties: false,
+      },
+      [{ a: "x", b: "x" }],
+      [{ z: 1 }, { b: 1 }],
+    ],
+    [
+      "unevaluatedProperties with dependentSchemas",
+      { ...object({ a: text }), dependentSchemas: { a: object({ b: text }) }, unevaluatedProperties: false },
+      [{ a: "x", b: "x" }],
+      [{ b: "x" }],
+    ],
+    [
+      "unevaluatedProperties over an open part",
+      { allOf: [{ ...object({ a: text }), additionalProperties: true }], unevaluatedProperties: false },
+      [{ z: 1 }],
+      [{ a: 1 }],
+    ],
+    ["unevaluatedItems", { type: "array", prefixItems: [text], unevaluatedItems: integer }, [["a", 1]], [["a", "b"]]],
     ["const", object({ a: { const: 1 } }), [{ a: 1 }], [{ a: 2 }]],
     [
       "fields named like keywords",
@@ -97,14 +139,35 @@ describe("the published schema", () => {
       day: { ...text, format: "date", pattern: "^2", description: "When" },
       level: { ...integer, enum: [1, 2] },
     };
+    const anyJson = { type: "string", description: "Any JSON value. Write an object or a list as JSON text." };
     expect((await publishedBody(object(fields))).properties).toEqual({
-      any: { type: "string", description: "Any JSON value." },
-      list: { type: "array", items: { type: "string", description: "Any JSON value." } },
+      any: anyJson,
+      list: { type: "array", items: anyJson },
       either: { type: "string", description: "May also be: integer." },
       maybe: { type: "integer", exclusiveMinimum: 0 },
       cleared: object({ name: text }, "name"),
       day: { type: "string", description: "When. Format: date." },
       level: { type: "integer", description: "One of: 1, 2." },
+    });
+  });
+
+  it("lists each value of an enum once", async () => {
+    const fields = {
+      fruit: { ...text, enum: ["pear", "plum", "pear", null, null], nullable: true },
+      merged: { allOf: [{ enum: ["a", "a", "b"] }, { enum: ["b", "a", "a"] }] },
+      coded: { ...text, enum: [1, "1"] },
+      pair: {
+        enum: [
+          { a: 1, b: 2 },
+          { b: 2, a: 1 },
+        ],
+      },
+    };
+    expect((await publishedBody(object(fields))).properties).toEqual({
+      fruit: { ...text, enum: ["pear", "plum"] },
+      merged: { ...text, enum: ["a", "b"] },
+      coded: { ...text, enum: ["1"] },
+      pair: { type: "object", description: 'One of: {"a":1,"b":2}.' },
     });
   });
 
@@ -160,5 +223,136 @@ describe("the published schema", () => {
       expect(() => tool.takes({ a: value, b: [value] })).not.toThrow();
     });
     await fc.assert(property, { seed: 3, numRuns: 50 });
+  });
+});
+
+describe("a discriminator", () => {
+  const base = (discriminator: unknown, kind: object = text, more: object = {}) => ({
+    ...object({ kind, name: text }, "kind"),
+    discriminator,
+    ...more,
+  });
+  const sub = (parent: object, field: string, more: object = {}) => ({
+    allOf: [parent, object({ [field]: integer }, field)],
+    ...more,
+  });
+  const byKind = { propertyName: "kind" };
+  const mapped = { ...byKind, mapping: { hgv: "#/components/schemas/Lorry", truck: "Lorry", gone: "#/nowhere" } };
+  const subtypes = { Lorry: sub(ref("Vehicle"), "payload"), Car: sub(ref("Vehicle"), "seats") };
+  const oneOf = [ref("Lorry"), ref("Car")];
+  const alone = (kind: object) => object({ kind, payload: integer }, "payload");
+
+  it.each<[string, object, string[]]>([
+    ["implicit names", { Vehicle: base(byKind) }, ["Lorry", "Car"]],
+    ["a mapping", { Vehicle: base(mapped) }, ["hgv", "truck", "Car"]],
+    [
+      "Swagger's form",
+      { Vehicle: base("kind"), Lorry: { ...subtypes.Lorry, "x-ms-discriminator-value": "hgv" } },
+      ["hgv", "Car"],
+    ],
+    [
+      "x-discriminator-value",
+      { Vehicle: base("kind"), Lorry: { ...subtypes.Lorry, "x-discriminator-value": "hgv" } },
+      ["hgv", "Car"],
+    ],
+    [
+      "the base's enum",
+      { Vehicle: base(byKind, { ...text, enum: ["lorry", "car", "tram"] }) },
+      ["lorry", "car", "tram"],
+    ],
+    ["a closed base", { Vehicle: base(byKind, text, { additionalProperties: false }) }, ["Lorry", "Car"]],
+    [
+      "a subtype's own value",
+      { Vehicle: base(byKind), Lorry: { allOf: [ref("Vehicle"), alone({ const: "hgv" })] } },
+      ["hgv", "Car"],
+    ],
+    ["a base with a oneOf", { Vehicle: base(mapped, text, { oneOf }) }, ["hgv", "truck", "Car"]],
+    [
+      "a oneOf of unrelated schemas",
+      {
+        Vehicle: { oneOf, discriminator: byKind },
+        Lorry: alone({ anyOf: [{ const: "hgv" }, { type: "null" }] }),
+        Car: object({ kind: text, seats: integer }, "seats"),
+      },
+      ["hgv", "Car"],
+    ],
+  ])("is published and enforced with %s", async (_what, schemas, values) => {
+    const tool = await withBody(ref("Vehicle"), { ...subtypes, ...schemas });
+    const { properties, description } = tool.published.properties.body;
+    expect(publishingFaults(tool.published)).toEqual([]);
+    expect(properties).toMatchObject({ kind: { enum: values }, payload: integer, seats: integer });
+    expect(description).toContain(`Needed for each kind: ${values[0]}: payload;`);
+    const kind = values[0];
+    expect(
+      [
+        { kind, payload: 1 },
+        { kind, seats: 1 },
+      ].map(tool.takes),
+    ).toEqual([true, false]);
+    expect(tool.takes({ kind: "tram", ...(!JSON.stringify(schemas).includes("additionalProp") && { seats: 1 }) })).toBe(
+      true,
+    );
+  });
+
+  it("offers a middle type its own subtypes, and says which fields are whose", async () => {
+    const Tanker = { allOf: [ref("Lorry"), object({ litres: integer })] };
+    const schemas = { Vehicle: base(byKind), ...subtypes, Tanker };
+    const { lorry, car } = (await withBody(object({ lorry: ref("Lorry"), car: ref("Car") }), schemas)).published
+      .properties.body.properties;
+    expect([lorry.properties.kind.enum, car.properties.kind.enum]).toEqual([["Tanker", "Lorry"], ["Car"]]);
+    expect(lorry.description).toBe("Optional for each kind: Tanker: litres.");
+  });
+
+  it("may name the schema that holds it", async () => {
+    const Box = object({ size: integer, inner: base({ ...byKind, mapping: { box: "Box" } }) });
+    const { takes } = await withBody(ref("Box"), { Box });
+    expect([1, "x"].map((size) => takes({ inner: { kind: "box", inner: { kind: "box", size } } }))).toEqual([
+      true,
+      false,
+    ]);
+  });
+
+  it("keeps a closed base closed", async () => {
+    const { takes } = await withBody(ref("Vehicle"), {
+      Vehicle: base(byKind, text, { additionalProperties: false }),
+      ...subtypes,
+    });
+    expect(
+      [
+        { kind: "Car", seats: 1 },
+        { kind: "Car", seats: 1, payload: 1 },
+      ].map(takes),
+    ).toEqual([true, false]);
+  });
+
+  it("follows a mapping to a file, and survives a subtype that is broken or missing", async () => {
+    const vehicle = { $ref: "./vehicle.json" };
+    const dir = folder({
+      "api.json": api({ "/vehicles": { post: { requestBody: content({ $ref: "models/vehicle.json" }) } } }),
+      "models/vehicle.json": base({ ...byKind, mapping: { hgv: "lorry.json", van: "./van.json", bus: "./bus.json" } }),
+      "models/lorry.json": sub(vehicle, "payload"),
+      "models/van.json": { allOf: [vehicle, object({ door: object({ lock: { $ref: "./lock.json" } }) })] },
+    });
+    const { published, accepts } = (await build("api.json", {}, dir)).tool();
+    expect(published.properties.body.properties).toMatchObject({ kind: { enum: ["hgv", "van"] }, payload: integer });
+    expect(["hgv", "van", "bus"].map((kind) => accepts({ body: { kind } }))).toEqual([false, true, true]);
+  });
+
+  it("stays small with a thousand subtypes, and with a long chain of them", async () => {
+    const many = (parentOf: (n: number) => string, length: number) => ({
+      T0: base(byKind),
+      ...Object.fromEntries(Array.from({ length }, (_, n) => [`T${n + 1}`, sub(ref(parentOf(n)), `field${n + 1}`)])),
+    });
+    const wide = await withBody(
+      ref("T0"),
+      many(() => "T0", 1000),
+    );
+    expect(Object.keys(wide.published.properties.body.properties)).toEqual(["kind", "name"]);
+    expect([wide.takes({ kind: "T999", field999: 1 }), wide.takes({ kind: "T999" })]).toEqual([true, false]);
+    const deep = await withBody(
+      ref("T0"),
+      many((n) => `T${n}`, 300),
+    );
+    expect(deep.published.properties.body.properties.kind.enum).toHaveLength(8);
   });
 });

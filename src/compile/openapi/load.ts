@@ -1,6 +1,7 @@
 import { relative, resolve } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
-import { isObject, type Json, type JsonObject } from "../../lib/json.ts";
+import { isObject, type Json, type JsonObject, objectOf } from "../../lib/json.ts";
+import { pointerKeys, valueAt } from "../../lib/paths.ts";
 import { decodeText, download, readBytes, shownUrl } from "../read.ts";
 import { messageOf, UserError } from "../user-error.ts";
 import { parseDocument } from "./parse.ts";
@@ -33,7 +34,8 @@ export async function loadDescription(
     if (path) files.push(path);
     return parseDocument(decodeText(bytes, nameOf(from)), nameOf(from));
   };
-  const root = checkVersion(isObject(source) ? source : await read(url), name);
+  // Indexing rewrites references, so a description that the config holds is copied.
+  const root = checkVersion(isObject(source) ? JSON.parse(JSON.stringify(source)) : await read(url), name);
   const documents = new Map<string, Json | MissingFile>([[withoutFragment(url), root]]);
   const wanted = new Set<string>();
   index(root, url, { documents, wanted, isRoot: true });
@@ -108,21 +110,68 @@ interface Index {
   isRoot: boolean;
 }
 
+/** A place that holds a reference, and the base URI that the nearest `$id` gives it. */
+interface Link {
+  holder: JsonObject;
+  key: string;
+  scope: URL;
+}
+
 /**
- * Collects the files that a document refers to. In any document but the root, it also rewrites each reference as an
- * absolute URL.
+ * Collects the files that a document refers to. In any document but the root, and wherever an `$id` changes what a
+ * reference means, it also rewrites the reference as an absolute URL.
  */
-function index(node: Json | undefined, base: URL, found: Index): void {
-  if (typeof node !== "object" || node === null) return;
-  if (isObject(node)) {
-    const { $ref, $id, $anchor } = node;
-    if (typeof $id === "string" && URL.canParse($id) && !found.documents.has($id)) found.documents.set($id, node);
-    if (typeof $anchor === "string") found.documents.set(`${withoutFragment(base)}#${$anchor}`, node);
-    const url = typeof $ref === "string" && !(found.isRoot && $ref.startsWith("#")) && URL.parse($ref, base.href);
-    if (url) {
-      found.wanted.add(withoutFragment(url));
-      if (!found.isRoot) node.$ref = url.href;
+function index(document: Json, file: URL, { documents, wanted, isRoot }: Index): void {
+  const links: Link[] = [];
+  collect(document, { file, scope: file }, documents, links);
+  for (const { holder, key, scope } of links) {
+    const ref = String(holder[key]);
+    // Many descriptions give a schema an `$id` and still refer from the file, so the `$id` counts only where it works.
+    const scoped = scope === file ? null : URL.parse(ref, scope.href);
+    if (scoped && leadsSomewhere(scoped, documents)) holder[key] = scoped.href;
+    else {
+      const url = !(isRoot && ref.startsWith("#")) && URL.parse(ref, file.href);
+      if (url) wanted.add(withoutFragment(url));
+      if (url && !isRoot) holder[key] = url.href;
     }
   }
-  for (const child of Object.values(node)) index(child, base, found);
+}
+
+/** Registers each `$id` and `$anchor`, and lists the references. */
+function collect(
+  node: Json | undefined,
+  at: { file: URL; scope: URL },
+  documents: Index["documents"],
+  links: Link[],
+): void {
+  if (typeof node !== "object" || node === null) return;
+  let within = at;
+  if (isObject(node)) {
+    const { $ref, $id, $anchor, discriminator } = node;
+    const id = typeof $id === "string" && !/#./.test($id) ? URL.parse($id, at.scope.href) : null;
+    if (id && !documents.has(withoutFragment(id))) {
+      documents.set(withoutFragment(id), node);
+      within = { ...at, scope: id };
+    }
+    const { file, scope } = within;
+    if (typeof $anchor === "string") {
+      documents.set(`${withoutFragment(scope)}#${$anchor}`, node);
+      const inFile = `${withoutFragment(file)}#${$anchor}`;
+      if (!documents.has(inFile)) documents.set(inFile, node);
+    }
+    if (typeof $ref === "string") links.push({ holder: node, key: "$ref", scope });
+    const mapping = objectOf(objectOf(discriminator).mapping);
+    // A mapping's value is a component's name unless it looks like a place.
+    for (const [key, place] of Object.entries(mapping)) {
+      if (typeof place === "string" && /[/#]|\.(?:json|ya?ml)$/i.test(place))
+        links.push({ holder: mapping, key, scope });
+    }
+  }
+  for (const child of Object.values(node)) collect(child, within, documents, links);
+}
+
+function leadsSomewhere(url: URL, documents: Index["documents"]): boolean {
+  const resource = documents.get(withoutFragment(url));
+  const [anchor, ...keys] = pointerKeys(url.hash.slice(1));
+  return anchor ? documents.has(url.href) : !(resource instanceof MissingFile) && valueAt(resource, keys) !== undefined;
 }

@@ -44,6 +44,24 @@ export class References {
     return current;
   }
 
+  /** The schemas that have names: the components of every file, and then each file that is one schema, or a map of them. */
+  namedSchemas(): [name: string, schema: JsonObject][] {
+    const files = [...this.#documents].flatMap(([address, file]) =>
+      file instanceof MissingFile || !isObject(file) || address.includes("#") ? [] : [{ address, file }],
+    );
+    const components = files
+      .flatMap(({ file }) => [objectOf(file.components).schemas, file.definitions, file.$defs])
+      .flatMap((section) => Object.entries(objectOf(section)));
+    const loose = files.slice(1).flatMap(({ address, file }): [string, Json | undefined][] => {
+      const isSchema = ["type", "properties", "allOf"].some((keyword) => keyword in file);
+      return isSchema ? [[nameInReference(address), file]] : Object.entries(file);
+    });
+    const named = [...components, ...loose].filter((entry): entry is [string, JsonObject] => isObject(entry[1]));
+    // A schema's own name comes before the name of an alias for it.
+    const isAlias = ([, { $ref }]: [string, JsonObject]): number => Number(String($ref).startsWith("#"));
+    return named.sort((a, b) => isAlias(a) - isAlias(b));
+  }
+
   #find(ref: string): Json {
     const url = URL.parse(ref, this.#base.href);
     const document = url ? this.#documents.get(withoutFragment(url)) : undefined;
@@ -58,6 +76,12 @@ export class References {
     }
     return target;
   }
+}
+
+/** The name of what a reference points at: the last key of its pointer, or else its file's name. */
+export function nameInReference(ref: string): string {
+  const name = pointerKeys(ref.replace(/#\/?$/, "")).at(-1) ?? "";
+  return name.replace(/^.*#|\.(?:json|ya?ml)$/gi, "");
 }
 
 export function withoutFragment(url: URL): string {

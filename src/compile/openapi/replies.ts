@@ -2,6 +2,7 @@ import { isObject, type Json, type JsonObject, listOf, objectOf } from "../../li
 import { isJson } from "../../lib/media-types.ts";
 import { foldName } from "../../lib/paths.ts";
 import { type Flatten, flattener } from "../../lib/schema/publish-flatten.ts";
+import { lineageOf } from "./lineage.ts";
 import type { ApiOperation } from "./operations.ts";
 import type { References } from "./references.ts";
 
@@ -32,7 +33,8 @@ interface Scan {
   texts: string[];
   /** The fields that are maps of text. */
   maps: string[];
-  refs: string[];
+  /** The references that it holds, and the subtypes that may stand in for what they refer to. */
+  refs: (string | JsonObject[])[];
 }
 
 /** Reads the names of fields from an operation's reply schemas. The schemas are never used to validate a reply. */
@@ -40,7 +42,7 @@ export class Replies {
   /** Broken references met on the way. */
   readonly faults: unknown[] = [];
   readonly #references: References;
-  readonly #scans = new Map<string, Scan>();
+  readonly #scans = new Map<string | JsonObject[], Scan>();
   readonly #flatten: Flatten = flattener((ref) => this.#follow(ref));
 
   constructor(references: References) {
@@ -112,12 +114,12 @@ export class Replies {
 
   #reach(schemas: Json[]): Scan[] {
     const scans = [this.#scan({ allOf: schemas })];
-    const seen = new Set<string>();
+    const seen = new Set<string | JsonObject[]>();
     for (const { refs } of scans) {
       for (const ref of refs) {
         if (seen.has(ref)) continue;
         seen.add(ref);
-        const scan = this.#scans.get(ref) ?? this.#scan(this.#follow(ref));
+        const scan = this.#scans.get(ref) ?? this.#scan(typeof ref === "string" ? this.#follow(ref) : { anyOf: ref });
         this.#scans.set(ref, scan);
         scans.push(scan);
       }
@@ -128,6 +130,7 @@ export class Replies {
   #scan(schema: Json | undefined, scan: Scan = { passwords: [], texts: [], maps: [], refs: [] }): Scan {
     if (!isObject(schema)) return scan;
     if (typeof schema.$ref === "string") scan.refs.push(schema.$ref);
+    const lineage = lineageOf(this.#references);
     const properties = Object.entries(objectOf(schema.properties));
     for (const [name, property] of properties) {
       const flat = this.#flatten(property);
@@ -144,6 +147,9 @@ export class Replies {
       schema.additionalProperties,
     ]) {
       this.#scan(child, scan);
+      const isParent = lineage.nameOf(schema) !== undefined && listOf(schema.allOf).includes(child ?? null);
+      const standIns = isParent ? undefined : lineage.subtypesIn(lineage.familyOf(child));
+      if (standIns) scan.refs.push(standIns.subtypes);
     }
     return scan;
   }

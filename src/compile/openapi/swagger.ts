@@ -1,6 +1,7 @@
 import type { JsonObject } from "../../lib/json.ts";
 import { stringsOf } from "../../lib/json.ts";
 import { FORM } from "../../lib/media-types.ts";
+import { flagIn } from "../../lib/schema/assertions.ts";
 import { textOf } from "./nodes.ts";
 
 const MULTIPART = "multipart/form-data";
@@ -45,7 +46,7 @@ function formBody(fields: JsonObject[], consumes: string[]): JsonObject {
   const isMultipart = fields.some(({ type }) => type === "file") || (offers(MULTIPART) && !offers(FORM));
   const byName = (read: (field: JsonObject) => JsonObject): JsonObject =>
     Object.fromEntries(fields.map((field) => [textOf(field.name), read(field)]));
-  const required = fields.filter((field) => field.required === true).map(({ name }) => textOf(name));
+  const required = fields.filter((field) => flagIn(field.required)).map(({ name }) => textOf(name));
   const schema = { type: "object", properties: byName(schemaOf), required };
   return {
     required: required.length > 0,

@@ -1,4 +1,4 @@
-import { isObject, type Json, type JsonObject, listOf } from "../../lib/json.ts";
+import { isObject, type Json, type JsonObject, listOf, objectOf } from "../../lib/json.ts";
 import { type Flatten, flattener } from "../../lib/schema/publish-flatten.ts";
 
 const PREFIX = "#/$defs/";
@@ -29,6 +29,13 @@ export class Definitions {
       this.#builders.set(name, build);
     }
     return { $ref: PREFIX + name };
+  }
+
+  /** A reference to a changed copy of a definition, which all who ask with the same `suffix` share. */
+  derive(ref: string, suffix: string, change: (schema: JsonObject) => JsonObject): string {
+    const name = `${ref.slice(PREFIX.length)}.${suffix}`;
+    if (!this.#builders.has(name)) this.#builders.set(name, () => change(this.follow(ref)));
+    return PREFIX + name;
   }
 
   get(name: string): JsonObject | undefined {
@@ -75,6 +82,9 @@ export class Definitions {
       else this.follow(schema.$ref);
     }
     const { anyOf, allOf, not, if: condition, then, else: otherwise } = schema;
-    for (const part of [...listOf(anyOf), ...listOf(allOf), not, condition, then, otherwise]) this.#cutLoops(part);
+    const dependents = Object.values(objectOf(schema.dependentSchemas));
+    for (const part of [...listOf(anyOf), ...listOf(allOf), ...dependents, not, condition, then, otherwise]) {
+      this.#cutLoops(part);
+    }
   }
 }

@@ -55,6 +55,12 @@ export function withField(schema: JsonObject, keys: string[], edit: Edit, open: 
     if (copy[keyword]) copy[keyword] = listOf(copy[keyword]).map((branch) => again(branch));
   }
   for (const keyword of ["then", "else"]) if (copy[keyword]) copy[keyword] = again(copy[keyword]);
+  if (copy.dependentSchemas) {
+    const dependents = Object.entries(objectOf(copy.dependentSchemas));
+    copy.dependentSchemas = Object.fromEntries(dependents.map(([name, dependent]) => [name, again(dependent)]));
+  }
+  // A condition may turn on the field that is taken out, and the fields that it would have allowed must not be refused.
+  if (!replacement && (copy.if || copy.allOf || copy.dependentSchemas)) delete copy.unevaluatedProperties;
   if (copy.items && (key !== "*" || rest.length > 0)) copy.items = again(copy.items, key === "*" ? rest : keys);
 
   const properties = new Map(Object.entries(objectOf(copy.properties)));

@@ -1,10 +1,20 @@
-import { isObject, type Json, type JsonObject, listOf, stringsOf } from "../../lib/json.ts";
-import { hasType } from "../../lib/schema/assertions.ts";
+import { isObject, type Json, type JsonObject, listOf, objectOf, stringsOf } from "../../lib/json.ts";
+import { distinct, flagIn, hasType, numberIn } from "../../lib/schema/assertions.ts";
 import { descriptionLine, shorten } from "../../lib/schema/publish-text.ts";
 
 const TYPES = ["string", "number", "integer", "boolean", "object", "array", "null"];
 const BOUNDS = ["minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum"];
-const COUNTS = ["minLength", "maxLength", "minItems", "maxItems", "minProperties", "maxProperties"];
+const COUNTS = [
+  "minLength",
+  "maxLength",
+  "minItems",
+  "maxItems",
+  "minProperties",
+  "maxProperties",
+  "minContains",
+  "maxContains",
+];
+const NODE_TYPES = ["element", "attribute", "text", "cdata", "none"];
 /**
  * Formats that the validator would enforce, though APIs accept more than they declare: a UUID without dashes, a time
  * without a zone.
@@ -22,9 +32,10 @@ export interface KeywordOptions {
 export function plainKeywords(raw: JsonObject, options: KeywordOptions): JsonObject {
   const schema: JsonObject = {};
   const declared = stringsOf(raw.type).map((type) => type.toLowerCase());
-  const types = declared.map((type) => (type === "file" ? "string" : type)).filter((type) => TYPES.includes(type));
+  const named = new Set(declared.map((type) => (type === "file" ? "string" : type)));
+  const types = [...named].filter((type) => TYPES.includes(type));
   if (types.length > 0) schema.type = types.length === 1 ? types[0] : types;
-  const values = allowedValues(raw.const === undefined ? listOf(raw.enum) : [raw.const], types);
+  const values = distinct(allowedValues(raw.const === undefined ? listOf(raw.enum) : [raw.const], types));
   // The parser has rounded any integer beyond 2^53, so such a list no longer holds the true values.
   const isExact = values.every((value) => typeof value !== "number" || Math.abs(value) <= Number.MAX_SAFE_INTEGER);
   if (values.length > 0 && isExact) schema.enum = values;
@@ -34,19 +45,20 @@ export function plainKeywords(raw: JsonObject, options: KeywordOptions): JsonObj
     schema[ASSERTED_FORMAT.test(format) && !options.assertFormats ? "x-format" : "format"] = format;
   }
   if (typeof raw.pattern === "string" && isUsablePattern(raw.pattern, options)) schema.pattern = raw.pattern;
-  for (const key of [...BOUNDS, ...COUNTS]) if (Number.isFinite(raw[key])) schema[key] = raw[key];
-  if (typeof raw.multipleOf === "number" && raw.multipleOf > 0) schema.multipleOf = raw.multipleOf;
+  for (const key of BOUNDS) if (numberIn(raw[key]) !== undefined) schema[key] = numberIn(raw[key]);
+  for (const key of COUNTS) if ((numberIn(raw[key]) ?? -1) >= 0) schema[key] = numberIn(raw[key]);
+  if ((numberIn(raw.multipleOf) ?? 0) > 0) schema.multipleOf = numberIn(raw.multipleOf);
   for (const [bound, exclusive] of [
     ["minimum", "exclusiveMinimum"],
     ["maximum", "exclusiveMaximum"],
   ] as const) {
-    if (raw[exclusive] !== true || schema[bound] === undefined) continue;
+    if (!flagIn(raw[exclusive]) || schema[bound] === undefined) continue;
     schema[exclusive] = schema[bound];
     delete schema[bound];
   }
-  if (raw.uniqueItems === true) schema.uniqueItems = true;
+  if (flagIn(raw.uniqueItems)) schema.uniqueItems = true;
   if (isObject(raw.dependentRequired)) schema.dependentRequired = raw.dependentRequired;
-  return { ...schema, ...annotations(raw) };
+  return { ...schema, ...annotations(raw), ...xmlKeyword(raw) };
 }
 
 export function annotations({ description, default: fallback, readOnly, writeOnly }: JsonObject): JsonObject {
@@ -54,9 +66,20 @@ export function annotations({ description, default: fallback, readOnly, writeOnl
   return {
     ...(text && { description: text }),
     ...(fallback !== undefined && fallback !== null && { default: fallback }),
-    ...(readOnly === true && { readOnly }),
-    ...(writeOnly === true && { writeOnly }),
+    ...(flagIn(readOnly) && { readOnly: true }),
+    ...(flagIn(writeOnly) && { writeOnly: true }),
   };
+}
+
+/** A schema's XML Object in the terms of OpenAPI 3.2, where `nodeType` replaces `attribute` and `wrapped`. */
+export function xmlKeyword(raw: JsonObject): JsonObject {
+  const xml = objectOf(raw.xml);
+  const older = { attribute: xml.attribute, text: xml["x-ms-text"] ?? raw["x-ms-text"], element: xml.wrapped };
+  const nodeType =
+    NODE_TYPES.find((type) => type === xml.nodeType) ?? Object.entries(older).find(([, flag]) => flagIn(flag))?.[0];
+  const rules = Object.entries({ name: xml.name, namespace: xml.namespace, prefix: xml.prefix, nodeType });
+  const given = rules.filter(([, value]) => typeof value === "string" && value !== "");
+  return given.length > 0 ? { xml: Object.fromEntries(given) } : {};
 }
 
 /**
@@ -75,7 +98,7 @@ export function isUsablePattern(pattern: string, { onBadPattern }: KeywordOption
 }
 
 export function isNullable(raw: JsonObject): boolean {
-  return raw.nullable === true || raw["x-nullable"] === true;
+  return flagIn(raw.nullable) === true || flagIn(raw["x-nullable"]) === true;
 }
 
 export function orNull(schema: JsonObject): JsonObject {
@@ -91,13 +114,18 @@ export function orNull(schema: JsonObject): JsonObject {
   };
 }
 
-/** YAML reads `enum: [1, true]` as a number and a boolean even under `type: string`, which no value could satisfy. */
+/**
+ * YAML reads `enum: [1, true]` as a number and a boolean even under `type: string`, and some generators quote numbers.
+ * No value could satisfy either list as it is written.
+ */
 function allowedValues(values: Json[], types: string[]): Json[] {
   if (types.length === 0) return values;
   const fits = (value: Json): boolean => types.some((type) => hasType(value, type));
-  return values
-    .map((value) => (!fits(value) && typeof value !== "object" && types.includes("string") ? String(value) : value))
-    .filter(fits);
+  const retyped = (value: Json): Json => {
+    if (fits(value) || typeof value === "object") return value;
+    return typeof value === "string" ? (numberIn(value) ?? flagIn(value) ?? value) : String(value);
+  };
+  return values.map(retyped).filter(fits);
 }
 
 /** Whether a schema describes a file, as OpenAPI 3.1 marks one. */

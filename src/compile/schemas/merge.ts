@@ -1,6 +1,8 @@
 import { isObject, type Json, type JsonObject, listOf, objectOf, sameJson, stringsOf } from "../../lib/json.ts";
 
-const ANNOTATIONS = ["description", "default", "readOnly", "writeOnly", "format", "x-format"];
+const ANNOTATIONS = ["description", "default", "readOnly", "writeOnly", "format", "x-format", "xml"];
+/** Keywords for the members that a schema does not list, which the other parts may list. */
+const LEFTOVERS = ["additionalProperties", "unevaluatedProperties", "unevaluatedItems"];
 /** Keywords that mean something only beside one another. */
 const CONDITIONAL = ["if", "then", "else"];
 
@@ -19,7 +21,7 @@ export function mergeParts(parts: JsonObject[]): JsonObject {
       else if (earlier === undefined || ANNOTATIONS.includes(key)) merged[key] = value;
       else if (key === "required") merged[key] = [...new Set([...stringsOf(earlier), ...stringsOf(value)])];
       else if (key === "properties") merged[key] = mergeProperties(objectOf(earlier), objectOf(value));
-      else if (key === "additionalProperties") merged[key] = earlier === false ? value : earlier;
+      else if (LEFTOVERS.includes(key)) merged[key] = earlier === false ? value : earlier;
       else if (!sameJson(earlier, value)) rest.push({ [key]: value });
     }
     if (part.if) rest.push(Object.fromEntries(Object.entries(part).filter(([key]) => CONDITIONAL.includes(key))));

@@ -2,13 +2,17 @@ import type { HttpBody } from "../../core/catalog.ts";
 import type { Json, JsonObject } from "../../lib/json.ts";
 import { listOf, objectOf } from "../../lib/json.ts";
 import { FORM, isJson } from "../../lib/media-types.ts";
+import { flagIn } from "../../lib/schema/assertions.ts";
 import type { FlatSchema } from "../../lib/schema/publish-flatten.ts";
 import { textOf } from "../openapi/nodes.ts";
 import { type ApiOperation, canHaveBody } from "../openapi/operations.ts";
 import { withField } from "../schemas/fields.ts";
 import { annotations } from "../schemas/keywords.ts";
+import { partial } from "../schemas/partial.ts";
 import type { RequestContext } from "./context.ts";
+import { fieldMaskOf } from "./field-mask.ts";
 import { styleOf } from "./parameters.ts";
+import { readXmlBody } from "./xml-body.ts";
 
 /** The kinds of request body, most preferred first. */
 const KINDS: HttpBody["kind"][] = ["json", "form", "multipart", "binary", "text"];
@@ -22,6 +26,8 @@ export interface Body {
 interface Offer {
   mediaType: string;
   kind: HttpBody["kind"];
+  /** The schema as the description has it. */
+  raw: Json | undefined;
   schema: JsonObject;
   flat: FlatSchema;
   encoding: JsonObject;
@@ -29,7 +35,8 @@ interface Offer {
   files: string[];
 }
 
-export function readBody({ method, requestBody }: ApiOperation, context: RequestContext): Body | undefined {
+export function readBody(operation: ApiOperation, context: RequestContext): Body | undefined {
+  const { method, requestBody } = operation;
   if (!requestBody || !canHaveBody(method)) return undefined;
   const content = Object.entries(objectOf(requestBody.content));
   const offers = content.map(([mediaType, media]) => readOffer(mediaType, context.references.resolve(media), context));
@@ -42,7 +49,13 @@ export function readBody({ method, requestBody }: ApiOperation, context: Request
     .map(([name, field]) => ({ name, in: "form", description: descriptionOf(field, context) }))
     .filter((field) => !context.claimed.has(`body.${field.name}`) && context.isCredential(field))
     .map(({ name }) => name);
-  let schema = wholeSchema(offer);
+  const isXml = kind === "text" && /[/+]xml\s*(?:;|$)/i.test(mediaType);
+  const described = isXml ? readXmlBody(offer.raw, textOf(requestBody.name), context) : undefined;
+  let schema = described?.schema ?? wholeSchema(offer);
+  const mask = fieldMaskOf(operation, flat, context);
+  if (mask !== undefined) {
+    schema = { ...partial(schema, context.definitions), ...(flat.required.includes(mask) && { required: [mask] }) };
+  }
   for (const name of files) {
     const replacement = fileField(flat.properties.get(name), context);
     schema = withField(schema, [name], { definitions: context.definitions, replacement });
@@ -52,7 +65,9 @@ export function readBody({ method, requestBody }: ApiOperation, context: Request
     http: {
       mediaType,
       kind,
-      required: requestBody.required === true,
+      required: flagIn(requestBody.required) === true,
+      ...(described && { xml: described.xml }),
+      ...(mask !== undefined && { mask }),
       ...(Object.keys(fields).length > 0 && { fields }),
     },
     schema: { ...schema, ...annotations({ description: requestBody.description }) },
@@ -66,19 +81,30 @@ function readOffer(declared: string, media: JsonObject, context: RequestContext)
   const encoding = objectOf(media.encoding);
   const kind = kindOf(declared.toLowerCase(), flat);
   const fallback = { json: "application/json", text: "text/plain" }[kind as string] ?? "application/octet-stream";
-  const mediaType = kind === "multipart" ? declared.replace(/;.*/, "").replace("*", "form-data") : declared;
+  const mediaType = (kind === "multipart" ? declared.replace(/;.*/, "") : declared).replace(
+    /(?<=^multipart\/)\*/i,
+    "form-data",
+  );
   const isUntypedFile = (name: string, field: Json): boolean =>
     context.definitions.flatten(field).types.length === 0 &&
     (name === "file" || /^(?!text\/plain|.*json)./.test(textOf(objectOf(encoding[name]).contentType)));
   const files = [...(kind === "multipart" ? flat.properties : [])]
     .filter(([name, field]) => holdsFile(field, context, 0) || isUntypedFile(name, field))
     .map(([name]) => name);
-  return { mediaType: mediaType.includes("*") ? fallback : mediaType, kind, schema, flat, encoding, files };
+  return {
+    mediaType: mediaType.includes("*") ? fallback : mediaType,
+    kind,
+    raw: media.schema,
+    schema,
+    flat,
+    encoding,
+    files,
+  };
 }
 
 function kindOf(mediaType: string, { types, keywords }: FlatSchema): HttpBody["kind"] {
   if (mediaType.startsWith(FORM)) return "form";
-  if (mediaType.startsWith("multipart/")) return "multipart";
+  if (mediaType.startsWith("multipart/")) return types.join() === "string" ? "text" : "multipart";
   if (keywords.format === "binary") return "binary";
   if (isJson(mediaType) || /^(?:\*|application)\/\*/.test(mediaType)) return "json";
   if (/^text\/|[/+](?:xml|yaml|x-yaml|graphql|sql|x-ndjson|jsonl|jwt)\b/.test(mediaType)) return "text";
@@ -96,6 +122,12 @@ function rank({ kind, mediaType, files, flat }: Offer): number {
 
 function wholeSchema({ kind, mediaType, schema, flat }: Offer): JsonObject {
   if (kind === "binary") return fileSchema(textOf(flat.keywords.description));
+  if (kind === "text" && /^multipart\//i.test(mediaType)) {
+    return {
+      type: "string",
+      description: `${textOf(flat.keywords.description)} The whole body, as ${mediaType}.`.trim(),
+    };
+  }
   if (kind === "text") {
     return flat.types.includes("string") ? schema : { type: "string", description: `The document, as ${mediaType}.` };
   }

@@ -3,7 +3,7 @@ import type { CodeTool } from "../../core/config/code.ts";
 import type { ConnectorConfig, Operation } from "../../core/config/types.ts";
 import { tokenFieldsOf } from "../../core/token-fields.ts";
 import type { JsonObject } from "../../lib/json.ts";
-import { publishSchema } from "../../lib/schema/publish.ts";
+import { publishWith } from "../../lib/schema/publish.ts";
 import { localReferences } from "../openapi/load.ts";
 import type { ApiOperation } from "../openapi/operations.ts";
 import { acceptHeader, Replies } from "../openapi/replies.ts";
@@ -131,7 +131,7 @@ export function draftCodeTool(code: CodeTool, config: ConnectorConfig, definitio
 
 function schemasOf(input: JsonObject, definitions: Definitions): Pick<ToolDetail, "input" | "published"> {
   definitions.use(input);
-  return { input, published: publishSchema(input, (name) => definitions.get(name)) };
+  return { input, published: publishWith(definitions.flatten, input) };
 }
 
 function unlessEmpty(list: string[]): string[] | undefined {

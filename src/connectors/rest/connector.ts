@@ -10,6 +10,7 @@ import { joinPages } from "./paginate.ts";
 import { renewingSender } from "./renewing.ts";
 import { buildPlannedRequest, buildRequest, type HttpRequest, identityOf, RouteTable } from "./request/index.ts";
 import { nestedForm, withNestedForm } from "./request/nested-form.ts";
+import { withXmlBody } from "./request/xml/index.ts";
 import { CompiledTool } from "./tool.ts";
 import { Upstream } from "./upstream.ts";
 
@@ -51,9 +52,10 @@ export class RestConnector implements Connector {
     const { code, detail } = draft.tool;
     if (code?.request) return this.#preparePlanned(draft, code.request);
     const operation = detail.http as HttpOperation;
-    const request = buildRequest(operation, draft.args, this.#routes);
-    const guarded = withNestedForm(draft.tool, draft.args, operation.body);
-    return { ...(await this.#prepareRequest(draft, request, operation.server)), guarded };
+    const xml = operation.body?.xml && withXmlBody(draft.tool, draft.args, operation.body.xml);
+    const request = buildRequest(operation, xml?.args ?? draft.args, this.#routes);
+    const guarded = xml?.guarded ?? withNestedForm(draft.tool, draft.args, operation.body);
+    return { ...(await this.#prepareRequest(draft, request, operation.server)), guarded, unread: xml?.unread };
   }
 
   async #preparePlanned(draft: Draft, plan: NonNullable<CodeTool["request"]>): Promise<Prepared> {

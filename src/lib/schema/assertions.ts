@@ -84,7 +84,8 @@ export function isChoice(value: Json, schema: JsonObject): boolean {
 
 /** The values without repeats, in their first order. */
 export function distinct(values: Json[]): Json[] {
-  return values.length < 2 ? values : [...new Map(values.map((value) => [spelling(value), value])).values()];
+  const seen = new Set<string>();
+  return values.filter((value) => seen.size < seen.add(spelling(value)).size);
 }
 
 function spelling(value: Json): string {

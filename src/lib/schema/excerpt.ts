@@ -6,8 +6,9 @@ const LONGEST_EXCERPT = 4000;
 const MOST_LISTED = 50;
 
 const SUBSCHEMAS = new Set(["items", "prefixItems", "additionalProperties", "contains", "not", "if", "then", "else"]);
+const UNEVALUATED = new Set(["unevaluatedProperties", "unevaluatedItems"]);
 const COMPOSITIONS = new Set(["allOf", "anyOf", "oneOf"]);
-const SCHEMA_MAPS = new Set(["properties", "patternProperties"]);
+const SCHEMA_MAPS = new Set(["properties", "patternProperties", "dependentSchemas"]);
 const NOISE = /^(?:\$|x-|definitions$|examples?$|title$|xml$|externalDocs$|discriminator$)/;
 
 /**
@@ -53,7 +54,8 @@ function show(view: View, schema: Json | undefined, depth: number, entered: Json
   for (const [keyword, value] of Object.entries(schema)) {
     if (NOISE.test(keyword) || keyword === "__proto__") continue;
     if (keyword === "description") shown[keyword] = String(value).slice(0, view.prose).toWellFormed() || undefined;
-    else if (COMPOSITIONS.has(keyword) || SUBSCHEMAS.has(keyword)) shown[keyword] = show(view, value, depth, within);
+    else if ([COMPOSITIONS, SUBSCHEMAS, UNEVALUATED].some((set) => set.has(keyword)))
+      shown[keyword] = show(view, value, depth, within);
     else if (!SCHEMA_MAPS.has(keyword)) shown[keyword] = keyword === "enum" ? shortened(value) : value;
     else if (depth > 0)
       shown[keyword] = { ...objectOf(shown[keyword]), ...showMembers(view, objectOf(value), depth - 1) };

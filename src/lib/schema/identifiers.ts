@@ -53,9 +53,11 @@ export class Identifiers {
     const id = schema.$id ?? schema.id;
     // Before draft 2019-09, an anchor was written as the fragment of an id.
     const [address = "", fragment] = typeof id === "string" ? id.split("#") : [];
-    const base = resolved(address, outer);
+    const uri = resolved(address, outer);
+    // After draft 4, a plain `id` is only a label, such as the one that Zod copies from a schema's metadata.
+    const base = schema.$id !== undefined || /draft-0[34]/.test(String(this.#root.$schema)) ? uri : outer;
     this.#bases.set(schema, base);
-    if (address) this.#name(schema, base, address.slice(address.lastIndexOf("/") + 1));
+    if (address) this.#name(schema, uri, address.slice(address.lastIndexOf("/") + 1));
     for (const anchor of [fragment, schema.$anchor, schema.$dynamicAnchor]) {
       if (anchor && typeof anchor === "string") this.#name(schema, `${base}#${anchor}`, `#${anchor}`);
     }

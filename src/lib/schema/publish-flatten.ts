@@ -1,5 +1,6 @@
 import { canonicalJson, isObject, type Json, type JsonObject, listOf, objectOf, stringsOf } from "../json.ts";
-import { hasType } from "./assertions.ts";
+import { distinct, hasType } from "./assertions.ts";
+import { BrokenSchema, type SchemaDocument } from "./document.ts";
 
 /** One level of a schema, with its references followed and its unions and intersections merged. */
 export interface FlatSchema {
@@ -18,6 +19,10 @@ export interface FlatSchema {
 
 export type Flatten = (schema: Json | undefined) => FlatSchema;
 
+/** Marks the branch of a union that takes the values of a tag which the description does not list. */
+export const UNLISTED = "x-unlisted";
+
+const TYPES = ["string", "number", "integer", "boolean", "object", "array"];
 const ANYTHING: FlatSchema = { types: [], properties: new Map(), required: [], values: [], keywords: {}, variants: [] };
 const DEEPEST = 64;
 
@@ -25,7 +30,7 @@ const DEEPEST = 64;
  * Makes a function that flattens schemas and caches each result, so that neither a cycle nor a web of references
  * multiplies the work.
  */
-export function flattener(follow: (ref: string) => Json | undefined): Flatten {
+export function flattener(follow: (ref: string, from: JsonObject) => Json | undefined): Flatten {
   const known = new WeakMap<JsonObject, FlatSchema>();
   const flatten = (schema: Json | undefined, depth: number): FlatSchema => {
     if (!isObject(schema) || depth > DEEPEST) return ANYTHING;
@@ -34,7 +39,7 @@ export function flattener(follow: (ref: string) => Json | undefined): Flatten {
     known.set(schema, ANYTHING);
     const inner = (part: Json | undefined): FlatSchema => flatten(part, depth + 1);
     flat = own(schema);
-    if (typeof schema.$ref === "string") flat = both(flat, inner(follow(schema.$ref)));
+    if (typeof schema.$ref === "string") flat = both(flat, inner(follow(schema.$ref, schema)));
     for (const part of listOf(schema.allOf)) flat = both(flat, inner(part));
     for (const union of [listOf(schema.anyOf), listOf(schema.oneOf)]) {
       if (union.length > 0) flat = both(flat, either(union.map(inner)));
@@ -45,14 +50,43 @@ export function flattener(follow: (ref: string) => Json | undefined): Flatten {
   return (schema) => flatten(schema, 0);
 }
 
-export function typeOf(value: Json): string {
+/** A flattener for the schemas of one document. A broken reference is taken to allow anything. */
+export function flattenerOf(document: SchemaDocument): Flatten {
+  return flattener((_ref, from) => {
+    try {
+      return document.target(from);
+    } catch (error) {
+      if (error instanceof BrokenSchema) return undefined;
+      throw error;
+    }
+  });
+}
+
+/** The types that a published schema can name. */
+export function plainTypes({ types }: FlatSchema): string[] {
+  return types.filter((type) => TYPES.includes(type));
+}
+
+/**
+ * Picks the one type to publish for a value that may have several. It is the first, unless a later `string` or `number`
+ * can express the first's values too.
+ */
+export function chooseType(flat: FlatSchema): string {
+  const known = plainTypes(flat);
+  const [first = typeOf(flat.keywords.default ?? "")] = known;
+  if (first === "object" || first === "array") return first;
+  if (known.includes("string") && !flat.values.some((value) => typeof value === "string")) return "string";
+  return first === "integer" && known.includes("number") ? "number" : first;
+}
+
+function typeOf(value: Json): string {
   if (value === null) return "null";
   if (typeof value === "number") return Number.isInteger(value) ? "integer" : "number";
   return Array.isArray(value) ? "array" : typeof value;
 }
 
 function own(schema: JsonObject): FlatSchema {
-  const values = schema.const === undefined ? listOf(schema.enum) : [schema.const];
+  const values = schema.const === undefined ? distinct(listOf(schema.enum)) : [schema.const];
   const tuple = [...listOf(schema.prefixItems), ...listOf(schema.items)];
   const items = tuple.length > 0 ? { anyOf: tuple } : schema.items;
   const properties = new Map(Object.entries(objectOf(schema.properties)) as [string, Json][]);
@@ -78,9 +112,12 @@ function both(a: FlatSchema, b: FlatSchema): FlatSchema {
 
 function either(all: FlatSchema[]): FlatSchema {
   // Branches that allow only null, or only the empty string that clears a form field, are left out. They would hide the
-  // branch that says what the value is.
+  // branch that says what the value is, and so would a tag's unlisted values.
   const telling = all.filter(
-    ({ types, values }) => types.join() !== "null" && !(values.length === 1 && values[0] === ""),
+    ({ types, values, keywords }) =>
+      types.join() !== "null" &&
+      !(values.length === 1 && values[0] === "") &&
+      !(keywords[UNLISTED] && !keywords.properties),
   );
   const branches = telling.length > 0 ? telling : all;
   const [first = ANYTHING] = branches;
@@ -102,17 +139,22 @@ function either(all: FlatSchema[]): FlatSchema {
       branches.map(({ items }) => items),
       "anyOf",
     ),
-    values: [...new Map(values.map((value) => [canonicalJson(value), value])).values()],
+    values: distinct(values),
     keywords: { description: isRivalled ? undefined : descriptions[0], ...Object.fromEntries(shared) },
-    variants: [...new Set(objects.flatMap((each) => (each.variants.length > 0 ? each.variants : [each])))],
+    variants: [...new Set([...new Set(objects.map(variantsOf))].flat())],
   };
 }
 
+function variantsOf(branch: FlatSchema): FlatSchema[] {
+  return branch.variants.length > 0 && !branch.keywords[UNLISTED] ? branch.variants : [branch];
+}
+
 function mergeProperties(parts: FlatSchema[], keyword: "allOf" | "anyOf"): Map<string, Json> {
-  const filled = parts.filter(({ properties }) => properties.size > 0);
-  if (filled.length < 2) return (filled[0] ?? ANYTHING).properties;
+  // References to one schema share its map, so they are merged only once.
+  const filled = [...new Set(parts.map(({ properties }) => properties))].filter(({ size }) => size > 0);
+  if (filled.length < 2) return filled[0] ?? ANYTHING.properties;
   const byName = Map.groupBy(
-    filled.flatMap(({ properties }) => [...properties]),
+    filled.flatMap((properties) => [...properties]),
     ([name]) => name,
   );
   const merged = (entries: [string, Json][]): Json | undefined =>

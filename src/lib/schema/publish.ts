@@ -1,16 +1,16 @@
 import { fitsIn } from "../bytes.ts";
-import { isObject, type Json, type JsonObject } from "../json.ts";
-import { pointerKeys, valueAt } from "../paths.ts";
+import { isObject, type Json, type JsonObject, objectOf } from "../json.ts";
 import { hasType } from "./assertions.ts";
-import { type FlatSchema, type Flatten, flattener, typeOf } from "./publish-flatten.ts";
+import { SchemaDocument } from "./document.ts";
+import { chooseType, type FlatSchema, type Flatten, flattenerOf, plainTypes, UNLISTED } from "./publish-flatten.ts";
 import { descriptionLine, shorten } from "./publish-text.ts";
+import { variantNote } from "./publish-variants.ts";
 
 /**
  * The most bytes for a published schema. A whole tool should stay within about 8 kB, and this leaves room for its name,
  * its description and the arguments that toolweir adds.
  */
 const BUDGET_BYTES = 7000;
-const TYPES = ["string", "number", "integer", "boolean", "object", "array"];
 const BOUNDS = [
   "minimum",
   "maximum",
@@ -69,10 +69,11 @@ export function publishSchema(
   resolve: (name: string) => JsonObject | undefined,
   budgetBytes: number = BUDGET_BYTES,
 ): JsonObject {
-  const flatten = flattener((ref) => {
-    const keys = pointerKeys(ref).slice(1);
-    return valueAt(input, keys) ?? (keys[0] === "$defs" ? resolve(keys[1] ?? "") : undefined);
-  });
+  return publishWith(flattenerOf(new SchemaDocument(input, resolve)), input, budgetBytes);
+}
+
+/** The same, with a flattener that many tools share, so that a large shared schema is worked through only once. */
+export function publishWith(flatten: Flatten, input: JsonObject, budgetBytes: number = BUDGET_BYTES): JsonObject {
   const root = flatten(input);
   const write = (flat: FlatSchema, detail: Detail, room: number): JsonObject | undefined => {
     const attempt = { ...detail, flatten, room, open: new Set<unknown>([root.properties]) };
@@ -95,8 +96,13 @@ export function publishSchema(
 
 function fields(flat: FlatSchema, level: number, attempt: Attempt): JsonObject {
   const shown = new Map<string, JsonObject>();
+  const base = new Set(Object.keys(objectOf(flat.keywords.properties)));
+  // The fields of very many subtypes would crowd out those of their base, which every call needs.
+  const isCrowded =
+    flat.properties.size > attempt.values * 2 && flat.variants.some(({ keywords }) => keywords[UNLISTED]);
   for (const [name, schema] of flat.properties) {
     if (attempt.room < 0) break;
+    if (isCrowded && base.size > 0 && !base.has(name)) continue;
     const field = attempt.flatten(schema);
     if (schema === false || (field.keywords.readOnly === true && !flat.required.includes(name))) continue;
     attempt.room -= name.length;
@@ -140,51 +146,25 @@ function plain(flat: FlatSchema, level: number, attempt: Attempt, arrays = 0): J
     if (flat.properties.size > 0) attempt.open.add(flat.properties);
     Object.assign(schema, fields(flat, level + 1, attempt));
     attempt.open.delete(flat.properties);
-    const entry = attempt.flatten(keywords.additionalProperties);
+    const entry = attempt.flatten(keywords.additionalProperties ?? keywords.unevaluatedProperties);
     if (entry.types.length === 1) schema.additionalProperties = plain(entry, level + 1, attempt);
   }
   return schema;
 }
 
-/**
- * Picks the one type to publish for a value that may have several. It is the first, unless a later `string` or `number`
- * can express the first's values too.
- */
-function chooseType({ types, values, keywords }: FlatSchema): string {
-  const known = types.filter((type) => TYPES.includes(type));
-  const [first = typeOf(keywords.default ?? "")] = known;
-  if (first === "object" || first === "array") return first;
-  if (known.includes("string") && !values.some((value) => typeof value === "string")) return "string";
-  return first === "integer" && known.includes("number") ? "number" : first;
-}
-
-function typeNote({ types, keywords }: FlatSchema, type: string): string {
-  const format = keywords.format ?? keywords["x-format"];
-  const others = types.filter((other) => other !== type && other !== "null" && TYPES.includes(other));
-  if (types.length === 0) return "Any JSON value.";
-  if (others.length > 0) return `May also be: ${others.join(", ")}.`;
+function typeNote(flat: FlatSchema, type: string): string {
+  const format = flat.keywords.format ?? flat.keywords["x-format"];
+  const others = plainTypes(flat).filter((other) => other !== type);
+  const isStructured = flat.types.length === 0 || others.includes("object") || others.includes("array");
+  const how = type === "string" && isStructured ? " Write an object or a list as JSON text." : "";
+  if (flat.types.length === 0) return `Any JSON value.${how}`;
+  if (others.length > 0) return `May also be: ${others.join(", ")}.${how}`;
   return typeof format === "string" && !UNTELLING_FORMATS.test(format) ? `Format: ${format.slice(0, 30)}.` : "";
 }
 
 function listNote(label: string, entries: Json[], length: number): string {
   const words = entries.slice(0, 100).map((entry) => (typeof entry === "string" && entry) || JSON.stringify(entry));
   return words.length === 0 ? "" : shorten(`${label}: ${words.join(", ")}.`, length * 2);
-}
-
-/** A sentence that says which fields each branch of a union requires, because merging the branches loses that. */
-function variantNote({ variants, required }: FlatSchema, flatten: Flatten): string {
-  const tagOf = (variant: FlatSchema, name: string): Json[] => flatten(variant.properties.get(name)).values;
-  const tag = [...(variants[0]?.properties.keys() ?? [])].find(
-    (name) =>
-      variants.every((variant) => tagOf(variant, name).length === 1) &&
-      new Set(variants.map((variant) => tagOf(variant, name)[0])).size > 1,
-  );
-  const needs = variants.map((variant) => {
-    const names = variant.required.filter((name) => name !== tag && !required.includes(name)).join(" + ");
-    return names && tag ? `${String(tagOf(variant, tag)[0])}: ${names}` : names;
-  });
-  if (tag) return needs.some(Boolean) ? `Needed for each ${tag}: ${needs.filter(Boolean).join("; ")}.` : "";
-  return needs.length > 1 && needs.every(Boolean) ? `Needs one of: ${[...new Set(needs)].join("; ")}.` : "";
 }
 
 function limits(keywords: JsonObject, type: string): JsonObject {

@@ -64,7 +64,8 @@ function folded(name: string): string {
 
 /** A schema may refer to itself, so the shapes inside are worked out only when a value reaches them. */
 export function shapeOf(document: SchemaDocument, schemas: (Json | undefined)[]): Shape | undefined {
-  const facets = [...new Set(schemas.flatMap((schema) => document.facets(schema)))];
+  // Gathered in one walk, because the subtypes of a union often lead to the same schemas.
+  const facets = document.facets({ anyOf: schemas.filter(isObject) }).slice(1);
   if (facets.length === 0) return undefined;
   const properties = facets.map((facet) => objectOf(facet.properties));
   const declared = new Set(properties.flatMap(Object.keys));

@@ -3,7 +3,7 @@ import { valueAt } from "../paths.ts";
 import { choicesOf, describeChoices, describeTypes } from "./assertions.ts";
 import type { SchemaDocument } from "./document.ts";
 import { propertyNames } from "./members.ts";
-import { fault, type Problem, withContext } from "./problem.ts";
+import { EXCLUDED, fault, type Problem, withContext } from "./problem.ts";
 
 /** A branch of a union, and why a value does not fit it. */
 export interface Attempt {
@@ -34,7 +34,9 @@ export function closest<T extends Attempt>(document: SchemaDocument, attempts: T
     .filter(({ problems }) => !problems.every((problem) => problem.path.length === 0 && problem.types))
     .map((attempt) => {
       const names = new Set(propertyNames(document.facets(attempt.branch)));
-      return { attempt, known: keys.filter((key) => names.has(key)).length };
+      // A branch that shuts out one of the value's fields, as by its tag, was not the one meant.
+      const isShutOut = attempt.problems.some(({ path, message }) => path.length === 1 && message === EXCLUDED);
+      return { attempt, known: isShutOut ? -1 : keys.filter((key) => names.has(key)).length };
     });
   return scored.sort((a, b) => b.known - a.known || a.attempt.problems.length - b.attempt.problems.length)[0]?.attempt;
 }

@@ -52,6 +52,7 @@ function subjectOfCall({ tool, judged, prepared, via, undoes, undoesOthers, stee
   const subject = subjectOf(tool, steers?.actsOnArguments === false ? undefined : judged, prepared.plan);
   subject.onBehalfOf = steers ? TASK_TOOL : undoes === undefined ? undefined : UNDO_TOOL;
   subject.isIndirect ||= via === "lookup";
+  subject.unread = prepared.unread;
   subject.undoesOthers = undoesOthers;
   subject.at = Date.now();
   return subject;

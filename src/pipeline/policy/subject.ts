@@ -80,8 +80,8 @@ class ToolLayout implements Layout {
   }
 
   #isInFieldMask(keys: string[]): boolean {
-    const masks = Object.entries({ ...this.#args, ...objectOf(this.#args.body) }).filter(([name]) =>
-      /^(?:update|field)mask/.test(foldName(name)),
+    const masks = Object.entries({ ...this.#args, ...objectOf(this.#args.body) }).filter(
+      ([name]) => /^(?:update|field)mask/.test(foldName(name)) || name === this.#tool.detail.http?.body?.mask,
     );
     const named = masks.flatMap(([, mask]) => JSON.stringify(mask ?? "").match(/[\w*]+/g) ?? []).map(foldName);
     return named.some((name) => name === "*" || keys.some((key) => foldName(key) === name));

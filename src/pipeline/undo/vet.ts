@@ -30,7 +30,7 @@ export async function vet(scope: Scope, connector: Connector, undo: Undo): Promi
   if (Object.values(controls).some((value) => value !== undefined))
     return "its reversal sets arguments that are not the tool's";
   try {
-    await canonicalArguments({ scope, tool }, given);
+    await canonicalArguments({ scope, tool, via: "undo" }, given);
     return tool;
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;

@@ -1,4 +1,6 @@
 import { describe, expect, test } from "vitest";
+import { connect, newKey } from "../../support/mcp.ts";
+import { setRules } from "../../support/shop.ts";
 import { body, description, exact, integer, listOf, objectOf, parameter, serve, string } from "./api.ts";
 
 const boolean = { type: "boolean" };
@@ -37,6 +39,55 @@ const schemas = {
   Cat: { allOf: [ref("Pet"), objectOf({ lives: integer })] },
 };
 
+const extending = (base: string, fields: object, ...required: string[]) => ({
+  allOf: [ref(base), objectOf(fields, { required })],
+});
+const fleet = {
+  Vehicle: objectOf(
+    { kind: string, tows: listOf(ref("Vehicle")) },
+    { required: ["kind"], discriminator: { propertyName: "kind" } },
+  ),
+  Lorry: extending(
+    "Vehicle",
+    { payload: integer, axles: integer, code: { ...string, format: "password" } },
+    "payload",
+    "axles",
+  ),
+  Tanker: extending("Lorry", { litres: integer }, "litres"),
+  Plot: objectOf(
+    { name: string, soil: ref("Soil"), beds: listOf(ref("Soil")), amount: integer },
+    { required: ["name", "soil"] },
+  ),
+  Soil: objectOf({ ph: integer, depth: integer, under: ref("Soil") }, { required: ["ph", "depth"] }),
+};
+const fleetOperations = {
+  "add_vehicle POST /vehicles": body(ref("Vehicle")),
+  "add_job POST /jobs": body(
+    objectOf({
+      config: {},
+      note: string,
+      steps: { type: "array" },
+      map: { type: "object", additionalProperties: true },
+      either: { oneOf: [string, objectOf({ id: integer }, { required: ["id"] })] },
+      file: { oneOf: [objectOf({ id: integer }), string] },
+    }),
+  ),
+  "get_setting GET /setting": {},
+  "set_setting PUT /setting": body(objectOf({ config: {} })),
+  "add_plot POST /plots": body(ref("Plot")),
+  "edit_plot PATCH /plots": {
+    parameters: [parameter("query", "paths", { ...string, format: "google-fieldmask" })],
+    ...body(ref("Plot")),
+  },
+  "edit_wrapped PATCH /wrapped": body(
+    objectOf({ plot: ref("Plot"), update_mask: string }, { required: ["update_mask"] }),
+  ),
+  "edit_whole PATCH /whole": {
+    parameters: [parameter("query", "readMask", { ...string, format: "google-fieldmask" })],
+    ...body(ref("Plot")),
+  },
+};
+
 const api = serve((url) => [
   {
     openapi: description(
@@ -56,6 +107,7 @@ const api = serve((url) => [
     ),
     operations: { "POST /trees": { repeatable: true } },
   },
+  { openapi: description(url, fleetOperations, { components: { schemas: fleet } }) },
 ]);
 
 const tree = (fields: object) => ({ body: { name: "Oak", ...fields } });
@@ -156,5 +208,112 @@ describe("a refusal says what to change", () => {
     const { raw } = await api.refused("add_tree", tree({ ...values, rings: Array(5000).fill("hunter2") }));
     expect(raw).not.toMatch(/hunter2|424242/);
     expect(raw.length).toBeLessThan(6000);
+  });
+});
+
+async function underRules(...rules: string[]) {
+  const key = newKey();
+  await setRules(api.worker, key, ...rules);
+  return connect(api.worker, { key });
+}
+
+describe("a discriminator", () => {
+  test("lets through a subtype, repaired, and a value that the description does not list", async () => {
+    const lorry = { kind: "Lorry", payload: 1, axles: 2 };
+    expect((await api.sent("add_vehicle", { body: { ...lorry, axles: "2" } })).json).toEqual(lorry);
+    expect((await api.sent("add_vehicle", { body: { kind: "Tram", axles: "few" } })).json.axles).toBe("few");
+  });
+
+  test.for<[object, string]>([
+    [{ kind: "Lorry" }, "body.payload is required. body.axles is required."],
+    [{ kind: "Tanker", payload: 1, axles: 2 }, "body.litres is required."],
+    [{ kind: "Tram", tows: [{ kind: "Lorry", payload: "x", axles: 2 }] }, "body.tows[0].payload must be an integer."],
+    [{}, "body.kind is required."],
+  ])("holds %j to its subtype", async ([vehicle, message]) => {
+    expect((await api.refused("add_vehicle", { body: vehicle })).text).toBe(`ValidationError: ${message}`);
+  });
+
+  test("has a subtype's password masked", async () => {
+    const client = await connect(api.worker);
+    await client.call("add_vehicle", { body: { kind: "Lorry", payload: 1, axles: 2, code: "heron" } });
+    const { raw } = await client.call("toolweir_history");
+    expect([raw.includes("payload"), raw.includes("heron")]).toEqual([true, false]);
+  });
+});
+
+describe("JSON text in a field that is published as a string", () => {
+  const text = '{"id":3}';
+
+  test.for<[object, object]>([
+    [{ config: text }, { config: { id: 3 } }],
+    [{ config: " [1]" }, { config: [1] }],
+    [{ steps: [text, "a"] }, { steps: [{ id: 3 }, "a"] }],
+    [{ map: { a: text } }, { map: { a: { id: 3 } } }],
+    [
+      { either: text, note: text },
+      { either: { id: 3 }, note: text },
+    ],
+  ])("%j is sent as %j", async ([given, sent]) => {
+    expect((await api.sent("add_job", { body: given })).json).toEqual(sent);
+  });
+
+  test.for<object>([
+    { config: "123" },
+    { config: "true" },
+    { config: "{not json}" },
+    { config: { inner: text } },
+    { either: '{"other":1}' },
+    { file: text },
+    { undeclared: text },
+  ])("%j stays as it is", async (given) => {
+    expect((await api.sent("add_job", { body: given })).json).toEqual(given);
+  });
+
+  test("is read inside a body that is itself text, and keeps its digits", async () => {
+    const given = JSON.stringify({ config: '{"id":9007199254740993}' });
+    expect((await api.sent("add_job", { body: given })).text).toBe('{"config":{"id":9007199254740993}}');
+  });
+
+  test("is put back as text by an undo, where the upstream held it as text", async () => {
+    let stored = JSON.stringify({ config: text });
+    api.upstream.answer((seen) => {
+      if (seen.method === "PUT") stored = seen.text;
+      return { headers: { "content-type": "application/json" }, body: stored };
+    });
+    const { outcome } = await api.call("set_setting", { body: { config: "off" } });
+    const undone = await api.call("toolweir_undo", { action: outcome.action, apply: true });
+    expect(undone.isError, undone.text).toBe(false);
+    expect(JSON.parse(stored)).toEqual({ config: text });
+  });
+
+  test("is what the rules judge", async () => {
+    const client = await underRules("max(add_job.body.config.id): 5");
+    expect((await client.call("add_job", { body: { config: text } })).outcome.status).toBe("ok");
+    expect((await client.call("add_job", { body: { config: '{"id":6}' } })).text).toContain("6 is over the limit");
+  });
+});
+
+describe("a PATCH with a field mask", () => {
+  const plot = { soil: { under: { ph: 7 } } };
+
+  test("needs none of the resource's required fields", async () => {
+    expect((await api.sent("edit_plot", { paths: "soil.under.ph", body: plot })).json).toEqual(plot);
+    expect((await api.sent("edit_wrapped", { body: { plot, update_mask: "soil" } })).json.plot).toEqual(plot);
+  });
+
+  test.for<[string, object, string]>([
+    ["add_plot", plot, "body.name is required"],
+    ["edit_whole", plot, "body.name is required"],
+    ["edit_wrapped", { plot }, "body.update_mask is required"],
+    ["edit_plot", { beds: [{ ph: 7 }] }, "body.beds[0].depth is required"],
+    ["edit_plot", { soil: { ph: "sour" } }, "body.soil.ph must be an integer"],
+  ])("%s still refuses %j", async ([tool, given, message]) => {
+    expect((await api.refused(tool, { body: given })).text).toContain(message);
+  });
+
+  test("cannot clear a limited field by naming it in the mask", async () => {
+    const client = await underRules("min(edit_plot.body.amount): 5");
+    const endOf = async (paths: string) => (await client.call("edit_plot", { paths, body: plot })).outcome.status;
+    expect([await endOf("soil"), await endOf("soil,amount")]).toEqual(["ok", "refused"]);
   });
 });

@@ -1,7 +1,9 @@
 import { describe, expect, test } from "vitest";
-import { connect, GENERATIONS } from "../../support/mcp.ts";
+import { connect, GENERATIONS, newKey } from "../../support/mcp.ts";
+import { setRules } from "../../support/shop.ts";
 import type { Seen } from "../../support/upstream.ts";
 import { body, description, exact, integer, listOf, objectOf, parameter, serve, string } from "./api.ts";
+import { xmlApi } from "./xml-api.ts";
 
 const FORM = "application/x-www-form-urlencoded";
 const file = { type: "string", format: "binary" };
@@ -41,6 +43,8 @@ const api = serve((url) => [
         "multipart/form-data",
         { encoding: { icon: { contentType: "image/png" } } },
       ),
+      "add_batch POST /batch": body(string, "multipart/mixed; boundary=part"),
+      "add_parts POST /parts": body(string, "multipart/form-data"),
       "set_blob PUT /blob": body(file, "application/octet-stream"),
       "add_comment POST /posts/{id}/comments": {
         parameters: [parameter("path", "id")],
@@ -58,6 +62,7 @@ const api = serve((url) => [
       },
     ],
   },
+  xmlApi(url),
 ]);
 
 const formOf = ({ bytes, headers }: Seen) =>
@@ -202,5 +207,161 @@ describe("a code tool's plan", () => {
 
   test.for([{ number: "../token" }, { number: "" }, {}])("is held to the path guard: %j", async (params) => {
     expect((await api.refused("planned", { plan: { ...form, params } })).text).toContain("number");
+  });
+});
+
+describe("multipart given as text", () => {
+  const parts = (boundary: string, name = "a") =>
+    `--${boundary}\r\nContent-Disposition: form-data; name="${name}"\r\n\r\n1\r\n--${boundary}--\r\n`;
+
+  test.for([
+    ["add_batch", "part", "multipart/mixed; boundary=part"],
+    ["add_batch", "other", "multipart/mixed; boundary=other"],
+    ["add_parts", "a=b", 'multipart/form-data; boundary="a=b"'],
+  ])("%s with the boundary %s goes as %s", async ([tool, boundary, type]) => {
+    const text = parts(boundary!);
+    expect(await api.sent(tool!, { body: text })).toMatchObject({ text, headers: { "content-type": type } });
+  });
+
+  test("needs a boundary, and cannot change the method", async () => {
+    expect((await api.refused("add_parts", { body: "a=1" })).text).toContain("--boundary");
+    expect((await api.refused("add_parts", { body: parts("b", "_method") })).text).toContain("_method");
+  });
+});
+
+describe("XML", () => {
+  const NIL = 'xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance" xsi:nil="true"';
+
+  test.for<[string, unknown, string]>([
+    [
+      "add_order",
+      { extra: [1, 2], amount: 1e21, plan: "a" },
+      `<Order><plan>a</plan><Amt>1${"0".repeat(21)}</Amt><extra>1</extra><extra>2</extra></Order>`,
+    ],
+    [
+      "add_order",
+      { id: exact("9007199254740993"), note: '"<\n' },
+      '<Order id="9007199254740993" xmlns:n="urn:notes" n:note="&quot;&lt;&#10;"></Order>',
+    ],
+    ["add_order", { plan: "</plan>&amp;\r😀" }, "<Order><plan>&lt;/plan&gt;&amp;amp;&#13;😀</plan></Order>"],
+    ["add_order", { plan: null, urgent: false }, `<Order><plan ${NIL}></plan><urgent>false</urgent></Order>`],
+    [
+      "add_order",
+      { tags: ["a", "b"], lines: [{ parts: [{ sku: "x" }] }] },
+      "<Order><tag>a</tag><tag>b</tag><Lines><Line><Line><sku>x</sku></Line></Line></Lines></Order>",
+    ],
+    ["add_order", { price: { value: 5, currency: "EUR" } }, '<Order><price currency="EUR">5</price></Order>'],
+    ["add_order", { script: { source: "a<b]]>" } }, "<Order><script><![CDATA[a<b]]]]><![CDATA[>]]></script></Order>"],
+    [
+      "add_order",
+      { address: { city: "Ayr" }, labels: { é: "1" } },
+      "<Order><city>Ayr</city><labels><é>1</é></labels></Order>",
+    ],
+    ["add_book", '{"title":"Emma"}', '<b:book xmlns:b="urn:books"><title>Emma</title></b:book>'],
+    ["add_leaves", [{ size: 1 }], "<Leaves><Leaf><size>1</size></Leaf></Leaves>"],
+    ["add_growth", { length: 2 }, '<Twig length="2"></Twig>'],
+    ["add_wrapped", { Config: { size: 1 } }, "<Config><size>1</size></Config>"],
+  ])("%s writes case %#", async ([tool, given, text]) => {
+    expect(await api.sent(tool, { body: given })).toMatchObject({
+      text,
+      headers: { "content-type": "application/xml" },
+    });
+  });
+
+  test("is published as an object", async () => {
+    const { tools } = (await api.client.request("tools/list")).result;
+    expect(tools.find(({ name }: any) => name === "add_book").inputSchema.properties.body).toMatchObject({
+      type: "object",
+      description: "May also be: string.",
+      properties: { title: string },
+    });
+  });
+
+  test.for<[object, string]>([
+    [{ plan: "a\u0000" }, "body.plan holds a character that XML cannot carry"],
+    [{ tags: ["\ud800"] }, "body.tags[0] holds a character"],
+    [{ labels: { "a><b": "1" } }, "is not a name that an XML element can have"],
+    [{ "x:plan": "1" }, "is not a name that an XML element can have"],
+    [{ Amt: 999 }, "body.Amt would be read as amount"],
+    [{ city: "Ayr" }, "body.city would be read as address.city"],
+    [{ amount: "much" }, "body.amount must be a number"],
+  ])("refuses %j", async ([given, message]) => {
+    expect((await api.refused("add_order", { body: given })).text).toContain(message);
+  });
+
+  test.for([
+    '<?xml version="1.0"?>\n<Plan> <plan>a</plan><!-- b --></Plan>',
+    '<!DOCTYPE Plan SYSTEM "plan.dtd"><Plan/>',
+    "<a>",
+  ])("sends the text %j as given", async (text) => {
+    expect((await api.sent("add_plan", { body: text })).text).toBe(text);
+  });
+
+  test("keeps forced, hidden and renamed fields, which text cannot get round", async () => {
+    const { text } = await api.sent("lend_book", { title: "Emma", body: { owner: "me", plan: "gold" } });
+    expect(text).toBe('<b:book xmlns:b="urn:books"><title>Emma</title><owner>us</owner></b:book>');
+    expect((await api.refused("lend_book", { body: "<book><plan>gold</plan></book>" })).text).toContain("an object");
+  });
+
+  test("is held to a strategy's rules when given as text", async () => {
+    const key = newKey();
+    const client = await connect(api.worker, { key });
+    await setRules(
+      api.worker,
+      key,
+      "blocked(*.plan): gold",
+      "blocked(add_plan.body.urgent): true",
+      "max(add_plan.body.amount): 50 (if set)",
+      "max(edit_plan.body.amount): 50",
+    );
+    const endOf = async (tool: string, text: string) => {
+      const { outcome } = await client.call(tool, { body: text });
+      return outcome.code ?? outcome.status;
+    };
+    const allowed = [
+      "<Plan><plan>tin</plan><Amt> 50 </Amt></Plan>",
+      '<Plan xmlns="urn:p"><plan><![CDATA[<!tin]]></plan></Plan>',
+    ];
+    const stopped = [
+      ...[
+        "<plan>gold</plan>",
+        "<plan>&#103;old</plan>",
+        "<plan><![CDATA[gold]]></plan>",
+        "<plan>gold<!-- -->en</plan>",
+        "<plan>tin</plan><plan>gold</plan>",
+        '<x:plan xmlns:x="urn:x">gold</x:plan>',
+        '<?a "?><plan>gold</plan><?b "?>',
+        "<plan>gold</Plan>",
+        "<urgent>1</urgent>",
+        "<Amt>51</Amt>",
+        "<Amt>5e2</Amt>",
+        "<amt>51</amt>",
+        `<Amt ${NIL}/>`,
+      ].map((inner) => `<Plan>${inner}</Plan>`),
+      '<Plan Amt="51"/>',
+      "<Other><Plan><Amt>51</Amt></Plan></Other>",
+      "<Plan/><Plan><Amt>51</Amt></Plan>",
+      '<!DOCTYPE Plan [<!ENTITY e "gold">]><Plan><plan>&e;</plan></Plan>',
+      '<?xml version="1.0" encoding="UTF-7"?><Plan><plan>+AGc-old</plan></Plan>',
+    ];
+    for (const tool of ["add_plan", "edit_plan"]) {
+      for (const text of allowed) expect(await endOf(tool, text), text).toBe("ok");
+    }
+    for (const text of stopped) expect(await endOf("add_plan", text), text).toBe("policy");
+    expect(await endOf("edit_plan", "<Plan><Amt>51</Amt></Plan>")).toBe("policy");
+    expect(api.upstream.seen).toHaveLength(4);
+  });
+
+  test("keeps a secret out of the history, however the body is given or the call ends", async () => {
+    const client = await connect(api.worker);
+    const text = "<Order><plan>tin</plan><p>heron-marsh</p></Order>";
+    const calls = [{ body: { pin: "heron-marsh" } }, { body: text }, { body: text, stray: 1 }, { body: `${text}<` }];
+    const ends = [];
+    for (const args of calls) ends.push((await client.call("add_order", args)).outcome.status);
+    expect(ends).toEqual(["ok", "ok", "refused", "refused"]);
+    const { raw, data } = await client.call("toolweir_history", { attempts: true });
+    expect(data.attempts).toHaveLength(4);
+    expect(raw).toContain("tin");
+    expect(raw).not.toContain("heron");
   });
 });

@@ -27,7 +27,11 @@ test.for(cases)("$id: $about", async ({ id, arguments: args, expect: wanted, rep
   const called = await api.call(tool, args);
 
   const seen = api.upstream.last;
-  expect(seen, called.text).toMatchObject({ method: wanted.method, url: wanted.path, headers: wanted.headers });
+  const headers = { ...wanted.headers };
+  // A case gives a multipart type without its boundary.
+  const type = headers["content-type"];
+  if (type?.startsWith("multipart/")) headers["content-type"] = expect.stringMatching(`^${type}; ?boundary=.`);
+  expect(seen, called.text).toMatchObject({ method: wanted.method, url: wanted.path, headers });
   expect(typeof wanted.body === "string" ? seen.text : seen.json).toEqual(wanted.body);
   expect(called.isError).toBe(result?.isError ?? false);
   for (const text of result?.contains ?? []) expect(called.raw).toContain(text);

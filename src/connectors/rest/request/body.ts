@@ -6,6 +6,7 @@ import { FORM, isJson, JSON_TYPE, OCTETS } from "../../../lib/media-types.ts";
 import { type Encode, formEncode, textOf, wellFormed } from "./encoding.ts";
 import { concreteType, readUpload } from "./file.ts";
 import { encodeMultipart, type Part } from "./multipart.ts";
+import { withBoundary } from "./multipart-text.ts";
 import { refuseTakenNames } from "./names.ts";
 import { joinPairs, membersOf, type Pair, type Styled, spreads, toPairs } from "./styles.ts";
 
@@ -29,7 +30,11 @@ export function encodeBody(body: HttpBody, value: Json): EncodedBody {
     case "json":
       return { contentType: declared ?? JSON_TYPE, content: JSON.stringify(value), meaning: value };
     case "text":
-      return { contentType: declared ?? "text/plain", content: wellFormed(textOf(value)), meaning: textOf(value) };
+      return {
+        contentType: withBoundary(declared ?? "text/plain", textOf(value)),
+        content: wellFormed(textOf(value)),
+        meaning: textOf(value),
+      };
     case "binary": {
       const { bytes, contentType } = readUpload("body", value);
       return {

@@ -85,7 +85,7 @@ export function identityOf({ method, path, query, headers, meaning }: HttpReques
   return { method, path, query: inNameOrder(pairs), headers: Object.fromEntries(chosen), body: meaning };
 }
 
-function applyMoves(args: JsonObject, moves: [string, string[]][]): JsonObject {
+export function applyMoves(args: JsonObject, moves: [string, string[]][]): JsonObject {
   const unmoved = Object.entries(args).filter(([name]) => !moves.some(([moved]) => moved === name));
   return moves.reduce((placed: JsonObject, [name, keys]) => {
     const value = valueAt(args, [name]);
