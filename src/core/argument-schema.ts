@@ -6,6 +6,7 @@ import { Allowance, TooMuchWork } from "../lib/schema/allowance.ts";
 import { Checker } from "../lib/schema/checker.ts";
 import { BrokenSchema, type Resolve, SchemaDocument } from "../lib/schema/document.ts";
 import { excerpt } from "../lib/schema/excerpt.ts";
+import { holdsJsonText, withJsonTextRead } from "../lib/schema/json-text.ts";
 import { declaredSchemas, invitesOthers, propertyNames } from "../lib/schema/members.ts";
 import { withoutNulls } from "../lib/schema/nulls.ts";
 import { fault, formatPath, MOST_PROBLEMS, type Problem } from "../lib/schema/problem.ts";
@@ -69,6 +70,11 @@ export class ArgumentSchema {
       for (const path of nulls) dropped?.push(formatPath(path));
       return repaired;
     });
+  }
+
+  /** Valid arguments, with JSON text parsed in each field that takes objects and is published as a string. */
+  withJsonTextRead(args: JsonObject): JsonObject {
+    return holdsJsonText(args) ? refusingWhenUndecided(() => withJsonTextRead(this.#checkerFor(args), args)) : args;
   }
 
   /** The arguments with each nested field under the name that the schema declares for it. */

@@ -39,10 +39,12 @@ export async function canonicalArguments(
   { scope, tool, via }: Pick<CallRequest, "scope" | "tool" | "via">,
   given: JsonObject,
 ): Promise<Pick<Call, "args" | "asGiven" | "doubled" | "dropped">> {
-  // Code and an undo mean the nulls that they send, and would not see the note.
-  const dropped: string[] | undefined = isModelsOwn({ via }) ? [] : undefined;
+  const dropped: string[] = [];
+  // Only a model works from the published schema. Code and an undo mean the nulls and the text that they send.
+  const accepted = (args: JsonObject): JsonObject =>
+    isModelsOwn({ via }) ? tool.schema.withJsonTextRead(tool.schema.accept(args, dropped)) : tool.schema.accept(args);
   // Validation may turn JSON text into an object, in which one of the operator's fields could have been hiding.
-  const validated = (args: JsonObject): JsonObject => withoutOurFields(tool, tool.schema.accept(args, dropped));
+  const validated = (args: JsonObject): JsonObject => withoutOurFields(tool, accepted(args));
   const completed = async (args: JsonObject): Promise<JsonObject> =>
     withForced(tool, tool.rules.secretArguments ? await openHandles(scope, tool, args) : args);
 

@@ -5,6 +5,7 @@ import type { JsonObject } from "../../lib/json.ts";
 import { objectOf } from "../../lib/json.ts";
 import { isJson } from "../../lib/media-types.ts";
 import { foldName } from "../../lib/paths.ts";
+import { flagIn } from "../../lib/schema/assertions.ts";
 import { textOf } from "../openapi/nodes.ts";
 import type { ApiOperation } from "../openapi/operations.ts";
 import { annotations } from "../schemas/keywords.ts";
@@ -70,7 +71,7 @@ export function readParameters(operation: ApiOperation, context: RequestContext)
       ? `${remarks} ${textOf(parameter.description ?? keywords.description)}`
       : parameter.description;
     const schema = { ...converted, ...annotations({ description }) };
-    return { http, schema: withType(schema), required: place === "path" || parameter.required === true };
+    return { http, schema: withType(schema), required: place === "path" || flagIn(parameter.required) === true };
   });
   // A credential is dropped from a call in any spelling, which must not take a real argument with it.
   const taken = new Set([...names.values()].map(foldName));
