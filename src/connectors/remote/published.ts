@@ -2,7 +2,8 @@ import { isObject, type Json, type JsonObject, listOf, objectOf, stringsOf } fro
 import { foldName } from "../../lib/paths.ts";
 import { hasType } from "../../lib/schema/assertions.ts";
 import { SchemaDocument } from "../../lib/schema/document.ts";
-import { publishSchema } from "../../lib/schema/publish.ts";
+import { publishWith } from "../../lib/schema/publish.ts";
+import { flattenerOf } from "../../lib/schema/publish-flatten.ts";
 import { clip } from "../../lib/text.ts";
 
 // A server's schema was written for a model, unlike an API's description, so the parts that are already plain are kept
@@ -133,39 +134,8 @@ function hasMark(schema: Json | undefined): boolean {
 
 type Publish = (schema: JsonObject, budgetBytes?: number) => JsonObject;
 
-/**
- * `publishSchema` for parts of `input`. It follows only `#/$defs/<name>` from a part, so every reference, whether a
- * pointer, an anchor or an id, is rewritten to that form. A broken one is left to allow anything.
- */
+/** `publishSchema` for parts of `input`, whose references lead into the whole of it. */
 function publisherFor(input: JsonObject): Publish {
-  const document = new SchemaDocument(input);
-  const numbers = new Map<Json | undefined, number>();
-  const targets: (Json | undefined)[] = [];
-  const definitions: JsonObject[] = [];
-  const numberOf = (schema: JsonObject): number => {
-    const target = targetOf(document, schema);
-    if (!numbers.has(target)) numbers.set(target, targets.push(target) - 1);
-    return numbers.get(target) as number;
-  };
-  const rewritten = (node: Json | undefined): Json | undefined => {
-    if (Array.isArray(node)) return node.map(rewritten) as Json[];
-    if (!isObject(node)) return node;
-    const copy = Object.fromEntries(Object.entries(node).map(([key, value]) => [key, rewritten(value)]));
-    return typeof node.$ref === "string" ? { ...copy, $ref: `#/$defs/ref-${numberOf(node)}` } : copy;
-  };
-  const resolve = (name: string): JsonObject => {
-    const number = Number(name.slice("ref-".length));
-    definitions[number] ??= objectOf(rewritten(targets[number]));
-    return definitions[number];
-  };
-  return ({ $defs: _resolved, ...schema }, budgetBytes) =>
-    publishSchema(objectOf(rewritten(schema)), resolve, budgetBytes);
-}
-
-function targetOf(document: SchemaDocument, schema: JsonObject): Json | undefined {
-  try {
-    return document.target(schema);
-  } catch {
-    return undefined;
-  }
+  const flatten = flattenerOf(new SchemaDocument(input));
+  return (schema, budgetBytes) => publishWith(flatten, schema, budgetBytes);
 }

@@ -49,8 +49,8 @@ export function withCredential(configured: Record<string, string>, credential: C
 }
 
 /**
- * Makes the SDK's transport with a fetch of our own, which adds the credential and cookies, follows no redirect to another origin,
- * and limits how much it reads.
+ * Makes the SDK's transport with a fetch of our own, which adds the credential and cookies, follows no redirect to
+ * another origin, and limits how much it reads.
  */
 export class Wire {
   /** The server's URL, after any redirects that the handshake followed. */
