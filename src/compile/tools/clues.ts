@@ -1,8 +1,8 @@
+import { afterManner, isSureVerb, isVerb, setOf, startsAction } from "../../core/writes/verbs.ts";
 import { wordsOf } from "../../lib/words.ts";
 import type { ApiOperation } from "../openapi/operations.ts";
 import { afterMethod, functionName, ownId, segmentsOf } from "./action.ts";
 import { openingOf } from "./opening.ts";
-import { afterManner, isSureVerb, isVerb, setOf, startsAction } from "./verbs.ts";
 
 /** A verb after one of these names a setting or a state, as in `auto_delete`. */
 const BEFORE_A_NOUN = setOf("auto automatic on after before can is allow pending scheduled last");

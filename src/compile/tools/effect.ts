@@ -1,4 +1,14 @@
 import type { Effect } from "../../core/config/types.ts";
+import {
+  afterManner,
+  DESTROYS,
+  isSureVerb,
+  isVerb,
+  READS,
+  setOf,
+  startsAction,
+  startsRead,
+} from "../../core/writes/verbs.ts";
 import { ADDS, EDITS, endsInRead, singular } from "../../core/writes/words.ts";
 import { descriptionLine } from "../../lib/schema/publish-text.ts";
 import { wordsOf } from "../../lib/words.ts";
@@ -6,7 +16,6 @@ import type { ApiOperation } from "../openapi/operations.ts";
 import type { References } from "../openapi/references.ts";
 import { afterMethod, selectedAction } from "./action.ts";
 import { type Clues, cluesOf, verbsAsNouns } from "./clues.ts";
-import { afterManner, DESTROYS, isSureVerb, isVerb, READS, setOf, startsAction, startsRead } from "./verbs.ts";
 
 const READ_METHODS = setOf("GET HEAD OPTIONS QUERY");
 const NAMES_A_READ = setOf("status history details detail info log logs summary by");

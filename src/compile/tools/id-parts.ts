@@ -1,9 +1,9 @@
+import { isSureVerb, isVerb, setOf, startsAction } from "../../core/writes/verbs.ts";
 import { EDITS } from "../../core/writes/words.ts";
 import { wordsOf } from "../../lib/words.ts";
 import type { ApiOperation } from "../openapi/operations.ts";
 import { actionInKey, afterMethod, functionName, ownId } from "./action.ts";
 import { asOne, isVersion, resourcesOf, withoutVersions } from "./route-words.ts";
-import { isSureVerb, isVerb, setOf, startsAction } from "./verbs.ts";
 
 /** The words that generators put after a path to say the method. */
 const SAYS_METHOD = setOf(

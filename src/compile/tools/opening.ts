@@ -1,6 +1,6 @@
+import { afterManner, bareVerb } from "../../core/writes/verbs.ts";
 import { descriptionLine } from "../../lib/schema/publish-text.ts";
 import { wordsOf } from "../../lib/words.ts";
-import { afterManner, bareVerb } from "./verbs.ts";
 
 const CALL = "(?:api )?(?:api|endpoint|operation|method|call|request|action|route|function|command|rpc)";
 const WHOEVER = String.raw`(?:an? |the )?(?:\w+ ){0,2}?`;

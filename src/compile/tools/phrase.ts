@@ -1,5 +1,6 @@
 // The verb and object by which an operation would be named if it were the only one.
 
+import { afterManner, isSureVerb, mayBeNoun, setOf, startsAction, startsRead } from "../../core/writes/verbs.ts";
 import { EDITS } from "../../core/writes/words.ts";
 import { wordsOf } from "../../lib/words.ts";
 import type { ApiOperation } from "../openapi/operations.ts";
@@ -8,7 +9,6 @@ import { verbsAsNouns } from "./clues.ts";
 import { type IdParts, idPartsOf } from "./id-parts.ts";
 import { openingOf } from "./opening.ts";
 import { asMany, asOne, isMany, resourcesOf, unsaid, withoutVersions } from "./route-words.ts";
-import { afterManner, isSureVerb, mayBeNoun, setOf, startsAction, startsRead } from "./verbs.ts";
 
 const PADDING = setOf("a an the single specific specified given existing new your this");
 const PREPOSITIONS = setOf("by for of in on to from with at as");

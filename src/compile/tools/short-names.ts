@@ -1,12 +1,12 @@
 // `names: "short"`: a verb and an object, with words from the route where two operations need telling apart.
 
 import { RESERVED_NAME } from "../../core/own-names.ts";
+import { setOf } from "../../core/writes/verbs.ts";
 import { wordsOf } from "../../lib/words.ts";
 import type { ApiOperation } from "../openapi/operations.ts";
 import { ownId } from "./action.ts";
 import { phrasesOf, splitVerb } from "./phrase.ts";
 import { asOne, resourcesOf, unsaid, versionsOf, withoutVersions } from "./route-words.ts";
-import { setOf } from "./verbs.ts";
 
 const FILLER = setOf("a an the for of in on to from with");
 const ABBREVIATIONS = new Map(

@@ -1,6 +1,6 @@
 // The verbs by which a description says what an operation does.
 
-import { ADDS, EDITS, REMOVES } from "../../core/writes/words.ts";
+import { ADDS, EDITS, REMOVES } from "./words.ts";
 
 export const setOf = (words: string): Set<string> => new Set(words.split(/\s+/));
 
