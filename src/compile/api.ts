@@ -23,7 +23,7 @@ import { type DraftTool, draftOperation } from "./tools/draft.ts";
 import type { Names } from "./tools/names.ts";
 import { templateOf } from "./tools/path-template.ts";
 import { firstSentence } from "./tools/prose.ts";
-import { linkTools } from "./tools/relations.ts";
+import { linkTools, noteRivalQueries } from "./tools/relations.ts";
 import { RuleError } from "./tools/rules.ts";
 import { select } from "./tools/selection.ts";
 import { messageOf, someOf, UserError } from "./user-error.ts";
@@ -86,6 +86,7 @@ export function compileApi(description: Description, scope: ApiScope): Api {
   if (enforced) holdBack(enforced, tools, definitions, warn);
   const offered = tools.filter(({ isHeld }) => !isHeld);
   linkTools(offered, replies);
+  noteRivalQueries(tools, routesOf([...all.operations, ...all.failures]));
   for (const tool of tools) warnOfStrayPaths(tool, replies, warn);
   warnOfStrayUnmask(config, operations, replies, warn);
 

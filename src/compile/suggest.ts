@@ -37,8 +37,8 @@ export function suggestSafeguards(
   tools: DraftTool[],
   { replies, definitions }: { replies: Replies; definitions: Definitions },
 ): Pick<Suggestion, "idempotencyHeader" | "failWhen" | "money" | "reads"> {
-  const reads = tools.flatMap(({ route, detail }) => (route && detail.looksLikeRead ? route : []));
-  const writes = tools.filter(({ effect, detail }) => effect !== "read" && !detail.looksLikeRead);
+  const reads = tools.flatMap(({ route, detail }) => (route && detail.readsWhen === "always" ? route : []));
+  const writes = tools.filter(({ effect, detail }) => effect !== "read" && detail.readsWhen !== "always");
   const tests = writes.flatMap((tool) => {
     const test = (tool.rules.failWhen ?? config.failWhen) === undefined && suggestFailWhen(tool, replies);
     return test ? [[tool.route, test]] : [];

@@ -1,5 +1,6 @@
 import type { JsonObject } from "../lib/json.ts";
 import type { Auth, Effect } from "./config/types.ts";
+import type { ReadsWhen } from "./writes/only-reads.ts";
 
 /** What `toolweir build` writes and the Worker loads. It is rebuilt with every deploy, so its shape is not public. */
 export interface Catalog {
@@ -59,7 +60,7 @@ export interface ToolDetail {
   /** The plain form of `input` that clients see, also without our `_` arguments. */
   published: JsonObject;
   /** It is guarded as a write, and its route or name says that it only reads. So a repeat of it is sent again. */
-  looksLikeRead?: true;
+  readsWhen?: ReadsWhen;
   /** The description's values for required arguments that the caller leaves out. */
   defaults?: JsonObject;
   /** Properties marked `format: password` in this operation's request or replies. */
@@ -98,6 +99,8 @@ export interface HttpOperation {
    * origin is that of the connector's `baseUrl`, or one in `allowOrigins`.
    */
   server?: string;
+  /** The fixed queries of the other operations at its path, less its own. A request that has one would be theirs. */
+  rivalQueries?: string[];
   /** Forced and hidden parameters are here too. */
   parameters: HttpParameter[];
   body?: HttpBody;

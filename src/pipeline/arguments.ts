@@ -6,6 +6,7 @@ import { didYouMean } from "../lib/nearest.ts";
 import { withPlainNumbers } from "../lib/numbers.ts";
 import { foldName, splitPath, valueAt, withValueAt } from "../lib/paths.ts";
 import { clip } from "../lib/text.ts";
+import { isInFieldMask } from "./field-mask.ts";
 import { openHandles } from "./handles.ts";
 import { type Call, type CallRequest, type Controls, isModelsOwn } from "./types.ts";
 
@@ -39,7 +40,8 @@ export async function canonicalArguments(
   { scope, tool, via }: Pick<CallRequest, "scope" | "tool" | "via">,
   given: JsonObject,
 ): Promise<Pick<Call, "args" | "asGiven" | "doubled" | "dropped">> {
-  const dropped: string[] = [];
+  // Each step of a JSON Patch needs its value, null or not.
+  const dropped: string[] | undefined = tool.detail.http?.body?.mediaType.includes("json-patch") ? undefined : [];
   // Only a model works from the published schema. Code and an undo mean the nulls and the text that they send.
   const accepted = (args: JsonObject): JsonObject =>
     isModelsOwn({ via }) ? tool.schema.withJsonTextRead(tool.schema.accept(args, dropped)) : tool.schema.accept(args);
@@ -50,6 +52,7 @@ export async function canonicalArguments(
 
   const meant = withoutBlanks(tool, withoutApiToken(tool, given, scope.caller.key));
   const valid = validated(withDefaults(tool, withoutOurFields(tool, meant)));
+  refuseMaskOverHidden(tool, valid);
   if (tool.connector.config.strictBody) refuseUndeclared(tool, valid);
   const { value: respelt, doubled } = tool.schema.respelt(withLifted(tool, valid));
   // A field that has been given its declared name now has a schema to pass.
@@ -103,6 +106,21 @@ function withLifted({ detail }: Tool, args: JsonObject): JsonObject {
       throw new InvalidArguments(`${keys.join(".")} is published as ${name}. Give it once, under that name.`);
     return { ...withFields(lifted, [{ keys: field.keys, value: undefined }]), [name]: lifted[name] ?? field.value };
   }, args);
+}
+
+/** A field that is dropped from the body would be cleared by a mask that names it. */
+function refuseMaskOverHidden(tool: Tool, args: JsonObject): void {
+  const { rules, detail } = tool;
+  if (detail.http?.body?.mask === undefined) return;
+  if (
+    ![...(rules.hide ?? []).map(splitPath), ...(detail.heldFields ?? [])].some((keys) =>
+      isInFieldMask(tool, args, keys),
+    )
+  )
+    return;
+  throw new InvalidArguments(
+    `${detail.http.body.mask} covers a field that this tool cannot set. Name only those that you give.`,
+  );
 }
 
 function refuseUndeclared({ schema }: Tool, { body }: JsonObject): void {

@@ -3,6 +3,7 @@ import type { Effect } from "../core/config/types.ts";
 import { errorText } from "../core/error-text.ts";
 import { isFailed, type Outcome } from "../core/outcome.ts";
 import type { Role } from "../core/scope.ts";
+import { onlyReads } from "../core/writes/statement.ts";
 import { type Json, parseJson } from "../lib/json.ts";
 import { cutJson } from "../lib/results/cut.ts";
 import { clip } from "../lib/text.ts";
@@ -14,7 +15,7 @@ const MESSAGE_LENGTH = 500;
 /** A call as far as it got. One that was refused early has no controls and no prepared request. */
 export type Described = CallRequest &
   Pick<Call, "redaction"> &
-  Partial<Pick<Call, "controls" | "prepared" | "watched" | "dropped">>;
+  Partial<Pick<Call, "controls" | "prepared" | "judged" | "watched" | "dropped">>;
 
 /** The part of an attempt's entry that is stored as JSON. This is a stored format. */
 export interface StoredEntry {
@@ -44,7 +45,7 @@ export interface StoredEntry {
   repeat?: true;
   /** Its outcome was unknown, until the owner or a later read told what it was. */
   settled_by?: "owner" | "read";
-  /** Its tool looks as if it only reads, so it reverses no other write. The history does not show this. */
+  /** It looks as if it only reads, so it reverses no other write. The history does not show this. */
   only_reads?: true;
 }
 
@@ -68,7 +69,7 @@ export function storedEntry(call: Described, outcome?: Outcome, noReversal?: str
     arguments: parseJson(text),
     arguments_cut: cut === undefined ? undefined : true,
     no_reversal: noReversal,
-    only_reads: tool.detail.looksLikeRead,
+    only_reads: (call.judged && onlyReads(tool, call.judged)) || undefined,
     ...(outcome && describe(outcome)),
   };
   return JSON.stringify(entry);

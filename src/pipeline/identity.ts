@@ -1,6 +1,7 @@
 import { forwardedTo } from "../connectors/headers.ts";
 import type { Connector } from "../core/connector.ts";
 import type { TenantAccess } from "../core/scope.ts";
+import { onlyReads } from "../core/writes/statement.ts";
 import { sha256 } from "../lib/crypto.ts";
 import { canonicalJson, type Json } from "../lib/json.ts";
 import type { Identity } from "../state/tenant/repeats.ts";
@@ -10,7 +11,7 @@ import type { Call } from "./types.ts";
 export async function identify(call: Call): Promise<Identity> {
   const { scope, tool, prepared, controls, step, undoes, asGiven } = call;
   // An earlier answer to a search is out of date, so nothing holds one back. A step keeps its key, for its run's replay.
-  const isAlwaysSent = tool.detail.looksLikeRead === true;
+  const isAlwaysSent = onlyReads(tool, call.judged);
   const key = step ? step.key : isAlwaysSent ? undefined : controls.idempotencyKey;
   const [byRequest, byArguments, keyHash] = await Promise.all([
     prepared.request === undefined ? asGiven && digestOf(call) : hash(call, [prepared.request]),

@@ -2,6 +2,9 @@ import type { Confirm } from "../core/config/types.ts";
 import type { Tool } from "../core/connector.ts";
 import { givenFields } from "../lib/fields.ts";
 import type { JsonObject } from "../lib/json.ts";
+import { splitPath } from "../lib/paths.ts";
+import { isInFieldMask } from "./field-mask.ts";
+import { pathAsSent } from "./policy/subject.ts";
 
 /** A tool's `confirm` over its connector's. Naming a tool asks for confirmation, unless it says `never`. */
 export function confirmSetting({ connector, rules, code }: Tool): Confirm & Required<Pick<Confirm, "when" | "by">> {
@@ -22,6 +25,8 @@ export function mayNeedConfirmation(tool: Tool): boolean {
 export function needsConfirmation(tool: Tool, args: JsonObject): boolean {
   if (!mayNeedConfirmation(tool)) return false;
   const { fields, only } = confirmSetting(tool);
-  const touched = fields?.some((path) => givenFields(args, path).length > 0) ?? true;
+  const isTouched = (path: string): boolean =>
+    givenFields(args, path).length > 0 || isInFieldMask(tool, args, pathAsSent(tool, splitPath(path)));
+  const touched = fields?.some(isTouched) ?? true;
   return touched && (only?.(args) ?? true);
 }

@@ -30,7 +30,7 @@ export function forbiddenBecause(viewer: Viewer, tool: Tool): string | undefined
 
 /** For the refusal of a write where only reads are allowed. Only the config lowers an effect. */
 export function adviceIfRead({ detail, route, localName, connector }: Tool): string {
-  if (!detail.looksLikeRead) return "";
+  if (detail.readsWhen !== "always") return "";
   const entry = `${JSON.stringify(route ?? localName)}: { effect: "read" }`;
   return ` It looks as if it only reads. If so, the operator can add ${entry} to the operations of ${connector.id}.`;
 }

@@ -75,7 +75,7 @@ function droppedNote({ dropped = [], redaction }: Described): string | undefined
   if (dropped.length === 0) return undefined;
   const more = dropped.length > MOST_NAMED ? ` and ${dropped.length - MOST_NAMED} more` : "";
   const names = redaction.scrub(dropped.slice(0, MOST_NAMED).join(", "));
-  return `Left out, because null is not a value that the API takes there: ${names}${more}. This clears nothing.`;
+  return `Left out, because null is not a value that the API takes there: ${names}${more}.`;
 }
 
 function notice(call: Described): string | undefined {

@@ -198,8 +198,12 @@ export const neverValues: Judge<Listed> = (rule, call) => {
       : scalarsIn(parsedText(value) ?? value).flatMap(([text]) => [text, ...text.split(/[,;<>\r\n]/)]),
   );
   const plain = (text: string): string => text.normalize("NFKC").trim().toLowerCase();
+  // `/projects/prod` and `projects/prod/` name what `projects/prod` does.
+  const bare = (text: string): string => plain(text).replace(/^\/(?=.)|(?<=.)\/$/g, "");
   const hit = rule.values.find((each) =>
-    texts.some((text) => matchesValue(plain(each), plain(text)) || isSameNumber(each, text)),
+    texts.some(
+      (text) => [plain, bare].some((form) => matchesValue(form(each), form(text))) || isSameNumber(each, text),
+    ),
   );
   if (hit === undefined) return [];
   const advice = `Any value but ${clip(rule.values.join(", "), LONGEST_LIST)} would pass.`;

@@ -58,7 +58,7 @@ describe("parameters", () => {
     const { tool, entry } = await build(
       api({ "/a#add": { put: {} }, "/a?beta=true&q={q}": { put: { parameters: [query("beta")] } } }),
     );
-    expect(tool("PUT /a#add").http).toEqual({ method: "PUT", path: "/a", parameters: [] });
+    expect(tool("PUT /a#add").http).toEqual({ method: "PUT", path: "/a", parameters: [], rivalQueries: ["beta=true"] });
     expect(tool("PUT /a?beta=true&q={q}").http).toMatchObject({
       path: "/a",
       fixedQuery: "beta=true",
@@ -318,6 +318,17 @@ it.for<[string, object, boolean]>([
   ["/orders", { operationId: "searchOrders" }, true],
   ["/runs/history", { description: "Query for run history." }, true],
   ["/databases/{id}/query", { summary: "Query a database" }, true],
+  ["/jobs/{id}/poll", {}, true],
+  ["/documents:runQuery", {}, true],
+  ["/contacts/batch/read", {}, true],
+  ["/#X-Amz-Target=Users.AdminGetUser", {}, true],
+  ["/checkNameAvailability", {}, true],
+  ["/guests/{id}/check-in", {}, false],
+  ["/mailing/list", { operationId: "subscribe" }, false],
+  ["/shopping/list", { requestBody: content(object({ item: text })) }, false],
+  ["/sheet/findReplace", {}, false],
+  ["/saved/search/", { operationId: "saved_search_create" }, false],
+  ["/notifications/read-all", { operationId: "readAll" }, false],
   ["/db/query", { summary: "Query the database with SQL" }, false],
   ["/graphql", { operationId: "query" }, false],
   ["/search", { operationId: "createSearch" }, false],

@@ -25,8 +25,9 @@ export function acceptHeader(operation: ApiOperation): string | undefined {
 
 /** The names of the headers that an operation's successful replies declare. */
 export function replyHeaders({ responses }: ApiOperation): string[] {
-  const declared = [...responses].flatMap(([status, { headers }]) =>
-    status.startsWith("2") ? Object.keys(objectOf(headers)) : [],
+  const successful = [...responses].filter(([status]) => status.startsWith("2")).map(([, response]) => response);
+  const declared = (successful.length > 0 ? successful : [responses.get("default")]).flatMap((response) =>
+    Object.keys(objectOf(response?.headers)),
   );
   return [...new Set(declared)].filter((name) => /^[\w!#$%&'*+.^`|~-]+$/.test(name));
 }
@@ -114,7 +115,11 @@ export class Replies {
 
   /** The names marked `format: password` anywhere in the request or the replies. */
   passwordFields(operation: ApiOperation): string[] {
-    const parameters = { properties: Object.fromEntries(operation.parameters.map((p) => [p.name, p.schema ?? p])) };
+    const headers = [...operation.responses.values()].flatMap((response) =>
+      Object.entries(objectOf(response.headers)).map(([name, header]): JsonObject => ({ ...objectOf(header), name })),
+    );
+    const named = [...operation.parameters, ...headers];
+    const parameters = { properties: Object.fromEntries(named.map((each) => [each.name, each.schema ?? each])) };
     return this.passwordsIn([
       parameters,
       ...[operation.requestBody, ...operation.responses.values()].flatMap(schemasOf),

@@ -19,7 +19,7 @@ import { effectOf } from "./effect.ts";
 import { withImpliedValues } from "./implied.ts";
 import { readParameters } from "./parameters.ts";
 import { describeOperation, titleOf } from "./prose.ts";
-import { looksLikeRead } from "./read-by-post.ts";
+import { readsByPost } from "./read-by-post.ts";
 import { applyRules, RuleError, withArguments } from "./rules.ts";
 import { rulesOf } from "./selection.ts";
 
@@ -81,7 +81,7 @@ export function draftOperation(
     replyFields: () => replies.lockedFields(operation),
     detail: {
       ...schemasOf(input, definitions),
-      looksLikeRead: (isUndecided && looksLikeRead(operation, bodyFields, connector.references)) || undefined,
+      readsWhen: isUndecided ? readsByPost(operation, bodyFields, connector.references) : undefined,
       defaults,
       secretFields: unlessEmpty(replies.passwordFields(operation)),
       tokenFields: unlessEmpty(tokenFieldsIn(operation, replies)),

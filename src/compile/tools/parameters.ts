@@ -12,7 +12,7 @@ import { annotations } from "../schemas/keywords.ts";
 import { UserError } from "../user-error.ts";
 import type { RequestContext } from "./context.ts";
 import { shortHash } from "./names.ts";
-import { keepsReserved, type PathTemplate, templateOf } from "./path-template.ts";
+import { fixedPairsIn, keepsReserved, type PathTemplate, pairsIn, templateOf } from "./path-template.ts";
 
 /** When two parameters share a name, the one whose location comes first here keeps it. */
 const PLACES = ["path", "query", "querystring", "header", "cookie"] as const;
@@ -62,7 +62,7 @@ export function readParameters(operation: ApiOperation, context: RequestContext)
       name,
       in: place,
       ...(isJson(mediaType) ? { style: "json", explode: false } : styleOf(parameter, place)),
-      ...(keepsReserved(parameter) && { allowReserved: true }),
+      ...((keepsReserved(parameter) || operation.key.includes(`{+${name}}`)) && { allowReserved: true }),
       ...(place === "path" && segments.has(name) && { segments: segments.get(name) }),
       ...((parameter.allowEmptyValue === true || values.includes("")) && { takesEmpty: true }),
     };
@@ -102,9 +102,8 @@ function readKey({ key, parameters }: ApiOperation): PathTemplate & { fixedQuery
     throw new UserError("Its path has a dot segment, a backslash or an unmatched brace.");
   }
   const inPath = new Set([...path.matchAll(/\{([^{}]+)\}/g)].map(([, name]) => name));
-  const pairs = (/^[^#]*?(?<!\{)\?([^#]*)/.exec(key)?.[1] ?? "").split("&").filter(Boolean);
-  // Azure tells overloads apart with a query that is not meant to be sent.
-  const fixed = pairs.filter((pair) => !pair.includes("{") && !pair.startsWith("_overload="));
+  const pairs = pairsIn(key);
+  const fixed = fixedPairsIn(key);
   const isFixed = (name: string): boolean => fixed.some((pair) => pair.split("=")[0] === name);
   const declared = parameters.filter((each) =>
     each.in === "path" ? inPath.delete(textOf(each.name)) : !(each.in === "query" && isFixed(textOf(each.name))),

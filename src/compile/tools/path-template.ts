@@ -1,5 +1,6 @@
 import { ANY_SEGMENTS } from "../../core/catalog.ts";
-import type { JsonObject } from "../../lib/json.ts";
+import { type JsonObject, objectOf } from "../../lib/json.ts";
+import { textOf } from "../openapi/nodes.ts";
 
 /** A variable with a pattern after `=` is from google.api.http. A `+` is RFC 6570's before the name, and AWS's after it. */
 const VARIABLE = /\{(\+?)([^{}=]+?)(\+?)(?:=([^{}]+))?\}/g;
@@ -27,7 +28,8 @@ export function templateOf(key: string, parameters: JsonObject[] = []): PathTemp
       );
       const isOpen = before || after || (declared && keepsReserved(declared));
       const own = declared ? String(declared.name) : name;
-      if (pattern ? pattern !== "*" : isOpen) segments.set(own, pattern ?? ANY_SEGMENTS);
+      const wanted = pattern ?? (isOpen ? ANY_SEGMENTS : declared && segmentsIn(declared));
+      if (wanted !== undefined && wanted !== "*") segments.set(own, wanted);
       return `{${own}}`;
     });
   const withPatterns = path.replace(/\{([^{}]+)\}/g, (variable, name: string) =>
@@ -36,7 +38,24 @@ export function templateOf(key: string, parameters: JsonObject[] = []): PathTemp
   return { path, segments, withPatterns };
 }
 
+/** grpc-gateway takes a variable's pattern out of the path, and writes it as `projects/[^/]+/jobs/[^/]+`. */
+function segmentsIn({ pattern, schema }: JsonObject): string | undefined {
+  const written = textOf(pattern ?? objectOf(schema).pattern).replace(/^\^|\$$/g, "");
+  const segments = written.replaceAll("[^/]+", "*").replace(/\/\.[+*]$/, `/${ANY_SEGMENTS}`);
+  return written.includes("[^/]+") && /^[\w*-]+(?:\/(?:[\w-]+|\*\*?))+$/.test(segments) ? segments : undefined;
+}
+
 /** Whether a parameter is sent with its slashes, in OpenAPI's word for that or in Google's or Azure's. */
 export function keepsReserved(parameter: JsonObject): boolean {
   return ["allowReserved", "x-reservedExpansion", "x-ms-skip-url-encoding"].some((key) => parameter[key] === true);
+}
+
+/** The `name=value` pairs of the query in a key. */
+export function pairsIn(key: string): string[] {
+  return (/^[^#]*?(?<!\{)\?([^#]*)/.exec(key)?.[1] ?? "").split("&").filter(Boolean);
+}
+
+/** Those that are always sent. Azure tells overloads apart with one that is not meant to be. */
+export function fixedPairsIn(key: string): string[] {
+  return pairsIn(key).filter((pair) => !pair.includes("{") && !pair.startsWith("_overload="));
 }

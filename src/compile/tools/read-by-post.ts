@@ -1,4 +1,4 @@
-import { onlyReads } from "../../core/writes/only-reads.ts";
+import { type ReadsWhen, readsWhen } from "../../core/writes/only-reads.ts";
 import type { ApiOperation } from "../openapi/operations.ts";
 import type { References } from "../openapi/references.ts";
 import { ownId, segmentsOf, selectedAction } from "./action.ts";
@@ -7,13 +7,16 @@ import { ownId, segmentsOf, selectedAction } from "./action.ts";
 const READ_METHODS = ["SEARCH", "PROPFIND", "REPORT"];
 
 /** Whether an operation that its method makes a write looks as if it only reads. `fields` are those of its body. */
-export function looksLikeRead(operation: ApiOperation, fields: string[], references: References): boolean {
+export function readsByPost(operation: ApiOperation, fields: string[], references: References): ReadsWhen | undefined {
   const { method, key, summary, description, responses } = operation;
-  if (method !== "POST") return READ_METHODS.includes(method);
-  if (responses.has("201")) return false;
+  if (method !== "POST") return READ_METHODS.includes(method) ? "always" : undefined;
+  if (responses.has("201")) return undefined;
   const lastOf = (text: string): string => text.split(/[/.:#]|\{[^}]*\}/).findLast((part) => /\w/.test(part)) ?? "";
-  const ending = lastOf(selectedAction(operation, references) || segmentsOf(key).join("/"));
+  const path = segmentsOf(key)
+    .join("/")
+    .replace(/(batch|bulk)\/(?=\w+$)/, "$1_");
+  const ending = lastOf(selectedAction(operation, references) || path);
   // `JobService_ListJobs` has its service first.
   const name = lastOf(ownId(operation)).replace(/^[A-Z]\w*?_(?=[A-Z][a-z])/, "");
-  return onlyReads({ ending, name, summary, description, fields });
+  return readsWhen({ ending, name, summary, description, fields });
 }

@@ -3,6 +3,7 @@ import { objectOf, stringsOf } from "../../lib/json.ts";
 import { foldName } from "../../lib/paths.ts";
 import type { Replies } from "../openapi/replies.ts";
 import type { DraftTool } from "./draft.ts";
+import { fixedPairsIn, templateOf } from "./path-template.ts";
 
 /** Tells each write which tool reads the same thing, and each create which tool deletes what it made. */
 export function linkTools(tools: DraftTool[], replies: Replies): void {
@@ -18,6 +19,23 @@ export function linkTools(tools: DraftTool[], replies: Replies): void {
       .find(Boolean);
     const [deleter, ambiguous] = (http.method === "POST" && byShape.get(`DELETE ${shape}/{}`)) || [];
     if (deleter && !ambiguous) tool.detail.deleter = linkDeleter(tool, deleter, replies.fields(tool.operation));
+  }
+}
+
+/** Tells each tool which queries would turn its request into another operation's. `routes` include hidden ones. */
+export function noteRivalQueries(tools: DraftTool[], routes: string[]): void {
+  const placeOf = (route: string): string => route.replace(/(?<= ).*/, (key) => shapeOf(templateOf(key).path));
+  const selected = Map.groupBy(
+    routes.filter((route) => fixedPairsIn(route).length > 0),
+    placeOf,
+  );
+  for (const { route = "", detail } of tools) {
+    const own = fixedPairsIn(route);
+    const rivals = (selected.get(placeOf(route)) ?? [])
+      .map(fixedPairsIn)
+      .filter((pairs) => own.every((pair) => pairs.includes(pair)));
+    const queries = rivals.map((pairs) => pairs.filter((pair) => !own.includes(pair)).join("&")).filter(Boolean);
+    if (detail.http && queries.length > 0) detail.http.rivalQueries = queries;
   }
 }
 

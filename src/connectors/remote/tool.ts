@@ -4,7 +4,7 @@ import { merged, patternsFor } from "../../core/config/operations.ts";
 import type { ConnectorConfig, Effect, Operation } from "../../core/config/types.ts";
 import type { Connector, Tool } from "../../core/connector.ts";
 import { tokenFieldsOf } from "../../core/token-fields.ts";
-import { onlyReads } from "../../core/writes/only-reads.ts";
+import { type ReadsWhen, readsWhen } from "../../core/writes/only-reads.ts";
 import { soundsLikeRead } from "../../core/writes/words.ts";
 import type { JsonObject } from "../../lib/json.ts";
 import { foldName } from "../../lib/paths.ts";
@@ -120,7 +120,7 @@ export function remoteTool(
         published ??= publishedForm(input);
         return published;
       },
-      looksLikeRead: (isUndecided && looksLikeRead(listed)) || undefined,
+      readsWhen: isUndecided ? readsByName(listed) : undefined,
       tokenFields: tokenFields.length > 0 ? tokenFields : undefined,
     },
     schema: new ArgumentSchema(input),
@@ -140,12 +140,14 @@ export function remoteTool(
 }
 
 /** A hint counts only where the name says nothing of writing. Without one, a tool that runs a query may be given SQL. */
-function looksLikeRead({ name, annotations }: ListedTool): boolean {
+function readsByName({ name, annotations }: ListedTool): ReadsWhen | undefined {
   const hint = annotations?.readOnlyHint;
   // The verb may come after the service's name, as in `slack_get_user`, or last, as in `orchard.trees.count`.
   const summary = hint ? "get" : name.replace(/^[a-z]+_(?=[a-z]+_)/, "");
   const ending = name.replace(/^.*[./]/, "");
-  return hint !== false && onlyReads({ ending, name, summary, description: "", fields: hint ? [] : ["sql"] });
+  return hint === false
+    ? undefined
+    : readsWhen({ ending, name, summary, description: "", fields: hint ? [] : ["sql"] });
 }
 
 /** A server is believed when it calls a tool destructive, and only with `trustHints` when it calls one harmless. */

@@ -7,7 +7,7 @@ import type { Connector, Draft, Prepared, RawReply, ToolTable, Traits } from "..
 import { isDone } from "../../core/outcome.ts";
 import { isObject, type Json, type JsonObject } from "../../lib/json.ts";
 import { credentialFor } from "../credential.ts";
-import { forPage, nextPageOf } from "./next-link.ts";
+import { argumentsFor, forPage, nextPageOf } from "./next-link.ts";
 import { joinPages } from "./paginate.ts";
 import { renewingSender } from "./renewing.ts";
 import { buildPlannedRequest, buildRequest, type HttpRequest, identityOf, RouteTable } from "./request/index.ts";
@@ -56,7 +56,9 @@ export class RestConnector implements Connector {
     const operation = detail.http as HttpOperation;
     const xml = operation.body?.xml && withXmlBody(draft.tool, draft.args, operation.body.xml);
     const request = buildRequest(operation, xml?.args ?? draft.args, this.#routes);
-    const guarded = xml?.guarded ?? withNestedForm(draft.tool, draft.args, operation.body);
+    const understood = xml?.guarded ?? withNestedForm(draft.tool, draft.args, operation.body);
+    const guarded =
+      draft.page === undefined ? understood : argumentsFor(draft.page, draft.tool, understood ?? draft.args);
     return { ...(await this.#prepareRequest(draft, request, operation.server)), guarded, unread: xml?.unread };
   }
 

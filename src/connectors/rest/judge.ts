@@ -58,7 +58,7 @@ export async function judge(asked: Asked, request: Exchange, reply: Received | L
 
 /** A search by POST is guarded as a write, but its reply is a list of records like any read's. */
 function sentBy({ tool, args }: Asked, { isRead, method, url }: Exchange): Sent | undefined {
-  if (isRead || tool.detail?.looksLikeRead || endsInRead(new URL(url).pathname.replace(/^.*\/(?=.)/, "")))
+  if (isRead || tool.detail?.readsWhen === "always" || endsInRead(new URL(url).pathname.replace(/^.*\/(?=.)/, "")))
     return undefined;
   return new Sent(tool.localName, args, method === "PUT" || method === "PATCH");
 }

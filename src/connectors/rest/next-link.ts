@@ -1,17 +1,22 @@
 // The link to a read's next page. A record's own fields can look like one, so a link is followed only where it cannot
 // lead to another operation or drop what the operator has forced.
 
+import type { HttpOperation, HttpParameter } from "../../core/catalog.ts";
 import type { Tool } from "../../core/connector.ts";
 import type { Done } from "../../core/outcome.ts";
-import { isObject, type Json, objectOf } from "../../lib/json.ts";
+import { NAMES_THE_OPERATION } from "../../core/writes/words.ts";
+import { isObject, type Json, type JsonObject, objectOf } from "../../lib/json.ts";
 import { foldName, splitPath } from "../../lib/paths.ts";
 import type { Exchange } from "./exchange.ts";
-import type { HttpRequest, RouteTable } from "./request/index.ts";
+import { textOf } from "./request/encoding.ts";
+import { type HttpRequest, type RouteTable, rivalQueryIn } from "./request/index.ts";
 import { percentDecode } from "./request/routes.ts";
 
 const NEXT = /^(?:@?odata\.)?next(?:page|records)?(?:link|url|uri|href)?$/;
 /** The objects in which APIs keep a reply's links, or the whole page. */
 const HOLDERS = /^(?:links?|pages|paging|pagination|meta|metadata|pageinfo|info|d|data|results?|response)$/;
+/** A link may set these even where the operator has hidden them, since that is what it is for. */
+const PAGING = /page|cursor|token|offset|skip|marker|after|before|start|continu/i;
 const DEEPEST = 3;
 const LONGEST_LINK = 8000;
 
@@ -34,7 +39,9 @@ export function nextPageOf({ data, nextLink }: Done, source: PageSource): string
   // A server behind a proxy often writes `http` in its own links. Only the path and the query are kept anyway.
   if (next?.host !== asked.host || !/^https?:$/.test(next.protocol)) return undefined;
   if (!staysOnRoute(next, asked, nextLink !== undefined, source)) return undefined;
-  const page = next.pathname + withForced(next, asked, source.tool);
+  const query = withFixed(next, asked, source.tool);
+  if (rivalQueryIn(query, source.tool.detail.http as HttpOperation)) return undefined;
+  const page = next.pathname + query;
   // Some APIs link their last page to itself.
   return asked.origin + page === source.sentTo ? undefined : page;
 }
@@ -92,17 +99,46 @@ function split(path: string): string[] {
   return percentDecode(path).toLowerCase().split("/").filter(Boolean);
 }
 
-/** The link's query, with the parameters that the operator forces as they were first sent. */
-function withForced(next: URL, asked: URL, { rules, detail }: Tool): string {
+/** The link's query, in which whatever the model may not choose is as it was first sent. */
+function withFixed(next: URL, asked: URL, { detail: { http, input, defaults = {} }, rules }: Tool): string {
   const forced = Object.keys(rules.force ?? {}).map((path) => splitPath(path)[0]);
-  const names = (detail.http?.parameters ?? [])
-    .filter((parameter) => parameter.in === "query" && forced.includes(parameter.argument))
-    .map(({ name }) => foldName(name));
-  if (names.length === 0) return next.search;
-  const pairsOf = (url: URL, isForced: boolean): string[] =>
+  const isFixed = ({ name, argument }: HttpParameter): boolean => {
+    const isOffered = Object.hasOwn(objectOf(input.properties), publishedName(http, argument));
+    return forced.includes(argument) || (!PAGING.test(name) && (!isOffered || Object.hasOwn(defaults, argument)));
+  };
+  const declared = (http?.parameters ?? []).filter((parameter) => parameter.in === "query" && isFixed(parameter));
+  const names = [...declared.map(({ name }) => name), ...new URLSearchParams(http?.fixedQuery).keys()].map(foldName);
+  const pairsOf = (url: URL, areFixed: boolean): string[] =>
     url.search
       .slice(1)
       .split("&")
-      .filter((pair) => pair && names.includes(foldName(percentDecode(pair).replace(/[=[].*/s, ""))) === isForced);
-  return `?${[...pairsOf(next, false), ...pairsOf(asked, true)].join("&")}`;
+      .filter((pair) => {
+        const name = percentDecode(pair).replace(/[=[].*/s, "");
+        return pair !== "" && (names.includes(foldName(name)) || NAMES_THE_OPERATION.test(name)) === areFixed;
+      });
+  const query = [...pairsOf(next, false), ...pairsOf(asked, true)].join("&");
+  return query && `?${query}`;
+}
+
+/** The arguments that a page's link amounts to, so that the guards judge what will be sent. */
+export function argumentsFor(page: string, { detail: { http } }: Tool, first: JsonObject): JsonObject {
+  const query = new URLSearchParams(page.replace(/^[^?]*/, ""));
+  const changed = (http?.parameters ?? []).flatMap(({ name, argument, in: place }) => {
+    const values =
+      place === "query" ? [...query].flatMap(([key, value]) => (foldName(key) === foldName(name) ? value : [])) : [];
+    const earlier = first[publishedName(http, argument)];
+    const isSame =
+      values.length === 0 ||
+      values.join() ===
+        [earlier]
+          .flat()
+          .map((each) => textOf(each ?? ""))
+          .join();
+    return isSame ? [] : [[publishedName(http, argument), values.length === 1 ? values[0] : values]];
+  });
+  return { ...first, ...Object.fromEntries(changed) };
+}
+
+function publishedName(http: HttpOperation | undefined, argument: string): string {
+  return Object.entries(http?.moves ?? {}).find(([, keys]) => keys.join(".") === argument)?.[0] ?? argument;
 }

@@ -3,6 +3,7 @@ import { mapStrings, stringsIn } from "../strings.ts";
 import { isIdentifier } from "./code.ts";
 import { columnsAbove, columnsBeside, mayBeRows, wrapperKey } from "./columns.ts";
 import { Cover, type Mark } from "./cover.ts";
+import { withEventData } from "./events.ts";
 import { type Found, KnownValues } from "./known.ts";
 import { labelBefore, pairLabel, pointsToSecret } from "./labels.ts";
 import { IN_AN_ENTRY, markedAt, treatmentOfData } from "./markers.ts";
@@ -107,7 +108,8 @@ export class Redactor {
     if (handlingAt(positions) === "show") return this.#showText(text);
     return this.together(() => {
       const lines = isJsonLines(text) ? text.replace(/^.+$/gm, (line) => this.#string(line, "", positions)) : undefined;
-      return lines ?? String(this.#value(text, "", positions) ?? mask(""));
+      const rest = lines === undefined ? withEventData(text, (data) => this.#string(data, "", positions)) : text;
+      return lines ?? String(this.#value(rest, "", positions) ?? mask(""));
     });
   }
 

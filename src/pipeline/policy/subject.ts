@@ -7,6 +7,7 @@ import { isObject, type Json, type JsonObject, objectOf } from "../../lib/json.t
 import { foldName, valueAt } from "../../lib/paths.ts";
 import { declaredAt } from "../../lib/schema/walk.ts";
 import type { Layout, Subject } from "../../strategy/types.ts";
+import { isInFieldMask } from "../field-mask.ts";
 
 /** By tool and path, since a rule on a pattern asks on every call. */
 const declared = new WeakMap<Tool, Map<string, boolean>>();
@@ -77,15 +78,7 @@ class ToolLayout implements Layout {
       const holder = valueAt(this.#args, keys.slice(0, depth));
       return holder === undefined || isObject(holder);
     });
-    return isMerged && !this.#isInFieldMask(sent) ? "unchanged" : "cleared";
-  }
-
-  #isInFieldMask(keys: string[]): boolean {
-    const masks = Object.entries({ ...this.#args, ...objectOf(this.#args.body) }).filter(
-      ([name]) => /^(?:update|field)mask/.test(foldName(name)) || name === this.#tool.detail.http?.body?.mask,
-    );
-    const named = masks.flatMap(([, mask]) => JSON.stringify(mask ?? "").match(/[\w*]+/g) ?? []).map(foldName);
-    return named.some((name) => name === "*" || keys.some((key) => foldName(key) === name));
+    return isMerged && !isInFieldMask(this.#tool, this.#args, sent) ? "unchanged" : "cleared";
   }
 
   #queryParameters(): HttpOperation["parameters"] {

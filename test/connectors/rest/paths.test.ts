@@ -1,5 +1,7 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
+import { connect } from "../../support/mcp.ts";
+import { setRules } from "../../support/shop.ts";
 import { description, listOf, parameter, serve, string } from "./api.ts";
 
 const inPath = (...names: string[]) => ({ parameters: names.map((name) => parameter("path", name)) });
@@ -53,6 +55,11 @@ const api = serve((url) => [
       "read_locks GET /azure/{scope}/locks": {
         parameters: [parameter("path", "scope", string, { "x-ms-skip-url-encoding": true })],
       },
+      "read_job GET /v4/{name}": {
+        parameters: [parameter("path", "name", { ...string, pattern: "projects/[^/]+/jobs/[^/]+" })],
+      },
+      "read_blob GET /blobs/{name}": { parameters: [parameter("path", "name"), parameter("query", "comp")] },
+      "read_acl GET /blobs/{name}?comp=acl": inPath("name"),
       "read_grower GET /Growers(first='{name}',rank={rank})": inPath("name", "rank"),
     }),
     operations: { "GET /v1/admin/*": false, "GET /v1/*:access": false },
@@ -151,6 +158,9 @@ test.for<[string, object, string]>([
   ["read_policies", { parent: "orchards/north" }, "/v1/orchards/north/policies"],
   ["read_tree", { name: "orchards/50%/trees/7" }, "/v2/orchards/50%25/trees/7"],
   ["read_page", { name: "books/1/pages/a/b/c" }, "/v2/books/1/pages/a/b/c"],
+  ["read_job", { name: "projects/a/jobs/b" }, "/v4/projects/a/jobs/b"],
+  ["read_object", { bucket: "b", key: "a/50%25.txt" }, "/buckets/b/a/50%2525.txt"],
+  ["read_blob", { name: "a", comp: "tags" }, "/blobs/a?comp=tags"],
   ["read_one", { name: "a/b" }, "/v3/a%2Fb"],
   ["read_object", { bucket: "b", key: "photos/2026/" }, "/buckets/b/photos/2026/"],
   ["read_locks", { scope: "/subscriptions/1/groups/g" }, "/azure/subscriptions/1/groups/g/locks"],
@@ -161,7 +171,8 @@ test.for<[string, object, string]>([
 
 test.for<[string, string, string]>([
   ["read_any", "a/../admin/keys", 'cannot be "." or ".."'],
-  ["read_any", "a/%2e%2e/b", 'cannot be "." or ".."'],
+  ["read_any", "a/%252e%252e/b", 'cannot be "." or ".."'],
+  ["read_any", "projects/%70rod", "cannot percent-encode a letter"],
   ["read_any", "a//b", "cannot be empty"],
   ["read_any", "/", "cannot be empty"],
   ["read_any", "a/".repeat(200), "over 100 segments"],
@@ -177,4 +188,21 @@ test.for<[string, string, string]>([
   ["read_tree", "orchards/north/trees/newest", "/trees/newest, which is another operation"],
 ])("%s refuses the resource name %j", async ([tool, name, why]) => {
   expect((await api.refused(tool, { name })).text).toContain(why);
+});
+
+test("an argument cannot add the query that selects another operation", async () => {
+  expect((await api.refused("read_blob", { name: "a", comp: "ACL" })).text).toContain("another operation");
+});
+
+test("no spelling of a resource name gets round a rule that blocks it", async () => {
+  const client = await connect(api.worker);
+  await setRules(
+    api.worker,
+    client.key,
+    "blocked(read_any.name): projects/prod",
+    "blocked(read_locks.scope): /groups/prod",
+  );
+  for (const name of ["/projects/prod", "projects/prod/", "projects/%70rod"]) await client.call("read_any", { name });
+  for (const scope of ["groups/prod", "/groups/prod/"]) await client.call("read_locks", { scope });
+  expect(api.upstream.seen).toEqual([]);
 });

@@ -27,7 +27,12 @@ const api = serve(
             parameter("query", "flag", string, { allowEmptyValue: true }),
           ],
         },
-        "list_sheds GET /sheds": {},
+        "list_sheds GET /sheds": { parameters: [parameter("query", "deleted")] },
+        "list_acls GET /sheds?comp=acl": {},
+        "edit_shed PATCH /shed": {
+          parameters: [parameter("query", "updateMask")],
+          ...body(objectOf({ name: string, notes: string, settings: objectOf({ role: string, size: integer }) })),
+        },
         "list_keys GET /admin/trees": {},
         "read_note GET /notes/{id}": { parameters: [parameter("path", "id")] },
         "read_wells GET /wells": { parameters: [VERSION, REGION, parameter("query", "城市")] },
@@ -60,6 +65,9 @@ const api = serve(
       timeoutMs: 700,
       operations: {
         "GET /trees": { force: { owner: "us" } },
+        "GET /sheds": { hide: ["deleted"] },
+        "GET /tail": { redact: ["card.holder"] },
+        "PATCH /shed": { hide: ["body.settings.role"], confirm: { fields: ["body.notes"] } },
         "* /admin/*": false,
         "POST /hits/*": { effect: "read" },
       },
@@ -123,6 +131,19 @@ describe("a null in a body", () => {
     expect((await api.refused("plant", { body: { plot: "a", labels: { b: null } } })).text).toContain(
       "must be a string",
     );
+  });
+});
+
+describe("a field mask, which clears what the body lacks,", () => {
+  test("asks for the confirmation that setting the field would", async () => {
+    const called = await api.call("edit_shed", { updateMask: "name,notes", body: { name: "a", notes: null } });
+    expect([called.outcome.code, api.upstream.writes]).toEqual(["confirmation_required", []]);
+  });
+
+  test("cannot cover a hidden field", async () => {
+    for (const updateMask of ["settings.role", "name, settings", "*"])
+      expect((await api.refused("edit_shed", { updateMask, body: {} })).text).toContain("cannot set");
+    await api.sent("edit_shed", { updateMask: "settings.size", body: { settings: { size: 2 } } });
   });
 });
 
@@ -206,6 +227,18 @@ describe("_next", () => {
     expect((await client.call("list_trees", { _next })).outcome).toMatchObject({ code: "policy" });
   });
 
+  test("cannot be made to set what the model may not", async () => {
+    const client = await connect(api.worker);
+    await setRules(api.worker, client.key, "allowed(list_trees.plot): north");
+    api.upstream.answer(({ url }) => ({
+      json: { value: [], next: `${url.split("?")[0]}?plot=south&deleted=1&Action=Wipe` },
+    }));
+    await client.call("list_sheds", { _next: nextIn(await client.call("list_sheds")) });
+    expect(api.upstream.last.url).toBe("/v1/sheds?plot=south");
+    const _next = nextIn(await client.call("list_trees", { plot: "north" }));
+    expect((await client.call("list_trees", { _next })).outcome).toMatchObject({ code: "policy" });
+  });
+
   test("sends a search again to its own path, and gets any other", async () => {
     for (const next of ["/v1/hits/search?from=10", "/v1/hits/search/next?from=10"]) {
       const _next = nextIn(await pageWith({ next }, "search_hits", { body: { state: "open" } }));
@@ -236,6 +269,7 @@ describe("_next", () => {
     ["a path outside the API", "/other/sheds?page=2"],
     ["a dot segment", "/v1/sheds/..%2Finternal"],
     ["a path that a record's own field names", "/v1/internal/keys", "read_note", { id: "keys" }],
+    ["a query that selects another operation", "/v1/sheds?comp=acl"],
     ["the same page", "/v1/sheds"],
     ["a cursor", "abc123"],
   ])("is not offered for %s", async ([, next, tool, args]) => {
@@ -294,8 +328,32 @@ describe("a stream that never ends", () => {
   });
 });
 
+test("the JSON in an event is redacted as any other, on one line or several", async () => {
+  const events = [
+    'event: card\ndata: {"card":{"holder":"The Holder","last4":"4242"}}',
+    'data: {"name":"DB_PASSWORD",\ndata:  "value":"plain-words"}',
+    'data: {"n":\ndata: 1}',
+  ];
+  api.upstream.answer(() => ({ headers: { "content-type": "text/event-stream" }, body: `${events.join("\n\n")}\n\n` }));
+  const { text } = await api.call("tail");
+  expect(text).not.toMatch(/The Holder|plain-words/);
+  expect(text).toMatch(/^event: card\ndata: \{"card".*4242"\}\}\n\ndata: .*\n\ndata: \{"n":\ndata: 1\}\n\n$/);
+});
+
 describe("a POST that only reads", () => {
   const args = { body: { state: "running" } };
+
+  test.for<[string, number]>([
+    ["SELECT count(*) FROM runs WHERE state IN ('a')", 2],
+    ["query Runs { runs(first: 5) { id } }", 2],
+    ["SELECT pay(5)", 1],
+    ["SELECT 1; GRANT ALL TO x", 1],
+    ["mutation { pay }", 1],
+  ])("is judged by its statement where it takes any: %s is sent %i times", async ([sql, times]) => {
+    const client = await connect(api.worker);
+    for (let count = 0; count < 2; count++) await client.call("post_query", { body: { sql } });
+    expect(api.upstream.seen).toHaveLength(times);
+  });
 
   test.for(["filter_runs", "count_mails", "describe_job"])(
     "is never answered from an earlier result: %s",

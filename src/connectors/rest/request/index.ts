@@ -1,5 +1,6 @@
 import type { HttpBody, HttpOperation, HttpParameter } from "../../../core/catalog.ts";
 import type { RequestPlan } from "../../../core/config/code.ts";
+import { InvalidArguments } from "../../../core/refusal.ts";
 import { keyParts } from "../../../lib/fields.ts";
 import { isObject, type Json, type JsonObject } from "../../../lib/json.ts";
 import { FORM, JSON_TYPE } from "../../../lib/media-types.ts";
@@ -61,7 +62,19 @@ export function buildRequest(operation: HttpOperation, args: JsonObject, routes:
     query: buildQuery(at("query", "querystring"), operation.fixedQuery),
     headers: { ...(operation.accept && { accept: operation.accept }), ...buildHeaders(at("header"), at("cookie")) },
   };
+  const rival = rivalQueryIn(request.query, operation);
+  if (rival) throw new InvalidArguments(`With ${rival}, this request would be another operation's.`);
   return operation.body ? withBody(request, operation.body, placed.body) : request;
+}
+
+/** The fixed query of another operation at the same path, if a query has all of it. */
+export function rivalQueryIn(query: string, { rivalQueries }: HttpOperation): string | undefined {
+  const sent = rivalQueries && new URLSearchParams(query.toLowerCase());
+  return rivalQueries?.find((rival) =>
+    [...new URLSearchParams(rival.toLowerCase())].every(([name, value]) =>
+      value ? sent?.has(name, value) : sent?.has(name),
+    ),
+  );
 }
 
 /** Builds the request of a tool declared in code. Its plan is read as an operation whose styles are all the default. */

@@ -1,4 +1,4 @@
-import { ANY_SEGMENTS, type HttpParameter } from "../../../core/catalog.ts";
+import type { HttpParameter } from "../../../core/catalog.ts";
 import { InvalidArguments } from "../../../core/refusal.ts";
 import type { Json } from "../../../lib/json.ts";
 import { encodeUnlessEscaped, percentEncode } from "./encoding.ts";
@@ -6,7 +6,7 @@ import { spreadResourceNames } from "./resource-names.ts";
 import { percentDecode, type RouteTable, type Segment, VARIABLE } from "./routes.ts";
 import { pieces, type Styled, toText } from "./styles.ts";
 
-export interface PathValue extends Styled, Pick<HttpParameter, "segments"> {
+export interface PathValue extends Styled, Pick<HttpParameter, "segments" | "allowReserved"> {
   /** The argument's name as the model knows it, for messages. */
   label: string;
   value: Json | undefined;
@@ -69,7 +69,7 @@ function expand(name: string, given: PathValue | undefined): string {
   const texts = pieces(given.value, (text) => text);
   const flaw = (texts.length === 0 ? [""] : texts).map(flawOf).find(Boolean);
   if (flaw) throw new InvalidArguments(`${given.label} is part of the path, so it cannot ${flaw}.`);
-  return toText(given, given.value, given.segments === ANY_SEGMENTS ? encodeUnlessEscaped : percentEncode);
+  return toText(given, given.value, given.allowReserved ? encodeUnlessEscaped : percentEncode);
 }
 
 function flawOf(text: string): string | undefined {

@@ -3,6 +3,7 @@ import { InvalidArguments } from "../../../core/refusal.ts";
 import type { PathValue } from "./path.ts";
 
 const MOST_SEGMENTS = 100;
+const NEEDLESS_ESCAPE = /%(?:2[de]|3\d|[46][1-9a-f]|[57][\da]|5f|7e)/i;
 
 /**
  * Gives each segment of a resource name a variable of its own, or the pattern's own word for it. Every guard on a path
@@ -14,10 +15,16 @@ export function spreadResourceNames(template: string, values: PathValue[]): [str
   for (const given of values) {
     if (given.segments === undefined || typeof given.value !== "string") continue;
     // Azure writes a scope as `/subscriptions/…`, and the template has that slash already.
-    const pieces = given.value.replace(/^\/(?=.)/, "").split("/");
+    const pieces = (given.allowReserved ? given.value.replace(/^\/(?=.)/, "") : given.value).split("/");
+    // Rules read the value as it is given, and a server would read `%70rod` as `prod`.
+    if (given.allowReserved && NEEDLESS_ESCAPE.test(given.value))
+      throw new InvalidArguments(
+        `${given.label} is part of the path, so it cannot percent-encode a letter or a digit.`,
+      );
+    const endsPath = template.endsWith(`{${given.name}}`);
     const parts = align(given, pieces).map((wanted, index) => {
       const value = pieces[index] ?? "";
-      if (wanted !== "*" || (value === "" && index > 0 && index === pieces.length - 1)) return value;
+      if (wanted !== "*" || (endsPath && value === "" && index > 0 && index === pieces.length - 1)) return value;
       all.push({ ...given, name: `${given.name} ${index}`, value, style: "simple" });
       return `{${given.name} ${index}}`;
     });
