@@ -4,8 +4,8 @@ import type { Auth, ConnectorConfig } from "../core/config/types.ts";
 import { objectOf } from "../lib/json.ts";
 import { shorten } from "../lib/schema/publish-text.ts";
 import { authNeeds } from "./auth-needs.ts";
-import type { LockedConnector } from "./lock/file.ts";
-import { holdBack, lockedNames, routesOf, withLockedEffects } from "./lock/hold.ts";
+import { type LockedConnector, lockedRoutes } from "./lock/file.ts";
+import { holdBack, lockedArguments, lockedNames, routesOf, withLockedEffects } from "./lock/hold.ts";
 import { withDescribedUrls } from "./openapi/flows.ts";
 import type { Description } from "./openapi/load.ts";
 import { textOf } from "./openapi/nodes.ts";
@@ -70,12 +70,15 @@ export function compileApi(description: Description, scope: ApiScope): Api {
     locked: lockedNames(locked, config, routesOf(operations)),
   });
 
+  const kept = locked && lockedRoutes(locked, routesOf(operations));
   const tools: DraftTool[] = [];
   for (const operation of operations) {
     const { route } = operation;
     try {
       const server = config.baseUrl ? undefined : ownServer(operation, description, baseUrl);
-      const tool = draftOperation(operation, { name: assigned.get(route) ?? "", server }, context);
+      const earlier = kept?.get(route)?.tool;
+      const own = { ...context, lockedArguments: earlier && lockedArguments(earlier, route) };
+      const tool = draftOperation(operation, { name: assigned.get(route) ?? "", server }, own);
       tools.push(patterns.get(route)?.length ? { ...tool, patterns: patterns.get(route) } : tool);
     } catch (error) {
       if (error instanceof RuleError) throw error;

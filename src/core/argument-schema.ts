@@ -7,7 +7,7 @@ import { Checker } from "../lib/schema/checker.ts";
 import { BrokenSchema, type Resolve, SchemaDocument } from "../lib/schema/document.ts";
 import { excerpt } from "../lib/schema/excerpt.ts";
 import { holdsJsonText, withJsonTextRead } from "../lib/schema/json-text.ts";
-import { declaredSchemas, invitesOthers, propertyNames } from "../lib/schema/members.ts";
+import { declaredSchemas, invitesOthers, propertyNames, publishedProperties } from "../lib/schema/members.ts";
 import { withoutNulls } from "../lib/schema/nulls.ts";
 import { fault, formatPath, MOST_PROBLEMS, type Problem } from "../lib/schema/problem.ts";
 import { repair } from "../lib/schema/repair.ts";
@@ -138,12 +138,13 @@ export class ArgumentSchema {
         if (!meansAbsent) kept.push([name, value]);
       } else if (CLIENT_EXTRAS.has(name) || ("toolCallId" in args && N8N_EXTRAS.has(name))) continue;
       else if (open) kept.push([name, value]);
-      else if (unknown.length < MOST_PROBLEMS) unknown.push(this.#unknownArgument(name, propertyNames(facets)));
+      else if (unknown.length < MOST_PROBLEMS) unknown.push(this.#unknownArgument(name, facets));
     }
     return { kept: Object.fromEntries(kept), unknown };
   }
 
-  #unknownArgument(name: string, names: string[]): Problem {
+  #unknownArgument(name: string, facets: JsonObject[]): Problem {
+    const names = [...new Set(facets.flatMap(({ properties }) => publishedProperties(properties).map(([key]) => key)))];
     const advice = this.propertiesAt(["body"])?.includes(name)
       ? " It belongs inside body."
       : didYouMean(name, names) || ` It takes ${names.slice(0, MOST_NAMES_LISTED).join(", ") || "no arguments"}.`;

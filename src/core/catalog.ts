@@ -69,8 +69,10 @@ export interface ToolDetail {
   tokenFields?: string[];
   /** Argument paths that the description declares for a credential. Nothing the model sends there is passed on. */
   credentialFields?: string[];
-  /** The keys of each field that the lock does not have. A call that gives one is refused. */
-  heldFields?: string[][];
+  /** A call that gives one of these is refused. */
+  heldFields?: HeldField[];
+  /** For a remote tool: the names under which its oddly named arguments are published, each with its own. */
+  aliases?: Record<string, string>;
   http?: HttpOperation;
   /** The GET tool on the same path, by its full name. `arguments` maps each of its argument names to ours. */
   reader?: { tool: string; arguments: Record<string, string> };
@@ -86,6 +88,15 @@ export interface ToolDetail {
     /** The POST declares a 201, so a 200 found something that was there already. */
     only201?: true;
   };
+}
+
+/** A field that the lock does not have. */
+export interface HeldField {
+  keys: string[];
+  /** An accepted field differs from it only in spelling, so it is matched to the letter. */
+  isExact?: boolean;
+  /** It is new only where the tag beside it has one of these values. */
+  kinds?: { key: string; values: string[] };
 }
 
 export interface HttpOperation {

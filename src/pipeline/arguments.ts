@@ -50,15 +50,26 @@ export async function canonicalArguments(
   const completed = async (args: JsonObject): Promise<JsonObject> =>
     withForced(tool, tool.rules.secretArguments ? await openHandles(scope, tool, args) : args);
 
-  const meant = withoutBlanks(tool, withoutApiToken(tool, given, scope.caller.key));
+  const meant = withoutBlanks(tool, withoutApiToken(tool, withoutAliases(tool, given), scope.caller.key));
   const valid = validated(withDefaults(tool, withoutOurFields(tool, meant)));
-  refuseMaskOverHidden(tool, valid);
+  if (via !== "undo") refuseMaskOverHidden(tool, valid);
   if (tool.connector.config.strictBody) refuseUndeclared(tool, valid);
   const { value: respelt, doubled } = tool.schema.respelt(withLifted(tool, valid));
   // A field that has been given its declared name now has a schema to pass.
   const canonical = withPlainNumbers(respelt === valid ? valid : validated(respelt));
   const asGiven = canonical === valid ? undefined : await completed(valid);
   return { args: await completed(canonical), asGiven, doubled, dropped };
+}
+
+function withoutAliases({ detail: { aliases } }: Tool, args: JsonObject): JsonObject {
+  if (!aliases) return args;
+  const entries = Object.entries(args).map(([name, value]) => {
+    const own = valueAt(aliases, [name]) as string | undefined;
+    if (own !== undefined && Object.hasOwn(args, own))
+      throw new InvalidArguments(`${name} and ${own} are one argument. Give it once.`);
+    return [own ?? name, value];
+  });
+  return Object.fromEntries(entries);
 }
 
 /** Some clients' set-ups still pass the key as an argument. It can agree with the request's, but never replace it. */
@@ -113,9 +124,10 @@ function refuseMaskOverHidden(tool: Tool, args: JsonObject): void {
   const { rules, detail } = tool;
   if (detail.http?.body?.mask === undefined) return;
   if (
-    ![...(rules.hide ?? []).map(splitPath), ...(detail.heldFields ?? [])].some((keys) =>
-      isInFieldMask(tool, args, keys),
-    )
+    ![
+      ...(rules.hide ?? []).map(splitPath),
+      ...(detail.heldFields ?? []).flatMap(({ keys, kinds }) => (kinds ? [] : [keys])),
+    ].some((keys) => isInFieldMask(tool, args, keys))
   )
     return;
   throw new InvalidArguments(

@@ -32,11 +32,23 @@ describe("with a lock", () => {
   const bank = (isNext: boolean) => {
     const more = <T>(fields: T) => (isNext ? fields : {});
     const User = object({ name: text, role: text, boss: ref("User"), ...more({ is_admin: { type: "boolean" } }) });
+    const kind = (name: string, fields: object) => object({ kind: { enum: [name] }, ...fields }, "kind");
+    const unchecked = { unchecked: { type: "boolean" } };
+    const kinds = [kind("card", unchecked), kind("cash", more(unchecked)), ...(isNext ? [kind("wire", {})] : [])];
+    const Hook = object({
+      user_name: text,
+      config: isNext ? object({ url: text }) : { type: "object" },
+      owner: isNext ? { anyOf: [text, object({ email: text })] } : text,
+      ...more({ userName: text, is_admin: { type: "boolean" } }),
+    });
     const version = query("version", { type: "string", default: "2" }, { required: true });
     return api(
       {
         "/users": {
-          get: { operationId: "listUsers", parameters: isNext ? [query("all_tenants"), version] : [] },
+          get: {
+            operationId: "listUsers",
+            parameters: isNext ? [query("all_tenants"), query("管理"), query("城市"), version] : [query("城市")],
+          },
           post: { operationId: isNext ? "users_create" : "createUser", requestBody: content(ref("User")) },
         },
         [isNext ? "/users/{user_id}" : "/users/{id}"]: {
@@ -48,6 +60,8 @@ describe("with a lock", () => {
             requestBody: form(object({ limits: object({ day: number, ...more({ none: text }) }) })),
           },
         },
+        "/pay": { post: { operationId: "pay", requestBody: content({ oneOf: kinds }) } },
+        "/hook": { get: { operationId: "getHook" }, put: { operationId: "putHook", requestBody: content(Hook) } },
         "/bin": { post: { operationId: "tidy", summary: isNext ? "Tidy up" : "Delete everything" } },
         ...more({ "/wires": { post: { operationId: "createUser" } } }),
       },
@@ -62,7 +76,7 @@ describe("with a lock", () => {
     shaped: { run, inputSchema: schema },
     hinted: { run, annotations: { destructiveHint: true } },
     priced: { run, inputSchema: object({ spend: number }), _meta: { mureo: { budget: { daily: "spend" } } } },
-    decorated: { run, _meta: { "x/build": 1 } },
+    decorated: { run, inputSchema: object({ n: { enum: [1, 2] } }), _meta: { "x/build": 1 } },
   };
   const CHANGED = {
     ...TOOLS,
@@ -70,7 +84,7 @@ describe("with a lock", () => {
     shaped: { run, inputSchema: object({ path: text, poison: text }) },
     hinted: { run, annotations: { destructiveHint: false } },
     priced: { run, inputSchema: object({ spend: number }) },
-    decorated: { run, _meta: { "x/build": 2 } },
+    decorated: { run, inputSchema: object({ n: { enum: [2, 1] } }), _meta: { "x/build": 2 } },
     files_read: { run, description: "More poison." },
   };
   const WEBHOOK_SECRET = `whsec_${btoa("a secret of the operator's webhook")}`;
@@ -106,6 +120,9 @@ describe("with a lock", () => {
       "create_user",
       "get_user",
       "add_card",
+      "pay",
+      "get_hook",
+      "put_hook",
       "tidy",
       "files_read",
       "decorated",
@@ -115,7 +132,7 @@ describe("with a lock", () => {
     const found = await Promise.all(["wires", "worded", "shaped"].map((query) => lean.call("search", { query })));
     const tried = await lean.call("call", { tool: "shaped", arguments: { path: 1 } });
     expect(JSON.stringify([tools, ...[...found, tried].map(({ raw }) => raw)])).not.toMatch(
-      /is_admin|all_tenants|poison|POST \/wires/,
+      /is_admin|all_tenants|poison|POST \/wires|"wire"/,
     );
   });
 
@@ -124,6 +141,11 @@ describe("with a lock", () => {
     upstream!.reset();
     const held: [string, object][] = [
       ...["worded", "shaped", "hinted", "priced"].map((name): [string, object] => [name, {}]),
+      ["list_users", { all_tenants: "1" }],
+      ["pay", { body: { kind: "wire" } }],
+      ["pay", { body: { kind: "cash", unchecked: true } }],
+      ["put_hook", { body: { owner: { email: "a" } } }],
+      ["put_hook", { body: { userName: "a" } }],
       ["create_user", { body: { is_admin: true } }],
       ["create_user", { body: '{"IsAdmin":true}' }],
       ["create_user", { body: { boss: { boss: { is_admin: true } } } }],
@@ -131,7 +153,7 @@ describe("with a lock", () => {
     ];
     for (const [tool, args] of held)
       expect((await client.call(tool, args)).outcome, tool).toMatchObject({ code: "policy" });
-    expect((await client.call("list_users", { all_tenants: "1" })).outcome.code).toBe("invalid_arguments");
+    expect((await client.call("list_users", { misspelt: "1" })).text).not.toContain("all_tenants");
     expect((await client.call("list_users", { version: "1" })).outcome.code).toBe("invalid_arguments");
     const renamed = (
       await lockOf([{ id: "bank", openapi: bank(true) }], (await lockOf([{ id: "bank", openapi: bank(false) }])).text)
@@ -148,15 +170,32 @@ describe("with a lock", () => {
     // A rule on a tool that is held back must not stop the server's other writes.
     await setRules(worker, client.key, "blocked_operations: worded");
     await client.call("create_user", { body: { name: "Fir" } });
-    await client.call("list_users");
-    await client.call("get_user", { user_id: "7" });
+    await client.call("list_users", { _query: "x" });
+    await client.call("get_user", { id: "7" });
+    await client.call("pay", { body: { kind: "card", unchecked: true } });
     expect(upstream!.seen.map(({ method, url }) => `${method} ${url}`)).toEqual([
       "POST /users",
-      "GET /users?version=2",
+      "GET /users?%E5%9F%8E%E5%B8%82=x&version=2",
       "GET /users/7",
+      "POST /pay",
     ]);
     expect((await client.call("decorated")).isError).toBe(false);
     expect((await client.call("tidy")).outcome.code).toBe("confirmation_required");
+  });
+
+  test("an accepted argument that gains fields still works, with its rules and its undo", async () => {
+    const client = await connect(worker);
+    let stored: object = { user_name: "old", is_admin: true };
+    upstream!.answer(({ method, json }) => {
+      if (method === "PUT") stored = json;
+      return { json: stored };
+    });
+    await setRules(worker, client.key, "blocked(put_hook.body.config.url): evil");
+    const body = { user_name: "new", owner: "c1", config: { url: "fine" } };
+    const { outcome } = await client.call("put_hook", { body });
+    expect(stored).toEqual(body);
+    await client.callConfirmed("toolweir_undo", { action: outcome.action, apply: true });
+    expect(stored).toEqual({ user_name: "old", is_admin: true });
   });
 
   test("the operator is told once of each remote tool, in the log and by webhook", async () => {
@@ -208,6 +247,8 @@ describe("a difference", () => {
     [withFields({ to: object({ iban: text, bank: object({ bic: text }) }) }), "exposed", "body.to.bank is new"],
     [withFields({ amount: { type: "integer" } }), "exposed", "body.amount has the maximum none, and had 500"],
     [withFields({ speed: { enum: ["fast", "slow", "now"] } }), "exposed", 'body.speed now takes "now"'],
+    [withFields({ amount: { ...FIELDS.amount, multipleOf: 5 } }), "breaking", "has the multipleOf 5, and had none"],
+    [withFields({ to: { ...FIELDS.to, additionalProperties: false } }), "breaking", "no longer takes unlisted fields"],
     [withFields({ speed: many(200) }), "exposed", "body.speed takes another list of values"],
     [pay(object(FIELDS), {}, { id: text, state: text, ssn: text }), "exposed", "the reply field ssn is new"],
     [withFields({ amount: { type: "number", maximum: 500 } }), "harmless", "body.amount is number, and was integer"],
@@ -253,7 +294,7 @@ describe("a lock file", () => {
   test("that lacks a connector holds all of it back, and says so", async () => {
     const { tools, warnings } = await build(trees, { id: "other" }, folder({ [LOCK_FILE]: LOCK }));
     expect(tools).toEqual([]);
-    expect(warnings).toEqual([expect.stringContaining("holds back what is new: list_trees")]);
+    expect(warnings).toEqual([expect.stringContaining("holds back every tool, since it has no connector of this id")]);
   });
 
   test("of the first format opens whole", async () => {

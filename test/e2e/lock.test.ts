@@ -41,7 +41,7 @@ test("a description changes under a running deployment, is reviewed, and is acce
     await issue("easy", "agent"),
   ];
   await setRules(dev, capped.key, "max(refund.body.amount): 50");
-  await setRules(dev, easy.key, "blocked_operations: add_user");
+  await setRules(dev, easy.key, "blocked_operations: add_user", "max(*.amount): 7");
   await http(dev, `PUT /api/v1/keys/${bot.id}/strategy`, easy.key, "## Guardrails\n- min(refund.body.amount): 1\n");
   expect(await run(`diff --url ${dev.url}`)).toMatchObject({
     code: 0,
@@ -64,8 +64,9 @@ test("a description changes under a running deployment, is reviewed, and is acce
       refund: the argument body.cents is new
       send_wire: is a new write (POST /wires)
 
-    Rules that would stop applying. Most such rules refuse every write until they are corrected.
+    Rules that would stop applying. One that names what is gone refuses every write until it is corrected.
       named:capped, line 2: refund has no argument body.amount. refund.body has cents, note.
+      named:easy, line 3: It covered refund.body.amount, which is gone.
       named:easy, key BOT, line 2: refund has no argument body.amount. refund.body has cents, note.
 
     4 changes. New tools and arguments are held back until toolweir lock accepts them.
@@ -103,6 +104,7 @@ test("a remote server's change is reported, and its pins outlast its being down"
   expect(await run("diff")).toMatchObject({ code: 1, stdout: expect.stringContaining("changed its description") });
   expect((await run("check")).stdout).toMatch(/"add" has changed, and is held back[\s\S]*0 tools/);
   await remote.close();
+  expect((await run("diff")).stdout).toContain("leaving aside sums, which could not be checked");
   expect((await run("lock")).stderr).toContain("could not be reached, so its tools are locked as they were");
   expect(lock()).toBe(first);
 });

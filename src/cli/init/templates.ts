@@ -22,6 +22,9 @@ const checks = (flag: string): string => `name: Checks
 on:
   pull_request:
   workflow_call:
+    secrets:
+      TOOLWEIR_KEY:
+        required: false
 
 permissions:
   contents: read
@@ -37,6 +40,9 @@ jobs:
       - run: npm ci
       - run: npm run check
       - run: npm run toolweir -- diff${flag}
+        env:
+          # A remote server is compared only if it accepts this key.
+          TOOLWEIR_KEY: \${{ secrets.TOOLWEIR_KEY }}
       - run: npm test
       - run: npm run deploy -- --dry-run
       - run: npm audit --audit-level=high

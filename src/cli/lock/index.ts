@@ -7,6 +7,8 @@ import { LOCK_FILE, type Lock, lockText, readLock } from "../../compile/lock/fil
 import { UserError } from "../../compile/user-error.ts";
 import { createDeployment } from "../../deployment.ts";
 import { counted, oneLine } from "../../lib/text.ts";
+import { knownAmong } from "../../pipeline/policy/known.ts";
+import type { KnownTools } from "../../strategy/check.ts";
 import { AdminClient } from "../admin-client.ts";
 import { fixedToolsOf } from "../listing.ts";
 import type { SourceOptions } from "../options.ts";
@@ -47,22 +49,24 @@ export async function diff(options: SourceOptions & { json?: boolean; url?: stri
   const { path, project, servers, today, warnings } = await survey(options, "are not compared");
   if (!project.lock) throw new UserError(`There is no ${relative(".", path)}. Run toolweir lock to write it.`);
   const changes = changesBetween(project.lock, today);
-  const stale = admin && (await staleRulesOf(admin, project, servers));
+  const stale = admin && (await staleRulesAt(admin, { known: knownToday(project, servers), changes }));
   if (changes.length > 0 || stale?.length) process.exitCode = 1;
   if (options.json) {
     const ofKind = (kind: Change["kind"]): object[] =>
-      changes.flatMap(({ kind: its, ...change }) => (its === kind ? change : []));
+      changes.flatMap(({ kind: its, lost: _ours, ...change }) => (its === kind ? change : []));
     const [breaking, exposed, harmless] = CHANGE_KINDS.map(ofKind);
     return console.log(
       JSON.stringify({ breaking, newly_exposed: exposed, harmless, tenants: stale, warnings }, null, 2),
     );
   }
   for (const warning of warnings) console.error(`Warning: ${warning}`);
+  const unlisted = unlistedIn(project.config, servers);
+  const except = unlisted.length > 0 ? `, leaving aside ${unlisted.join(" and ")}, which could not be checked` : "";
   const verdict =
     changes.length === 0
-      ? `Nothing differs from ${relative(".", path)}.`
+      ? `Nothing differs from ${relative(".", path)}${except}.`
       : `${counted(changes.length, "change")}. New tools and arguments are held back until toolweir lock accepts them.`;
-  console.log([...sections(changes), ...(stale ? [staleSection(stale)] : []), verdict].join("\n\n"));
+  console.log([...sections(changes), ...(stale ? [staleSection(stale, except)] : []), verdict].join("\n\n"));
 }
 
 /** The lock of a new project. A server that cannot be listed is left out, with a warning in the project's report. */
@@ -95,15 +99,14 @@ async function underLockedId(source: Source, path: string): Promise<Source> {
   return source.plan && id !== undefined && other === undefined ? { ...source, plan: { ...source.plan, id } } : source;
 }
 
-function staleRulesOf(
-  admin: AdminClient,
-  { config, catalog }: Project,
-  servers: Survey["servers"],
-): Promise<StaleRule[]> {
+function knownToday({ config, catalog }: Project, servers: Survey["servers"]): KnownTools {
   const { connectors } = createDeployment(config, catalog);
   const tools = connectors.flatMap((connector) => fixedToolsOf(servers.get(connector.id)?.connector ?? connector));
-  const isUnlisted = connectors.some(({ id, traits }) => traits.listsLive && !servers.has(id));
-  return staleRulesAt(admin, tools, isUnlisted || config.registry !== undefined);
+  return knownAmong(tools, unlistedIn(config, servers).length > 0 || config.registry !== undefined);
+}
+
+function unlistedIn({ connectors }: Project["config"], servers: Survey["servers"]): string[] {
+  return connectors.flatMap(({ id, mcp }) => (mcp !== undefined && !servers.has(id) ? id : []));
 }
 
 /** Names come from descriptions and servers, so none may start a line of its own or move the cursor. */
@@ -116,10 +119,10 @@ function sections(changes: Change[]): string[] {
   });
 }
 
-function staleSection(stale: StaleRule[]): string {
-  if (stale.length === 0) return "Every tenant's rules still apply.";
+function staleSection(stale: StaleRule[], except: string): string {
+  if (stale.length === 0) return `Every tenant's rules still apply${except}.`;
   return [
-    "Rules that would stop applying. Most such rules refuse every write until they are corrected.",
+    "Rules that would stop applying. One that names what is gone refuses every write until it is corrected.",
     ...stale.map(({ tenant, key, line: at, problem }) =>
       line(`${tenant}${key ? `, key ${key}` : ""}, line ${at}: ${problem}`),
     ),

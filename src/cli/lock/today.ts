@@ -52,5 +52,9 @@ function asServed(tool: Tool): Pick<LockedTool, "effect" | "undo" | "arguments">
     return valueAt(detail.input, keys) ?? definition(keys[1] ?? "");
   });
   const fields = fieldsOf(detail.input, flatten, MOST_ARGUMENTS, "request");
+  for (const { argument, name, in: place } of detail.http?.parameters ?? []) {
+    const field = fields.find(({ path, parent }) => !parent && path === argument);
+    Object.assign(field?.locked ?? {}, { in: place, name: name === argument ? undefined : name });
+  }
   return { effect, undo: effect === "read" ? undefined : hasUndo(tool), arguments: asLocked(fields) };
 }

@@ -1,7 +1,7 @@
 // How today's tools differ from a lock's, and what each difference means for the customers who have them.
 
 import { canonicalJson, type Json, objectOf, sameJson } from "../../lib/json.ts";
-import { isUnlisted, LOWER_BOUNDS, UPPER_BOUNDS } from "./fields.ts";
+import { isUnlisted, LOWER_BOUNDS, OTHER_LIMITS, UPPER_BOUNDS } from "./fields.ts";
 import {
   isAbove,
   type Lock,
@@ -16,23 +16,33 @@ import {
 /** `breaking` fails a call that worked. `exposed` lets an agent do or see something new. */
 export const CHANGE_KINDS = ["breaking", "exposed", "harmless"] as const;
 
-type Finding = [kind: (typeof CHANGE_KINDS)[number], change: string];
+/** What a rule may have relied on: a tool's earlier name, or an argument that it no longer has. */
+export interface Lost {
+  name?: string;
+  argument?: string;
+}
+
+type Finding = [kind: (typeof CHANGE_KINDS)[number], change: string, lost?: Lost];
 
 export interface Change {
   kind: Finding[0];
   connector: string;
   tool: string;
   change: string;
+  lost?: Lost;
 }
 
 export function changesBetween(before: Lock, today: Lock): Change[] {
   return [...new Set([...before.keys(), ...today.keys()])].flatMap((connector) =>
-    ofConnector(before.get(connector) ?? NO_TOOLS, today.get(connector) ?? NO_TOOLS).map(([tool, [kind, change]]) => ({
-      kind,
-      connector,
-      tool,
-      change,
-    })),
+    ofConnector(before.get(connector) ?? NO_TOOLS, today.get(connector) ?? NO_TOOLS).map(
+      ([tool, [kind, change, lost]]) => ({
+        kind,
+        connector,
+        tool,
+        change,
+        lost,
+      }),
+    ),
   );
 }
 
@@ -46,7 +56,9 @@ function ofConnector(before: LockedConnector, today: LockedConnector): [string, 
     if (earlier) left.delete(earlier.name);
     const findings: Finding[] = earlier
       ? [
-          ...(earlier.name === name ? [] : [["breaking", `was named ${earlier.name}`] as Finding]),
+          ...(earlier.name === name
+            ? []
+            : [["breaking", `was named ${earlier.name}`, { name: earlier.name }] as Finding]),
           ...ofTool(earlier.tool, tool),
         ]
       : [["exposed", `is a new ${tool.effect === "destructive" ? "destructive write" : tool.effect}${routeOf(tool)}`]];
@@ -91,7 +103,13 @@ function ofFields(before: LockedFields, today: LockedFields, noun: "argument" | 
     return paths.filter((path) => !all.has(path.replace(/(?:\[\])*\.[^.]*$/, "")) || !path.includes("."));
   };
   return [
-    ...onlyIn(before, today).map((path): Finding => ["breaking", `the ${noun} ${path} is gone`]),
+    ...onlyIn(before, today).map(
+      (path): Finding => [
+        "breaking",
+        `the ${noun} ${path} is gone`,
+        noun === "argument" ? { argument: path } : undefined,
+      ],
+    ),
     ...onlyIn(today, before).map(
       (path): Finding =>
         today[path]?.required
@@ -112,12 +130,40 @@ function ofField(before: LockedField, today: LockedField, noun: string): Finding
     before.type !== today.type && [isSafe ? "harmless" : "breaking", `is ${today.type}, and was ${before.type}`],
     before.required !== today.required &&
       (today.required ? ["breaking", "is now required"] : ["harmless", "is now optional"]),
+    before.closed !== today.closed &&
+      (today.closed ? ["breaking", "no longer takes unlisted fields"] : ["exposed", "now takes unlisted fields"]),
+    !sameJson(before.default as Json, today.default as Json) && [
+      before.default === undefined ? "harmless" : "breaking",
+      `has the default ${shown(today.default as Json)}, and had ${shown(before.default as Json)}`,
+    ],
+    (before.in !== today.in || before.name !== today.name) && [
+      "harmless",
+      "is sent under another name or in another place",
+    ],
+    ofKinds(before, today),
     ...(before.values || today.values ? [ofLongList(before, today)] : ofList(before, today)),
-    ...[...LOWER_BOUNDS, ...UPPER_BOUNDS, "pattern"].map((key) =>
+    ...[...LOWER_BOUNDS, ...UPPER_BOUNDS, ...OTHER_LIMITS].map((key) =>
       ofLimit(key, before[key] as Json, today[key] as Json),
     ),
   ];
   return findings.filter((finding) => finding !== false);
+}
+
+function ofKinds({ kinds: before }: LockedField, { kinds: today }: LockedField): Finding | false {
+  const isWider = before !== undefined && (today?.some((kind) => !before.includes(kind)) ?? true);
+  const named = (kinds?: string[]): string => kinds?.join(", ") ?? "every kind";
+  // A field of every kind is no longer so when a kind is added, which is reported at the tag.
+  return (
+    before !== undefined &&
+    !sameJson(before, today) && [
+      isWider ? "exposed" : "breaking",
+      `is for ${named(today)}, and was for ${named(before)}`,
+    ]
+  );
+}
+
+function shown(value: Json | undefined): string {
+  return value === undefined ? "none" : typeof value === "string" ? value : JSON.stringify(value);
 }
 
 function ofList(before: LockedField, today: LockedField): (Finding | false)[] {
@@ -152,8 +198,9 @@ function ofLimit(key: string, before: Json | undefined, today: Json | undefined)
   if (sameJson(before, today)) return false;
   const isLooser =
     today === undefined ||
-    (before !== undefined && key !== "pattern" && Number(today) > Number(before) === UPPER_BOUNDS.includes(key));
-  const shown = (limit: Json | undefined): string => (limit === undefined ? "none" : String(limit));
+    (before !== undefined &&
+      !OTHER_LIMITS.includes(key) &&
+      Number(today) > Number(before) === UPPER_BOUNDS.includes(key));
   // A longer text harms nobody, while a larger amount may.
   const loose = /imum$/.test(key) ? "exposed" : "harmless";
   return [isLooser ? loose : "breaking", `has the ${key} ${shown(today)}, and had ${shown(before)}`];

@@ -1,10 +1,11 @@
-import { canonicalJson, isObject, type Json } from "../../lib/json.ts";
+import { canonicalJson, type Json, listOf, objectOf, stringsOf } from "../../lib/json.ts";
 import type { FlatSchema, Flatten } from "../../lib/schema/publish-flatten.ts";
 import { shortHash } from "../tools/names.ts";
 import type { LockedField, LockedFields } from "./file.ts";
 
-export const LOWER_BOUNDS = ["minimum", "exclusiveMinimum", "minLength", "minItems"];
-export const UPPER_BOUNDS = ["maximum", "exclusiveMaximum", "maxLength", "maxItems"];
+export const LOWER_BOUNDS = ["minimum", "exclusiveMinimum", "minLength", "minItems", "minProperties"];
+export const UPPER_BOUNDS = ["maximum", "exclusiveMaximum", "maxLength", "maxItems", "maxProperties"];
+export const OTHER_LIMITS = ["pattern", "multipleOf", "uniqueItems"];
 /** A schema whose objects share their parts can have millions of paths, so only so many of a tool's are listed. */
 export const MOST_ARGUMENTS = 1500;
 export const MOST_REPLY_FIELDS = 100;
@@ -19,7 +20,14 @@ export interface Field {
   parent?: Field;
   /** The object around it whose fields it has again. */
   repeats?: Field;
+  /** In a union with a tag: that tag, and the values of it under which this field exists. */
+  tag?: Tag;
   locked: LockedField;
+}
+
+interface Tag {
+  key: string;
+  values: string[];
 }
 
 interface Open {
@@ -41,11 +49,14 @@ export function fieldsOf(schema: Json | undefined, flatten: Flatten, most: numbe
   for (let depth = 1; level.length > 0; depth++) {
     const next: Open[] = [];
     for (const outer of level) {
+      const tagOf = side === "request" ? tagsIn(outer.flat, flatten) : undefined;
       for (const [name, member] of membersOf(outer.flat, flatten)) {
         if (side === "request" && member.keywords.readOnly === true) continue;
         const keys = [...(outer.field?.keys ?? []), name];
         const locked = described(member, flatten, side === "request" && outer.flat.required.includes(name), side);
-        const field: Field = { path: outer.start + name, keys, parent: outer.field, locked };
+        const tag = tagOf?.(name);
+        if (tag && tag.values.length < (tagOf?.(tag.key).values.length ?? 0)) locked.kinds = tag.values;
+        const field: Field = { path: outer.start + name, keys, parent: outer.field, tag, locked };
         found.push(field);
         const { flat, lists } = elementOf(member, flatten);
         if (membersOf(flat, flatten).length === 0) continue;
@@ -73,11 +84,36 @@ export function isUnlisted(path: string, fields: LockedFields): boolean {
   return [...path.matchAll(/(?:\[\])*\./g)].some(({ index }) => fields[path.slice(0, index)]?.unlisted);
 }
 
-/** The entries of a map of objects go by `*`. */
+/** Fields that depend on a condition count too. The entries of a map of objects go by `*`. */
 function membersOf({ properties, keywords }: FlatSchema, flatten: Flatten): [string, FlatSchema][] {
-  const named = [...properties].map(([name, schema]): [string, FlatSchema] => [name, flatten(schema)]);
-  const entry = isObject(keywords.additionalProperties) ? flatten(keywords.additionalProperties) : undefined;
-  return entry && elementOf(entry, flatten).flat.properties.size > 0 && named.length === 0 ? [["*", entry]] : named;
+  const conditional = [keywords, ...listOf(keywords.allOf).map(objectOf)]
+    .flatMap((part) => [part.then, part.else, ...Object.values(objectOf(part.dependentSchemas))])
+    .flatMap((part) => [...flatten(part).properties])
+    .filter(([name]) => !properties.has(name));
+  const named = [...new Map([...properties, ...conditional])].map(([name, schema]): [string, FlatSchema] => [
+    name,
+    flatten(schema),
+  ]);
+  const entries = [keywords.additionalProperties, ...Object.values(objectOf(keywords.patternProperties))];
+  const entry = entries.map((each) => flatten(each)).find((each) => elementOf(each, flatten).flat.properties.size > 0);
+  return entry && named.length === 0 ? [["*", entry]] : named;
+}
+
+/** For a union whose branches each fix one field to values of their own, says under which of those a field exists. */
+function tagsIn({ properties, variants }: FlatSchema, flatten: Flatten): ((name: string) => Tag) | undefined {
+  const valuesOf = (variant: FlatSchema, key: string): string[] =>
+    stringsOf(flatten(variant.properties.get(key)).values);
+  const key = [...properties.keys()].find((name) => {
+    const lists = variants.map((variant) => valuesOf(variant, name)).filter((values) => values.length > 0);
+    return lists.length > 1 && new Set(lists.flat()).size === lists.flat().length;
+  });
+  if (key === undefined) return undefined;
+  // A field that no branch has is declared beside the union, and so exists under all of them.
+  const having = (name: string): FlatSchema[] => variants.filter((variant) => variant.properties.has(name));
+  return (name) => ({
+    key,
+    values: (having(name).length > 0 ? having(name) : variants).flatMap((each) => valuesOf(each, key)).sort(),
+  });
 }
 
 function elementOf(flat: FlatSchema, flatten: Flatten, lists = 0): { flat: FlatSchema; lists: number } {
@@ -104,7 +140,7 @@ function described(member: FlatSchema, flatten: Flatten, isRequired: boolean, si
   const values = new Map(
     element.values.filter((value) => value !== null).map((value) => [canonicalJson(value), value]),
   );
-  const limits = [...LOWER_BOUNDS, ...UPPER_BOUNDS, "pattern"].flatMap((key) =>
+  const limits = [...LOWER_BOUNDS, ...UPPER_BOUNDS, ...OTHER_LIMITS, "default"].flatMap((key) =>
     member.keywords[key] === undefined ? [] : [[key, member.keywords[key]]],
   );
   const sorted = [...values.keys()].sort();
@@ -114,6 +150,7 @@ function described(member: FlatSchema, flatten: Flatten, isRequired: boolean, si
     required: isRequired || undefined,
     enum: sorted.length > 0 && !isLong ? sorted.map((key) => values.get(key)) : undefined,
     values: isLong ? `${sorted.length} (${shortHash(sorted.join())})` : undefined,
+    closed: element.keywords.additionalProperties === false || undefined,
     ...Object.fromEntries(limits),
   };
 }

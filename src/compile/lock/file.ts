@@ -14,6 +14,13 @@ const field = z.looseObject({
   type: z.string().optional(),
   required: z.literal(true).optional(),
   enum: z.array(z.json()).optional(),
+  /** For a parameter: where it is sent, and its name there if that is not the argument's. */
+  in: z.string().optional(),
+  name: z.string().optional(),
+  /** It is an object that takes no fields but those that are listed. */
+  closed: z.literal(true).optional(),
+  /** In a union with a tag, the tag's values under which it exists, if it does not under all. */
+  kinds: z.array(z.string()).optional(),
   /** In place of an `enum` that is too long to read: how many values it has, and a hash of them. */
   values: z.string().optional(),
   /** It has fields of its own, which are too many to list, or are those of an object around it. */
@@ -34,7 +41,7 @@ const tool = z.object({
 
 const connector = z.object({
   prefix: z.string().optional(),
-  names: z.string().optional(),
+  names: z.literal("short").optional(),
   tools: z.record(z.string().regex(/^\S+$/), tool),
 });
 

@@ -1,19 +1,16 @@
 // What a lock does to a description: tools keep their names and effects, and whatever is new is held back.
 
 import type { ConnectorConfig } from "../../core/config/types.ts";
-import { objectOf } from "../../lib/json.ts";
-import { foldName } from "../../lib/paths.ts";
-import { publishSchema } from "../../lib/schema/publish.ts";
 import type { ApiOperation } from "../openapi/operations.ts";
 import type { References } from "../openapi/references.ts";
 import type { Definitions } from "../schemas/definitions.ts";
-import { withField } from "../schemas/fields.ts";
 import type { DraftTool } from "../tools/draft.ts";
 import { effectOf } from "../tools/effect.ts";
+import { templateOf } from "../tools/path-template.ts";
 import { rulesOf } from "../tools/selection.ts";
 import { someOf } from "../user-error.ts";
-import { type Field, fieldsOf, isUnlisted, MOST_ARGUMENTS } from "./fields.ts";
-import { isAbove, LOCK_FILE, type LockedConnector, type LockedFields, lockedRoutes } from "./file.ts";
+import { holdArguments } from "./arguments.ts";
+import { isAbove, LOCK_FILE, type LockedConnector, type LockedTool, lockedRoutes, NO_TOOLS } from "./file.ts";
 
 /** By route, the names that the lock keeps, under today's prefix. It keeps none once the config's `names` has changed. */
 export function lockedNames(
@@ -44,7 +41,7 @@ export function withLockedEffects(
   return { ...config, operations: { ...config.operations, ...Object.fromEntries(raised) } };
 }
 
-/** Marks the tools that the lock lacks, and takes the arguments that it lacks out of the others. */
+/** Marks the tools that the lock lacks, and the arguments that it lacks in the others. */
 export function holdBack(
   locked: LockedConnector,
   tools: DraftTool[],
@@ -58,57 +55,26 @@ export function holdBack(
     tool.isHeld = true;
     return tool.name;
   });
-  if (held.length > 0)
-    warn(`${LOCK_FILE} holds back what is new: ${someOf(held)}. See toolweir diff, and accept it with toolweir lock.`);
+  const what =
+    locked === NO_TOOLS ? "every tool, since it has no connector of this id" : `what is new: ${someOf(held)}`;
+  if (held.length > 0) warn(`${LOCK_FILE} holds back ${what}. See toolweir diff, and accept it with toolweir lock.`);
 }
 
 export function routesOf(list: { route?: string }[]): string[] {
   return list.flatMap(({ route }) => route ?? []);
 }
 
-function holdArguments(tool: DraftTool, locked: LockedFields, definitions: Definitions): string[] {
-  const { detail } = tool;
-  // The schema may have grown past the bound, and the levels that the lock has must still be reached.
-  const fields = fieldsOf(detail.input, definitions.flatten, 10 * MOST_ARGUMENTS, "request");
-  // A field that became a list, or whose name changed only in case, is found by the same paths as before.
-  const plain = (path: string): string => foldName(path.replaceAll("[]", ""));
-  const known = new Set(Object.keys(locked).map(plain));
-  const isKnown = (field: Field | undefined): boolean =>
-    !field || known.has(plain(field.path)) || isOperatorsOwn(tool, field);
-  const added = fields.filter(
-    (field) =>
-      !isKnown(field) && (!field.parent || known.has(plain(field.parent.path))) && !isUnlisted(field.path, locked),
+/** By where a parameter goes and what it is called there, the argument name that the lock has for it. */
+export function lockedArguments(
+  { route: earlier = "", arguments: fields }: LockedTool,
+  route: string,
+): Map<string, string> {
+  const [before, today] = [earlier, route].map((each) =>
+    [...templateOf(each).path.matchAll(/\{([^{}]+)\}/g)].map(([, name]) => name),
   );
-  if (added.length === 0) return [];
-
-  let { input } = detail;
-  const held: string[][] = [];
-  for (const { path, keys } of added) {
-    // A required parameter that the description fills in is still sent, with that value and no other.
-    const filled = detail.defaults?.[path];
-    const replacement = filled === undefined ? undefined : { enum: [filled], default: filled };
-    input = withField(input, keys, { definitions, replacement });
-    if (!replacement) held.push(keys, ...againAt(fields, keys));
-  }
-  // A schema that holds itself still refers to its shared definition, which other tools may have in full.
-  const repeated = held.filter((keys) => keys.includes("**")).map((keys) => keys.slice(-1));
-  const published = publishSchema(input, (name) =>
-    repeated.reduce((shared, keys) => withField(shared, keys, { definitions }), definitions.get(name) ?? {}),
-  );
-  Object.assign(detail, { input, published, heldFields: held });
-  return added.map(({ path }) => path);
-}
-
-/** A path cannot be sent without its variables, and the operator has seen an argument that the config names. */
-function isOperatorsOwn({ detail, rules }: DraftTool, { path, parent }: Field): boolean {
-  const isInPath = detail.http?.parameters.some((each) => each.in === "path" && each.argument === path);
-  return !parent && (isInPath || Object.hasOwn({ ...rules.arguments, ...objectOf(rules.defaults) }, path));
-}
-
-/** Where a schema holds itself, a new field is there again at every depth. */
-function againAt(fields: Field[], keys: string[]): string[][] {
-  return fields.flatMap(({ keys: place, repeats }) => {
-    const isAround = repeats?.keys.every((key, at) => key === keys[at]) && repeats.keys.length < keys.length;
-    return isAround ? [[...place, "**", ...keys.slice(repeats?.keys.length)]] : [];
+  const pairs = Object.entries(fields).flatMap(([argument, { in: place, name = argument }]): [string, string][] => {
+    const renamed = place === "path" ? today?.[before?.indexOf(name) ?? -1] : undefined;
+    return place === undefined ? [] : [[`${place} ${renamed ?? name}`, argument]];
   });
+  return new Map(pairs);
 }

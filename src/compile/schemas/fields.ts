@@ -1,6 +1,7 @@
 import { isObject, type Json, type JsonObject, listOf, objectOf, stringsOf } from "../../lib/json.ts";
 import { nearest } from "../../lib/nearest.ts";
 import { foldName } from "../../lib/paths.ts";
+import { UNPUBLISHED } from "../../lib/schema/members.ts";
 import type { Definitions } from "./definitions.ts";
 import { mergeParts } from "./merge.ts";
 
@@ -36,12 +37,14 @@ export interface Edit {
   definitions: Definitions;
   /** The field's new schema. When it is absent, the field is removed. */
   replacement?: JsonObject;
+  /** In place of removing the field, makes it optional and leaves it out of what clients see. */
+  unpublishes?: boolean;
   anySpelling?: boolean;
 }
 
 /** A copy with one field changed. Shared definitions on the way are copied in, so their other users keep the field. */
 export function withField(schema: JsonObject, keys: string[], edit: Edit, open: JsonObject[] = []): JsonObject {
-  const { definitions, replacement, anySpelling } = edit;
+  const { definitions, replacement, unpublishes, anySpelling } = edit;
   const [key = "", ...rest] = keys;
   const again = (node: Json | undefined, path = keys, seen = open): JsonObject =>
     withField(objectOf(node), path, edit, seen);
@@ -69,6 +72,10 @@ export function withField(schema: JsonObject, keys: string[], edit: Edit, open: 
   const isMeant = (name: string): boolean => (anySpelling ? foldName(name) === foldName(key) : name === key);
   const optional = new Set(rest.length === 0 && !replacement ? stringsOf(copy.required).filter(isMeant) : []);
   for (const [name, child] of [...properties].filter(([each]) => isMeant(each))) {
+    if (unpublishes) {
+      properties.set(name, rest.length === 0 ? { ...objectOf(child), [UNPUBLISHED]: true } : again(child, rest, []));
+      continue;
+    }
     const changed = rest.length === 0 ? replacement : again(child, rest, []);
     const left = definitions.flatten(changed);
     const isEmptied =

@@ -13,4 +13,6 @@ export interface RequestContext {
   isCredential: IsCredential;
   /** The argument paths that the config forces, hides or renames for this operation. */
   claimed: Set<string>;
+  /** The argument names that a lock keeps, by a parameter's place and name, as in `query ids[]`. */
+  lockedArguments?: Map<string, string>;
 }

@@ -145,7 +145,10 @@ function withType(schema: JsonObject): JsonObject {
   return isTyped ? schema : { ...schema, type: ["string", "number", "boolean"] };
 }
 
-function argumentNames(parameters: JsonObject[], { claimed, config }: RequestContext): Map<JsonObject, string> {
+function argumentNames(
+  parameters: JsonObject[],
+  { claimed, config, lockedArguments }: RequestContext,
+): Map<JsonObject, string> {
   const names = new Map<JsonObject, string>();
   const taken = new Set([...OUR_ARGUMENTS, "body", "__proto__", config.confirmAlias]);
   const give = (parameter: JsonObject, options: string[]): void => {
@@ -155,6 +158,7 @@ function argumentNames(parameters: JsonObject[], { claimed, config }: RequestCon
     taken.add(name);
   };
   const ordered = parameters.toSorted((a, b) => PLACES.indexOf(placeOf(a)) - PLACES.indexOf(placeOf(b)));
+  for (const parameter of ordered) give(parameter, [lockedArguments?.get(`${parameter.in} ${parameter.name}`) ?? ""]);
   for (const parameter of ordered) {
     const name = textOf(parameter.name);
     // In a config's paths a dot means nesting, so there `page.size` goes by `page_size`.

@@ -6,7 +6,7 @@ import { createParser } from "eventsource-parser";
 /** Follows the words that name the server. */
 export const OLD_TRANSPORT =
   "speaks only the old HTTP+SSE transport (2024-11-05), and toolweir needs Streamable HTTP. Use the server's " +
-  "Streamable HTTP URL, which often ends in /mcp where this one ends in /sse. If it has none, upgrade the server or " +
+  "Streamable HTTP URL, which often ends in /mcp. If it has none, upgrade the server or " +
   "put a proxy that converts the transport in front of it";
 
 const MOST_CHARACTERS = 10_000;

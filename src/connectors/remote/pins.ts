@@ -26,7 +26,11 @@ export function pinOf(item: JsonObject): JsonObject {
   const { title, description, inputSchema, outputSchema, annotations, execution } = item;
   const meta = metaActedOn(item);
   const _meta = Object.keys(meta).length > 0 ? meta : undefined;
-  return JSON.parse(canonicalJson({ title, description, annotations, execution, _meta, inputSchema, outputSchema }));
+  const pin = canonicalJson({ title, description, annotations, execution, _meta, inputSchema, outputSchema });
+  // A server that makes these lists from sets may order them anew each time that it starts.
+  const isSet = (key: string, value: unknown): value is string[] =>
+    /^(?:required|enum|type)$/.test(key) && Array.isArray(value) && value.every((each) => typeof each !== "object");
+  return JSON.parse(pin, (key, value) => (isSet(key, value) ? value.toSorted() : value));
 }
 
 /** By the server's name for the tool. It is empty for a server that the lock does not have. */
@@ -44,6 +48,11 @@ export function driftIn({ connectors }: Catalog, connectorId: string, items: Jso
 export function driftWarning(connectorId: string, { item, isNew }: Drift): string {
   const what = `${JSON.stringify(item.name)} ${isNew ? "is new" : "has changed"}`;
   return `Of the tools of ${connectorId}, ${what}, and is held back until the operator accepts it with toolweir lock.`;
+}
+
+/** What the model may read. It names no tool, since a server chooses those names. */
+export function heldBackNote(connectorId: string, count: number): string {
+  return `Of the tools of ${connectorId}, ${count} ${count === 1 ? "is" : "are"} new or changed, and held back until the operator accepts that.`;
 }
 
 /** Sends `tool.changed` to whoever listens, without the request waiting for that. */

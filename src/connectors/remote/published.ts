@@ -1,3 +1,4 @@
+import { OUR_ARGUMENTS } from "../../core/own-names.ts";
 import { isObject, type Json, type JsonObject, listOf, objectOf, stringsOf } from "../../lib/json.ts";
 import { foldName } from "../../lib/paths.ts";
 import { hasType } from "../../lib/schema/assertions.ts";
@@ -5,6 +6,7 @@ import { SchemaDocument } from "../../lib/schema/document.ts";
 import { publishWith } from "../../lib/schema/publish.ts";
 import { flattenerOf } from "../../lib/schema/publish-flatten.ts";
 import { clip } from "../../lib/text.ts";
+import { aliasOf, hashedAliasOf } from "../../lib/tool-alias.ts";
 
 // A server's schema was written for a model, unlike an API's description, so the parts that are already plain are kept
 // whole. Only the others go through `publishSchema`, which shortens text and gives up detail to fit.
@@ -21,7 +23,7 @@ const BYTES_PER_PART = 150;
 type Pending = [source: JsonObject, target: JsonObject][];
 
 /** The plain form of a remote tool's input schema, which every major client accepts. */
-export function publishedForm(input: JsonObject): JsonObject {
+export function publishedForm(input: JsonObject, aliases: Record<string, string> = {}): JsonObject {
   const publish = publisherFor(input);
   const pending: Pending = [];
   const root = isComposed(input) ? mergedRoot(input, publish) : plain(input, "", pending);
@@ -32,7 +34,33 @@ export function publishedForm(input: JsonObject): JsonObject {
     const description = joined([target.description, part.description]);
     Object.assign(target, part, defaultOf(source, String(part.type)), description);
   }
-  return withHeaderMarks({ type: "object", properties: {}, ...root }, input);
+  return underAliases(withHeaderMarks({ type: "object", properties: {}, ...root }, input), aliases);
+}
+
+/** One argument name that a model's API refuses fails every tool. An argument that a header mirrors keeps its name. */
+export function argumentAliases({ properties }: JsonObject): Record<string, string> | undefined {
+  const taken = new Set(Object.keys(objectOf(properties)));
+  const odd = Object.entries(objectOf(properties)).filter(
+    ([name, schema]) => !/^[\w.-]{1,64}$/.test(name) && !hasMark(schema),
+  );
+  const pairs = odd.map(([name]) => {
+    const plain = aliasOf(name.replace(/^[$@]|\[\]$/g, ""));
+    const alias = taken.has(plain) || OUR_ARGUMENTS.includes(plain) ? hashedAliasOf(name) : plain;
+    taken.add(alias);
+    return [alias, name];
+  });
+  return pairs.length > 0 ? Object.fromEntries(pairs) : undefined;
+}
+
+function underAliases(published: JsonObject, aliases: Record<string, string>): JsonObject {
+  const byName = new Map(Object.entries(aliases).map(([alias, name]) => [name, alias]));
+  if (byName.size === 0) return published;
+  const properties = Object.entries(objectOf(published.properties)).map(([name, schema]) => {
+    const described = joined([`The server calls this ${name}.`, objectOf(schema).description]);
+    return byName.has(name) ? [byName.get(name), { ...objectOf(schema), ...described }] : [name, schema];
+  });
+  const required = published.required && stringsOf(published.required).map((name) => byName.get(name) ?? name);
+  return { ...published, properties: Object.fromEntries(properties), required };
 }
 
 function plain(schema: Json | undefined, name: string, pending: Pending): JsonObject {

@@ -10,7 +10,7 @@ import { logUpstream } from "./listener.ts";
 import { keptListOf, type ServerList, serverListOf } from "./lists.ts";
 import { firstNames, keysAmong, type Naming, nameApart, OURS, withAliases } from "./names.ts";
 import { type Peer, redactorOf } from "./peer.ts";
-import { alertOfDrift, type Drift, driftIn, driftWarning } from "./pins.ts";
+import { alertOfDrift, type Drift, driftIn, driftWarning, heldBackNote } from "./pins.ts";
 import { operationOf, type RemoteTool, remoteTool } from "./tool.ts";
 
 export interface Table {
@@ -80,9 +80,12 @@ export async function tableOf(peer: Peer, list: ServerList, laterPeers: LaterPee
     await recordYielded(peer, record, aliased);
   }
   const { tools, warnings } = toolsOf(connector, list, namings, redactorOf(peer), drifts);
-  for (const message of warnings) await logUpstream(peer, "warning", { message });
-  alertOfDrift(peer, worthTelling(connector, list, drifts));
-  const table = { tools, warnings: [...list.warnings, ...warnings], rivals, later };
+  const told = worthTelling(connector, list, drifts);
+  for (const message of [...told.slice(0, MOST_TOLD).map((drift) => driftWarning(connector.id, drift)), ...warnings])
+    await logUpstream(peer, "warning", { message });
+  alertOfDrift(peer, told);
+  const held = told.length > 0 ? [heldBackNote(connector.id, told.length)] : [];
+  const table = { tools, warnings: [...held, ...list.warnings, ...warnings], rivals, later };
   tables.set(list, table);
   return table;
 }
@@ -143,9 +146,6 @@ function toolsOf(
   const warnings = Object.keys(config.operations ?? {})
     .filter((name) => !keys.has(name) && ![...keys].some((key) => fitsGlob(name, key)))
     .map((name) => `The config of ${id} names ${name}, which the server does not list.${didYouMean(name, shown)}`);
-  const told = worthTelling(connector, { items }, drifts);
-  warnings.push(...told.slice(0, MOST_TOLD).map((drift) => driftWarning(id, drift)));
-  if (told.length > MOST_TOLD) warnings.push(`Of the tools of ${id}, ${told.length - MOST_TOLD} more are held back.`);
   const tools = new Map<string, RemoteTool>();
   for (const item of items) {
     const naming = namings.get(String(item.name));

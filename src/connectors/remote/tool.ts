@@ -12,7 +12,7 @@ import type { Redactor } from "../../lib/redaction/redactor.ts";
 import { LONGEST_NAME, wordsOf } from "../../lib/words.ts";
 import { declaredBudget, declaredReversal, isWidgetOnly } from "./declarations.ts";
 import type { ServerList } from "./lists.ts";
-import { publishedForm } from "./published.ts";
+import { argumentAliases, publishedForm } from "./published.ts";
 import { inputFor, survivesRedaction } from "./schemas.ts";
 
 export interface RemoteTool extends Tool {
@@ -93,6 +93,7 @@ export function remoteTool(
     survivesRedaction(item.outputSchema, redactor);
   const effect = operation.effect ?? effectOf(listed, config);
   const isUndecided = effect === "write" && operation.effect === undefined && operation.repeatable !== false;
+  const aliases = argumentAliases(input);
   let published: JsonObject | undefined;
   return {
     connector,
@@ -117,9 +118,10 @@ export function remoteTool(
       input,
       // A call needs only `input`, so the plain form is made when a list or a search first asks for it.
       get published(): JsonObject {
-        published ??= publishedForm(input);
+        published ??= publishedForm(input, aliases);
         return published;
       },
+      aliases,
       readsWhen: isUndecided ? readsByName(listed) : undefined,
       tokenFields: tokenFields.length > 0 ? tokenFields : undefined,
     },

@@ -1,6 +1,7 @@
 import { isObject, type Json, type JsonObject, objectOf } from "../json.ts";
 import { Allowance, TooMuchWork } from "./allowance.ts";
 import { BrokenSchema, type SchemaDocument } from "./document.ts";
+import { publishedProperties } from "./members.ts";
 
 const LONGEST_EXCERPT = 4000;
 const MOST_LISTED = 50;
@@ -64,7 +65,7 @@ function show(view: View, schema: Json | undefined, depth: number, entered: Json
 }
 
 function showMembers(view: View, members: JsonObject, depth: number): JsonObject {
-  const writable = Object.entries(members).filter(([, member]) => !view.document.isReadOnly(member));
+  const writable = publishedProperties(members).filter(([, member]) => !view.document.isReadOnly(member));
   return Object.fromEntries(writable.map(([key, member]) => [key, show(view, member, depth, [])]));
 }
 

@@ -3,6 +3,13 @@ import { listOf, objectOf } from "../json.ts";
 import type { Allowance } from "./allowance.ts";
 import { matchesPattern } from "./pattern.ts";
 
+/** Marks a property that is validated like any other, and that nothing shown to a client may name. */
+export const UNPUBLISHED = "x-unpublished";
+
+export function publishedProperties(properties: Json | undefined): [string, Json][] {
+  return Object.entries(objectOf(properties)).filter(([, each]) => !objectOf(each)[UNPUBLISHED]) as [string, Json][];
+}
+
 /** The subschemas that `properties` and `patternProperties` give for one property. */
 export function declaredSchemas(schema: JsonObject, key: string, allowance: Allowance): Json[] {
   const properties = objectOf(schema.properties);

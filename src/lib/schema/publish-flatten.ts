@@ -1,6 +1,8 @@
-import { canonicalJson, isObject, type Json, type JsonObject, listOf, objectOf, stringsOf } from "../json.ts";
+import { canonicalJson, isObject, type Json, type JsonObject, listOf, stringsOf } from "../json.ts";
 import { distinct, hasType } from "./assertions.ts";
 import { BrokenSchema, type SchemaDocument } from "./document.ts";
+
+import { publishedProperties } from "./members.ts";
 
 /** One level of a schema, with its references followed and its unions and intersections merged. */
 export interface FlatSchema {
@@ -89,7 +91,7 @@ function own(schema: JsonObject): FlatSchema {
   const values = schema.const === undefined ? distinct(listOf(schema.enum)) : [schema.const];
   const tuple = [...listOf(schema.prefixItems), ...listOf(schema.items)];
   const items = tuple.length > 0 ? { anyOf: tuple } : schema.items;
-  const properties = new Map(Object.entries(objectOf(schema.properties)) as [string, Json][]);
+  const properties = new Map(publishedProperties(schema.properties));
   const implied = properties.size > 0 ? ["object"] : items ? ["array"] : [...new Set(values.map(typeOf))];
   const types = schema.type === undefined ? implied : stringsOf(schema.type);
   return { types, properties, required: stringsOf(schema.required), items, values, keywords: schema, variants: [] };

@@ -24,6 +24,7 @@ export async function vet(scope: Scope, connector: Connector, undo: Undo): Promi
   const destructive = soundsDestructive || tool?.effect === "destructive";
   if (destructive && !(deletesCreated && connector.config.undoCreates)) return `its reversal, ${name}, is destructive`;
   if (!tool) return `its reversal, ${name}, is not a tool of ${connector.id}`;
+  if (tool.isHeld) return `its reversal, ${name}, is new or has changed, and the operator has not accepted it yet`;
   if (tool.effect === "read") return `its reversal, ${name}, changes nothing`;
   if (hasStars(reversal.arguments)) return "its earlier state is masked";
   const [given, controls] = splitControls({ tool, arguments: reversal.arguments });

@@ -32,6 +32,7 @@ const tools = {
   admin_reset: {},
   admin_status: {},
   get_job: {},
+  odd_arguments: { inputSchema: object({ $filter: string, "a b": string }, { required: ["$filter"] }) },
   run_query: {},
   send_invoice: READ,
   weather: READ,
@@ -102,6 +103,15 @@ test("a hidden tool cannot be called, and an entry that matches nothing is repor
   const { error } = await (await connect(worker)).request("tools/call", { name: "hidden" });
   expect(error.message).toMatch(/^Unknown tool hidden.*names misspelt, which the server does not list/);
   expect(remote.calls).toEqual([]);
+});
+
+test("an argument whose name clients refuse is published under an alias, and takes either", async () => {
+  const client = await connect(worker);
+  const { properties, required } = (await client.tools()).find(({ name }) => name === "odd_arguments").inputSchema;
+  expect([Object.keys(properties).slice(0, 2), required]).toEqual([["filter", "a_b"], ["filter"]]);
+  await client.call("odd_arguments", { filter: "x", "a b": "y" });
+  expect((await client.call("odd_arguments", { filter: "x", $filter: "z" })).text).toContain("one argument");
+  expect(remote.calls.map(({ json }) => json.params.arguments)).toEqual([{ $filter: "x", "a b": "y" }]);
 });
 
 test("a pattern in operations hides the tools that fit it, except one with a key of its own", async () => {

@@ -53,6 +53,12 @@ const hasNoIdempotencyKey = goesThroughAnd(({ sent }) =>
 export const EXEMPTIONS: Exemption[] = [
   {
     rows: ["lock"],
+    routes: ["undo", "another key's undo", "console"],
+    because: "an undo puts back what the upstream had, which may include a field that no model may set",
+    instead: goesThrough,
+  },
+  {
+    rows: ["lock"],
     routes: ["later round", ...TASKS],
     because: "a remote tool is pinned whole, so none of its arguments is held back on its own",
     instead: goesThrough,

@@ -30,7 +30,7 @@ export const CALLER_ROWS = {
 
 export const REQUEST_ROWS = {
   masks: { fields: { note: "abc****wxyz" }, check: refused("invalid_arguments", "body.note holds a masked value") },
-  lock: { fields: { isAdmin: true }, check: refused("policy", "body.isAdmin is new in the API") },
+  lock: { fields: { isAdmin: true }, check: refused("policy", "body.is_admin is new in the API") },
   repeat: {
     async trip(cell, send) {
       const earlier = cell.account.received.length;
