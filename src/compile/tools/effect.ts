@@ -1,21 +1,26 @@
 import type { Effect } from "../../core/config/types.ts";
 import {
-  afterManner,
   DESTROYS,
+  destroysByNoun,
+  isCommand,
+  isPlainCommand,
   isSureVerb,
   isVerb,
   READS,
+  respelled,
+  secondVerb,
   setOf,
   startsAction,
   startsRead,
 } from "../../core/writes/verbs.ts";
-import { ADDS, EDITS, endsInRead, singular } from "../../core/writes/words.ts";
+import { ADDS, DESCRIBES, EDITS, endsInRead, singular } from "../../core/writes/words.ts";
 import { descriptionLine } from "../../lib/schema/publish-text.ts";
 import { wordsOf } from "../../lib/words.ts";
 import type { ApiOperation } from "../openapi/operations.ts";
 import type { References } from "../openapi/references.ts";
 import { afterMethod, selectedAction } from "./action.ts";
-import { type Clues, cluesOf, verbsAsNouns } from "./clues.ts";
+import { type Clues, cluesOf, hasObject, verbsAsNouns } from "./clues.ts";
+import { openingOf, sentencesOf } from "./opening.ts";
 
 const READ_METHODS = setOf("GET HEAD OPTIONS QUERY");
 const NAMES_A_READ = setOf("status history details detail info log logs summary by");
@@ -37,26 +42,31 @@ export function effectOf(operation: ApiOperation, references: References): Effec
   const named = effectOfName(operation, selectedAction(operation, references), clues);
   if (named === "destructive") return named;
   if (!isRead) return destroys(operation, clues) ? "destructive" : "write";
-  const actions = actionsOfRead(clues);
+  const actions = [...actionsOfRead(clues), ...secondActions(clues)];
   if (actions.some((verb) => DESTROYS.has(verb))) return "destructive";
-  return actions.some((verb) => !READS.has(verb) && isVerb(verb)) ? "write" : (named ?? "read");
+  const writes = actions.some((verb) => !READS.has(verb) && isVerb(verb)) || givesCommand(clues);
+  return writes ? "write" : (named ?? "read");
 }
 
 /** The effect of an action that is named outright, where the method is only a way to send it. */
 function effectOfName(operation: ApiOperation, selected: string, clues: Clues): Effect | undefined {
   const { segment, pathWords, inSummary } = clues;
   const name = (selected || afterMethod(operation) || "").replace(/^.*[.#/](?=.)/, "");
-  const words = afterManner(wordsOf(selected ? name.replace(RUNS_ON, "$& ") : name));
+  const words = respelled(wordsOf(selected ? name.replace(RUNS_ON, "$& ") : name));
   const [first = ""] = words;
   const isAboutSomething = !isSureVerb(first) && words.length === 2 && NAMES_A_READ.has(words[1] ?? "");
   // `GET_transfers` and `GET_TransferDetails` are the method and then a thing.
   const isRpcPath = name === segment && words.length > 1 && !isPlural(words) && !namesThing(words);
   const isInPath = !isRpcPath && pathWords.map(singular).includes(singular(first));
   if (!selected && (isInPath || isAboutSomething)) return undefined;
+  if (selected && (destroysByNoun(words) || DESTROYS.has(secondVerb(words)))) return "destructive";
+  // Checking something in or out is not checking it.
+  if (selected && /^check (?:in|out)\b(?! of)/.test(words.join(" "))) return "write";
   const verb = startsAction(first)
     ? first
     : words.find((word) => isSureVerb(word) && !verbsAsNouns(words).includes(word));
   if (verb) return DESTROYS.has(verb) ? "destructive" : startsRead(verb) ? "read" : "write";
+  if (selected && isPlainCommand(first) && !namesThing(words)) return "write";
   // APIs in AWS's style have more verbs for writing than any list could hold, and few for reading.
   const isAwsStyle = /^(?:[A-Z]+[a-z\d]+){2}/.test(selected);
   const soundsRead = afterMethod(operation) === undefined && (isAboutSomething || READS.has(inSummary));
@@ -64,7 +74,8 @@ function effectOfName(operation: ApiOperation, selected: string, clues: Clues): 
 }
 
 function destroys({ method, description, summary }: ApiOperation, clues: Clues): boolean {
-  const { ending, segment, pathWords, nouns, inId, isIdGenerated, inSummary, inDescription } = clues;
+  const { ending, segment, pathWords, nouns, idWords, inId, isIdGenerated, opening, inSummary, inDescription } = clues;
+  if ([ending, idWords].some((words) => DESTROYS.has(secondVerb(words)))) return true;
   if (endsInRead(segment) || /^(?:count|paginate)$/.test(segment)) {
     const named = [inId, inSummary].filter((verb) => isSureVerb(verb) && !nouns.includes(verb));
     return named.some((verb) => DESTROYS.has(verb));
@@ -81,22 +92,30 @@ function destroys({ method, description, summary }: ApiOperation, clues: Clues):
   const actions = [inId, actionInPath(clues, isOrdinary), isSummarySure ? inSummary : ""];
   if (actions.some((verb) => DESTROYS.has(verb) && !isNoun(verb))) return true;
 
-  const prose = descriptionLine(description);
-  if (DESTROYS.has(inDescription) && DELETES_FOR_GOOD.test(prose)) return true;
+  if ([ending, idWords, opening].some(destroysByNoun)) return true;
+  if (sentencesOf(description).some(deletesForGood)) return true;
   if (isOrdinary || method !== "POST") return false;
   if (DESTROYS.has(inDescription) && isSure(inDescription) && !isNoun(inDescription)) return true;
   const isCreate = ADDS.has(inDescription) || (!startsAction(ending[0] ?? "") && isPlural(ending));
-  return !isCreate && IS_FINAL.test(`${summary}. ${prose}`);
+  return !isCreate && IS_FINAL.test(`${summary}. ${descriptionLine(description)}`);
+}
+
+function deletesForGood(sentence: string): boolean {
+  const [verb = ""] = DELETES_FOR_GOOD.test(sentence) ? openingOf(sentence) : [];
+  return DESTROYS.has(verb);
 }
 
 /** The verb that ends a write's path: `/transfer` and `/ResetLedger` are actions, and `/transfer-settings` a thing. */
-function actionInPath({ ending, segment }: Clues, isOrdinary: boolean): string {
+function actionInPath({ ending, segment, beforeParameter }: Clues, isOrdinary: boolean): string {
   const [first = ""] = ending;
   const last = ending.at(-1) ?? "";
   if (first === "empty" && isOrdinary) return "";
   if (/[.:]/.test(segment) || ending.length === 1 || isSureVerb(first)) return first;
   if (isOrdinary) return "";
-  if (isSureVerb(last) && !startsAction(first)) return last;
+  if (beforeParameter) return beforeParameter;
+  // `/counter-reset` loses the count, whereas `/password-reset` only sends a link.
+  const isReset = last === "reset" && !ending.some((word) => /^(?:password|pwd|pass)$/.test(word));
+  if ((isSureVerb(last) || isReset) && !startsAction(first)) return last;
   return /^(?:transfer|drop)$/.test(first) && namesThing(ending) ? "" : first;
 }
 
@@ -127,9 +146,33 @@ function actionsOfRead(clues: Clues): string[] {
   const isAdjective = inPath === "empty" && isPlural(pathWords.slice(0, -1));
   const leads = (verb: string): boolean =>
     DESTROYS.has(verb) ? verb === idWords[0] || verb === inPath : verb === idWords[0] && verb === inSummary;
-  return [inId, inSummary, inPath].filter(
+  const beforeParameter = isAboutSomething || clues.opening.length > 0 ? "" : clues.beforeParameter;
+  return [inId, inSummary, inPath, beforeParameter].filter(
     (verb) => isSureVerb(verb) || (leads(verb) && !isAboutSomething && !isAdjective && !pathWords.includes(`${verb}s`)),
   );
+}
+
+/** The verb that ends a GET's name, as in `getAndDelete`. Anywhere else it may be part of what is read. */
+function secondActions({ ending, idWords }: Clues): string[] {
+  return [ending, idWords].flatMap((words) => (secondVerb(words) === words.at(-1) ? secondVerb(words) : []));
+}
+
+/** Whether a GET is named by a verb such as `pay` or `toggle`, and nothing about it suggests that this is a noun. */
+function givesCommand({ ending, pathWords, idWords, inId, isIdGenerated, opening, inSummary }: Clues): boolean {
+  if (READS.has(inSummary) || (READS.has(inId) && !isIdGenerated)) return false;
+  if (isCommand(opening[0] ?? "") && hasObject(opening)) return true;
+  const isThing = (words: string[]): boolean =>
+    namesThing(words) || isPlural(words) || words.some((word) => DESCRIBES.has(word));
+  // A summary such as "Scheduled shutdown" says what is returned.
+  const isDescribed = opening.length > 0 && (isThing(opening) || !(inSummary || isCommand(opening[0] ?? "")));
+  if (isDescribed || isThing(idWords) || isThing(ending)) return false;
+
+  const [verb = "", object] = idWords;
+  // `/triggers`, `/trigger/{id}` and `/pay-stubs` each show that the id starts with a noun.
+  const isCollection = pathWords.includes(`${verb}s`) || (ending.length === 0 && pathWords.at(-1) === verb);
+  const isNoun = isCollection || pathWords.map(singular).join(" ").includes(`${verb} ${object}`);
+  if (object ? isCommand(verb) && !isNoun : isPlainCommand(verb)) return true;
+  return ending.length === 1 && isPlainCommand(ending[0] ?? "") && !READS.has(inId);
 }
 
 /** The verb in `get_delete_user`, unless the path shows it to be part of a thing's name. */

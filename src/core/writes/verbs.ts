@@ -40,6 +40,32 @@ const NOUNS_IN_PATHS = setOf(`login link tag build pin schedule import export re
 /** Words that may stand before a verb, as in `bulk_delete` and "Permanently deletes". */
 const MANNER = /^(?:bulk|batch|mass|multi|force|hard|soft|async|(?!(?:app|rep|supp|fami|assemb)ly$)[a-z]{3,}ly)$/;
 
+// The lists below decide effects only. Short names are made from those above, so a word added there can rename a tool.
+
+/** Verbs that change something, and that say so even when they are all that a path has. */
+const PLAIN_COMMANDS =
+  setOf(`withdraw shutdown poweroff poweron powerdown toggle suspend unsuspend unlock unblock unban unfollow
+  unmute unpause unassign undelete reopen resend redeem dismiss disconnect`);
+/** Verbs that change something, but that on their own may be nouns, as an employee's `pay` is. */
+const COMMANDS_WITH_AN_OBJECT = setOf("pay buy close trigger ban mute restore revert renew");
+
+/** Other ways to write a verb, each with the words that it stands for. They apply to words joined by spaces. */
+const SPELLINGS: [RegExp, string][] = [
+  // Later in a name, `del` is more likely to be Spanish.
+  [/^del\b/, "delete"],
+  // These can be nouns, so they stand for verbs that can be too.
+  [/^rm$|^(?:tears? down|teardown)\b/, "drop"],
+  [/\breimage\b|^(?:reimages|factory resets)(?= )|^factory reset\b/, "reset"],
+  [/^(shut|power)s? (down|off|on)\b/, "$1$2"],
+  // `deleteuser` and `flushdb` are a verb and its object, and `deleteditems` and `dropbox` are not.
+  [/^(delete|remove|destroy)(?!e?d|e?r?s?\b|ing|able)(?=[a-z]{3})/, "$1 "],
+  [new RegExp(`^(${[...DESTROYS].join("|")})(all|everything|db|database|data|cache)\\b`), "$1 $2"],
+];
+
+/** Verbs that only set going the action that a noun after them names. */
+const SETS_GOING = setOf("schedule request start begin initiate trigger perform execute confirm");
+const DESTRUCTIONS = setOf("deletion removal revocation destruction erasure termination cancellation truncation");
+
 export function isVerb(word: string): boolean {
   return READS.has(word) || DESTROYS.has(word) || WRITES.has(word);
 }
@@ -67,6 +93,35 @@ export function mayBeNoun(word: string): boolean {
 export function afterManner(words: string[]): string[] {
   const start = words.findIndex((word, index) => !MANNER.test(word) && !(index > 0 && word === "and"));
   return start === -1 ? words : words.slice(start);
+}
+
+/** Whether a word is a verb that changes something, given that it has an object. */
+export function isCommand(word: string): boolean {
+  return PLAIN_COMMANDS.has(word) || COMMANDS_WITH_AN_OBJECT.has(word);
+}
+
+/** Whether a word is a verb that changes something, even with no object. */
+export function isPlainCommand(word: string): boolean {
+  return PLAIN_COMMANDS.has(word);
+}
+
+/** The words from the verb on, with the verb as the lists have it: `del` is `delete`, and `flushdb` is `flush`, `db`. */
+export function respelled(words: string[]): string[] {
+  const text = SPELLINGS.reduce((each, [written, meant]) => each.replace(written, meant), afterManner(words).join(" "));
+  return text.split(" ").filter(Boolean);
+}
+
+/** The second verb of a name that has two, as `findOneAndDelete` and `getOrCreate` do, or `""`. */
+export function secondVerb(words: string[]): string {
+  return words.find((word, at) => at > 1 && /^(?:and|or|then)$/.test(words[at - 1] ?? "") && isSureVerb(word)) ?? "";
+}
+
+/** Whether a noun says what is destroyed, as in `ScheduleKeyDeletion` and "Requests the removal of a key". */
+export function destroysByNoun(words: string[]): boolean {
+  const start = words.findIndex((word) => SETS_GOING.has(word) || startsAction(word));
+  const rest = words.slice(start + 1);
+  const end = rest.findIndex((word) => /^(?:of|for|by|to|from|on|in|with|without|after|before)$/.test(word));
+  return SETS_GOING.has(words[start] ?? "") && DESTRUCTIONS.has((end === -1 ? rest : rest.slice(0, end)).at(-1) ?? "");
 }
 
 /** "Deletes", "empties" and "flushes" as `delete`, `empty` and `flush`. Any other word stays as it is. */
