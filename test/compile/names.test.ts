@@ -87,6 +87,8 @@ describe("short names", () => {
     ["POST /flow_runs/{id}/set_state | set_run_state_flow_runs__id__set_state_post", "set_run_state"],
     ["GET /items/ | read_items_api_v1_items__get", "read_items"],
     ["GET / | root__get", "get_root"],
+    ["POST /refunds | refund", "create_refund"],
+    ["POST /list | makeList", "make_list"],
     ["GET /pets/{id} | getPetByIdUsingGET_1", "get_pet_by_id"],
     ["GET /pets | findAllUsingGET", "list_pets"],
     ["GET /users | UsersController_findAll", "list_users"],

@@ -35,7 +35,13 @@ export function phrasesOf(operation: ApiOperation): Phrases {
   // A bare id such as `pause` has the author's verb, which the summary must not replace.
   const isSummaryBetter = (fromSummary?.length ?? 0) <= LONGEST_SUMMARY && (!ownVerb || fromSummary?.includes(ownVerb));
   const choices = [fromId, fromId || isSummaryBetter ? fromSummary : undefined, fromRoute];
-  return { choices: choices.filter((words) => words !== undefined), group };
+  return { choices: choices.filter((words) => words !== undefined).map(withoutEcho), group };
+}
+
+/** `refund_refunds` has one word for its verb and its object. */
+function withoutEcho(words: string[]): string[] {
+  const [verb = "", object = ""] = words;
+  return words.length === 2 && object === `${verb}s` && !startsRead(verb) ? ["create", verb] : words;
 }
 
 /** The verb with any word such as `bulk` before it, and the rest. The first is empty when there is no verb. */

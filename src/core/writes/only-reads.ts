@@ -9,7 +9,7 @@ const READS = setOf(`search filter count paginate list describe find lookup quer
 /** A description may open with any verb, and "Find out how to pay" says nothing of the call. */
 const OPENS_A_READ = setOf("search query get retrieve list");
 /** Verbs of writing that are too often nouns for the shared lists. */
-const MORE_WRITES = setOf("make record order reserve consume redeem");
+const MORE_WRITES = setOf("record order reserve consume redeem");
 const LEAD_INS = setOf("batch bulk multi post api admin perform do");
 /** A query in one of these languages may as well write. */
 const LANGUAGES = setOf("sql graphql gql cypher gremlin sparql statement mutation command script");

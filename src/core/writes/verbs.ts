@@ -28,7 +28,7 @@ const RARER_WRITES = new Set([
     build bundle capture claim clone commit complete configure confirm convert copy decline decrease decrement define
     deliver deny deploy dequeue disassociate disconnect dismiss dispatch duplicate enqueue enroll expire export failover
     finalize follow generate grant import increase increment initialize initiate install invalidate invoke join launch load
-    link lock login mark migrate mute notify perform pin process promote provision pull purchase rebuild receive redact redeliver refresh
+    link lock login make mark migrate mute notify perform pin process promote provision pull purchase rebuild receive redact redeliver refresh
     register release reload renew reopen reorder replay rerun resend resize resolve restore retry reverse revert rollback
     schedule sign suspend swap switch sync tag test toggle unassign unban unblock undelete unfollow unlink unlock unmute unpause
     unpin unset untag upgrade upsert verify write`),
