@@ -183,6 +183,14 @@ describe("with a lock", () => {
     expect((await client.call("tidy")).outcome.code).toBe("confirmation_required");
   });
 
+  test("a link to the next page is followed without the new argument that it sets", async () => {
+    const client = await connect(worker);
+    upstream!.answer(() => ({ json: { items: [], next: "/users?all_tenants=1&page=2" } }));
+    const [, _next] = /"_next":"([^"]+)"/.exec((await client.call("list_users")).notes)!;
+    await client.call("list_users", { _next });
+    expect(upstream!.last.url).toBe("/users?page=2&version=2");
+  });
+
   test("an accepted argument that gains fields still works, with its rules and its undo", async () => {
     const client = await connect(worker);
     let stored: object = { user_name: "old", is_admin: true };

@@ -1,4 +1,4 @@
-import { watchFile } from "node:fs";
+import { type Stats, watchFile } from "node:fs";
 
 const POLL_MS = 300;
 
@@ -11,8 +11,9 @@ export function watch(files: string[], reload: () => Promise<string[]>): void {
   let queue = Promise.resolve();
   let queued = false;
 
-  function changed(): void {
-    if (queued) return;
+  function changed(now: Stats, before: Stats): void {
+    // A file that does not exist yet is reported once, with no time on either side.
+    if (queued || now.mtimeMs + before.mtimeMs === 0) return;
     queued = true;
     queue = queue.then(async () => {
       queued = false;

@@ -7,10 +7,11 @@ import type { Done } from "../../core/outcome.ts";
 import { NAMES_THE_OPERATION } from "../../core/writes/words.ts";
 import { isObject, type Json, type JsonObject, objectOf } from "../../lib/json.ts";
 import { foldName, splitPath } from "../../lib/paths.ts";
+import { publishedProperties } from "../../lib/schema/members.ts";
 import type { Exchange } from "./exchange.ts";
-import { textOf } from "./request/encoding.ts";
 import { type HttpRequest, type RouteTable, rivalQueryIn } from "./request/index.ts";
 import { percentDecode } from "./request/routes.ts";
+import { pieces } from "./request/styles.ts";
 
 const NEXT = /^(?:@?odata\.)?next(?:page|records)?(?:link|url|uri|href)?$/;
 /** The objects in which APIs keep a reply's links, or the whole page. */
@@ -100,11 +101,12 @@ function split(path: string): string[] {
 }
 
 /** The link's query, in which whatever the model may not choose is as it was first sent. */
-function withFixed(next: URL, asked: URL, { detail: { http, input, defaults = {} }, rules }: Tool): string {
-  const forced = Object.keys(rules.force ?? {}).map((path) => splitPath(path)[0]);
-  const isFixed = ({ name, argument }: HttpParameter): boolean => {
-    const isOffered = Object.hasOwn(objectOf(input.properties), publishedName(http, argument));
-    return forced.includes(argument) || (!PAGING.test(name) && (!isOffered || Object.hasOwn(defaults, argument)));
+function withFixed(next: URL, asked: URL, tool: Tool): string {
+  const { http, defaults = {} } = tool.detail;
+  const forced = Object.keys(tool.rules.force ?? {}).map((path) => splitPath(path)[0]);
+  const isFixed = (parameter: HttpParameter): boolean => {
+    const isChosen = offeredAs(tool, parameter) !== undefined && !Object.hasOwn(defaults, parameter.argument);
+    return forced.includes(parameter.argument) || (!isChosen && !PAGING.test(parameter.name));
   };
   const declared = (http?.parameters ?? []).filter((parameter) => parameter.in === "query" && isFixed(parameter));
   const names = [...declared.map(({ name }) => name), ...new URLSearchParams(http?.fixedQuery).keys()].map(foldName);
@@ -121,24 +123,20 @@ function withFixed(next: URL, asked: URL, { detail: { http, input, defaults = {}
 }
 
 /** The arguments that a page's link amounts to, so that the guards judge what will be sent. */
-export function argumentsFor(page: string, { detail: { http } }: Tool, first: JsonObject): JsonObject {
-  const query = new URLSearchParams(page.replace(/^[^?]*/, ""));
-  const changed = (http?.parameters ?? []).flatMap(({ name, argument, in: place }) => {
-    const values =
-      place === "query" ? [...query].flatMap(([key, value]) => (foldName(key) === foldName(name) ? value : [])) : [];
-    const earlier = first[publishedName(http, argument)];
-    const isSame =
-      values.length === 0 ||
-      values.join() ===
-        [earlier]
-          .flat()
-          .map((each) => textOf(each ?? ""))
-          .join();
-    return isSame ? [] : [[publishedName(http, argument), values.length === 1 ? values[0] : values]];
+export function argumentsFor(page: string, tool: Tool, first: JsonObject): JsonObject {
+  const query = [...new URLSearchParams(page.replace(/^[^?]*/, ""))];
+  const changed = (tool.detail.http?.parameters ?? []).flatMap((parameter) => {
+    const argument = parameter.in === "query" ? offeredAs(tool, parameter) : undefined;
+    const values = query.flatMap(([key, value]) => (foldName(key) === foldName(parameter.name) ? value : []));
+    if (argument === undefined || values.length === 0) return [];
+    const isSame = values.join() === pieces(first[argument] ?? "", (text) => text).join();
+    return isSame ? [] : [[argument, values.length === 1 ? values[0] : values]];
   });
   return { ...first, ...Object.fromEntries(changed) };
 }
 
-function publishedName(http: HttpOperation | undefined, argument: string): string {
-  return Object.entries(http?.moves ?? {}).find(([, keys]) => keys.join(".") === argument)?.[0] ?? argument;
+/** What the model calls a parameter, unless it is forced, hidden or held back. */
+function offeredAs({ detail: { http, input } }: Tool, { argument }: HttpParameter): string | undefined {
+  const name = Object.entries(http?.moves ?? {}).find(([, keys]) => keys.join(".") === argument)?.[0] ?? argument;
+  return publishedProperties(input.properties).find(([each]) => each === name)?.[0];
 }

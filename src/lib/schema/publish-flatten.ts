@@ -1,7 +1,6 @@
 import { canonicalJson, isObject, type Json, type JsonObject, listOf, stringsOf } from "../json.ts";
 import { distinct, hasType } from "./assertions.ts";
 import { BrokenSchema, type SchemaDocument } from "./document.ts";
-
 import { publishedProperties } from "./members.ts";
 
 /** One level of a schema, with its references followed and its unions and intersections merged. */

@@ -1,6 +1,6 @@
 import { expect, onTestFinished, test } from "vitest";
 import { listRemote } from "../../../src/cli/remote-tools.ts";
-import { metaActedOn } from "../../../src/connectors/remote/index.ts";
+import { pinOf } from "../../../src/connectors/remote/index.ts";
 import { scratchFolders, startDev, toolweir } from "../../cli/run.ts";
 import { oldTransport } from "../../connectors/remote/old-server.ts";
 import { ERAS, startRemote } from "../../connectors/remote/server.ts";
@@ -38,7 +38,7 @@ test("a listing keeps what the server said, for hidden tools too", async () => {
   onTestFinished(remote.close);
   const connector = { id: "up", mcp: remote.url, operations: { "a.b": false as const } };
   expect(await listRemote(connector, { header: "x-key", value: "{key}" })).toEqual({ items: [item], skipped: [] });
-  expect(metaActedOn(item)).toEqual(actedOn);
+  expect(pinOf(item)._meta).toEqual(actedOn);
 });
 
 test.each([404, 200])("check names the old transport of a server that answers a POST with %i", async (status) => {
