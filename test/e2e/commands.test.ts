@@ -210,3 +210,16 @@ describe("a mistake is one line, with no stack trace", () => {
     await unready.close();
   });
 });
+
+test("check prints the entries for POSTs that only read, ready to paste", async () => {
+  const paths = {
+    "/runs/filter": { post: {} },
+    "/job": { post: { operationId: "describeJob" } },
+    "/runs": { post: {} },
+  };
+  const cwd = folder({ "api.json": { openapi: "3.0.3", info: { title: "Runs" }, paths } });
+  const { stdout } = await toolweir(["check", "--openapi", "api.json"], { cwd }).done;
+  expect(stdout).toContain(
+    'add them to operations:\n  "POST /runs/filter": { effect: "read" },\n  "POST /job": { effect: "read" },\n\n',
+  );
+});
