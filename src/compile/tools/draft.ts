@@ -68,6 +68,10 @@ export function draftOperation(
   const { input, defaults } = withImpliedValues(ruled, { moves, effect, definitions });
   const isUndecided = effect === "write" && rules.effect === undefined && rules.repeatable !== false;
   const bodyFields = [...definitions.flatten(body?.schema).properties.keys()];
+  const given = [
+    ...list.flatMap(({ http }) => (http.in === "query" ? http.name : [])),
+    ...(body && bodyFields.length === 0 ? ["content"] : bodyFields),
+  ];
   const prose = describeOperation(operation, name);
   return {
     name,
@@ -81,7 +85,7 @@ export function draftOperation(
     replyFields: () => replies.lockedFields(operation),
     detail: {
       ...schemasOf(input, definitions),
-      readsWhen: isUndecided ? readsByPost(operation, bodyFields, connector.references) : undefined,
+      readsWhen: isUndecided ? readsByPost(operation, given, connector.references) : undefined,
       defaults,
       secretFields: unlessEmpty(replies.passwordFields(operation)),
       tokenFields: unlessEmpty(tokenFieldsIn(operation, replies)),

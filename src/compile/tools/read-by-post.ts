@@ -6,7 +6,7 @@ import { ownId, segmentsOf, selectedAction } from "./action.ts";
 /** WebDAV's methods of reading. */
 const READ_METHODS = ["SEARCH", "PROPFIND", "REPORT"];
 
-/** Whether an operation that its method makes a write looks as if it only reads. `fields` are those of its body. */
+/** Whether an operation that its method makes a write looks as if it only reads. `fields` are those of its query and body. */
 export function readsByPost(operation: ApiOperation, fields: string[], references: References): ReadsWhen | undefined {
   const { method, key, summary, description, responses } = operation;
   if (method !== "POST") return READ_METHODS.includes(method) ? "always" : undefined;
@@ -18,5 +18,5 @@ export function readsByPost(operation: ApiOperation, fields: string[], reference
   const ending = lastOf(selectedAction(operation, references) || path);
   // `JobService_ListJobs` has its service first.
   const name = lastOf(ownId(operation)).replace(/^[A-Z]\w*?_(?=[A-Z][a-z])/, "");
-  return readsWhen({ ending, name, summary, description, fields });
+  return readsWhen({ ending, name, summary, description, fields, isAddressed: key.includes("{") });
 }

@@ -142,14 +142,13 @@ export function remoteTool(
 }
 
 /** A hint counts only where the name says nothing of writing. Without one, a tool that runs a query may be given SQL. */
-function readsByName({ name, annotations }: ListedTool): ReadsWhen | undefined {
+function readsByName({ name, annotations, inputSchema }: ListedTool): ReadsWhen | undefined {
   const hint = annotations?.readOnlyHint;
   // The verb may come after the service's name, as in `slack_get_user`, or last, as in `orchard.trees.count`.
   const summary = hint ? "get" : name.replace(/^[a-z]+_(?=[a-z]+_)/, "");
+  const fields = !hint && /query/i.test(name) ? ["sql"] : hint ? [] : Object.keys(inputSchema.properties ?? {});
   const ending = name.replace(/^.*[./]/, "");
-  return hint === false
-    ? undefined
-    : readsWhen({ ending, name, summary, description: "", fields: hint ? [] : ["sql"] });
+  return hint === false ? undefined : readsWhen({ ending, name, summary, description: "", fields });
 }
 
 /** A server is believed when it calls a tool destructive, and only with `trustHints` when it calls one harmless. */

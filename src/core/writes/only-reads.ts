@@ -27,9 +27,11 @@ export interface Purpose {
   description: string;
   /** The names of its arguments. */
   fields: string[];
+  /** Whether its route names a record, so that an id among `fields` is a value for that record. */
+  isAddressed?: boolean;
 }
 
-export function readsWhen({ ending, name, summary, description, fields }: Purpose): ReadsWhen | undefined {
+export function readsWhen({ ending, name, summary, description, fields, isAddressed }: Purpose): ReadsWhen | undefined {
   const all = [ending, name, summary, description.replace(/[.\n].*/s, "")].map(fromVerb);
   const [inRoute = [], inName = [], inSummary = [], inDescription = []] = all;
   const inFields = fields.flatMap((field) => wordsOf(field.slice(0, LONGEST_NAME))).map(singular);
@@ -41,7 +43,10 @@ export function readsWhen({ ending, name, summary, description, fields }: Purpos
     [inName, inSummary].some((words) => READS.has(verbOf(words))) || OPENS_A_READ.has(verbOf(inDescription));
   // A POST to `/filters` adds one, and so may a POST to `/shopping/list`, unless its fields are those of a search.
   const isNoun = inRoute.join() === "list" && inFields.length > 0 && !inFields.some((word) => NARROWS.has(word));
-  if (!isSaid && (!READS.has(inRoute[0] ?? "") || isNoun)) return undefined;
+  // `/jobs/status` can set nothing when all that it takes is which job.
+  const isOneId = fields.length === 1 && /^(?!stat)(?:\w+,)?(?:uu)?id$/.test(inFields.join());
+  const asksHow = inRoute.at(-1) === "status" && isOneId && !isAddressed;
+  if (!isSaid && !asksHow && (!READS.has(inRoute[0] ?? "") || isNoun)) return undefined;
   // `/messages/1/read` marks a message as read, and a POST to `/payouts` pays, whatever its summary says.
   const marksRead = /^read(?:,all)?$/.test(inRoute.join()) && !/batch|bulk/i.test(ending);
   if (marksRead || (inRoute.length === 1 && MONEY.has(singular(inRoute[0] ?? "")))) return undefined;
