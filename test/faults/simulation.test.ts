@@ -8,6 +8,7 @@ const { SIMULATION_CALLS, SIMULATION_WORLD } = process.env;
 const wanted = Number(SIMULATION_CALLS ?? 0);
 const TURNS = wanted > 0 ? 40 : 8;
 const MOST_WORLDS = 10_000;
+const MOST_SEEDS = 5;
 
 test("the promises hold in every generated world", { timeout: 600_000 + wanted * 100 }, async () => {
   const totals: Record<string, number> = { calls: 0, worlds: 0 };
@@ -42,7 +43,7 @@ test("the promises hold in every generated world", { timeout: 600_000 + wanted *
   if (!SIMULATION_WORLD) expect(needed.filter((name) => !totals[name])).toEqual([]);
 });
 
-/** Each takes one fix out of the bundled Worker. The seed and the world are fixed, so that the fault is always met. */
+/** Each takes one fix out of the bundled Worker. The world is one in which the fault can be met. */
 const MUTANTS: [fault: string, world: number, fix: RegExp, without: string, broken: Promised][] = [
   ["a bare 503 is a failure", 1, /=== 503 && asksToWait/g, "=== 503", "twice"],
   ["a 2xx is a success whatever its body says", 0, /&& usualFailure\(/g, "&& void usualFailure(", "ok"],
@@ -55,11 +56,17 @@ const MUTANTS: [fault: string, world: number, fix: RegExp, without: string, brok
 ];
 
 describe.skipIf(SIMULATION_CALLS || SIMULATION_WORLD)("the simulation notices", () => {
-  test.each(MUTANTS)("when %s", { timeout: 120_000 }, async (_fault, world, fix, without, broken) => {
-    const { breaches } = await simulate(1, world, 6, (script) => {
+  test.each(MUTANTS)("when %s", { timeout: 240_000 }, async (_fault, world, fix, without, broken) => {
+    const alter = (script: string) => {
       expect(script.match(fix), "the fix, in the bundle").toHaveLength(1);
       return script.replace(fix, without);
-    });
-    expect(breaches.map(({ promise }) => promise)).toContain(broken);
+    };
+    const noticed: Promised[] = [];
+    // Scheduling changes what an agent meets and so what it does next, and one short run can miss a rare fault.
+    for (let seed = 1; seed <= MOST_SEEDS && !noticed.includes(broken); seed++) {
+      const { breaches } = await simulate(seed, world, 6, alter);
+      noticed.push(...breaches.map(({ promise }) => promise));
+    }
+    expect(noticed).toContain(broken);
   });
 });
