@@ -3,5 +3,6 @@ import { defineConfig } from "./src/index.ts";
 
 export default defineConfig({
   strategy: "./STRATEGY.md",
+  scripts: true,
   connectors: [demo()],
 });

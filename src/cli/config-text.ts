@@ -5,6 +5,7 @@ export interface ConfigPlan {
   name?: string;
   surface?: Surface;
   strategy?: string;
+  scripts?: boolean;
   /** A connector that ships with toolweir. */
   api?: string;
   id?: string;
@@ -29,6 +30,7 @@ export function configText({
   name,
   surface,
   strategy,
+  scripts,
   api,
   id,
   openapi,
@@ -47,14 +49,14 @@ export function configText({
   return `import { defineConfig } from "toolweir";
 ${api ? `import { ${api} } from "toolweir/${api}";\n` : ""}
 export default defineConfig({
-${[...lines({ name, surface, strategy }), ...limits, "connectors: ["].map((line) => `  ${line}`).join("\n")}
+${[...lines({ name, surface, strategy, scripts }), ...limits, "connectors: ["].map((line) => `  ${line}`).join("\n")}
     ${api ? `${api}(${object})` : object},
   ],
 });
 `;
 }
 
-function lines(settings: Record<string, string | undefined>): string[] {
+function lines(settings: Record<string, string | boolean | undefined>): string[] {
   return Object.entries(settings).flatMap(([key, value]) =>
     value === undefined ? [] : `${key}: ${JSON.stringify(value)},`,
   );

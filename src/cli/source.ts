@@ -43,6 +43,7 @@ export function resolveSource({ config, openapi, mcp, api, upstream, fetchRefere
     openapi: openapi === undefined || isUrl(openapi) ? openapi : resolve(openapi),
     id: api ? undefined : mcp ? "remote" : idOf(openapi ?? ""),
     strategy: api === "demo" ? join(PACKAGE_ROOT, "STRATEGY.md") : undefined,
+    scripts: api === "demo" || undefined,
   };
   return { plan, upstream, fetchReferences };
 }

@@ -29,6 +29,7 @@ export async function projectInputs(name: string, source: Source, project: Proje
     surface: createDeployment(project.config, project.catalog).surface,
     strategy: "./STRATEGY.md",
     openapi: description.path,
+    scripts: true,
     repeatWindowMs: REPEAT_WINDOW,
     settings: plan.api ? [] : saferSettings(project.report.suggestions[0]),
     comments: plan.api ? [] : advice(project),

@@ -239,6 +239,7 @@ const config = strict({
     keyInQuery: flag,
     secretsInChat: flag,
     auditReads: flag,
+    scripts: flag,
   } satisfies Shape<Omit<Config, "connectors">>),
 });
 

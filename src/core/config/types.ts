@@ -51,6 +51,8 @@ export interface Config {
   keyInQuery?: boolean;
   secretsInChat?: boolean;
   auditReads?: boolean;
+  /** Adds `toolweir_run`, which runs the model's JavaScript in a sandbox whose only way out is the guarded tools. */
+  scripts?: boolean;
   connectors: ConnectorConfig[];
 }
 
