@@ -8,6 +8,7 @@ import type { Connector } from "./core/connector.ts";
 import type { Deployment } from "./core/scope.ts";
 import { BuiltinConnector } from "./pipeline/tools/connector.ts";
 import { history } from "./pipeline/tools/history.ts";
+import { run } from "./pipeline/tools/run.ts";
 import { task } from "./pipeline/tools/task.ts";
 import { undo } from "./pipeline/tools/undo.ts";
 
@@ -26,7 +27,7 @@ export function createDeployment(config: Config, catalog: Catalog): Deployment {
     catalog,
     limits: { ...DEFAULT_LIMITS, ...config.limits },
     surface: surfaceOf(config, catalog),
-    connectors: [...connectors, new BuiltinConnector([history, undo, task])],
+    connectors: [...connectors, new BuiltinConnector([history, undo, task, ...(config.scripts ? [run] : [])])],
     callerConnector: connectors.find((connector) => takesCallerKey(connector.config, config.connectors)),
   };
 }

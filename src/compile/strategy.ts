@@ -1,5 +1,5 @@
 import type { Config } from "../core/config/types.ts";
-import { HISTORY_TOOL, TASK_TOOL, UNDO_TOOL } from "../core/own-names.ts";
+import { HISTORY_TOOL, RUN_TOOL, TASK_TOOL, UNDO_TOOL } from "../core/own-names.ts";
 import { checkStrategy, type KnownInput, type KnownTools } from "../strategy/check.ts";
 import { misfits } from "../strategy/fit.ts";
 import { parseStrategy } from "../strategy/parse.ts";
@@ -32,7 +32,11 @@ export async function readStrategy(
   }
   const { strategy, problems } = parseStrategy(text);
   const known: KnownTools = {
-    tools: [...connectors.flatMap(({ entry }) => entry.tools.map(({ name }) => name)), ...BUILT_IN_TOOLS],
+    tools: [
+      ...connectors.flatMap(({ entry }) => entry.tools.map(({ name }) => name)),
+      ...BUILT_IN_TOOLS,
+      ...(config.scripts ? [RUN_TOOL] : []),
+    ],
     inputOf: (name) => inputs.get(name),
     open: config.registry !== undefined || config.connectors.some(({ mcp }) => mcp !== undefined),
   };

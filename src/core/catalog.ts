@@ -10,6 +10,8 @@ export interface Catalog {
   strategy?: string;
   /** One for each connector in the config, in the same order. A remote server's has no tools. */
   connectors: CatalogConnector[];
+  /** The script engine, in a deployment that has scripts. */
+  engine?: WebAssembly.Module;
 }
 
 export interface CatalogConnector {

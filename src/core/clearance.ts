@@ -6,6 +6,8 @@ export interface Cleared {
   signal?: AbortSignal;
   /** A write's id in the history. */
   intent?: string;
+  /** How many times that intent has been taken up again. */
+  resumptions?: number;
   /** The same for every round of the intent, for the connector's `idempotencyHeader`. */
   idempotencyKey?: string;
   confirmedBy?: Confirmer;

@@ -32,6 +32,8 @@ interface Sent extends Content {
   httpStatus?: number;
   /** The write's id in the history. */
   action?: string;
+  /** The id of a script's run, once that has written something. */
+  run?: string;
   /** This is an earlier call's result, and nothing was sent. */
   repeat?: true;
 }
@@ -43,6 +45,10 @@ export interface Done extends Sent {
   headers?: JsonObject;
   /** Until redaction: the next page, as the Link header names it. */
   nextLink?: string;
+  /** On a script's read: the value of `_next` that gives its next page. */
+  next?: string;
+  /** On a script's plan: the token that covers its writes. */
+  confirm?: string;
   /** On a lookup: `data` as it was before `present`, for guards that must compare like with like. */
   unpresented?: Json;
   /** On a lookup: the upstream's own data, for an undo to seal. It is a function so that it cannot be serialised. */
@@ -60,9 +66,10 @@ export interface Failed extends Sent {
   requestId?: string;
   /** Seconds. */
   retryAfter?: number;
-  /** When a run stopped because a step was refused: why, and the token that lets it go on. */
+  /** When a run stopped because a step was refused: why, and the token or the approval that lets it go on. */
   code?: RefusalCode;
   confirm?: string;
+  approval?: string;
   /** Set when the caller must get this as a JSON-RPC error and not as a result. */
   protocolError?: { code: number; data?: Json };
 }

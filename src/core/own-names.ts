@@ -1,6 +1,7 @@
 export const HISTORY_TOOL = "toolweir_history";
 export const UNDO_TOOL = "toolweir_undo";
 export const TASK_TOOL = "toolweir_task";
+export const RUN_TOOL = "toolweir_run";
 
 /** The lean surface's tools, and the built-in connector's. No other tool may be listed under one of these. */
 export const RESERVED_NAME = /^(?:status|search|auth|shapeshift|call|toolweir_.*)$/;

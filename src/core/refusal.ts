@@ -18,6 +18,8 @@ export interface RefusalDetail {
   approval?: string;
   /** Names the running limit that is used up. */
   limit?: string;
+  /** It is held back by an identical write whose outcome is unknown. */
+  isUnresolved?: true;
 }
 
 export const SUSPENDED = "This tenant is suspended. Only the operator can change that.";

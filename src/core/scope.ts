@@ -126,6 +126,8 @@ export interface ConnectorAccess extends VaultAccess, Runtime, Pick<Visit, "forw
 export interface Scope extends ConnectorAccess, Visit {
   /** The call is made by the operator's `guard`, which is not asked about its own reads. */
   isInGuard?: boolean;
+  /** The call is a script's step, or is made on behalf of one. */
+  isInScript?: boolean;
 }
 
 /** The MCP client, for the length of one request. */
@@ -133,6 +135,8 @@ export interface Client {
   generation: "modern" | "legacy";
   /** The capabilities that the client declared, less those that this request has no way to carry. */
   capabilities: ClientCapabilities;
+  /** Where an upstream may ask it less than we may: the capabilities by which we ask for a confirmation. */
+  confirmsBy?: ClientCapabilities;
   signal: AbortSignal;
   /** Its answers to our input requests, on a later round of the same call. */
   round?: Round;

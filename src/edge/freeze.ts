@@ -1,7 +1,7 @@
 // Setting and lifting freezes, for the APIs and the pages.
 
 import { actorOf, OPERATOR } from "../core/actor.ts";
-import { TASK_TOOL, UNDO_TOOL } from "../core/own-names.ts";
+import { RUN_TOOL, TASK_TOOL, UNDO_TOOL } from "../core/own-names.ts";
 import type { Deployment, Runtime } from "../core/scope.ts";
 import { didYouMean } from "../lib/nearest.ts";
 import { clip } from "../lib/text.ts";
@@ -55,9 +55,14 @@ export function doubtAbout(deployment: Deployment, frozen: string[]): string | u
   return `Check the spelling of ${unknown.join(", ")}: it stops a tool only if a remote server has one of that name.${didYouMean(unknown[0] ?? "", writes)}`;
 }
 
-function knownWrites({ catalog }: Deployment): string[] {
+function knownWrites({ catalog, config }: Deployment): string[] {
   const all = catalog.connectors.flatMap(({ tools }) => tools);
-  return [...all.flatMap(({ name, effect }) => (effect === "read" ? [] : name)), UNDO_TOOL, TASK_TOOL];
+  return [
+    ...all.flatMap(({ name, effect }) => (effect === "read" ? [] : name)),
+    UNDO_TOOL,
+    TASK_TOOL,
+    ...(config.scripts ? [RUN_TOOL] : []),
+  ];
 }
 
 /** Gives what is frozen in the tenant afterwards. */

@@ -8,6 +8,9 @@ const GENERAL = [
   'An identical write is not sent twice. Any write accepts "_idempotency_key": repeats with the same key return the first result, and a new key sends the write again on purpose.',
 ].join(" ");
 
+const SCRIPTS =
+  "For a task of many calls, use toolweir_run: its `code` is the body of an async JavaScript function, in which `await tools.NAME(args)` gives a tool's data. With `plan: true` it lists its writes and sends none.";
+
 /** Each session's server keeps its instructions in memory, so the sessions of a deployment share one copy of the text. */
 const texts = new WeakMap<Deployment, Map<ToolSurface, string>>();
 
@@ -18,6 +21,7 @@ export function instructionsOf(deployment: Deployment, surface: ToolSurface): st
     ...deployment.config.connectors.map(({ instructions }) => instructions),
     surface.instructions,
     GENERAL,
+    deployment.config.scripts && SCRIPTS,
   ];
   const text = bySurface.get(surface) ?? parts.filter(Boolean).join("\n\n");
   texts.set(deployment, bySurface.set(surface, text));

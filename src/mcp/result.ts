@@ -1,6 +1,6 @@
 import type { CallToolResult, ContentBlock } from "@modelcontextprotocol/server";
 import { errorText } from "../core/error-text.ts";
-import { type Failed, isFailed, type NeedsInput, type Outcome, type Refused } from "../core/outcome.ts";
+import { type Failed, isDone, isFailed, type NeedsInput, type Outcome, type Refused } from "../core/outcome.ts";
 import type { RefusalCode } from "../core/refusal.ts";
 
 const OUTCOME_KEY = "toolweir/outcome";
@@ -74,13 +74,15 @@ function summary(outcome: Exclude<Outcome, NeedsInput>): Record<string, unknown>
   if (outcome.status === "refused") {
     return { status: outcome.status, code: outcome.code, confirm: outcome.confirm, retry_after: outcome.retryAfter };
   }
-  const { action, repeat, httpStatus } = outcome;
+  const { action, run, repeat, httpStatus } = outcome;
   const own = outcome.status === "task" ? { status: "pending", task: outcome.task } : { status: outcome.status };
   return {
     ...own,
     action,
+    run,
     repeat,
     upstream_status: httpStatus,
+    ...(isDone(outcome) && { confirm: outcome.confirm }),
     ...(isFailed(outcome) && { code: outcome.code, confirm: outcome.confirm, retry_after: outcome.retryAfter }),
   };
 }

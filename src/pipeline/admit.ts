@@ -49,6 +49,7 @@ export async function admit(judged: Case, terms: Terms): Promise<Admitted | Held
     undoFor: call.isOwnersUndo ? (scope.caller.id === OPERATOR ? "operator" : "owner") : undefined,
     freezableAs: freezableAs(call),
     origin: identity && scope.origin,
+    plan: prepared.script?.agreedPlan(approvedBy),
   };
   const { record } = scope.caller;
   const admission = await tenantOf(scope).admit(intent, tenant.strategy, record && { record, strategy: tenant.own });

@@ -8,7 +8,7 @@ import { foldName, splitPath, valueAt, withValueAt } from "../lib/paths.ts";
 import { clip } from "../lib/text.ts";
 import { isInFieldMask } from "./field-mask.ts";
 import { openHandles } from "./handles.ts";
-import { type Call, type CallRequest, type Controls, isModelsOwn } from "./types.ts";
+import { type Call, type CallRequest, type Controls, isModelsChoice } from "./types.ts";
 
 /** Takes our own arguments out from among the tool's. */
 export function splitControls({
@@ -44,7 +44,9 @@ export async function canonicalArguments(
   const dropped: string[] | undefined = tool.detail.http?.body?.mediaType.includes("json-patch") ? undefined : [];
   // Only a model works from the published schema. Code and an undo mean the nulls and the text that they send.
   const accepted = (args: JsonObject): JsonObject =>
-    isModelsOwn({ via }) ? tool.schema.withJsonTextRead(tool.schema.accept(args, dropped)) : tool.schema.accept(args);
+    isModelsChoice({ via })
+      ? tool.schema.withJsonTextRead(tool.schema.accept(args, dropped))
+      : tool.schema.accept(args);
   // Validation may turn JSON text into an object, in which one of the operator's fields could have been hiding.
   const validated = (args: JsonObject): JsonObject => withoutOurFields(tool, accepted(args));
   const completed = async (args: JsonObject): Promise<JsonObject> =>

@@ -10,7 +10,7 @@ import type { ApprovalRequest } from "../state/confirmations.ts";
 import { admit } from "./admit.ts";
 import type { Described } from "./entry.ts";
 import { caseNow, caseOnSnapshot } from "./guards/case.ts";
-import type { Case, Held, Stale } from "./guards/guard.ts";
+import type { Case, Held, Stale, Terms } from "./guards/guard.ts";
 import { guardCaller, guardRequest, mayJudgeBySnapshot } from "./guards/run.ts";
 import { prepareCall, unprepared } from "./prepare.ts";
 import { describeRequest } from "./preview.ts";
@@ -56,17 +56,27 @@ async function attempt(request: CallRequest): Promise<[Described, Ended]> {
 async function decide(quick: Case): Promise<Ended | Held> {
   const first =
     quick.isOnSnapshot && mayJudgeBySnapshot(quick) ? await carryOut(quick, quick.identity !== undefined) : "stale";
-  const final = first === "stale" ? await carryOut(await caseNow(quick), false) : first;
+  let final = first === "stale" ? await carryOut(await caseNow(quick), false) : first;
+  // A script reads before it is admitted, which leaves time for the settings to change.
+  if (final === "stale" && quick.call.prepared.script) final = await carryOut(await caseNow(quick), false);
   if (final !== "stale") return final;
   throw new Refusal("unavailable", "This tenant's settings changed during the call. Call again.");
 }
 
 async function carryOut(judged: Case, doubtsRefusal: boolean): Promise<Ended | Held | Stale> {
-  const { call, identity } = judged;
   const terms = await guardRequest(judged).catch((error: unknown) =>
     doubtsRefusal && error instanceof Refusal ? ("stale" as const) : Promise.reject(error),
   );
   if (terms === "stale" || "outcome" in terms || "earlier" in terms) return terms;
+  // A script runs up to its first write before it is admitted, so that one which only reads is a read like any other.
+  const { script } = judged.call.prepared;
+  if (script && (await script.endsWithoutWriting(judged, terms)))
+    return admitAndSend({ ...judged, identity: undefined }, { claim: terms.claim });
+  return admitAndSend(judged, terms);
+}
+
+async function admitAndSend(judged: Case, terms: Terms): Promise<Ended | Held | Stale> {
+  const { call, identity } = judged;
   // A plain read leaves no record, so it goes straight out.
   if (!identity && !terms.spend && !terms.claim && !terms.resumes) return send(call, terms);
 

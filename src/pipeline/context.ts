@@ -93,6 +93,7 @@ export function alone(scope: Scope, signal?: AbortSignal): Scope {
     client: client && {
       ...client,
       capabilities: {},
+      confirmsBy: undefined,
       round: undefined,
       progress: undefined,
       signal: signal ?? client.signal,

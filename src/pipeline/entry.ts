@@ -83,7 +83,8 @@ export function keyOf({ entry }: { entry: string }): string | undefined {
 function describe(outcome: Outcome): Partial<StoredEntry> {
   const error = reasonOf(outcome);
   if (outcome.status === "refused") return { code: outcome.code, error, approval: outcome.approval };
-  return { upstream_status: outcome.httpStatus, error, repeat: outcome.repeat };
+  const approval = isFailed(outcome) ? outcome.approval : undefined;
+  return { upstream_status: outcome.httpStatus, error, repeat: outcome.repeat, approval };
 }
 
 /** Why a call did not succeed, for the history and the log. A refusal's later lines hold its preview and its token. */

@@ -24,6 +24,8 @@ export interface HistoryEntry extends StoredEntry {
   undone_by?: string;
   /** In place of `undone_by`, an undo that was sent and is not known to have restored it. */
   undo_in_doubt?: string;
+  /** For a script: how many writes it made, and how many of those are undone. */
+  steps?: Attempt["steps"];
 }
 
 /** The fields that a write changed, redacted. A side is absent when it could not be read. */
@@ -35,7 +37,7 @@ export type ShownChange = {
 };
 
 export function historyEntry(attempt: Attempt): HistoryEntry {
-  const { id, at, tool, status, isAction, entry, approvedBy, hasReversal, undoes, undo } = attempt;
+  const { id, at, tool, status, isAction, entry, approvedBy, hasReversal, undoes, undo, steps } = attempt;
   const waits = status === "input_required" || status === "task";
   return {
     id,
@@ -51,6 +53,7 @@ export function historyEntry(attempt: Attempt): HistoryEntry {
     undoes,
     undone_by: undo?.status === "ok" ? undo.id : undefined,
     undo_in_doubt: undo?.status === "ok" ? undefined : undo?.id,
+    steps,
   };
 }
 

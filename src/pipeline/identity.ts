@@ -9,12 +9,15 @@ import type { Call } from "./types.ts";
 
 /** A write is the request as sent, so two calls whose arguments or tools differ can still be one write. */
 export async function identify(call: Call): Promise<Identity> {
-  const { scope, tool, prepared, controls, step, undoes, asGiven } = call;
+  const { scope, tool, prepared, controls, undoes, asGiven } = call;
   // An earlier answer to a search is out of date, so nothing holds one back. A step keeps its key, for its run's replay.
   const isAlwaysSent = onlyReads(tool, call.judged);
-  const key = step ? step.key : isAlwaysSent ? undefined : controls.idempotencyKey;
+  const ownKey = isAlwaysSent ? undefined : controls.idempotencyKey;
+  // A script may give a step a key of its own, which then means what it does in a direct call.
+  const step = call.via === "script" && ownKey !== undefined ? undefined : call.step;
+  const key = step ? step.key : ownKey;
   const [byRequest, byArguments, keyHash] = await Promise.all([
-    prepared.request === undefined ? asGiven && digestOf(call) : hash(call, [prepared.request]),
+    prepared.request === undefined ? asGiven && digestOf(call) : fingerprintOf(call, prepared.request),
     hash(call, [tool.localName, prepared.plan ?? asGiven ?? call.args]),
     key === undefined
       ? undefined
@@ -27,8 +30,13 @@ export async function identify(call: Call): Promise<Identity> {
     onPurpose: isAlwaysSent || (step ? step.onPurpose : key !== undefined),
     // An undo happens at most once by a rule of its own.
     repeatable: tool.rules.repeatable === true || step?.repeatable === true || undoes !== undefined,
-    resumable: tool.code?.run !== undefined,
+    resumable: tool.code?.run !== undefined || prepared.script !== undefined,
+    isScript: prepared.script && true,
   };
+}
+
+export function fingerprintOf(call: Pick<Call, "scope" | "tool">, request: Json): Promise<string> {
+  return hash(call, [request]);
 }
 
 /** What a confirmation or an approval is for: one tool, and exactly these arguments and forwarded headers. */
@@ -41,7 +49,7 @@ export function actingPerson({ caller }: TenantAccess, { config }: Connector): s
   return config.credential === "signIn" ? caller.person?.signedIn?.id : undefined;
 }
 
-function hash({ scope, tool: { connector } }: Call, parts: Json[]): Promise<string> {
+function hash({ scope, tool: { connector } }: Pick<Call, "scope" | "tool">, parts: Json[]): Promise<string> {
   // The same request from two people is two writes, where each acts upstream as themselves.
   const person = actingPerson(scope, connector);
   const all = [connector.id, ...parts, forwardedTo(connector.config, scope), ...(person ? [person] : [])];

@@ -2,6 +2,7 @@
 // the link, and the guards judge every page as they judged the first.
 
 import type { Tool } from "../core/connector.ts";
+import { type Done, withNotes } from "../core/outcome.ts";
 import { InvalidArguments } from "../core/refusal.ts";
 import { type Json, type JsonObject, objectOf, parseJson, sameJson } from "../lib/json.ts";
 import { clip } from "../lib/text.ts";
@@ -18,9 +19,11 @@ function binding({ scope, tool }: CallRequest): string {
   return `next:${scope.caller.tenant}:${tool.connector.id}:${tool.route}`;
 }
 
-export async function nextNote(call: Call, page: string): Promise<string> {
-  const value = await sealShort(call.scope.env, binding(call), JSON.stringify([page, call.given]));
-  return `There is more. For the next page, call ${call.tool.name} with {"_next":"${value}"}`;
+/** Says how to get the next page: to a model in a note, and to a script as a value. */
+export async function withNext(call: Call, done: Done, page: string): Promise<Done> {
+  const next = await sealShort(call.scope.env, binding(call), JSON.stringify([page, call.given]));
+  if (call.via === "script") return { ...done, next };
+  return withNotes(done, `There is more. For the next page, call ${call.tool.name} with {"_next":"${next}"}`);
 }
 
 /** The arguments to judge, and the page to ask for in place of the first. */

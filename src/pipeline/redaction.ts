@@ -1,7 +1,7 @@
 import { redactorFor, unmaskedPaths } from "../connectors/redactor.ts";
 import type { RawReply, Tool } from "../core/connector.ts";
 import { type Content, type Done, type Failed, isDone, isFailed, type Outcome, type Refused } from "../core/outcome.ts";
-import type { TenantAccess } from "../core/scope.ts";
+import type { Scope, TenantAccess } from "../core/scope.ts";
 import { givenFields, withoutFields } from "../lib/fields.ts";
 import type { Json, JsonObject } from "../lib/json.ts";
 import { foldName, splitPath, valueAt } from "../lib/paths.ts";
@@ -22,7 +22,7 @@ const PAGING = /next|page|contin|cursor|sync|idempoten/i;
 
 /** The call that is being redacted. */
 interface RedactedCall {
-  scope: TenantAccess;
+  scope: TenantAccess & Pick<Scope, "isInScript">;
   tool: Tool;
   args: JsonObject;
   /** The arguments have passed the tool's schema. Until then, they may hold a secret in any shape and at any depth. */
@@ -95,8 +95,10 @@ export class CallRedaction {
 
   /** An upstream's reply, to which the tool's rules by position apply. */
   reply({ raw: reply }: RawReply): Outcome {
-    const { tool, unseen } = this.#call;
-    const { redact = [], showOnce } = tool.rules;
+    const { scope, tool, unseen } = this.#call;
+    const { redact = [] } = tool.rules;
+    // A script's steps are logged and replayed, so nothing is shown to one just once. The owner can reveal it.
+    const showOnce = !scope.isInScript && tool.rules.showOnce;
     const shown = showOnce === true ? [""] : showOnce || [];
     const hasContent = isDone(reply) || isFailed(reply);
     // An echo of such a secret may be too short, or in too new a place, to be recognised.

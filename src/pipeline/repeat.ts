@@ -34,6 +34,7 @@ export async function answerRepeat(call: Call, { kind, id, isResent }: Earlier):
     throw new Refusal(
       "conflict",
       `An identical write (${id}) may already have happened: its outcome is unknown. Check with a read. If it did not happen, ${NEW_KEY}.`,
+      { isUnresolved: true },
     );
   }
   if (kind === "partial") {

@@ -16,6 +16,7 @@ import type { Begun } from "./undo/capture.ts";
 const REVEAL_LIFE = 10 * MINUTE;
 /** A row holds at most 2 MB, and the write's result is in it too. */
 const LARGEST_SEALED = 800_000;
+const HELD_A_SECRET = "The reply held a secret, which is masked here.";
 const RENEWS = "rotate regenerate generate renew reissue reset roll refresh".split(" ");
 /** Verbs of a write that acts on what exists, or only looks at it. */
 const KEEPS = [
@@ -41,7 +42,11 @@ export async function revealRecord(
 }
 
 export function revealNote(origin: string, { id }: NewRecord): string {
-  return `The reply held a secret, which is masked here. For ten minutes, the owner can reveal it once at ${origin}/console/secrets/${id}`;
+  return `${HELD_A_SECRET} For ten minutes, the owner can reveal it once at ${origin}/console/secrets/${id}`;
+}
+
+export function isRevealNote(note: string): boolean {
+  return note.startsWith(HELD_A_SECRET);
 }
 
 /** A reply also repeats the secrets that its record already had, and those that were sent. */
@@ -50,7 +55,7 @@ function producedBy(call: Call, outcome: Outcome, begun: Begun): { name: string;
   const secrets = redaction.withheld;
   if (secrets.length === 0 || undoes !== undefined) return [];
   const record = "baseline" in begun ? begun.baseline.state.clear : undefined;
-  if (!record && onlyEdits(call, outcome)) return [];
+  if (!record && !tool.rules.showOnce && onlyEdits(call, outcome)) return [];
   const earlier: Json = [judged, record ?? ("reversal" in begun ? begun.reversal.change?.before : undefined) ?? null];
   const redactor = redactorFor(scope, tool.connector);
   redactor.json(earlier);

@@ -1,4 +1,5 @@
 import { isInternal, namesOf, type Tool } from "../core/connector.ts";
+import { RUN_TOOL } from "../core/own-names.ts";
 import type { Caller, Selectors } from "../core/scope.ts";
 import { enforcedOn } from "../strategy/judge.ts";
 import { matchesTool } from "../strategy/match.ts";
@@ -23,7 +24,8 @@ export function hiddenBecause(viewer: Viewer, tool: Tool): string | undefined {
 
 /** The selectors that take a tool away even from the steps of a tool that the caller does have. */
 export function forbiddenBecause(viewer: Viewer, tool: Tool): string | undefined {
-  if (tool.effect !== "read" && isReadOnly(viewer)) return "this connection is read-only";
+  // A script may only read, and each of its steps is judged here too.
+  if (tool.effect !== "read" && tool.name !== RUN_TOOL && isReadOnly(viewer)) return "this connection is read-only";
   if (isAmong(viewer.selectors.excludeTools, tool)) return "this connection excludes it";
   return undefined;
 }

@@ -1,15 +1,15 @@
 import { Clearance } from "../core/clearance.ts";
 import type { RawReply, Relayed } from "../core/connector.ts";
 import { logFault } from "../core/log.ts";
-import { type Done, dataOf, isDone, type Outcome, refused, withNotes } from "../core/outcome.ts";
+import { type Done, dataOf, isDone, type Outcome, refused } from "../core/outcome.ts";
 import { Refusal } from "../core/refusal.ts";
 import { sha256 } from "../lib/crypto.ts";
 import { parseJson } from "../lib/json.ts";
 import type { Admitted } from "./admit.ts";
 import { callInfo } from "./context.ts";
 import type { Terms } from "./guards/guard.ts";
-import { nextNote, takesNext } from "./next-page.ts";
-import { type Call, type Ended, isModelsOwn } from "./types.ts";
+import { takesNext, withNext } from "./next-page.ts";
+import { type Call, type Ended, isModelsChoice } from "./types.ts";
 
 /** Sends a call that has passed its guards, and gives the redacted reply. It never rejects. */
 export async function send(call: Call, { confirmedBy, resumes }: Terms, admitted?: Admitted): Promise<Ended> {
@@ -22,6 +22,7 @@ export async function send(call: Call, { confirmedBy, resumes }: Terms, admitted
       // Once admitted, a write that was broken off would leave nobody knowing whether it happened.
       signal: intent && !prepared.cancellable ? undefined : scope.client?.signal,
       intent,
+      resumptions: admitted?.round,
       idempotencyKey: intent && (await upstreamKey(call, admitted?.resends ?? intent)),
       confirmedBy,
       resumed: resumes,
@@ -35,8 +36,8 @@ export async function send(call: Call, { confirmedBy, resumes }: Terms, admitted
     const outcome = redaction.reply(reply);
     if (!isDone(outcome)) return { outcome, upstreamMs };
     const done = await presented(call, outcome);
-    if (reply.nextPage !== undefined && isModelsOwn(call) && takesNext(tool))
-      return { outcome: withNotes(done, await nextNote(call, reply.nextPage)), upstreamMs };
+    if (reply.nextPage !== undefined && isModelsChoice(call) && takesNext(tool))
+      return { outcome: await withNext(call, done, reply.nextPage), upstreamMs };
     if (call.via !== "lookup") return { outcome: done, upstreamMs };
     const isOnlyPersonal: Done["isOnlyPersonal"] = (value) => redaction.isOnlyPersonal(value);
     return { outcome: { ...done, unredacted: () => dataOf(raw), isOnlyPersonal }, upstreamMs };

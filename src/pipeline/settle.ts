@@ -30,7 +30,7 @@ export async function settle(
   captured?: Begun,
 ): Promise<Ended> {
   const { scope } = call;
-  let outcome = withIntent(reply, intent);
+  let outcome = withIntent(call, reply, intent);
   try {
     if (intent.isWrite) outcome = await settleWrite(call, intent, outcome, captured);
     else await recordEnd(scope, intent.id, withoutContent(outcome), { entry: storedEntry(call, outcome) });
@@ -40,8 +40,10 @@ export async function settle(
     outcome = withNotes(outcome, intent.isWrite ? lost : undefined);
   }
   const wasSent = intent.isWrite && outcome.status !== "input_required" && outcome.status !== "refused";
+  // A script's result has one reminder for all of its steps.
+  const reminds = wasSent && call.via !== "script";
   return {
-    outcome: withNotes(outcome, wasSent ? reminder(scope.deployment, scope.requestId, strategies) : undefined),
+    outcome: withNotes(outcome, reminds ? reminder(scope.deployment, scope.requestId, strategies) : undefined),
     upstreamMs,
     isRecorded: true,
     approvedBy: intent.approvedBy,
@@ -68,17 +70,26 @@ async function settleWrite(call: Call, intent: Admitted, outcome: Outcome, captu
   if (isDone(outcome)) await probeClient(call);
   const undelivered = isDone(outcome) && mayBeLost(call);
   const entry = storedEntry(call, noted, "none" in undo && undo !== UNDECLARED ? undo.none : undefined);
-  await recordEnd(scope, id, redaction.forKeeping(noted), { entry, reversal, record, undelivered });
+  const script = call.prepared.script && { round: intent.round, hasWritten: !isWithoutWrites(call, outcome) };
+  await recordEnd(scope, id, redaction.forKeeping(noted), { entry, reversal, record, undelivered, script });
   // The client may have left while that was being stored.
   if (isDone(outcome) && !undelivered && mayBeLost(call)) await recordDelivery(call, id, false);
   return noted;
 }
 
-function withIntent(reply: Outcome, { id, round, confirmedBy, isWrite }: Admitted): Outcome {
+/** A script is admitted at its first write, which may then be refused, fail or be held back. */
+function isWithoutWrites({ prepared }: Call, outcome: Outcome): boolean {
+  return (
+    prepared.script !== undefined &&
+    (outcome.status === "refused" || (outcome.run === undefined && outcome.status !== "unknown"))
+  );
+}
+
+function withIntent(call: Call, reply: Outcome, { id, round, confirmedBy, isWrite }: Admitted): Outcome {
   if (reply.status === "input_required")
     return { ...reply, state: { ...reply.state, intent: { id, round, confirmedBy } } };
   const isAction = isWrite && (isDone(reply) || reply.status === "unknown" || reply.status === "partial");
-  return isAction ? { ...reply, action: id } : reply;
+  return isAction && !isWithoutWrites(call, reply) ? { ...reply, action: id } : reply;
 }
 
 /** Only a write's result is kept for repeats. A read's task is not followed by the ledger, so its intent ends here. */
@@ -92,7 +103,7 @@ export async function recordEnd(
   scope: TenantAccess,
   id: string,
   outcome: Outcome,
-  more: Pick<Settlement, "entry" | "reversal" | "record" | "undelivered"> = {},
+  more: Pick<Settlement, "entry" | "reversal" | "record" | "undelivered" | "script"> = {},
 ): Promise<void> {
   const result = await seal(scope.env, resultBinding(scope, id), keepable(scope, outcome, LARGEST_KEPT));
   const settlement = { status: outcome.status, result, openForMs: OPEN_FOR[outcome.status], ...more };
@@ -102,15 +113,21 @@ export async function recordEnd(
     .catch(() => tenantOf(scope).settle(id, settlement));
 }
 
-function actionNote({ scope, undoes }: Call, id: string, undo: Captured | undefined): string | undefined {
+function actionNote(
+  { scope, undoes, via, prepared }: Call,
+  id: string,
+  undo: Captured | undefined,
+): string | undefined {
+  // A script says for itself what can be undone, in one note for all of its steps.
+  if (prepared.script || via === "script") return undefined;
   if (scope.caller.kind === "anonymous" || undoes !== undefined) return undefined;
   if (undo === undefined) return `Recorded as action ${id}. toolweir_undo shows how it can be reversed.`;
   return `Recorded as action ${id}. It cannot be undone: ${"none" in undo ? undo.none : "its earlier state is too large to keep"}.`;
 }
 
 /** A run and an undo each say for themselves how to go on. */
-function partialNote({ tool, undoes }: Call, id: string, { status }: Outcome): string | undefined {
-  if (status !== "partial" || tool.code?.run) return undefined;
+function partialNote({ tool, undoes, prepared }: Call, id: string, { status }: Outcome): string | undefined {
+  if (status !== "partial" || tool.code?.run || prepared.script) return undefined;
   if (undoes !== undefined) return 'To try the undo again, add "_idempotency_key" with a new, unique value.';
   return `Part of this write happened, and it is recorded as action ${id}. Do not repeat the call: send only what failed.`;
 }

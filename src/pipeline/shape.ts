@@ -15,11 +15,12 @@ const MOST_NAMED = 8;
 const NARROW =
   "To see the rest, narrow the request with its filters or paging, or pass _select (JMESPath) to pick fields.";
 
-/** Fits a result for the model. Other calls get their steps' data whole. */
+/** Fits a result for the model. A run gets its steps' data whole. */
 export function shape(call: Described, outcome: Outcome): Outcome {
   const shown = withNotes(outcome, call.redaction.showsSecret ? SHOWN_ONCE : undefined);
   if (call.via === "step" || call.via === "lookup" || outcome.status === "input_required") return shown;
-  const fitted = withinLimit(selected(shown, call.controls?.select), call.scope.deployment.limits.resultBytes);
+  const picked = selected(shown, call.controls?.select);
+  const fitted = call.via === "script" ? picked : withinLimit(picked, call.scope.deployment.limits.resultBytes);
   return withNotes(fitted, droppedNote(call), notice(call));
 }
 

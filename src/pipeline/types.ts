@@ -3,21 +3,30 @@ import type { Prepared, Tool } from "../core/connector.ts";
 import type { Confirmer, Done, Outcome } from "../core/outcome.ts";
 import type { Scope } from "../core/scope.ts";
 import type { JsonObject } from "../lib/json.ts";
+import type { ShownWrite } from "../state/confirmations.ts";
 import type { Mark } from "../state/tenant/in-flight.ts";
+import type { Intent } from "../state/tenant/ledger.ts";
+import type { Case, Terms } from "./guards/guard.ts";
 import type { CallRedaction } from "./redaction.ts";
 import type { Shares } from "./runs/shares.ts";
 
 /**
  * How a call arrived. The history stores these words. `lookup` is a read that a guard or a connector's hook makes on
- * a call's behalf, and `task` answers or cancels a background task.
+ * a call's behalf, and `task` answers or cancels a background task. A `step` is made by a connector's code, and
+ * `script` is a step that the model's own code makes.
  */
-export const VIAS = ["direct", "lean", "undo", "step", "lookup", "task"] as const;
+export const VIAS = ["direct", "lean", "undo", "step", "lookup", "task", "script"] as const;
 
 export type Via = (typeof VIAS)[number];
 
 /** Whether the model itself made the call, and so reads its result. */
 export function isModelsOwn({ via }: { via: Via }): boolean {
   return via === "direct" || via === "lean";
+}
+
+/** Whether the model chose the tool and wrote the arguments, itself or in a script. */
+export function isModelsChoice(call: { via: Via }): boolean {
+  return isModelsOwn(call) || call.via === "script";
 }
 
 /** What is asked of the pipeline. */
@@ -48,6 +57,33 @@ export interface CallRequest {
   steers?: TaskRequest;
   /** Stop at the confirmation, whether or not one is needed. */
   previewOnly?: boolean;
+  /** With `previewOnly`, for a plan: gives the outcome in place of the usual preview, from what the guards found. */
+  foresee?(judged: Case, terms: Terms, need: Need | undefined): Promise<Outcome>;
+  /** For a write of a script whose plan was agreed to: who agreed, and the digest of the planned request, if there is one. */
+  underPlan?: { by: Confirmer; digest?: string };
+}
+
+/** Who has to agree to a call. */
+export interface Need {
+  by: Confirmer;
+  /** A sentence that names the rule, where the tool's name alone does not explain it. */
+  because?: string;
+}
+
+/** What our own tools may add to a prepared call. */
+export interface OurPrepared extends Prepared {
+  /** The writes that it would make, which must be agreed to together before it begins. */
+  planned?: { by: Confirmer; writes(): Promise<ShownWrite[]> };
+  script?: Script;
+}
+
+/** The part of a script that comes before its admission. */
+export interface Script {
+  isPlan: boolean;
+  /** Runs it up to its first write, and says whether it ended before that. `send` then gives that outcome. */
+  endsWithoutWriting(judged: Case, terms: Terms): Promise<boolean>;
+  /** What the admission is to keep of the plan that it runs under, if any. */
+  agreedPlan(approvedBy: Approver | undefined): Intent["plan"];
 }
 
 /** What the caller has agreed to, shared by a call and every call that is made on its behalf. */
@@ -71,6 +107,8 @@ export interface StepIdentity {
   /** The run's caller gave a new `_idempotency_key`. Without one, a step is held back like any other repeat. */
   onPurpose: boolean;
   repeatable: boolean;
+  /** An earlier request may have sent it. */
+  mayBeSent: boolean;
   /** Those of its run. */
   shares?: Shares;
 }
@@ -117,7 +155,7 @@ export interface Call extends OpenedRequest {
   doubled: string[];
   /** Fields that were given as null, cannot be null, and so are not sent. */
   dropped?: string[];
-  prepared: Prepared;
+  prepared: OurPrepared;
   redaction: CallRedaction;
   /** The watched rules that would have stopped it. The guards and the admission add to this. */
   watched: Set<string>;

@@ -33,7 +33,25 @@ export interface ApprovalRequest {
   arguments: Json;
   headers: Record<string, string>;
   detail?: Json;
+  /** In place of one request, all those that a script or the undo of a run would send. */
+  writes?: ShownWrite[];
 }
+
+/** One write of a plan, as the model and the owner see it. */
+export type ShownWrite = {
+  tool: string;
+  /** The method, the path and the query. Absent when it could not be worked out. */
+  request?: string;
+  arguments: Json;
+  before?: Json;
+  after?: Json;
+  detail?: Json;
+  /** `held` repeats an earlier write. `undecided` needs the reply of another, so it is judged when it is made. */
+  rules: "allowed" | "confirm" | "approve" | "refused" | "held" | "undecided";
+  reason?: string;
+  /** Why it could not be undone. */
+  no_reversal?: string;
+};
 
 /** Writes that wait for a person in the console, by their digest. */
 export const approvals = new RecordSet<ApprovalMeta, ApprovalRequest>("approval");

@@ -26,6 +26,12 @@ export type RecordKind =
   | "reveal"
   // The steps of a run that has not finished, by the run's id.
   | "run"
+  // The earlier steps of a long script, by the run's id and a number.
+  | "run_part"
+  // The plan that was agreed to for a script, by the run's id.
+  | "run_plan"
+  // A script that has been planned, or that stopped for a confirmation before it wrote anything, by its fingerprint.
+  | "script"
   // A further `_idempotency_key` under which a run was resumed, by its hash. Its `meta` is the run's id.
   | "run_key"
   // A remote server's task whose end the tenant has not been told of.

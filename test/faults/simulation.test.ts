@@ -35,6 +35,8 @@ test("the promises hold in every generated world", { timeout: 600_000 + wanted *
     "console",
     "later round",
     "task answer",
+    "script",
+    "plan",
     "fault: hang up",
     ...["monthly_total", "min", "allowed", "blocked", "approve_above", "max_calls_per_hour"].map(
       (key) => `rule: ${key}`,

@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import { dirname, join, relative, resolve } from "node:path";
 import { type BuildOptions, build } from "esbuild";
 import { convertV4MiniflareOptions, Miniflare } from "miniflare";
-import { catalogModule, compile, loadConfig } from "../../src/compile/index.ts";
+import { catalogFiles, compile, ENGINE_FILE, loadConfig } from "../../src/compile/index.ts";
 import type { Config } from "../../src/index.ts";
 import { SECRET, wranglerSetting } from "./workerd.ts";
 
@@ -38,7 +38,7 @@ export interface TestWorker {
   close(): Promise<void>;
 }
 
-type Module = { type: "ESModule"; path: string; contents: string };
+type Module = { type: "ESModule" | "CompiledWasm"; path: string; contents: string | Uint8Array };
 
 // The one thing faked is the clock, which the objects share because local workerd runs them in one isolate.
 const ENTRY = `
@@ -107,12 +107,12 @@ const FOR_WORKERD = {
   write: false,
   format: "esm",
   conditions: ["workerd", "worker", "browser"],
-  external: ["cloudflare:*", "node:*"],
+  external: ["cloudflare:*", "node:*", "*.wasm"],
   loader: { ".sql": "text" },
   logLevel: "silent",
 } satisfies BuildOptions;
 
-/** A project and toolweir as one script. */
+/** A project and toolweir as one script, with the script engine if it has one. */
 export const bundle = (dir: string, options: WorkerOptions) => buildProject(dir, options, { alias: PACKAGE });
 
 // Bundling toolweir takes half of the time that a Worker needs to start, so each process does it once.
@@ -123,23 +123,25 @@ async function modulesOf(dir: string, options: WorkerOptions): Promise<Module[]>
   packageModules ??= build({ ...FOR_WORKERD, entryPoints: PACKAGE, splitting: true, outdir: ROOT }).then((built) =>
     built.outputFiles.map(({ path, text }) => {
       const file = relative(ROOT, path);
-      return { type: "ESModule", path: file.startsWith("chunk") ? file : file.replace(/\.js$/, ""), contents: text };
+      return { type: "ESModule", path: file.startsWith("toolweir") ? file.replace(/\.js$/, "") : file, contents: text };
     }),
   );
-  const contents = await buildProject(dir, options, { external: [...FOR_WORKERD.external, "toolweir"] });
-  return [{ type: "ESModule", path: "worker.js", contents }, ...(await packageModules)];
+  const { script, engine } = await buildProject(dir, options, { external: [...FOR_WORKERD.external, "toolweir"] });
+  const wasm: Module[] = engine ? [{ type: "CompiledWasm", path: ENGINE_FILE, contents: engine }] : [];
+  return [{ type: "ESModule", path: "worker.js", contents: script }, ...wasm, ...(await packageModules)];
 }
 
-async function buildProject(dir: string, { config, files }: WorkerOptions, more: BuildOptions): Promise<string> {
+async function buildProject(dir: string, { config, files }: WorkerOptions, more: BuildOptions) {
   const source = typeof config === "string" ? config : `export default ${toSource(config)};`;
   for (const [name, content] of Object.entries({ ...files, "toolweir.config.ts": source, "entry.js": ENTRY })) {
     await mkdir(dirname(join(dir, name)), { recursive: true });
     await writeFile(join(dir, name), typeof content === "string" ? content : JSON.stringify(content));
   }
-  const { catalog } = await compile(await loadConfig(join(dir, "toolweir.config.ts")), dir);
-  await writeFile(join(dir, "catalog.js"), catalogModule(catalog));
+  const loaded = await loadConfig(join(dir, "toolweir.config.ts"));
+  const built = catalogFiles(loaded, (await compile(loaded, dir)).catalog);
+  await writeFile(join(dir, "catalog.js"), built["catalog.js"]!);
   const { outputFiles } = await build({ ...FOR_WORKERD, ...more, entryPoints: [join(dir, "entry.js")] });
-  return outputFiles![0]!.text;
+  return { script: outputFiles![0]!.text, engine: built[ENGINE_FILE] as Uint8Array | undefined };
 }
 
 function launch(modules: Module[], options: WorkerOptions, state: string, logs: string[], port: number): Miniflare {

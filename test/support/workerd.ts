@@ -13,6 +13,8 @@ export const TOOLWEIR_OBJECTS = { SESSION: "Session", TENANT: "Tenant", DIRECTOR
 
 export interface WorkerdOptions {
   script: string;
+  /** The script engine, for a script that imports it. */
+  engine?: Uint8Array;
   variables?: Record<string, string>;
   /** Class names by binding. */
   objects?: Record<string, string>;
@@ -37,6 +39,7 @@ export function wranglerSetting(name: string): any {
 export function prepareWorkerd(folder: string, options: WorkerdOptions): string[] {
   mkdirSync(join(folder, "state"));
   writeFileSync(join(folder, "worker.js"), options.script);
+  if (options.engine) writeFileSync(join(folder, "engine.wasm"), options.engine);
   writeFileSync(join(folder, "config.capnp"), configOf(options, join(folder, "state")));
   const inspector = options.inspect ? ["--inspector-addr=127.0.0.1:0"] : [];
   return ["serve", join(folder, "config.capnp"), "--control-fd=3", ...inspector];
@@ -55,7 +58,7 @@ export function portsOf(control: Readable, { inspect }: Pick<WorkerdOptions, "in
   });
 }
 
-function configOf({ variables, objects = {}, keepObjects = false }: WorkerdOptions, state: string): string {
+function configOf({ engine, variables, objects = {}, keepObjects = false }: WorkerdOptions, state: string): string {
   const bindings = [
     ...Object.entries({ TOOLWEIR_SECRET: SECRET, ...variables }).map(
       ([name, text]) => `(name = "${name}", text = "${text}")`,
@@ -69,7 +72,7 @@ function configOf({ variables, objects = {}, keepObjects = false }: WorkerdOptio
 const config :Workerd.Config = (
   services = [
     (name = "main", worker = (
-      modules = [(name = "worker.js", esModule = embed "worker.js")],
+      modules = [(name = "worker.js", esModule = embed "worker.js")${engine ? ', (name = "engine.wasm", wasm = embed "engine.wasm")' : ""}],
       compatibilityDate = "${wranglerSetting("compatibility_date")}",
       compatibilityFlags = ${JSON.stringify(wranglerSetting("compatibility_flags"))},
       bindings = [${bindings}],

@@ -37,7 +37,7 @@ export async function accept(
   );
   const token = tokenRecord && confirmations.read(scope, tokenRecord);
   for (const read of token?.meta.reads ?? []) consent.reads.add(read);
-  if ((via === "step" || via === "lookup") && consent.reads.has(digest)) return { confirmedBy: by };
+  if ((via === "step" || via === "script" || via === "lookup") && consent.reads.has(digest)) return { confirmedBy: by };
 
   const confirmed = (confirmedBy: Confirmer, spend: RecordRef): Terms => {
     if (tool.effect === "read") consent.reads.add(digest);

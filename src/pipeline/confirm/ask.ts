@@ -5,29 +5,21 @@ import { Refusal } from "../../core/refusal.ts";
 import type { Client } from "../../core/scope.ts";
 import { byteLength } from "../../lib/bytes.ts";
 import { randomHex, sha256 } from "../../lib/crypto.ts";
-import { cutJson } from "../../lib/results/cut.ts";
 import { MINUTE } from "../../lib/time.ts";
 import { type ApprovalRequest, approvals, confirmations } from "../../state/confirmations.ts";
 import { tenantOf } from "../../state/tenant-stub.ts";
 import { raise } from "../alerts.ts";
 import type { Case } from "../guards/guard.ts";
 import { digestOf } from "../identity.ts";
-import { describeRequest, PREVIEW_BYTES, previewText } from "../preview.ts";
-import type { Call } from "../types.ts";
+import { describeRequest, fitsInPreview, previewText } from "../preview.ts";
+import type { Call, Need } from "../types.ts";
 import { DECLINED, QUESTION } from "./accept.ts";
 import { warningOf } from "./sent-before.ts";
 
-const TOKEN_LIFE = 5 * MINUTE;
-const APPROVAL_LIFE = 60 * MINUTE;
+export const TOKEN_LIFE = 5 * MINUTE;
+export const APPROVAL_LIFE = 60 * MINUTE;
 const MOST_APPROVALS = 100;
 const LARGEST_APPROVAL = 1_000_000;
-
-/** Who has to agree to a call. */
-export interface Need {
-  by: Confirmer;
-  /** A sentence that names the rule, where the tool's name alone does not explain it. */
-  because?: string;
-}
 
 interface Question {
   request: ApprovalRequest;
@@ -40,9 +32,7 @@ interface Question {
 export async function ask(judged: Case, { by, because }: Need): Promise<Outcome> {
   const { call } = judged;
   const question = { ...(await questionOf(judged)), because };
-  // A person is asked in the client only when the client can show them the whole request.
-  const fits = by === "caller" || cutJson(question.request.arguments, PREVIEW_BYTES).cut === undefined;
-  if (by !== "owner" && canElicit(call.scope.client) && fits) return elicit(call, question, await issue(call, true));
+  if (asksInClient(call, question.request, by)) return elicit(call, question, await issue(call, true));
   if (by === "caller") throw tokenRefusal(call, question, await issue(call, false));
   const needs = `${call.tool.name} needs ${by === "owner" ? "the owner's" : "a person's"} approval`;
   const approval = await putToOwner(judged, question.request, needs);
@@ -52,6 +42,22 @@ export async function ask(judged: Case, { by, because }: Need): Promise<Outcome>
     `${needs}, and no token can stand in for it.${notSent(question)}\n${previewText(question.request)}\nAsk the user to approve it at ${linkTo(call, approval)} and then repeat exactly the same call.`,
     { approval },
   );
+}
+
+/** A person is asked in the client only when the client can show them the whole request. */
+function asksInClient({ scope }: Call, request: ApprovalRequest, by: Confirmer): boolean {
+  return by !== "owner" && canElicit(scope.client) && (by === "caller" || fitsInPreview(request));
+}
+
+/** For a plan: what will let `call` through when it comes, which is a token or an approval. A client is asked only then. */
+export async function offer(
+  judged: Pick<Case, "call" | "identity">,
+  by: Confirmer,
+): Promise<{ token?: string; approval?: string | Refusal }> {
+  if (by === "caller") return { token: await issue(judged.call, false) };
+  const request = await describeRequest(judged.call);
+  if (asksInClient(judged.call, request, by)) return {};
+  return { approval: await putToOwner(judged, request, "The plan needs approval") };
 }
 
 /** Some clients decline without asking anyone, so the console is left as a way. A token would let the model overrule a no. */
@@ -94,7 +100,7 @@ async function issue(call: Call, person: boolean): Promise<string> {
 
 /** An empty `elicitation` capability means forms, as it did before there were two modes. */
 function canElicit(client: Client | undefined): boolean {
-  const elicitation = client?.capabilities.elicitation;
+  const elicitation = (client?.confirmsBy ?? client?.capabilities)?.elicitation;
   return elicitation !== undefined && (elicitation.form !== undefined || elicitation.url === undefined);
 }
 
@@ -110,8 +116,8 @@ function elicit({ scope, tool }: Call, { request, warning, because }: Question, 
   return { status: "input_required", requests: { [QUESTION]: question }, state };
 }
 
-function tokenRefusal({ tool, consent, via }: Call, question: Question, token: string): Refusal {
-  const argument = (via === "task" ? undefined : tool.connector.config.confirmAlias) ?? "_confirm";
+function tokenRefusal({ scope, tool, consent, via }: Call, question: Question, token: string): Refusal {
+  const argument = (via === "task" || scope.isInScript ? undefined : tool.connector.config.confirmAlias) ?? "_confirm";
   const isStale = consent.token !== undefined && !consent.isUsed;
   const stale = isStale ? " The token given has expired, been used, or was for other arguments." : "";
   return new Refusal(
@@ -123,7 +129,7 @@ function tokenRefusal({ tool, consent, via }: Call, question: Question, token: s
 
 /** Puts the request before the owner, and gives its id, or else why it cannot be. `needs` begins that sentence. */
 async function putToOwner(
-  { call, identity }: Case,
+  { call, identity }: Pick<Case, "call" | "identity">,
   request: ApprovalRequest,
   needs: string,
 ): Promise<string | Refusal> {
@@ -154,6 +160,6 @@ async function putToOwner(
   return digest;
 }
 
-function linkTo({ scope }: Call, approval: string): string {
+export function linkTo({ scope }: Call, approval: string): string {
   return `${scope.origin}/console/approvals/${approval}`;
 }

@@ -1,4 +1,4 @@
-import { TASK_TOOL, UNDO_TOOL } from "../../core/own-names.ts";
+import { RUN_TOOL, TASK_TOOL, UNDO_TOOL } from "../../core/own-names.ts";
 import { Refusal } from "../../core/refusal.ts";
 import { ownStrategyIn } from "../../state/own-strategy.ts";
 import type { Identity } from "../../state/tenant/repeats.ts";
@@ -18,7 +18,8 @@ const PACING = ["write_hours", "max_writes_per_hour", "max_calls_per_hour"];
 
 /** A snapshot knows of no earlier write and no confirmation. Admission finds the one, and a guard `asks` for the other. */
 export async function caseOnSnapshot(call: Call, { suspended, freezes, strategy, records }: Snapshot): Promise<Case> {
-  const identity = changesUpstream(call.tool) && !call.steers ? await identify(call) : undefined;
+  const mayWrite = changesUpstream(call.tool) || call.prepared.script?.isPlan === false;
+  const identity = mayWrite && !call.steers ? await identify(call) : undefined;
   const own = ownStrategyIn(records, call.scope.caller.record);
   // A key that is newer than the snapshot may have rules of its own.
   if (own === undefined) return caseNow({ call, identity });
@@ -48,9 +49,10 @@ function bindsOwnersUndo(ruling: Cited, { previewOnly }: Call): boolean {
   return key === "read_only" ? ruling.strategy.whose === "operator" : !PACING.includes(key);
 }
 
-function subjectOfCall({ tool, judged, prepared, via, undoes, undoesOthers, steers }: Call): Subject {
+function subjectOfCall({ scope, tool, judged, prepared, via, undoes, undoesOthers, steers }: Call): Subject {
   const subject = subjectOf(tool, steers?.actsOnArguments === false ? undefined : judged, prepared.plan);
   subject.onBehalfOf = steers ? TASK_TOOL : undoes === undefined ? undefined : UNDO_TOOL;
+  if (scope.isInScript && subject.changesUpstream) subject.onBehalfOf = RUN_TOOL;
   subject.isIndirect ||= via === "lookup";
   subject.unread = prepared.unread;
   subject.undoesOthers = undoesOthers;

@@ -5,8 +5,9 @@ import { stringsIn } from "../../lib/strings.ts";
 import type { RequestGuard } from "./guard.ts";
 
 export const masks: RequestGuard = {
-  check({ call: { scope, tool, args } }) {
-    if (tool.effect === "read") return undefined;
+  check({ call: { scope, tool, args, prepared } }) {
+    // A script may look for masks. It is its steps that must not send one.
+    if (tool.effect === "read" || prepared.script) return undefined;
     for (const [text, path] of stringsIn(args)) {
       if (!text.includes("****") || !holdsOurMask(text, redactorFor(scope, tool.connector).names)) continue;
       throw new InvalidArguments(

@@ -2,6 +2,7 @@ import { Refusal } from "../../core/refusal.ts";
 import { type Amount, formatAmount } from "../../lib/decimal.ts";
 import { counted } from "../../lib/text.ts";
 import type { Claim, OverQuota } from "../../state/tenant/quotas.ts";
+import { tenantOf } from "../../state/tenant-stub.ts";
 import { type Cited, cite, textOf } from "../../strategy/judge.ts";
 import type { Case, RequestGuard } from "./guard.ts";
 
@@ -10,7 +11,7 @@ export const totals: RequestGuard = {
   check(judged, { resumes }) {
     // A later round, a resumed run and a task all hold the share that their first request took.
     if (resumes || judged.call.steers) return undefined;
-    const claim: Required<Omit<Claim, "writesPerHour">> & Claim = { totals: [], counts: [] };
+    const claim: Required<Pick<Claim, "counts">> & Claim = { totals: [], counts: [] };
     for (const [rule, ruling] of limitsOf(judged).entries()) {
       const { watch } = ruling.rule;
       const own = ruling.strategy.key === undefined ? "" : `${ruling.strategy.key}:`;
@@ -50,6 +51,12 @@ function limitsOf({ rulings, watched }: Case): Cited[] {
 export function noteWatched(judged: Case, rules: number[] = []): void {
   for (const ruling of rules.flatMap((rule) => limitsOf(judged)[rule] ?? []))
     judged.call.watched.add(textOf(ruling.rule));
+}
+
+/** Throws the refusal that admission would give, and reserves nothing. */
+export async function checkQuota(judged: Case, claim: Claim | undefined): Promise<void> {
+  const quota = claim && (await tenantOf(judged.call.scope).overQuota(claim));
+  if (quota) throw overQuota(judged, quota);
 }
 
 export function overQuota(judged: Case, quota: OverQuota): Refusal {

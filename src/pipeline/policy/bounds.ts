@@ -1,3 +1,4 @@
+import { RUN_TOOL } from "../../core/own-names.ts";
 import type { ConnectorAccess } from "../../core/scope.ts";
 import { enforcedOn } from "../../strategy/judge.ts";
 import type { HistoryEntry } from "../history.ts";
@@ -18,6 +19,8 @@ export async function boundsOf(scope: ConnectorAccess): Promise<(entry: HistoryE
   const recall = await recaller(scope, []);
   return (entry) => {
     if (entry.by?.key === scope.caller.id) return true;
+    // A script's entry may quote whatever the script read.
+    if (entry.tool === RUN_TOOL) return false;
     const { subject, lacksFor } = recall(entry);
     return !rules.some(lacksFor) && enforcedOn(subject, [{ ...own, rules }]).length === 0;
   };

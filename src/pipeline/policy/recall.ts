@@ -1,7 +1,7 @@
 // A past write as the rules would have seen it, as far as its redacted and shortened entry can tell.
 
 import { namesOf, type Tool } from "../../core/connector.ts";
-import { UNDO_TOOL } from "../../core/own-names.ts";
+import { RUN_TOOL, UNDO_TOOL } from "../../core/own-names.ts";
 import type { ConnectorAccess, TenantAccess } from "../../core/scope.ts";
 import { type Field, findFields, givenFields } from "../../lib/fields.ts";
 import { isObject, type JsonObject, objectOf } from "../../lib/json.ts";
@@ -50,8 +50,8 @@ function recall(
   const author = authors.get(entry.undoes ?? "");
   const subject: Subject = {
     ...(tool ? subjectOf(tool, args, { method: entry.request?.split(" ")[0] }) : { tool: entry.tool, args }),
-    changesUpstream: true,
-    onBehalfOf: entry.undoes === undefined ? undefined : UNDO_TOOL,
+    changesUpstream: entry.tool !== RUN_TOOL,
+    onBehalfOf: entry.undoes !== undefined ? UNDO_TOOL : entry.via === "script" ? RUN_TOOL : undefined,
     undoesOthers: isAgentsUndo && author !== entry.by?.key,
     at,
   };

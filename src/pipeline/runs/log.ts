@@ -36,6 +36,8 @@ interface RunMeta {
   onPurpose?: boolean;
 }
 
+export type Store = (steps: Step[], onPurpose: boolean) => Promise<unknown>;
+
 const logs = new RecordSet<RunMeta, Step[]>("run");
 
 /** A row holds at most 2 MB, and sealing adds a third. */
@@ -47,20 +49,19 @@ export class RunLog {
   readonly steps: Step[];
   /** Whether the request before this one left a new key unspent, as when it stopped for a confirmation. */
   readonly wasOnPurpose: boolean;
-  readonly #ref: TenantRef;
-  readonly #run: string;
-  readonly #confirmedBy: Confirmer | undefined;
+  readonly #store: Store;
+  readonly #isExact: boolean;
   /** The steps of earlier requests that this request's code has not come to yet. */
   readonly #ahead: Set<Step>;
   #writes: number;
   #saving: Promise<unknown> = Promise.resolve();
 
-  private constructor(ref: TenantRef, run: string, { confirmedBy, onPurpose = false }: RunMeta, steps: Step[]) {
+  /** With `isExact`, the run's code gives the same arguments on every replay, so other arguments mean another step. */
+  constructor(steps: Step[], store: Store, { wasOnPurpose = false, isExact = false }) {
     this.steps = steps;
-    this.wasOnPurpose = onPurpose;
-    this.#ref = ref;
-    this.#run = run;
-    this.#confirmedBy = confirmedBy;
+    this.wasOnPurpose = wasOnPurpose;
+    this.#store = store;
+    this.#isExact = isExact;
     this.#ahead = new Set(steps);
     this.#writes = steps.reduce((count, { number = -1 }) => Math.max(count, number + 1), 0);
     for (const step of steps) this.#reopen(step);
@@ -70,7 +71,9 @@ export class RunLog {
   static async of(ref: TenantRef, run: string, isResumed: boolean, by?: Confirmer): Promise<RunLog | undefined> {
     const kept = isResumed ? await logs.get(ref, run) : undefined;
     const steps = kept ? await kept.open() : [];
-    return steps && new RunLog(ref, run, { ...kept?.meta, confirmedBy: by }, steps);
+    const store: Store = (all, onPurpose) =>
+      logs.put(ref, run, { meta: { confirmedBy: by, onPurpose }, secret: fitted(all), expiresAt: Date.now() + DAY });
+    return steps && new RunLog(steps, store, { wasOnPurpose: kept?.meta.onPurpose });
   }
 
   /** The step that this call of the run's code is: one from an earlier request, or else a new one. */
@@ -91,30 +94,22 @@ export class RunLog {
   }
 
   /** Stores the log as it stands. Writes that run side by side take turns, so that the last to be stored is the fullest. */
-  async save(onPurpose = false): Promise<void> {
-    const store = (): Promise<unknown> => {
-      const record = {
-        meta: { confirmedBy: this.#confirmedBy, onPurpose },
-        secret: fitted(this.steps),
-        expiresAt: Date.now() + DAY,
-      };
-      return logs.put(this.#ref, this.#run, record);
-    };
+  async save(onPurpose: boolean): Promise<void> {
+    const store = (): Promise<unknown> => this.#store(this.steps, onPurpose);
     this.#saving = this.#saving.then(store, store);
     await this.#saving;
   }
 
   /** A step that stopped the run is tried afresh, under a new key, and so meets the guard on repeats like any write. */
   #reopen(step: Step): void {
-    const { outcome } = step;
-    if (!outcome || isDone(outcome) || step.isHalfDone || (step.wasHandled && !waitsForConfirmation(outcome))) return;
+    if (!step.outcome || isFinal(step)) return;
     step.outcome = undefined;
     if (step.number !== undefined) step.number = this.#writes++;
   }
 
   #earlier(tool: string, digest: string): Step | undefined {
     const same = this.#ahead.values().find((step) => step.tool === tool && step.digest === digest);
-    if (same) return same;
+    if (same || this.#isExact) return same;
     // Arguments may hold the time or a random id. Where the run takes one step at a time, the order still tells.
     const [next] = this.#ahead;
     return next?.tool === tool && !next.overlapped ? next : undefined;
@@ -137,7 +132,14 @@ export class RunLog {
   }
 }
 
-function waitsForConfirmation(outcome: Outcome): boolean {
+/** Whether every replay will give this step the outcome that it has. */
+export function isFinal({ outcome, isHalfDone, wasHandled }: Step): boolean {
+  return (
+    outcome !== undefined && (isDone(outcome) || Boolean(isHalfDone || (wasHandled && !waitsForConfirmation(outcome))))
+  );
+}
+
+export function waitsForConfirmation(outcome: Outcome): boolean {
   return outcome.status === "input_required" || ("code" in outcome && outcome.code === "confirmation_required");
 }
 

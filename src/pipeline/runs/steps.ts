@@ -9,13 +9,15 @@ import { alone } from "../context.ts";
 import type { OpenedRequest, StepIdentity } from "../types.ts";
 import type { RunLog, Step } from "./log.ts";
 
+type Carried = Pick<Cleared, "confirmedBy" | "resumed">;
+
 const WENT_ON = "The tool went on after steps that may or may not have happened:";
 
 /** Takes the steps of a run that writes. One that an earlier request took gets its logged result, and is not sent. */
 export class Steps {
   readonly #call: OpenedRequest;
   readonly #run: string;
-  readonly #cleared: Cleared;
+  readonly #cleared: Carried;
   readonly #log: RunLog;
   readonly #inFlight = new Map<Step, Promise<Outcome>>();
   /** The writes whose results came from an earlier call. */
@@ -24,7 +26,7 @@ export class Steps {
   #onPurpose: boolean;
   #isClosed = false;
 
-  constructor(call: OpenedRequest, run: string, cleared: Cleared, log: RunLog) {
+  constructor(call: OpenedRequest, run: string, cleared: Carried, log: RunLog) {
     this.#call = call;
     this.#run = run;
     this.#cleared = cleared;
@@ -44,17 +46,21 @@ export class Steps {
     return sending.finally(() => this.#inFlight.delete(step));
   }
 
-  /** The run's outcome, once every step has ended. One that has written something is never a plain failure. */
-  async close(outcome: Outcome): Promise<Outcome> {
+  /** Waits for the steps in flight, and stores the log of a run that can go on. Says whether the run is over. */
+  async finish(outcome: Outcome): Promise<boolean> {
     this.#isClosed = true;
     await Promise.allSettled(this.#inFlight.values());
-    const written = this.#log.steps.filter(({ wrote }) => wrote !== undefined);
-    const isOver = isDone(outcome) || (written.length === 0 && outcome.status !== "input_required");
+    const hasWritten = this.#log.steps.some(({ wrote }) => wrote !== undefined);
+    if (isDone(outcome) || (!hasWritten && outcome.status !== "input_required")) return true;
     // The log that was stored before the last write is enough to go on from, so a failure here changes no outcome.
-    if (!isOver)
-      await this.#log
-        .save(this.#onPurpose)
-        .catch((error: unknown) => logFault("run", error, this.#call.scope.requestId));
+    await this.#log.save(this.#onPurpose).catch((error: unknown) => logFault("run", error, this.#call.scope.requestId));
+    return false;
+  }
+
+  /** The run's outcome, once every step has ended. One that has written something is never a plain failure. */
+  async close(outcome: Outcome): Promise<Outcome> {
+    const isOver = await this.finish(outcome);
+    const written = this.#log.steps.filter(({ wrote }) => wrote !== undefined);
     const earlier = `These steps were not sent again, and their earlier results were used: ${this.#notSent.join(", ")}.`;
     if (isDone(outcome)) return withNotes(outcome, this.#notSent.length > 0 ? earlier : undefined, ...inDoubt(written));
     if (isOver || outcome.status === "input_required") return outcome;
@@ -72,12 +78,16 @@ export class Steps {
     for (const each of this.#log.steps) if (each.outcome && !isDone(each.outcome)) each.wasHandled = true;
     const before = step.wrote;
     step.wrote ??= "maybe";
-    await this.#log.save().catch((error: unknown) => {
+    await this.#log.save(this.#onPurpose).catch((error: unknown) => {
       step.wrote = before;
       logFault("run", error, scope.requestId);
       throw new Refusal("unavailable", `The step ${tool.name} could not be recorded, so it was not sent.`);
     });
-    const outcome = await reenter({ ...request, scope: stepScope(scope, tool), step: this.#identityOf(step) });
+    const outcome = await reenter({
+      ...request,
+      scope: stepScope(scope, tool),
+      step: this.#identityOf(step, before !== undefined),
+    });
     if (isDone(outcome) && outcome.repeat) this.#notSent.push(step.tool);
     if (outcome.status === "unknown" || outcome.status === "partial") this.#onPurpose = false;
     if (outcome.status === "partial" && !tool.code?.run) step.isHalfDone = true;
@@ -87,7 +97,7 @@ export class Steps {
     return outcome;
   }
 
-  #identityOf(step: Step): StepIdentity {
+  #identityOf(step: Step, mayBeSent: boolean): StepIdentity {
     const { tool, step: outer, shares } = this.#call;
     // Code that makes the same write twice means it.
     const hasTwin = this.#log.steps.some(
@@ -99,6 +109,7 @@ export class Steps {
       key: `${this.#run}:${step.number}`,
       onPurpose: this.#onPurpose,
       repeatable: hasTwin || tool.rules.repeatable === true || outer?.repeatable === true,
+      mayBeSent,
       shares,
     };
   }

@@ -1,4 +1,4 @@
-import { type Done, isDone, type Outcome, refused, withNotes } from "../../core/outcome.ts";
+import { type Confirmer, type Done, isDone, type Outcome, refused, withNotes } from "../../core/outcome.ts";
 import { Refusal } from "../../core/refusal.ts";
 import { isObject, type JsonObject, objectOf } from "../../lib/json.ts";
 import { tenantOf } from "../../state/tenant-stub.ts";
@@ -24,6 +24,8 @@ const ACCEPTED = "UndoError: the upstream accepted the undo, but";
 export interface UndoOptions {
   token?: string;
   idempotencyKey?: string;
+  /** Who has agreed to it already, as one of the undos of a run. */
+  confirmedBy?: Confirmer;
 }
 
 /** Runs the reversal through the whole pipeline, so that today's policy applies to it. */
@@ -61,8 +63,8 @@ export async function applyUndo(plan: UndoPlan, options: UndoOptions): Promise<O
 }
 
 /** An owner who asks for an undo in person has approved it. */
-export function agreedTo(plan: UndoPlan, { token }: UndoOptions): Agreed {
-  return { consent: consentOf(plan, token), confirmedBy: plan.isOwners ? "owner" : undefined };
+export function agreedTo(plan: UndoPlan, { token, confirmedBy }: UndoOptions): Agreed {
+  return { consent: consentOf(plan, token), confirmedBy: plan.isOwners ? "owner" : confirmedBy };
 }
 
 /** Puts in the history an undo that was stopped before it reached the guards. */

@@ -3,6 +3,8 @@ import { BoundedMap } from "../../lib/bounded-map.ts";
 import type { Json, JsonObject } from "../../lib/json.ts";
 import { valueAt, withValueAt } from "../../lib/paths.ts";
 import { callTool } from "../call.ts";
+import type { Case, Terms } from "../guards/guard.ts";
+import { checkQuota } from "../guards/totals.ts";
 import { agreedTo, laterEdit, pathsOf, reversalRequest, stateOf } from "./apply.ts";
 import { carriedBy } from "./carry.ts";
 import { differing } from "./compare.ts";
@@ -36,7 +38,7 @@ export class Forecast {
       const obstacle = isBack ? undefined : laterEdit(plan, change, now, await carriedBy(plan, now));
       if (obstacle) return obstacle;
     }
-    const judged = await callTool({ ...reversalRequest(plan, now), ...agreed, previewOnly: true });
+    const judged = await callTool({ ...reversalRequest(plan, now), ...agreed, previewOnly: true, foresee: passes });
     if (judged.status !== "ok") return judged;
     if (change && record !== undefined) {
       const at = (state: JsonObject | undefined, path: string[]): Json => valueAt(state, path) ?? null;
@@ -49,6 +51,12 @@ export class Forecast {
     }
     return undefined;
   }
+}
+
+/** The usual preview would issue a token for each. */
+async function passes(judged: Case, { claim }: Terms): Promise<Outcome> {
+  await checkQuota(judged, claim);
+  return { status: "ok" };
 }
 
 function withRestored(reading: Reading, { path, clear, shown }: Restored): Reading {

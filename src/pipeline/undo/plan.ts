@@ -50,8 +50,7 @@ export async function planUndo(
   if (!action?.isAction) {
     throw new Refusal("invalid_arguments", "action: there is no such action. toolweir_history lists them.");
   }
-  if (!isOwners && !(await boundsOf(caller))(historyEntry(action)))
-    throw new Refusal("policy", `${id} was another key's write, and is outside what this key's strategy allows.`);
+  if (!isOwners) await checkMayUndo(caller, action);
   const earlier = action.undo;
   if (earlier && !hasKey) throw new Refusal("conflict", alreadySent(id, earlier));
   if (action.status === "sending") throw new Refusal("conflict", `${id} is still running.`, { retryAfter: 5 });
@@ -73,12 +72,27 @@ export async function planUndo(
   const tool = await vet(scope, connector, undo);
   if (typeof tool === "string") throw cannot(tool);
   const doubt = isInDoubt(earlier?.status) ? earlier?.id : undefined;
-  const isOthers = caller.caller.role !== "owner" && keyOf(action) !== caller.caller.id;
+  const isOthers = isAnothers(caller, action);
   return { action: id, scope, tool, undo, done: earlier !== undefined && !doubt, doubt, isOthers, isOwners };
 }
 
+export async function checkMayUndo(scope: Scope, action: Attempt): Promise<void> {
+  if (!(await boundsOf(scope))(historyEntry(action)))
+    throw new Refusal(
+      "policy",
+      `${action.id} was another key's write, and is outside what this key's strategy allows.`,
+    );
+}
+
+export function isAnothers({ caller }: Scope, action: Attempt): boolean {
+  return caller.role !== "owner" && keyOf(action) !== caller.id;
+}
+
 /** The refusal of `undo_own_only`. It comes before a plan is shown or a record is read, since both give away its values. */
-export async function notTheirs({ scope, isOthers }: UndoPlan): Promise<Refusal | undefined> {
+export async function notTheirs({
+  scope,
+  isOthers,
+}: Pick<UndoPlan, "scope" | "isOthers">): Promise<Refusal | undefined> {
   if (!isOthers) return undefined;
   const subject = { tool: UNDO_TOOL, changesUpstream: false, isOurs: true, undoesOthers: true };
   const ruling = enforcedOn(subject, await strategiesInForce(scope)).find((each) => "refuse" in each);

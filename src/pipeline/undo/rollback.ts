@@ -7,7 +7,7 @@ import { type Attempt, isInDoubt } from "../../state/tenant/attempts.ts";
 import { tenantOf } from "../../state/tenant-stub.ts";
 import { previewRequest } from "../call.ts";
 import { type HistoryEntry, historyEntry, type ShownChange } from "../history.ts";
-import { applyUndo, reversalRequest } from "./apply.ts";
+import { applyUndo, reversalRequest, type UndoOptions } from "./apply.ts";
 import { changeIn } from "./change.ts";
 import { Forecast } from "./forecast.ts";
 import { laterWrites, othersWrite, restoredOver, valuesOf } from "./later.ts";
@@ -35,7 +35,7 @@ const LONGEST_PAUSE = 10;
 const MOST_PASSED_OVER = 50;
 const UNCHECKED = "The record is not read first, so an edit made outside toolweir would go unnoticed.";
 
-/** Undoes actions one by one, newest first, as the owner. It remembers what it has found out about each record. */
+/** Undoes actions one by one, newest first. It remembers what it has found out about each record. */
 export class Rollback {
   /** Only a plan has one. */
   readonly #forecast: Forecast | undefined;
@@ -44,8 +44,11 @@ export class Rollback {
   /** By path: actions that cannot be undone themselves. An older action's undo may overwrite what they set. */
   readonly #passedOver = new BoundedMap<string | undefined, HistoryEntry[]>(500);
   readonly #planned = new Set<string>();
+  readonly #agent: UndoOptions | undefined;
 
-  constructor(apply: boolean) {
+  /** `agent` is for a model's undo of a run. Without it, the owner or the operator asks in person. */
+  constructor(apply: boolean, agent?: UndoOptions) {
+    this.#agent = agent;
     this.#forecast = apply ? undefined : new Forecast();
   }
 
@@ -59,7 +62,9 @@ export class Rollback {
       entry = historyEntry(attempt);
       const { undo: earlier } = attempt;
       if (earlier?.status === "ok") return { status: "undone" };
-      const plan = await planUndo(scope, action, { hasKey: earlier !== undefined, isOwners: true }).catch(noReversal);
+      const plan = await planUndo(scope, action, { hasKey: earlier !== undefined, isOwners: !this.#agent }).catch(
+        noReversal,
+      );
       record = plan instanceof NoReversal ? undefined : recordOf(plan);
       return this.#judge(scope, entry, plan, record);
     };
@@ -140,7 +145,10 @@ export class Rollback {
       return obstacle ? verdictOn(obstacle) : { status: "planned", reason };
     }
     // Every rollback gives the same key for one undo in doubt, so two of them send it again once at most.
-    const outcome = await applyUndo(plan, { idempotencyKey: plan.doubt && `rollback after ${plan.doubt}` });
+    const outcome = await applyUndo(plan, {
+      ...this.#agent,
+      idempotencyKey: plan.doubt && `rollback after ${plan.doubt}`,
+    });
     if (plan.undo.deletesCreated && isGone(outcome))
       return { status: "undone", reason: "What it created is gone already." };
     return outcome.status === "ok" ? { status: "undone", reason } : verdictOn(outcome);

@@ -1,5 +1,6 @@
 import type { Approver } from "../../core/actor.ts";
 import type { Limits } from "../../core/config/limits.ts";
+import { RUN_TOOL } from "../../core/own-names.ts";
 import type { Written } from "../../core/writes/reverses.ts";
 import { randomHex } from "../../lib/crypto.ts";
 import { parseJson } from "../../lib/json.ts";
@@ -54,6 +55,8 @@ export interface Attempt {
   undoes?: string;
   /** The undo that was sent for it, unless that failed. One that is no longer kept counts as `ok`. */
   undo?: { id: string; status: AttemptStatus };
+  /** For a script: how many writes it made, and how many of those are undone. */
+  steps?: { writes: number; undone: number };
 }
 
 /** What a tenant has tried lately, for the operator's list. */
@@ -232,6 +235,28 @@ export class Attempts {
     return this.each(condition, Date.now(), below, since, until, all ? 1 : 0);
   }
 
+  /** The attempts that are steps of a run, oldest first. A step may itself be a run. */
+  stepsOf(run: string, until = Number.MAX_SAFE_INTEGER): (AttemptRow & { run: string })[] {
+    const runs = new Set([run]);
+    const steps = [];
+    for (const row of this.each(`seq > ? AND seq <= ? AND instr(entry, '"run":') ORDER BY seq`, seqOf(run), until)) {
+      const parent = String(JSON.parse(row.entry).run);
+      if (!runs.has(parent)) continue;
+      runs.add(idOf(row));
+      steps.push({ ...row, run: parent });
+    }
+    return steps;
+  }
+
+  /** What a run has written. A step that is a run stands for its own steps when it has a reversal, and else they for it. */
+  writesOf(run: AttemptRow): AttemptRow[] {
+    const covering = new Set<string>();
+    return this.stepsOf(idOf(run), (run.settled_at && run.settled_after) ?? undefined).filter((step) => {
+      if (step.has_reversal || covering.has(step.run)) covering.add(idOf(step));
+      return isAction(step) && !covering.has(step.run) && Boolean(step.counted || step.has_reversal);
+    });
+  }
+
   tools(): string[] {
     return Array.from(this.#sql.exec<{ tool: string }>("SELECT DISTINCT tool FROM attempts"), ({ tool }) => tool);
   }
@@ -304,6 +329,19 @@ export class Attempts {
       hasReversal: row.has_reversal === 1,
       undoes: this.#linked(row.undoes)?.id,
       undo: this.#linked(row.undone_by),
+      ...(row.tool === RUN_TOOL && this.#asRun(row)),
+    };
+  }
+
+  /** A script has no reversal but those of its steps. */
+  #asRun(row: AttemptRow): Partial<Attempt> {
+    const writes = this.writesOf(row);
+    const undos = writes.map(({ undone_by }) => this.#linked(undone_by));
+    const undone = undos.filter((undo) => undo?.status === "ok");
+    return {
+      hasReversal: writes.some((write, index) => write.has_reversal && undos[index]?.status !== "ok"),
+      undo: undone.length === writes.length ? undone[0] : undefined,
+      steps: { writes: writes.length, undone: undone.length },
     };
   }
 

@@ -6,6 +6,7 @@ import { InFlight, type Mark } from "./in-flight.ts";
 import type { Claim, OverQuota, Quotas } from "./quotas.ts";
 import type { NewRecord, Records } from "./records.ts";
 import { type Earlier, type Identity, Repeats, type Resumption } from "./repeats.ts";
+import { Runners } from "./runners.ts";
 
 export interface RecordRef {
   kind: RecordKind;
@@ -35,6 +36,8 @@ export interface Intent {
   freezableAs?: string[];
   /** This deployment's address, for the link in an alert about it. */
   origin?: string;
+  /** For a script: the plan that has been agreed to, which moves from the script's record to its run's. */
+  plan?: Pick<NewRecord, "meta" | "expiresAt">;
 }
 
 export type Admission =
@@ -48,14 +51,16 @@ export type Admission =
 export interface Settlement extends Settling {
   /** A record to store in the same transaction as the settlement. */
   record?: NewRecord;
+  /** For a script: the round that ends, since a later request may have taken the run over, and whether it wrote at all. */
+  script?: { round: number; hasWritten: boolean };
 }
 
 /**
  * Whether a settlement stores a record or gives shares back, and so needs a transaction. Dropping a run's log and
  * marking a first try as sent again go without one: writes with no await between them are committed together.
  */
-export function hasSideEffects({ record, status }: Settlement): boolean {
-  return record !== undefined || changedNothing(status);
+export function hasSideEffects({ record, script, status }: Settlement): boolean {
+  return record !== undefined || script !== undefined || changedNothing(status);
 }
 
 function changedNothing(status: Settlement["status"]): boolean {
@@ -65,6 +70,7 @@ function changedNothing(status: Settlement["status"]): boolean {
 /** The life of an intent: admitted before the send, settled after it. Every method is one synchronous step. */
 export class Ledger {
   readonly inFlight: InFlight;
+  readonly runners = new Runners();
   readonly #attempts: Attempts;
   readonly #quotas: Quotas;
   readonly #records: Records;
@@ -113,6 +119,7 @@ export class Ledger {
       ...(repeats?.hasTwin && { is_twin: 1, resends: resends ?? null }),
     });
     this.inFlight.began(row.seq, readAt !== undefined);
+    if (identity?.isScript) this.#beginScript(idOf(row), identity, intent.plan);
     if (undone) this.#attempts.update(undone.seq, { undone_by: row.seq });
     if (intent.counted && !intent.undoFor) this.#quotas.countWrite(at);
     return { kind: "admitted", id: idOf(row), round: 0, resends, watched: room?.watched };
@@ -122,14 +129,18 @@ export class Ledger {
    * Records how an intent ended. One that is past its deadline can still settle, which replaces `unknown` with the
    * truth.
    */
-  settle(id: string, { record, ...settlement }: Settlement): void {
+  settle(id: string, { record, script, ...settlement }: Settlement): void {
+    if (script && !this.isRunBy(id, script.round)) return;
     const row = this.#attempts.settle(id, settlement);
     if (!row) return;
     const { status } = settlement;
     this.inFlight.ended(seqOf(id), status);
     if (record) this.#records.put(record);
     // A run's log goes only now. Were it gone before the run had settled, a crash would let the run start over.
-    if (!row.counted && status !== "input_required" && !isInDoubt(status)) this.#records.take("run", id);
+    if (!row.counted && status !== "input_required" && !isInDoubt(status)) this.#dropLog(id);
+    // A script that wrote nothing is no action, and its result must not stand in for that of an identical one.
+    if (script?.hasWritten === false && status !== "input_required")
+      this.#attempts.update(seqOf(id), { fingerprint: null, idempotency_key: null });
     if (row.resends !== null && (status === "ok" || status === "pending" || status === "partial"))
       this.#attempts.update(seqOf(row.resends), { resent_by: seqOf(id) });
     if (!changedNothing(status)) return;
@@ -143,6 +154,24 @@ export class Ledger {
     if (typeof undoes !== "number") return;
     const [other] = this.#attempts.where("seq > ?1 AND undoes = ?1 AND counted ORDER BY seq DESC LIMIT 1", undoes);
     this.#attempts.update(undoes, { undone_by: other?.seq ?? null });
+  }
+
+  /** Whether the request that was admitted in this round still has the run. */
+  isRunBy(id: string, round: number): boolean {
+    const row = this.#attempts.row(id);
+    return row?.status === "sending" && row.round === round;
+  }
+
+  #beginScript(id: string, { fingerprint }: Identity, plan: Intent["plan"]): void {
+    this.runners.heardFrom(id);
+    this.#records.take("script", fingerprint);
+    if (plan) this.#records.put({ kind: "run_plan", id, sealed: null, ...plan });
+  }
+
+  #dropLog(run: string): void {
+    this.#records.take("run", run);
+    this.#records.take("run_plan", run);
+    this.#records.dropUnder("run_part", run);
   }
 
   /** Replaces `unknown` with what has since been found out, and says whether the write was still unknown. */
@@ -171,13 +200,17 @@ export class Ledger {
   }
 
   /** Takes up an intent that waits for input, or a run that stopped. Of several requests for one round, one gets it. */
-  #resume(intent: Intent, { id, round, onPurpose }: Resumption): Admission {
+  #resume(intent: Intent, { id, round, onPurpose, isAbandoned }: Resumption): Admission {
     const row = this.#attempts.row(id);
     const status = row && statusOf(row);
     const waits = status === "input_required" || status === "partial" || (status === "unknown" && onPurpose);
-    if (!row || !waits || row.round !== round) return { kind: "repeat", id };
+    if (!row || !(waits || (isAbandoned && ["sending", "unknown"].includes(row.status))) || row.round !== round)
+      return { kind: "repeat", id };
     if (!this.#spend(intent)) return { kind: "confirmation_spent" };
     const now = Date.now();
+    // The write that was in flight when the run was cut off is unknown from now on, unless it does settle after all.
+    for (const step of row.status === "sending" && isAbandoned ? this.#attempts.stepsOf(id) : [])
+      if (statusOf(step) === "sending") this.#attempts.update(step.seq, { deadline: now });
     this.#attempts.update(row.seq, {
       status: "sending",
       round: round + 1,
@@ -186,6 +219,7 @@ export class Ledger {
       ...(intent.spend && intent.approvedBy && { approved_by: JSON.stringify(intent.approvedBy) }),
     });
     this.inFlight.began(row.seq);
+    if (intent.identity?.isScript) this.#beginScript(id, intent.identity, intent.plan);
     const key = intent.identity?.key;
     if (key !== undefined && key !== row.idempotency_key)
       this.#records.put({ kind: "run_key", id: key, meta: JSON.stringify(id), sealed: null, expiresAt: now + DAY });

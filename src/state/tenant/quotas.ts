@@ -24,6 +24,8 @@ export interface Claim {
   totals: Total[];
   /** Caps on calls in an hour, each counted from when it is first claimed. */
   counts?: (Limit & { cap: number })[];
+  /** In a plan: what its earlier writes would have used by now. */
+  planned?: { writes: number; counts: Map<string, number>; totals: Map<string, Amount> };
 }
 
 export type OverQuota = { retryAfter: number } & ({ rule?: number; cap: number } | (Total & { used: Amount }));
@@ -59,18 +61,22 @@ export class Quotas {
   }
 
   /** The limit that a claim would pass, or else the room that it found, which is good only in this synchronous step. */
-  check({ writesPerHour, totals, counts = [] }: Claim): OverQuota | Room {
-    const wait = writesPerHour === undefined ? undefined : waitForSlot(this.#lastHoursWrites(), writesPerHour);
+  check({ writesPerHour, totals, counts = [], planned }: Claim): OverQuota | Room {
+    const slots = writesPerHour === undefined ? undefined : writesPerHour - (planned?.writes ?? 0);
+    const wait = slots === undefined ? undefined : waitForSlot(this.#lastHoursWrites(), slots);
     if (writesPerHour !== undefined && wait !== undefined) return { cap: writesPerHour, retryAfter: wait };
     const shares = totals.map((total) => {
       // A month's total is kept under its last day, so that it is pruned as a day's is.
       const [day, target] =
         total.period === "month" ? [lastDayOfMonth(), `month:${total.target}`] : [today(), total.target];
-      return { ...total, day, target, used: this.#used(day, target) };
+      return { ...total, day, target, used: this.#used(day, target) + (planned?.totals.get(total.target) ?? 0n) };
     });
     const passed = [
       ...counts.flatMap((count) => {
-        const retryAfter = waitForSlot(this.#callsTo(count.target), count.cap);
+        const retryAfter = waitForSlot(
+          this.#callsTo(count.target),
+          count.cap - (planned?.counts.get(count.target) ?? 0),
+        );
         return retryAfter === undefined ? [] : { ...count, retryAfter };
       }),
       ...shares

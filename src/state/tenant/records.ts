@@ -23,6 +23,8 @@ export interface PutOptions {
 
 const COLUMNS = "kind, id, meta, sealed, version, expires_at AS expiresAt";
 const LIVE = "(expires_at IS NULL OR expires_at > ?)";
+/** A semicolon is the character after a colon. */
+const UNDER = "kind = ?1 AND id > ?2 || ':' AND id < ?2 || ';'";
 
 export class Records {
   readonly #sql: SqlStorage;
@@ -40,6 +42,16 @@ export class Records {
     const columns = withSealed ? COLUMNS : COLUMNS.replace("sealed", "NULL AS sealed");
     const query = `SELECT ${columns} FROM records WHERE kind = ? AND ${LIVE} ORDER BY id`;
     return this.#sql.exec<StoredRecord>(query, kind, Date.now()).toArray();
+  }
+
+  /** The records whose ids are `parent`, a colon and something more. */
+  listUnder(kind: RecordKind, parent: string): StoredRecord[] {
+    const query = `SELECT ${COLUMNS} FROM records WHERE ${UNDER} AND ${LIVE} ORDER BY id`;
+    return this.#sql.exec<StoredRecord>(query, kind, parent, Date.now()).toArray();
+  }
+
+  dropUnder(kind: RecordKind, parent: string): void {
+    this.#sql.exec(`DELETE FROM records WHERE ${UNDER}`, kind, parent);
   }
 
   /** Gives the new version, or `undefined` when a condition did not hold. */

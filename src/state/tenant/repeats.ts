@@ -4,6 +4,7 @@ import { isAddition, reverserOf } from "../../core/writes/reverses.ts";
 import { DAY } from "../../lib/time.ts";
 import { type AttemptRow, type AttemptStatus, type Attempts, idOf, isAction, isWithin, statusOf } from "./attempts.ts";
 import type { Records } from "./records.ts";
+import type { Runners } from "./runners.ts";
 
 /** What makes two writes the same write. */
 export interface Identity {
@@ -18,6 +19,8 @@ export interface Identity {
   repeatable: boolean;
   /** The write is a run, so an identical call carries on one that stopped part way. */
   resumable: boolean;
+  /** The run is a script, whose replay is exact. So an identical call also carries on one that was cut off. */
+  isScript?: boolean;
 }
 
 export type Fingerprints = Pick<Identity, "fingerprint" | "formerly">;
@@ -36,6 +39,8 @@ export interface Earlier {
 /** An intent to take up again. `onPurpose` says that the caller has given a key that it did not have before. */
 export interface Resumption extends OpenIntent {
   onPurpose: boolean;
+  /** It is a script that no request is working on. */
+  isAbandoned?: boolean;
 }
 
 /** An identical write that happened, or may have. */
@@ -85,16 +90,26 @@ export class Repeats {
    * The identical run that stopped part way, if this call carries one on. A new key does not start it over, since that
    * would send its steps twice. One whose own outcome is unknown goes on only with a new key, as any write would.
    */
-  stoppedRun(): Resumption | undefined {
+  stoppedRun(runners: Runners): Resumption | undefined {
     if (!this.#identity.resumable) return undefined;
     const keyed = this.#withKey();
     const onPurpose = this.#identity.onPurpose && !keyed;
-    for (const row of onPurpose ? this.#recent("partial", "unknown") : this.#recent("partial")) {
-      const log = row.undone_by === null && this.#records.get("run", idOf(row));
-      if (log && (keyed?.seq ?? row.seq) === row.seq)
-        return { id: idOf(row), round: row.round, confirmedBy: JSON.parse(log.meta).confirmedBy, onPurpose };
+    const abandoned = this.#identity.isScript ? this.#twins.filter((row) => isLeftOpen(row, runners)) : [];
+    for (const row of [...abandoned, ...(onPurpose ? this.#recent("partial", "unknown") : this.#recent("partial"))]) {
+      const [id, isAbandoned] = [idOf(row), abandoned.includes(row)];
+      if (this.#isUndone(row) || (keyed?.seq ?? row.seq) !== row.seq) continue;
+      const log = this.#records.get("run", id);
+      // A script that was cut off before its first write has no log yet.
+      if (log || (isAbandoned && row.at > Date.now() - DAY))
+        return { id, round: row.round, confirmedBy: log && JSON.parse(log.meta).confirmedBy, onPurpose, isAbandoned };
     }
     return undefined;
+  }
+
+  /** A replay would take a step that has been undone for one that is still in effect. */
+  #isUndone(run: AttemptRow): boolean {
+    const steps = this.#identity.isScript ? this.#attempts.writesOf(run) : [];
+    return [run, ...steps].some(({ undone_by }) => undone_by !== null);
   }
 
   /** The first try of the write of unknown outcome that this one sends again, unless another try has succeeded since. */
@@ -158,7 +173,7 @@ export class Repeats {
 
   #reverserOf(twin: AttemptRow): (later: AttemptRow) => boolean {
     // A run is reversed by whatever reverses one of its steps.
-    const during = "seq > ? AND seq <= ? AND counted AND entry ->> 'via' = 'step'";
+    const during = "seq > ? AND seq <= ? AND counted AND entry ->> 'via' IN ('step', 'script')";
     const steps = this.#identity.resumable ? this.#attempts.where(during, twin.seq, twin.settled_after) : [];
     const parts = steps.length > 0 ? steps : [twin];
     const tests = parts.map((row) => reverserOf(this.#attempts.written(row), !twin.undelivered));
@@ -168,6 +183,13 @@ export class Repeats {
       return tests.some((mayReverse) => mayReverse(written));
     };
   }
+}
+
+/** A script's own outcome is unknown only through one of its steps, which a replay does not send again unasked. */
+function isLeftOpen(row: AttemptRow, runners: Runners): boolean {
+  const isLeft =
+    row.status === "sending" ? !runners.isAlive(idOf(row)) : ["input_required", "unknown"].includes(row.status);
+  return isLeft && isWithin(DAY, row);
 }
 
 export function sentBefore(twins: AttemptRow[]): SentBefore | undefined {

@@ -5,16 +5,7 @@ import { type Json, parseJson } from "../../lib/json.ts";
 import { DAY, HOUR } from "../../lib/time.ts";
 import { matchesTool } from "../../strategy/match.ts";
 import { type Filters, mentions } from "../filters.ts";
-import {
-  type Attempt,
-  type AttemptRow,
-  type Attempts,
-  idOf,
-  seqOf,
-  shownStatus,
-  statusOf,
-  writtenOf,
-} from "./attempts.ts";
+import { type Attempt, type AttemptRow, type Attempts, idOf, shownStatus, statusOf, writtenOf } from "./attempts.ts";
 import { spellingsIn } from "./spellings.ts";
 
 export interface AttemptQuery extends Filters {
@@ -23,6 +14,8 @@ export interface AttemptQuery extends Filters {
   /** Lists only the attempts that are older than the one with this id. */
   before?: string;
   limit: number;
+  /** Leaves out the steps of scripts, so that each script is one entry. */
+  withoutSteps?: boolean;
 }
 
 /** A key or grant in the history, with its actions in the last hour and the last day. */
@@ -32,6 +25,7 @@ export type Writer = { by: Actor; hour: number; day: number; lastAt: number };
 type Searched = {
   by?: Actor;
   run?: string;
+  via?: string;
   repeat?: true;
   request?: string;
   request_id?: string;
@@ -48,8 +42,9 @@ export class Search {
   }
 
   /** Newest first. */
-  list({ all, before, limit, ...filters }: AttemptQuery): Attempt[] {
-    const fits = this.#testOf(filters);
+  list({ all, before, limit, withoutSteps, ...filters }: AttemptQuery): Attempt[] {
+    const matches = this.#testOf(filters);
+    const fits = (row: AttemptRow): boolean => matches(row) && !(withoutSteps && this.#isInScript(row));
     const rows = this.#attempts.newestFirst({ ...filters, all, before, since: retained(filters.since) });
     const found = Iterator.from(rows).filter(fits).take(limit).toArray();
     return found.map((row) => this.#attempts.describe(row));
@@ -84,6 +79,17 @@ export class Search {
       if (run) chosen.delete(run.seq);
     }
     return [...chosen.values()].reverse();
+  }
+
+  #isInScript(row: AttemptRow | undefined): boolean {
+    const { via, run } = row ? entryOf(row) : {};
+    return run !== undefined && (via === "script" || this.#isInScript(this.#attempts.row(run)));
+  }
+
+  /** What a run has written, oldest first. */
+  writesOf(run: string): Attempt[] {
+    const row = this.#attempts.row(run);
+    return row ? this.#attempts.writesOf(row).map((write) => this.#attempts.describe(write)) : [];
   }
 
   /** The tools and the keys that the history has, the lately busiest keys first. An owner's undos are not counted. */
@@ -121,7 +127,7 @@ export class Search {
 
   #testOf({ tool, status, key, run, q }: Filters): (row: AttemptRow) => boolean {
     const tools = tool === undefined ? undefined : this.#toolsFor(tool);
-    const inRun = run === undefined ? undefined : this.#runAndSteps(run);
+    const inRun = run === undefined ? undefined : new Set([run, ...this.#attempts.stepsOf(run).map(idOf)]);
     return (row) => {
       if (tools && !tools.has(row.tool)) return false;
       if (inRun && !inRun.has(idOf(row))) return false;
@@ -146,14 +152,6 @@ export class Search {
       [...compiled, ...spellings.flatMap(([, names]) => names)].some((name) => matchesTool(tool, name));
     const fits = (name: string): boolean => matchesTool(isWhole ? tool : `*${tool}*`, name);
     return new Set(spellings.filter(([, names]) => names.some(fits)).map(([stored]) => stored));
-  }
-
-  /** A step may itself be a run. */
-  #runAndSteps(run: string): Set<string | undefined> {
-    const ids = new Set<string | undefined>([run]);
-    for (const row of this.#attempts.each("seq > ? AND instr(entry, '\"run\":') ORDER BY seq", seqOf(run)))
-      if (ids.has(entryOf(row).run)) ids.add(idOf(row));
-    return ids;
   }
 }
 

@@ -210,7 +210,7 @@ export class Tenant extends DurableObject<Env> {
       strategy,
       own: this.#ownStrategy(caller),
       earlier: repeats?.earlier(),
-      stopped: repeats?.stoppedRun(),
+      stopped: repeats?.stoppedRun(this.#ledger.runners),
       mark: identity && this.mark(),
       offered: offered.flatMap(({ kind, id }) => this.#tables.records.get(kind, id) ?? []),
     };
@@ -275,6 +275,20 @@ export class Tenant extends DurableObject<Env> {
     if (settlement.record?.expiresAt) await this.#upkeep.wakeBy(settlement.record.expiresAt + MINUTE);
   }
 
+  /** Stores a script's log, and says that its request is alive. Gives `false` when a later request has taken it over. */
+  keepRun(id: string, round: number, log: NewRecord[] = []): boolean {
+    if (!this.#ledger.isRunBy(id, round)) return false;
+    this.#ledger.runners.heardFrom(id);
+    for (const record of log) this.#tables.records.put(record);
+    return true;
+  }
+
+  /** All that `keepRun` and the admission have stored for a script. */
+  runRecords(id: string): { log?: StoredRecord; plan?: StoredRecord; parts: StoredRecord[] } {
+    const { records } = this.#tables;
+    return { log: records.get("run", id), plan: records.get("run_plan", id), parts: records.listUnder("run_part", id) };
+  }
+
   async resolve(
     id: string,
     settlement: Settlement & { status: "ok" | "failed" },
@@ -337,6 +351,10 @@ export class Tenant extends DurableObject<Env> {
 
   toRollBack(filters: Filters): string[] {
     return this.#exists ? new Search(this.#tables.attempts).toRollBack(filters) : [];
+  }
+
+  writesOf(run: string): Attempt[] {
+    return new Search(this.#tables.attempts).writesOf(run);
   }
 
   laterWrites(id: string): Attempt[] {

@@ -51,7 +51,8 @@ export function createAgent(stage: Stage, tenant: string, luck: Dice) {
   const count = (route: string) => (stage.routes[route] = (stage.routes[route] ?? 0) + 1);
 
   function chooseFate(task: Task): Fate {
-    const on = task.tool === "pay_and_note" ? luck.pick(["pay", "note"] as const) : undefined;
+    const isScript = task.tool === "toolweir_run";
+    const on = task.tool === "pay_and_note" || isScript ? luck.pick(["pay", "note"] as const) : undefined;
     const refusedItems = luck.pick([[], [], [1], [0, 1, 2]]);
     const readsLeft = luck.oneIn(12) ? luck.below(2) : undefined;
     const [when, before, after] = [
@@ -63,7 +64,8 @@ export function createAgent(stage: Stage, tenant: string, luck: Dice) {
     const isSpared = luck.below(8) > 0;
     const fault = when < 2 ? { before } : when < 5 ? { after } : {};
     const isSlow = Object.values(fault).some((name) => name === "kill" || name === "silence");
-    const detour = luck.pick([undefined, undefined, "question", "task"] as const);
+    // A script cannot answer a server's question, and does not wait for a task.
+    const detour = isScript ? undefined : luck.pick([undefined, undefined, "question", "task"] as const);
     return { on, refusedItems, readsLeft, detour, ...(!(isSlow && isSpared) && fault) };
   }
 
@@ -99,6 +101,7 @@ export function createAgent(stage: Stage, tenant: string, luck: Dice) {
         traceparent: `00-${told.call}-${"1".repeat(16)}-01`,
         ...(jsonOnly && { accept: "application/json" }),
       };
+      if (task.tool === "toolweir_run") count(task.args.plan ? "plan" : "script");
       count(`${generation}, ${isLean ? "lean" : "direct"}`);
       const send = (more = {}) =>
         client.request("tools/call", { ...params, ...more }, { headers, signal: hangUp.signal });

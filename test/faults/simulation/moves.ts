@@ -64,6 +64,28 @@ const run: Move = (agent, name, record) => {
   return agent.pursue(agent.wish("pay_and_note", args, [payment.reference, text], { mark: `Run ${name}` }));
 };
 
+/** Its note holds the time and a random number, so only a replay with the same of both makes the same request. */
+const script: Move = async (agent, name, record) => {
+  const { luck, stage } = agent;
+  const [payment, text] = [paymentOf(agent, `Script ${name} payment`), `Script ${name} note`];
+  const steps = [
+    ["pay", argumentsOf(stage.world, "pay", payment)],
+    ["note", argumentsOf(stage.world, "note", { payee: payment.payee, text, stamp: "STAMP" })],
+  ].map(([tool, args]) => `tools.${tool}(${JSON.stringify(args).replace('"STAMP"', "stamp")})`);
+  const code = `const stamp = Date.now() + " " + Math.random();
+    await tools.read(${JSON.stringify(argumentsOf(stage.world, "read", { id: record }))}).catch(() => {});
+    ${luck.oneIn(2) ? `return Promise.all([${steps}]);` : `return [${steps.map((step) => `await ${step}`)}];`}`;
+  const task = agent.wish("toolweir_run", { code }, [payment.reference, text], { mark: `Script ${name}` });
+  if (luck.oneIn(3)) {
+    // A plan is a wish for nothing, so the oracle objects to anything that it applies.
+    const plan = agent.wish("toolweir_run", { code, plan: true }, []);
+    const link = /\/console\/approvals\/\w+/.exec((await agent.call(plan, {})).text)?.[0];
+    if (link) await agent.press(link, { decision: "approve" });
+    Object.assign(task, { token: plan.token, wasApproved: link !== undefined });
+  }
+  return agent.pursue(task);
+};
+
 const toggle: Move = async (agent, _name, id) => {
   const { world, api } = agent.stage;
   for (let count = 0; count < 3; count++) {
@@ -138,4 +160,4 @@ const race: Move = async (agent, _name, id) => {
   return undo(agent, agent.luck.pick([first, last, last]));
 };
 
-export const MOVES = [pay, pay, pay, payMany, run, toggle, edit, edit, race];
+export const MOVES = [pay, pay, pay, payMany, run, script, toggle, edit, edit, race];

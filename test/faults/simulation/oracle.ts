@@ -26,6 +26,8 @@ export interface Wish {
   /** Text that its entries in the history hold, and no other wish's of the same tool. Absent where wishes look alike. */
   mark?: string;
   calls: Told[];
+  /** The owner was asked about its plan, before any of these calls. */
+  wasApproved?: boolean;
   /** For an undo: the edit, and that edit's action. */
   undoes?: { wish: Wish; action: string };
 }
@@ -90,6 +92,8 @@ export function breachesIn({ books, wishes, histories, limits }: Accounts): Brea
     const asked = Math.max(...wish.calls.map((told) => told.asked));
     if (Math.max(...counts) > asked)
       breach("twice", `applied ${Math.max(...counts)} times, and asked for ${asked}`, wish);
+    if (wish.subjects.length === 0 && applied.length > 0)
+      breach("twice", "applied, and only a plan was asked for", wish);
     for (const told of wish.calls) {
       if (told.status === "ok" && Math.min(...counts) < told.asked) breach("ok", "reported ok, and not applied", wish);
       if ((told.status === "failed" || told.status === "refused") && byCall.has(told.call))
@@ -98,7 +102,7 @@ export function breachesIn({ books, wishes, histories, limits }: Accounts): Brea
     }
     const { approveAbove = Infinity } = limits.get(wish.tenant)!;
     const isLarge = applied.some(({ operation, amount = 0 }) => operation === "pay" && amount > approveAbove);
-    if (isLarge && !wish.calls.some(({ text }) => text.includes("/console/approvals/")))
+    if (isLarge && !wish.wasApproved && !wish.calls.some(({ text }) => text.includes("/console/approvals/")))
       breach("rule", "paid, and the owner was never asked", wish);
     const history = histories.get(wish.tenant) ?? [];
     if (wish.undoes) {

@@ -119,7 +119,11 @@ export function configOf(world: World, url: string): Config {
     failWhen: world.refusal === "verdict" ? "verdict == 'ABORT'" : undefined,
     ...(isRemote ? { mcp: `${url}/mcp` } : { baseUrl: url, openapi: descriptionOf(world), tools: [PAY_AND_NOTE] }),
   };
-  return { connectors: [connector], limits: { callsPerMinute: 1e6, newTenantsPerMinute: 1e4, remoteCeilingMs: 5000 } };
+  return {
+    scripts: true,
+    connectors: [connector],
+    limits: { callsPerMinute: 1e6, newTenantsPerMinute: 1e4, remoteCeilingMs: 5000 },
+  };
 }
 
 const PAY_AND_NOTE = {

@@ -15,9 +15,15 @@ export type Workerd = Awaited<ReturnType<typeof startWorkerd>>;
 /** The Worker on the bare runtime, as a child process that a test can kill. `alter` may change its script. */
 export async function startWorkerd(config: Config, alter = (script: string) => script) {
   const dir = await mkdtemp(join(tmpdir(), "toolweir-faults-"));
-  const script = alter(await bundle(dir, { config }));
+  const built = await bundle(dir, { config });
   // Objects are never evicted, so that the heap holds all of them at every measurement.
-  const args = prepareWorkerd(dir, { script, objects: TOOLWEIR_OBJECTS, inspect: true, keepObjects: true });
+  const args = prepareWorkerd(dir, {
+    ...built,
+    script: alter(built.script),
+    objects: TOOLWEIR_OBJECTS,
+    inspect: true,
+    keepObjects: true,
+  });
   const logs: string[] = [];
   let running = await launch(args, logs);
   return {

@@ -59,6 +59,17 @@ export const ROUTES = {
 
   step: { ...UPDATE, via: "step", isInnerCall: true, begin: (cell) => holdAtPlan(cell, "apply_plan") },
 
+  script: {
+    ...UPDATE,
+    via: "script",
+    onBehalfOf: "toolweir_run",
+    isInnerCall: true,
+    begin(cell) {
+      const code = `const id = "${cell.account.id}"; return tools.update_item({ id, body: await tools.get_plan({ id }) });`;
+      return holdAtPlan(cell, "toolweir_run", { code });
+    },
+  },
+
   "later round": {
     via: "direct",
     tool: "ask_first",
@@ -157,11 +168,11 @@ async function answerOf(response: Response): Promise<Answer> {
   return { isError, code: outcome.code, text };
 }
 
-/** Starts a code tool, and keeps it waiting for its plan. The tool is then past its own guards, and its next call is not. */
-async function holdAtPlan(cell: Cell, tool: string): Promise<Send> {
+/** Starts a code tool or a script, and keeps it waiting for its plan. The tool is then past its own guards, and its next call is not. */
+async function holdAtPlan(cell: Cell, tool: string, args: object = { id: cell.account.id }): Promise<Send> {
   const plan = gate();
   cell.account.onPlan = plan.pass;
-  const answer = callTool(cell, await clientOf(cell), tool, { id: cell.account.id });
+  const answer = callTool(cell, await clientOf(cell), tool, args);
   expect(await Promise.race([plan.arrived, answer]), `${tool} ended before it read its plan`).toBeUndefined();
   return () => {
     plan.open();

@@ -39,7 +39,7 @@ export const REQUEST_ROWS = {
     },
     check(ending) {
       wasNotSent(ending);
-      expect(ending.answer.text).toMatch(/it repeats an earlier one|were not sent again|has already been undone/);
+      expect(ending.answer.text).toMatch(/repeats an earlier (one|write)|were not sent again|has already been undone/);
     },
   },
   freeze: { trip: freeze, check: refused("policy", "Writes are frozen by the account's owner") },

@@ -120,6 +120,7 @@ function configFor(restUrl: string, remoteUrl: string): Config {
   const guard: any = new Function("{ id }", `return fetch("${restUrl}/verdicts/" + id).then((reply) => reply.json())`);
   const guarded: Operation = { ...GUARDED, guard };
   return {
+    scripts: true,
     limits: { callsPerMinute: CALLS_PER_MINUTE, newTenantsPerMinute: 100_000 },
     connectors: [
       {

@@ -1,6 +1,7 @@
 import { clip } from "../../../lib/text.ts";
 import { decideApproval } from "../../../pipeline/confirm/decide.ts";
 import { howItEnded } from "../../../pipeline/confirm/sent-before.ts";
+import { requestLine } from "../../../pipeline/preview.ts";
 import { type ApprovalMeta, approvals } from "../../../state/confirmations.ts";
 import { tenantOf } from "../../../state/tenant-stub.ts";
 import { form } from "../session/forms.ts";
@@ -9,7 +10,7 @@ import { type Html, html } from "../ui/html.ts";
 import { badge, card, code, empty, heading, hidden, notice, time, visible } from "../ui/parts.ts";
 import { redirect } from "../ui/responses.ts";
 import { framed, type PageRequest } from "./frame.ts";
-import { requestLine, requestView } from "./request.ts";
+import { requestView } from "./request.ts";
 
 /** How many rows of the list show their request's summary. Each must be unsealed for that, and can be a megabyte. */
 const MOST_OPENED = 12;
@@ -42,7 +43,10 @@ export async function approvalsPage(request: PageRequest): Promise<Response> {
       ? empty("Nothing is waiting", "When your agent needs your approval, it gives you a link to this page.")
       : html`<ul class="list">${await Promise.all(rows)}</ul>`;
   const body = [
-    heading("Approvals", "Writes that the agent may not make alone. Each approval allows one exact request, once."),
+    heading(
+      "Approvals",
+      "Writes that the agent may not make alone. Each approval allows exactly the requests that it shows, once.",
+    ),
     html`<div class="card">${list}</div>`,
   ];
   return framed(request, { section: "Approvals", body });
@@ -81,7 +85,10 @@ export async function approvalPage(request: PageRequest, problem?: string): Prom
     ),
     warning && notice("warn", warning),
     problem === undefined ? decisionNotice : [notice("bad", problem), decisionNotice],
-    card("The exact request", undefined, [requestView(tool, asked), state === "waiting" ? decisionForm : folded]),
+    card(asked.writes ? "The exact requests" : "The exact request", undefined, [
+      requestView(tool, asked),
+      state === "waiting" ? decisionForm : folded,
+    ]),
   ];
   const status = problem === undefined ? 200 : 409;
   return framed(request, { section: "Approvals", title: "Approve a request", body, status, width: "medium" });

@@ -16,6 +16,7 @@ import { baseOf, isOperator } from "../base.ts";
 import { framed, type PageRequest } from "../frame.ts";
 import { changeTable } from "./change.ts";
 import { pathWith } from "./filters.ts";
+import { runCard } from "./run.ts";
 import { type AskedState, askedStates, reasonFor, statusBadge, watchedRules } from "./status.ts";
 import { outcomeText, runUndo, undoOffer } from "./undo.ts";
 
@@ -72,7 +73,7 @@ function summary(scope: Scope, entry: HistoryEntry, asked: ReturnType<AskedState
   ${isUnknown(entry) && notice("warn", "This write may have happened. Check at the source before it is tried again.")}
   ${entry.settled_by === "owner" && notice("plain", "Its outcome was unknown, and the owner has settled it.")}
   ${entry.repeat && notice("plain", "Nothing was sent. It repeated an earlier call, and was given that call's result.")}
-  <h3>Arguments${"arguments_cut" in entry && " (shortened)"}</h3>${jsonBlock(entry.arguments)}`;
+  ${!entry.steps && html`<h3>Arguments${"arguments_cut" in entry && " (shortened)"}</h3>${jsonBlock(entry.arguments)}`}`;
 }
 
 export async function attemptPage(request: PageRequest, report?: Html, status?: number): Promise<Response> {
@@ -90,6 +91,7 @@ export async function attemptPage(request: PageRequest, report?: Html, status?: 
   const change = entry.change
     ? changeTable(entry.change)
     : html`<p class="muted">No earlier state was captured for this write.</p>`;
+  const isWrite = entry.is_action && !entry.steps;
   const body = [
     heading(visible(entry.tool), code(entry.id)),
     report,
@@ -103,11 +105,10 @@ export async function attemptPage(request: PageRequest, report?: Html, status?: 
         html`The undo is in doubt. It was sent as ${link(base, entry.undo_in_doubt)}, and is not known to have finished.`,
       ),
     html`<section class="card" aria-label="The call">${summary(scope, entry, askedState(entry))}</section>`,
-    entry.is_action && isUnknown(entry) && !isOperator(scope) && settleCard(request),
-    entry.is_action && card("Before and after", undefined, change),
-    entry.is_action &&
-      !entry.undone_by &&
-      html`<div id="undo">${card("Undo", undefined, await undoOffer(request))}</div>`,
+    entry.steps && runCard(scope, entry),
+    isWrite && isUnknown(entry) && !isOperator(scope) && settleCard(request),
+    isWrite && card("Before and after", undefined, change),
+    isWrite && !entry.undone_by && html`<div id="undo">${card("Undo", undefined, await undoOffer(request))}</div>`,
   ];
   return framed(request, {
     section: "Activity",

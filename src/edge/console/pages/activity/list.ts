@@ -42,7 +42,12 @@ async function listed(scope: Scope, chosen: Chosen, before: string | undefined):
     const events = await tenantOf(scope).events(query);
     return { rows: events.slice(0, PAGE_SIZE).map(eventRow), older: olderThan(events) };
   }
-  const [found, askedState] = await Promise.all([tenantOf(scope).attempts(query), askedStates(scope)]);
+  // A script is one item, unless the filters look for something that its steps may have.
+  const withoutSteps = [query.run, query.tool, query.status, query.q].every((filter) => filter === undefined);
+  const [found, askedState] = await Promise.all([
+    tenantOf(scope).attempts({ ...query, withoutSteps }),
+    askedStates(scope),
+  ]);
   const entries = await withChanges(scope, found.slice(0, PAGE_SIZE).map(historyEntry));
   return { rows: entries.map((entry) => attemptRow(scope, entry, askedState)), older: olderThan(found) };
 }

@@ -6,6 +6,7 @@ import { type Html, html } from "../../ui/html.ts";
 import { badge, code, time, visible } from "../../ui/parts.ts";
 import { baseOf, isOperator } from "../base.ts";
 import { changeLines } from "./change.ts";
+import { runRollbackPath, stepsLink } from "./run.ts";
 import { type AskedState, reasonFor, statusBadge, watchedRules } from "./status.ts";
 
 export function attemptRow(scope: Scope, entry: HistoryEntry, askedState: AskedState): Html {
@@ -24,14 +25,15 @@ export function attemptRow(scope: Scope, entry: HistoryEntry, askedState: AskedS
     <span>${statusBadge(entry, asked)}</span>
     <div class="what">
       <a class="name" href="${path}">${visible(entry.tool)}</a> ${tag}
-      ${entry.request && html`<p class="muted">${code(clip(entry.request, 160))}</p>`}
+      ${entry.steps && html`<p>${stepsLink(scope, entry)}</p>`}
+      ${!entry.steps && entry.request && html`<p class="muted">${code(clip(entry.request, 160))}</p>`}
       ${reason && html`<p>${visible(clip(reason, 240))}</p>`}
       ${entry.watched && html`<p class="hint">Would have been stopped by ${watchedRules(entry)}</p>`}
       ${changeLines(entry.change)}
       ${entry.by && html`<p class="hint">By ${actorName(entry.by)}</p>`}
     </div>
     ${time(entry.at, "hint")}
-    ${entry.undoable && button(`${path}#undo`, entry.undo_in_doubt ? "Retry undo" : "Undo")}
+    ${entry.undoable && button(entry.steps ? runRollbackPath(scope, entry) : `${path}#undo`, entry.undo_in_doubt ? "Retry undo" : "Undo")}
     ${asked === "waiting" && !isOperator(scope) && button(`/console/approvals/${entry.approval}`, "Review")}
   </li>`;
 }
