@@ -4,6 +4,7 @@ import type { Auth, ConnectorConfig } from "../core/config/types.ts";
 import { objectOf } from "../lib/json.ts";
 import { shorten } from "../lib/schema/publish-text.ts";
 import { authNeeds } from "./auth-needs.ts";
+import { guideTo } from "./guide.ts";
 import { type LockedConnector, lockedRoutes } from "./lock/file.ts";
 import { holdBack, lockedArguments, lockedNames, routesOf, withLockedEffects } from "./lock/hold.ts";
 import { withDescribedUrls } from "./openapi/flows.ts";
@@ -28,7 +29,7 @@ import { RuleError } from "./tools/rules.ts";
 import { select } from "./tools/selection.ts";
 import { messageOf, someOf, UserError } from "./user-error.ts";
 
-export type Api = Pick<CatalogConnector, "about" | "baseUrl" | "auth" | "routes"> & { tools: DraftTool[] };
+export type Api = Pick<CatalogConnector, "about" | "baseUrl" | "auth" | "routes" | "guide"> & { tools: DraftTool[] };
 
 export interface ApiScope {
   config: ConnectorConfig;
@@ -108,7 +109,14 @@ export function compileApi(description: Description, scope: ApiScope): Api {
     if (!skipped.some(({ reason }) => reason === fault)) warn(`${fault} Passwords in that reply are not known.`);
   }
   if (config.credential !== "none" && !chosenAuth) warnOfGuessedAuth(declaredAuth, tools, warn);
-  return { about: aboutOf(description), baseUrl, auth, tools, routes: allRoutes(all) };
+  return {
+    about: aboutOf(description),
+    baseUrl,
+    auth,
+    tools,
+    routes: allRoutes(all),
+    guide: guideTo(offered, replies),
+  };
 }
 
 function allRoutes({ operations, failures }: DescribedOperations): string[] {

@@ -79,6 +79,7 @@ export function compileConnector(
     definitions: definitions.toCatalog(),
     pins: config.mcp && locked && !acceptsAll ? pinsOf(locked) : undefined,
     tokens,
+    guide: api.guide,
   };
   return { entry, listed, definitions };
 }

@@ -32,6 +32,15 @@ export function redactorFor(
   return redactor;
 }
 
+/** The paths of a tool's `redact`, each with what is done there. */
+export function redactedPaths({ redact = [] }: ToolRules): Position[] {
+  return redact.map((rule) =>
+    typeof rule === "string"
+      ? positionOf(rule, "mask")
+      : positionOf(rule.path, "remove" in rule ? "remove" : "personal"),
+  );
+}
+
 /** An entry of `unmask` that has several parts is a path too. It may also be a name, such as `tls.key`. */
 export function unmaskedPaths(connector: Connector, rules: ToolRules): Position[] {
   return unmasked(connector, rules)

@@ -1,4 +1,5 @@
 import type { JsonObject } from "../lib/json.ts";
+import type { Field, Outline } from "../lib/outline/outline.ts";
 import type { Auth, Effect } from "./config/types.ts";
 import type { ReadsWhen } from "./writes/only-reads.ts";
 
@@ -32,6 +33,21 @@ export interface CatalogConnector {
   pins?: [name: string, pin: string][];
   /** What listing this connector's tools costs, in o200k tokens. */
   tokens: number;
+  /** Only a connector with a description has one. */
+  guide?: CatalogGuide;
+}
+
+/** What only `search` needs. Each part is one JSON text, so that starting the Worker and calling a tool parse none. */
+export interface CatalogGuide {
+  /** `CatalogReplies`. */
+  replies: string;
+}
+
+export interface CatalogReplies {
+  /** By tool name, what a successful call gives, where the description says. */
+  roots: [tool: string, root: Outline][];
+  /** The fields of the objects in those, by id. */
+  objects: Record<string, Field[]>;
 }
 
 export interface CatalogTool {

@@ -1,5 +1,6 @@
 import type { Tool as ListedTool } from "@modelcontextprotocol/server";
 import type { Json, JsonObject } from "../lib/json.ts";
+import type { Outlined } from "../lib/outline/outline.ts";
 import { isSafeName } from "../lib/tool-alias.ts";
 import type { ArgumentSchema } from "./argument-schema.ts";
 import type { ToolDetail } from "./catalog.ts";
@@ -58,6 +59,8 @@ export interface Tool {
   readonly schema: ArgumentSchema;
   /** Looks up what `detail.input` refers to as `#/$defs/<name>`. */
   definition(name: string): JsonObject | undefined;
+  /** What a successful call gives before the operator's rules and hooks change it, if that is declared. */
+  reply?(): Outlined | undefined;
   /** Why the tool's own budget declaration was rejected. */
   readonly budgetProblem?: string;
   /** The tool's own static reversal, used when the config's `undo` gives none. */

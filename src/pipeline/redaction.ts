@@ -1,4 +1,4 @@
-import { redactorFor, unmaskedPaths } from "../connectors/redactor.ts";
+import { redactedPaths, redactorFor, unmaskedPaths } from "../connectors/redactor.ts";
 import type { RawReply, Tool } from "../core/connector.ts";
 import { type Content, type Done, type Failed, isDone, isFailed, type Outcome, type Refused } from "../core/outcome.ts";
 import type { TenantAccess } from "../core/scope.ts";
@@ -96,18 +96,14 @@ export class CallRedaction {
   /** An upstream's reply, to which the tool's rules by position apply. */
   reply({ raw: reply }: RawReply): Outcome {
     const { tool, unseen } = this.#call;
-    const { redact = [], showOnce } = tool.rules;
+    const { showOnce } = tool.rules;
     const shown = showOnce === true ? [""] : showOnce || [];
     const hasContent = isDone(reply) || isFailed(reply);
     // An echo of such a secret may be too short, or in too new a place, to be recognised.
     if (hasContent && (unseen || this.#hasUnknownSecrets)) return withoutContent(reply, "it may repeat a masked value");
     try {
       return this.#outcome(reply, [
-        ...redact.map((rule) =>
-          typeof rule === "string"
-            ? positionOf(rule, "mask")
-            : positionOf(rule.path, "remove" in rule ? "remove" : "personal"),
-        ),
+        ...redactedPaths(tool.rules),
         ...(isDone(reply) ? shown.map((path) => positionOf(path, "show")) : []),
         ...this.#replyPositions(),
       ]);

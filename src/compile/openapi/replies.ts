@@ -1,6 +1,7 @@
 import { endsInRead, singular } from "../../core/writes/words.ts";
 import { isObject, type Json, type JsonObject, listOf, objectOf } from "../../lib/json.ts";
 import { isJson } from "../../lib/media-types.ts";
+import { Outliner } from "../../lib/outline/outliner.ts";
 import { foldName } from "../../lib/paths.ts";
 import { type Flatten, flattener } from "../../lib/schema/publish-flatten.ts";
 import { wordsOf } from "../../lib/words.ts";
@@ -76,6 +77,10 @@ export class Replies {
   lockedFields(operation: ApiOperation): LockedFields {
     const anyOf = successes(operation).flatMap((content) => schemasOf({ content }));
     return asLocked(fieldsOf({ anyOf }, this.#flatten, MOST_REPLY_FIELDS, "reply"));
+  }
+
+  outliner(): Outliner {
+    return new Outliner((ref) => this.#follow(ref), "reply");
   }
 
   /** Whether a reply may link to a next page: it declares such a link, or declares nothing and is of a collection. */

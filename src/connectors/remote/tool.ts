@@ -6,7 +6,8 @@ import type { Connector, Tool } from "../../core/connector.ts";
 import { tokenFieldsOf } from "../../core/token-fields.ts";
 import { type ReadsWhen, readsWhen } from "../../core/writes/only-reads.ts";
 import { soundsLikeRead } from "../../core/writes/words.ts";
-import type { JsonObject } from "../../lib/json.ts";
+import { isObject, type JsonObject } from "../../lib/json.ts";
+import { outlineSchema } from "../../lib/outline/outliner.ts";
 import { foldName } from "../../lib/paths.ts";
 import type { Redactor } from "../../lib/redaction/redactor.ts";
 import { LONGEST_NAME, wordsOf } from "../../lib/words.ts";
@@ -84,10 +85,9 @@ export function remoteTool(
   const taskSupport = declared === "forbidden" ? undefined : declared;
   const tokenFields = tokenFieldsOf(listed.name);
   // The result that says a task has started has no structured content, which a schema would promise.
+  const output = tasks !== "any" && !taskSupport ? listed.outputSchema : undefined;
   const keepsOutput =
-    listed.outputSchema?.type === "object" &&
-    tasks !== "any" &&
-    !taskSupport &&
+    output?.type === "object" &&
     !operation.redact?.length &&
     !config.personalData?.length &&
     survivesRedaction(item.outputSchema, redactor);
@@ -127,6 +127,7 @@ export function remoteTool(
     },
     schema: new ArgumentSchema(input),
     definition: () => undefined,
+    reply: () => (isObject(output) ? outlineSchema(output, "reply") : undefined),
     budgetProblem: problem,
     reversal: reversal && { ...reversal, tool: localNameOf(config, reversal.tool, keysOf) },
     listing: {

@@ -7,6 +7,7 @@ import type { Connector, Draft, Prepared, RawReply, ToolTable, Traits } from "..
 import { isDone } from "../../core/outcome.ts";
 import { isObject, type Json, type JsonObject } from "../../lib/json.ts";
 import { credentialFor } from "../credential.ts";
+import { Guide } from "./guide.ts";
 import { argumentsFor, forPage, nextPageOf } from "./next-link.ts";
 import { joinPages } from "./paginate.ts";
 import { renewingSender } from "./renewing.ts";
@@ -25,6 +26,7 @@ export class RestConnector implements Connector {
   readonly #compiled: CatalogConnector;
   readonly #upstream: Upstream;
   readonly #routes: RouteTable;
+  readonly #guide: Guide;
   readonly #definitions = new Map<string, JsonObject>();
   #tools: ToolTable | undefined;
 
@@ -37,6 +39,7 @@ export class RestConnector implements Connector {
     this.#compiled = compiled;
     this.#upstream = new Upstream(config, compiled);
     this.#routes = new RouteTable(compiled.routes);
+    this.#guide = new Guide(compiled.guide);
   }
 
   tools(): ToolTable {
@@ -45,7 +48,7 @@ export class RestConnector implements Connector {
 
   fixedTools(): ToolTable {
     this.#tools ??= new Map(
-      this.#compiled.tools.map((entry) => [entry.name, new CompiledTool(this, entry, this.#definition)]),
+      this.#compiled.tools.map((entry) => [entry.name, new CompiledTool(this, entry, this.#definition, this.#guide)]),
     );
     return this.#tools;
   }

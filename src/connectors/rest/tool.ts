@@ -5,6 +5,8 @@ import { merged } from "../../core/config/operations.ts";
 import type { Effect, Operation } from "../../core/config/types.ts";
 import type { Connector, Tool } from "../../core/connector.ts";
 import type { JsonObject } from "../../lib/json.ts";
+import type { Outlined } from "../../lib/outline/outline.ts";
+import type { Guide } from "./guide.ts";
 
 /** A tool from the catalog. Its schema is parsed on first use, so a call costs the same however many there are. */
 export class CompiledTool implements Tool {
@@ -20,10 +22,11 @@ export class CompiledTool implements Tool {
   readonly rules: Operation;
   readonly code: CodeTool | undefined;
   readonly definition: (name: string) => JsonObject | undefined;
+  readonly #guide: Guide;
   #detail: ToolDetail | string;
   #schema: ArgumentSchema | undefined;
 
-  constructor(connector: Connector, entry: CatalogTool, definition: Tool["definition"]) {
+  constructor(connector: Connector, entry: CatalogTool, definition: Tool["definition"], guide: Guide) {
     const { prefix = "", operations = {}, tools } = connector.config;
     this.connector = connector;
     this.name = entry.name;
@@ -38,6 +41,7 @@ export class CompiledTool implements Tool {
     const patterns = entry.patterns?.map((key) => operations[key]) ?? [];
     this.rules = (entry.route === undefined ? this.code : merged(patterns, operations[entry.route])) || {};
     this.definition = definition;
+    this.#guide = guide;
     this.#detail = entry.detail;
   }
 
@@ -49,5 +53,9 @@ export class CompiledTool implements Tool {
   get schema(): ArgumentSchema {
     this.#schema ??= new ArgumentSchema(this.detail.input, this.definition);
     return this.#schema;
+  }
+
+  reply(): Outlined | undefined {
+    return this.#guide.reply(this.name);
   }
 }

@@ -37,6 +37,16 @@ export class SchemaDocument {
     return target;
   }
 
+  /** The same, but a broken reference refers to nothing. */
+  targetIfAny(schema: JsonObject): Json | undefined {
+    try {
+      return this.target(schema);
+    } catch (error) {
+      if (error instanceof BrokenSchema) return undefined;
+      throw error;
+    }
+  }
+
   /** What a `$dynamicRef` refers to, given the schemas through which it was reached, outermost first. */
   dynamicTarget(schema: JsonObject, scope: readonly JsonObject[]): Json | undefined {
     const target = this.target(schema);

@@ -1,6 +1,6 @@
 import { canonicalJson, isObject, type Json, type JsonObject, listOf, stringsOf } from "../json.ts";
 import { distinct, hasType } from "./assertions.ts";
-import { BrokenSchema, type SchemaDocument } from "./document.ts";
+import type { SchemaDocument } from "./document.ts";
 import { publishedProperties } from "./members.ts";
 
 /** One level of a schema, with its references followed and its unions and intersections merged. */
@@ -53,14 +53,7 @@ export function flattener(follow: (ref: string, from: JsonObject) => Json | unde
 
 /** A flattener for the schemas of one document. A broken reference is taken to allow anything. */
 export function flattenerOf(document: SchemaDocument): Flatten {
-  return flattener((_ref, from) => {
-    try {
-      return document.target(from);
-    } catch (error) {
-      if (error instanceof BrokenSchema) return undefined;
-      throw error;
-    }
-  });
+  return flattener((_ref, from) => document.targetIfAny(from));
 }
 
 /** The types that a published schema can name. */

@@ -21,7 +21,7 @@ const BOUNDS = [
   "minItems",
   "maxItems",
 ];
-const UNTELLING_FORMATS = /^(?:u?int\d*|float|double|password|string)$/;
+export const UNTELLING_FORMATS = /^(?:u?int\d*|float|double|password|string)$/;
 
 /**
  * How much of a schema to publish: the levels of fields shown (`depth`), the levels that get descriptions
@@ -167,7 +167,7 @@ function listNote(label: string, entries: Json[], length: number): string {
   return words.length === 0 ? "" : shorten(`${label}: ${words.join(", ")}.`, length * 2);
 }
 
-function limits(keywords: JsonObject, type: string): JsonObject {
+export function limits(keywords: JsonObject, type: string): JsonObject {
   // A bound that only spells out the range of the type tells the model nothing.
   const bounds = BOUNDS.filter((key) => {
     const bound = keywords[key];

@@ -9,7 +9,7 @@ const PIECES = /[ _]?(?:[A-Z]?[a-z]+|[A-Z]+)|\d{1,3}| ?[!-/:-@[-`{-~]+|./gsu;
  * A count of o200k tokens that errs high. The real vocabulary is megabytes, which is too much to load into a Worker,
  * so this splits text as the tokenizer does and prices each piece by its shape.
  */
-function tokensAtMost(text: string): number {
+export function tokensAtMost(text: string): number {
   let tokens = 0;
   for (const [piece] of text.matchAll(PIECES)) tokens += priceOf(piece.replace(/^[ _](?=.)/, ""));
   return tokens;

@@ -14,6 +14,7 @@ import { offered } from "./resolve.ts";
 import { schemaText } from "./schema-text.ts";
 import { type Inventory, inventoriesOf, isOurs, serversInReach } from "./servers.ts";
 import { type Detail, exampleCall, invocation, toolLine } from "./signature.ts";
+import { typesOf } from "./types/index.ts";
 
 const LONGEST_QUERY = 300;
 const LONGEST_DESCRIPTION = 2000;
@@ -74,7 +75,7 @@ async function describe(scope: TenantAccess, tool: Tool, namesakes: Tool[]): Pro
   return [
     `${tool.name} [${[tool.connector.id, tool.effect, tool.route].filter(Boolean).join(", ")}]`,
     oneLine(tool.description, LONGEST_DESCRIPTION),
-    await schemaText(scope, tool),
+    scope.deployment.config.scripts ? `\`\`\`ts\n${typesOf(scope, tool)}\n\`\`\`` : await schemaText(scope, tool),
     ...namesakes.map(({ name, connector }) => `${connector.id} has a tool of this name too: ${name}.`),
     `Next: ${exampleCall(tool)}`,
   ].join("\n");
