@@ -1,6 +1,7 @@
 // Works out what `search` needs to know of a description's tools, and no call does.
 
 import type { CatalogGuide, CatalogReplies } from "../core/catalog.ts";
+import { hintsFor } from "../core/hints/index.ts";
 import { objectOf } from "../lib/json.ts";
 import { isJson } from "../lib/media-types.ts";
 import { eitherOf, type Outline, objectsIn } from "../lib/outline/outline.ts";
@@ -26,7 +27,13 @@ export function guideTo(tools: DraftTool[], replies: Replies): CatalogGuide {
     level = ids.flatMap((id) => outliner.fieldsOf(id).map(([, outline]) => outline));
   }
   const kept: CatalogReplies = { roots: roots.filter(([, root]) => root !== "unknown"), objects };
-  return { replies: JSON.stringify(kept) };
+  const hints = hintsFor(
+    tools.map((tool, at) => ({
+      ...tool,
+      reply: () => ({ root: roots[at]?.[1] ?? "unknown", fieldsOf: outliner.fieldsOf }),
+    })),
+  );
+  return { replies: JSON.stringify(kept), hints: JSON.stringify([...hints]) };
 }
 
 /** What a successful call gives a script. A reply with no body gives null. */

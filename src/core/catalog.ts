@@ -41,6 +41,29 @@ export interface CatalogConnector {
 export interface CatalogGuide {
   /** `CatalogReplies`. */
   replies: string;
+  /** A list of each tool's name with its `Hints`. */
+  hints: string;
+}
+
+/** What a search knows of a tool beyond its name and prose. */
+export interface Hints {
+  /** It gives a list of records. */
+  lists?: true;
+  /** It is guarded as a write, and seems only to read. */
+  reads?: true;
+  /** Words with spaces between: of its arguments' names, enum values and descriptions, and of a read's reply fields. */
+  takes?: string;
+  values?: string;
+  says?: string;
+  gives?: string;
+  needs?: Need[];
+}
+
+/** An argument that is a record's id, with the tools that list such records, the best first. */
+export interface Need {
+  argument: string;
+  tools: string[];
+  isOptional?: true;
 }
 
 export interface CatalogReplies {

@@ -3,7 +3,7 @@ import type { Json, JsonObject } from "../lib/json.ts";
 import type { Outlined } from "../lib/outline/outline.ts";
 import { isSafeName } from "../lib/tool-alias.ts";
 import type { ArgumentSchema } from "./argument-schema.ts";
-import type { ToolDetail } from "./catalog.ts";
+import type { Hints, ToolDetail } from "./catalog.ts";
 import type { Clearance } from "./clearance.ts";
 import type { CodeTool, Reversal, ToolContext } from "./config/code.ts";
 import type { ConnectorConfig, Effect, Operation } from "./config/types.ts";
@@ -61,6 +61,8 @@ export interface Tool {
   definition(name: string): JsonObject | undefined;
   /** What a successful call gives before the operator's rules and hooks change it, if that is declared. */
   reply?(): Outlined | undefined;
+  /** What the build worked out for searches, if it has seen the tool. */
+  builtHints?(): Hints | undefined;
   /** Why the tool's own budget declaration was rejected. */
   readonly budgetProblem?: string;
   /** The tool's own static reversal, used when the config's `undo` gives none. */

@@ -1,13 +1,19 @@
-import type { CatalogGuide, CatalogReplies } from "../../core/catalog.ts";
+import type { CatalogGuide, CatalogReplies, Hints } from "../../core/catalog.ts";
 import type { Outline, Outlined } from "../../lib/outline/outline.ts";
 
 /** Reads a connector's `CatalogGuide`, each part when a search first needs it. */
 export class Guide {
   readonly #text: CatalogGuide | undefined;
   #replies: { roots: Map<string, Outline>; objects: CatalogReplies["objects"] } | undefined;
+  #hints: Map<string, Hints> | undefined;
 
   constructor(text: CatalogGuide | undefined) {
     this.#text = text;
+  }
+
+  hints(tool: string): Hints | undefined {
+    this.#hints ??= new Map(JSON.parse(this.#text?.hints ?? "[]") as [string, Hints][]);
+    return this.#hints.get(tool);
   }
 
   reply(tool: string): Outlined | undefined {

@@ -1,5 +1,5 @@
 import { ArgumentSchema } from "../../core/argument-schema.ts";
-import type { CatalogTool, ToolDetail } from "../../core/catalog.ts";
+import type { CatalogTool, Hints, ToolDetail } from "../../core/catalog.ts";
 import type { CodeTool } from "../../core/config/code.ts";
 import { merged } from "../../core/config/operations.ts";
 import type { Effect, Operation } from "../../core/config/types.ts";
@@ -57,5 +57,9 @@ export class CompiledTool implements Tool {
 
   reply(): Outlined | undefined {
     return this.#guide.reply(this.name);
+  }
+
+  builtHints(): Hints | undefined {
+    return this.#guide.hints(this.name);
   }
 }

@@ -1,10 +1,14 @@
+import type { Hints } from "../../core/catalog.ts";
 import type { Tool, ToolTable } from "../../core/connector.ts";
+import { hintsFor } from "../../core/hints/index.ts";
 import { isVisible, type Viewer } from "../../pipeline/selectors.ts";
-import { ToolIndex } from "./search/index.ts";
+import { type Searchable, ToolIndex } from "./search/index.ts";
 import { type Inventory, isOurs } from "./servers.ts";
 
-export interface Ranked<T> {
-  tool: T;
+export interface Ranked {
+  tool: Tool;
+  hints?: Hints;
+  inventory: Inventory;
   score: number;
 }
 
@@ -20,27 +24,57 @@ interface Described {
  */
 const OUR_WEIGHT = 0.75;
 
-const indexes = new WeakMap<ToolTable, ToolIndex<Tool>>();
+const liveHints = new WeakMap<ToolTable, Map<string, Hints>>();
+const indexes = new WeakMap<ToolTable, ToolIndex<Searchable & { tool: Tool }>>();
 
 /**
  * The visible tools that best suit a query. One index serves every caller of a table, so selectors are applied to its
- * results.
+ * results. A tool that destroys what the query did not ask it to is never first: it follows one that does not, and
+ * without such a one it is left out.
  */
-export function rankTools(scope: Viewer, inventories: Inventory[], query: string, limit: number): Ranked<Tool>[] {
-  return inventories
-    .flatMap(({ connector, table, strategies }) => {
-      const index = indexes.get(table) ?? new ToolIndex([...table.values()]);
-      indexes.set(table, index);
-      return index
-        .search(query, table.size)
-        .values()
-        .filter(({ tool }) => isVisible(scope, tool, strategies))
-        .take(limit)
-        .toArray()
-        .map(({ tool, score }) => ({ tool, score: isOurs(connector) ? score * OUR_WEIGHT : score }));
+export function rankTools(scope: Viewer, inventories: Inventory[], query: string, limit: number): Ranked[] {
+  const hits = inventories
+    .flatMap((inventory) => {
+      const weight = isOurs(inventory.connector) ? OUR_WEIGHT : 1;
+      return indexOf(inventory.table)
+        .search(query, inventory.table.size)
+        .map(({ tool: { tool, hints }, score, isUnasked }) => ({
+          tool,
+          hints,
+          score: score * weight,
+          isUnasked,
+          inventory,
+        }));
     })
-    .sort((a, b) => b.score - a.score)
-    .slice(0, limit);
+    .sort((a, b) => b.score - a.score);
+  const isOffered = ({ tool, inventory }: Ranked): boolean => isVisible(scope, tool, inventory.strategies);
+  const first = hits.find((hit) => !hit.isUnasked && isOffered(hit));
+  const others = hits.values().filter((hit) => hit !== first && isOffered(hit));
+  return first ? [first, ...others.take(limit - 1)] : [];
+}
+
+/** The build has no hints for a remote server's tools or for code tools, so theirs are worked out on first use. */
+export function hintsOf(table: ToolTable, tool: Tool): Hints | undefined {
+  const built = tool.builtHints?.();
+  if (built) return built;
+  const live =
+    liveHints.get(table) ?? hintsFor([...table.values()].filter((each) => !each.isHeld && !each.builtHints?.()));
+  liveHints.set(table, live);
+  return live.get(tool.name);
+}
+
+function indexOf(table: ToolTable): ToolIndex<Searchable & { tool: Tool }> {
+  let index = indexes.get(table);
+  if (!index) {
+    index = new ToolIndex(
+      Array.from(table.values(), (tool) => {
+        const { name, formerName, route, title, description, tags, effect } = tool;
+        return { tool, name, formerName, route, title, description, tags, effect, hints: hintsOf(table, tool) };
+      }),
+    );
+    indexes.set(table, index);
+  }
+  return index;
 }
 
 export function rankServers<T>(servers: T[], describe: (server: T) => Described, query: string): T[] {

@@ -2,18 +2,19 @@ import type { RegistryHit } from "../../connectors/remote/index.ts";
 import { connectionTo } from "../../connectors/vault/connections.ts";
 import type { Tool } from "../../core/connector.ts";
 import { InvalidArguments } from "../../core/refusal.ts";
-import type { Scope, TenantAccess, VaultAccess } from "../../core/scope.ts";
+import type { Scope, VaultAccess } from "../../core/scope.ts";
 import { clip, counted, oneLine } from "../../lib/text.ts";
 import type { Viewer } from "../../pipeline/selectors.ts";
 import { firstThatFits, SEARCH_TOKENS } from "./budget.ts";
 import { compare } from "./compare.ts";
-import { rankServers, rankTools } from "./rank.ts";
+import { hintsOf, rankServers } from "./rank.ts";
 import { type ServerStatus, statusOf } from "./readiness.ts";
 import { registryHits } from "./registry-hits.ts";
 import { offered } from "./resolve.ts";
 import { schemaText } from "./schema-text.ts";
 import { type Inventory, inventoriesOf, isOurs, serversInReach } from "./servers.ts";
 import { type Detail, exampleCall, invocation, toolLine } from "./signature.ts";
+import { type Source, sourcesOf, suggest } from "./suggest.ts";
 import { typesOf } from "./types/index.ts";
 
 const LONGEST_QUERY = 300;
@@ -21,22 +22,28 @@ const LONGEST_DESCRIPTION = 2000;
 const MOST_TOOLS = 5;
 const MOST_SERVERS = 2;
 const MOST_FROM_REGISTRY = 4;
+const MOST_SOURCES = 2;
+
+/** `sourced` is how many of the tools say where their ids come from. */
+type Level = Detail & { sourced?: number };
 
 /**
  * The levels of detail to try, richest first, until the reply fits. The arguments that a call needs are the last to go.
  */
-const DETAILS: Detail[] = [
-  { summary: 80, optional: 4, types: true },
-  { summary: 70, optional: 2, types: true },
-  { summary: 60, optional: 1 },
-  { summary: 60, optional: 0 },
-  { summary: 40, optional: 0 },
-  { summary: 24, optional: 0 },
+const DETAILS: Level[] = [
+  { summary: 80, optional: 4, types: true, sourced: 5 },
+  { summary: 70, optional: 2, types: true, sourced: 5 },
+  { summary: 60, optional: 1, sourced: 5 },
+  { summary: 60, optional: 0, sourced: 5 },
+  { summary: 60, optional: 0, sourced: 2 },
+  { summary: 40, optional: 0, sourced: 1 },
+  { summary: 24, optional: 0, sourced: 1 },
+  { summary: 0, optional: 0, sourced: 1 },
   { summary: 0, optional: 0 },
 ];
 
 /** A line that can be written at any level of detail. */
-type Line = (detail: Detail) => string;
+type Line = (detail: Level) => string;
 
 export async function search(scope: Scope, args: { query?: string; compare?: boolean }): Promise<string> {
   const query = (args.query ?? "").trim().slice(0, LONGEST_QUERY);
@@ -44,18 +51,21 @@ export async function search(scope: Scope, args: { query?: string; compare?: boo
   if (query === "") throw new InvalidArguments('query is empty. Say what you want to do, such as "list open issues".');
   const inventories = await inventoriesOf(scope, await serversInReach(scope));
   const [exact, ...namesakes] = offered(scope, inventories, query);
-  if (exact) return describe(scope, exact, namesakes);
+  if (exact) return describe(scope, inventories, exact, namesakes);
 
-  const tools = rankTools(scope, inventories, query, MOST_TOOLS).map(({ tool }) => tool);
+  const tools = suggest(scope, inventories, query, MOST_TOOLS);
   const theirs = inventories.filter(({ connector }) => !isOurs(connector));
   const [servers, registry] = await Promise.all([
     matchingServers(scope, theirs, query),
     registryHits(scope, query, MOST_FROM_REGISTRY),
   ]);
   const toolLines = tools.map(
-    (tool): Line =>
-      (detail) =>
-        toolLine(tool, detail, theirs.length > 1),
+    ({ tool, sources }, at): Line =>
+      (detail) => {
+        const line = toolLine(tool, detail, theirs.length > 1);
+        const shown = at < (detail.sourced ?? 0) ? sources.slice(0, at === 0 ? MOST_SOURCES : 1) : [];
+        return shown.length > 0 ? `${line} (${sourcesText(shown)})` : line;
+      },
   );
   const serverLines = [
     ...servers.map(serverLine),
@@ -66,19 +76,26 @@ export async function search(scope: Scope, args: { query?: string; compare?: boo
     toolLines.length + serverLines.length === 0 && "Nothing matches.",
     unlisted.length > 0 && `Not searched: ${clip(unlisted.join(", "), 80)} (see status).`,
     registry.problem,
-    nextStep(tools, servers, registry.hits),
+    nextStep(tools.length > 0, servers, registry.hits),
   ];
   return firstThatFits(SEARCH_TOKENS, renderings(toolLines, serverLines, footer.filter(Boolean).join(" ")));
 }
 
-async function describe(scope: TenantAccess, tool: Tool, namesakes: Tool[]): Promise<string> {
+async function describe(scope: Scope, inventories: Inventory[], tool: Tool, namesakes: Tool[]): Promise<string> {
+  const inventory = inventories.find(({ connector }) => connector === tool.connector);
+  const sources = inventory ? sourcesOf(scope, inventory, hintsOf(inventory.table, tool)?.needs) : [];
   return [
     `${tool.name} [${[tool.connector.id, tool.effect, tool.route].filter(Boolean).join(", ")}]`,
     oneLine(tool.description, LONGEST_DESCRIPTION),
     scope.deployment.config.scripts ? `\`\`\`ts\n${typesOf(scope, tool)}\n\`\`\`` : await schemaText(scope, tool),
+    ...(sources.length > 0 ? [`Ids: ${sourcesText(sources)}.`] : []),
     ...namesakes.map(({ name, connector }) => `${connector.id} has a tool of this name too: ${name}.`),
     `Next: ${exampleCall(tool)}`,
   ].join("\n");
+}
+
+function sourcesText(sources: Source[]): string {
+  return sources.map(({ argument, finder }) => `${oneLine(argument, 64)} from ${finder.name}`).join(", ");
 }
 
 /**
@@ -112,9 +129,9 @@ function labelled(name: string, labels: (string | false | undefined)[], about: s
   return ({ summary }) => (summary > 0 && about ? `${head} ${oneLine(about, summary)}` : head);
 }
 
-function nextStep(tools: Tool[], servers: ServerStatus[], hits: RegistryHit[]): string {
+function nextStep(hasTools: boolean, servers: ServerStatus[], hits: RegistryHit[]): string {
   const server = servers[0]?.connector.id ?? hits.find(({ connector }) => connector)?.entry.name;
-  if (tools.length > 0)
+  if (hasTools)
     return `Next: call(tool, arguments), ${server ? "shapeshift(server), " : ""}or search a tool's name for its schema.`;
   if (server === undefined) return "Next: search with other words, or status() for the servers.";
   return `Next: ${invocation(servers[0]?.readiness === "needs a credential" ? "auth" : "shapeshift", { server })}`;
@@ -122,7 +139,7 @@ function nextStep(tools: Tool[], servers: ServerStatus[], hits: RegistryHit[]): 
 
 /** Ever shorter forms of the reply: first with less detail on each line, and only then with fewer lines. */
 function* renderings(tools: Line[], servers: Line[], footer: string): Generator<string> {
-  const render = (detail: Detail, toolCount: number, serverCount: number): string =>
+  const render = (detail: Level, toolCount: number, serverCount: number): string =>
     [...[...tools.slice(0, toolCount), ...servers.slice(0, serverCount)].map((line) => line(detail)), footer].join(
       "\n",
     );

@@ -1,66 +1,97 @@
-import MiniSearch from "minisearch";
+import { evidenceOf, type Field, type Matches } from "./evidence.ts";
 import { Lexicon } from "./lexicon.ts";
 import { type Profile, profileOf, type Searchable, segmentsOf, summaryOf } from "./profile.ts";
-import { readQuery } from "./query.ts";
-import { type Concept, type Field, scoreOf } from "./rank.ts";
+import { type Query, readQuery } from "./query.ts";
+import { scoreOf } from "./rank.ts";
 
 export type { Searchable } from "./profile.ts";
+
+export interface Hit<T> {
+  tool: T;
+  score: number;
+  /** The tool destroys something, and the query does not ask for that. */
+  isUnasked: boolean;
+}
 
 /** How many characters of a description are indexed. Later sentences are mostly about permissions and limits. */
 const TEXT_INDEXED = 300;
 const EXACT = 2;
 
-const FIELDS: Record<Field, (tool: Searchable) => string> = {
+const PROSE: Partial<Record<Field, (tool: Searchable) => string>> = {
   name: (tool) => tool.formerName ?? tool.name,
   title: summaryOf,
   path: (tool) => segmentsOf(tool.route).join(" "),
   tags: (tool) => tool.tags.join(" ").slice(0, TEXT_INDEXED),
   description: (tool) => tool.description.slice(0, TEXT_INDEXED).replace(/https?:\S+|<\/?\w+>/g, " "),
 };
+const SCHEMA = ["takes", "values", "gives", "says"] as const;
 
 /** Ranks tools for a query in plain words. Nothing is built until the first search. */
 export class ToolIndex<T extends Searchable> {
   readonly #tools: readonly T[];
   readonly #lexicon = new Lexicon();
   readonly #profiles = new Map<T, Profile>();
-  #index: MiniSearch | undefined;
+  /** By term, each place where it is found. */
+  readonly #places = new Map<string, [tool: T, field: Field][]>();
+  #isBuilt = false;
 
   constructor(tools: readonly T[]) {
     this.#tools = tools;
   }
 
   /** Best first. Scores run from 0 to 1 in any index, except that a tool's exact name or route scores 2. */
-  search(text: string, limit: number): { tool: T; score: number }[] {
-    this.#index ??= this.#build();
+  search(text: string, limit: number): Hit<T>[] {
+    if (!this.#isBuilt) this.#build();
     const query = readQuery(text, (word) => this.#lexicon.respell(word));
-    const concepts = this.#lexicon.conceptsOf(query);
-    const rarity = (term: string): number => this.#lexicon.rarity(term);
-    const scores = new Map<T, number>();
-    for (const { id, match } of this.#index.search(searchedTerms(concepts).join(" "))) {
-      const tool = this.#tools[id] as T;
-      scores.set(tool, scoreOf(query, concepts, this.#profileOf(tool), match, rarity));
-    }
+    const hits = this.#scored(query);
     const exact = text.trim().toLowerCase();
     for (const tool of this.#tools) {
       if ([tool.name, tool.formerName, tool.route].some((name) => name?.toLowerCase() === exact))
-        scores.set(tool, EXACT);
+        hits.set(tool, { tool, score: EXACT, isUnasked: false });
     }
-    return Array.from(scores, ([tool, score]) => ({ tool, score }))
+    return [...hits.values()]
       .sort((a, b) => b.score - a.score || a.tool.name.length - b.tool.name.length)
       .slice(0, Math.max(limit, 0));
   }
 
-  #build(): MiniSearch {
-    const index = new MiniSearch({
-      fields: Object.keys(FIELDS),
-      tokenize: (terms) => terms.match(/\S+/g) ?? [],
-      processTerm: (term) => term,
-    });
-    for (const [id, tool] of this.#tools.entries()) {
-      const terms = this.#lexicon.learn(Object.values(FIELDS).map((read) => read(tool)));
-      index.add({ id, ...Object.fromEntries(Object.keys(FIELDS).map((field, at) => [field, terms[at]?.join(" ")])) });
+  #scored(query: Query): Map<T, Hit<T>> {
+    const concepts = this.#lexicon.conceptsOf(query);
+    // A plain verb such as "get" matches too many tools, so it finds them only when the query has nothing else.
+    const isTelling = concepts.some(({ role }) => role !== "plain");
+    const found = new Map<T, Matches>();
+    for (const [at, { forms, role }] of concepts.entries()) {
+      if (role === "plain" && isTelling) continue;
+      for (const [form, likeness] of forms) {
+        for (const [tool, field] of this.#places.get(form) ?? []) {
+          const matches: Matches = found.get(tool) ?? concepts.map(() => ({}));
+          const match = matches[at] as Matches[number];
+          match[field] = Math.max(match[field] ?? 0, likeness);
+          found.set(tool, matches);
+        }
+      }
     }
-    return index;
+    const rarity = (term: string): number => this.#lexicon.rarity(term);
+    const hits = Array.from(found, ([tool, matches]): [T, Hit<T>] => {
+      const evidence = evidenceOf({ query, concepts, matches, rarity }, this.#profileOf(tool));
+      return [tool, { tool, score: scoreOf(evidence), isUnasked: evidence.signs.harmless === 0 }];
+    });
+    return new Map(hits);
+  }
+
+  #build(): void {
+    const fields = [...Object.keys(PROSE), ...SCHEMA] as Field[];
+    for (const tool of this.#tools) {
+      const prose = Object.values(PROSE).map((read) => read(tool));
+      const schema = SCHEMA.map((field) => tool.hints?.[field] ?? "");
+      for (const [at, terms] of this.#lexicon.learn(prose, schema).entries()) {
+        for (const term of new Set(terms)) {
+          const places = this.#places.get(term) ?? [];
+          places.push([tool, fields[at] as Field]);
+          this.#places.set(term, places);
+        }
+      }
+    }
+    this.#isBuilt = true;
   }
 
   #profileOf(tool: T): Profile {
@@ -68,13 +99,4 @@ export class ToolIndex<T extends Searchable> {
     this.#profiles.set(tool, profile);
     return profile;
   }
-}
-
-/**
- * The terms to look up. A plain verb such as "get" matches too many tools, so it is used only when the query has
- * nothing else.
- */
-function searchedTerms(concepts: Concept[]): string[] {
-  const telling = concepts.filter(({ plain }) => !plain);
-  return [...new Set((telling.length > 0 ? telling : concepts).flatMap(({ forms }) => [...forms.keys()]))];
 }

@@ -1,18 +1,18 @@
 import SearchableMap from "minisearch/SearchableMap";
+import type { Concept } from "./evidence.ts";
 import { isKnownWord, type Query, synonymsOf } from "./query.ts";
-import type { Concept } from "./rank.ts";
 import { PLAIN_VERBS } from "./vocabulary.ts";
 import { isStopWord, termOf, wordsOf } from "./words.ts";
 
-const LIKENESS = { synonym: 0.7, opposite: 0.8, longer: 0.5, shorter: 0.5 };
+const LIKENESS = { relative: 0.85, synonym: 0.7, opposite: 0.8, longer: 0.5, shorter: 0.5 };
 const MOST_COMPLETIONS = 8;
-const PLAIN_VERB_WEIGHT = 0.15;
-const UNKNOWN_WEIGHT = 0.6;
 
 /** The words that one set of tools uses, and how a query's words map onto them. */
 export class Lexicon {
-  /** How many tools use each term. */
+  /** How many tools use each term in their prose. */
   readonly #counts = new Map<string, number>();
+  /** The same for their schemas, which repeat `id` and `page` so often that they would drown the prose. */
+  readonly #schemaCounts = new Map<string, number>();
   readonly #terms = new Map<string, string>();
   readonly #spellings = new SearchableMap<string>();
   #tools = 0;
@@ -22,15 +22,15 @@ export class Lexicon {
   }
 
   /** Takes in one tool's texts, and gives the terms of each. */
-  learn(texts: string[]): string[][] {
-    const terms = texts.map((text) =>
-      wordsOf(text)
-        .map((word) => this.#termOf(word))
-        .filter((term) => term !== ""),
-    );
-    for (const term of new Set(terms.flat())) this.#counts.set(term, this.#count(term) + 1);
+  learn(prose: string[], schema: string[]): string[][] {
+    const counted = (texts: string[][], counts: Map<string, number>): string[][] => {
+      const terms = texts.map((words) => words.map((word) => this.#termOf(word)).filter((term) => term !== ""));
+      for (const term of new Set(terms.flat())) counts.set(term, (counts.get(term) ?? 0) + 1);
+      return terms;
+    };
     this.#tools++;
-    return terms;
+    const split = schema.map((words) => words.split(" "));
+    return [...counted(prose.map(wordsOf), this.#counts), ...counted(split, this.#schemaCounts)];
   }
 
   /** From near 0, for a term that every tool uses, to 1. */
@@ -61,8 +61,8 @@ export class Lexicon {
   }
 
   conceptsOf({ terms }: Query): Concept[] {
-    return terms.map(({ term, word, plain }, at) => {
-      if (plain) return { term, plain, weight: PLAIN_VERB_WEIGHT, forms: new Map([[term, 1]]) };
+    return terms.map(({ term, word, role }, at) => {
+      if (role === "plain") return { term, role, forms: new Map([[term, 1]]) };
       const forms = new Map<string, number>();
       const offer = (form: string, likeness: number): void => {
         if (this.#count(form) > 0 && likeness > (forms.get(form) ?? 0)) forms.set(form, likeness);
@@ -74,15 +74,10 @@ export class Lexicon {
       for (const synonym of synonymsOf(term)) offer(synonym, LIKENESS.synonym);
       if (term.startsWith("un")) offer(termOf(word.slice(2)), LIKENESS.opposite);
       for (const longer of this.#completions(term)) offer(longer, LIKENESS.longer);
-      offer(termOf(`${term}er`), LIKENESS.synonym);
+      for (const relative of relativesOf(term, word)) offer(termOf(relative), LIKENESS.relative);
       offer(termOf(word.replace(/(?<=.{4})(?:[eo]rs?|ly|al|able|ments?)$/, "")), LIKENESS.shorter);
       const commonest = Math.max(...Array.from(forms, ([form, likeness]) => this.#count(form) * likeness ** 4));
-      return {
-        term,
-        plain,
-        forms,
-        weight: forms.size === 0 ? UNKNOWN_WEIGHT : 0.25 + 0.75 * this.#rarityOf(commonest),
-      };
+      return { term, role, forms, rarity: forms.size === 0 ? undefined : this.#rarityOf(commonest) };
     });
   }
 
@@ -102,12 +97,21 @@ export class Lexicon {
   }
 
   #count(term: string): number {
-    return this.#counts.get(term) ?? 0;
+    return this.#counts.get(term) ?? this.#schemaCounts.get(term) ?? 0;
   }
 
   #rarityOf(count: number): number {
     return Math.log(1 + this.#tools / Math.max(count, 1)) / Math.log(1 + Math.max(this.#tools, 1));
   }
+}
+
+/** What may be the same word as another part of speech: `deliver` and `delivery`, `healthy` and `health`. */
+function relativesOf(term: string, word: string): string[] {
+  const longer = ["er", "or", "ee", "y", "al", "ment", "ation", "ance", "ership", "ship"].flatMap((ending) => [
+    term + ending,
+    word + ending,
+  ]);
+  return term.length < 4 ? [] : [...longer, word.replace(/(?<=.{5})(?:y|ies|ments?|ships?|ations?)$/, "")];
 }
 
 function sameLetters(a: string, b: string): boolean {

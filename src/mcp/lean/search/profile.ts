@@ -1,4 +1,6 @@
+import type { Hints } from "../../../core/catalog.ts";
 import type { Effect } from "../../../core/config/types.ts";
+import { bareVerb, DESTROYS, isSureVerb, mayBeNoun, startsAction } from "../../../core/writes/verbs.ts";
 import { plainActionOf } from "./query.ts";
 import type { Action } from "./vocabulary.ts";
 import { isPlural, isStopWord, termOf, wordsOf } from "./words.ts";
@@ -12,29 +14,59 @@ export interface Searchable {
   description: string;
   tags: string[];
   effect: Effect;
+  hints?: Hints;
 }
 
 /** What a tool does, and to what. */
 export interface Profile {
   actions: Action[];
-  /** The terms of the last fixed part of its path: the thing it acts on. */
+  /** The verbs with a meaning of their own that it is named after, such as `merge`. */
+  verbs: string[];
+  /** For a tool that destroys something, the verbs by which it says so. */
+  destroys?: string[];
+  /** The terms of the last fixed part of its path that is no verb: the thing it acts on. */
   subject: string[];
   /** The terms of the parts before that. */
   parents: string[];
+  /** Those of the nearest parent whose id it takes. */
+  owner: string[];
   title: string[];
+  /** The terms of its title, name and path in their order, with a space on either side of each. */
+  text: string;
   /** It acts on the caller's own things. */
   mine: boolean;
+  /** It writes to many records at once. */
+  isBulk: boolean;
   deprecated: boolean;
+  /** The terms that set it apart from the API's everyday part, such as `admin`. */
+  aside: string[];
 }
 
 const LONGEST_TITLE = 120;
 const OWN_ROUTE = /^\S+ (?:\/api)?(?:\/v\d+)?\/user(?:$|\/(?!\{))|\/@?(?:me|self)(?:\/|$)/;
 const OWN_WORDS = /\b(?:(?:authenticated|current) user|my|me|whoami)\b/;
+const ASIDE = /^(?:admin|enterprises?|internal|ui|beta|alpha|helpers|sandbox|debug|watch|proxy)$/;
+/** As the last part of a path, these say how its collection is read. */
+const LISTING = /^(?:search|filter|query|find|paginate)$/;
 
 /** The fixed parts of a route's path. `/chat.delete` has two. */
 export function segmentsOf(route: string | undefined): string[] {
   const path = route?.slice(route.indexOf(" ") + 1, 300) ?? "";
   return path.split(/\{[^{}]*\}|[/.:#?]/).filter((segment) => segment !== "");
+}
+
+/** The fixed parts of a route's path up to the last that names a thing. */
+function resourceOf(route: string | undefined): string[] {
+  const segments = segmentsOf(route).filter((segment) => nounsOf(segment).length > 0);
+  return segments.length > 1 && verbIn(segments.at(-1) ?? "") ? segments.slice(0, -1) : segments;
+}
+
+/** The verb that a segment starts with, unless it names a thing, as `transfers` and `pull_request` do. */
+function verbIn(segment: string): string | undefined {
+  const words = wordsOf(segment);
+  const [first = ""] = words;
+  const isVerb = startsAction(first) && !plainActionOf(termOf(first)) && (words.length === 1 || !mayBeNoun(first));
+  return isVerb && !isPlural(words.at(-1) ?? "") ? first : undefined;
 }
 
 /** A title that only spells out the name says nothing new, so the description's first sentence stands in for it. */
@@ -47,17 +79,34 @@ export function summaryOf({ name, route, title, description }: Searchable): stri
 }
 
 export function profileOf(tool: Searchable): Profile {
+  const { name, route } = tool;
   const title = summaryOf(tool);
-  const parts = (tool.route ? segmentsOf(tool.route) : [tool.name]).map(nounsOf).filter((terms) => terms.length > 0);
-  const subject = parts.pop() ?? [];
-  const mine = OWN_ROUTE.test(tool.route ?? "") || OWN_WORDS.test(wordsOf(`${title} ${tool.name}`).join(" "));
+  const segments = segmentsOf(route);
+  const actions = actionsOf(tool, title);
+  const verbs = verbsOf(tool, title);
+  const parts = (route ? resourceOf(route) : [name]).map(nounsOf);
+  const subject = (parts.pop() ?? []).filter((term) => route || !verbs.includes(term));
+  const mine = OWN_ROUTE.test(route ?? "") || OWN_WORDS.test(wordsOf(`${title} ${name}`).join(" "));
+  const isOther = (term: string): boolean => !subject.includes(term) && !(mine && term === "user");
+  const words = wordsOf([title, name, ...segments].join(" "));
   return {
-    actions: actionsOf(tool, title),
+    actions,
+    verbs,
+    destroys: tool.effect === "destructive" || actions[0] === "delete" ? destroyingVerbs(tool, title) : undefined,
     subject,
-    parents: parts.flat().filter((term) => !subject.includes(term) && !(mine && term === "user")),
+    parents: parts.flat().filter(isOther),
+    owner: (parts.at(-1) ?? []).filter(isOther),
     title: nounsOf(title.replace(/(?<=\bpull) request|\b(?:authenticated|current) user/gi, "")),
+    text: ` ${words
+      .filter((word) => !isStopWord(word))
+      .map(termOf)
+      .join(" ")} `,
     mine,
+    isBulk: words.some((word) => /^(?:bulk|batch|all)$/.test(word)) || /^DELETE .*s\/?$/.test(route ?? ""),
     deprecated: /\b(?:deprecated|legacy)\b/i.test(`${title} ${tool.description.slice(0, 60)}`),
+    aside: wordsOf(segments.join(" "))
+      .filter((word) => ASIDE.test(word))
+      .map(termOf),
   };
 }
 
@@ -68,11 +117,26 @@ function nounsOf(text: string): string[] {
   return [...new Set(words.filter((word) => !isStopWord(word) && !isVerb(word)).map(termOf))];
 }
 
+function verbsOf({ name, route }: Searchable, title: string): string[] {
+  const last = route ? (segmentsOf(route).at(-1) ?? "") : (wordsOf(name).find(startsAction) ?? "");
+  const said = [verbIn(last), verbIn(bareVerb(wordsOf(title)[0] ?? ""))];
+  return said.flatMap((verb) => (verb && !LISTING.test(verb) && verb !== "check" ? termOf(verb) : []));
+}
+
+/** In `delete_transfer` the verb is "delete", so a word that may be a noun counts only when there is no surer one. */
+function destroyingVerbs({ name, description }: Searchable, title: string): string[] {
+  const named = wordsOf(`${name} ${title}`).filter((word) => DESTROYS.has(word));
+  const openings = [title, description].map((text) => bareVerb(wordsOf(text.slice(0, LONGEST_TITLE))[0] ?? ""));
+  const verbs = [named.find(isSureVerb) ?? named[0] ?? "", ...openings];
+  const isSure = verbs.some((verb) => DESTROYS.has(verb) && isSureVerb(verb));
+  return verbs.filter((verb) => DESTROYS.has(verb) && (isSureVerb(verb) || !isSure)).map(termOf);
+}
+
 /**
  * The kinds of call that a tool makes, judged by its words as well as its method. Many APIs update with POST, and some
  * do everything with it.
  */
-function actionsOf({ name, route, effect }: Searchable, title: string): Action[] {
+function actionsOf({ name, route, effect, hints }: Searchable, title: string): Action[] {
   const [method, path = ""] = route?.split(" ") ?? [];
   const lastWord = wordsOf(segmentsOf(route).at(-1) ?? "").at(-1) ?? "";
   const toMember = /\}(?:\.\w+)?\/?$/.test(path);
@@ -83,9 +147,9 @@ function actionsOf({ name, route, effect }: Searchable, title: string): Action[]
   // some APIs read with POST.
   const reads =
     effect === "write" && /^(?:get|list)$/.test((route ? verbsIn(wordsOf(title).slice(0, 1)) : named)[0] ?? "");
-  if (effect === "read" || reads) {
+  if (effect === "read" || reads || hints?.reads) {
     const many = route ? !toMember && isPlural(lastWord) : wordsOf(name).some(isPlural);
-    return [many || [...titled, ...named].includes("list") ? "list" : "get"];
+    return [many || hints?.lists || [...titled, ...named].includes("list") ? "list" : "get"];
   }
   if (method === "DELETE") return ["delete"];
   if (method === "PATCH") return ["update"];

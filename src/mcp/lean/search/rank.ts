@@ -1,100 +1,71 @@
-import type { Profile } from "./profile.ts";
-import type { Query } from "./query.ts";
-import type { Action } from "./vocabulary.ts";
+// The numbers here were fitted to the tuning queries in `test/fixtures/search/`, and then rounded.
 
-export type Field = "name" | "title" | "path" | "tags" | "description";
+import type { Concept, Evidence, Field, Matches, Signs } from "./evidence.ts";
+import type { Role } from "./query.ts";
 
-/** One term of a query, as an index knows it. */
-export interface Concept {
-  term: string;
-  plain: boolean;
-  /** Rare terms weigh more. */
-  weight: number;
-  /** The indexed terms that may stand for it, each with its likeness from 0 to 1. */
-  forms: Map<string, number>;
-}
+const PROSE = { name: 0.9, title: 1, path: 0.9, tags: 0.7, description: 0.9 };
 
-/** The fields of a tool in which each indexed term was found. */
-export type Matches = Record<string, string[]>;
-
-type Rarity = (term: string) => number;
-
-const FIELD_WEIGHTS: Record<Field, number> = { name: 1, title: 1, path: 1, tags: 0.7, description: 0.5 };
-
-/** How well a tool serves a query, by the action that was asked for and then the action that the tool does. */
-const ACTION_FIT: Record<Action, Record<Action, number>> = {
-  list: { list: 1, get: 0.7, create: 0, update: 0, delete: 0, other: 0.1 },
-  get: { list: 0.75, get: 1, create: 0, update: 0, delete: 0, other: 0.1 },
-  create: { list: 0, get: 0, create: 1, update: 0.4, delete: 0, other: 0.6 },
-  update: { list: 0, get: 0, create: 0.4, update: 1, delete: 0.1, other: 0.6 },
-  delete: { list: 0, get: 0, create: 0, update: 0.2, delete: 1, other: 0.4 },
-  other: { list: 0, get: 0, create: 0.8, update: 0.8, delete: 0.3, other: 1 },
+/** What a match in each field is worth. To change a thing, it says more that a tool takes it than to read one. */
+const FIELD_WEIGHTS: Record<Evidence["kind"], Record<Field, number>> = {
+  read: { ...PROSE, takes: 0.3, values: 0.55, says: 0.4, gives: 0.25 },
+  update: { ...PROSE, takes: 0.55, values: 0.55, says: 0.45, gives: 0 },
+  write: { ...PROSE, takes: 0.35, values: 0.55, says: 0.35, gives: 0 },
 };
 
+const ROLE_WEIGHTS: Record<Role, number> = { plain: 0.2, verb: 0.9, head: 1, noun: 1, aside: 0.7, qualifier: 0.7 };
+/** For a word that no tool uses, in place of its rarity. */
+const UNKNOWN_WEIGHT = 0.6;
 /** The share of a query's verb that a tool earns by its kind of call alone: any update may be a "rename". */
-const IMPLIED_VERB = { plain: 0.8, telling: 0.45 };
+const IMPLIED: Partial<Record<Role, number>> = { plain: 0.8, verb: 0.1 };
+
+/** A sign of 0 divides the score by e to the power of its weight. */
+const SIGN_WEIGHTS: Signs = {
+  fit: 0.45,
+  action: 0.5,
+  verbless: 0.75,
+  ownVerb: 0.3,
+  direction: 0.3,
+  harmless: 0.3,
+  subject: 0.35,
+  title: 0.2,
+  focus: 0.4,
+  head: 0.1,
+  inside: 0.3,
+  people: 0.35,
+  route: 1.2,
+  parent: 0.2,
+  phrase: 0.15,
+  many: 0.55,
+  one: 0.25,
+  bulk: 0.3,
+  mine: 0.4,
+  theirs: 0.25,
+  ordinary: 0.3,
+};
+const SIGNS = Object.keys(SIGN_WEIGHTS) as (keyof Signs)[];
 
 /**
- * A score from 0 to 1: how much of the query the tool covers, how much of the tool the query explains, and whether it
- * is the kind of call wanted. These are shares, not counts, so scores from different indexes can be compared.
+ * A score from 0 to 1: how much of the query the tool covers, lowered by each sign that it is not what is wanted. These
+ * are shares, not counts, so scores from different indexes can be compared.
  */
-export function scoreOf(query: Query, concepts: Concept[], tool: Profile, matches: Matches, rarity: Rarity): number {
-  const fit = actionFit(query, tool);
-  let [covered, total, namedAfterVerb] = [0, 0, 0];
-  for (const { term, plain, weight, forms } of concepts) {
-    const found = strengthOf(forms, matches);
-    const implied = term === query.verb ? fit * IMPLIED_VERB[plain ? "plain" : "telling"] : 0;
-    if (term === query.verb && !plain) namedAfterVerb = found;
-    covered += weight * Math.max(found, implied);
+export function scoreOf({ concepts, matches, kind, signs }: Evidence): number {
+  let [covered, total] = [0, 0];
+  for (const [at, concept] of concepts.entries()) {
+    const weight = weightOf(concept);
+    covered += weight * Math.max(strengthOf(matches[at], kind), signs.fit * (IMPLIED[concept.role] ?? 0));
     total += weight;
   }
-  const focus = focusOf(concepts, tool, rarity);
-  const kind = Math.max(fit, namedAfterVerb * trustInName(tool));
-  return (covered / total) * (0.4 + 0.6 * focus) * (0.45 + 0.55 * kind) * preferenceFor(query, tool);
+  const against = SIGNS.reduce((sum, sign) => sum + SIGN_WEIGHTS[sign] * (1 - signs[sign]), 0);
+  return (covered / total) * Math.exp(-against);
 }
 
-/**
- * How far to trust that a tool which mentions the query's verb does it. A write that mentions "assign" probably
- * assigns, a delete may undo it, and a read only shows what was assigned.
- */
-function trustInName({ actions }: Profile): number {
-  if (actions.includes("get") || actions.includes("list")) return 0.2;
-  return actions.includes("delete") ? 0.5 : 0.9;
+function weightOf({ role, rarity }: Concept): number {
+  return ROLE_WEIGHTS[role] * (role === "plain" ? 1 : (rarity ?? UNKNOWN_WEIGHT));
 }
 
-/**
- * Lowers the score of a deprecated tool, and of one that differs from the query on whether it is about the caller's own
- * things.
- */
-function preferenceFor(query: Query, tool: Profile): number {
-  const otherOwner = query.mine ? 0.8 : 0.93;
-  return (query.mine === tool.mine ? 1 : otherOwner) * (tool.deprecated ? 0.85 : 1);
-}
-
-function strengthOf(forms: Concept["forms"], matches: Matches): number {
-  let best = 0;
-  for (const term in matches) {
-    for (const field of matches[term] ?? [])
-      best = Math.max(best, (forms.get(term) ?? 0) * FIELD_WEIGHTS[field as Field]);
-  }
-  return best;
-}
-
-function actionFit({ action, plural }: Query, tool: Profile): number {
-  const reading = plural ? "list" : "get";
-  const fit = Math.max(...tool.actions.map((done) => ACTION_FIT[!action || action === "get" ? reading : action][done]));
-  // A query with no verb probably wants a read, so writes are ranked lower but not ruled out.
-  return action ? fit : 0.6 + 0.4 * fit;
-}
-
-/** Low when the tool is about something the query never mentions, as a sub-resource is when its parent was asked for. */
-function focusOf(concepts: Concept[], tool: Profile, rarity: Rarity): number {
-  const asked = (term: string): number => Math.max(...concepts.map(({ forms }) => forms.get(term) ?? 0));
-  const sum = (terms: string[], value: (term: string) => number): number =>
-    terms.reduce((all, term) => all + value(term), 0);
-  const share = (terms: string[]): number =>
-    sum(terms, (term) => rarity(term) * asked(term)) / (sum(terms, rarity) || 1);
-  const [subject, title] = [share(tool.subject), share(tool.title)];
-  const detour = sum(tool.parents, (term) => rarity(term) * (1 - asked(term)));
-  return (0.7 * Math.max(subject, title) + 0.3 * Math.min(subject, title)) / (1 + 0.6 * detour);
+function strengthOf(match: Matches[number] = {}, kind: Evidence["kind"]): number {
+  const strengths = Object.entries(match).map(
+    ([field, likeness]) => likeness ** 0.8 * FIELD_WEIGHTS[kind][field as Field],
+  );
+  return Math.max(0, ...strengths);
 }

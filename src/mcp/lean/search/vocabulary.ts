@@ -1,6 +1,8 @@
 /** English as it is spoken about software. Nothing here belongs to one API. */
 
 export type Action = "list" | "get" | "create" | "update" | "delete" | "other";
+/** What a query can ask for. APIs stop or cancel a thing by deleting it, by updating it or with a call of its own. */
+export type Wish = Action | "stop";
 
 const words = (text: string): string[] => text.trim().split(/\s+/);
 const groups = (text: string): string[][] =>
@@ -44,12 +46,15 @@ export const SYNONYMS = groups(`
   balance funds money; payout withdraw; subscription watch follow; star favorite bookmark like; star stargazer
   deadline due; latest newest recent last; link url; snippet gist paste; domain hostname; archive zip tarball; diff compare difference
   signature sign; presence online; result outcome; error failure fail broken; trash bin recycle; meeting event appointment; webhook callback
-  search find lookup query; copy duplicate clone; move transfer hand; import migrate; export download; upload push attach
-  send post publish; start begin launch; run trigger execute dispatch invoke; stop halt end terminate kill
+  search find lookup query grep locate; copy duplicate clone; move transfer hand; import migrate; export download; upload push attach
+  send post publish; start begin launch; run trigger execute dispatch invoke exec; stop halt end terminate kill
   pause suspend mute snooze silence suppress disable stop; resume unpause continue enable; enable activate; disable deactivate
-  cancel abort stop void; close resolve complete finish fix done; restart reboot; retry rerun resend redeliver; restore recover undelete
+  cancel abort stop end void; close resolve complete finish fix done; restart reboot bounce; retry rerun resend redeliver; restore recover undelete
   approve accept; approve review; reject decline deny dismiss; verify validate confirm check; test try ping
   rotate regenerate reset renew refresh; revoke invalidate; block ban; lock freeze; connect attach link; disconnect detach unlink
+  revert rollback restore promote; next upcoming future; later schedule; problem incident error; machine node host server instance
+  row record entry item; column field property; media image picture video; employee staff user; vendor supplier; capture collect
+  say post send; initialize init; promo promotion; product item; order purchase; credit balance; visit view traffic
   prune clean cleanup purge; remove kick; request ask; schedule plan; reorder sort; assign assignee; login auth; merge combine
 `);
 
@@ -59,53 +64,44 @@ export const PLAIN_VERBS: Partial<Record<Action, string[]>> = {
   get: words("get show view see read fetch retrieve display inspect describe return look tell detail info"),
   create: words("create add new make register insert setup"),
   update: words("update edit change modify set patch alter adjust replace amend put"),
-  delete: words("delete remove destroy erase drop discard wipe"),
+  delete: words("delete remove destroy erase drop discard wipe nuke scrap"),
 };
 
 /** Verbs with a meaning of their own, by the kind of call that does the job when no tool is named after them. */
-export const TELLING_VERBS: Partial<Record<Action, string[]>> = {
-  list: words("search find query filter count"),
-  get: words("download check lookup export compare preview"),
+export const TELLING_VERBS: Partial<Record<Wish, string[]>> = {
+  list: words("search find query filter count grep locate"),
+  get: words("download tail check lookup export compare preview"),
   create: words(`open raise submit send post publish upload write start schedule invite generate buy purchase place book
     store save give grant take attach import provision reply comment record report label tag react subscribe follow watch
-    star pin protect block share issue file log commit fork cut refund charge`),
+    star pin protect block share issue file log commit fork cut refund charge
+    append draft compose build launch order reserve enroll connect link notify remind alert email text message say announce`),
   update:
     words(`rename close reopen move assign mark enable disable archive unarchive configure upgrade downgrade increase
-    decrease extend scale resize mute silence unmute pause resume suspend promote switch toggle turn fix correct resolve complete`),
-  delete: words(
-    `cancel revoke kick clear empty purge trash end stop leave detach disconnect uninstall terminate unsubscribe unassign`,
-  ),
+    decrease reduce lower bump limit cap activate deactivate hide snooze postpone reschedule reassign demote convert
+    unpause unmute unhide extend scale resize mute silence pause resume suspend promote switch toggle turn fix correct resolve complete`),
+  delete:
+    words(`revoke kick clear empty purge prune trash invalidate leave detach disconnect uninstall terminate kill evict expel
+    cleanup clean flush deregister unregister unsubscribe unassign`),
+  stop: words("cancel abort stop end halt void"),
   other:
     words(`merge run trigger execute retry rerun restart reboot approve reject accept verify validate test rotate reset
-    sync copy duplicate transfer restore recover acknowledge lock push pay capture deploy request ask`),
+    sync copy duplicate transfer restore recover revert acknowledge lock push pay capture deploy request ask`),
 };
 
-/** Phrases that mean one word, or two. */
-export const PHRASES: [RegExp, string][] = [
-  [/\b(?:who ?am ?i|(?:current|logged in|signed in|authenticated) user)\b/g, "my user"],
-  [/\b(?:pull|merge) request(s?)\b/g, "pull$1"],
-  [/\b(?:get rid of|take down|tear down)\b/g, "delete"],
-  [/\b(?:set|spin|sign) up\b/g, "create"],
-  [/^(turn|switch|shut) (.+?) (?:back )?(on|off|down)(?: again)?$/, "$1 $3 $2"],
-  [/\b(?:turn|switch) (?:back )?on\b/g, "enable"],
-  [/\b(?:turn|switch) off\b/g, "disable"],
-  [/\b(?:shut down|hang up)\b/g, "stop"],
-  [/\bkick off\b/g, "start"],
-  [/\b(?:log|sign) in\b/g, "login"],
-  [/\b(?:log|sign) out\b/g, "logout"],
-  [/\blook up\b/g, "lookup"],
-  [/\blook for\b/g, "search"],
-  [/\b(?:leave|drop)(?= an? (?:comment|note|review|reply|message|reaction))/g, "add"],
-  [/^(?:give|grant)(?= .*\b(?:access|permissions?)\b)/, "add"],
-  [/^who (?:changed|did|edited|modified|deleted)\b/, "list audit"],
-  [/\bask for\b/g, "request"],
-  [/^who (?:is|are) (?=in|on)/, "list members "],
-  [/^what (?:is )?(?=in )/, "list items "],
-  [/^how (?:many|much) (?=.*\b(?:left|remaining)$)/, "show quota "],
-  [/\bhow many\b/g, "count"],
-  [/\bmoney back\b/g, "refund"],
-  [/\bre (?=run|send|open|try|start)/g, "re"],
-  [/^(?:how (?:do|can|should) (?:i|we|you)|how to|i (?:want|need|would like) to|(?:can|could) (?:i|you)|please) /, ""],
-  [/^make (?=.+ (?:an? \w+|private|public|default|primary|(?:in)?active|visible|hidden)$)/, "update "],
-  [/\b(?:show|tell|give|get) me\b/g, "show"],
-];
+/** What the answer to "who" is a list of. */
+export const PEOPLE = words(`user member membership person people owner admin collaborator collaboration contributor
+  participant subscriber follower watcher stargazer assignee reviewer author attendee customer contact employee`);
+
+/** Beside the plain verbs of deleting, these ask for something to be destroyed, by whatever tool does it. */
+export const DESTROYING_VERBS =
+  words(`revoke kick clear empty purge prune trash invalidate uninstall terminate kill evict expel
+  cleanup clean flush deregister unregister`);
+
+/** Words that say which records or when, and seldom which tool. */
+export const QUALIFIERS = new Set(
+  words(`last latest newest recent recently lately old older oldest first next previous current currently today
+    yesterday tomorrow tonight ago day days week weeks month months year years hour hours minute minutes stale still
+    already other another same own more less than most many much few several two three four five ten everyone everything
+    anyone anything nobody nothing no not longer never ever yet too very really right quickly manually automatically
+    temporarily permanently here like`),
+);
