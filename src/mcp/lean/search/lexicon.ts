@@ -1,6 +1,6 @@
 import SearchableMap from "minisearch/SearchableMap";
 import type { Concept } from "./evidence.ts";
-import { isKnownWord, type Query, synonymsOf } from "./query.ts";
+import { isDestroyingVerb, isKnownWord, type Query, synonymsOf } from "./query.ts";
 import { PLAIN_VERBS } from "./vocabulary.ts";
 import { isStopWord, termOf, wordsOf } from "./words.ts";
 
@@ -49,13 +49,17 @@ export class Lexicon {
       .map(([known, [term, edits]]) => ({ known, term, edits: sameLetters(known, word) ? 1 : edits }))
       .filter(({ known, edits }) => known[0] === word[0] && edits <= (word.length < 8 ? 1 : 2))
       // In a short word, changing one letter usually makes a different word, so only a missing letter or swapped
-      // letters are corrected.
-      .filter(({ known }) => word.length > 5 || known.length > word.length || sameLetters(known, word))
+      // letters are corrected. The same care keeps "remote" and "delegate" from becoming orders to destroy.
+      .filter(
+        ({ known, term }) =>
+          (word.length > 5 && !isDestroyingVerb(term)) || known.length > word.length || sameLetters(known, word),
+      )
       .sort((a, b) => a.edits - b.edits || this.#count(b.term) - this.#count(a.term));
     if (near[0]) return near[0].known;
     for (let cut = 3; cut <= word.length - 3; cut++) {
       const halves = [word.slice(0, cut), word.slice(cut)];
-      if (halves.every((half) => this.#count(termOf(half)) > 0)) return halves.join(" ");
+      if (halves.every((half) => this.#count(termOf(half)) > 0 && !isDestroyingVerb(termOf(half))))
+        return halves.join(" ");
     }
     return word;
   }

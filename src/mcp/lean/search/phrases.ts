@@ -2,13 +2,14 @@
 export const PHRASES: [RegExp, string][] = [
   [/\b(?:who ?am ?i|(?:current|logged in|signed in|authenticated) user)\b/g, "my user"],
   [/\b(?:pull|merge) request(s?)\b/g, "pull$1"],
+  [/\bdrop down\b/g, "dropdown"],
   [/\bkick off\b/g, "run"],
   [/\b(?:get rid of|take down|tear down)\b/g, "delete"],
   [
     /^(?:how (?:do|can|should) (?:i|we|you)|how to|(?:i|we) (?:want|need|have|would like|d like) to|(?:can|could|would) (?:i|we|you)|help me|let s|lets?(?= \w+ (?:an?|the)\b)|please) (?:please )?/,
     "",
   ],
-  [/^(?:take|throw|kick|pull|get) (.+?) (?:off(?: of)?|out of) (?=\w)/, "remove $1 from "],
+  [/^(?:take|throw|kick) (.+?) (?:off(?: of)?|out of) (?=\w)/, "remove $1 from "],
   [/^(?:take|throw) (?:away|out) /, "remove "],
   [/^(?:put|place) (?=.+ (?:in|into|on|onto) )/, "add "],
   [/^(?:bring|get|put) (?:back (.+)|(?!.*money)(.+) back)$/, "restore $1$2"],

@@ -82,6 +82,10 @@ export function plainActionOf(term: string): Action | undefined {
   return PLAIN.get(term);
 }
 
+export function isDestroyingVerb(term: string): boolean {
+  return PLAIN.get(term) === "delete" || DESTROYING.has(term);
+}
+
 export function isKnownWord(term: string): boolean {
   return PLAIN.has(term) || TELLING.has(term) || RELATED.has(term);
 }
@@ -130,7 +134,7 @@ export function readQuery(text: string, respell: (word: string) => string): Quer
       .map((term) => ({ term, word: terms.get(term) ?? term, role: roleOf(terms.get(term) ?? term) })),
     action: action ?? (QUESTION.test(words[0] ?? "") ? "get" : undefined),
     command,
-    destroys: command !== undefined && (PLAIN.get(command) === "delete" || DESTROYING.has(command)),
+    destroys: command !== undefined && isDestroyingVerb(command),
     undoes: undone ? termOf(undone) : undefined,
     mine: words.some((word) => /^(?:my|mine|me|i|myself)$/.test(word)),
     isAboutPeople: /^who\b/.test(words[0] ?? ""),
@@ -170,6 +174,8 @@ function gerundAfter(words: string[]): string | undefined {
 
 /** Whether the verb opens the query or ends a few keywords. It does neither in "do not delete" or "undo a delete". */
 function isOrder(words: string[], verb: string): boolean {
+  // "Deletion" has the term of "delete", and is a noun.
+  if (verb.endsWith("tion")) return false;
   const [first = ""] = afterManner(words);
   const isKeywords = words.length <= 4 && !words.some((word) => isStopWord(word) || /^(?:not?|never)$/.test(word));
   return first === verb || (isKeywords && words.at(-1) === verb && (OFTEN_NOUNS.has(first) || !isVerb(first)));

@@ -85,7 +85,7 @@ export const TELLING_VERBS: Partial<Record<Wish, string[]>> = {
   stop: words("cancel abort stop end halt void"),
   other:
     words(`merge run trigger execute retry rerun restart reboot approve reject accept verify validate test rotate reset
-    sync copy duplicate transfer restore recover revert acknowledge lock push pay capture deploy request ask`),
+    sync copy duplicate transfer restore recover revert undo prevent avoid allow acknowledge lock push pay capture deploy request ask`),
 };
 
 /** What the answer to "who" is a list of. */
