@@ -1,4 +1,5 @@
 import type { JsonObject } from "../lib/json.ts";
+import type { Field, Outline } from "../lib/outline/outline.ts";
 import type { Auth, Effect } from "./config/types.ts";
 import type { ReadsWhen } from "./writes/only-reads.ts";
 
@@ -34,6 +35,44 @@ export interface CatalogConnector {
   pins?: [name: string, pin: string][];
   /** What listing this connector's tools costs, in o200k tokens. */
   tokens: number;
+  /** Only a connector with a description has one. */
+  guide?: CatalogGuide;
+}
+
+/** What only `search` needs. Each part is one JSON text, so that starting the Worker and calling a tool parse none. */
+export interface CatalogGuide {
+  /** `CatalogReplies`. */
+  replies: string;
+  /** A list of each tool's name with its `Hints`. */
+  hints: string;
+}
+
+/** What a search knows of a tool beyond its name and prose. */
+export interface Hints {
+  /** It gives a list of records. */
+  lists?: true;
+  /** It is guarded as a write, and seems only to read. */
+  reads?: true;
+  /** Words with spaces between: of its arguments' names, enum values and descriptions, and of a read's reply fields. */
+  takes?: string;
+  values?: string;
+  says?: string;
+  gives?: string;
+  needs?: Need[];
+}
+
+/** An argument that is a record's id, with the tools that list such records, the best first. */
+export interface Need {
+  argument: string;
+  tools: string[];
+  isOptional?: true;
+}
+
+export interface CatalogReplies {
+  /** By tool name, what a successful call gives, where the description says. */
+  roots: [tool: string, root: Outline][];
+  /** The fields of the objects in those, by id. */
+  objects: Record<string, Field[]>;
 }
 
 export interface CatalogTool {

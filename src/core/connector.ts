@@ -1,8 +1,9 @@
 import type { Tool as ListedTool } from "@modelcontextprotocol/server";
 import type { Json, JsonObject } from "../lib/json.ts";
+import type { Outlined } from "../lib/outline/outline.ts";
 import { isSafeName } from "../lib/tool-alias.ts";
 import type { ArgumentSchema } from "./argument-schema.ts";
-import type { ToolDetail } from "./catalog.ts";
+import type { Hints, ToolDetail } from "./catalog.ts";
 import type { Clearance } from "./clearance.ts";
 import type { CodeTool, Reversal, ToolContext } from "./config/code.ts";
 import type { ConnectorConfig, Effect, Operation } from "./config/types.ts";
@@ -58,6 +59,10 @@ export interface Tool {
   readonly schema: ArgumentSchema;
   /** Looks up what `detail.input` refers to as `#/$defs/<name>`. */
   definition(name: string): JsonObject | undefined;
+  /** What a successful call gives before the operator's rules and hooks change it, if that is declared. */
+  reply?(): Outlined | undefined;
+  /** What the build worked out for searches, if it has seen the tool. */
+  builtHints?(): Hints | undefined;
   /** Why the tool's own budget declaration was rejected. */
   readonly budgetProblem?: string;
   /** The tool's own static reversal, used when the config's `undo` gives none. */

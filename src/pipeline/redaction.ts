@@ -1,4 +1,4 @@
-import { redactorFor, unmaskedPaths } from "../connectors/redactor.ts";
+import { redactedPaths, redactorFor, unmaskedPaths } from "../connectors/redactor.ts";
 import type { RawReply, Tool } from "../core/connector.ts";
 import { type Content, type Done, type Failed, isDone, isFailed, type Outcome, type Refused } from "../core/outcome.ts";
 import type { Scope, TenantAccess } from "../core/scope.ts";
@@ -96,7 +96,6 @@ export class CallRedaction {
   /** An upstream's reply, to which the tool's rules by position apply. */
   reply({ raw: reply }: RawReply): Outcome {
     const { scope, tool, unseen } = this.#call;
-    const { redact = [] } = tool.rules;
     // A script's steps are logged and replayed, so nothing is shown to one just once. The owner can reveal it.
     const showOnce = !scope.isInScript && tool.rules.showOnce;
     const shown = showOnce === true ? [""] : showOnce || [];
@@ -105,11 +104,7 @@ export class CallRedaction {
     if (hasContent && (unseen || this.#hasUnknownSecrets)) return withoutContent(reply, "it may repeat a masked value");
     try {
       return this.#outcome(reply, [
-        ...redact.map((rule) =>
-          typeof rule === "string"
-            ? positionOf(rule, "mask")
-            : positionOf(rule.path, "remove" in rule ? "remove" : "personal"),
-        ),
+        ...redactedPaths(tool.rules),
         ...(isDone(reply) ? shown.map((path) => positionOf(path, "show")) : []),
         ...this.#replyPositions(),
       ]);
