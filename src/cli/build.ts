@@ -2,6 +2,7 @@ import { appendFileSync, existsSync, readFileSync, renameSync } from "node:fs";
 import { dirname, join, relative, resolve } from "node:path";
 import { parseEnv } from "node:util";
 import { catalogModule } from "../compile/index.ts";
+import { refuseClientFile, requireDeployable } from "./deployable.ts";
 import { writeFiles } from "./files.ts";
 import { printFindings } from "./findings.ts";
 import type { SourceOptions } from "./options.ts";
@@ -12,8 +13,11 @@ const CATALOG_TYPES = `declare const catalog: Parameters<typeof import("toolweir
 export default catalog;
 `;
 
-export async function build({ config = CONFIG_FILE, fetchReferences }: SourceOptions): Promise<void> {
-  const { catalog, report } = await compileSource({ file: resolve(config), fetchReferences });
+export async function build(options: SourceOptions): Promise<void> {
+  refuseClientFile(options);
+  const { config = CONFIG_FILE, fetchReferences } = options;
+  const { catalog, report, config: settings } = await compileSource({ file: resolve(config), fetchReferences });
+  requireDeployable(settings);
   printFindings(report);
   const dir = join(dirname(config), ".toolweir");
   // The catalog is written under another name and then renamed, because a bundler may be reading it.

@@ -12,6 +12,8 @@ export interface ConfigPlan {
   openapi?: string;
   names?: ConnectorConfig["names"];
   mcp?: string;
+  /** The path of a client's file. It stands for a whole config, which has no text. */
+  mcpConfig?: string;
   baseUrl?: string;
   repeatWindowMs?: number;
   /** Further lines of the connector, as source. */

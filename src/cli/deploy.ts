@@ -1,15 +1,19 @@
 import { type SpawnSyncOptions, spawnSync } from "node:child_process";
-import { existsSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
+import { loadConfig } from "../compile/load-config.ts";
 import { UserError } from "../compile/user-error.ts";
+import { refuseClientFile, requireDeployable } from "./deployable.ts";
 import { keptSecret } from "./secret.ts";
+import { CONFIG_FILE } from "./source.ts";
 
 export interface DeployOptions {
   env?: string;
   name?: string;
   dryRun?: boolean;
   outdir?: string;
+  mcpConfig?: string;
 }
 
 const SECRET = "TOOLWEIR_SECRET";
@@ -19,8 +23,14 @@ const WRANGLER = join(dirname(createRequire(import.meta.url).resolve("wrangler/p
  * Deploys the Worker, then sets its secret if it has none. In that order the list of secrets can always be read, so a
  * failed read is never mistaken for an empty list.
  */
-export function deploy({ env = process.env.CLOUDFLARE_ENV ?? "", name, dryRun, outdir }: DeployOptions): void {
-  if (!["toml", "json", "jsonc"].some((ending) => existsSync(`wrangler.${ending}`))) {
+export async function deploy(options: DeployOptions): Promise<void> {
+  refuseClientFile(options);
+  const { env = process.env.CLOUDFLARE_ENV ?? "", name, dryRun, outdir } = options;
+  const settings = ["toml", "json", "jsonc"].map((ending) => `wrangler.${ending}`).find((file) => existsSync(file));
+  // The build reports any other fault of the config, and judges another config if wrangler's settings name one.
+  const buildsAnother = settings !== undefined && readFileSync(settings, "utf8").includes("--config");
+  if (!buildsAnother) await loadConfig(CONFIG_FILE).then(requireDeployable, () => {});
+  if (settings === undefined) {
     throw new UserError("There is no wrangler.toml here: run this in a project made by toolweir init.");
   }
   const target = ["--env", env, ...(name ? ["--name", name] : [])];

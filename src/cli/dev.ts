@@ -3,9 +3,12 @@ import { createServer } from "node:net";
 import { resolve } from "node:path";
 import { messageOf, UserError } from "../compile/user-error.ts";
 import { SIGN_IN_CALLBACK } from "../core/config/credentials.ts";
+import { serverUrlOf } from "../core/config/local.ts";
 import { printFindings } from "./findings.ts";
+import { needsBridge, rulesNotice } from "./local/access.ts";
 import { parentLeft, stopRequested } from "./local/lifetime.ts";
 import { LocalServer } from "./local/server.ts";
+import { ownersKey } from "./local/variables.ts";
 import { watch } from "./local/watch.ts";
 import type { SourceOptions } from "./options.ts";
 import { compileSource, lockPathOf, type Project, resolveSource, type Source, stateName } from "./source.ts";
@@ -16,6 +19,9 @@ export interface DevOptions extends SourceOptions {
 }
 
 const USUAL_PORT = 8787;
+const OPEN_TO_ALL =
+  "Warning: Any program on this machine can call your local servers here with a key of its own, under your rules. " +
+  "toolweir stdio serves one client alone.";
 
 export async function dev(options: DevOptions): Promise<void> {
   const source = resolveSource(options);
@@ -36,12 +42,16 @@ export async function dev(options: DevOptions): Promise<void> {
 async function start(server: LocalServer, source: Source): Promise<void> {
   const project = await compileSource(source);
   printFindings(project.report);
-  const url = await server.serve(project);
+  const serve = (each: Project): Promise<string> =>
+    server.serve(each, needsBridge(each) ? ownersKey(each.config) : undefined);
+  if (project.isImported) console.error(rulesNotice(project));
+  if (needsBridge(project)) console.error(OPEN_TO_ALL);
+  const url = await serve(project);
   watch([...project.files, lockPathOf(source)], async () => {
     try {
       const changed = await compileSource(source);
       printFindings(changed.report);
-      await server.serve(changed);
+      await serve(changed);
       console.log("Reloaded.");
       return changed.files;
     } catch (error) {
@@ -57,7 +67,8 @@ async function start(server: LocalServer, source: Source): Promise<void> {
 async function warnOfOldTransports({ config, catalog }: Project): Promise<void> {
   for (const [index, connector] of config.connectors.entries()) {
     const auth = catalog.connectors[index]?.auth;
-    if (!connector.mcp || !auth || !/\/sse\/?(?:\?|$)/.test(connector.baseUrl ?? connector.mcp)) continue;
+    const url = serverUrlOf(connector);
+    if (!url || !auth || !/\/sse\/?(?:\?|$)/.test(connector.baseUrl ?? url)) continue;
     const remote = await (await import("./remote-tools.ts")).listRemote(connector, auth);
     if ("problem" in remote && remote.isOldTransport)
       console.error(`Warning: Connector "${connector.id}": ${remote.problem}.`);

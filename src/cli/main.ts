@@ -1,4 +1,4 @@
-import { Command } from "commander";
+import { Command, Option } from "commander";
 import { UserError } from "../compile/user-error.ts";
 import { addAdminCommands } from "./admin.ts";
 import { httpUrl, wholeNumber, withSource } from "./options.ts";
@@ -6,6 +6,9 @@ import { manifest } from "./package.ts";
 
 const examples = (...lines: string[]): string => `\nExamples:\n${lines.map((line) => `  ${line}`).join("\n")}`;
 const STATE = ["--state <dir>", "where to keep history, sessions and the secret that seals them"] as const;
+
+/** The commands that deploy know this option only to say why they cannot use it. */
+const clientFile = (): Option => new Option("--mcp-config <file>").hideHelp();
 
 const program = new Command("toolweir")
   .description("Gives a REST API, or a remote MCP server, a guarded MCP URL that many tenants share.")
@@ -72,7 +75,10 @@ withSource(
     .description("serve one local client on standard input and output")
     .option(...STATE),
 )
-  .addHelpText("after", examples("TOOLWEIR_KEY=your-key toolweir stdio --openapi ./openapi.yaml"))
+  .addHelpText(
+    "after",
+    examples("TOOLWEIR_KEY=your-key toolweir stdio --openapi ./openapi.yaml", "toolweir stdio --mcp-config ./mcp.json"),
+  )
   .action(async (options) => (await import("./stdio/index.ts")).stdio(options));
 
 program
@@ -80,6 +86,7 @@ program
   .description("compile the catalog into .toolweir/ (wrangler runs this for you)")
   .option("--config <file>", "a config file other than ./toolweir.config.ts")
   .option("--fetch-references", "follow the description's references to other hosts")
+  .addOption(clientFile())
   .addHelpText("after", examples("toolweir build"))
   .action(async (options) => (await import("./build.ts")).build(options));
 
@@ -90,6 +97,7 @@ program
   .option("--name <name>", "another name for the Worker")
   .option("--dry-run", "build it, and upload nothing")
   .option("--outdir <dir>", "keep the bundle there")
+  .addOption(clientFile())
   .addHelpText("after", examples("toolweir deploy --env staging"))
   .action(async (options) => (await import("./deploy.ts")).deploy(options));
 

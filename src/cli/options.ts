@@ -4,6 +4,7 @@ export interface SourceOptions {
   config?: string;
   openapi?: string;
   mcp?: string;
+  mcpConfig?: string;
   api?: string;
   upstream?: string;
   fetchReferences?: boolean;
@@ -15,6 +16,7 @@ export function withSource(command: Command): Command {
     .option("--config <file>", "a config file")
     .option("--openapi <file>", "an OpenAPI description: a path or a URL")
     .option("--mcp <url>", "a remote MCP server", httpUrl)
+    .option("--mcp-config <file>", "every server in a client's mcpServers file")
     .addOption(
       new Option("--api <name>", "a connector that ships with toolweir").choices(["demo", "devhelm", "netlicensing"]),
     )

@@ -1,8 +1,11 @@
 import { UserError } from "../compile/index.ts";
 import { takesCallerKey } from "../core/config/credentials.ts";
+import { programOf } from "../core/config/local.ts";
 import { createDeployment } from "../deployment.ts";
 import type { JsonObject } from "../lib/json.ts";
+import { needsBridge } from "./local/access.ts";
 import { callerKey, KEY_VARIABLE } from "./local/variables.ts";
+import { secretsWithinReach } from "./programs/environment.ts";
 import type { Project } from "./source.ts";
 import { type StandIn, standIn } from "./stand-in.ts";
 
@@ -17,11 +20,14 @@ export interface ListedServer {
  * `consequence`, since these commands run in CI. With `required` it is an error, unless the server only wants a key.
  */
 export async function listServers(
-  { config, catalog, report }: Project,
+  project: Project,
   { required, consequence }: { required: boolean; consequence: string },
 ): Promise<Map<string, ListedServer>> {
+  const { config, catalog, report, baseDir, isImported } = project;
   const servers = new Map<string, ListedServer>();
   const { connectors } = createDeployment(config, catalog);
+  // The Worker masks these too, and a pin must be of the list as the Worker sees it.
+  const secrets = needsBridge(project) ? secretsWithinReach(config) : [];
   for (const [index, connector] of config.connectors.entries()) {
     const { id, mcp, credential, keyEnv } = connector;
     const [live, auth] = [connectors[index], catalog.connectors[index]?.auth];
@@ -30,17 +36,15 @@ export async function listServers(
     // TOOLWEIR_KEY is for the caller's own upstream, and is never sent to another.
     const variable =
       typeof credential === "object" ? credential.secret : (keyEnv ?? (isCallers ? KEY_VARIABLE : undefined));
-    const { listRemote } = await import("./remote-tools.ts");
-    const remote = await listRemote(
-      connector,
-      auth,
-      isCallers ? callerKey(connector) : variable && process.env[variable],
-    );
+    const key = isCallers ? callerKey(connector) : variable && process.env[variable];
+    const remote = programOf(connector)
+      ? await (await import("./programs/listing.ts")).listProgram(connector, auth, { config, baseDir })
+      : await (await import("./remote-tools.ts")).listRemote(connector, auth, key, secrets);
     if ("problem" in remote) {
       if (required && !remote.wantsKey) throw new UserError(`${remote.problem}.`);
       const where = variable ? `Set ${variable} to` : "Set its keyEnv to the name of a variable that holds";
-      const hint = remote.wantsKey ? ` ${where} a key that it accepts.` : "";
-      const joint = remote.isOldTransport ? ". Its" : ", so its";
+      const hint = remote.wantsKey && !isImported ? ` ${where} a key that it accepts.` : "";
+      const joint = remote.isOldTransport || programOf(connector) ? ". Its" : ", so its";
       report.warnings.push(`Connector "${id}": ${remote.problem}${joint} tools ${consequence}.${hint}`);
       continue;
     }

@@ -9,6 +9,7 @@ import {
   withCredential,
 } from "../connectors/remote/index.ts";
 import { type Outgoing, signed } from "../connectors/sign.ts";
+import { serverUrlOf } from "../core/config/local.ts";
 import type { Auth, ConnectorConfig } from "../core/config/types.ts";
 import type { Env } from "../core/env.ts";
 import { Refusal } from "../core/refusal.ts";
@@ -36,9 +37,14 @@ type Send = (to: string | URL, init: RequestInit) => Promise<Response>;
 
 /**
  * Asks a remote server for its tools, for the command line to show. The Worker does not use this list: it asks with
- * each caller's own key.
+ * each caller's own key. `others` are more secrets to mask.
  */
-export async function listRemote(connector: ConnectorConfig, auth: Auth, key?: string): Promise<RemoteListing> {
+export async function listRemote(
+  connector: ConnectorConfig,
+  auth: Auth,
+  key?: string,
+  others: string[] = [],
+): Promise<RemoteListing> {
   if (connector.binding) return { problem: `only a Worker can use the binding ${connector.binding}`, wantsKey: false };
   const target = { env: process.env as unknown as Env, config: { ...connector, baseUrlEnv: undefined }, auth };
   const credential =
@@ -49,8 +55,8 @@ export async function listRemote(connector: ConnectorConfig, auth: Auth, key?: s
         );
   if (credential instanceof Refusal)
     return { problem: credential.message.replace(/\.$/, ""), wantsKey: credential.code === "credential_required" };
-  const url = new URL(connector.baseUrl ?? connector.mcp ?? "");
-  const secrets = [...credential.secrets];
+  const url = new URL(connector.baseUrl ?? serverUrlOf(connector) ?? "");
+  const secrets = [...credential.secrets, ...others];
   const send = senderFor(connector, credential, secrets);
   let last: { status: number; text: string } | undefined;
   let isOldTransport = false;

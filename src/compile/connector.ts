@@ -1,5 +1,6 @@
 import type { CatalogConnector, CatalogTool } from "../core/catalog.ts";
 import { BEARER, configuredAuth } from "../core/config/credentials.ts";
+import { serverUrlOf } from "../core/config/local.ts";
 import type { ConnectorConfig } from "../core/config/types.ts";
 import { canonicalJson } from "../lib/json.ts";
 import { didYouMean } from "../lib/nearest.ts";
@@ -106,7 +107,7 @@ function checkReversals({ id, prefix = "" }: ConnectorConfig, tools: DraftTool[]
 }
 
 function destinationWarnings(config: ConnectorConfig, baseUrl: string | undefined, tools: DraftTool[]): string[] {
-  if (config.mcp) return addressWarnings(config, [config.mcp]);
+  if (config.mcp) return addressWarnings(config, [serverUrlOf(config) ?? []].flat());
   if (config.serve || !tools.some(({ code }) => !code?.run)) return [];
   if (!baseUrl) {
     return config.baseUrlEnv

@@ -1,10 +1,11 @@
+import { serverUrlOf } from "../core/config/local.ts";
 import type { ConnectorConfig } from "../core/config/types.ts";
 import { type Env, variable } from "../core/env.ts";
 import { Refusal } from "../core/refusal.ts";
 
 /** Where a remote server is in this environment. */
-export function remoteUrl(env: Env, { baseUrlEnv, baseUrl, mcp = "" }: ConnectorConfig): string {
-  return variable(env, baseUrlEnv) ?? baseUrl ?? mcp;
+export function remoteUrl(env: Env, config: ConnectorConfig): string {
+  return variable(env, config.baseUrlEnv) ?? config.baseUrl ?? serverUrlOf(config) ?? "";
 }
 
 /**

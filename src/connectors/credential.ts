@@ -8,7 +8,7 @@ import { credentials } from "../state/vault.ts";
 import { signedInCredential } from "./oauth/credential.ts";
 import { operatorsSecret, present, presentToken, withSecretHalf } from "./present.ts";
 import { userCredential } from "./sign-in/users.ts";
-import { connectionsLink, credentialSource } from "./source.ts";
+import { connectionsLink, credentialSource, mayBeOpen } from "./source.ts";
 import { type Target, targetOf } from "./target.ts";
 import { clientCredential, freshClientCredential } from "./tokens/client-credentials.ts";
 
@@ -36,6 +36,8 @@ export const NO_CREDENTIAL: Credential = { headers: {}, secrets: [] };
 export async function credentialFor(scope: VaultAccess, connector: Connector): Promise<Credential> {
   const source = credentialSource(scope, connector);
   if (source === "none") return NO_CREDENTIAL;
+  if (mayBeOpen(scope, connector) && !credentials.inSnapshot(scope, await snapshotOf(scope), connector.id))
+    return NO_CREDENTIAL;
   const target = targetOf(scope, connector.config);
   if (source === "signIn") return presentToken(target, await userCredential(scope, connector.id));
   const maySignIn = connector.traits.takesSignIn && callersKey(scope, connector) === undefined;

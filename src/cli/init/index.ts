@@ -3,6 +3,7 @@ import { basename, join, resolve } from "node:path";
 import { LOCK_FILE } from "../../compile/lock/file.ts";
 import { messageOf, someOf, UserError } from "../../compile/user-error.ts";
 import { servesOAuth } from "../../core/config/credentials.ts";
+import { refuseClientFile, requireDeployable } from "../deployable.ts";
 import { type Files, inScratchFolder, writeFiles } from "../files.ts";
 import { printFindings } from "../findings.ts";
 import { firstLock } from "../lock/index.ts";
@@ -18,9 +19,11 @@ import { scaffold } from "./templates.ts";
 
 export async function init(dir: string, options: SourceOptions): Promise<void> {
   if (statSync(dir, { throwIfNoEntry: false })?.isFile()) throw new UserError(`${dir} is a file, and not a folder.`);
+  refuseClientFile(options);
   const { fetchReferences } = options;
   const source = await forNewProject(resolveSource(options));
   const original = await compileSource(source, source.plan && { lockFile: false });
+  requireDeployable(original.config);
   const name = slug(basename(resolve(dir))).replace(/^(toolweir|wrangler|)$/, "mcp-gateway");
   const inputs = await projectInputs(name, source, original);
   const copy = await compileCopy(inputs, original, fetchReferences);

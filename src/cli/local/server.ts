@@ -1,17 +1,23 @@
 import { type ChildProcess, fork } from "node:child_process";
 import { once } from "node:events";
 import { rmSync } from "node:fs";
+import { join } from "node:path";
 import { catalogModule, PACKAGE_ALIASES, UserError } from "../../compile/index.ts";
 import { servesOAuth } from "../../core/config/credentials.ts";
+import { BRIDGE_VARIABLE, type LocalBridge } from "../../core/local-bridge.ts";
+import { tenantOfKey } from "../../state/tenant-id.ts";
 import { configText } from "../config-text.ts";
 import { scratchFolder, writeFiles } from "../files.ts";
 import { cliModule } from "../package.ts";
+import type { ProgramBridge } from "../programs/bridge.ts";
 import type { Project, Source } from "../source.ts";
 import { wranglerToml } from "../wrangler-toml.ts";
+import { needsBridge, withoutLaunches } from "./access.ts";
 import type { HostMessage, HostRequest } from "./host.ts";
 import { workerVariables } from "./variables.ts";
 
 const MOST_SERVERS = 32;
+const PACKAGES_FOLDER = "mounted-packages";
 
 /** Keeps wrangler off the network, and keeps it from recording requests, whose paths may hold keys. */
 const WRANGLER_SETTINGS = {
@@ -35,6 +41,8 @@ export interface LocalOptions {
   defaultState: string;
   /** A module that stands in for `toolweir/worker`. */
   entry?: string;
+  /** Where there are local servers, no key but the owner's is let in, and no program is ended for being idle. */
+  isPrivate?: boolean;
   log(line: string): void;
 }
 
@@ -47,6 +55,7 @@ export class LocalServer {
   readonly #exited: Promise<unknown>;
   /** Rejects when the server ends, which matters only if nobody asked it to. */
   readonly crashed: Promise<never>;
+  #bridge?: ProgramBridge;
   #starting?: PromiseWithResolvers<{ url: string; state: string }>;
 
   constructor(source: Source, options: LocalOptions) {
@@ -69,15 +78,18 @@ export class LocalServer {
     });
   }
 
-  /** Starts serving a project, or replaces the one being served. Gives the origin. */
-  async serve({ config, catalog }: Project): Promise<string> {
+  /** Starts serving a project, or replaces the one being served. Gives the origin. `key` is that of whoever runs the command. */
+  async serve(project: Project, key?: string): Promise<string> {
+    const { config, catalog, isImported } = project;
     const { file, plan, upstream } = this.#source;
     const entry = JSON.stringify(this.#options.entry ?? "toolweir/worker");
     const aliases = Object.entries(PACKAGE_ALIASES).map(([name, path]) => `"${name}" = ${JSON.stringify(path)}\n`);
+    const written = (): string => (plan ? configText(plan) : `export { default } from ${JSON.stringify(file)};`);
+    // Only this user can enter the scratch folder, which matters because a remote server's headers are written to it.
     writeFiles(this.#scratch, {
       "wrangler.toml": `${wranglerToml({ name: "toolweir", main: "worker.js", oauth: servesOAuth(config) })}\n[alias]\n${aliases.join("")}`,
       "catalog.js": catalogModule(catalog),
-      "config.js": plan ? configText(plan) : `export { default } from ${JSON.stringify(file)};`,
+      "config.js": isImported ? `export default ${JSON.stringify(withoutLaunches(config))};` : written(),
       "worker.js": `import { createWorker } from ${entry};
 import { withUpstream } from ${JSON.stringify(cliModule("upstream"))};
 import catalog from "./catalog.js";
@@ -89,22 +101,46 @@ export default createWorker(withUpstream(config, ${JSON.stringify(upstream)}), c
     const { port, state, defaultState } = this.#options;
     const spares = Array.from({ length: MOST_SERVERS - 1 }, (_, index) => `${defaultState}-${index + 2}`);
     const states = state ? [state] : [defaultState, ...spares];
+    const variables = { ...workerVariables(config), ...(await this.#bridgeFor(project, key)) };
     const isFirst = this.#starting === undefined;
     this.#starting = Promise.withResolvers();
-    this.#host.send({ port, states, variables: workerVariables(config) } satisfies HostRequest, () => {});
+    this.#host.send({ port, states, variables } satisfies HostRequest, () => {});
     const serving = await Promise.race([this.#starting.promise, this.crashed]);
     if (isFirst && serving.state !== states[0]) {
       console.error(
         `Another server is using ${defaultState}, so this one has its own history and totals in ${serving.state}.`,
       );
     }
+    const packages = join(serving.state, PACKAGES_FOLDER);
+    // A server that was killed could not remove its packages.
+    if (isFirst) rmSync(packages, { recursive: true, force: true });
+    if (this.#bridge) this.#bridge.pool.packagesDir = packages;
     return serving.url;
   }
 
   async stop(): Promise<void> {
     if (this.#host.connected) this.#host.disconnect();
-    await this.#exited;
+    await Promise.all([this.#exited, this.#bridge?.close()]);
     rmSync(this.#scratch, { recursive: true, force: true });
+  }
+
+  /** Opens the bridge if the project needs one, and gives the variable that tells the Worker of it. */
+  async #bridgeFor(project: Project, key: string | undefined): Promise<Record<string, string>> {
+    const { config, baseDir, isImported } = project;
+    const { isPrivate = false } = this.#options;
+    if (needsBridge(project)) this.#bridge ??= new (await import("../programs/bridge.ts")).ProgramBridge();
+    this.#bridge?.pool.configure({ config, baseDir, endsIdle: !isPrivate });
+    if (!this.#bridge || !needsBridge(project)) return {};
+    const { origin, token, pool } = this.#bridge;
+    const settings: LocalBridge = {
+      origin: await origin,
+      token,
+      secrets: pool.secrets,
+      owner: key && (await tenantOfKey(key)),
+      isPrivate,
+      mayBeOpen: config.connectors.flatMap(({ id, credential }) => (isImported && credential === "vault" ? id : [])),
+    };
+    return { [BRIDGE_VARIABLE]: JSON.stringify(settings) };
   }
 
   #explain(reason: string): string {

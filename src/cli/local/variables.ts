@@ -1,6 +1,7 @@
 import { UserError } from "../../compile/user-error.ts";
-import { namedSecrets } from "../../core/config/credentials.ts";
+import { namedSecrets, takesCallerKey } from "../../core/config/credentials.ts";
 import type { Config, ConnectorConfig } from "../../core/config/types.ts";
+import { BRIDGE_VARIABLE } from "../../core/local-bridge.ts";
 
 export const KEY_VARIABLE = "TOOLWEIR_KEY";
 
@@ -16,11 +17,16 @@ export function callerKey(connector?: ConnectorConfig): string | undefined {
   return undefined;
 }
 
+/** The key of whoever runs the command, for this config as a whole. */
+export function ownersKey({ connectors }: Config): string | undefined {
+  return callerKey(connectors.find((each) => takesCallerKey(each, connectors)));
+}
+
 /** What the Worker is given from our environment: our own settings and those the config names, but no caller's key. */
 export function workerVariables(config: Config): Record<string, string> {
   const { connectors } = config;
   const named = new Set([...connectors.flatMap(namedBy), ...namedSecrets(config).map(({ name }) => name)]);
-  const keys = new Set([KEY_VARIABLE, ...connectors.map(({ keyEnv }) => keyEnv)]);
+  const keys = new Set([KEY_VARIABLE, BRIDGE_VARIABLE, ...connectors.map(({ keyEnv }) => keyEnv)]);
   const variables: Record<string, string> = {};
   for (const [name, value = ""] of Object.entries(process.env)) {
     if (named.has(name) || (/^(TOOLWEIR|MCP|OTEL)_/.test(name) && !keys.has(name))) variables[name] = value;

@@ -1,6 +1,6 @@
 // `toolweir lock` and `toolweir diff`.
 
-import { existsSync, renameSync, writeFileSync } from "node:fs";
+import { renameSync, writeFileSync } from "node:fs";
 import { relative } from "node:path";
 import { CHANGE_KINDS, type Change, changesBetween } from "../../compile/lock/changes.ts";
 import { LOCK_FILE, type Lock, lockText, readLock } from "../../compile/lock/file.ts";
@@ -13,7 +13,15 @@ import { AdminClient } from "../admin-client.ts";
 import { fixedToolsOf } from "../listing.ts";
 import type { SourceOptions } from "../options.ts";
 import { type ListedServer, listServers } from "../remote-servers.ts";
-import { CONFIG_FILE, compileSource, lockPathOf, type Project, resolveSource, type Source } from "../source.ts";
+import {
+  CONFIG_FILE,
+  compileSource,
+  isGuest,
+  lockPathOf,
+  type Project,
+  resolveSource,
+  type Source,
+} from "../source.ts";
 import { type StaleRule, staleRulesAt } from "./stale-rules.ts";
 import { todaysLock } from "./today.ts";
 
@@ -77,7 +85,7 @@ export async function firstLock(project: Project): Promise<string> {
 
 async function survey(options: SourceOptions, consequence: string): Promise<Survey> {
   const given = resolveSource(options);
-  if (given.plan && existsSync(CONFIG_FILE)) {
+  if (isGuest(given)) {
     throw new UserError(`The ${LOCK_FILE} of this folder is that of its ${CONFIG_FILE}, so name no other source.`);
   }
   const path = lockPathOf(given);

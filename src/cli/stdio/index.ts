@@ -4,13 +4,15 @@ import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
 import { UserError } from "../../compile/index.ts";
 import { takesCallerKey } from "../../core/config/credentials.ts";
-import type { Config } from "../../core/config/types.ts";
 import { type Env, isOn } from "../../core/env.ts";
+import { printFindings } from "../findings.ts";
+import { needsBridge, rulesNotice } from "../local/access.ts";
 import { stopRequested } from "../local/lifetime.ts";
 import { LocalServer } from "../local/server.ts";
-import { callerKey, KEY_VARIABLE } from "../local/variables.ts";
+import { KEY_VARIABLE, ownersKey } from "../local/variables.ts";
 import type { SourceOptions } from "../options.ts";
-import { compileSource, resolveSource, type Source, stateName } from "../source.ts";
+import { keptSecret } from "../secret.ts";
+import { compileSource, type Project, resolveSource, type Source, stateName } from "../source.ts";
 import { Bridge } from "./bridge.ts";
 
 /** How long to wait for the last answers after input ends: as long as the Worker waits for a write to settle. */
@@ -21,23 +23,28 @@ export async function stdio(options: SourceOptions & { state?: string }): Promis
   globalThis.console = new console.Console(process.stderr) as typeof console;
   const source = resolveSource(options);
   const home = process.env.XDG_STATE_HOME || join(homedir(), ".local", "state");
-  const server = new LocalServer(source, {
-    port: 0,
-    state: options.state && resolve(options.state),
-    defaultState: join(home, "toolweir", stateName(source)),
-    log: console.error,
-  });
+  const state = options.state && resolve(options.state);
+  const defaultState = join(home, "toolweir", stateName(source));
+  const server = new LocalServer(source, { port: 0, state, defaultState, isPrivate: true, log: console.error });
   try {
-    await Promise.race([stopRequested(), relay(server, source), server.crashed]);
+    await Promise.race([stopRequested(), relay(server, source, join(state || defaultState, "key")), server.crashed]);
   } finally {
     await server.stop();
   }
 }
 
-async function relay(server: LocalServer, source: Source): Promise<void> {
+async function relay(server: LocalServer, source: Source, keyFile: string): Promise<void> {
   const project = await compileSource(source);
-  const key = requiredKey(project.config);
-  const url = await server.serve(project);
+  const key = requiredKey(project, keyFile);
+  if (project.isImported) {
+    printFindings(project.report);
+    console.error(rulesNotice(project));
+  }
+  const url = await server.serve(project, key);
+  if (key !== undefined && needsBridge(project)) {
+    const which = ownersKey(project.config) ? "the key that this server was given" : `the key in ${keyFile}`;
+    console.error(`The console is at ${url}/console. Sign in with ${which}.`);
+  }
   const bridge = new Bridge(`${url}/mcp`, key, (message) => process.stdout.write(`${JSON.stringify(message)}\n`));
   for await (const line of createInterface({ input: process.stdin })) {
     if (line.trim() !== "") await bridge.receive(line);
@@ -45,12 +52,15 @@ async function relay(server: LocalServer, source: Source): Promise<void> {
   await Promise.race([bridge.drained(), sleep(LAST_ANSWERS_MS)]);
 }
 
-function requiredKey({ connectors }: Config): string | undefined {
+/** Where no upstream takes the caller's key, a key only names the tenant, so for local servers one is made and kept. */
+function requiredKey(project: Project, keyFile: string): string | undefined {
+  const { connectors, signIn } = project.config;
   const connector = connectors.find((each) => takesCallerKey(each, connectors));
-  const key = callerKey(connector);
+  const key = ownersKey(project.config);
   const env = process.env as unknown as Env;
   const isOpen = connectors.some(({ anonymous }) => anonymous && (!anonymous.ifEnv || isOn(env, anonymous.ifEnv)));
   if (key !== undefined || isOpen) return key;
+  if (!connector && !signIn && needsBridge(project)) return keptSecret(keyFile);
   const names = [connector?.keyEnv, KEY_VARIABLE].filter(Boolean).join(" or ");
   throw new UserError(`No key was given: set ${names} in this server's environment.`);
 }

@@ -13,7 +13,7 @@ import { inScratchFolder } from "../files.ts";
 import { LocalServer } from "../local/server.ts";
 import type { SourceOptions } from "../options.ts";
 import { cliModule } from "../package.ts";
-import { compileSource, type Project, resolveSource, type Source } from "../source.ts";
+import { compileSource, folderOf, type Project, resolveSource, type Source } from "../source.ts";
 import { CASES_FILE, readCases, type TestCase } from "./cases.ts";
 import type { Result } from "./rehearsal.ts";
 
@@ -41,8 +41,9 @@ export async function test(options: SourceOptions & { cases?: string }): Promise
 }
 
 /** The file beside the config, or in this folder. The demo falls back to its own. */
-function casesOf({ file, plan }: Source): string {
-  const here = relative(".", join(file ? dirname(file) : ".", CASES_FILE));
+function casesOf(source: Source): string {
+  const { plan } = source;
+  const here = relative(".", join(folderOf(source), CASES_FILE));
   return plan?.strategy && !existsSync(here) ? join(dirname(plan.strategy), CASES_FILE) : here;
 }
 

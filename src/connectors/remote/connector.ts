@@ -5,12 +5,14 @@ import type {
   ReadResourceResult,
 } from "@modelcontextprotocol/server";
 import type { CatalogConnector } from "../../core/catalog.ts";
+import { programOf } from "../../core/config/local.ts";
 import type { ConnectorConfig } from "../../core/config/types.ts";
 import type { Connector, Draft, Prepared, ToolTable, Traits } from "../../core/connector.ts";
 import type { NeedsInput } from "../../core/outcome.ts";
 import { Refusal } from "../../core/refusal.ts";
 import type { ConnectorAccess } from "../../core/scope.ts";
 import type { JsonObject } from "../../lib/json.ts";
+import { type Credential, credentialFor } from "../credential.ts";
 import { prepareCall } from "./call.ts";
 import { complete } from "./completion.ts";
 import { closeLink } from "./links.ts";
@@ -29,13 +31,14 @@ import { type Watch, Watcher } from "./watcher.ts";
  * server. Prompts, resources and completions come back redacted, and their errors are thrown as `ProtocolError`s.
  */
 export class RemoteConnector implements Connector {
-  readonly traits: Traits = { hasUpstream: true, listsLive: true, repliesInJson: false, takesSignIn: true };
+  readonly traits: Traits;
   readonly id: string;
   readonly about: string;
   readonly config: ConnectorConfig;
   readonly #peers = new WeakMap<ConnectorAccess, Peer>();
 
   constructor(config: ConnectorConfig, { about }: Pick<CatalogConnector, "about">) {
+    this.traits = { hasUpstream: true, listsLive: true, repliesInJson: false, takesSignIn: !programOf(config) };
     this.id = config.id;
     this.about = about;
     this.config = config;
@@ -99,6 +102,9 @@ export class RemoteConnector implements Connector {
     if (peer) await sendResponse(peer, response);
   }
 
+  /** Does what has to be done before this caller can use the server, which for most servers is nothing. */
+  async mount(_scope: ConnectorAccess): Promise<void> {}
+
   /** Ends this caller's upstream session and drops its lists. It does nothing for a caller with no credential. */
   async release(scope: ConnectorAccess): Promise<void> {
     try {
@@ -112,9 +118,13 @@ export class RemoteConnector implements Connector {
 
   /** @internal The caller's URL and credential for this server, worked out once for each request. */
   async peer(scope: ConnectorAccess): Promise<Peer> {
-    const peer = this.#peers.get(scope) ?? (await peerOf(scope, this));
+    const peer = this.#peers.get(scope) ?? (await peerOf(scope, this, () => this.credential(scope)));
     this.#peers.set(scope, peer);
     return peer;
+  }
+
+  protected credential(scope: ConnectorAccess): Promise<Credential> {
+    return credentialFor(scope, this);
   }
 
   async #table(scope: ConnectorAccess, freshness: Freshness): Promise<Table> {

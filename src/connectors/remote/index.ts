@@ -3,6 +3,7 @@
 
 export { announceToStream } from "./announce.ts";
 export { isRemote, RemoteConnector } from "./connector.ts";
+export { NotInstalled } from "./explain.ts";
 export type { Freshness, ServerList } from "./lists.ts";
 export { nameApart } from "./names.ts";
 export type { ListKind } from "./pages.ts";
@@ -28,7 +29,8 @@ export { CALLBACK_PATH, CLIENT_DOCUMENT_PATH, clientMetadata } from "../oauth/re
 export { searchRegistry } from "./registry/api.ts";
 export type { RegistryEntry } from "./registry/entry.ts";
 export { type RegistryHit, usableFirst } from "./registry/hits.ts";
-export { isFromRegistry, registryConnector, registryConnectors } from "./registry/servers.ts";
+export { storedVariables, type VaultVariable, variablesOf } from "./registry/package-connector.ts";
+export { isFromRegistry, isPackage, registryConnector, registryConnectors } from "./registry/servers.ts";
 
 // Background tasks, and the questions that they ask.
 

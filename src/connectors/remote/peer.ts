@@ -1,12 +1,17 @@
+import { programOf } from "../../core/config/local.ts";
 import type { Connector } from "../../core/connector.ts";
+import { localBridge } from "../../core/local-bridge.ts";
+import { Refusal } from "../../core/refusal.ts";
 import type { ConnectorAccess } from "../../core/scope.ts";
 import { sha256 } from "../../lib/crypto.ts";
+import { isOwnUrl } from "../../lib/hosts.ts";
 import { canonicalJson, type Json } from "../../lib/json.ts";
 import type { Redactor } from "../../lib/redaction/redactor.ts";
-import { type Credential, credentialFor } from "../credential.ts";
+import type { Credential } from "../credential.ts";
 import { forwardedTo } from "../headers.ts";
 import { redactorFor } from "../redactor.ts";
 import { carrierOf, type Send, upstreamUrl } from "../target.ts";
+import { bridgeCarrier, localUrl } from "./local.ts";
 
 /**
  * A remote server as one caller reaches it during one request: its URL, and the credential that the caller has for it.
@@ -27,17 +32,31 @@ export interface Peer {
   audience: string;
 }
 
-export async function peerOf(scope: ConnectorAccess, connector: Connector): Promise<Peer> {
+export async function peerOf(
+  scope: ConnectorAccess,
+  connector: Connector,
+  findCredential: () => Promise<Credential>,
+): Promise<Peer> {
   const { config } = connector;
-  const url = upstreamUrl({ env: scope.env, config });
-  const send = carrierOf({ env: scope.env, config });
-  const credential = await credentialFor(scope, connector);
+  const { url, send } = await routeTo(scope, connector);
+  const credential = await findCredential();
   // A sign-in is hashed by its id and not its token, so that its sessions and lists survive a refresh of the token.
   const identity = credential.identity ?? identityOfKey(credential, config.sign !== undefined);
   const audience = await sha256(
     canonicalJson([scope.caller.tenant, connector.id, url, identity, forwardedTo(config, scope)]),
   );
-  return { scope, connector, url, send, credential, secrets: [...credential.secrets], audience };
+  const secrets = [...credential.secrets, ...(localBridge(scope.env)?.secrets ?? [])];
+  return { scope, connector, url, send, credential, secrets, audience };
+}
+
+async function routeTo(scope: ConnectorAccess, { id, config }: Connector): Promise<Pick<Peer, "url" | "send">> {
+  const { env, origin } = scope;
+  if (programOf(config)) return { url: localUrl("servers", id), send: await bridgeCarrier(scope, id) };
+  const url = upstreamUrl({ env, config });
+  // A client's file may well list the `toolweir dev` that serves it.
+  if (localBridge(env) && isOwnUrl(new URL(url), origin))
+    throw new Refusal("unavailable", `${id} is this toolweir itself, so it is not asked.`);
+  return { url, send: carrierOf({ env, config }) };
 }
 
 /** Stored sessions are found by this, so its form for a single header or parameter cannot change. */

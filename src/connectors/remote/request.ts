@@ -6,6 +6,7 @@ import {
   PROTOCOL_VERSION_META_KEY,
   ProtocolErrorCode,
 } from "@modelcontextprotocol/server";
+import { programOf } from "../../core/config/local.ts";
 import { Refusal } from "../../core/refusal.ts";
 import { isObject, type Json, type JsonObject } from "../../lib/json.ts";
 import { neverArrived, WAS_RENEWED } from "../http.ts";
@@ -104,6 +105,9 @@ export async function linkOf(peer: Peer): Promise<Link | Trouble> {
   if (known) return known;
   const link = await renewing(peer, () => openLink(peer));
   if (link.kind === "link" && link.sessionId !== undefined) await restore(peer, link);
+  // A stream that only listens starts no program, so it is told that one is running now.
+  else if (link.kind === "link" && programOf(peer.connector.config))
+    await announceToStream(peer.scope, peer.scope.session?.id);
   return link;
 }
 

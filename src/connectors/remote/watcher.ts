@@ -1,8 +1,10 @@
+import { programOf } from "../../core/config/local.ts";
 import { logFault } from "../../core/log.ts";
 import { Refusal } from "../../core/refusal.ts";
 import type { ConnectorAccess } from "../../core/scope.ts";
 import { READY_WITHIN } from "./announce.ts";
 import { storedLink } from "./links.ts";
+import { onlyListening } from "./local.ts";
 import { hearNews, type NewsOptions } from "./news.ts";
 import type { Peer } from "./peer.ts";
 
@@ -56,8 +58,10 @@ export class Watcher {
   async #run(stream: OpenStream, onReady: () => void): Promise<void> {
     const { signal, onEvent, onQuestion, uris, isAllowed } = this.#watch;
     if (!(await isAllowed())) return;
-    await hearNews(await this.#findPeer(), {
-      uris: uris(),
+    const [peer, wanted] = [await this.#findPeer(), uris()];
+    const startsNothing = programOf(peer.connector.config) && wanted.length === 0;
+    await hearNews(startsNothing ? { ...peer, send: onlyListening(peer.send) } : peer, {
+      uris: wanted,
       signal: AbortSignal.any([stream.controller.signal, signal]),
       onEvent,
       onQuestion,

@@ -5,8 +5,15 @@ import { clip } from "../../lib/text.ts";
 import { snapshotOf } from "../../state/snapshots.ts";
 import { type CredentialMeta, credentials } from "../../state/vault.ts";
 import { canSignIn } from "../oauth/credential.ts";
-import { isFromRegistry, registryConnector } from "../remote/index.ts";
-import { type CredentialSource, credentialSource } from "../source.ts";
+import {
+  isFromRegistry,
+  isPackage,
+  registryConnector,
+  storedVariables,
+  type VaultVariable,
+  variablesOf,
+} from "../remote/index.ts";
+import { type CredentialSource, credentialSource, mayBeOpen } from "../source.ts";
 
 /** Where one connector's credential comes from, for one caller. It holds no secret. */
 export interface Connection {
@@ -21,6 +28,8 @@ export interface Connection {
   signIn: boolean;
   /** This caller's calls have the credential that they need. */
   ready: boolean;
+  /** For a package, which has variables in place of a credential: the required ones that are not stored. */
+  missing?: VaultVariable[];
 }
 
 /** One for each connector in the config, then whatever else the vault holds, so that a person can see and remove it. */
@@ -34,7 +43,8 @@ export async function connectionsOf(scope: VaultAccess): Promise<Connection[]> {
       const stored = { ...meta, unreadable: (await open()) === undefined };
       const inUse = isFromRegistry({ id }) && scope.deployment.config.registry !== undefined;
       const about = inUse ? "From the registry" : "No longer on this deployment";
-      return { id, about, source: "vault", stored, storable: true, signIn: inUse, ready: inUse && !stored.unreadable };
+      const signIn = inUse && !isPackage({ id });
+      return { id, about, source: "vault", stored, storable: true, signIn, ready: inUse && !stored.unreadable };
     });
   return Promise.all([...connectors.map((connector) => connectionTo(scope, connector)), ...others]);
 }
@@ -46,18 +56,27 @@ export async function connectionOf(scope: VaultAccess, connectorId: string): Pro
 
 export async function connectionTo(scope: VaultAccess, connector: Connector): Promise<Connection> {
   const { caller } = scope;
+  const { id, about } = connector;
+  const variables = variablesOf(connector);
+  if (variables) {
+    const { values, missing } = await storedVariables(scope, variables);
+    const source = missing.length > 0 || Object.keys(values).length > 0 ? "vault" : "none";
+    const storable = caller.vouched && variables.length > 0;
+    return { id, about, source, storable, signIn: false, ready: missing.length === 0, missing };
+  }
   const source = sourceName(credentialSource(scope, connector));
   const storable = caller.vouched && (source === "caller" || source === "vault" || isFromRegistry(connector));
-  const signIn = storable && (isFromRegistry(connector) || canSignIn(scope, connector));
+  const signIn = storable && !isPackage(connector) && (isFromRegistry(connector) || canSignIn(scope, connector));
   const kept = storable ? credentials.inSnapshot(scope, await snapshotOf(scope), connector.id) : undefined;
   const stored = kept && { ...kept.meta, unreadable: (await kept.open()) === undefined };
+  if (!stored && mayBeOpen(scope, connector)) return { id, about, source: "none", storable, signIn, ready: true };
   const ready =
     source === "none" ||
     (source === "caller" && (caller.kind === "own" || caller.apiKey !== undefined)) ||
     (source === "signIn" && caller.person?.signedIn !== undefined) ||
     (caller.kind === "anonymous" && connector.config.anonymous !== undefined) ||
     (source === "operator" ? caller.vouched : stored?.unreadable === false);
-  return { id: connector.id, about: connector.about, source, stored, storable, signIn, ready };
+  return { id, about, source, stored, storable, signIn, ready };
 }
 
 export async function connectorNamed(scope: VaultAccess, id: string): Promise<Connector> {

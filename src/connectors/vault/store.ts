@@ -6,11 +6,12 @@ import { publish } from "../../state/events.ts";
 import { checkRate } from "../../state/rate.ts";
 import { isAccount, tenantOfAccount } from "../../state/tenant-id.ts";
 import { type CredentialMeta, credentials, vaultEvent } from "../../state/vault.ts";
-import { discardCredential } from "../remote/index.ts";
+import { discardCredential, variablesOf } from "../remote/index.ts";
 import type { Sender } from "../rest/upstream.ts";
 import { verifyKey } from "../verify.ts";
 import { MOST_CREDENTIALS, vaultIsFull } from "./capacity.ts";
 import { connectionTo, connectorNamed } from "./connections.ts";
+import { assignmentIn } from "./variables.ts";
 import { requireVouched } from "./vouched.ts";
 
 /**
@@ -20,8 +21,14 @@ import { requireVouched } from "./vouched.ts";
 export async function storeCredential(scope: VaultAccess & Sender, connectorId: string, given: string): Promise<void> {
   requireVouched(scope, "The vault");
   const connector = await connectorNamed(scope, connectorId);
-  if (!(await connectionTo(scope, connector)).storable) {
-    const reason = connector.config.credential === "none" ? "needs no credential" : "uses the operator's credential";
+  const variables = variablesOf(connector);
+  if (variables) {
+    const { id, value } = assignmentIn(connector.id, variables, given.trim());
+    return storeCredential(scope, id, value);
+  }
+  const { storable, source } = await connectionTo(scope, connector);
+  if (!storable) {
+    const reason = source === "none" ? "needs no credential" : "uses the operator's credential";
     throw new InvalidArguments(`${connector.id} ${reason}, so none can be stored.`);
   }
   const key = given.trim();
@@ -42,7 +49,9 @@ export async function removeCredential(scope: VaultAccess & Runtime, connectorId
   requireVouched(scope, "The vault");
   // The id is tried as given first, because a credential can outlive its connector and must still be removable.
   if (await discardCredential(scope, connectorId)) return true;
-  return discardCredential(scope, (await connectorNamed(scope, connectorId)).id);
+  const connector = await connectorNamed(scope, connectorId);
+  const records: { id: string }[] = variablesOf(connector) ?? [connector];
+  return (await Promise.all(records.map(({ id }) => discardCredential(scope, id)))).includes(true);
 }
 
 /**

@@ -1,6 +1,19 @@
 import { formsOf } from "./auth.ts";
 import { takesCallerKey } from "./credentials.ts";
+import { programOf } from "./local.ts";
 import type { Config, ConnectorConfig } from "./types.ts";
+
+/** Settings about how an HTTP request is addressed and authorised, of which a program on stdio sees nothing. */
+const FOR_HTTP = [
+  "baseUrl",
+  "baseUrlEnv",
+  "auth",
+  "sign",
+  "binding",
+  "headers",
+  "forwardHeaders",
+  "idempotencyHeader",
+] as const;
 
 export function signInConflicts({ signIn, connectors }: Config): string[] {
   const usesTokens = connectors.findIndex(({ credential }) => credential === "signIn");
@@ -52,6 +65,10 @@ export function conflicts(each: ConnectorConfig, connectors: ConnectorConfig[]):
         ([key, operation]) => key.includes("*") && operation !== false && operation.name,
       ) &&
       "a pattern in operations cannot set name, which is one tool's alone",
+    ...FOR_HTTP.map((key) => programOf(each) && each[key] && `${key} does not apply to a local program`),
+    programOf(each) &&
+      (each.credential ?? "none") !== "none" &&
+      "a local program takes no credential; it inherits the environment, and mcp.env adds to that",
     each.serve && each.binding && "takes serve or binding, and not both",
     each.operations && !each.openapi && !each.mcp && "operations needs openapi or mcp",
     each.names && !each.openapi && "names needs openapi",

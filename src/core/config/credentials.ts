@@ -1,11 +1,15 @@
 import { oauthClientOf, secretsNamedBy } from "./auth.ts";
+import { programOf } from "./local.ts";
 import type { Auth, Config, ConnectorConfig, Placement } from "./types.ts";
 
-/** Only the first connector takes the caller's key without saying so, and not if tenants sign in to it. */
+/**
+ * Only the first connector takes the caller's key without saying so, and not if tenants sign in to it or it is a local
+ * program.
+ */
 export function takesCallerKey(each: ConnectorConfig, connectors: ConnectorConfig[]): boolean {
   return (
     each.credential === "caller" ||
-    (each.credential === undefined && each === connectors[0] && !oauthClientOf(each.auth))
+    (each.credential === undefined && each === connectors[0] && !oauthClientOf(each.auth) && !programOf(each))
   );
 }
 

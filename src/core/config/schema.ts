@@ -7,7 +7,16 @@ import { authConflicts } from "./auth-conflicts.ts";
 import { conflicts, signInConflicts } from "./conflicts.ts";
 import { problemsWith } from "./explain.ts";
 import { DEFAULT_LIMITS } from "./limits.ts";
-import type { ClientCredentials, Config, Confirm, ConnectorConfig, OAuthClient, SignIn, ToolRules } from "./types.ts";
+import type {
+  ClientCredentials,
+  Config,
+  Confirm,
+  ConnectorConfig,
+  LocalProgram,
+  OAuthClient,
+  SignIn,
+  ToolRules,
+} from "./types.ts";
 
 /** Fails to compile when a key is added to the types and not here. */
 type Shape<Type> = Record<keyof Type, z.ZodType>;
@@ -149,6 +158,22 @@ const prompt = strict({
   text: hook,
 });
 
+/** The system cannot pass a NUL to a program, and Node's own complaint would quote the value. */
+const word = z.string().regex(/^[^\0]*$/, "must not hold a NUL character");
+
+const program = strict({
+  command: word.min(1, "must not be empty"),
+  ...optional({
+    args: z.array(word),
+    env: z.record(z.string().regex(/^[^=\0]+$/, "must be the name of a variable"), word),
+    cwd: word.min(1, "must not be empty"),
+  } satisfies Shape<Omit<LocalProgram, "command">>),
+});
+
+const packagePattern = z
+  .string()
+  .regex(/^@?[\w.*/-]+(?:@[\w.*+-]+)?$/, "must be an npm package's name, such as @acme/* or acme-mcp@1.2.0");
+
 const connector = strict({
   id: z.string().regex(/^[A-Za-z0-9][\w-]{0,63}$/, "must be up to 64 letters, digits, _ or -"),
   ...optional({
@@ -156,7 +181,7 @@ const connector = strict({
     names: z.literal("short"),
     surface,
     openapi: z.union([text.describe("a path, a URL"), object.describe("the parsed description")]),
-    mcp: url,
+    mcp: z.union([url.describe("a URL"), program]),
     baseUrl: url.refine((value) => !/[?#]/.test(value), "must have no query or fragment"),
     baseUrlEnv: variable,
     allowOrigins: z.array(url),
@@ -233,7 +258,7 @@ const config = strict({
     hosts: z.array(host),
     origins: z.array(origin),
     limits: strict(optional(Object.fromEntries(Object.keys(DEFAULT_LIMITS).map((key) => [key, count])))),
-    registry: strict({ url, allowHosts: z.array(host) }),
+    registry: strict({ url, ...optional({ allowHosts: z.array(host), allowPackages: z.array(packagePattern) }) }),
     oauth: flag,
     signIn,
     keyInQuery: flag,

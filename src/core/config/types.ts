@@ -44,7 +44,11 @@ export interface Config {
   /** Browser origins allowed beyond localhost and the deployment's own. */
   origins?: string[];
   limits?: Partial<Limits>;
-  registry?: { url: string; allowHosts: string[] };
+  /**
+   * An MCP registry whose servers `search` finds. One may be used if its host is in `allowHosts`, or, under `dev` and
+   * `stdio`, if its npm package matches `allowPackages`. Such a package runs with the rights of the user.
+   */
+  registry?: { url: string; allowHosts?: string[]; allowPackages?: string[] };
   /** Lets MCP clients sign in. When unset, it is on with `signIn` and off without. */
   oauth?: boolean;
   signIn?: SignIn;
@@ -114,6 +118,17 @@ export interface Confirm {
   only?(args: JsonObject): boolean;
 }
 
+/** An MCP server that speaks stdio. `docs/local-servers.md` says how it is run. */
+export interface LocalProgram {
+  /** A program on the PATH, or its path. No shell reads it. */
+  command: string;
+  args?: string[];
+  /** Added to the environment that it inherits. */
+  env?: Record<string, string>;
+  /** Relative to the config's folder, which is the default. */
+  cwd?: string;
+}
+
 /** Where a tool's money is, as argument paths such as `body.daily_micros`. */
 export interface Budget {
   daily?: string;
@@ -147,7 +162,8 @@ export interface ConnectorConfig {
   surface?: Surface;
   /** A description's path or URL, or the parsed document itself. */
   openapi?: string | JsonObject;
-  mcp?: string;
+  /** An MCP server: its URL, or a program for `dev` and `stdio` to start. */
+  mcp?: string | LocalProgram;
   baseUrl?: string;
   /** A variable that, when set, replaces the base URL at run time. */
   baseUrlEnv?: string;

@@ -1,5 +1,6 @@
 import { type KeyCheck, verifyKey } from "../../connectors/verify.ts";
 import type { Connector } from "../../core/connector.ts";
+import { localBridge } from "../../core/local-bridge.ts";
 import { Refusal } from "../../core/refusal.ts";
 import type { Caller } from "../../core/scope.ts";
 import { BoundedMap } from "../../lib/bounded-map.ts";
@@ -72,7 +73,12 @@ export async function callerOfOwnKey(
   const hashed = await tenantOfKey(key);
   const caller = ownerOf(key, hashed);
   const connector = arrival.deployment.callerConnector;
-  if (!connector?.config.verify) return { ...caller, tenant: hashed, vouched: false };
+  // Whoever runs local servers vouches for their own key. Under `stdio`, any other would reach those servers, and
+  // their secrets, with fresh caps and a history of its own.
+  const local = localBridge(arrival.env);
+  if (local?.isPrivate && local.owner !== hashed)
+    throw new HttpError(401, "This server takes only its own client's key.");
+  if (!connector?.config.verify) return { ...caller, tenant: hashed, vouched: local?.owner === hashed };
   const forwarded = { ...forwardedHeaders(arrival), ...fixedHeaders };
   // One key may reach several accounts, chosen by a forwarded header.
   const id = hashed + JSON.stringify(forwarded);

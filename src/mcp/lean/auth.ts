@@ -1,5 +1,6 @@
 import { connectionsLink } from "../../connectors/credential.ts";
-import type { Connection } from "../../connectors/vault/connections.ts";
+import type { VaultVariable } from "../../connectors/remote/index.ts";
+import { type Connection, connectionTo } from "../../connectors/vault/connections.ts";
 import { storeCredential } from "../../connectors/vault/store.ts";
 import { InvalidArguments, Refusal } from "../../core/refusal.ts";
 import type { Caller, Scope, VaultAccess } from "../../core/scope.ts";
@@ -27,15 +28,15 @@ export async function auth(scope: Scope, { server, value }: { server: string; va
   const byVariable = scope.deployment.connectors.find(({ config }) => config.keyEnv === server.trim());
   const connector = byVariable ?? (await serverNamed(scope, server));
   const mount = `Next: ${invocation("shapeshift", { server: connector.id })}`;
-  if (value) {
-    await storeCredential(scope, connector.id, value);
-    return `The credential for ${connector.id} is stored. ${mount}`;
-  }
+  if (value) await storeCredential(scope, connector.id, value);
+  const { missing = [], storable } = await connectionTo(scope, connector);
+  if (missing.length > 0) return howToSet(scope, connector.id, missing, storable);
+  if (value) return `The credential for ${connector.id} is stored. ${mount}`;
   // Only a remote server can say whether it wants a credential, and whether it accepts the one that we have.
   const [inventory] = await inventoriesOf(scope, [connector]);
   const status = await statusOf(scope, inventory as Inventory);
   if (status.readiness === "needs a credential") return howToAdd(scope, status);
-  const doubt = status.problem ? ` It could not be asked just now: ${status.problem.message}` : "";
+  const doubt = status.readiness === "unreachable" ? ` It could not be asked just now: ${status.problem?.message}` : "";
   return `${whyReady(scope.caller, status.connection)}${doubt} ${mount}`;
 }
 
@@ -47,6 +48,19 @@ function whyReady(caller: Caller, { id, source }: Connection): string {
   if (source === "caller" && caller.kind === "own")
     return `No credential is needed for ${id} beyond the key that this connection was made with.`;
   return `A credential is stored for ${id}.`;
+}
+
+/** Lists the variables that a package lacks, each with the page where a person stores it. */
+function howToSet(scope: VaultAccess, id: string, missing: VaultVariable[], storable: boolean): string {
+  const lack = `${id} lacks ${missing.map(({ name }) => name).join(", ")}`;
+  if (!storable)
+    return `${lack}, and this key is not verified, so it has no vault. Ask the operator for an issued key. Next: status()`;
+  const chat = scope.deployment.config.secretsInChat ? "or pass NAME=value as value" : "and not to paste it here";
+  return [
+    `${lack}. Ask the user to add each at its link, ${chat}.`,
+    ...missing.map((variable) => `${variable.name}: ${connectionsLink(scope, variable.id)}`),
+    `Next, once they have: ${invocation("shapeshift", { server: id })}`,
+  ].join("\n");
 }
 
 function howToAdd(scope: VaultAccess, { connection: { id, source, stored, storable, signIn } }: ServerStatus): string {

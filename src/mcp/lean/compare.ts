@@ -58,7 +58,7 @@ async function rowOf(scope: VaultAccess & Viewer, inventory: Inventory, server: 
 
 function nextStep(rows: Row[]): string {
   const candidates = rows.some(({ suits }) => suits) ? rows.filter(({ suits }) => suits) : rows;
-  const ready = candidates.find(({ readiness }) => readiness === "ready");
+  const ready = candidates.find(({ readiness }) => readiness === "ready" || readiness === "not installed");
   if (ready) return `Next: ${invocation("shapeshift", { server: ready.server })}`;
   const locked = candidates.find(({ readiness }) => readiness === "needs a credential");
   return `Next: ${locked ? invocation("auth", { server: locked.server }) : "status()"}`;

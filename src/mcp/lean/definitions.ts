@@ -1,4 +1,5 @@
 import type { Tool as ListedTool } from "@modelcontextprotocol/server";
+import { mountsPackages } from "../../core/config/local.ts";
 import type { Config } from "../../core/config/types.ts";
 import type { JsonObject } from "../../lib/json.ts";
 
@@ -16,7 +17,8 @@ function input(properties: JsonObject, ...required: string[]): ListedTool["input
  * The five lean tools as they are listed. The text is short because it costs tokens in every conversation, and it does
  * not depend on the catalog.
  */
-export function leanTools({ secretsInChat }: Pick<Config, "secretsInChat">): (ListedTool & { name: LeanName })[] {
+export function leanTools(config: Pick<Config, "secretsInChat" | "registry">): (ListedTool & { name: LeanName })[] {
+  const { secretsInChat } = config;
   return [
     {
       name: "status",
@@ -42,7 +44,8 @@ export function leanTools({ secretsInChat }: Pick<Config, "secretsInChat">): (Li
       description:
         "Mount a server, or only some tools, and get their signatures. With no server, unmount; keep leaves its connection warm.",
       inputSchema: input({ server: TEXT, keep: FLAG, tools: { type: "array", items: TEXT } }),
-      ...READS,
+      // A client runs a read-only tool without asking, and this one may install a package and run it.
+      ...(!mountsPackages(config) && READS),
     },
     {
       name: "call",

@@ -1,3 +1,4 @@
+import { NotInstalled } from "../../connectors/remote/index.ts";
 import { type Connection, connectionTo } from "../../connectors/vault/connections.ts";
 import type { Tool } from "../../core/connector.ts";
 import { isInternal } from "../../core/connector.ts";
@@ -13,7 +14,7 @@ import { type Inventory, visibleIn } from "./servers.ts";
 export interface ServerStatus extends Inventory {
   connection: Connection;
   tools: Tool[];
-  readiness: "ready" | "needs a credential" | "unreachable";
+  readiness: "ready" | "needs a credential" | "not installed" | "unreachable";
 }
 
 const CHARACTERS_PER_TOKEN = 4;
@@ -21,7 +22,8 @@ const CHARACTERS_PER_TOKEN = 4;
 export async function statusOf(scope: VaultAccess & Viewer, inventory: Inventory): Promise<ServerStatus> {
   const connection = await connectionTo(scope, inventory.connector);
   const lacksKey = !connection.ready || inventory.problem?.code === "credential_required";
-  const readiness = lacksKey ? "needs a credential" : inventory.problem ? "unreachable" : "ready";
+  const trouble = inventory.problem instanceof NotInstalled ? "not installed" : "unreachable";
+  const readiness = lacksKey ? "needs a credential" : inventory.problem ? trouble : "ready";
   return { ...inventory, connection, tools: visibleIn(scope, inventory), readiness };
 }
 

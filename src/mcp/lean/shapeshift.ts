@@ -1,4 +1,4 @@
-import { isRemote, registryConnectors } from "../../connectors/remote/index.ts";
+import { isPackage, isRemote, registryConnectors } from "../../connectors/remote/index.ts";
 import type { Connector, Tool } from "../../core/connector.ts";
 import { InvalidArguments, Refusal } from "../../core/refusal.ts";
 import type { ConnectorAccess, Scope } from "../../core/scope.ts";
@@ -48,6 +48,7 @@ export async function shapeshift(scope: Scope, { server, keep, tools: given }: S
     return unmount(scope, keep);
   }
   const connector = await serverNamed(scope, server);
+  if (isRemote(connector)) await connector.mount(scope);
   const status = await statusOf(scope, await inventoryOf(scope, connector));
   if (!status.connection.ready) {
     const next = invocation("auth", { server: connector.id });
@@ -80,14 +81,15 @@ export async function shapeshift(scope: Scope, { server, keep, tools: given }: S
  */
 async function unmount(scope: ConnectorAccess, keep: boolean | undefined): Promise<string> {
   const mount = mountOf(scope.session);
-  const known = [...scope.deployment.connectors, ...registryConnectors()];
-  const used = known.filter(isRemote).filter(({ id }) => !scope.session || id === mount?.server);
+  const known = new Set([...scope.deployment.connectors, ...registryConnectors(), await mountedServer(scope)]);
+  const used = [...known].filter(isRemote).filter(({ id }) => !scope.session || id === mount?.server);
   await setMount(scope, scope.session, undefined);
   if (!keep) await Promise.all(used.map((connector) => connector.release(scope)));
   const state = mount ? `Unmounted ${mount.server}.` : "Nothing is mounted.";
   const remote = scope.session ? used.length > 0 : scope.deployment.connectors.some(isRemote);
   const connections = keep ? " Connections stay warm." : " Upstream sessions are ended, and cached lists dropped.";
-  return `${state}${remote ? connections : ""} Next: search({"query":"…"}) or status().`;
+  const packages = keep ? " Packages stay installed and running." : " Packages are stopped and removed.";
+  return `${state}${remote ? connections : ""}${used.some(isPackage) ? packages : ""} Next: search({"query":"…"}) or status().`;
 }
 
 function choose(tools: Tool[], choices: string[] | undefined, { id }: Connector): Tool[] {

@@ -1,3 +1,4 @@
+import { programOf } from "../../core/config/local.ts";
 import type { Caller, Scope, SessionState, TenantAccess } from "../../core/scope.ts";
 import { clip, counted, oneLine } from "../../lib/text.ts";
 import { SECOND } from "../../lib/time.ts";
@@ -60,7 +61,10 @@ function credential(caller: Caller, { connection: { source }, readiness }: Serve
 }
 
 function health(tenant: TenantRef, { connector, problem, readiness }: ServerStatus): string {
-  if (problem && readiness === "unreachable") return `unreachable (${oneLine(problem.message, 150)})`;
+  if (readiness === "not installed") return readiness;
+  // A program that would not start says why in its last lines, which come at the end.
+  const length = programOf(connector.config) ? 1000 : 150;
+  if (problem && readiness === "unreachable") return `unreachable (${oneLine(problem.message, length)})`;
   const last = healthOf(tenant, connector.id);
   if (!last) return connector.traits.listsLive && !problem ? "listed, not called yet" : "not called yet";
   const answer = last.httpStatus ?? (last.up ? "answered" : "no answer");

@@ -26,7 +26,6 @@ export function endpointOf(
   scope: Pick<VaultAccess, "deployment" | "origin">,
   { remotes }: RegistryEntry,
 ): Endpoint | Obstacle {
-  if (remotes.length === 0) return "package only, not runnable here";
   const found = remotes.filter(({ type }) => type === "streamable-http").map((remote) => judge(scope, remote));
   return found.find((each) => typeof each !== "string") ?? found[0] ?? "no Streamable HTTP, not runnable here";
 }
@@ -40,7 +39,7 @@ function judge(
   const url = URL.parse(filled);
   if (!url || url.username || url.password) return "its URL is not valid, not runnable here";
   const { registry, hosts } = deployment.config;
-  if (!registry?.allowHosts.some((pattern) => allows(pattern, url))) return "host not allowed by the operator";
+  if (!registry?.allowHosts?.some((pattern) => allows(pattern, url))) return "host not allowed by the operator";
   const isLocal = isLocalhost(url.hostname);
   if (url.protocol !== "https:" && !(isLocal && url.protocol === "http:")) return "not https, so not allowed";
   if (isOwnUrl(url, origin, hosts)) return "it points at this deployment, so not allowed";
@@ -54,7 +53,11 @@ function allows(pattern: string, url: URL): boolean {
   return matchesHost(pattern, /:\d+$/.test(pattern) ? `${url.hostname}:${port}` : url.hostname);
 }
 
-function fill(template: string, variables: Remote["variables"]): string {
+export function hasPlaceholder(text: string): boolean {
+  return text.search(PLACEHOLDER) !== -1;
+}
+
+export function fill(template: string, variables: Remote["variables"]): string {
   return template.replace(PLACEHOLDER, (whole, name: string) => {
     const variable = variables && Object.hasOwn(variables, name) ? variables[name] : undefined;
     return (variable?.isSecret ? undefined : (variable?.value ?? variable?.default)) ?? whole;

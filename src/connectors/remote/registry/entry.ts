@@ -13,19 +13,34 @@ const input = z.object({
   isSecret: z.boolean().nullish(),
 });
 const variables = z.record(z.string(), input).nullish();
-const header = input.extend({ name: short, variables });
+const templated = input.extend({ variables });
+const header = templated.extend({ name: short });
 const remote = z.object({ type: short, url: short, variables, headers: z.array(header).max(20).nullish() });
+const listedPackage = z.object({
+  registryType: short,
+  identifier: short,
+  version: short.nullish(),
+  transport: z.object({ type: short }).nullish(),
+  packageArguments: z
+    .array(templated.extend({ type: short.nullish(), name: short.nullish() }))
+    .max(50)
+    .nullish(),
+  environmentVariables: z.array(header).max(100).nullish(),
+});
 const row = z.object({
   server: z.object({
     name: z.string().regex(NAME),
     title: z.string().nullish(),
     description: z.string().nullish(),
     remotes: z.array(z.unknown()).nullish(),
+    packages: z.array(z.unknown()).nullish().catch([]),
   }),
   _meta: z.object({ [OFFICIAL]: z.object({ status: z.string().nullish() }).nullish() }).nullish(),
 });
 
 export type Remote = z.infer<typeof remote>;
+export type Input = z.infer<typeof templated>;
+export type ListedPackage = z.infer<typeof listedPackage>;
 export type Header = z.infer<typeof header>;
 
 /** One server in the registry. Anyone can publish one, so nothing in it is trusted. */
@@ -35,6 +50,7 @@ export interface RegistryEntry {
   description: string;
   deprecated: boolean;
   remotes: Remote[];
+  packages: ListedPackage[];
 }
 
 export function isRegistryName(name: string): boolean {
@@ -49,12 +65,13 @@ export function readEntry(json: unknown): RegistryEntry | undefined {
   const { data } = row.safeParse(json);
   const status = data?._meta?.[OFFICIAL]?.status;
   if (!data || status === "deleted") return undefined;
-  const { name, title, description, remotes } = data.server;
+  const { name, title, description, remotes, packages } = data.server;
   return {
     name,
     title: oneLine(title ?? "", 60),
     description: oneLine(description ?? "", 200),
     deprecated: status === "deprecated",
     remotes: (remotes ?? []).slice(0, 10).flatMap((each) => remote.safeParse(each).data ?? []),
+    packages: (packages ?? []).slice(0, 10).flatMap((each) => listedPackage.safeParse(each).data ?? []),
   };
 }

@@ -1,8 +1,7 @@
 import type { Connector } from "../../../core/connector.ts";
 import type { VaultAccess } from "../../../core/scope.ts";
-import { endpointOf } from "./endpoint.ts";
 import type { RegistryEntry } from "./entry.ts";
-import { connectorFor } from "./servers.ts";
+import { connectorFor, wayTo } from "./servers.ts";
 
 /** A server that a search of the registry found. It has either a connector, or the reason that it cannot be used. */
 export interface RegistryHit {
@@ -13,14 +12,12 @@ export interface RegistryHit {
 
 /** The first `limit` of these entries, after moving those that can be used to the front. Nothing is sent to any. */
 export function usableFirst(scope: VaultAccess, entries: RegistryEntry[], limit: number): Promise<RegistryHit[]> {
-  const judged = entries.map((entry) => ({ entry, endpoint: endpointOf(scope, entry) }));
-  judged.sort((a, b) => Number(typeof a.endpoint === "string") - Number(typeof b.endpoint === "string"));
+  const judged = entries.map((entry) => ({ entry, way: wayTo(scope, entry) }));
+  judged.sort((a, b) => Number(typeof a.way === "string") - Number(typeof b.way === "string"));
   const hits = judged
     .slice(0, limit)
-    .map(async ({ entry, endpoint }) =>
-      typeof endpoint === "string"
-        ? { entry, obstacle: endpoint }
-        : { entry, connector: await connectorFor(scope, entry, endpoint) },
+    .map(async ({ entry, way }) =>
+      typeof way === "string" ? { entry, obstacle: way } : { entry, connector: await connectorFor(scope, entry, way) },
     );
   return Promise.all(hits);
 }
