@@ -15,11 +15,11 @@ const PLACEHOLDER = /\$\{((?:[^{}]|\$\{[^{}]*\})+)\}/g;
 
 /** Fills in the placeholders of Claude Code, Cursor and VS Code. One with no value throws, and says how to give it one. */
 export function expand(text: string, around: Surroundings): string {
-  return text.replace(PLACEHOLDER, (whole, inside: string) => valueOf(inside, around) ?? whole);
+  return text.replace(PLACEHOLDER, (whole, inside: string) => filling(inside, around) ?? whole);
 }
 
 /** `undefined` leaves it as it is, since something such as `${1}` or `${name%.txt}` is meant for a shell. */
-function valueOf(inside: string, around: Surroundings): string | undefined {
+function filling(inside: string, around: Surroundings): string | undefined {
   const { env, workspace, inputs } = around;
   const known = new Map([
     ...["workspaceFolder", "workspaceRoot"].map((name) => [name, workspace] as const),

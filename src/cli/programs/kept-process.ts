@@ -33,7 +33,7 @@ export class KeptProcess {
     readLines(keeper.stderr as Readable, LONGEST_READ, (line) => output.take("stderr", line));
     keeper.on("message", (message: KeeperMessage) => (this.#ending ??= endingOf(message, launch)));
     this.ended = new Promise((resolve) => {
-      const end = (): void => resolve((this.#ending ??= { how: "was killed", wasStarted: true }));
+      const end = (): void => resolve(this.#ending ?? { how: "was killed", wasStarted: true });
       keeper.on("error", end).on("exit", () => setTimeout(end, LAST_OUTPUT_MS));
       // After `disconnect`, Node never emits `close`, so the streams are watched instead.
       const closed = [keeper.stdout, keeper.stderr].map((stream) => new Promise((done) => stream?.on("close", done)));

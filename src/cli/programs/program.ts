@@ -32,7 +32,7 @@ const LONGEST_START = 2 * MINUTE;
 export class Program {
   readonly settings: ProgramSettings;
   #run: Run | undefined;
-  #starting: Promise<Run> | undefined;
+  #starting: { at: number; run: Promise<Run> } | undefined;
   #firstEra: Era = "modern";
   #failures = 0;
   #lastFailure = { reason: "", restartAt: 0 };
@@ -53,12 +53,14 @@ export class Program {
 
   /**
    * The current run, started if need be, or else throws `Unavailable`. An older program is told `capabilities` as it
-   * starts. A start that outlasts `patienceMs` goes on, for a later request to find.
+   * starts. A start that outlasts `patienceMs` goes on, for a later request to find. The wait is counted from the
+   * beginning of the start, so that a program which hangs does not hold up every list that includes it.
    */
-  async running(capabilities: JsonObject, patienceMs: number = 2 * LONGEST_START): Promise<Run> {
+  async running(capabilities: JsonObject, patienceMs: number = 3 * LONGEST_START): Promise<Run> {
     if (this.current) return this.current;
-    this.#starting ??= this.#start(capabilities).finally(() => (this.#starting = undefined));
-    const run = await Promise.race([this.#starting, sleep(patienceMs, undefined)]);
+    this.#starting ??= { at: Date.now(), run: this.#start(capabilities).finally(() => (this.#starting = undefined)) };
+    const wait = Math.max(0, this.#starting.at + patienceMs - Date.now());
+    const run = await Promise.race([this.#starting.run, sleep(wait, undefined)]);
     if (run) return run;
     const slow = "The program is still starting, so try again shortly.";
     throw new Unavailable(this.#run?.output.explain(slow) ?? slow, 5 * SECOND);

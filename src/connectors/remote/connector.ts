@@ -127,13 +127,27 @@ export class RemoteConnector implements Connector {
     return credentialFor(scope, this);
   }
 
-  async #table(scope: ConnectorAccess, freshness: Freshness): Promise<Table> {
+  /**
+   * Each server's table depends on those of all the servers before it. `begun` shares them within one look, or the work
+   * would double with every server in the config.
+   */
+  async #table(
+    scope: ConnectorAccess,
+    freshness: Freshness,
+    begun = new Map<Connector, Promise<Table>>(),
+  ): Promise<Table> {
     const { connectors } = scope.deployment;
     // A server from a registry is not among the deployment's connectors, and comes after all of them.
     const later = connectors.includes(this) ? connectors.slice(connectors.indexOf(this) + 1).filter(isRemote) : [];
     const laterPeers = (): Promise<(Peer | undefined)[]> =>
       Promise.all(later.map((other) => other.peer(scope).catch(() => undefined)));
-    return tableOf(await this.peer(scope), await this.list(scope, "tools", freshness), laterPeers);
+    const toolsOf = async (rival: Connector): Promise<ToolTable> => {
+      if (!isRemote(rival)) return rival.tools(scope);
+      const table = begun.get(rival) ?? rival.#table(scope, "recent", begun);
+      begun.set(rival, table);
+      return (await table).tools;
+    };
+    return tableOf(await this.peer(scope), await this.list(scope, "tools", freshness), { toolsOf, laterPeers });
   }
 }
 

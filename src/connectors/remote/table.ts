@@ -25,6 +25,12 @@ export interface Table {
 /** The servers after this one in the config. One for which the caller has no credential is `undefined`. */
 type LaterPeers = () => Promise<(Peer | undefined)[]>;
 
+interface Neighbours {
+  /** The tools of a connector that has first pick of names. */
+  toolsOf(rival: Connector): ToolTable | Promise<ToolTable>;
+  laterPeers: LaterPeers;
+}
+
 const MOST_TOLD = 20;
 
 const tables = new WeakMap<ServerList, Table>();
@@ -38,14 +44,15 @@ const yielded = new RecordSet<string[]>("yielded_names");
  * The server's tools under the names that callers use. The table is rebuilt only when the server's list changes, or the
  * tools of a connector whose names it must avoid do.
  */
-export async function tableOf(peer: Peer, list: ServerList, laterPeers: LaterPeers): Promise<Table> {
+export async function tableOf(peer: Peer, list: ServerList, neighbours: Neighbours): Promise<Table> {
+  const { laterPeers } = neighbours;
   const { scope, connector } = peer;
   const { config } = connector;
   const { connectors } = scope.deployment;
   const position = connectors.indexOf(connector);
   const goesFirst = (other: Connector, index: number): boolean => !other.traits.listsLive || index < position;
   const rivals = await Promise.all(
-    connectors.filter(goesFirst).map((other) => Promise.resolve(other.tools(scope)).catch(() => undefined)),
+    connectors.filter(goesFirst).map((other) => Promise.resolve(neighbours.toolsOf(other)).catch(() => undefined)),
   );
   const known = tables.get(list);
   const isSame = (rival: Table["rivals"][number], index: number): boolean =>
