@@ -5,12 +5,14 @@ import type {
   ReadResourceResult,
 } from "@modelcontextprotocol/server";
 import type { CatalogConnector } from "../../core/catalog.ts";
+import { programOf } from "../../core/config/local.ts";
 import type { ConnectorConfig } from "../../core/config/types.ts";
 import type { Connector, Draft, Prepared, ToolTable, Traits } from "../../core/connector.ts";
 import type { NeedsInput } from "../../core/outcome.ts";
 import { Refusal } from "../../core/refusal.ts";
 import type { ConnectorAccess } from "../../core/scope.ts";
 import type { JsonObject } from "../../lib/json.ts";
+import { type Credential, credentialFor } from "../credential.ts";
 import { prepareCall } from "./call.ts";
 import { complete } from "./completion.ts";
 import { closeLink } from "./links.ts";
@@ -29,13 +31,14 @@ import { type Watch, Watcher } from "./watcher.ts";
  * server. Prompts, resources and completions come back redacted, and their errors are thrown as `ProtocolError`s.
  */
 export class RemoteConnector implements Connector {
-  readonly traits: Traits = { hasUpstream: true, listsLive: true, repliesInJson: false, takesSignIn: true };
+  readonly traits: Traits;
   readonly id: string;
   readonly about: string;
   readonly config: ConnectorConfig;
   readonly #peers = new WeakMap<ConnectorAccess, Peer>();
 
   constructor(config: ConnectorConfig, { about }: Pick<CatalogConnector, "about">) {
+    this.traits = { hasUpstream: true, listsLive: true, repliesInJson: false, takesSignIn: !programOf(config) };
     this.id = config.id;
     this.about = about;
     this.config = config;
@@ -99,6 +102,9 @@ export class RemoteConnector implements Connector {
     if (peer) await sendResponse(peer, response);
   }
 
+  /** Does what has to be done before this caller can use the server, which for most servers is nothing. */
+  async mount(_scope: ConnectorAccess): Promise<void> {}
+
   /** Ends this caller's upstream session and drops its lists. It does nothing for a caller with no credential. */
   async release(scope: ConnectorAccess): Promise<void> {
     try {
@@ -112,18 +118,36 @@ export class RemoteConnector implements Connector {
 
   /** @internal The caller's URL and credential for this server, worked out once for each request. */
   async peer(scope: ConnectorAccess): Promise<Peer> {
-    const peer = this.#peers.get(scope) ?? (await peerOf(scope, this));
+    const peer = this.#peers.get(scope) ?? (await peerOf(scope, this, () => this.credential(scope)));
     this.#peers.set(scope, peer);
     return peer;
   }
 
-  async #table(scope: ConnectorAccess, freshness: Freshness): Promise<Table> {
+  protected credential(scope: ConnectorAccess): Promise<Credential> {
+    return credentialFor(scope, this);
+  }
+
+  /**
+   * Each server's table depends on those of all the servers before it. `begun` shares them within one look, or the work
+   * would double with every server in the config.
+   */
+  async #table(
+    scope: ConnectorAccess,
+    freshness: Freshness,
+    begun = new Map<Connector, Promise<Table>>(),
+  ): Promise<Table> {
     const { connectors } = scope.deployment;
     // A server from a registry is not among the deployment's connectors, and comes after all of them.
     const later = connectors.includes(this) ? connectors.slice(connectors.indexOf(this) + 1).filter(isRemote) : [];
     const laterPeers = (): Promise<(Peer | undefined)[]> =>
       Promise.all(later.map((other) => other.peer(scope).catch(() => undefined)));
-    return tableOf(await this.peer(scope), await this.list(scope, "tools", freshness), laterPeers);
+    const toolsOf = async (rival: Connector): Promise<ToolTable> => {
+      if (!isRemote(rival)) return rival.tools(scope);
+      const table = begun.get(rival) ?? rival.#table(scope, "recent", begun);
+      begun.set(rival, table);
+      return (await table).tools;
+    };
+    return tableOf(await this.peer(scope), await this.list(scope, "tools", freshness), { toolsOf, laterPeers });
   }
 }
 
