@@ -10,13 +10,14 @@ import { measureSpeed, type Plan } from "./speed.ts";
 import { measureStartup } from "./startup.ts";
 import { SUBJECTS } from "./subjects.ts";
 import { type Figures, targetsOf } from "./targets.ts";
+import { measureTasks } from "./tasks/index.ts";
 import { startUpstream } from "./upstream.ts";
 import { measureUsage } from "./usage.ts";
 
 const FULL: Plan = { warmSeconds: 12, rounds: 24, roundSeconds: 0.3 };
 const QUICK: Plan = { warmSeconds: 4, rounds: 8, roundSeconds: 0.3 };
 const QUICK_NAMES = ["read", "read-older", "write"];
-const NAMES = [...Object.keys(SUBJECTS), "startup", "heap", "cost"];
+const NAMES = [...Object.keys(SUBJECTS), "startup", "heap", "cost", "tasks"];
 const USAGE = `Usage: npm run bench -- [--json] [--quick] [--only NAME[,NAME]] [--profile NAME]
 Names: ${NAMES.join(", ")}`;
 
@@ -51,6 +52,7 @@ async function benchmark(names: string[], plan: Plan, asJson: boolean): Promise<
   if (wants("heap")) figures.heap = await measureHeap(upstream.url);
   if (wants("cost")) figures.cost = costsOf(await measureUsage(upstream.url), figures.speed);
   if (wants("startup")) figures.startup = await measureStartup(upstream.url);
+  if (wants("tasks")) figures.tasks = await measureTasks();
   const targets = targetsOf(figures);
   if (asJson) return JSON.stringify({ machine, plan, targets, ...figures }, null, 2);
   const where = `${machine.cores} cores of ${machine.cpu}, load ${machine.load} at the start, workerd ${machine.workerd}`;

@@ -1,4 +1,5 @@
 import type { Figures, Target } from "./targets.ts";
+import { type TaskFigures, type Use, WAYS } from "./tasks/index.ts";
 
 const digits = new Intl.NumberFormat("en-US", { maximumSignificantDigits: 3 });
 const shown = (cell: string | number) => (typeof cell === "number" ? digits.format(cell) : cell);
@@ -12,7 +13,7 @@ export function table(head: string[], rows: (string | number)[][]): string {
   return lines.map((row) => `| ${row.map((cell, column) => cell.padEnd(widths[column]!)).join(" | ")} |`).join("\n");
 }
 
-export function report({ speed, startup, cost = {} }: Figures, targets: Target[]): string {
+export function report({ speed, startup, cost = {}, tasks }: Figures, targets: Target[]): string {
   const parts = [
     table(
       ["Measure", "Figure", "Must reach", "Aim", "Verdict"],
@@ -43,6 +44,28 @@ export function report({ speed, startup, cost = {} }: Figures, targets: Target[]
         each.tenantCeiling ? `${shown(each.tenantCeiling)} a second` : "",
       ]),
     ),
+    tasks && taskTable(tasks),
   ];
   return parts.filter(Boolean).join("\n\n");
+}
+
+function taskTable({ opening, tasks }: TaskFigures): string {
+  const cells = (use: Use) => WAYS.map((way) => `${use[way].tokens.toLocaleString("en-US")} in ${use[way].calls}`);
+  return table(
+    ["Task", "Records", "Direct", "Lean", "Script", "Script / lean"],
+    [
+      ...tasks.map((task) => [
+        task.name,
+        task.records,
+        ...cells(task),
+        (task.script.tokens / task.lean.tokens).toFixed(2),
+      ]),
+      [
+        "Once: the tool list and instructions",
+        "",
+        ...WAYS.map((way) => opening[way].tokens.toLocaleString("en-US")),
+        "",
+      ],
+    ],
+  );
 }

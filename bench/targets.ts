@@ -2,12 +2,14 @@ import type { Cost } from "./cost.ts";
 import type { Heap } from "./heap.ts";
 import type { Speed } from "./speed.ts";
 import type { Startup } from "./startup.ts";
+import type { TaskFigures } from "./tasks/index.ts";
 
 export interface Figures {
   speed: Record<string, Speed>;
   startup?: Startup;
   heap?: Heap;
   cost?: Record<string, Cost>;
+  tasks?: TaskFigures;
 }
 
 export interface Target {
@@ -22,9 +24,12 @@ export interface Target {
 type Row = [measure: string, figure: number | undefined, unit: string, must: number, aim: number];
 
 /** Each target whose figures were measured. */
-export function targetsOf({ speed, startup, heap }: Figures): Target[] {
+export function targetsOf({ speed, startup, heap, tasks }: Figures): Target[] {
   const ratio = (name: string, base: string, figure: "cpuMs" | "perSecond" = "cpuMs") =>
     speed[name] && speed[base] && speed[name][figure] / speed[base][figure];
+  const large = tasks?.tasks
+    .filter(({ records }) => records >= 20)
+    .map(({ script, lean }) => script.tokens / lean.tokens);
   const rows: Row[] = [
     ["CPU for a read, against the floor", ratio("read", "floor"), "×", 4, 3],
     ["CPU for an older read, against the floor", ratio("read-older", "floor"), "×", 4, 3],
@@ -39,6 +44,7 @@ export function targetsOf({ speed, startup, heap }: Figures): Target[] {
     ["CPU for a 5 MB reply, against 500 kB", ratio("reply-5mb", "reply-500kb"), "×", 12, 10],
     ["Start-up with GitHub's 1,234 operations", startup?.ms, " ms", 400, 150],
     ["Heap for a live session", heap?.kbPerSession, " kB", 20, 5],
+    ["A script's tokens against lean's, at worst, from 20 records", large && Math.max(...large), "×", 0.2, 0.1],
   ];
   return rows.flatMap(([measure, figure, unit, must, aim]) => {
     if (figure === undefined) return [];

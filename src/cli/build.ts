@@ -1,7 +1,7 @@
 import { appendFileSync, existsSync, readFileSync, renameSync } from "node:fs";
 import { dirname, join, relative, resolve } from "node:path";
 import { parseEnv } from "node:util";
-import { catalogModule } from "../compile/index.ts";
+import { catalogFiles } from "../compile/index.ts";
 import { refuseClientFile, requireDeployable } from "./deployable.ts";
 import { writeFiles } from "./files.ts";
 import { printFindings } from "./findings.ts";
@@ -20,10 +20,12 @@ export async function build(options: SourceOptions): Promise<void> {
   requireDeployable(settings);
   printFindings(report);
   const dir = join(dirname(config), ".toolweir");
-  // The catalog is written under another name and then renamed, because a bundler may be reading it.
-  const draft = `catalog.${process.pid}`;
-  writeFiles(dir, { [draft]: catalogModule(catalog), "catalog.d.ts": CATALOG_TYPES });
-  renameSync(join(dir, draft), join(dir, "catalog.js"));
+  // Each file is written under another name and then renamed, because a bundler may be reading it.
+  const draft = `draft.${process.pid}`;
+  for (const [name, content] of Object.entries({ "catalog.d.ts": CATALOG_TYPES, ...catalogFiles(settings, catalog) })) {
+    writeFiles(dir, { [draft]: content });
+    renameSync(join(dir, draft), join(dir, name));
+  }
   if (process.env.WRANGLER_COMMAND === "dev") addDevSecret();
   console.log(`Compiled ${report.tools.length} tools into ${relative(".", join(dir, "catalog.js"))}.`);
 }

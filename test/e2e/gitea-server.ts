@@ -3,8 +3,8 @@ import { once } from "node:events";
 import { chown, copyFile, mkdtemp, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { promisify } from "node:util";
-import { vi } from "vitest";
 import { freePort } from "../cli/run.ts";
 
 export interface GiteaUser {
@@ -54,6 +54,12 @@ ENABLED = false
 LEVEL = Error
 `;
 
+function onceListening(url: string, tries: number): Promise<Response> {
+  return fetch(url).catch((error) =>
+    tries > 0 ? sleep(250).then(() => onceListening(url, tries - 1)) : Promise.reject(error),
+  );
+}
+
 /** Starts the `gitea` on PATH, on loopback and in a scratch folder. */
 export async function startGitea(): Promise<Gitea> {
   const found = await run("sh", ["-c", "command -v gitea"]).catch(() => {
@@ -94,7 +100,7 @@ export async function startGitea(): Promise<Gitea> {
   const api = `${url}/api/v1`;
   const description = join(dir, "gitea.json");
   try {
-    const published = await vi.waitFor(() => fetch(`${url}/swagger.v1.json`), { timeout: 90_000, interval: 250 });
+    const published = await onceListening(`${url}/swagger.v1.json`, 360);
     await writeFile(description, await published.text());
   } catch (error) {
     await close();

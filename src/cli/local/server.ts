@@ -2,7 +2,7 @@ import { type ChildProcess, fork } from "node:child_process";
 import { once } from "node:events";
 import { rmSync } from "node:fs";
 import { join } from "node:path";
-import { catalogModule, PACKAGE_ALIASES, UserError } from "../../compile/index.ts";
+import { catalogFiles, PACKAGE_ALIASES, UserError } from "../../compile/index.ts";
 import { servesOAuth } from "../../core/config/credentials.ts";
 import { BRIDGE_VARIABLE, type LocalBridge } from "../../core/local-bridge.ts";
 import { tenantOfKey } from "../../state/tenant-id.ts";
@@ -88,7 +88,7 @@ export class LocalServer {
     // Only this user can enter the scratch folder, which matters because a remote server's headers are written to it.
     writeFiles(this.#scratch, {
       "wrangler.toml": `${wranglerToml({ name: "toolweir", main: "worker.js", oauth: servesOAuth(config) })}\n[alias]\n${aliases.join("")}`,
-      "catalog.js": catalogModule(catalog),
+      ...catalogFiles(config, catalog),
       "config.js": isImported ? `export default ${JSON.stringify(withoutLaunches(config))};` : written(),
       "worker.js": `import { createWorker } from ${entry};
 import { withUpstream } from ${JSON.stringify(cliModule("upstream"))};
