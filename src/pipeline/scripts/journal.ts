@@ -7,8 +7,8 @@ import { isFinal, RunLog, type Step } from "../runs/log.ts";
 import type { AgreedPlan } from "./records.ts";
 import type { Start } from "./sandbox/machine.ts";
 
-/** A stopped run can go on for a day after its last request, so its log is kept for longer than that. */
-export const LOG_LIFE = 2 * DAY;
+/** From a run's first write. The ledger remembers a write for as long, and a replay depends on that. */
+export const LOG_LIFE = DAY;
 /** The log is stored before every write. Past this length, its finished steps are set aside and not stored again. */
 const LONGEST_REWRITTEN = 30_000;
 /** A row holds at most 2 MB. A character can take three bytes, and sealing adds a third. */

@@ -83,7 +83,8 @@ export class Planner {
   async #foresee(call: string, judged: Case, { claim }: Terms, need: Need | undefined): Promise<Outcome> {
     const described = await describeRequest(judged.call);
     const { reply, ...change } = await foreseeChange(judged, this.#records);
-    const { earlier } = judged.tenant;
+    // A new key on the script would send its writes again on purpose.
+    const earlier = this.#call.controls.idempotencyKey === undefined ? judged.tenant.earlier : undefined;
     const over = !earlier && claim && (await tenantOf(judged.call.scope).overQuota({ ...claim, planned: this.#used }));
     const verdict: Pick<ShownWrite, "rules" | "reason"> = earlier
       ? { rules: "held", reason: `It repeats ${earlier.id}, so it would not be sent.` }
@@ -93,8 +94,8 @@ export class Planner {
     if (!earlier && !over) {
       this.#count(claim);
       if (need && !standsFor(this.plan.by, need.by)) this.plan.by = need.by;
+      this.plan.writes.push({ call, request: await digestOf(judged.call) });
     }
-    if (!over) this.plan.writes.push({ call, request: await digestOf(judged.call) });
     const { arguments: args, detail } = described;
     this.shown.push({
       tool: judged.call.tool.name,

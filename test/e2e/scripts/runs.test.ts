@@ -346,6 +346,16 @@ describe("a plan", () => {
     expect(account.writes).toEqual(paid(5));
   });
 
+  test("does not cover a write that it showed as held back", async () => {
+    const { run, client, account } = await open();
+    await client.call("pay", { body: { amount: 1 } });
+    const { data, outcome } = await run(payments(1), { plan: true });
+    expect(data.writes).toMatchObject([{ rules: "held" }]);
+    await worker.advance(31_000);
+    expect((await run(payments(1), { _confirm: outcome.confirm })).outcome.code).toBe("confirmation_required");
+    expect(account.writes).toEqual(paid(1));
+  });
+
   test("does not get a write past a rule that came after it", async () => {
     const { run, account } = await open();
     const plan = await run(DELETE_ALL, { plan: true });
