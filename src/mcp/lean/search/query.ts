@@ -112,7 +112,9 @@ export function readQuery(text: string, respell: (word: string) => string): Quer
   const verb = verbOf(words);
   const verbTerm = verb && termOf(verb);
   const undone = verb && (verb === "stop" ? gerundAfter(words) : undoneBy(verb));
-  const wish = verbTerm ? (PLAIN.get(verbTerm) ?? TELLING.get(verbTerm) ?? "other") : undefined;
+  const known = verbTerm && (PLAIN.get(verbTerm) ?? TELLING.get(verbTerm) ?? "other");
+  // Whatever is done to "a new" thing makes it.
+  const wish = known === "other" && words.includes("new") ? "create" : known || undefined;
   const action = undone && (wish === "other" || wish === "stop") ? "delete" : wish;
   const object = objectOf(words, verb);
   const head = object.at(-1);

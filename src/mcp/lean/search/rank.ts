@@ -3,16 +3,19 @@
 import type { Concept, Evidence, Field, Matches, Signs } from "./evidence.ts";
 import type { Role } from "./query.ts";
 
-const PROSE = { name: 0.9, title: 1, path: 0.9, tags: 0.7, description: 0.9 };
+const PROSE = { name: 0.8, title: 1, path: 0.9, tags: 0.7, description: 0.9 };
 
 /** What a match in each field is worth. To change a thing, it says more that a tool takes it than to read one. */
 const FIELD_WEIGHTS: Record<Evidence["kind"], Record<Field, number>> = {
-  read: { ...PROSE, takes: 0.3, values: 0.55, says: 0.4, gives: 0.25 },
-  update: { ...PROSE, takes: 0.55, values: 0.55, says: 0.45, gives: 0 },
-  write: { ...PROSE, takes: 0.35, values: 0.55, says: 0.35, gives: 0 },
+  read: { ...PROSE, takes: 0.2, values: 0.55, says: 0.45, gives: 0.2 },
+  update: { ...PROSE, takes: 0.5, values: 0.5, says: 0.45, gives: 0 },
+  write: { ...PROSE, takes: 0.3, values: 0.6, says: 0.45, gives: 0 },
 };
 
-const ROLE_WEIGHTS: Record<Role, number> = { plain: 0.2, verb: 0.9, head: 1, noun: 1, aside: 0.7, qualifier: 0.7 };
+/** Below 1, it brings a synonym nearer to the word itself. */
+const LIKENESS_POWER = 0.75;
+
+const ROLE_WEIGHTS: Record<Role, number> = { plain: 0.2, verb: 1, head: 1, noun: 1, aside: 0.75, qualifier: 0.75 };
 /** For a word that no tool uses, in place of its rarity. */
 const UNKNOWN_WEIGHT = 0.6;
 /** The share of a query's verb that a tool earns by its kind of call alone: any update may be a "rename". */
@@ -31,15 +34,15 @@ const SIGN_WEIGHTS: Signs = {
   focus: 0.4,
   head: 0.1,
   inside: 0.3,
-  people: 0.35,
+  people: 0.4,
   route: 1.2,
   parent: 0.2,
   phrase: 0.15,
   many: 0.55,
-  one: 0.25,
+  one: 0.3,
   bulk: 0.3,
   mine: 0.4,
-  theirs: 0.25,
+  theirs: 0.3,
   ordinary: 0.3,
 };
 const SIGNS = Object.keys(SIGN_WEIGHTS) as (keyof Signs)[];
@@ -65,7 +68,7 @@ function weightOf({ role, rarity }: Concept): number {
 
 function strengthOf(match: Matches[number] = {}, kind: Evidence["kind"]): number {
   const strengths = Object.entries(match).map(
-    ([field, likeness]) => likeness ** 0.8 * FIELD_WEIGHTS[kind][field as Field],
+    ([field, likeness]) => likeness ** LIKENESS_POWER * FIELD_WEIGHTS[kind][field as Field],
   );
   return Math.max(0, ...strengths);
 }

@@ -55,6 +55,10 @@ export const SYNONYMS = groups(`
   revert rollback restore promote; next upcoming future; later schedule; problem incident error; machine node host server instance
   row record entry item; column field property; media image picture video; employee staff user; vendor supplier; capture collect
   say post send; initialize init; promo promotion; product item; order purchase; credit balance; visit view traffic
+  cost spend billing usage; cancel withdraw retract rescind; archive retire; move relocate; copy fork; comment feedback; event feed
+  pause freeze; resume unfreeze; remind nudge resend; group bundle; health alive ping ready; valid verify test; publish public
+  time hour duration; calculate compute estimate; finalize lock complete; require enforce; schedule queue; error warning
+  dialog modal popup; link bookmark website; chunk part; disable end; join enter; rename retitle; thread reply; legal litigation
   prune clean cleanup purge; remove kick; request ask; schedule plan; reorder sort; assign assignee; login auth; merge combine
 `);
 
@@ -62,30 +66,32 @@ export const SYNONYMS = groups(`
 export const PLAIN_VERBS: Partial<Record<Action, string[]>> = {
   list: words("list enumerate browse"),
   get: words("get show view see read fetch retrieve display inspect describe return look tell detail info"),
-  create: words("create add new make register insert setup"),
-  update: words("update edit change modify set patch alter adjust replace amend put"),
-  delete: words("delete remove destroy erase drop discard wipe nuke scrap"),
+  create: words("create add new make register insert setup onboard"),
+  update: words(
+    "update edit change modify set patch alter adjust replace amend put rewrite reword revise tweak swap overwrite",
+  ),
+  delete: words("delete remove destroy erase drop discard wipe nuke scrap offboard"),
 };
 
 /** Verbs with a meaning of their own, by the kind of call that does the job when no tool is named after them. */
 export const TELLING_VERBS: Partial<Record<Wish, string[]>> = {
   list: words("search find query filter count grep locate"),
-  get: words("download tail check lookup export compare preview"),
+  get: words("download tail check lookup export compare preview decode"),
   create: words(`open raise submit send post publish upload write start schedule invite generate buy purchase place book
-    store save give grant take attach import provision reply comment record report label tag react subscribe follow watch
+    store save give grant take import provision reply comment record report label tag react subscribe follow watch
     star pin protect block share issue file log commit fork cut refund charge
-    append draft compose build launch order reserve enroll connect link notify remind alert email text message say announce`),
+    append draft compose build launch order reserve enroll connect link remind alert message say announce`),
   update:
     words(`rename close reopen move assign mark enable disable archive unarchive configure upgrade downgrade increase
     decrease reduce lower bump limit cap activate deactivate hide snooze postpone reschedule reassign demote convert
-    unpause unmute unhide extend scale resize mute silence pause resume suspend promote switch toggle turn fix correct resolve complete`),
+    retire relocate unfreeze unpause unmute unhide extend scale resize mute silence pause resume suspend promote switch toggle turn fix correct resolve complete`),
   delete:
     words(`revoke kick clear empty purge prune trash invalidate leave detach disconnect uninstall terminate kill evict expel
     cleanup clean flush deregister unregister unsubscribe unassign`),
-  stop: words("cancel abort stop end halt void"),
+  stop: words("cancel abort stop end halt void withdraw retract rescind"),
   other:
     words(`merge run trigger execute retry rerun restart reboot approve reject accept verify validate test rotate reset
-    sync copy duplicate transfer restore recover revert undo prevent avoid allow acknowledge lock push pay capture deploy request ask`),
+    sync copy duplicate transfer restore recover revert undo require enforce offer keep manage calculate email text notify attach prevent avoid allow acknowledge lock push pay capture deploy request ask`),
 };
 
 /** What the answer to "who" is a list of. */
