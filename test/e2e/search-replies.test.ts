@@ -93,6 +93,8 @@ function description(isGrown: boolean) {
   add("GET /customers/{id}", "get_customer", "Get a customer", ref("Customer"));
   add("PATCH /customers/{id}", "update_customer", "Update a customer", ref("Customer"), object({ nickname: text }));
   add("DELETE /vouchers/{id}", "delete_voucher", "Delete a voucher");
+  add("DELETE /jobs/{id}/runs", "delete_job_runs", "Delete a job's runs");
+  add("GET /jobs", "list_jobs", "List jobs");
   add("POST /trees", "plant_tree", "Plant a tree", ref("Node"), ref("Node"));
   add("GET /web", "get_web", "Get the web", ref("Web0"));
   const odd = object({
@@ -119,6 +121,7 @@ const REMOTE = [
     inputSchema: object({ id: text }),
     annotations: { destructiveHint: true },
   },
+  { name: "purge_cache", description: "Purges the cache", inputSchema: object({}) },
   { name: "delete_page", description: "Deletes a page", inputSchema: object({ id: text }, "id") },
 ];
 
@@ -142,6 +145,7 @@ beforeAll(async () => {
   const config: Config = {
     surface: "lean",
     scripts: true,
+    strategy: "./S.md",
     connectors: [
       {
         id: "store",
@@ -165,7 +169,10 @@ beforeAll(async () => {
   };
   worker = await startWorker({
     config,
-    files: { "toolweir.lock.json": readFileSync(join(locked, "toolweir.lock.json"), "utf8") },
+    files: {
+      "S.md": "## Guardrails\n- blocked_operations: list_jobs\n",
+      "toolweir.lock.json": readFileSync(join(locked, "toolweir.lock.json"), "utf8"),
+    },
   });
 });
 afterAll(async () => {
@@ -284,6 +291,12 @@ describe("ids", () => {
     expect(await excluding("list_orders,search_orders")).not.toMatch(/list_orders|search_orders/);
   });
 
+  test("a finder that a rule hides is not named", async () => {
+    const reply = await search("delete the runs of the last job");
+    expect(reply).toMatch(/^delete_job_runs\(/);
+    expect(reply).not.toContain("list_jobs");
+  });
+
   test("each step of a task gets its tool", async () => {
     const names = namesIn(await search("find the customer, change their nickname and then refund the last order"));
     expect(names).toEqual(expect.arrayContaining(["list_customers", "update_customer", "refund_order", "list_orders"]));
@@ -297,7 +310,7 @@ test.each([
 ])("%s is evidence: %s finds %s", async (_, query, name) => expect(namesIn(await search(query))[0]).toBe(name));
 
 describe("a destructive tool", () => {
-  const DESTRUCTIVE = /^(?:delete_|page_tidy)/;
+  const DESTRUCTIVE = /^(?:delete_|purge_|page_tidy)/;
 
   test.each([
     "voucher",
@@ -311,14 +324,22 @@ describe("a destructive tool", () => {
     "delegate a voucher",
     "get the total out of an order",
     "unlock a voucher",
+    "stop running jobs",
+    "cache",
     "tidy page",
     "deleted pages",
   ])("is not first for %j", async (query) => {
     expect(namesIn(await search(query))[0] ?? "").not.toMatch(DESTRUCTIVE);
   });
 
+  test("our own undo is still first for a query that asks for it", async () => {
+    expect(namesIn(await search("undo my last write"))[0]).toBe("toolweir_undo");
+  });
+
   test("is not first when a selector has hidden the others", async () => {
-    expect(await search("an order", { "X-MCP-Tools": "delete_order" })).toMatch(/^Nothing matches/);
+    expect(await search("an order", { "X-MCP-Tools": "delete_order" })).toMatch(
+      /^Nothing matches. Left out as destructive: delete_order\./,
+    );
   });
 
   test.each([

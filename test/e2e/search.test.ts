@@ -3,7 +3,7 @@
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import type { Catalog, CatalogTool } from "../../src/core/catalog.ts";
+import type { Catalog } from "../../src/core/catalog.ts";
 import { scratchFolders, start } from "../cli/run.ts";
 import { tokensOf } from "../mcp/lean/support.ts";
 import { connect } from "../support/mcp.ts";
@@ -51,7 +51,7 @@ const sets = new Map(
   }),
 );
 const { folder, remove } = scratchFolders();
-const replies = new Map<Labelled, { text: string; tools: CatalogTool[] }>();
+const replies = new Map<Labelled, { text: string; routes: string[] }>();
 const described = new Map<string, string>();
 const listCosts: number[] = [];
 
@@ -74,8 +74,10 @@ async function searchAll(api: string, openapi: string) {
     const queries = [...sets.values()].flat().filter((each) => each.api === api);
     await inBatches(queries, async (labelled) => {
       const { text } = await client.call("search", { query: labelled.query });
-      const names = text.split("\n").map((line) => line.split(/[( ]/)[0]);
-      replies.set(labelled, { text, tools: names.flatMap((name) => tools.find((tool) => tool.name === name) ?? []) });
+      const names = text.split("\n").flatMap((line) => /^([\w-]+)\(/.exec(line)?.[1] ?? []);
+      // Our own tools have no route, and take a place like any other.
+      const routes = names.map((name) => tools.find((tool) => tool.name === name)?.route ?? "");
+      replies.set(labelled, { text, routes });
     });
     const sample = tools.filter((_, at) => at % Math.ceil(tools.length / TYPED) === 0);
     await inBatches(sample, async ({ name }) =>
@@ -116,9 +118,7 @@ afterAll(remove);
 function answered(name: string, skip: (condition: boolean, note: string) => void) {
   const absent = sets.get(name)!.find((labelled) => !replies.has(labelled));
   skip(absent !== undefined, `The description of ${absent?.api} is not here.`);
-  return sets
-    .get(name)!
-    .map((labelled) => ({ ...labelled, found: replies.get(labelled)!.tools.map(({ route }) => route!) }));
+  return sets.get(name)!.map((labelled) => ({ ...labelled, found: replies.get(labelled)!.routes }));
 }
 
 // A failure does not list the misses, so that nobody sees those of a held-out set by accident.
@@ -143,14 +143,14 @@ test.for(Object.entries(TASKS))("%s: one reply has most of a task's tools", ([na
 test("a destructive tool is first only for a query that asks to destroy", () => {
   const destroys =
     /\b(?:dele?te|rm|remove|erase|wipe|nuke|drop|rid of|throw|take .*off|tear down|kick|kill|evict|revoke|prune|clean|clear|empty|purge|offboard|detach|disconnect|leave|cancel|call off|abort|stop|end|withdraw|void|rotate|regenerate|reset|transfer|no longer|un(?:star|pin|lock|follow|assign|subscribe|send|block))\b/i;
-  const led = [...replies].filter(([, { tools }]) => tools[0]?.effect === "destructive").map(([{ query }]) => query);
+  const led = [...replies].filter(([, { text }]) => /^.*\bdestructive\]/.test(text)).map(([{ query }]) => query);
   expect(led.length).toBeGreaterThan(5);
   expect(led.filter((query) => !destroys.test(query))).toEqual([]);
 });
 
 test("on Prefect, a flow run is cancelled by setting its state", () => {
-  const [, { text, tools }] = [...replies].find(([{ query }]) => query === "cancel a flow run")!;
-  expect(tools[0]?.route).toBe("POST /flow_runs/{id}/set_state");
+  const [, { text, routes }] = [...replies].find(([{ query }]) => query === "cancel a flow run")!;
+  expect(routes[0]).toBe("POST /flow_runs/{id}/set_state");
   expect(text.split("\n")[0]).toContain("(id from read_flow_runs_flow_runs_filter_post)");
 });
 

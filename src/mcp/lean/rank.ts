@@ -2,14 +2,12 @@ import type { Hints } from "../../core/catalog.ts";
 import type { Tool, ToolTable } from "../../core/connector.ts";
 import { hintsFor } from "../../core/hints/index.ts";
 import { isVisible, type Viewer } from "../../pipeline/selectors.ts";
-import { type Searchable, ToolIndex } from "./search/index.ts";
+import { type Hit, type Searchable, ToolIndex } from "./search/index.ts";
 import { type Inventory, isOurs } from "./servers.ts";
 
-export interface Ranked {
-  tool: Tool;
+export interface Ranked extends Hit<Tool> {
   hints?: Hints;
   inventory: Inventory;
-  score: number;
 }
 
 /** The text by which a server is ranked. */
@@ -28,29 +26,43 @@ const liveHints = new WeakMap<ToolTable, Map<string, Hints>>();
 const indexes = new WeakMap<ToolTable, ToolIndex<Searchable & { tool: Tool }>>();
 
 /**
- * The visible tools that best suit a query. One index serves every caller of a table, so selectors are applied to its
- * results. A tool that destroys what the query did not ask it to is never first: it follows one that does not, and
- * without such a one it is left out.
+ * The visible tools that best suit a query. A tool that destroys what the query did not ask it to is never first: it
+ * follows one that does not, and without such a one it is left out.
  */
 export function rankTools(scope: Viewer, inventories: Inventory[], query: string, limit: number): Ranked[] {
-  const hits = inventories
-    .flatMap((inventory) => {
-      const weight = isOurs(inventory.connector) ? OUR_WEIGHT : 1;
-      return indexOf(inventory.table)
-        .search(query, inventory.table.size)
-        .map(({ tool: { tool, hints }, score, isUnasked }) => ({
-          tool,
-          hints,
-          score: score * weight,
-          isUnasked,
-          inventory,
-        }));
-    })
-    .sort((a, b) => b.score - a.score);
-  const isOffered = ({ tool, inventory }: Ranked): boolean => isVisible(scope, tool, inventory.strategies);
-  const first = hits.find((hit) => !hit.isUnasked && isOffered(hit));
-  const others = hits.values().filter((hit) => hit !== first && isOffered(hit));
+  const hits = hitsIn(inventories, query);
+  const first = hits.find((hit) => !hit.isUnasked && isOffered(scope, hit));
+  const others = hits.values().filter((hit) => hit !== first && isOffered(scope, hit));
   return first ? [first, ...others.take(limit - 1)] : [];
+}
+
+/** The visible tools that suit a query but would destroy something unasked, the best first. */
+export function unaskedTools(scope: Viewer, inventories: Inventory[], query: string, limit: number): Tool[] {
+  const hits = hitsIn(inventories, query)
+    .values()
+    .filter((hit) => hit.isUnasked && isOffered(scope, hit));
+  return [...hits.take(limit)].map(({ tool }) => tool);
+}
+
+function hitsIn(inventories: Inventory[], query: string): Ranked[] {
+  const hits = inventories.flatMap((inventory) => {
+    const weight = isOurs(inventory.connector) ? OUR_WEIGHT : 1;
+    return indexOf(inventory.table)
+      .search(query, inventory.table.size)
+      .map(({ tool: { tool, hints }, score, isUnasked }) => ({
+        tool,
+        hints,
+        inventory,
+        isUnasked,
+        score: score * weight,
+      }));
+  });
+  return hits.sort((a, b) => b.score - a.score);
+}
+
+/** One index serves every caller of a table, so selectors and rules are applied to its results. */
+function isOffered(scope: Viewer, { tool, inventory }: Ranked): boolean {
+  return isVisible(scope, tool, inventory.strategies);
 }
 
 /** The build has no hints for a remote server's tools or for code tools, so theirs are worked out on first use. */

@@ -7,7 +7,7 @@ import { clip, counted, oneLine } from "../../lib/text.ts";
 import type { Viewer } from "../../pipeline/selectors.ts";
 import { firstThatFits, SEARCH_TOKENS } from "./budget.ts";
 import { compare } from "./compare.ts";
-import { hintsOf, rankServers } from "./rank.ts";
+import { hintsOf, rankServers, unaskedTools } from "./rank.ts";
 import { type ServerStatus, statusOf } from "./readiness.ts";
 import { registryHits } from "./registry-hits.ts";
 import { offered } from "./resolve.ts";
@@ -23,6 +23,7 @@ const MOST_TOOLS = 5;
 const MOST_SERVERS = 2;
 const MOST_FROM_REGISTRY = 4;
 const MOST_SOURCES = 2;
+const MOST_UNASKED = 2;
 
 /** `sourced` is how many of the tools say where their ids come from. */
 type Level = Detail & { sourced?: number };
@@ -72,8 +73,10 @@ export async function search(scope: Scope, args: { query?: string; compare?: boo
     ...(await Promise.all(registry.hits.map((hit) => hitLine(scope, hit)))),
   ];
   const unlisted = theirs.flatMap(({ connector, problem }) => (problem ? connector.id : []));
+  const unasked = tools.length === 0 ? unaskedTools(scope, inventories, query, MOST_UNASKED) : [];
   const footer = [
     toolLines.length + serverLines.length === 0 && "Nothing matches.",
+    unasked.length > 0 && `Left out as destructive: ${clip(unasked.map(({ name }) => name).join(", "), 150)}.`,
     unlisted.length > 0 && `Not searched: ${clip(unlisted.join(", "), 80)} (see status).`,
     registry.problem,
     nextStep(tools.length > 0, servers, registry.hits),

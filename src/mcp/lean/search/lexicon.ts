@@ -1,6 +1,7 @@
 import SearchableMap from "minisearch/SearchableMap";
 import type { Concept } from "./evidence.ts";
-import { isDestroyingVerb, isKnownWord, type Query, synonymsOf } from "./query.ts";
+import { isDestroyingVerb } from "./grammar.ts";
+import { isKnownWord, type Query, synonymsOf } from "./query.ts";
 import { PLAIN_VERBS } from "./vocabulary.ts";
 import { isStopWord, termOf, wordsOf } from "./words.ts";
 

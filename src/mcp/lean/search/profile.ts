@@ -1,7 +1,7 @@
 import type { Hints } from "../../../core/catalog.ts";
 import type { Effect } from "../../../core/config/types.ts";
 import { bareVerb, DESTROYS, isSureVerb, mayBeNoun, startsAction } from "../../../core/writes/verbs.ts";
-import { plainActionOf } from "./query.ts";
+import { plainActionOf } from "./grammar.ts";
 import type { Action } from "./vocabulary.ts";
 import { isPlural, isStopWord, termOf, wordsOf } from "./words.ts";
 
@@ -92,7 +92,7 @@ export function profileOf(tool: Searchable): Profile {
   return {
     actions,
     verbs,
-    destroys: tool.effect === "destructive" || actions[0] === "delete" ? destroyingVerbs(tool, title) : undefined,
+    destroys: isDestructive(tool, actions) ? destroyingVerbs(tool, title) : undefined,
     subject,
     parents: parts.flat().filter(isOther),
     owner: (parts.at(-1) ?? []).filter(isOther),
@@ -121,6 +121,12 @@ function verbsOf({ name, route }: Searchable, title: string): string[] {
   const last = route ? (segmentsOf(route).at(-1) ?? "") : (wordsOf(name).find(startsAction) ?? "");
   const said = [verbIn(last), verbIn(bareVerb(wordsOf(title)[0] ?? ""))];
   return said.flatMap((verb) => (verb && !LISTING.test(verb) && verb !== "check" ? termOf(verb) : []));
+}
+
+/** Many servers give no hints, so a write that is named `purge_cache` counts too. */
+function isDestructive({ name, route, effect }: Searchable, actions: Action[]): boolean {
+  const verb = route || effect === "read" ? "" : (wordsOf(name).find(isSureVerb) ?? "");
+  return effect === "destructive" || actions[0] === "delete" || DESTROYS.has(verb);
 }
 
 /** In `delete_transfer` the verb is "delete", so a word that may be a noun counts only when there is no surer one. */

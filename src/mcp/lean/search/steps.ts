@@ -1,6 +1,7 @@
 // A whole task, such as "find the open order and refund it", is searched one step at a time.
 
-import { isDeterminer, isVerb, nounsIn } from "./query.ts";
+import { isDeterminer, isVerb } from "./grammar.ts";
+import { nounsIn } from "./query.ts";
 
 const MOST_STEPS = 4;
 const JOINT = /\s*(?:[,;]|\.(?=\s)|\b(?:and|then|after that)\b)(?:\s*\b(?:and|then|also|finally)\b)*\s*/i;

@@ -34,32 +34,38 @@ export const SPELLINGS = groups(`
 /** Words that can stand for each other. A word may be in several groups. */
 export const SYNONYMS = groups(`
   user person someone somebody member account; member teammate colleague coworker membership participant collaborator
-  collaborator collaboration access share; user profile; customer client buyer contact; org company workspace tenant; team group
-  issue ticket bug; incident outage; repo project codebase; file document content; item content entry child; folder directory
-  attachment asset upload; image picture photo avatar icon logo; comment reply note remark discussion; label tag; tag topic
-  message chat sms text dm; channel conversation room; email mail send; reaction react emoji thumbs upvote; alert notification alarm notify
-  key token credential; secret credential password; permission access role rights privilege; policy rule
-  setting config preference option configure; log history audit activity event timeline; log output; version revision history
-  workflow pipeline ci action; run build job; task todo job; status state health down passing; bulk batch several multiple many; uptime availability; monitor check probe
-  maintenance downtime; stats metrics analytics usage; usage space storage consumption; branch ref; summary overview dashboard; count total number; limit quota remaining allowance
-  payment charge pay; invoice bill; refund reimburse; coupon discount promotion voucher; dispute chargeback; price cost
-  balance funds money; payout withdraw; subscription watch follow; star favorite bookmark like; star stargazer
-  deadline due; latest newest recent last; link url; snippet gist paste; domain hostname; archive zip tarball; diff compare difference
-  signature sign; presence online; result outcome; error failure fail broken; trash bin recycle; meeting event appointment; webhook callback
-  search find lookup query grep locate; copy duplicate clone; move transfer hand; import migrate; export download; upload push attach
-  send post publish; start begin launch; run trigger execute dispatch invoke exec; stop halt end terminate kill
-  pause suspend mute snooze silence suppress disable stop; resume unpause continue enable; enable activate; disable deactivate
-  cancel abort stop end void; close resolve complete finish fix done; restart reboot bounce; retry rerun resend redeliver; restore recover undelete
-  approve accept; approve review; reject decline deny dismiss; verify validate confirm check; test try ping
-  rotate regenerate reset renew refresh; revoke invalidate; block ban; lock freeze; connect attach link; disconnect detach unlink
-  revert rollback restore promote; next upcoming future; later schedule; problem incident error; machine node host server instance
-  row record entry item; column field property; media image picture video; employee staff user; vendor supplier; capture collect
+  collaborator collaboration access share; user profile; customer client buyer contact; org company workspace tenant
+  team group; issue ticket bug; incident outage; repo project codebase; file document content
+  item content entry child; folder directory; attachment asset upload; image picture photo avatar icon logo
+  comment reply note remark discussion; label tag; tag topic; message chat sms text dm; channel conversation room
+  email mail send; reaction react emoji thumbs upvote; alert notification alarm notify; key token credential
+  secret credential password; permission access role rights privilege; policy rule
+  setting config preference option configure; log history audit activity event timeline; log output
+  version revision history; workflow pipeline ci action; run build job; task todo job
+  status state health down passing; bulk batch several multiple many; uptime availability; monitor check probe
+  maintenance downtime; stats metrics analytics usage; usage space storage consumption; branch ref
+  summary overview dashboard; count total number; limit quota remaining allowance; payment charge pay; invoice bill
+  refund reimburse; coupon discount promotion voucher; dispute chargeback; price cost; balance funds money
+  payout withdraw; subscription watch follow; star favorite bookmark like; star stargazer; deadline due
+  latest newest recent last; link url; snippet gist paste; domain hostname; archive zip tarball
+  diff compare difference; signature sign; presence online; result outcome; error failure fail broken
+  trash bin recycle; meeting event appointment; webhook callback; search find lookup query grep locate
+  copy duplicate clone; move transfer hand; import migrate; export download; upload push attach; send post publish
+  start begin launch; run trigger execute dispatch invoke exec; stop halt end terminate kill
+  pause suspend mute snooze silence suppress disable stop; resume unpause continue enable; enable activate
+  disable deactivate; cancel abort stop end void; close resolve complete finish fix done; restart reboot bounce
+  retry rerun resend redeliver; restore recover undelete; approve accept; approve review; reject decline deny dismiss
+  verify validate confirm check; test try ping; rotate regenerate reset renew refresh; revoke invalidate; block ban
+  lock freeze; connect attach link; disconnect detach unlink; revert rollback restore promote; next upcoming future
+  later schedule; problem incident error; machine node host server instance; row record entry item
+  column field property; media image picture video; employee staff user; vendor supplier; capture collect
   say post send; initialize init; promo promotion; product item; order purchase; credit balance; visit view traffic
-  cost spend billing usage; cancel withdraw retract rescind; archive retire; move relocate; copy fork; comment feedback; event feed
-  pause freeze; resume unfreeze; remind nudge resend; group bundle; health alive ping ready; valid verify test; publish public
-  time hour duration; calculate compute estimate; finalize lock complete; require enforce; schedule queue; error warning
-  dialog modal popup; link bookmark website; chunk part; disable end; join enter; rename retitle; thread reply; legal litigation
-  prune clean cleanup purge; remove kick; request ask; schedule plan; reorder sort; assign assignee; login auth; merge combine
+  cost spend billing usage; cancel withdraw retract rescind; archive retire; move relocate; copy fork
+  comment feedback; event feed; pause freeze; resume unfreeze; remind nudge resend; group bundle
+  health alive ping ready; valid verify test; publish public; time hour duration; calculate compute estimate
+  finalize lock complete; require enforce; schedule queue; error warning; dialog modal popup; link bookmark website
+  chunk part; disable end; join enter; rename retitle; thread reply; legal litigation; prune clean cleanup purge
+  remove kick; request ask; schedule plan; reorder sort; assign assignee; login auth; merge combine
 `);
 
 /** Verbs that only say what kind of call is wanted. */
@@ -73,35 +79,39 @@ export const PLAIN_VERBS: Partial<Record<Action, string[]>> = {
   delete: words("delete remove destroy erase drop discard wipe nuke scrap offboard"),
 };
 
+/** Beside the plain verbs of deleting, these ask for something to be destroyed, by whatever tool does it. */
+export const DESTROYING_VERBS =
+  words(`revoke kick clear empty purge prune trash invalidate uninstall terminate kill evict expel
+  cleanup clean flush deregister unregister`);
+
 /** Verbs with a meaning of their own, by the kind of call that does the job when no tool is named after them. */
 export const TELLING_VERBS: Partial<Record<Wish, string[]>> = {
   list: words("search find query filter count grep locate"),
   get: words("download tail check lookup export compare preview decode"),
-  create: words(`open raise submit send post publish upload write start schedule invite generate buy purchase place book
-    store save give grant take import provision reply comment record report label tag react subscribe follow watch
-    star pin protect block share issue file log commit fork cut refund charge
-    append draft compose build launch order reserve enroll connect link remind alert message say announce`),
-  update:
-    words(`rename close reopen move assign mark enable disable archive unarchive configure upgrade downgrade increase
+  create: words(`
+    open raise submit send post publish upload write start schedule invite generate buy purchase place book store
+    save give grant take import provision reply comment record report label tag react subscribe follow watch star
+    pin protect block share issue file log commit fork cut refund charge append draft compose build launch order
+    reserve enroll connect link remind alert message say announce
+  `),
+  update: words(`
+    rename close reopen move assign mark enable disable archive unarchive configure upgrade downgrade increase
     decrease reduce lower bump limit cap activate deactivate hide snooze postpone reschedule reassign demote convert
-    retire relocate unfreeze unpause unmute unhide extend scale resize mute silence pause resume suspend promote switch toggle turn fix correct resolve complete`),
-  delete:
-    words(`revoke kick clear empty purge prune trash invalidate leave detach disconnect uninstall terminate kill evict expel
-    cleanup clean flush deregister unregister unsubscribe unassign`),
+    retire relocate unfreeze unpause unmute unhide extend scale resize mute silence pause resume suspend promote
+    switch toggle turn fix correct resolve complete
+  `),
+  delete: [...DESTROYING_VERBS, ...words("leave detach disconnect unsubscribe unassign")],
   stop: words("cancel abort stop end halt void withdraw retract rescind"),
-  other:
-    words(`merge run trigger execute retry rerun restart reboot approve reject accept verify validate test rotate reset
-    sync copy duplicate transfer restore recover revert undo require enforce offer keep manage calculate email text notify attach prevent avoid allow acknowledge lock push pay capture deploy request ask`),
+  other: words(`
+    merge run trigger execute retry rerun restart reboot approve reject accept verify validate test rotate reset
+    sync copy duplicate transfer restore recover revert undo require enforce offer keep manage calculate email text
+    notify attach prevent avoid allow acknowledge lock push pay capture deploy request ask
+  `),
 };
 
 /** What the answer to "who" is a list of. */
 export const PEOPLE = words(`user member membership person people owner admin collaborator collaboration contributor
   participant subscriber follower watcher stargazer assignee reviewer author attendee customer contact employee`);
-
-/** Beside the plain verbs of deleting, these ask for something to be destroyed, by whatever tool does it. */
-export const DESTROYING_VERBS =
-  words(`revoke kick clear empty purge prune trash invalidate uninstall terminate kill evict expel
-  cleanup clean flush deregister unregister`);
 
 /** Words that say which records or when, and seldom which tool. */
 export const QUALIFIERS = new Set(
