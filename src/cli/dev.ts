@@ -20,7 +20,7 @@ export interface DevOptions extends SourceOptions {
 
 const USUAL_PORT = 8787;
 const OPEN_TO_ALL =
-  "Warning: Any program on this machine can call your local servers here with a key of its own, under your rules. " +
+  "Warning: Any program on this machine can call your servers here with a key of its own, under your rules. " +
   "toolweir stdio serves one client alone.";
 
 export async function dev(options: DevOptions): Promise<void> {

@@ -69,11 +69,9 @@ export async function connectorOf(id: string, json: Json | undefined, place: Pla
   return connector;
 }
 
-/** With no headers of its own, a server may want a sign-in, whose tokens the vault keeps. */
-function remoteOf(url: string, { headers: given }: Entry, place: Place): Partial<ConnectorConfig> {
-  const headers = expanded(given, place);
-  const hasOwn = Object.keys(headers).length > 0;
-  return { mcp: expand(url, place).trim(), headers, credential: hasOwn ? "none" : "vault" };
+/** A server may want a sign-in as well as the file's headers, and the vault keeps the tokens of one. */
+function remoteOf(url: string, { headers }: Entry, place: Place): Partial<ConnectorConfig> {
+  return { mcp: expand(url, place).trim(), headers: expanded(headers, place), credential: "vault" };
 }
 
 async function programOf(given: Entry, place: Place): Promise<LocalProgram> {
@@ -82,7 +80,7 @@ async function programOf(given: Entry, place: Place): Promise<LocalProgram> {
   const line = path(given.command ?? "").trim();
   const args = (given.args ?? []).map((arg) => expand(String(arg), place));
   // Cursor takes a whole command line as the command. A path with a space in it is told apart by being there.
-  const isWholeLine = /\s/.test(line) && !existsSync(resolve(cwd, line));
+  const isWholeLine = (args.length === 0 ? /\s/ : /^[\w.-]+\s/).test(line) && !existsSync(resolve(cwd, line));
   const words = line.match(/(?:[^\s"']|"[^"]*"|'[^']*')+/g)?.map((word) => word.replace(/(["'])(.*?)\1/g, "$2")) ?? [];
   const [command = "", ...leading] = isWholeLine ? words : [line];
   const fromFile = given.envFile ? await readEnvFile(resolve(place.baseDir, path(given.envFile)), place) : {};

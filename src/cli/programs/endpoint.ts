@@ -46,7 +46,12 @@ export async function serveProgram(pool: Pool, visit: Visit): Promise<void> {
     return outsideSession(run, said, response);
   }
   const program = await pool.programFor(claim);
-  if (!program) return reply(response, NOT_INSTALLED, JSON.stringify({ message: "It is not installed." }));
+  if (!program)
+    return reply(
+      response,
+      NOT_INSTALLED,
+      JSON.stringify({ message: "It is not installed. Mount it with shapeshift." }),
+    );
   const run = await program.running(capabilitiesIn(said.message), PATIENCE);
   // The Worker may have given up on the request while the program was starting.
   if (!response.destroyed) outsideSession(run, said, response);

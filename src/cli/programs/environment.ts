@@ -27,13 +27,11 @@ export function secretsWithinReach({ connectors }: Config): string[] {
   const given = connectors.flatMap((connector) => {
     const { args = [], env = {} } = programOf(connector) ?? {};
     const url = URL.parse(serverUrlOf(connector) ?? "");
-    const settings = { ...env, ...connector.headers };
-    const unnamed = [...Object.values(settings), ...(url?.pathname.split("/") ?? [])];
+    const settings = [env, connector.headers ?? {}, Object.fromEntries(url?.searchParams ?? [])];
     return [
-      ...secretsAmong(settings),
-      ...secretsAmong(Object.fromEntries(url?.searchParams ?? [])),
+      ...settings.flatMap((each) => secretsAmong(each, { anyRandom: true })),
       ...args.flatMap((arg, at) => secretsAmong(asSetting(arg, args[at - 1]))),
-      ...unnamed.filter((value) => !value.startsWith("/") && looksRandom(value)),
+      ...(url?.pathname.split("/").filter(looksRandom) ?? []),
     ];
   });
   return [...new Set([...given, ...inherited])];

@@ -6,16 +6,22 @@ export interface Said {
   line: string;
 }
 
-/** Where a message may start in a line that begins with a prompt, a byte order mark or other junk. */
-const MESSAGE_START = /\{\s*"(?:jsonrpc|id|method|params|result|error)"\s*:/;
+const RESPONSE_START = /\{\s*"(?:jsonrpc|id|result|error)"\s*:/;
 
+/**
+ * The message that a line holds. A response counts even behind junk that lacked a line break, or its call would never
+ * end. A request there does not, since that is a program printing what it has received.
+ */
 export function messageIn(text: string): Said | undefined {
-  for (const start of new Set([0, text.search(MESSAGE_START)])) {
-    const line = start === -1 ? "" : text.slice(start);
-    const message = /^\s*\{/.test(line) ? tryParseJson(line) : undefined;
-    if (isObject(message) && message.jsonrpc === "2.0") return { message, line };
-  }
-  return undefined;
+  const whole = parsed(text.trimStart());
+  const start = whole ? -1 : text.search(RESPONSE_START);
+  const behindJunk = start > 0 ? parsed(text.slice(start)) : undefined;
+  return whole ?? (behindJunk?.message.method === undefined ? behindJunk : undefined);
+}
+
+function parsed(line: string): Said | undefined {
+  const message = line.startsWith("{") ? tryParseJson(line) : undefined;
+  return isObject(message) && message.jsonrpc === "2.0" ? { message, line } : undefined;
 }
 
 export function lineOf(message: JsonObject): string {

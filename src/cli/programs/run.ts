@@ -23,9 +23,12 @@ export interface Greeting {
 }
 
 const VERSIONS = { modern: "2026-07-28", legacy: "2025-11-25" };
-const IDS = { modern: 1_000_001, legacy: 1_000_002 };
+const CLIENT_INFO = { name: "toolweir", version: manifest.version };
+const IDS = { modern: 1_000_001, legacy: 1_000_002, ping: 1_000_003 };
 /** How long the first generation's request goes unanswered before the other's is sent too. */
-const SILENCE = 3 * SECOND;
+const SILENCE = 5 * SECOND;
+/** The same, once the program has answered a ping that was sent after that request. */
+const OVERTAKEN = SECOND / 5;
 
 /** One life of a program, from its start to its end. */
 export class Run {
@@ -56,7 +59,9 @@ export class Run {
   async greet(first: Era, capabilities: JsonObject): Promise<Greeting | undefined> {
     const ended = this.process.ended.then(() => undefined);
     const early = Promise.race([this.#ask(first, capabilities), ended]);
-    this.greeting = await unlessSilent(early);
+    const ping = { method: "ping", params: { _meta: envelope(capabilities) } };
+    const overtaken = first === "modern" ? [this.#request(IDS.ping, ping).then(() => sleep(OVERTAKEN, undefined))] : [];
+    this.greeting = await Promise.race([unlessSilent(early), ...overtaken]);
     if (!this.greeting && this.process.isAlive) {
       const late = Promise.race([this.#ask(first === "modern" ? "legacy" : "modern", capabilities), ended]);
       const [older, newer] = first === "modern" ? [late, early] : [early, late];
@@ -69,20 +74,11 @@ export class Run {
   }
 
   async #ask(era: Era, capabilities: JsonObject): Promise<Greeting | undefined> {
-    const clientInfo = { name: "toolweir", version: manifest.version };
-    const _meta = {
-      [PROTOCOL_VERSION_META_KEY]: VERSIONS.modern,
-      [CLIENT_INFO_META_KEY]: clientInfo,
-      [CLIENT_CAPABILITIES_META_KEY]: capabilities,
-    };
     const request =
       era === "modern"
-        ? { method: "server/discover", params: { _meta } }
-        : { method: "initialize", params: { protocolVersion: VERSIONS.legacy, capabilities, clientInfo } };
-    const { result, error } = await new Promise<JsonObject>((resolve) => {
-      this.#awaited.set(String(IDS[era]), resolve);
-      this.process.send(lineOf({ id: IDS[era], ...request }));
-    });
+        ? { method: "server/discover", params: { _meta: envelope(capabilities) } }
+        : { method: "initialize", params: { protocolVersion: VERSIONS.legacy, capabilities, clientInfo: CLIENT_INFO } };
+    const { result, error } = await this.#request(IDS[era], request);
     if (error !== undefined && era === "legacy") this.output.take("stdout", JSON.stringify(error));
     const { supportedVersions, protocolVersion } = objectOf(result);
     const isAgreed =
@@ -90,6 +86,11 @@ export class Run {
         ? Array.isArray(supportedVersions) && supportedVersions.includes(VERSIONS.modern)
         : typeof protocolVersion === "string";
     return isAgreed && isObject(result) ? { era, result } : undefined;
+  }
+
+  #request(id: number, request: JsonObject): Promise<JsonObject> {
+    this.process.send(lineOf({ id, ...request }));
+    return new Promise((resolve) => this.#awaited.set(String(id), resolve));
   }
 
   #read(line: string): void {
@@ -100,6 +101,14 @@ export class Run {
     if (awaited) awaited(said.message);
     else this.switchboard.heard(said);
   }
+}
+
+function envelope(capabilities: JsonObject): JsonObject {
+  return {
+    [PROTOCOL_VERSION_META_KEY]: VERSIONS.modern,
+    [CLIENT_INFO_META_KEY]: CLIENT_INFO,
+    [CLIENT_CAPABILITIES_META_KEY]: capabilities,
+  };
 }
 
 function unlessSilent(answer: Promise<Greeting | undefined>): Promise<Greeting | undefined> {

@@ -1,4 +1,5 @@
 import { type Freshness, isRemote } from "../../connectors/remote/index.ts";
+import { programOf } from "../../core/config/local.ts";
 import type { Connector, Tool, ToolTable } from "../../core/connector.ts";
 import { InvalidArguments, Refusal } from "../../core/refusal.ts";
 import type { ConnectorAccess, VaultAccess } from "../../core/scope.ts";
@@ -30,6 +31,8 @@ interface Asking {
 
 /** How long a look across all servers waits for one of them. */
 const PATIENCE = 5 * SECOND;
+/** A local program may have to be started first, for which it has ten seconds. */
+const PATIENCE_WITH_PROGRAM = 11 * SECOND;
 const MOST_WARNINGS = 3;
 /** How long a hurried look waits for a server that was slow within the last `SLOW_FOR`. */
 const GLANCE = 100;
@@ -93,7 +96,7 @@ export async function inventoryOf(scope: ConnectorAccess, connector: Connector):
 async function listingOf(
   scope: ConnectorAccess,
   connector: Connector,
-  { patience = PATIENCE, freshness }: Asking,
+  { patience = programOf(connector.config) ? PATIENCE_WITH_PROGRAM : PATIENCE, freshness }: Asking,
 ): Promise<Listing> {
   if (!isRemote(connector)) return { connector, table: await connector.tools(scope) };
   const key = `${connector.id} ${scope.caller.tenant}`;
