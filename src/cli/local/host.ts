@@ -1,5 +1,7 @@
 // The child process in which wrangler runs. It ends when its channel to the parent closes, so even a parent that is
 // killed outright leaves no workerd behind, and nothing that wrangler prints can reach the parent's output.
+import type { ChildProcess } from "node:child_process";
+import { subscribe } from "node:diagnostics_channel";
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { keptSecret } from "../secret.ts";
@@ -14,7 +16,11 @@ export interface HostRequest {
 }
 
 export type HostMessage =
-  { type: "serving"; url: string; state: string } | { type: "failed"; reason: string } | { type: "log"; line: string };
+  | { type: "serving"; url: string; state: string }
+  | { type: "failed"; reason: string }
+  | { type: "log"; line: string }
+  /** The processes that wrangler has running, for the parent to end if this one is killed outright. */
+  | { type: "children"; pids: number[] };
 
 type Wrangler = typeof import("wrangler");
 type Input = Parameters<Wrangler["unstable_startWorker"]>[0];
@@ -73,6 +79,14 @@ async function stop(): Promise<void> {
   await devEnv?.teardown().catch(() => {});
   process.exit();
 }
+
+const children = new Set<ChildProcess>();
+subscribe("child_process", (created) => {
+  const child = (created as { process: ChildProcess }).process;
+  const report = (): void => tell({ type: "children", pids: [...children].flatMap(({ pid }) => pid ?? []) });
+  children.add(child);
+  child.on("spawn", report).on("exit", () => children.delete(child) && report());
+});
 
 process.on("disconnect", stop).on("unhandledRejection", fail);
 process.on("exit", () => {

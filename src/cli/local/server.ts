@@ -71,8 +71,11 @@ export class LocalServer {
     this.#exited = once(this.#host, "exit").catch(() => {});
     this.crashed = this.#exited.then(() => Promise.reject(new UserError("The local server stopped unexpectedly.")));
     this.crashed.catch(() => {});
+    let children: number[] = [];
+    this.#host.on("exit", (_code, signal) => signal && children.forEach(kill));
     this.#host.on("message", (message: HostMessage) => {
       if (message.type === "log") options.log(message.line);
+      else if (message.type === "children") children = message.pids;
       else if (message.type === "serving") this.#starting?.resolve(message);
       else this.#starting?.reject(new UserError(this.#explain(message.reason)));
     });
@@ -149,5 +152,13 @@ export default createWorker(withUpstream(config, ${JSON.stringify(upstream)}), c
     // What the Worker threw arrives inside workerd's own log, as JSON.
     const thrown = /Uncaught ((?:[^"\\]|\\[^n])*)/.exec(reason)?.[1]?.replaceAll('\\"', '"');
     return `The Worker could not start: ${(thrown ?? reason).trim().replace(/\s+/g, " ")}`;
+  }
+}
+
+function kill(pid: number): void {
+  try {
+    process.kill(pid, "SIGKILL");
+  } catch {
+    // It has already ended.
   }
 }

@@ -1,8 +1,10 @@
+import { execFileSync } from "node:child_process";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { freePort, scratchFolders, startDev } from "../../cli/run.ts";
 import { connect, type McpClient } from "../../support/mcp.ts";
 import { startUpstream, type Upstream } from "../../support/upstream.ts";
 import { startWorker } from "../../support/worker.ts";
+import { family } from "../processes.ts";
 
 const TOKEN = "from-the-environment-31";
 const OWNER = "the-owners-key-0123456789";
@@ -68,6 +70,14 @@ test("one that wants a credential gets it from the owner's vault", async () => {
 
 test("one that is this very server is not asked", async () => {
   expect((await whoami("gateway")).text).toContain("gateway is this toolweir itself");
+});
+
+test("when the process that runs wrangler is killed, dev ends and leaves no workerd", async () => {
+  const all = family(dev.child.pid);
+  const rows = execFileSync("ps", ["-ww", "-o", "pid=,args=", "--ppid", `${dev.child.pid}`], { encoding: "utf8" });
+  process.kill(Number(/(\d+) .*local\/host/.exec(rows)![1]), "SIGKILL");
+  expect((await dev.done).stderr).toContain("stopped unexpectedly");
+  await all.expectGone();
 });
 
 test("a Worker that the command line did not start refuses a local program's calls", async () => {
