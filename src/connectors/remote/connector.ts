@@ -143,7 +143,7 @@ export class RemoteConnector implements Connector {
       Promise.all(later.map((other) => other.peer(scope).catch(() => undefined)));
     const toolsOf = async (rival: Connector): Promise<ToolTable> => {
       if (!isRemote(rival)) return rival.tools(scope);
-      const table = begun.get(rival) ?? rival.#table(scope, "recent", begun);
+      const table = begun.get(rival) ?? rival.#table(scope, "aside", begun);
       begun.set(rival, table);
       return (await table).tools;
     };

@@ -1,3 +1,4 @@
+import { programOf } from "../../core/config/local.ts";
 import type { Refusal } from "../../core/refusal.ts";
 import { BoundedMap } from "../../lib/bounded-map.ts";
 import { sha256 } from "../../lib/crypto.ts";
@@ -28,9 +29,11 @@ export interface ServerList {
 
 /**
  * How old a cached list may be. `current` is for a client that asks for the list itself, and obeys the server's cache
- * hint strictly. `recent` is for looking something up, and accepts an older copy.
+ * hint strictly. `recent` is for looking something up, and accepts an older copy. `aside` is the same, for a
+ * call to another server. It also accepts that a local program failed lately, so that the call does not wait for it to
+ * be started again.
  */
-export type Freshness = "current" | "recent";
+export type Freshness = "current" | "recent" | "aside";
 
 interface Copy {
   list: ServerList;
@@ -67,7 +70,9 @@ export async function serverListOf(peer: Peer, kind: ListKind, freshness: Freshn
   if (copy && (await isFresh(peer, copy, freshness))) return copy.list;
   const { requestId } = peer.scope;
   const failure = failures.get(key);
-  if (failure && failure.until > Date.now() && (failure.onlyFor ?? requestId) === requestId) throw failure.refusal;
+  const takesAny = freshness === "aside" && programOf(peer.connector.config) !== undefined;
+  if (failure && failure.until > Date.now() && (takesAny || (failure.onlyFor ?? requestId) === requestId))
+    throw failure.refusal;
 
   const asked = { askedAt: Date.now(), changes: changesHeard(peer.audience) };
   const pages = await readPages(peer, kind);
@@ -78,6 +83,7 @@ export async function serverListOf(peer: Peer, kind: ListKind, freshness: Freshn
     await logUpstream(peer, "warning", { message: refusal.message });
     throw refusal;
   }
+  failures.delete(key);
   const { extensions, tasks: older } = pages.link?.capabilities ?? {};
   const tasks = extensions?.[TASKS_EXTENSION] ? "any" : older?.requests?.tools?.call ? "declared" : "none";
   const ttlMs = Math.floor(Math.min(pages.ttlMs, LONGEST_TTL));
@@ -111,7 +117,7 @@ async function isFresh(peer: Peer, { list, askedAt, changes }: Copy, freshness: 
   if (changes !== changesHeard(peer.audience)) return false;
   const age = Date.now() - askedAt;
   // One call looks at the list several times, so a copy lasts at least a second however short the server's hint is.
-  if (freshness === "recent") return age < (list.ttlMs === 0 ? UNHINTED : Math.max(list.ttlMs, SECOND));
+  if (freshness !== "current") return age < (list.ttlMs === 0 ? UNHINTED : Math.max(list.ttlMs, SECOND));
   return age < list.ttlMs && !(await changedSince(peer, askedAt));
 }
 
