@@ -156,6 +156,7 @@ test("tells the secrets in a file from its ordinary settings", async () => {
           ODD: "f8a1c2d9e4b7a6f0c3d5",
           SSH_KEY: "/home/ada/.ssh/id",
           MODE: "production",
+          DB_PASSWORD: "postgres",
           TEAM_ID: "a8a1c2d9e4b7a6f0c3d5",
         },
       },

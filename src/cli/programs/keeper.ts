@@ -47,6 +47,8 @@ async function start(launch: Launch): Promise<void> {
   program?.on("exit", (code, signal) => tell({ code, signal }));
   // The output is passed on as text. The transport's own reader rounds 64-bit integers, and hangs up at a long line.
   program?.stdout?.removeAllListeners("data").pipe(process.stdout, { end: false });
+  // A program that has closed its output can never answer again.
+  program?.stdout?.on("end", () => setTimeout(stop, GRACE_MS.signal));
 }
 
 async function stop(): Promise<void> {

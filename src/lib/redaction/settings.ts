@@ -9,6 +9,9 @@ const SECRET_WORDS = ["key", "apikey", "token", "secret", "password", "pass", "p
 const NAMES_THING =
   /(?:^|[_-])(?:ids?|user|username|name|type|mode|method|provider|region|(?:project|space|public)[_-]key)$/i;
 const PLACE = /^(?:~?\/\w+[\w .-]*\/|\.{1,2}\/|[a-z]:\\|[a-z][a-z\d+]*:\/\/)/i;
+/** The passwords that development databases come with. To mask these everywhere would spoil names and prose. */
+const STOCK =
+  /^(?:password|pass|secret|changeme|admin|root|user|guest|test|example|default|postgres|mysql|redis|neo4j)$/i;
 const SHORTEST = 4;
 
 /**
@@ -25,5 +28,5 @@ export function secretsAmong(settings: Record<string, string>, { anyRandom = fal
   // The token of a value such as `Bearer x` is as secret without its scheme.
   return [...redactor.found.map(({ value }) => value), ...named]
     .flatMap((value) => [value, value.replace(/^[A-Za-z]+ (?=\S{8,}$)/, "")])
-    .filter(({ length }) => length >= SHORTEST);
+    .filter((value) => value.length >= SHORTEST && !STOCK.test(value));
 }
