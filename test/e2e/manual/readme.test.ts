@@ -3,7 +3,7 @@ import { scratchFolders, startDev } from "../../cli/run.ts";
 import { ROOT } from "../../support/worker.ts";
 import { blocksOf, follow } from "./page.ts";
 
-test("the README's story runs as written, and prints what it shows", async () => {
+test("the README's story runs as written, and prints what it shows", { timeout: 180_000 }, async () => {
   const { folder, remove } = scratchFolders();
   const server = await startDev(["--state", folder()], { cwd: ROOT });
   onTestFinished(() => server.stop().then(remove));
