@@ -57,6 +57,14 @@ test("only the pipeline's send makes a clearance", () => {
   expect(makers).toEqual(["pipeline/send.ts"]);
 });
 
+test("the Worker calls fetch in one place, which keeps every request out of Cloudflare's cache", () => {
+  const inWorker = files.filter((file) => !/^(cli|compile)\//.test(file));
+  const callers = inWorker.filter((file) =>
+    /(?:=>|await|return|[=(,]) ?fetch\(/.test(readFileSync(join(SRC, file), "utf8")),
+  );
+  expect(callers).toEqual(["lib/network.ts"]);
+});
+
 test("the shipped connectors use the public entry point alone", () => {
   const outside = edges.filter(
     ({ file, target }) => file.startsWith("apis/") && !target.startsWith(`apis/${file.split("/")[1]}/`),
@@ -67,6 +75,6 @@ test("the shipped connectors use the public entry point alone", () => {
 });
 
 test("only the command line and the compiler need Node", () => {
-  const needNode = edges.filter(({ target }) => /^(node:(?!buffer$)|cli\/|compile\/)/.test(target));
+  const needNode = edges.filter(({ target }) => /^(node:(?!buffer$|async_hooks$)|cli\/|compile\/)/.test(target));
   expect(needNode.filter(({ file }) => !/^(cli|compile)\//.test(file))).toEqual([]);
 });

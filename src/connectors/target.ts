@@ -3,6 +3,7 @@ import type { Auth, ConnectorConfig } from "../core/config/types.ts";
 import { type Env, fetcherOf, variable } from "../core/env.ts";
 import { Refusal } from "../core/refusal.ts";
 import type { Runtime } from "../core/scope.ts";
+import { overNetwork, type Send, uncached } from "../lib/network.ts";
 import { remoteUrl, requireHttp } from "./base-url.ts";
 
 /** A connector's upstream in one environment, as much of it as getting and presenting a credential needs. */
@@ -12,8 +13,6 @@ export interface Target {
   auth: Auth;
   baseUrl?: string;
 }
-
-export type Send = (url: string, init: RequestInit) => Promise<Response>;
 
 /** A server from the registry is not in the catalog, and its config says everything. */
 export function targetOf({ env, deployment }: Pick<Runtime, "env" | "deployment">, config: ConnectorConfig): Target {
@@ -36,14 +35,12 @@ export function endpointUrl(target: Target, endpoint: string): string {
   return (URL.parse(endpoint) ?? new URL(endpoint, `${upstreamUrl(target)}/`)).href;
 }
 
-export const overNetwork: Send = (url, init) => fetch(url, init);
-
 /** How requests get to the upstream: through the connector's `binding`, or over the network. */
 export function carrierOf({ env, config: { binding } }: Pick<Target, "env" | "config">): Send {
   if (binding === undefined) return overNetwork;
   const fetcher = fetcherOf(env, binding);
   if (!fetcher) throw new Refusal("unavailable", `This deployment lacks the binding ${binding}.`);
-  return (url, init) => fetcher.fetch(url, init);
+  return (url, init) => fetcher.fetch(url, uncached(init));
 }
 
 /**

@@ -1,3 +1,4 @@
+import type { Intake } from "./intake.ts";
 import type { Confirmer } from "./outcome.ts";
 import type { Round } from "./scope.ts";
 
@@ -15,6 +16,8 @@ export interface Cleared {
   resumed?: { onPurpose: boolean };
   /** The client's answers to the upstream's input requests. */
   round?: Round;
+  /** Where the upstream's replies wait for room. */
+  intake: Intake;
   /** Masks the call's secrets in a line that is relayed beside the reply. */
   redact(text: string): string;
 }

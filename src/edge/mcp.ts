@@ -1,16 +1,18 @@
 import { isJsonContentType, isLegacyRequest, PROTOCOL_VERSION_META_KEY } from "@modelcontextprotocol/server";
-import type { Client, Visit } from "../core/scope.ts";
+import type { Connector } from "../core/connector.ts";
+import type { Client, Deployment, Visit } from "../core/scope.ts";
+import { isUnlogged } from "../core/unlogged.ts";
 import { randomHex } from "../lib/crypto.ts";
-import { isObject, type Json, nestsDeeperThan, tryParseJson } from "../lib/json.ts";
+import { isObject, type Json, nestsDeeperThan, objectOf, tryParseJson } from "../lib/json.ts";
 import { valueAt } from "../lib/paths.ts";
-import { acceptsOf, responseOf } from "../mcp/http-reply.ts";
+import { acceptsOf, type HttpReply, responseOf } from "../mcp/http-reply.ts";
 import { serveListen, serveSessionStream } from "../mcp/listen.ts";
 import { releaseRemotes } from "../mcp/relay/remotes.ts";
 import { inSession, isUpstreamAnswer, relayAnswer } from "../mcp/relay/session-watch.ts";
 import type { Session } from "../mcp/session.ts";
 import { serveStateless } from "../mcp/stateless.ts";
 import { arrivalsFrom } from "../state/directory-stubs.ts";
-import { type Stub, stubOf } from "../state/stub.ts";
+import { type Stub, stubOf, withRetries } from "../state/stub.ts";
 import { authenticate } from "./auth/authenticate.ts";
 import { presentedKey } from "./auth/presented-key.ts";
 import { scopeOf, visitOf } from "./auth/visit.ts";
@@ -21,6 +23,7 @@ import { HttpError, tooMany } from "./http/http-error.ts";
 import { selectorsOf } from "./selectors.ts";
 
 const LARGEST_HANDSHAKE = 100_000;
+const REPEATABLE = new Set<keyof Session>(["state", "hangUp"]);
 
 /** Streamable HTTP: decides who is calling, and which protocol generation serves them. */
 export async function serveMcp(arrival: Arrival, keyInPath: string | undefined): Promise<Response> {
@@ -61,15 +64,18 @@ async function post(arrival: Arrival, visit: Visit, sessionId: string | undefine
     body: text,
     accepts,
     protocolVersion: request.headers.get("mcp-protocol-version") ?? undefined,
+    isUnlogged: isUnlogged(),
   };
   if ([body].flat().some((each) => isMethod(each, "initialize"))) {
     if (text.length > LARGEST_HANDSHAKE)
       throw new HttpError(413, `initialize is over the limit of ${LARGEST_HANDSHAKE} characters.`);
     const wait = await arrivalsFrom(env, addressOf(arrival)).arrive("session", deployment.limits.newSessionsPerMinute);
     if (wait !== undefined) throw tooMany("new sessions", wait);
-    const id = randomHex(16);
-    const reply = await sessionOf(arrival, visit, id).open({ ...message, sessionId: id });
-    return responseOf(reply, accepts, reply.status === 200 ? { "mcp-session-id": id } : {});
+    return withRetries(async () => {
+      const id = randomHex(16);
+      const reply = await sessionOf(arrival, visit, id).open({ ...message, sessionId: id });
+      return responseOf(reply, accepts, reply.status === 200 ? { "mcp-session-id": id } : {});
+    });
   }
   if (sessionId === undefined) return stateless("legacy");
   if (isUpstreamAnswer(body)) {
@@ -79,7 +85,9 @@ async function post(arrival: Arrival, visit: Visit, sessionId: string | undefine
   }
   const hangUp = (): void => arrival.waitUntil(sessionOf(arrival, visit, sessionId).hangUp(visit.requestId));
   request.signal.addEventListener("abort", hangUp);
-  const reply = await sessionOf(arrival, visit, sessionId).post({ ...message, sessionId });
+  const send = (): Promise<HttpReply | undefined> =>
+    sessionOf(arrival, visit, sessionId).post({ ...message, sessionId });
+  const reply = await (onlyAsks(deployment, body) ? withRetries(send) : send());
   if (!reply) throw noSession();
   return responseOf(reply, accepts, { "mcp-session-id": sessionId });
 }
@@ -112,7 +120,19 @@ async function isModern(request: Request, body: Json): Promise<boolean> {
 
 function sessionOf({ env }: Arrival, { caller }: Visit, id: string): Stub<Session> {
   if (!/^[\da-f]{32}$/.test(id)) throw noSession();
-  return stubOf<Session>(env.SESSION, `${id} ${caller.tenant}`);
+  return stubOf<Session>(env.SESSION, `${id} ${caller.tenant}`, REPEATABLE);
+}
+
+/** Whether a message surely changes nothing, and so may be served twice. */
+function onlyAsks({ connectors }: Deployment, message: Json): boolean {
+  const { method, params } = objectOf(message);
+  if (method !== "tools/call")
+    return typeof method === "string" && /^(?:ping|notifications\/.*|.*\/(?:list|read)|prompts\/get)$/.test(method);
+  const { name } = objectOf(params);
+  const isRead = (connector: Connector): boolean =>
+    connector.traits.hasUpstream && connector.fixedTools?.().get(String(name))?.effect === "read";
+  // What the lean surface's `call` reaches depends on the session's mount, which is not known here.
+  return name === "search" || name === "status" || connectors.some(isRead);
 }
 
 function isMethod(message: Json, method: string): boolean {

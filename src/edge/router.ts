@@ -1,5 +1,7 @@
 import { CALLBACK_PATH, CLIENT_DOCUMENT_PATH } from "../connectors/remote/index.ts";
 import { SIGN_IN_CALLBACK } from "../core/config/credentials.ts";
+import { withoutLogs } from "../core/unlogged.ts";
+import { isLocalhost } from "../lib/hosts.ts";
 import * as admin from "./admin.ts";
 import { freezeAllPage, submitFreezeAll } from "./admin-pages/freeze.ts";
 import { revokePage, submitRevocation } from "./admin-pages/revoke.ts";
@@ -167,8 +169,17 @@ const RESERVED = new Set(ROUTER.routes.map(([, , , path]) => path?.split("/")[1]
 const unrouted = area(notFound);
 
 /** Extra slashes are forgiven and never redirected: some clients drop the body or the key when they follow a redirect. */
-export async function serve(arrival: Arrival): Promise<Response> {
-  return (await match(ROUTER, { arrival }, forgivenPath(arrival))) ?? unrouted({ arrival, params: {} });
+export function serve(arrival: Arrival): Promise<Response> {
+  const path = forgivenPath(arrival);
+  const route = async (): Promise<Response> =>
+    (await match(ROUTER, { arrival }, path)) ?? unrouted({ arrival, params: {} });
+  return mayBeLogged(arrival, path) ? route() : withoutLogs(route);
+}
+
+/** Cloudflare probably stores the request's URL with every log line. A key may be in a URL that is mistyped or refused. */
+function mayBeLogged({ url, deployment }: Arrival, path: string): boolean {
+  const mayHoldKey = !RESERVED.has(path.split("/")[1]) || (url.search !== "" && url.searchParams.has("apikey"));
+  return !mayHoldKey || deployment.config.logKeyedUrls === true || isLocalhost(url.hostname);
 }
 
 /** The handler of a page that needs no sign-in. */

@@ -36,7 +36,6 @@ export interface JsonObject {
 interface SourceTextJson {
   rawJSON(text: string): ExactNumber;
   isRawJSON(value: unknown): value is ExactNumber;
-  parse(text: string, reviver: (key: string, value: unknown, context: { source?: string }) => unknown): Json;
 }
 
 const sourceText = JSON as unknown as SourceTextJson;
@@ -60,17 +59,47 @@ export function isObject(value: unknown): value is JsonObject {
   return typeof value === "object" && value !== null && !Array.isArray(value) && !isExactNumber(value);
 }
 
-/** A number of sixteen digits or more, or with an exponent that may overflow. */
-const MAY_LOSE_DIGITS = /(?:^|[:,[])\s*-?(?:[\d.]{16}|[\d.]+[eE][+-]?\d{3})/;
+/** A number of sixteen digits or more, or with an exponent that may overflow. Text inside a string can match too. */
+const MAY_LOSE_DIGITS = /-?(?:[\d.]{16}|[\d.]+[eE][+-]?\d{3})[\d.eE+-]*/g;
 /** True of any text with such a number, and quicker to rule out. */
 const HAS_LONG_DIGITS = /[\d.]{16}|\d[eE][+-]?\d{3}/;
+const COLON = /\s*:/y;
 
-/** `JSON.parse`, except that numbers too long for a double stay exact. The slow reviver runs only when needed. */
+/**
+ * `JSON.parse`, except that numbers too long for a double stay exact. Those are parsed as marked strings and then put
+ * back, because the cost of a reviver grows faster than the text does.
+ */
 export function parseJson(text: string): Json {
-  if (!HAS_LONG_DIGITS.test(text) || !MAY_LOSE_DIGITS.test(text)) return JSON.parse(text);
-  return sourceText.parse(text, (_key, value, { source }) =>
-    typeof value === "number" && source !== undefined && losesDigits(value, source) ? exactNumber(source) : value,
-  );
+  if (!HAS_LONG_DIGITS.test(text)) return JSON.parse(text);
+  // No text can hold the mark by design, since it is made after the text is.
+  const mark = crypto.randomUUID().slice(-12);
+  let [stringEnd, nextQuote] = [-1, text.indexOf('"')];
+  const marked = text.replace(MAY_LOSE_DIGITS, (source: string, at: number) => {
+    while (nextQuote !== -1 && nextQuote < at) {
+      stringEnd = endOfString(text, nextQuote);
+      nextQuote = text.indexOf('"', stringEnd + 1);
+    }
+    if (at < stringEnd || !losesDigits(Number(source), source)) return source;
+    // A number is no key, and must not become one by being quoted.
+    COLON.lastIndex = at + source.length;
+    return COLON.test(text) ? source : `"${mark}${source}"`;
+  });
+  return marked.length === text.length ? JSON.parse(text) : unmarked(JSON.parse(marked), mark);
+}
+
+/** It works in place, and keeps its own list of what is left, so that deep data cannot overflow the stack. */
+function unmarked(root: Json, mark: string): Json {
+  const top = [root];
+  const holders: object[] = [top];
+  for (let holder = holders.pop(); holder; holder = holders.pop()) {
+    const fields = holder as Record<string | number, unknown>;
+    for (const key of Array.isArray(holder) ? holder.keys() : Object.keys(holder)) {
+      const value = fields[key];
+      if (typeof value === "object" && value !== null) holders.push(value);
+      else if (typeof value === "string" && value.startsWith(mark)) fields[key] = exactNumber(value.slice(mark.length));
+    }
+  }
+  return top[0] as Json;
 }
 
 function losesDigits(value: number, source: string): boolean {

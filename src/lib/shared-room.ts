@@ -1,3 +1,5 @@
+import { BoundedMap } from "./bounded-map.ts";
+
 /** A part of a room. It is given back by `release`, or by its expiry if the request that held it was cut off. */
 export interface Held {
   /** Takes more, and says whether there was room. */
@@ -5,48 +7,83 @@ export interface Held {
   release(): void;
 }
 
-interface Holding {
+export interface RoomSize {
+  total: number;
+  /** For one owner, so that none can take it all. */
+  each: number;
+  /** How long a part may be held. */
+  lifeMs: number;
+}
+
+interface Part {
   owner: string;
   bytes: number;
   expiresAt: number;
 }
 
-/** Memory that the requests in an isolate share, with a limit for each owner so that none can take it all. */
-export class SharedRoom {
-  readonly #total: number;
-  readonly #each: number;
-  readonly #holdings = new Set<Holding>();
+const POLL_MS = 10;
+/** One that has not looked for this long has been cut off, and must not keep its place in the queue. */
+const WAITER_LIFE_MS = 2000;
 
-  constructor(total: number, each: number) {
-    this.#total = total;
-    this.#each = each;
+/** Memory that the requests in an isolate share. Owners take turns, however many requests each has waiting. */
+export class SharedRoom {
+  readonly #size: RoomSize;
+  readonly #held = new Set<Part>();
+  readonly #waiting = new Set<Part>();
+  /** By owner: the number of its last turn. */
+  readonly #lastTurn = new BoundedMap<string, number>(1000);
+  #turns = 0;
+
+  constructor(size: RoomSize) {
+    this.#size = size;
   }
 
-  /** Waits up to `patienceMs` for room. It polls, because one request cannot wake another in a Worker. */
-  async hold(owner: string, bytes: number, lifeMs: number, patienceMs: number): Promise<Held | undefined> {
-    for (const giveUpAt = Date.now() + patienceMs; !this.#fits(owner, bytes); ) {
-      if (Date.now() >= giveUpAt) return undefined;
-      await new Promise((resolve) => setTimeout(resolve, 20));
+  /** Waits for room, unless `givesUp` says to stop. It polls, because one request cannot wake another in a Worker. */
+  async hold(owner: string, bytes: number, givesUp: () => boolean): Promise<Held | undefined> {
+    const part = { owner, bytes: Math.min(bytes, this.#size.each), expiresAt: 0 };
+    for (;;) {
+      part.expiresAt = Date.now() + WAITER_LIFE_MS;
+      this.#waiting.add(part);
+      if (this.#fits(owner, part.bytes) && this.#next() === part) break;
+      if (givesUp()) return void this.#waiting.delete(part);
+      await new Promise((resolve) => setTimeout(resolve, POLL_MS));
     }
-    const holding = { owner, bytes, expiresAt: Date.now() + lifeMs };
-    this.#holdings.add(holding);
+    this.#waiting.delete(part);
+    this.#lastTurn.set(owner, ++this.#turns);
+    part.expiresAt = Date.now() + this.#size.lifeMs;
+    this.#held.add(part);
     return {
       grow: (more) => {
         const fits = this.#fits(owner, more);
-        if (fits) holding.bytes += more;
+        if (fits) part.bytes += more;
         return fits;
       },
-      release: () => void this.#holdings.delete(holding),
+      release: () => void this.#held.delete(part),
     };
   }
 
-  #fits(owner: string, bytes: number): boolean {
-    let [all, own] = [bytes, bytes];
-    for (const holding of this.#holdings) {
-      if (holding.expiresAt <= Date.now()) this.#holdings.delete(holding);
-      all += holding.bytes;
-      if (holding.owner === owner) own += holding.bytes;
-    }
-    return all <= this.#total && own <= this.#each;
+  /** The oldest request of the owner whose last turn was longest ago, among owners that are within their share. */
+  #next(): Part | undefined {
+    const turnOf = ({ owner }: Part): number => this.#lastTurn.get(owner) ?? 0;
+    return live(this.#waiting)
+      .filter(({ owner, bytes }) => this.#used(owner) + bytes <= this.#size.each)
+      .reduce<Part | undefined>((first, part) => (first && turnOf(first) <= turnOf(part) ? first : part), undefined);
   }
+
+  #fits(owner: string, bytes: number): boolean {
+    return this.#used() + bytes <= this.#size.total && this.#used(owner) + bytes <= this.#size.each;
+  }
+
+  #used(owner?: string): number {
+    return live(this.#held).reduce(
+      (sum, part) => sum + (owner === undefined || part.owner === owner ? part.bytes : 0),
+      0,
+    );
+  }
+}
+
+function live(parts: Set<Part>): Part[] {
+  const now = Date.now();
+  for (const part of parts) if (part.expiresAt <= now) parts.delete(part);
+  return [...parts];
 }

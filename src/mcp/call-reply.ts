@@ -121,7 +121,7 @@ export class CallReply {
     const message = objectOf(parseJson(json));
     if ("method" in message) this.sendAhead(message);
     // In a session the SDK knows the call by another id. A null id marks a refusal of the whole HTTP request.
-    else this.respond({ ...message, id: message.id === null ? null : this.id }, status);
+    else this.respond({ ...message, id: message.id === null ? undefined : this.id }, status);
   }
 
   #end(reply: HttpReply): void {

@@ -37,6 +37,8 @@ export function acceptsOf(header: string | null): Accepts {
 export async function httpReplyOf(response: Response, { stream }: Accepts, isBatch: boolean): Promise<HttpReply> {
   const { status, body } = response;
   if (body === null) return { status, body };
+  // The SDK gives a refusal of the whole request a null id, which MCP's schema leaves out.
+  if (status >= 400) return { status, body: (await response.text()).replace(/,"id":null(?=\}$)/, "") };
   if (!isEventStream(response)) return { status, body: await response.text() };
   if (!stream) {
     const responses = messagesIn(await response.text()).filter(isResponse);

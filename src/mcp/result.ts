@@ -1,7 +1,9 @@
 import type { CallToolResult, ContentBlock } from "@modelcontextprotocol/server";
 import { errorText } from "../core/error-text.ts";
 import { type Failed, isDone, isFailed, type NeedsInput, type Outcome, type Refused } from "../core/outcome.ts";
+import { NOTES_KEY } from "../core/own-names.ts";
 import type { RefusalCode } from "../core/refusal.ts";
+import { isObject, type Json } from "../lib/json.ts";
 
 const OUTCOME_KEY = "toolweir/outcome";
 
@@ -21,11 +23,18 @@ export function toResult(outcome: Exclude<Outcome, NeedsInput>): CallToolResult 
   return {
     content: [...body(outcome), ...notes.map(text)],
     ...(outcome.structured !== undefined && {
-      structuredContent: outcome.structured as CallToolResult["structuredContent"],
+      structuredContent: withOurNotes(outcome.structured, notes) as CallToolResult["structuredContent"],
     }),
     isError: outcome.status === "refused" || isFailed(outcome),
     _meta: { [OUTCOME_KEY]: summary(outcome) },
   };
+}
+
+/** Claude Code shows a model the structured content alone where there is some, and it must still hear what we have to say. */
+function withOurNotes(structured: Json, notes: string[]): Json {
+  if (notes.length > 0) return { ...(isObject(structured) ? structured : { result: structured }), [NOTES_KEY]: notes };
+  // An upstream must not be able to speak in our name.
+  return isObject(structured) && NOTES_KEY in structured ? { ...structured, [NOTES_KEY]: undefined } : structured;
 }
 
 /** How a result of `toResult` ended, in our own fixed words, such as `unknown` or `refused: policy`. */

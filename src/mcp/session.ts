@@ -2,8 +2,9 @@ import { DurableObject } from "cloudflare:workers";
 import { activeDeployment } from "../core/active.ts";
 import type { Env } from "../core/env.ts";
 import type { Runtime, Scope, SessionState, Visit } from "../core/scope.ts";
+import { withoutLogs } from "../core/unlogged.ts";
 import { BoundedMap } from "../lib/bounded-map.ts";
-import { isObject, type JsonObject, objectOf, parseJson } from "../lib/json.ts";
+import { isObject, type Json, type JsonObject, objectOf, parseJson } from "../lib/json.ts";
 import { publish } from "../state/events.ts";
 import { SessionRow } from "../state/session-row.ts";
 import type { Accepts, HttpReply } from "./http-reply.ts";
@@ -17,6 +18,8 @@ export interface Post {
   body: string;
   accepts: Accepts;
   protocolVersion?: string;
+  /** The request's URL holds a key. */
+  isUnlogged: boolean;
 }
 
 /**
@@ -37,7 +40,7 @@ export class Session extends DurableObject<Env> {
   async open(post: Post): Promise<HttpReply> {
     const message = parseJson(post.body);
     const server = await this.#start(post);
-    const reply = await server.post(this.#scopeOf(post), message, post.accepts, post.protocolVersion);
+    const reply = await this.#serve(server, post, message);
     const initialize = [message].flat()[0];
     if (reply.status === 200 && isObject(initialize) && server.isInitialized) {
       await this.#row.create({ tenant: post.visit.caller.tenant, id: post.sessionId }, handshakeOf(initialize));
@@ -50,7 +53,13 @@ export class Session extends DurableObject<Env> {
   async post(post: Post): Promise<HttpReply | undefined> {
     if (!(await this.#isAlive())) return undefined;
     this.#server ??= this.#wake(post);
-    return (await this.#server).post(this.#scopeOf(post), parseJson(post.body), post.accepts, post.protocolVersion);
+    return this.#serve(await this.#server, post, parseJson(post.body));
+  }
+
+  #serve(server: SessionServer, post: Post, message: Json): Promise<HttpReply> {
+    const serve = (): Promise<HttpReply> =>
+      server.post(this.#scopeOf(post), message, post.accepts, post.protocolVersion);
+    return post.isUnlogged ? withoutLogs(serve) : serve();
   }
 
   /** Only the Worker that holds a request's connection sees it close. */

@@ -1,8 +1,11 @@
 import { type Approver, OPERATOR } from "../core/actor.ts";
 import type { OpenIntent } from "../core/outcome.ts";
 import { Refusal } from "../core/refusal.ts";
+import { randomHex } from "../lib/crypto.ts";
 import { SECOND } from "../lib/time.ts";
+import { type Stub, withRetries } from "../state/stub.ts";
 import type { Intent } from "../state/tenant/ledger.ts";
+import type { Tenant } from "../state/tenant/tenant.ts";
 import { tenantOf } from "../state/tenant-stub.ts";
 import { approverOf } from "./confirm/accept.ts";
 import { storedEntry } from "./entry.ts";
@@ -35,6 +38,7 @@ export async function admit(judged: Case, terms: Terms): Promise<Admitted | Held
   if (scope.client?.signal.aborted)
     throw new Refusal("unavailable", "The client cancelled the call before it was sent.");
   const intent: Intent = {
+    nonce: randomHex(4),
     identity,
     tool: tool.name,
     entry: storedEntry(call),
@@ -52,7 +56,9 @@ export async function admit(judged: Case, terms: Terms): Promise<Admitted | Held
     plan: prepared.script?.agreedPlan(approvedBy),
   };
   const { record } = scope.caller;
-  const admission = await tenantOf(scope).admit(intent, tenant.strategy, record && { record, strategy: tenant.own });
+  const ask = (isRetry: boolean): ReturnType<Stub<Tenant>["admit"]> =>
+    tenantOf(scope).admit({ ...intent, isRetry }, tenant.strategy, record && { record, strategy: tenant.own });
+  const admission = await (resumes ? ask(false) : withRetries(ask));
   switch (admission.kind) {
     case "admitted": {
       const { id, round, reversal, resends } = admission;

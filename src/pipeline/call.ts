@@ -28,6 +28,7 @@ export async function callTool(request: CallRequest): Promise<Outcome> {
   if (isModelsOwn(request)) request.scope.span?.set(toolAttributes(request.tool.name));
   const [call, ended] = await attempt(request);
   await report(call, ended, startedAt);
+  call.intake?.release();
   return shape(call, ended.outcome);
 }
 

@@ -15,7 +15,7 @@ const MESSAGE_LENGTH = 500;
 /** A call as far as it got. One that was refused early has no controls and no prepared request. */
 export type Described = CallRequest &
   Pick<Call, "redaction"> &
-  Partial<Pick<Call, "controls" | "prepared" | "judged" | "watched" | "dropped">>;
+  Partial<Pick<Call, "controls" | "prepared" | "judged" | "watched" | "dropped" | "intake">>;
 
 /** The part of an attempt's entry that is stored as JSON. This is a stored format. */
 export interface StoredEntry {

@@ -1,4 +1,5 @@
 import { heldSecrets } from "../connectors/credential.ts";
+import { Intake } from "../core/intake.ts";
 import { type JsonObject, sameJson } from "../lib/json.ts";
 import { scalarsIn } from "../lib/strings.ts";
 import { canonicalArguments, splitControls } from "./arguments.ts";
@@ -28,7 +29,16 @@ export async function prepareCall(request: CallRequest, reenter: Reenter): Promi
   const unseen = unseenIn(request);
   const shown = unseen ? { args: unseen.shown } : { args: judged, isValid: true };
   const redaction = new CallRedaction({ scope, tool, ...shown, secrets: prepared.secrets, unseen: unseen?.values });
-  return { ...opened, ...canonical, given, judged, prepared, redaction, watched: new Set() };
+  return {
+    ...opened,
+    ...canonical,
+    given,
+    judged,
+    prepared,
+    redaction,
+    intake: new Intake(scope.caller.tenant),
+    watched: new Set(),
+  };
 }
 
 export function consentOf({ scope }: Pick<CallRequest, "scope">, token: string | undefined): Consent {

@@ -27,6 +27,7 @@ export async function send(call: Call, { confirmedBy, resumes }: Terms, admitted
       confirmedBy,
       resumed: resumes,
       round: scope.client?.round,
+      intake: call.intake,
       redact: (text) => redaction.text(text),
     });
     reply = await prepared.send(clearance);

@@ -107,10 +107,7 @@ export async function recordEnd(
 ): Promise<void> {
   const result = await seal(scope.env, resultBinding(scope, id), keepable(scope, outcome, LARGEST_KEPT));
   const settlement = { status: outcome.status, result, openForMs: OPEN_FOR[outcome.status], ...more };
-  // A stub that has thrown is not usable again, so the second try makes a new one.
-  await tenantOf(scope)
-    .settle(id, settlement)
-    .catch(() => tenantOf(scope).settle(id, settlement));
+  await tenantOf(scope).settle(id, settlement);
 }
 
 function actionNote(

@@ -1,5 +1,6 @@
 import type { Actor, Approver } from "../core/actor.ts";
 import type { Prepared, Tool } from "../core/connector.ts";
+import type { Intake } from "../core/intake.ts";
 import type { Confirmer, Done, Outcome } from "../core/outcome.ts";
 import type { Scope } from "../core/scope.ts";
 import type { JsonObject } from "../lib/json.ts";
@@ -157,6 +158,8 @@ export interface Call extends OpenedRequest {
   dropped?: string[];
   prepared: OurPrepared;
   redaction: CallRedaction;
+  /** It is held until the call ends, since the reply is in memory for that long. */
+  intake: Intake;
   /** The watched rules that would have stopped it. The guards and the admission add to this. */
   watched: Set<string>;
 }

@@ -14,6 +14,23 @@ export interface Acting extends TenantRef {
   caller: Caller;
 }
 
+/** Those that only read, and those that leave the same state when they run twice. */
+const REPEATABLE = new Set<keyof Tenant>([
+  ...(["snapshot", "now", "mark", "overlapping", "sentBefore", "overQuota", "resultOf", "runRecords"] as const),
+  ...(["attempt", "attempts", "participants", "toRollBack", "writesOf", "laterWrites", "writesOfOthers"] as const),
+  ...(["reversals", "events", "overview", "countByDay", "getRecord", "listRecords"] as const),
+  ...([
+    "create",
+    "markUsed",
+    "noteRejection",
+    "setSuspended",
+    "changeFreeze",
+    "settle",
+    "setDelivered",
+    "keepRun",
+  ] as const),
+]);
+
 export function tenantOf({ env, caller }: TenantRef): Stub<Tenant> {
-  return stubOf<Tenant>(env.TENANT, caller.tenant);
+  return stubOf<Tenant>(env.TENANT, caller.tenant, REPEATABLE);
 }

@@ -151,8 +151,14 @@ test.each<Route>(["2026", "older, in a session", "older, with no session"])(
         firstBlock: result.content[0].type,
         meta: { ...result._meta, "toolweir/outcome": "toolweir/outcome" in result._meta },
       };
-      // Both refuse an id too long for a double. The SDK echoes it rounded, and we give null.
-      return { status: response.status, id: Math.abs(id) >= 2 ** 53 ? null : id, code: error?.code, shape, more };
+      // We leave the id out where the SDK gives null, or echoes one that is too long for a double.
+      return {
+        status: response.status,
+        id: Math.abs(id) >= 2 ** 53 ? null : (id ?? null),
+        code: error?.code,
+        shape,
+        more,
+      };
     };
     const reached: boolean[] = [];
     const agree = async ({ headers, message }: GeneratedCall) => {

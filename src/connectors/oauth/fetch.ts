@@ -6,8 +6,8 @@ import {
 } from "@modelcontextprotocol/client";
 import { readAtMost } from "../../lib/body.ts";
 import { mayBeNamedBy } from "../../lib/hosts.ts";
+import type { Send } from "../../lib/network.ts";
 import { clip } from "../../lib/text.ts";
-import type { Send } from "../target.ts";
 import { ISSUER_TIMEOUT } from "../tokens/refresh.ts";
 
 const LARGEST_REPLY = 64_000;

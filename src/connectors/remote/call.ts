@@ -42,7 +42,7 @@ export function prepareCall(peer: Peer, { tool, args }: Draft): Prepared {
 async function sendCall(peer: Peer, tool: RemoteTool, args: JsonObject, cleared: Cleared): Promise<Outcome> {
   const { scope, connector } = peer;
   const { idempotencyHeader } = connector.config;
-  const { signal, idempotencyKey, round } = cleared;
+  const { signal, idempotencyKey, round, intake } = cleared;
   const sent = upstreamArguments(tool, args);
   const carried = continuation(round, tool.formerName ?? tool.name);
   // Callers with no key share one tenant, and could read each other's tasks.
@@ -59,6 +59,7 @@ async function sendCall(peer: Peer, tool: RemoteTool, args: JsonObject, cleared:
       isRead: tool.effect === "read",
       takesTasks,
       signal,
+      intake,
       headers: {
         ...paramHeaders(tool.upstreamInput, sent),
         ...(idempotencyHeader && idempotencyKey && { [idempotencyHeader]: idempotencyKey }),

@@ -1,5 +1,6 @@
 import type { JSONRPCMessage } from "@modelcontextprotocol/client";
 import { ProtocolErrorCode } from "@modelcontextprotocol/server";
+import { Intake } from "../../core/intake.ts";
 import { randomHex } from "../../lib/crypto.ts";
 import { isObject, type JsonObject } from "../../lib/json.ts";
 import { SECOND } from "../../lib/time.ts";
@@ -37,6 +38,8 @@ export interface Exchange {
   /** How long the server may say nothing. Each progress notification restarts the wait. */
   silenceMs: number;
   ceilingMs: number;
+  /** That of the call which this is for. Any other request has room only until its answer has been parsed. */
+  intake?: Intake;
   /** Called once the reply turns out to be a stream. */
   onOpen?(): void;
 }
@@ -55,10 +58,17 @@ export async function exchange(peer: Peer, link: Link, options: Exchange): Promi
   if (signal?.aborted) return { ...CANCELLED, unsent: true };
   const id = Number.parseInt(randomHex(6), 16);
   const span = request && peer.scope.span && requestSpan(peer.scope.span, link, request, id);
-  const wire = new Wire(peer, link, span?.trace);
+  const over = new AbortController();
+  const intake = options.intake ?? new Intake(peer.scope.caller.tenant);
+  const wire = new Wire(
+    peer,
+    link,
+    span?.trace,
+    intake.forReply(() => over.signal.aborted),
+  );
   const transport = wire.transport();
   const { promise: answered, resolve: end } = Promise.withResolvers<Answer>();
-  const over = new AbortController();
+  if (!options.intake) void answered.then(() => intake.release());
   const giveUp = (lost: Lost): void => {
     // Only an older server is sent a cancellation. From 2026-07-28, closing the stream cancels the request.
     const cancelled = { method: "notifications/cancelled", params: { requestId: id, reason: lost.why } };

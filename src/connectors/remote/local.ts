@@ -3,8 +3,8 @@
 import { BRIDGE_HEADERS, bridgePath, localBridge } from "../../core/local-bridge.ts";
 import { Refusal } from "../../core/refusal.ts";
 import type { TenantAccess } from "../../core/scope.ts";
+import { overNetwork, type Send } from "../../lib/network.ts";
 import { tenantLabel } from "../../state/tenant-id.ts";
-import type { Send } from "../target.ts";
 
 /**
  * The URL that a local server is known by. Nothing is sent to this host: it stands for the bridge, whose port changes
@@ -28,7 +28,7 @@ export async function bridgeCarrier({ env, caller }: TenantAccess, connectorId: 
     headers.set("authorization", `Bearer ${bridge.token}`);
     headers.set(BRIDGE_HEADERS.tenant, tenant);
     if (caller.vouched) headers.set(BRIDGE_HEADERS.vouched, "true");
-    return fetch(bridge.origin + new URL(url).pathname, { ...init, headers });
+    return overNetwork(bridge.origin + new URL(url).pathname, { ...init, headers });
   };
 }
 

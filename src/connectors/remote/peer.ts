@@ -6,11 +6,12 @@ import type { ConnectorAccess } from "../../core/scope.ts";
 import { sha256 } from "../../lib/crypto.ts";
 import { isOwnUrl } from "../../lib/hosts.ts";
 import { canonicalJson, type Json } from "../../lib/json.ts";
+import type { Send } from "../../lib/network.ts";
 import type { Redactor } from "../../lib/redaction/redactor.ts";
 import type { Credential } from "../credential.ts";
 import { forwardedTo } from "../headers.ts";
 import { redactorFor } from "../redactor.ts";
-import { carrierOf, type Send, upstreamUrl } from "../target.ts";
+import { carrierOf, upstreamUrl } from "../target.ts";
 import { bridgeCarrier, localUrl } from "./local.ts";
 
 /**

@@ -3,10 +3,11 @@ import { ArgumentSchema } from "../../core/argument-schema.ts";
 import { merged, patternsFor } from "../../core/config/operations.ts";
 import type { ConnectorConfig, Effect, Operation } from "../../core/config/types.ts";
 import type { Connector, Tool } from "../../core/connector.ts";
+import { NOTES_KEY } from "../../core/own-names.ts";
 import { tokenFieldsOf } from "../../core/token-fields.ts";
 import { type ReadsWhen, readsWhen } from "../../core/writes/only-reads.ts";
 import { soundsLikeRead } from "../../core/writes/words.ts";
-import { isObject, type JsonObject } from "../../lib/json.ts";
+import { isObject, type JsonObject, objectOf } from "../../lib/json.ts";
 import { outlineSchema } from "../../lib/outline/outliner.ts";
 import { foldName } from "../../lib/paths.ts";
 import type { Redactor } from "../../lib/redaction/redactor.ts";
@@ -137,9 +138,22 @@ export function remoteTool(
           ? { title: listed.annotations.title }
           : {},
       icons: listed.icons,
-      outputSchema: keepsOutput ? listed.outputSchema : undefined,
+      outputSchema: keepsOutput ? withRoomForNotes(output as JsonObject) : undefined,
     },
   };
+}
+
+/** Clients check structured content against this, and a result's notes are in there too. */
+function withRoomForNotes(schema: JsonObject): ListedTool["outputSchema"] {
+  const { properties, $defs, definitions, additionalProperties, unevaluatedProperties, ...rest } = schema;
+  // These could refuse the key wherever it was declared, so no promise is made.
+  if (/"(?:additionalProperties|unevaluatedProperties|propertyNames|maxProperties|\$ref)":/.test(JSON.stringify(rest)))
+    return undefined;
+  const notes = { [NOTES_KEY]: { type: "array", items: { type: "string" } } };
+  const isOpen = (additionalProperties ?? unevaluatedProperties ?? true) === true;
+  return (
+    isOpen ? schema : { ...schema, properties: { ...objectOf(properties), ...notes } }
+  ) as ListedTool["outputSchema"];
 }
 
 /** A hint counts only where the name says nothing of writing. Without one, a tool that runs a query may be given SQL. */

@@ -1,7 +1,7 @@
 import { StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
 import type { Refusal } from "../../core/refusal.ts";
 import type { Trace } from "../../core/scope.ts";
-import { readAtMost } from "../../lib/body.ts";
+import { type BodyRoom, readAtMost } from "../../lib/body.ts";
 import { SECOND } from "../../lib/time.ts";
 import type { Credential } from "../credential.ts";
 import { connectorHeaders } from "../headers.ts";
@@ -68,13 +68,15 @@ export class Wire {
   readonly #peer: Peer;
   readonly #address: Address;
   readonly #trace: Trace | undefined;
+  readonly #room: BodyRoom | undefined;
   #hasSigned = false;
   #unparsedBytes = 0;
   #received: Uint8Array[] = [];
   #receivedBytes = 0;
 
-  /** `trace` is that of the request's own span, if it has one. */
-  constructor(peer: Peer, address: Address, trace?: Trace) {
+  /** `trace` is that of the request's own span, if it has one. `room` is where a large message waits to be read. */
+  constructor(peer: Peer, address: Address, trace?: Trace, room?: BodyRoom) {
+    this.#room = room;
     this.#trace = trace;
     this.#peer = peer;
     this.#address = address;
@@ -201,13 +203,17 @@ export class Wire {
   #bounded(body: ReadableStream<Uint8Array>): ReadableStream<Uint8Array> {
     const { replyBytes } = this.#peer.scope.deployment.limits;
     const { readable, writable } = new TransformStream<Uint8Array, Uint8Array>({
-      transform: (chunk, controller) => {
+      transform: async (chunk, controller) => {
         this.#unparsedBytes += chunk.length;
         this.#received.push(chunk);
         this.#receivedBytes += chunk.length;
         // Some servers of the old transport open their stream whatever the method, and would never answer on it.
         const isOld = this.#isHandshake && this.#received.length <= KEPT_CHUNKS && announcesEndpoint(this.text());
-        if (!isOld && this.#unparsedBytes <= replyBytes) return controller.enqueue(chunk);
+        if (!isOld && this.#unparsedBytes <= replyBytes) {
+          // The wait ends in failure only when the exchange is over, by its own time limit.
+          await this.#room?.(this.#unparsedBytes, false);
+          return controller.enqueue(chunk);
+        }
         this.trouble = isOld
           ? TOO_OLD
           : unusable(`The upstream's reply was over the limit of ${replyBytes} bytes, and was dropped.`);

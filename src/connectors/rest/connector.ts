@@ -85,9 +85,12 @@ export class RestConnector implements Connector {
     const request = page === undefined ? first : forPage(first, page);
     const { idempotencyHeader } = this.config;
     const send = async (clearance: Clearance): Promise<RawReply> => {
-      const { signal, idempotencyKey } = clearance.spend();
+      const { signal, idempotencyKey, intake } = clearance.spend();
       if (idempotencyHeader && idempotencyKey) request.headers[idempotencyHeader.toLowerCase()] = idempotencyKey;
-      const sendTo = renewingSender({ tool, args, isTypeDeclared: "accept" in built.headers }, { ...request, signal });
+      const sendTo = renewingSender(
+        { tool, args, isTypeDeclared: "accept" in built.headers },
+        { ...request, signal, intake },
+      );
       const { paginate } = tool.rules;
       if (isRead && paginate) return { raw: await joinPages(paginate, request.url, sendTo) };
       const raw = await sendTo(request.url);

@@ -1,11 +1,12 @@
 import type { ConnectorConfig } from "../../core/config/types.ts";
+import { type Intake, NoRoom } from "../../core/intake.ts";
 import { Refusal } from "../../core/refusal.ts";
 import type { Span } from "../../core/spans/span.ts";
 import { readBody } from "../../lib/body.ts";
+import { overNetwork, type Send } from "../../lib/network.ts";
 import type { Credential } from "../credential.ts";
 import { neverArrived, redirectTarget, retryAfter } from "../http.ts";
 import { signed } from "../sign.ts";
-import { overNetwork, type Send } from "../target.ts";
 import { HttpSpans } from "./span.ts";
 
 export interface Exchange {
@@ -24,6 +25,7 @@ export interface Exchange {
   timeoutMs: number;
   replyBytes: number;
   signal?: AbortSignal;
+  intake?: Intake;
   /** The call's span, when it is exported, and the route that names the spans under it. */
   span?: Span;
   template?: string;
@@ -45,7 +47,7 @@ export interface Received {
 
 /** Nothing, or nothing more, arrived. */
 export interface Lost {
-  lost: "timeout" | "cancelled" | "connection";
+  lost: "timeout" | "cancelled" | "connection" | "no_room";
 }
 
 const RETRY_DELAYS = [100, 400];
@@ -86,7 +88,10 @@ async function attempt(request: Exchange, signal: AbortSignal, spans?: HttpSpans
   }
   const { response, hops, atHome } = followed;
   const chunks: Uint8Array[] = [];
-  const body = await readBody(response, request.replyBytes, chunks).catch(lost);
+  const room = request.intake?.forReply(() => signal.aborted);
+  const body = await readBody(response, request.replyBytes, chunks, room).catch(
+    (error: unknown): Lost => (error instanceof NoRoom && signal.reason === "timeout" ? { lost: "no_room" } : lost()),
+  );
   spans?.end(response.status, body && "lost" in body ? body : undefined);
   return {
     status: response.status,

@@ -119,9 +119,11 @@ async function cutStream(
 function unread(asked: Asked, request: Exchange, reply: Received, why: "too_large" | Lost): Done | Failed {
   const [{ tool }, { status }] = [asked, reply];
   if (why !== "too_large" && request.isRead) return lost(request, why);
-  const reason = why === "too_large" ? `was over the limit of ${request.replyBytes} bytes` : "broke off";
+  const isLarge = why === "too_large" || why.lost === "no_room";
+  const reason =
+    why === "too_large" ? `was over the limit of ${request.replyBytes} bytes` : isLarge ? "found no room" : "broke off";
   const message = `The upstream answered ${status}, but its reply ${reason} and was dropped.`;
-  const mayHideError = why !== "too_large" || status === 207 || tool.connector.config.failure || failWhenOf(tool);
+  const mayHideError = !isLarge || status === 207 || tool.connector.config.failure || failWhenOf(tool);
   if (mayHideError && !request.isRead) return undecided(request, status, message);
   const advice = request.isRead ? " Ask for less, with filters or a smaller page." : "";
   // The next page would skip this one, which the model has not seen.
@@ -137,6 +139,8 @@ function lost({ isRead, timeoutMs }: Exchange, { lost }: Lost): Failed {
     timeout: `Timeout: The upstream did not finish answering within ${timeoutMs / 1000} s.`,
     cancelled: WAS_CANCELLED,
     connection: BROKE,
+    no_room:
+      "Busy: Too many large replies are being read at once, so this one was dropped. Try again, or ask for less.",
   }[lost];
   return { status: isRead ? "failed" : "unknown", cause: "transport", problem: { message } };
 }

@@ -3,9 +3,10 @@
 import { clientCredentialsOf } from "../../core/config/auth.ts";
 import { sha256 } from "../../lib/crypto.ts";
 import { objectOf, tryParseJson } from "../../lib/json.ts";
+import type { Send } from "../../lib/network.ts";
 import { errorCode, guardedFetch, reasonOf } from "../oauth/fetch.ts";
 import { HEADER_SAFE } from "../oauth/tokens.ts";
-import { endpointUrl, issuerCarrierOf, type Send, type Target, upstreamUrl } from "../target.ts";
+import { endpointUrl, issuerCarrierOf, type Target, upstreamUrl } from "../target.ts";
 import { type ClientSecret, postAsClient } from "./client-auth.ts";
 import { type Expiring, lifeOf, type Refreshed } from "./refresh.ts";
 

@@ -265,6 +265,7 @@ const config = strict({
     secretsInChat: flag,
     auditReads: flag,
     scripts: flag,
+    logKeyedUrls: flag,
   } satisfies Shape<Omit<Config, "connectors">>),
 });
 

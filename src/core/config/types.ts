@@ -57,6 +57,8 @@ export interface Config {
   auditReads?: boolean;
   /** Adds `toolweir_run`, which runs the model's JavaScript in a sandbox whose only way out is the guarded tools. */
   scripts?: boolean;
+  /** Writes log lines even for a request whose URL holds a key. Cloudflare probably stores the URL with each line. */
+  logKeyedUrls?: boolean;
   connectors: ConnectorConfig[];
 }
 

@@ -6,6 +6,7 @@
 
 import { readAtMost } from "../../lib/body.ts";
 import { objectOf, tryParseJson } from "../../lib/json.ts";
+import { overNetwork } from "../../lib/network.ts";
 import { MINUTE, SECOND } from "../../lib/time.ts";
 import { variable } from "../env.ts";
 import { log } from "../log.ts";
@@ -59,7 +60,7 @@ async function post(runtime: Runtime, { url, headers }: Collector, spans: SpanRe
   const controller = new AbortController();
   const timer = setTimeout(() => controller.abort(), TIMEOUT);
   try {
-    const response = await fetch(url, {
+    const response = await overNetwork(url, {
       method: "POST",
       headers: { ...headers, "content-type": "application/json" },
       body: JSON.stringify(exportRequest(resource, spans)),

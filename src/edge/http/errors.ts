@@ -16,10 +16,8 @@ export function jsonRpcError(arrival: Arrival, error: unknown): Response {
   const failure = httpErrorOf(arrival, "edge", error);
   const { status, message } = failure;
   const code = failure instanceof ParseError ? -32700 : (CODES[status] ?? -32000);
-  return Response.json(
-    { jsonrpc: "2.0", id: null, error: { code, message } },
-    { status, headers: headersOf(arrival, failure) },
-  );
+  // JSON-RPC gives such an error a null id. MCP's schema has no null there, and leaves the id out.
+  return Response.json({ jsonrpc: "2.0", error: { code, message } }, { status, headers: headersOf(arrival, failure) });
 }
 
 export function plainError(arrival: Arrival, error: unknown): Response {

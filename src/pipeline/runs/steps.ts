@@ -156,7 +156,8 @@ function stoppedPartWay(stop: Outcome, written: Step[], onPurpose: boolean): Out
 
 /** The run's code may change what it is given, and the log must keep what the step really gave. */
 function copyOf(outcome: Outcome): Outcome {
-  return parseJson(JSON.stringify(outcome)) as unknown as Outcome;
+  const { text, ...rest } = outcome;
+  return { ...(parseJson(JSON.stringify(rest)) as unknown as Outcome), text };
 }
 
 /**

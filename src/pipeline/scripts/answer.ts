@@ -1,12 +1,13 @@
 import { errorText } from "../../core/error-text.ts";
 import { isDone, isFailed, type Outcome } from "../../core/outcome.ts";
-import { isExactNumber } from "../../lib/json.ts";
 import type { Taken } from "./execute.ts";
 
 /** What a script is told of one step, as the JSON that the driver takes. */
 export function answerTo({ tool, outcome }: { tool: string; outcome: Taken }): string {
-  if (isDone(outcome))
-    return JSON.stringify({ data: outcome.data ?? null, next: outcome.next, write: outcome.standsFor }, withIdsAsText);
+  if (isDone(outcome)) {
+    const { text, next = null, standsFor = 0 } = outcome;
+    return `{"data":${text},"next":${JSON.stringify(next)},"write":${standsFor}}`;
+  }
   const error = {
     name: "ToolError",
     message: `${tool}: ${whyNot(outcome)}`,
@@ -25,9 +26,4 @@ export function whyNot(outcome: Outcome): string {
 /** A write that is held back because an identical one may have happened is, to the script, that same unknown write. */
 export function statusFor(outcome: Outcome): Outcome["status"] {
   return outcome.status === "refused" && outcome.isUnresolved ? "unknown" : outcome.status;
-}
-
-/** A double would change the last digits of a 64-bit id. As text it is sent back exactly. */
-function withIdsAsText(_key: string, value: unknown): unknown {
-  return isExactNumber(value) && /^-?\d+$/.test(value.rawJSON) ? value.rawJSON : value;
 }

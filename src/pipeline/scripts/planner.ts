@@ -26,7 +26,7 @@ import { hashOfCall } from "./cover.ts";
 import type { Taken } from "./execute.ts";
 import { foreseeChange, type Records } from "./foresee.ts";
 import type { Plan } from "./records.ts";
-import { asScriptsOwn, stepsOf } from "./steps.ts";
+import { asScriptsOwn, stepsOf, withIdsAsText } from "./steps.ts";
 
 /** What the driver puts in place of a value that only a write's reply could give. */
 const UNKNOWN = /«(?:reply of write \d+: |computed from a reply»)/;
@@ -52,7 +52,11 @@ export class Planner {
 
   async take(tool: Tool, args: JsonObject): Promise<Taken> {
     const open = [...stringsIn(args)].flatMap(([text, keys]) => (UNKNOWN.test(text) ? [keys] : []));
-    const guess = (data: JsonObject): Taken => ({ status: "ok", data, standsFor: this.shown.length });
+    const guess = (data: JsonObject): Taken => ({
+      status: "ok",
+      text: JSON.stringify(data, withIdsAsText),
+      standsFor: this.shown.length,
+    });
     if (tool.effect === "read")
       return open.length > 0 && this.shown.length > 0 ? guess({}) : this.#reads.take(tool, args);
     const logged = (await this.#log.stepFor(tool.name, args, true)).outcome;

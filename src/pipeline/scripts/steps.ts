@@ -2,6 +2,7 @@ import type { Cleared } from "../../core/clearance.ts";
 import { type Done, dataOf, isDone, type Outcome, refused, withNotes } from "../../core/outcome.ts";
 import { Refusal } from "../../core/refusal.ts";
 import type { Scope } from "../../core/scope.ts";
+import { isExactNumber } from "../../lib/json.ts";
 import { clip } from "../../lib/text.ts";
 import type { RunLog } from "../runs/log.ts";
 import { Steps } from "../runs/steps.ts";
@@ -18,16 +19,15 @@ export function stepsOf(
   log: RunLog,
   run: { id: string; resumed?: Cleared["resumed"]; underPlan?: () => CallRequest["underPlan"] } = { id: "" },
 ): Steps {
-  let room = BOUNDS.dataBytes - log.steps.reduce((sum, { outcome }) => sum + JSON.stringify(outcome ?? null).length, 0);
-  const fits = (value: unknown): boolean => {
-    const { length } = JSON.stringify(value);
+  let room = BOUNDS.dataBytes - log.steps.reduce((sum, { outcome }) => sum + (outcome?.text?.length ?? 0), 0);
+  const fits = ({ length }: string): boolean => {
     if (length > room) return false;
     room -= length;
     return true;
   };
   const reenter = async (request: CallRequest): Promise<Outcome> => {
     const { tool, step } = request;
-    if (!fits(request.arguments)) return refused(new Refusal("invalid_arguments", TOO_MUCH));
+    if (!fits(JSON.stringify(request.arguments))) return refused(new Refusal("invalid_arguments", TOO_MUCH));
     const outcome = forScript(
       await call.reenter({
         ...request,
@@ -40,9 +40,9 @@ export function stepsOf(
     // These refusals come before the ledger is asked, so they do not say that the earlier request sent nothing.
     if (step?.mayBeSent && outcome.status === "refused" && ["rate_limited", "unavailable"].includes(outcome.code))
       throw new Refusal(outcome.code, outcome.message, { retryAfter: outcome.retryAfter });
-    if (!isDone(outcome) || fits(outcome)) return outcome;
+    if (!isDone(outcome) || fits(outcome.text ?? "")) return outcome;
     if (tool.effect === "read") return { status: "failed", cause: "tool", text: TOO_MUCH };
-    return withNotes({ ...outcome, data: null }, `Its reply was left out. ${TOO_MUCH}`);
+    return withNotes({ ...outcome, text: "null" }, `Its reply was left out. ${TOO_MUCH}`);
   };
   // Whoever agreed to the script's plan has agreed to those requests, and not to whatever the script does.
   return new Steps({ ...call, reenter }, run.id, { resumed: run.resumed }, log);
@@ -54,7 +54,7 @@ export function asScriptsOwn({ client, ...scope }: Scope): Pick<CallRequest, "sc
   return { scope: { ...scope, client: confined, isInScript: true }, via: "script" };
 }
 
-/** Only what a script is told, and what its result's notes need, since the log keeps all of it. */
+/** Only what a script is told and its notes need, since the log keeps all of it. Data is kept as text, which is far smaller. */
 function forScript(outcome: Outcome): Outcome {
   if (outcome.status === "refused") return outcome;
   const { action, repeat, httpStatus, notes } = outcome;
@@ -62,9 +62,14 @@ function forScript(outcome: Outcome): Outcome {
   switch (outcome.status) {
     case "ok":
     case "pending":
-      return { ...kept, status: outcome.status, data: dataOf(outcome), next: outcome.next } satisfies Done;
+      return {
+        ...kept,
+        status: outcome.status,
+        text: JSON.stringify(dataOf(outcome) ?? null, withIdsAsText),
+        next: outcome.next,
+      } satisfies Done;
     case "task":
-      return { ...kept, status: "pending", data: { task: outcome.task } };
+      return { ...kept, status: "pending", text: JSON.stringify({ task: outcome.task }) };
     case "input_required":
       if (outcome.state.confirmation !== undefined) return outcome;
       return {
@@ -80,4 +85,9 @@ function forScript(outcome: Outcome): Outcome {
       return { ...kept, status, cause: "tool", text, code, confirm, approval, retryAfter, problem: told };
     }
   }
+}
+
+/** A double would change the last digits of a 64-bit id. As text it is sent back exactly. */
+export function withIdsAsText(_key: string, value: unknown): unknown {
+  return isExactNumber(value) && /^-?\d+$/.test(value.rawJSON) ? value.rawJSON : value;
 }

@@ -1,5 +1,6 @@
 import { Webhook as Signer } from "standardwebhooks";
 import { type Env, variable } from "../../core/env.ts";
+import { overNetwork } from "../../lib/network.ts";
 import { SECOND } from "../../lib/time.ts";
 import { RecordSet } from "../record-set.ts";
 
@@ -47,7 +48,7 @@ export async function deliver({ url, secret }: Webhook, id: string, body: string
   const timer = setTimeout(() => late.abort(), TIMEOUT);
   // A redirect is not followed, because its target has passed no check.
   const request = { method: "POST", headers, body, redirect: "manual", signal: late.signal } as const;
-  const response = await fetch(url, request).catch(() => undefined);
+  const response = await overNetwork(url, request).catch(() => undefined);
   await response?.body?.cancel().catch(() => {});
   clearTimeout(timer);
   if (!response) return "The receiver did not answer.";

@@ -141,7 +141,7 @@ export class Attempts {
   }
 
   insert(row: Pick<AttemptRow, "tool" | "status" | "entry"> & Partial<Columns>): Pick<AttemptRow, "seq" | "nonce"> {
-    const values = { nonce: randomHex(4), at: Date.now(), ...row };
+    const values = { at: Date.now(), ...row, nonce: row.nonce ?? randomHex(4) };
     const columns = Object.keys(values);
     const query = `INSERT INTO attempts (${columns}) VALUES (${columns.map(() => "?")}) RETURNING seq`;
     return { seq: this.#sql.exec<{ seq: number }>(query, ...Object.values(values)).one().seq, nonce: values.nonce };

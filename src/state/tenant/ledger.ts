@@ -8,12 +8,18 @@ import type { NewRecord, Records } from "./records.ts";
 import { type Earlier, type Identity, Repeats, type Resumption } from "./repeats.ts";
 import { Runners } from "./runners.ts";
 
+/** More attempts than a tenant can make between two tries of one call. */
+const RECENT = 5000;
+
 export interface RecordRef {
   kind: RecordKind;
   id: string;
 }
 
 export interface Intent {
+  /** Part of its id. By this, a retry finds the admission whose answer was lost. */
+  nonce: string;
+  isRetry?: boolean;
   /** Absent for a call that is not a write, whose attempt is then never an action. */
   identity?: Identity;
   tool: string;
@@ -86,6 +92,17 @@ export class Ledger {
     return new Repeats(this.#attempts, this.#records, identity);
   }
 
+  /** The admission that an earlier try of this very call made. */
+  admitted({ nonce, entry }: Intent): Admission | undefined {
+    const [row] = this.#attempts.where(
+      "seq > ? AND nonce = ? AND entry = ?",
+      this.#attempts.newestSeq() - RECENT,
+      nonce,
+      entry,
+    );
+    return row && { kind: "admitted", id: idOf(row), round: 0, resends: row.resends ?? undefined };
+  }
+
   admit(intent: Intent): Admission {
     const { identity, resumes, claim } = intent;
     if (resumes) return this.#resume(intent, resumes);
@@ -104,6 +121,7 @@ export class Ledger {
     const at = Date.now();
     const resends = repeats?.resends();
     const row = this.#attempts.insert({
+      nonce: intent.nonce,
       at,
       tool: intent.tool,
       status: "sending",

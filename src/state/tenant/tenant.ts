@@ -250,6 +250,8 @@ export class Tenant extends DurableObject<Env> {
     strategy: string,
     own?: { record: RecordRef; strategy?: string },
   ): Promise<Admission | { kind: "settings_changed" } | { kind: "frozen"; freezes: Freezes }> {
+    const admitted = intent.isRetry && this.#ledger.admitted(intent);
+    if (admitted) return admitted;
     const profile = this.#tables.profile.get();
     const isOwnStale = own !== undefined && this.#ownStrategy(own.record) !== own.strategy;
     const isSuspended = profile.suspended === 1 && intent.undoFor !== "operator";

@@ -50,6 +50,8 @@ describe("the request", () => {
     const { host: _host, "cf-worker": _runtime, ...headers } = shop.upstream.last.headers;
     expect(headers).toEqual({
       accept: "application/json",
+      "cache-control": "no-cache",
+      pragma: "no-cache",
       "user-agent": "shop/1.2.3",
       "x-api-key": caller.key,
       "x-fixed": "yes",

@@ -2,6 +2,7 @@ import { Refusal } from "../../../core/refusal.ts";
 import { readAtMost } from "../../../lib/body.ts";
 import { BoundedMap } from "../../../lib/bounded-map.ts";
 import { isObject, type Json, tryParseJson } from "../../../lib/json.ts";
+import { overNetwork } from "../../../lib/network.ts";
 import { valueAt } from "../../../lib/paths.ts";
 import { MINUTE, SECOND } from "../../../lib/time.ts";
 import { isRegistryName, type RegistryEntry, readEntry } from "./entry.ts";
@@ -87,9 +88,11 @@ async function get(url: string, signal: AbortSignal): Promise<Json | undefined> 
   const silent = (): never => {
     throw unavailable("it did not answer");
   };
-  const response = await fetch(url, { headers: { accept: "application/json" }, redirect: "manual", signal }).catch(
-    silent,
-  );
+  const response = await overNetwork(String(url), {
+    headers: { accept: "application/json" },
+    redirect: "manual",
+    signal,
+  }).catch(silent);
   const bytes = await readAtMost(response.body, LARGEST_PAGE).catch(silent);
   if (response.status === 404) return undefined;
   if (!response.ok) throw unavailable(`it answered ${response.status}`);

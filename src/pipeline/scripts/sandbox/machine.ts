@@ -19,7 +19,11 @@ const BUSY = "Other scripts are using the memory that this one needs.";
 const TOO_MUCH_WORK =
   "It did more work than a script may. Look for a loop that never ends. The clock stands still, so a script cannot wait.";
 
-const room = new SharedRoom(ISOLATE_BYTES, BOUNDS.memoryBytes);
+const room = new SharedRoom({
+  total: ISOLATE_BYTES,
+  each: BOUNDS.memoryBytes + BOUNDS.dataBytes,
+  lifeMs: LONGEST_HELD,
+});
 
 /** The clock and the seed of the random numbers, which every replay of a script shares. This is a stored format. */
 export type Start = { at: number; seed: string };
@@ -65,7 +69,8 @@ export class Machine {
   static async open({ caller, deployment }: TenantAccess, start: Start, names: string[]): Promise<Machine> {
     const { engine } = deployment.catalog;
     if (!engine) throw new Refusal("unavailable", "This Worker was built without the script engine.");
-    const held = await room.hold(caller.tenant, FIRST_PAGES * PAGE_BYTES, LONGEST_HELD, PATIENCE);
+    const giveUpAt = Date.now() + PATIENCE;
+    const held = await room.hold(caller.tenant, FIRST_PAGES * PAGE_BYTES, () => Date.now() >= giveUpAt);
     if (!held) throw busy();
     try {
       const machine = new Machine(caller.tenant, held, await newInstance(engine, held));
@@ -94,6 +99,8 @@ export class Machine {
 
   /** Answers the oldest call that has no answer, with `{ data }` or `{ error }` as JSON text. */
   answer(text: string): Promise<News> {
+    // The run's log keeps each answer too, outside the engine.
+    if (!this.#held.grow(text.length)) throw busy();
     const { context, fuel } = this.#instance;
     return this.#turn(() => {
       // None of the script's code can run while the text is parsed, so that work is not held against it.
