@@ -36,6 +36,7 @@ jobs:
           CLOUDFLARE_API_TOKEN: ${{ secrets.CLOUDFLARE_API_TOKEN }}
           CLOUDFLARE_ACCOUNT_ID: ${{ secrets.CLOUDFLARE_ACCOUNT_ID }}
           TOOLWEIR_SECRET: ${{ secrets.TOOLWEIR_SECRET }}
+          TOOLWEIR_ALLOW_DEMO: "true" # This repository serves the demo. toolweir init leaves this line out.
       - name: Smoke test
         run: npm run -s toolweir -- smoke "$TOOLWEIR_URL"
         env:

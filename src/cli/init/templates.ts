@@ -100,6 +100,7 @@ export function scaffold({ name, spec, oauth, fetchReferences, inputs }: Scaffol
     "src/worker.ts": WORKER,
     ".gitignore": "node_modules/\n.toolweir/\n.wrangler/\n.dev.vars\n.env\n",
     ".github/workflows/checks.yml": checks(flag),
-    [DEPLOY]: readFileSync(join(PACKAGE_ROOT, DEPLOY)),
+    // Any key opens the demo, so a new project must not inherit the line by which our own deployment allows it.
+    [DEPLOY]: readFileSync(join(PACKAGE_ROOT, DEPLOY), "utf8").replace(/^ *TOOLWEIR_ALLOW_DEMO:.*\r?\n/gm, ""),
   };
 }
