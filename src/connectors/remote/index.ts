@@ -26,8 +26,8 @@ export { CALLBACK_PATH, CLIENT_DOCUMENT_PATH, clientMetadata } from "../oauth/re
 
 // Servers that are found in a registry, and are not in the config.
 
-export { searchRegistry } from "./registry/api.ts";
-export type { RegistryEntry } from "./registry/entry.ts";
+export { ifSoon, searchRegistry } from "./registry/api.ts";
+export { isRegistryName, type RegistryEntry } from "./registry/entry.ts";
 export { type RegistryHit, usableFirst } from "./registry/hits.ts";
 export { storedVariables, type VaultVariable, variablesOf } from "./registry/package-connector.ts";
 export { isFromRegistry, isPackage, registryConnector, registryConnectors } from "./registry/servers.ts";

@@ -6,6 +6,7 @@ import type { Caller } from "../../core/scope.ts";
 import { BoundedMap } from "../../lib/bounded-map.ts";
 import { MinuteCounter, secondsUntil } from "../../lib/rate.ts";
 import { MINUTE, SECOND } from "../../lib/time.ts";
+import { within } from "../../lib/within.ts";
 import { snapshotOf } from "../../state/snapshots.ts";
 import { isAccount, tenantOfAccount, tenantOfKey } from "../../state/tenant-id.ts";
 import { type Arrival, addressOf } from "../http/arrival.ts";
@@ -131,14 +132,6 @@ async function recheckKey(arrival: Arrival, question: Question, { needsCheck }: 
   const last = checks.get(id)?.check;
   if (last?.kind === "rejected") return last;
   return answer ?? { kind: "undecided", reason: `${connector.config.verify?.route} is slow to answer` };
-}
-
-/** What `work` gives, or `undefined` if it takes longer than `ms`. */
-function within<T>(ms: number, work: Promise<T>): Promise<T | undefined> {
-  return new Promise((resolve, reject) => {
-    const timer = setTimeout(() => resolve(undefined), ms);
-    work.then(resolve, reject).finally(() => clearTimeout(timer));
-  });
 }
 
 /** `wasAccepted` says that the key is no guess, so the limit on rejected keys does not hold it up. */

@@ -58,7 +58,7 @@ export async function search(scope: Scope, args: { query?: string; compare?: boo
   const theirs = inventories.filter(({ connector }) => !isOurs(connector));
   const [servers, registry] = await Promise.all([
     matchingServers(scope, theirs, query),
-    registryHits(scope, query, MOST_FROM_REGISTRY),
+    registryHits(scope, query, MOST_FROM_REGISTRY, { hasOtherHits: tools.length > 0 }),
   ]);
   const toolLines = tools.map(
     ({ tool, sources }, at): Line =>

@@ -108,6 +108,21 @@ test.each<[Answer, string]>([
   expect([isError, text]).toEqual([false, expect.stringMatching(new RegExp(`^list_campaigns.*${reason}`, "s"))]);
 });
 
+test("a search that finds a tool answers before the registry does, whose answer is kept for the next", async () => {
+  const held = Promise.withResolvers<void>();
+  rows = [row("campaigns", "List campaigns elsewhere", at(`${allowed.url}/mcp`))];
+  registry.answer((seen) => held.promise.then(() => serveRegistry(seen)));
+  const client = await connect(worker);
+  const search = async () => (await client.call("search", { query: "list campaigns" })).text;
+  expect(await search()).toMatch(/^list_campaigns.*The registry is slow/s);
+  held.resolve();
+  // Only the first search's own requests are answered, so the server can come from nowhere else.
+  await expect.poll(() => registry.seen, { timeout: 10_000 }).toHaveLength(3);
+  registry.answer(() => ({ status: 500 }));
+  await expect.poll(search, { timeout: 10_000 }).toContain("server com.example/campaigns");
+  await worker.advance(5 * 60_000);
+});
+
 test("a registry with no last page is asked a bounded number of times", async () => {
   registry.answer(() => ({ json: { servers: [], metadata: { nextCursor: "again" } } }));
   await (await connect(worker)).call("search", { query: "alpha beta gamma delta epsilon" });

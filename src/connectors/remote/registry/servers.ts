@@ -42,7 +42,7 @@ export async function registryConnector(
   const { registry } = scope.deployment.config;
   const { name = "", host, npm, variable } = ID.exec(nameOrId)?.groups ?? {};
   if (!registry || !isRegistryName(name)) return undefined;
-  const entry = await lookUp(registry.url, name, () => checkRate(scope));
+  const entry = await lookUp(scope, registry.url, name, () => checkRate(scope));
   if (!entry) return undefined;
   const way = npm === undefined ? wayTo(scope, entry) : runnableOf(scope, entry);
   if (typeof way === "string") throw new Refusal("policy", `${name} cannot be used: ${way}.`);
