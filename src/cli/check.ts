@@ -1,10 +1,14 @@
 import { maskedIn, type Report } from "../compile/index.ts";
+import { someOf } from "../compile/user-error.ts";
 import { driftIn, driftWarning } from "../connectors/remote/index.ts";
 import type { Surface } from "../core/config/types.ts";
 import { isInternal, type Tool } from "../core/connector.ts";
 import { tokenFieldsOf } from "../core/token-fields.ts";
 import { createDeployment } from "../deployment.ts";
+import { oneLine } from "../lib/text.ts";
+import { connectorsCutAt, instructionsOf } from "../mcp/instructions.ts";
 import { listed } from "../mcp/publish.ts";
+import { surfaceOf } from "../mcp/surfaces.ts";
 import { operatorsStrategy } from "../pipeline/policy/strategies.ts";
 import { fixedToolsOf, listedTools } from "./listing.ts";
 import type { SourceOptions } from "./options.ts";
@@ -19,6 +23,8 @@ import { countTokens } from "./tokens.ts";
  * starts.
  */
 const COSTLY_TOKENS = 20_000;
+/** How much of a server's instructions Claude Code keeps. */
+const KEPT_CHARACTERS = 2048;
 
 interface CheckReport extends Omit<Report, "suggestions" | "masked"> {
   masked?: Report["masked"];
@@ -52,7 +58,21 @@ export async function check(options: SourceOptions & { json?: boolean }): Promis
         'keep only the operations you need (expose: "listed"), or have clients send X-MCP-Toolsets.',
     );
   }
+  warnings.push(...cutInstructions(project));
   console.log(options.json ? asJson(report) : `${asText(report)}\n\n${safetyOf(project, remote).join("\n")}`);
+}
+
+function cutInstructions({ config, catalog }: Project): string[] {
+  const deployment = createDeployment(config, catalog);
+  const surface = surfaceOf({ deployment, selectors: {} });
+  const cut = connectorsCutAt(KEPT_CHARACTERS, config, surface).map((id) => `"${id}"`);
+  if (cut.length === 0) return [];
+  const text = instructionsOf(deployment, surface);
+  const firstLost = oneLine(text.slice(KEPT_CHARACTERS), 40);
+  return [
+    `The instructions have ${text.length} characters, and Claude Code keeps ${KEPT_CHARACTERS}. That cuts those of ` +
+      `${someOf(cut)}, from "${firstLost}" on. Shorten them, or put what matters first.`,
+  ];
 }
 
 function safetyOf({ config, catalog }: Project, remote: Map<string, Tool[]>): string[] {

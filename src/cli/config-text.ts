@@ -15,15 +15,13 @@ export interface ConfigPlan {
   /** The path of a client's file. It stands for a whole config, which has no text. */
   mcpConfig?: string;
   baseUrl?: string;
-  repeatWindowMs?: number;
+  /** Lines of `limits`, as source. */
+  limits?: string[];
   /** Further lines of the connector, as source. */
   settings?: string[];
   /** Lines of advice to end the connector with. */
   comments?: string[];
 }
-
-const WHY_THE_WINDOW =
-  "// Clients wait 60 s for a lost reply before they retry, so an identical write is held back for longer.";
 
 /**
  * The text of a `toolweir.config.ts`. `dev` and `init` both use it, so the same options give the same config in both.
@@ -39,12 +37,12 @@ export function configText({
   names,
   mcp,
   baseUrl,
-  repeatWindowMs,
+  limits: limitLines,
   settings: more = [],
   comments = [],
 }: ConfigPlan): string {
   const settings = [...lines({ id, openapi, names, mcp, baseUrl }), ...more];
-  const limits = repeatWindowMs === undefined ? [] : [WHY_THE_WINDOW, `limits: { repeatWindowMs: ${repeatWindowMs} },`];
+  const limits = limitLines ? ["limits: {", ...limitLines.map((line) => `  ${line}`), "},"] : [];
   const remarks = comments.map((comment) => `// ${comment.replace(/[\r\n\u2028\u2029]/g, " ")}`);
   const fields = [...settings, ...remarks].map((line) => `      ${line}\n`).join("");
   const object = fields && `{\n${fields}    }`;

@@ -9,7 +9,21 @@ import type { Auth } from "../core/config/types.ts";
 import { MINUTE } from "../lib/time.ts";
 import type { Project } from "./source.ts";
 
-export const REPEAT_WINDOW = 2 * MINUTE;
+const REPEAT_WINDOW = 2 * MINUTE;
+/**
+ * Claude Code moves a result of over 25,000 tokens out of the context. A list of small numbers takes a token for each
+ * byte, and no text takes more, so this fits whatever the data. The rest is for the notes that follow a result, of
+ * which the longest holds 4,000 characters of a script's `console.log`.
+ */
+const RESULT_BYTES = 20_000;
+
+/** Lines for a new config's `limits`. */
+export const SAFER_LIMITS = [
+  "// Clients wait 60 s for a lost reply before they retry, so an identical write is held back for longer.",
+  `repeatWindowMs: ${REPEAT_WINDOW},`,
+  "// Claude Code moves a result of over 25,000 tokens out of the context. This many bytes fit, whatever the data.",
+  `resultBytes: ${RESULT_BYTES},`,
+];
 
 const quote = (text: string): string => JSON.stringify(text);
 
@@ -81,5 +95,10 @@ export function suggestionsFor(project: Project): string[] {
   );
   const isWindowDefault = config.limits?.repeatWindowMs === undefined && report.suggestions.some(({ money }) => money);
   const window = `Set limits.repeatWindowMs to ${REPEAT_WINDOW}. Clients wait 60 s for a lost reply before they retry, which is past the default.`;
-  return isWindowDefault ? [...perConnector, window] : perConnector;
+  const size = `Set limits.resultBytes to ${RESULT_BYTES}. Claude Code moves a result of over 25,000 tokens out of the context, and the default allows more.`;
+  return [
+    ...perConnector,
+    ...(isWindowDefault ? [window] : []),
+    ...(config.limits?.resultBytes === undefined ? [size] : []),
+  ];
 }

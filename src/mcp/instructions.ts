@@ -1,3 +1,4 @@
+import type { Config } from "../core/config/types.ts";
 import type { Deployment } from "../core/scope.ts";
 import type { ToolSurface } from "./surface.ts";
 
@@ -14,16 +15,32 @@ const SCRIPTS =
 /** Each session's server keeps its instructions in memory, so the sessions of a deployment share one copy of the text. */
 const texts = new WeakMap<Deployment, Map<ToolSurface, string>>();
 
-/** What the server tells the model when a client connects: the operator's words, then the surface's, then ours. */
+/**
+ * What the server tells the model when a client connects. Some clients keep only the start, so our own words come first,
+ * and the connectors', which may be of any length, come last.
+ */
 export function instructionsOf(deployment: Deployment, surface: ToolSurface): string {
   const bySurface = texts.get(deployment) ?? new Map<ToolSurface, string>();
-  const parts = [
-    ...deployment.config.connectors.map(({ instructions }) => instructions),
-    surface.instructions,
-    GENERAL,
-    deployment.config.scripts && SCRIPTS,
-  ];
-  const text = bySurface.get(surface) ?? parts.filter(Boolean).join("\n\n");
+  const text = bySurface.get(surface) ?? textOf(deployment.config, surface);
   texts.set(deployment, bySurface.set(surface, text));
   return text;
+}
+
+/** The ids of the connectors whose instructions a client would cut, if it kept only `length` characters. */
+export function connectorsCutAt(length: number, config: Config, surface: ToolSurface): string[] {
+  const endOf = (index: number): number =>
+    textOf({ ...config, connectors: config.connectors.slice(0, index + 1) }, surface).length;
+  return config.connectors
+    .filter(({ instructions }, index) => instructions && endOf(index) > length)
+    .map(({ id }) => id);
+}
+
+function textOf({ scripts, connectors }: Config, surface: ToolSurface): string {
+  const parts = [
+    GENERAL,
+    surface.instructions,
+    scripts && SCRIPTS,
+    ...connectors.map(({ instructions }) => instructions),
+  ];
+  return parts.filter(Boolean).join("\n\n");
 }

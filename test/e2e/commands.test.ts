@@ -42,6 +42,7 @@ test("check suggests the safeguards that a description calls for", async () => {
     expect.stringContaining('confirm: { by: "owner" } on what moves money: POST /payouts.'),
     expect.stringMatching(/POST \/flows\/set_state.*failWhen: "status == 'REJECT' \|\| status == 'ABORT'"/),
     expect.stringContaining("limits.repeatWindowMs"),
+    expect.stringContaining("limits.resultBytes to 20000"),
   ]);
 });
 
@@ -55,6 +56,17 @@ test("check suggests short names in place of hashes, under the id that dev uses"
   const cwd = folder({ "spec.json": { ...notesApi(), info: { title: "Acme Billing API v2.1" }, paths } });
   const { stdout } = await toolweir(["check", "--openapi", "spec.json"], { cwd }).done;
   expect(stdout).toMatch(/Suggestion: Connector "spec": 3 names end in a hash.*names: "short".*renames tools/);
+});
+
+test("check names the connectors whose instructions Claude Code would cut", async () => {
+  const brief = (id: string) =>
+    JSON.stringify({ id, openapi: notesApi(), credential: "none", instructions: "Be brief." });
+  const config = `import { netlicensing } from "toolweir/netlicensing";
+export default { surface: "lean", scripts: true, connectors: [${brief("before")}, netlicensing(), ${brief("after")}] };`;
+  const { stdout, stderr } = await toolweir(["check"], { cwd: folder({ "toolweir.config.ts": config }) }).done;
+  expect(stdout, stderr).toMatch(
+    /^Warning: The instructions have 3\d{3} .* those of "netlicensing"(,| and) "after", from "/m,
+  );
 });
 
 test("check ends with what the rules leave open", async () => {
@@ -133,7 +145,7 @@ test("check --json reports tools, skipped operations, warnings and tokens", asyn
   const { code, stdout } = await toolweir(["check", "--openapi", "notes.json", "--json"], { cwd }).done;
   const report = JSON.parse(stdout);
   expect(code).toBe(0);
-  expect(Object.keys(report)).toEqual(["tools", "skipped", "warnings", "tokens"]);
+  expect(Object.keys(report)).toEqual(["tools", "skipped", "warnings", "suggestions", "tokens"]);
   expect(report.tools).toHaveLength(4);
   expect(report.tools).toContainEqual({
     name: "delete_note",

@@ -13,7 +13,7 @@ test.each(SDKS)("%s connects, sees the deployment's name, lists and calls", asyn
   const key = newKey();
   const { client, call, close } = await connectOfficial(sdk, `${shop.worker.url}/${key}/mcp`);
   expect(client.getServerVersion()).toEqual({ name: "shop", version: "1.2.3" });
-  expect(client.getInstructions()).toMatch(/^Mind the shop.*_idempotency_key/s);
+  expect(client.getInstructions()).toMatch(/_idempotency_key.*Mind the shop\.$/s);
   expect((await client.listTools()).tools).toContainEqual(expect.objectContaining({ name: "get_me" }));
   expect((await call("get_me")).data).toEqual({ done: "/me" });
   expect(shop.upstream.last.headers.authorization).toBe(`Bearer ${key}`);

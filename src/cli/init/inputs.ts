@@ -6,7 +6,7 @@ import { download } from "../../compile/read.ts";
 import { createDeployment } from "../../deployment.ts";
 import { type ConfigPlan, configText } from "../config-text.ts";
 import type { Files } from "../files.ts";
-import { REPEAT_WINDOW, saferSettings } from "../safer-settings.ts";
+import { SAFER_LIMITS, saferSettings } from "../safer-settings.ts";
 import { CONFIG_FILE, isUrl, type Project, type Source } from "../source.ts";
 import { STARTER_STRATEGY } from "./templates.ts";
 
@@ -30,7 +30,7 @@ export async function projectInputs(name: string, source: Source, project: Proje
     strategy: "./STRATEGY.md",
     openapi: description.path,
     scripts: true,
-    repeatWindowMs: REPEAT_WINDOW,
+    limits: SAFER_LIMITS,
     settings: plan.api ? [] : saferSettings(project.report.suggestions[0]),
     comments: plan.api ? [] : advice(project),
   });

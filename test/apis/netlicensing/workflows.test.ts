@@ -270,7 +270,10 @@ describe("guidance", () => {
     const { client } = await world.tenant();
     const { instructions } = (await client.request("server/discover")).result;
     expect(instructions).toContain("A product has modules, and a module has license templates");
-    expect(instructions).toMatch(/Before any delete.*approval.*force_cascade only when the user asks.*deactivate/s);
+    // Claude Code keeps no more than this.
+    expect(instructions.slice(0, 2048)).toMatch(
+      /pass the token only if they agree.*Before any delete.*approval.*force_cascade only when the user asks.*deactivate.*shown once/s,
+    );
   });
 
   test("descriptions name only tools that exist", async () => {
