@@ -2,7 +2,8 @@ import { writeFileSync } from "node:fs";
 import { builtinModules } from "node:module";
 import { join } from "node:path";
 import { build } from "esbuild";
-import { catalogModule, compile, loadConfig } from "../src/compile/index.ts";
+import { writeFiles } from "../src/cli/files.ts";
+import { catalogFiles, compile, loadConfig } from "../src/compile/index.ts";
 import { wranglerSetting } from "../test/support/workerd.ts";
 import { description } from "./api.ts";
 import { newFolder, ROOT } from "./processes.ts";
@@ -20,7 +21,7 @@ Refund only what was paid.
 - max(create_refund.body.amount): 100
 - daily_total(create_refund.body.amount): ${HIGH}
 `;
-const projects = new Map<number, Promise<string>>();
+const projects = new Map<string, Promise<string>>();
 
 /** Compiles a config as `toolweir build` does, and gives the project's folder. */
 export async function compileProject(config: object): Promise<string> {
@@ -28,8 +29,8 @@ export async function compileProject(config: object): Promise<string> {
   const file = join(folder, "toolweir.config.ts");
   writeFileSync(file, `export default ${JSON.stringify(config)};`);
   writeFileSync(join(folder, "STRATEGY.md"), STRATEGY);
-  const { catalog } = await compile(await loadConfig(file), folder);
-  writeFileSync(join(folder, "catalog.js"), catalogModule(catalog));
+  const loaded = await loadConfig(file);
+  writeFiles(folder, catalogFiles(loaded, (await compile(loaded, folder)).catalog));
   return folder;
 }
 
@@ -40,14 +41,18 @@ export function descriptionFile(tools: number): string {
 }
 
 /** The benchmark's API with every guard on. */
-export function guardedProject(tools: number, baseUrl: string): Promise<string> {
-  if (!projects.has(tools)) {
+export function guardedProject(tools: number, baseUrl: string, settings: object = {}): Promise<string> {
+  const key = JSON.stringify([tools, settings]);
+  if (!projects.has(key)) {
     const verify = { route: "GET /me", tenant: "id" };
     const connectors = [{ id: "records", openapi: descriptionFile(tools), baseUrl, verify, redact: ["email"] }];
     const limits = { callsPerMinute: HIGH, newSessionsPerMinute: HIGH, newTenantsPerMinute: HIGH };
-    projects.set(tools, compileProject({ surface: "direct", strategy: "./STRATEGY.md", limits, connectors }));
+    projects.set(
+      key,
+      compileProject({ surface: "direct", strategy: "./STRATEGY.md", limits, connectors, ...settings }),
+    );
   }
-  return projects.get(tools)!;
+  return projects.get(key)!;
 }
 
 /** Bundles a file of workers/ with the settings of `wrangler deploy`, and gives the script. */
@@ -63,7 +68,7 @@ export async function bundle(entry: string, project?: string): Promise<string> {
     minify: wranglerSetting("minify") ?? false,
     define: { "process.env.NODE_ENV": '"production"' },
     conditions: ["workerd", "worker", "browser"],
-    external: ["cloudflare:*", "node:*", ...builtinModules],
+    external: ["cloudflare:*", "node:*", "*.wasm", ...builtinModules],
     loader: { ".sql": "text" },
     logLevel: "silent",
     alias: {

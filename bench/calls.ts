@@ -64,6 +64,16 @@ export function twinWrite(most: number): Call {
   return (client) => refund(client, `Late ${Math.floor(count++ / most)}`, "twin", `k${++serial}`);
 }
 
+/** A script that makes `count` writes. */
+export function writingScript(count: number): Call {
+  return async (client) => {
+    const code = `for (let n = 0; n < ${count}; n++)
+      await tools.${WRITE_TOOL.replaceAll("-", "_")}({ body: { amount: 12.5, reference: "s${++serial}-" + n } });`;
+    const { outcome } = await callGuarded(client, "toolweir_run", { code });
+    expect(outcome.status === "ok" && outcome.run && !outcome.repeat, "a newly recorded run", outcome);
+  };
+}
+
 export function largeRead(kb: number): Call {
   return async (client) => {
     const id = `r${++serial}`;

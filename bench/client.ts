@@ -13,6 +13,7 @@ export interface Client {
   close(): void;
 }
 
+export const KEY = "bench-key-0123456789";
 const TIMEOUT_MS = 60_000;
 const clientInfo = { name: "bench", version: "1" };
 const _meta = {
@@ -24,10 +25,10 @@ const _meta = {
 let lastId = 0;
 
 /** One connection, with a session of its own if the protocol has them. node:http costs far less CPU than fetch. */
-export async function connect(port: number, protocol: Protocol, surface?: string): Promise<Client> {
+export async function connect(port: number, protocol: Protocol, surface?: string, key = KEY): Promise<Client> {
   const agent = new Agent({ keepAlive: true });
   const headers: Record<string, string> = {
-    authorization: "Bearer bench-key-0123456789",
+    authorization: `Bearer ${key}`,
     "content-type": "application/json",
     accept: "application/json, text/event-stream",
     "mcp-protocol-version": protocol === "modern" ? MODERN : LEGACY,

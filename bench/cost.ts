@@ -9,7 +9,15 @@ export interface Cost extends Usage {
 }
 
 /** Cloudflare's prices, in dollars for a million. */
-const PRICE = { request: 0.3, cpuMs: 0.02, objectCall: 0.15, gbSecond: 12.5, rowRead: 0.001, rowWritten: 1 };
+const PRICE = {
+  request: 0.3,
+  cpuMs: 0.02,
+  objectCall: 0.15,
+  gbSecond: 12.5,
+  rowRead: 0.001,
+  rowWritten: 1,
+  kvRead: 0.5,
+};
 const OBJECT_GB = 0.128;
 const OBJECT_CALLS_PER_SECOND = 1000;
 /** Assumed: a Session is billed while it waits for the upstream, and any other object call is brief. */
@@ -28,6 +36,7 @@ export function costsOf(usages: Record<string, Usage>, speeds: Record<string, Sp
       cpuMs * PRICE.cpuMs +
       objectCalls * PRICE.objectCall +
       seconds * OBJECT_GB * PRICE.gbSecond +
+      usage.kvReads * PRICE.kvRead +
       usage.rowsRead * PRICE.rowRead +
       (usage.rowsWritten + usage.expiryRows) * PRICE.rowWritten;
     const callsTenant = usage.tenantCalls >= 0.5 && name !== "read-after-pause";

@@ -36,10 +36,20 @@ export function report({ speed, startup, cost = {}, tasks }: Figures, targets: T
       startup ? [[startup.ms, startup.cpuMs, startup.bareMs, startup.scriptMb, startup.heapMb]] : [],
     ),
     table(
-      ["Call", "Object calls", "To the tenant", "Rows read", "Rows written", "At expiry", "A million", "Ceiling"],
+      [
+        "Call",
+        "Object calls",
+        "To the tenant",
+        "Rows read",
+        "Rows written",
+        "At expiry",
+        "KV reads",
+        "A million",
+        "Ceiling",
+      ],
       Object.entries(cost).map(([name, each]) => [
         name,
-        ...[each.objectCalls, each.tenantCalls, each.rowsRead, each.rowsWritten, each.expiryRows],
+        ...[each.objectCalls, each.tenantCalls, each.rowsRead, each.rowsWritten, each.expiryRows, each.kvReads],
         `$${each.usdPerMillion.toFixed(2)}`,
         each.tenantCeiling ? `${shown(each.tenantCeiling)} a second` : "",
       ]),

@@ -1,3 +1,6 @@
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { ENGINE_FILE } from "../src/compile/index.ts";
 import { TOOLWEIR_OBJECTS } from "../test/support/workerd.ts";
 import { bundle, guardedProject } from "./bundle.ts";
 import { type Call, largeRead, peerRead, proxiedRead, read, secretWrite, twinWrite, write } from "./calls.ts";
@@ -15,10 +18,22 @@ export interface Subject {
 
 export async function startToolweir(
   upstream: string,
-  { tools = 100, entry = "toolweir.js", ...options }: Partial<WorkerOptions> & { tools?: number; entry?: string },
+  {
+    tools = 100,
+    entry = "toolweir.js",
+    settings,
+    ...options
+  }: Partial<WorkerOptions> & { tools?: number; entry?: string; settings?: object },
 ): Promise<WorkerServer> {
-  const script = await bundle(entry, await guardedProject(tools, upstream));
-  return startWorkerd({ script, upstream, objects: TOOLWEIR_OBJECTS, ...options });
+  const project = await guardedProject(tools, upstream, settings);
+  const engine = existsSync(join(project, ENGINE_FILE)) ? readFileSync(join(project, ENGINE_FILE)) : undefined;
+  return startWorkerd({
+    script: await bundle(entry, project),
+    engine,
+    upstream,
+    objects: TOOLWEIR_OBJECTS,
+    ...options,
+  });
 }
 
 function toolweir(protocol: Protocol, call: Call, tools = 100): Subject {

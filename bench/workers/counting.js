@@ -1,16 +1,33 @@
-// toolweir with a meter on everything that Durable Objects bill for. It is never timed.
+// toolweir with a meter on everything that Durable Objects and KV bill for. It is never timed.
 // Local workerd runs the Worker and its objects in one isolate, so they share the counts and the clock.
 import worker, * as product from "./toolweir.js";
 
-const zero = () => ({ SESSION: 0, TENANT: 0, DIRECTORY: 0, rowsWritten: 0, rowsRead: 0 });
+const zero = () => ({ SESSION: 0, TENANT: 0, DIRECTORY: 0, rowsWritten: 0, rowsRead: 0, kvReads: 0 });
 const BINDINGS = ["SESSION", "TENANT", "DIRECTORY"];
 const stubs = new Map();
 const meteredEnvs = new WeakMap();
 const realNow = Date.now;
+const inKv = new Map();
 let counts = zero();
 let offset = 0;
 let storageIsMetered = false;
 Date.now = () => realNow() + offset;
+
+/** Bare workerd has no KV. This is as much of one as a sign-in and its token need. */
+const OAUTH_KV = {
+  async get(key, as) {
+    counts.kvReads++;
+    const value = inKv.get(key) ?? null;
+    return (as?.type ?? as) === "json" ? JSON.parse(value) : value;
+  },
+  getWithMetadata: async (key, as) => ({ value: await OAUTH_KV.get(key, as), metadata: null }),
+  list: async ({ prefix = "" } = {}) => ({
+    keys: [...inKv.keys()].filter((name) => name.startsWith(prefix)).map((name) => ({ name })),
+    list_complete: true,
+  }),
+  put: async (key, value) => void inKv.set(key, value),
+  delete: async (key) => void inKv.delete(key),
+};
 
 /** `target`, with each method call's result passed through `after`. */
 function observed(target, after) {
@@ -34,7 +51,7 @@ function meteredNamespace(namespace, binding) {
 function meteredEnv(env) {
   if (!meteredEnvs.has(env)) {
     const namespaces = BINDINGS.map((binding) => [binding, meteredNamespace(env[binding], binding)]);
-    meteredEnvs.set(env, { ...env, ...Object.fromEntries(namespaces) });
+    meteredEnvs.set(env, { ...env, OAUTH_KV, ...Object.fromEntries(namespaces) });
   }
   return meteredEnvs.get(env);
 }
