@@ -33,3 +33,11 @@ export const PAYING = {
   "/payouts": { post: { parameters: [{ name: "Idempotency-Key", in: "header" }], responses: {} } },
   "/flows/set_state": { post: { responses: { 200: { content: { "application/json": { schema: verdict } } } } } },
 };
+
+/** Lets a note be edited, and so gives a write that can be undone. */
+export const EDITING = {
+  "/notes/{id}": {
+    ...notesApi().paths["/notes/{id}"],
+    patch: { ...notesApi().paths["/notes"].post, operationId: "updateNote", parameters: [id] },
+  },
+};

@@ -62,7 +62,7 @@ test("check names the connectors whose instructions Claude Code would cut", asyn
   const brief = (id: string) =>
     JSON.stringify({ id, openapi: notesApi(), credential: "none", instructions: "Be brief." });
   const config = `import { netlicensing } from "toolweir/netlicensing";
-export default { surface: "lean", scripts: true, connectors: [${brief("before")}, netlicensing(), ${brief("after")}] };`;
+export default { surface: "lean", scripts: true, connectors: [${brief("before")}, { ...netlicensing(), credential: "caller" }, ${brief("after")}] };`;
   const { stdout, stderr } = await toolweir(["check"], { cwd: folder({ "toolweir.config.ts": config }) }).done;
   expect(stdout, stderr).toMatch(
     /^Warning: The instructions have 3\d{3} .* those of "netlicensing"(,| and) "after", from "/m,
@@ -232,6 +232,6 @@ test("check prints the entries for POSTs that only read, ready to paste", async 
   const cwd = folder({ "api.json": { openapi: "3.0.3", info: { title: "Runs" }, paths } });
   const { stdout } = await toolweir(["check", "--openapi", "api.json"], { cwd }).done;
   expect(stdout).toContain(
-    'add them to operations:\n  "POST /runs/filter": { effect: "read" },\n  "POST /job": { effect: "read" },\n\n',
+    'add them to operations:\n  "POST /runs/filter": { effect: "read" },\n  "POST /job": { effect: "read" },\nSuggestion: Set limits',
   );
 });
