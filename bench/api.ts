@@ -1,4 +1,5 @@
 export const READ_TOOL = "get-record0";
+export const REMOTE_TOOL = "get_remote_record";
 export const WRITE_TOOL = "create-refund";
 export const LIST_TOOL = "list-records";
 /** In every record that is read. A result that has been redacted does not hold it. */

@@ -1,4 +1,4 @@
-import { LIST_TOOL, PLANTED_SECRET, READ_TOOL, WITH_SECRET, WRITE_TOOL } from "./api.ts";
+import { LIST_TOOL, PLANTED_SECRET, READ_TOOL, REMOTE_TOOL, WITH_SECRET, WRITE_TOOL } from "./api.ts";
 import type { Client } from "./client.ts";
 
 /** Makes one call, and fails unless the reply is the right one for it. */
@@ -44,6 +44,17 @@ export const read: Call = async (client) => {
   expectRecord((await callGuarded(client, READ_TOOL, { id, view: "full" })).text, id);
 };
 
+export const remoteRead: Call = async (client) => {
+  const id = `r${++serial}`;
+  expectRecord((await callGuarded(client, REMOTE_TOOL, { id })).text, id);
+};
+
+export const readingScript: Call = async (client) => {
+  const id = `r${++serial}`;
+  const code = `return tools.${READ_TOOL.replaceAll("-", "_")}({ id: "${id}", view: "full" });`;
+  expectRecord((await callGuarded(client, "toolweir_run", { code })).text, id);
+};
+
 async function refund(client: Client, reason: string, reference = `w${++serial}`, key?: string): Promise<void> {
   const args = { body: { amount: 12.5, reference, reason }, _idempotency_key: key };
   const { text, outcome } = await callGuarded(client, WRITE_TOOL, args);
@@ -56,7 +67,8 @@ async function refund(client: Client, reason: string, reference = `w${++serial}`
 
 export const write: Call = (client) => refund(client, "Late");
 export const secretWrite: Call = (client) => refund(client, WITH_SECRET);
-export const WRITES = [write, secretWrite];
+export const scriptedWrite: Call = writingScript(1);
+export const WRITES = [write, secretWrite, scriptedWrite];
 
 /** One write, sent again on purpose. After `most` of them it changes, and so has no twins again. */
 export function twinWrite(most: number): Call {
@@ -74,9 +86,10 @@ export function writingScript(count: number): Call {
   };
 }
 
-export function largeRead(kb: number): Call {
+/** The list holds records, or else 64-bit ids. */
+export function largeRead(kb: number, of: "r" | "ids" = "r"): Call {
   return async (client) => {
-    const id = `r${++serial}`;
+    const id = `${of}${++serial}`;
     const { text } = await callGuarded(client, LIST_TOOL, { id, kb });
     expect(JSON.parse(text)[0]?.id === id, `a list that starts with ${id}`, text);
   };

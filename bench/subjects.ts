@@ -3,7 +3,19 @@ import { join } from "node:path";
 import { ENGINE_FILE } from "../src/compile/index.ts";
 import { TOOLWEIR_OBJECTS } from "../test/support/workerd.ts";
 import { bundle, guardedProject } from "./bundle.ts";
-import { type Call, largeRead, peerRead, proxiedRead, read, secretWrite, twinWrite, write } from "./calls.ts";
+import {
+  type Call,
+  largeRead,
+  peerRead,
+  proxiedRead,
+  read,
+  readingScript,
+  remoteRead,
+  scriptedWrite,
+  secretWrite,
+  twinWrite,
+  write,
+} from "./calls.ts";
 import type { Protocol } from "./client.ts";
 import { startConverter } from "./converter.ts";
 import { type Server, startWorkerd, type WorkerOptions, type WorkerServer } from "./workerd.ts";
@@ -40,6 +52,19 @@ function toolweir(protocol: Protocol, call: Call, tools = 100): Subject {
   return { protocol, call, start: (upstream, options) => startToolweir(upstream, { tools, ...options }) };
 }
 
+function scripted(call: Call): Subject {
+  return {
+    protocol: "modern",
+    call,
+    start: (upstream, options) => startToolweir(upstream, { settings: { scripts: true }, ...options }),
+  };
+}
+
+const startRemote: Subject["start"] = (upstream, options) => {
+  const connectors = [{ id: "remote", mcp: `${upstream}/mcp`, trustHints: true, redact: ["email"] }];
+  return startToolweir(upstream, { settings: { connectors }, ...options });
+};
+
 function peer(entry: string, objects?: Record<string, string>): Subject["start"] {
   return async (upstream, options) => startWorkerd({ script: await bundle(entry), upstream, objects, ...options });
 }
@@ -52,12 +77,17 @@ export const SUBJECTS: Record<string, Subject> = {
   write: toolweir("modern", write),
   "write-older": toolweir("older", write),
   "write-secret": toolweir("modern", secretWrite),
+  remote: { protocol: "modern", call: remoteRead, start: startRemote },
+  "script-read": scripted(readingScript),
+  "script-1-write": scripted(scriptedWrite),
   "twin-400": { ...toolweir("modern", twinWrite(400)), prefill: 400 },
   "twin-100000": { ...toolweir("modern", twinWrite(Infinity)), prefill: 100_000 },
   "read-10": toolweir("modern", read, 10),
   "read-10000": toolweir("modern", read, 10_000),
   "reply-500kb": toolweir("modern", largeRead(500)),
   "reply-5mb": toolweir("modern", largeRead(5000)),
+  "ids-500kb": toolweir("modern", largeRead(500, "ids")),
+  "ids-5mb": toolweir("modern", largeRead(5000, "ids")),
   "mcp-agent": { protocol: "older", call: peerRead, start: peer("mcp-agent.js", { AGENT: "Agent" }) },
   converter: { protocol: "streamed", call: peerRead, start: startConverter },
 };

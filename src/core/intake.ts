@@ -15,8 +15,6 @@ const ROOMS = [
   { upTo: Number.POSITIVE_INFINITY, room: new SharedRoom({ total: 20 * MB, each: 10 * MB, lifeMs: MINUTE }) },
 ] as const;
 
-export class NoRoom extends Error {}
-
 /** The room that one call has for its upstream's replies. */
 export class Intake {
   readonly #tenant: string;
@@ -24,12 +22,14 @@ export class Intake {
   #allowed = SMALL;
   /** The bytes of the call's earlier replies, such as the pages of a list. */
   #earlier = 0;
+  /** If so, it is not the upstream's fault that the call ran out of time. */
+  hasWaited = false;
 
   constructor(tenant: string) {
     this.#tenant = tenant;
   }
 
-  /** The room for one reply. Waiting for it rejects with `NoRoom` once `givesUp` says so. */
+  /** The room for one reply. Waiting for it rejects once `givesUp` says so. */
   forReply(givesUp: () => boolean): BodyRoom {
     const before = this.#earlier;
     return (bytes, isAll) => {
@@ -48,9 +48,12 @@ export class Intake {
     // Two calls that each held a part of the large room while they waited for more of it could wait for ever.
     if (this.#allowed > medium.upTo || room === medium.room) this.release();
     const allowed = isAll ? bytes : upTo;
-    const held = await room.hold(this.#tenant, allowed, givesUp);
+    const held = await room.hold(this.#tenant, allowed, () => {
+      this.hasWaited = true;
+      return givesUp();
+    });
     this.release();
-    if (!held) throw new NoRoom();
+    if (!held) throw new Error("There was no room for the reply.");
     [this.#held, this.#allowed] = [held, allowed];
   }
 }

@@ -63,6 +63,8 @@ export interface Failed extends Sent {
   /** `api`: the upstream answered. `transport`: it did not. `tool`: the content already says what went wrong. */
   cause: "api" | "transport" | "tool";
   problem?: Problem;
+  /** What the history and the log keep in place of a text that could hold anything. */
+  summary?: string;
   requestId?: string;
   /** Seconds. */
   retryAfter?: number;

@@ -89,7 +89,12 @@ function describe(outcome: Outcome): Partial<StoredEntry> {
 
 /** Why a call did not succeed, for the history and the log. A refusal's later lines hold its preview and its token. */
 export function reasonOf(outcome: Outcome): string | undefined {
-  const reason = outcome.status === "refused" ? outcome.message : isFailed(outcome) ? errorText(outcome) : undefined;
+  const reason =
+    outcome.status === "refused"
+      ? outcome.message
+      : isFailed(outcome)
+        ? (outcome.summary ?? errorText(outcome))
+        : undefined;
   const isRefusal = "code" in outcome && outcome.code !== undefined;
   return reason && clip(isRefusal ? (reason.split("\n")[0] ?? "") : reason, MESSAGE_LENGTH);
 }

@@ -60,8 +60,11 @@ export interface CallRequest {
   previewOnly?: boolean;
   /** With `previewOnly`, for a plan: gives the outcome in place of the usual preview, from what the guards found. */
   foresee?(judged: Case, terms: Terms, need: Need | undefined): Promise<Outcome>;
-  /** For a write of a script whose plan was agreed to: who agreed, and the digest of the planned request, if there is one. */
-  underPlan?: { by: Confirmer; digest?: string };
+  /**
+   * For a write of a script whose plan was agreed to: who agreed, and the digest of the planned request, if there is one.
+   * `true` stands for a request that had to wait for the ids that earlier writes gave.
+   */
+  underPlan?: { by: Confirmer; digest?: string | true };
 }
 
 /** Who has to agree to a call. */

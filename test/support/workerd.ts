@@ -21,6 +21,8 @@ export interface WorkerdOptions {
   inspect?: boolean;
   /** Objects stay in memory, however long they are idle. */
   keepObjects?: boolean;
+  /** The process dies when its heap outgrows this. */
+  heapMb?: number;
 }
 
 export interface Ports {
@@ -58,7 +60,8 @@ export function portsOf(control: Readable, { inspect }: Pick<WorkerdOptions, "in
   });
 }
 
-function configOf({ engine, variables, objects = {}, keepObjects = false }: WorkerdOptions, state: string): string {
+function configOf(options: WorkerdOptions, state: string): string {
+  const { engine, variables, objects = {}, keepObjects = false, heapMb } = options;
   const bindings = [
     ...Object.entries({ TOOLWEIR_SECRET: SECRET, ...variables }).map(
       ([name, text]) => `(name = "${name}", text = "${text}")`,
@@ -70,6 +73,7 @@ function configOf({ engine, variables, objects = {}, keepObjects = false }: Work
   );
   return `using Workerd = import "/workerd/workerd.capnp";
 const config :Workerd.Config = (
+  v8Flags = [${heapMb ? `"--max-old-space-size=${heapMb}"` : ""}],
   services = [
     (name = "main", worker = (
       modules = [(name = "worker.js", esModule = embed "worker.js")${engine ? ', (name = "engine.wasm", wasm = embed "engine.wasm")' : ""}],

@@ -4,6 +4,7 @@ import type { Catalog } from "../../core/catalog.ts";
 import type { Config } from "../../core/config/types.ts";
 import { catalogModule } from "../compile.ts";
 import { metered } from "./meter.ts";
+import { withRejectionTracker } from "./rejections.ts";
 
 export const ENGINE_FILE = "engine.wasm";
 
@@ -15,7 +16,8 @@ let engine: Uint8Array | undefined;
  */
 export function catalogFiles({ scripts }: Config, catalog: Catalog): Record<string, string | Uint8Array> {
   if (!scripts) return { "catalog.js": catalogModule(catalog) };
-  engine ??= metered(readFileSync(createRequire(import.meta.url).resolve("@jitl/quickjs-wasmfile-release-sync/wasm")));
+  const file = createRequire(import.meta.url).resolve("@jitl/quickjs-wasmfile-release-sync/wasm");
+  engine ??= metered(withRejectionTracker(readFileSync(file)));
   const source = `import engine from "./${ENGINE_FILE}";\nexport default { engine, ...${JSON.stringify(catalog)} };\n`;
   return { [ENGINE_FILE]: engine, "catalog.js": source };
 }

@@ -1,10 +1,9 @@
 // QuickJS checks for an interrupt only between its own instructions, so one call of a built-in could hold an isolate for
 // minutes. This rewrites its WebAssembly so that every loop and every call pays from a counter, whatever it is part of.
-// The binary format is chapter 5 of the WebAssembly core specification.
 
 import { FIRST_PAGES, FUEL_EXPORT } from "../../core/engine.ts";
+import { countIn, integer, joined, Reader, SECTION, sized, withMore, withSections } from "./wasm.ts";
 
-const SECTION = { imports: 2, globals: 6, exports: 7, code: 10 };
 const [LOOP, BRANCH_TABLE, PREFIXED] = [0x03, 0x0e, 0xfc];
 const [MEMORY_COPY, MEMORY_FILL] = [10, 11];
 const [GLOBAL_GET, GLOBAL_SET, CONSTANT, SUBTRACT, SHIFT_RIGHT] = [0x23, 0x24, 0x41, 0x6b, 0x76];
@@ -34,80 +33,19 @@ const OPERANDS: [from: number, to: number, integers: number, bytes?: number][] =
 /** By the number after the prefix: eight conversions, then `memory.init`, `data.drop`, `memory.copy` and `memory.fill`. */
 const PREFIXED_OPERANDS = [0, 0, 0, 0, 0, 0, 0, 0, 2, 1, 2, 1];
 
-class Reader {
-  readonly #bytes: Uint8Array;
-  at = 0;
-
-  constructor(bytes: Uint8Array) {
-    this.#bytes = bytes;
-  }
-
-  get isDone(): boolean {
-    return this.at >= this.#bytes.length;
-  }
-
-  byte(): number {
-    return this.#bytes[this.at++] ?? 0;
-  }
-
-  /** In LEB128. Signed ones are only skipped, so their value does not matter. */
-  integer(): number {
-    const byte = this.byte();
-    return byte < 0x80 ? byte : byte - 0x80 + 0x80 * this.integer();
-  }
-
-  skipIntegers(count: number): void {
-    for (let left = count; left > 0; left--) this.integer();
-  }
-
-  /** A length, and that many bytes. */
-  sized(): Uint8Array {
-    const length = this.integer();
-    this.at += length;
-    return this.#bytes.subarray(this.at - length, this.at);
-  }
-}
-
-function integer(value: number): number[] {
-  return value < 0x80 ? [value] : [0x80 + (value % 0x80), ...integer(Math.floor(value / 0x80))];
-}
-
-function joined(parts: (Uint8Array | number[])[]): Uint8Array {
-  return Buffer.concat(parts.map((part) => (Array.isArray(part) ? Uint8Array.from(part) : part)));
-}
-
-function sized(bytes: Uint8Array): Uint8Array {
-  return joined([integer(bytes.length), bytes]);
-}
-
-function withMore(list: Uint8Array, ...entries: number[][]): Uint8Array {
-  const reader = new Reader(list);
-  return joined([integer(reader.integer() + entries.length), list.subarray(reader.at), ...entries]);
-}
-
 /** The same module with an exported counter of fuel. It traps when the counter falls below zero. */
 export function metered(wasm: Uint8Array): Uint8Array {
-  const reader = new Reader(wasm);
-  reader.at = 8;
-  const parts = [wasm.subarray(0, reader.at)];
-  let fuel = 0;
-  while (!reader.isDone) {
-    const id = reader.byte();
-    let section = reader.sized();
-    if (id === SECTION.imports) section = withSmallerMemory(section);
-    if (id === SECTION.globals) {
-      fuel = new Reader(section).integer();
-      section = withMore(section, NEW_GLOBAL, NEW_GLOBAL);
-    }
-    if (id === SECTION.exports) section = withMore(section, [...sized(Buffer.from(FUEL_EXPORT)), 3, fuel]);
-    if (id === SECTION.code) {
+  const fuel = countIn(wasm, SECTION.globals);
+  return withSections(wasm, {
+    [SECTION.imports]: withSmallerMemory,
+    [SECTION.globals]: (globals) => withMore(globals, NEW_GLOBAL, NEW_GLOBAL),
+    [SECTION.exports]: (exports) => withMore(exports, [...sized(Buffer.from(FUEL_EXPORT)), 3, fuel]),
+    [SECTION.code](section) {
       const code = new Reader(section);
       const bodies = Array.from({ length: code.integer() }, () => sized(meteredBody(code.sized(), fuel)));
-      section = joined([integer(bodies.length), ...bodies]);
-    }
-    parts.push(joined([[id], sized(section)]));
-  }
-  return joined(parts);
+      return joined([integer(bodies.length), ...bodies]);
+    },
+  });
 }
 
 /** The module asks for 16 MB to begin with, most of which a short script never uses. */

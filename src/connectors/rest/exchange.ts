@@ -1,5 +1,5 @@
 import type { ConnectorConfig } from "../../core/config/types.ts";
-import { type Intake, NoRoom } from "../../core/intake.ts";
+import type { Intake } from "../../core/intake.ts";
 import { Refusal } from "../../core/refusal.ts";
 import type { Span } from "../../core/spans/span.ts";
 import { readBody } from "../../lib/body.ts";
@@ -90,7 +90,7 @@ async function attempt(request: Exchange, signal: AbortSignal, spans?: HttpSpans
   const chunks: Uint8Array[] = [];
   const room = request.intake?.forReply(() => signal.aborted);
   const body = await readBody(response, request.replyBytes, chunks, room).catch(
-    (error: unknown): Lost => (error instanceof NoRoom && signal.reason === "timeout" ? { lost: "no_room" } : lost()),
+    (): Lost => (request.intake?.hasWaited && signal.reason === "timeout" ? { lost: "no_room" } : lost()),
   );
   spans?.end(response.status, body && "lost" in body ? body : undefined);
   return {

@@ -52,9 +52,11 @@ function asksInClient({ scope }: Call, request: ApprovalRequest, by: Confirmer):
 /** For a plan: what will let `call` through when it comes, which is a token or an approval. A client is asked only then. */
 export async function offer(
   judged: Pick<Case, "call" | "identity">,
-  by: Confirmer,
+  by: Confirmer | undefined,
 ): Promise<{ token?: string; approval?: string | Refusal }> {
-  if (by === "caller") return { token: await issue(judged.call, false) };
+  // Where the client would have been asked about a write, the plan's token must not let the model answer in its place.
+  const isAsked = by !== undefined && canElicit(judged.call.scope.client);
+  if (by === undefined || by === "caller") return { token: await issue(judged.call, isAsked) };
   const request = await describeRequest(judged.call);
   if (asksInClient(judged.call, request, by)) return {};
   return { approval: await putToOwner(judged, request, "The plan needs approval") };

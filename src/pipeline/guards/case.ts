@@ -52,7 +52,8 @@ function bindsOwnersUndo(ruling: Cited, { previewOnly }: Call): boolean {
 function subjectOfCall({ scope, tool, judged, prepared, via, undoes, undoesOthers, steers }: Call): Subject {
   const subject = subjectOf(tool, steers?.actsOnArguments === false ? undefined : judged, prepared.plan);
   subject.onBehalfOf = steers ? TASK_TOOL : undoes === undefined ? undefined : UNDO_TOOL;
-  if (scope.isInScript && subject.changesUpstream) subject.onBehalfOf = RUN_TOOL;
+  // A tool's code is not asked about on a script's behalf, since a yes would cover its steps, which are the writes.
+  if (scope.isInScript && subject.changesUpstream && !tool.code?.run) subject.onBehalfOf = RUN_TOOL;
   subject.isIndirect ||= via === "lookup";
   subject.unread = prepared.unread;
   subject.undoesOthers = undoesOthers;

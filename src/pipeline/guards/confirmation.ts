@@ -20,7 +20,8 @@ export const confirmation: RequestGuard = {
     if (call.foresee) return { outcome: await call.foresee(judged, terms, need) };
     if (!call.previewOnly) {
       // Agreeing to a run covers its own steps, so a plan stands in only for a confirmation that it showed to be needed.
-      const planners = need && (await isAsPlanned(call)) ? [call.underPlan?.by] : [];
+      const planned = need && (await isAsPlanned(call)) ? call.underPlan?.by : undefined;
+      const planners = [call.tool.code?.run && standsFor(planned, by) ? by : planned];
       const confirmedBy = [...confirmersOf(judged, terms), ...planners].find((who) => standsFor(who, by));
       if (confirmedBy) return { confirmedBy };
       if (!need) return undefined;
@@ -66,7 +67,8 @@ async function needOf(judged: Case, { wanted = [], resumes }: Terms): Promise<Ne
 }
 
 async function isAsPlanned(call: Call): Promise<boolean> {
-  return call.underPlan?.digest !== undefined && call.underPlan.digest === (await digestOf(call));
+  const digest = call.underPlan?.digest;
+  return digest === true || (digest !== undefined && digest === (await digestOf(call)));
 }
 
 /** Our own tools send each write as a call of its own, and that is the one to confirm, since it shows the request. */

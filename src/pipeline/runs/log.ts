@@ -33,10 +33,13 @@ export interface Step {
 interface RunMeta {
   confirmedBy?: Confirmer;
   /** The caller has given a new `_idempotency_key`, and no step has ended in doubt since. */
-  onPurpose?: boolean;
+  onPurpose?: Purpose;
 }
 
-export type Store = (steps: Step[], onPurpose: boolean) => Promise<unknown>;
+/** What a new `_idempotency_key` lets past the guard on repeats: every step, or only the next write. */
+export type Purpose = boolean | "once";
+
+export type Store = (steps: Step[], onPurpose: Purpose) => Promise<unknown>;
 
 const logs = new RecordSet<RunMeta, Step[]>("run");
 
@@ -48,7 +51,7 @@ const LARGEST_ARGUMENTS = 20_000;
 export class RunLog {
   readonly steps: Step[];
   /** Whether the request before this one left a new key unspent, as when it stopped for a confirmation. */
-  readonly wasOnPurpose: boolean;
+  readonly wasOnPurpose: Purpose;
   readonly #store: Store;
   readonly #isExact: boolean;
   /** The steps of earlier requests that this request's code has not come to yet. */
@@ -57,7 +60,7 @@ export class RunLog {
   #saving: Promise<unknown> = Promise.resolve();
 
   /** With `isExact`, the run's code gives the same arguments on every replay, so other arguments mean another step. */
-  constructor(steps: Step[], store: Store, { wasOnPurpose = false, isExact = false }) {
+  constructor(steps: Step[], store: Store, { wasOnPurpose = false as Purpose, isExact = false }) {
     this.steps = steps;
     this.wasOnPurpose = wasOnPurpose;
     this.#store = store;
@@ -94,7 +97,7 @@ export class RunLog {
   }
 
   /** Stores the log as it stands. Writes that run side by side take turns, so that the last to be stored is the fullest. */
-  async save(onPurpose: boolean): Promise<void> {
+  async save(onPurpose: Purpose): Promise<void> {
     const store = (): Promise<unknown> => this.#store(this.steps, onPurpose);
     this.#saving = this.#saving.then(store, store);
     await this.#saving;

@@ -7,9 +7,9 @@ import type { Scope } from "../../core/scope.ts";
 import { type JsonObject, parseJson } from "../../lib/json.ts";
 import { alone } from "../context.ts";
 import type { OpenedRequest, StepIdentity } from "../types.ts";
-import type { RunLog, Step } from "./log.ts";
+import { type Purpose, type RunLog, type Step, waitsForConfirmation } from "./log.ts";
 
-type Carried = Pick<Cleared, "confirmedBy" | "resumed">;
+type Carried = Pick<Cleared, "confirmedBy" | "resumed"> & { purpose?: Purpose };
 
 const WENT_ON = "The tool went on after steps that may or may not have happened:";
 
@@ -23,7 +23,7 @@ export class Steps {
   /** The writes whose results came from an earlier call. */
   readonly #notSent: string[] = [];
   /** A new `_idempotency_key` lets steps past the guard on repeats, until one of them ends in doubt. */
-  #onPurpose: boolean;
+  #onPurpose: Purpose;
   #isClosed = false;
 
   constructor(call: OpenedRequest, run: string, cleared: Carried, log: RunLog) {
@@ -32,7 +32,7 @@ export class Steps {
     this.#cleared = cleared;
     this.#log = log;
     const isKeyNew = cleared.resumed?.onPurpose ?? call.step?.onPurpose ?? call.controls.idempotencyKey !== undefined;
-    this.#onPurpose = isKeyNew || log.wasOnPurpose;
+    this.#onPurpose = cleared.purpose ?? (isKeyNew || log.wasOnPurpose);
   }
 
   async take(tool: Tool, args: JsonObject): Promise<Outcome> {
@@ -89,7 +89,9 @@ export class Steps {
       step: this.#identityOf(step, before !== undefined),
     });
     if (isDone(outcome) && outcome.repeat) this.#notSent.push(step.tool);
-    if (outcome.status === "unknown" || outcome.status === "partial") this.#onPurpose = false;
+    const isSpent =
+      this.#onPurpose === "once" && !waitsForConfirmation(outcome) && !(isDone(outcome) && outcome.repeat);
+    if (isSpent || outcome.status === "unknown" || outcome.status === "partial") this.#onPurpose = false;
     if (outcome.status === "partial" && !tool.code?.run) step.isHalfDone = true;
     const isSure = isDone(outcome) || outcome.status === "partial";
     step.wrote = isSure ? "surely" : outcome.status === "unknown" ? (before ?? "maybe") : before;
@@ -107,7 +109,7 @@ export class Steps {
       run: this.#run,
       within: [...(outer?.within ?? []), tool.name],
       key: `${this.#run}:${step.number}`,
-      onPurpose: this.#onPurpose,
+      onPurpose: this.#onPurpose !== false,
       repeatable: hasTwin || tool.rules.repeatable === true || outer?.repeatable === true,
       mayBeSent,
       shares,
@@ -130,7 +132,7 @@ function doubtsWithin(written: Step[]): string[] {
   return written.flatMap(({ outcome }) => outcome?.notes ?? []).filter((note) => note.startsWith(WENT_ON));
 }
 
-function stoppedPartWay(stop: Outcome, written: Step[], onPurpose: boolean): Outcome {
+function stoppedPartWay(stop: Outcome, written: Step[], onPurpose: Purpose): Outcome {
   const [sent, doubtful] = [namesOf(written, "surely"), namesOf(written, "maybe")];
   const isStuck = written.some(({ isHalfDone, wasHandled }) => isHalfDone && !wasHandled);
   const advice = isStuck

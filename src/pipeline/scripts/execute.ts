@@ -70,14 +70,15 @@ export async function execute(program: Program, take: Take): Promise<Execution> 
     );
     machine = await Machine.open(scope, start, names);
     for (news = await machine.start(code); ; news = await machine.answer(answerTo(steps.at(-1) as StepTaken))) {
-      const { asked, end } = news;
+      const { asked, end, stray } = news;
       if (end && "error" in end) return ended(end);
       const over = asked[BOUNDS.steps - queue.length];
       if (over)
         return ended({ error: `It makes more than the ${BOUNDS.steps} calls that a script may.`, line: over.line });
       queue.push(...asked.map((each) => ({ ...each, ready: awaitable(resolve(scope, each, names)) })));
       const next = queue[steps.length];
-      if (!next) return ended(end ?? { error: "It waits for a promise that nothing will settle." });
+      // Until its last step is done, it may still await a promise that has failed.
+      if (!next) return ended(stray ?? end ?? { error: "It waits for a promise that nothing will settle." });
       checkGoingOn(program);
       const step = await takeFirst(queue.slice(steps.length, steps.length + READS_AT_ONCE), take);
       if (waitsForConfirmation(step.outcome)) return ended({ stop: step.outcome, at: next });

@@ -3,7 +3,7 @@ import { parseJson } from "../../lib/json.ts";
 import { DAY } from "../../lib/time.ts";
 import { RecordSet } from "../../state/record-set.ts";
 import { tenantOf } from "../../state/tenant-stub.ts";
-import { isFinal, RunLog, type Step } from "../runs/log.ts";
+import { isFinal, type Purpose, RunLog, type Step } from "../runs/log.ts";
 import type { AgreedPlan } from "./records.ts";
 import type { Start } from "./sandbox/machine.ts";
 
@@ -17,7 +17,7 @@ const PART_LENGTH = 400_000;
 /** This is a stored format. */
 interface Head {
   start: Start;
-  onPurpose: boolean;
+  onPurpose: Purpose;
   parts: number;
   expiresAt: number;
 }
@@ -57,7 +57,7 @@ export function journalOf(scope: Scope, run: { id: string; round: number; start:
   const { setAside } = earlier;
   const expiresAt = earlier.head?.expiresAt ?? Date.now() + LOG_LIFE;
   let stored = earlier.head?.parts ?? 0;
-  const store = async (steps: Step[], onPurpose: boolean): Promise<void> => {
+  const store = async (steps: Step[], onPurpose: Purpose): Promise<void> => {
     const finished = [...steps.entries()].filter(([, step]) => !setAside.has(step) && isFinal(step));
     const text = finished.map(([place, step]) => `${JSON.stringify([place, withoutArguments(step)])}\n`).join("");
     const moved = new Set(text.length > LONGEST_REWRITTEN ? finished.map(([, step]) => step) : []);

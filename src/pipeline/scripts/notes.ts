@@ -10,6 +10,7 @@ import { statusFor, whyNot } from "./answer.ts";
 import type { Execution, StepTaken } from "./execute.ts";
 
 const MOST_LISTED = 30;
+const MOST_NOTES = 10;
 const LONGEST_NOTE = 600;
 
 export function placeOf({ tool, line }: Pick<StepTaken, "tool" | "line">): string {
@@ -23,9 +24,14 @@ export function stepNotes({ steps, printed }: Execution, uncaught?: StepTaken): 
   const last = [...new Map(done.map((step) => [step.tool, step])).values()];
   const notesOf = ({ outcome }: StepTaken): string[] => outcome.notes ?? [];
   const named = (step: StepTaken, note: string): string => `${placeOf(step)}: ${clip(note, LONGEST_NOTE)}`;
-  const said = new Map(
-    last.flatMap((step) => (isHeld(step) ? [] : notesOf(step).map((note) => [note, named(step, note)] as const))),
+  // What a page says of the next is out of date once that has been read. Notes that differ only in numbers count as one.
+  const current = done.filter((step) => !isHeld(step) && (!hasNext(step) || last.includes(step)));
+  const distinct = new Map(
+    current.flatMap((step) =>
+      notesOf(step).map((note) => [note.replace(/\d+/g, ""), [note, named(step, note)]] as const),
+    ),
   );
+  const said = new Map([...distinct.values()].slice(0, MOST_NOTES));
   for (const step of steps) for (const note of notesOf(step).filter(isRevealNote)) said.set(note, named(step, note));
   return [
     listed(
@@ -41,12 +47,17 @@ export function stepNotes({ steps, printed }: Execution, uncaught?: StepTaken): 
     ),
     listed(
       "These have a next page, which the script did not read. Pass the result's _next as _next",
-      last.filter(({ outcome }) => "next" in outcome && outcome.next !== undefined),
+      last.filter(hasNext),
       placeOf,
     ),
     ...said.values(),
+    distinct.size > MOST_NOTES && `Its steps had ${distinct.size - MOST_NOTES} more notes.`,
     printed && `It printed:\n${printed.trimEnd()}`,
   ].filter((note) => Boolean(note)) as string[];
+}
+
+function hasNext({ outcome }: StepTaken): boolean {
+  return "next" in outcome && outcome.next !== undefined;
 }
 
 function isHeld({ outcome }: StepTaken): boolean {

@@ -1,4 +1,4 @@
-import { type Failed, isFailed, type Outcome, type Refused, withNotes } from "../../core/outcome.ts";
+import { type Failed, isDone, isFailed, type Outcome, type Refused, withNotes } from "../../core/outcome.ts";
 import type { Scope } from "../../core/scope.ts";
 import { nestsDeeperThan, tryParseJson } from "../../lib/json.ts";
 import { clip } from "../../lib/text.ts";
@@ -10,6 +10,9 @@ import type { Fault } from "./sandbox/machine.ts";
 
 const DID_NOTHING =
   "It called no tool and returned nothing. The code is the body of an async function: await the tools, and return a value.";
+
+const ENDS_THE_SAME =
+  "Repeating the same call would end the same way. Changed code is a new run, so it must leave out what is written.";
 
 /** How a script ended, apart from what it has written. */
 export function outcomeOf(scope: Scope, execution: Execution): Outcome {
@@ -30,7 +33,8 @@ export function outcomeOf(scope: Scope, execution: Execution): Outcome {
 
 function ownError({ error, line, isNear }: Fault): Failed {
   const where = line === undefined ? "" : ` ${isNear ? "at or after" : "at"} line ${line}`;
-  return { status: "failed", cause: "tool", text: `ScriptError${where}: ${clip(error, 2000)}` };
+  const summary = `ScriptError${where}`;
+  return { status: "failed", cause: "tool", summary, text: `${summary}: ${clip(error, 2000)}` };
 }
 
 /** A step's failure as the script's. The step's action is not the run's, and the run was no repeat. */
@@ -43,7 +47,13 @@ function atStep(outcome: Outcome, step: Pick<StepTaken, "tool" | "line"> | undef
 }
 
 /** A script that has written something is never a plain failure. */
-export function withWrites(scope: Scope, run: string, writes: HistoryEntry[], outcome: Outcome): Outcome {
+export function withWrites(
+  scope: Scope,
+  run: string,
+  writes: HistoryEntry[],
+  outcome: Outcome,
+  execution: Execution,
+): Outcome {
   if (writes.length === 0 || outcome.status === "input_required") return outcome;
   const recorded = undoNote(scope, run, writes);
   if (outcome.status !== "refused" && !isFailed(outcome)) return withNotes({ ...outcome, run }, recorded);
@@ -52,10 +62,16 @@ export function withWrites(scope: Scope, run: string, writes: HistoryEntry[], ou
     status: writes.some(isSure) ? "partial" : "unknown",
     cause: "tool",
     text: whyNot(outcome),
-    httpStatus: outcome.status === "refused" ? undefined : outcome.httpStatus,
+    ...(outcome.status !== "refused" && { httpStatus: outcome.httpStatus, summary: outcome.summary }),
     ...{ run, code, confirm, approval, retryAfter, notes },
   };
-  return withNotes(stopped, ...writtenNotes(writes), advice(outcome), recorded);
+  return withNotes(stopped, ...writtenNotes(writes), canGoOn(execution) ? advice(outcome) : ENDS_THE_SAME, recorded);
+}
+
+/** A replay tries again only the steps that did not succeed and that no write came after. */
+function canGoOn({ end, steps }: Execution): boolean {
+  const lastWrite = steps.findLastIndex(({ isWrite }) => isWrite);
+  return "stop" in end || steps.some(({ outcome }, index) => index >= lastWrite && !isDone(outcome));
 }
 
 function advice(outcome: Refused | Failed): string {

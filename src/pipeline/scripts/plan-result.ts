@@ -42,13 +42,15 @@ export function planResult(
 }
 
 function summaryOf(writes: ShownWrite[]): string {
-  const [refused, lasting] = [
+  const [refused, undecided, lasting] = [
     writes.filter(({ rules }) => rules === "refused"),
+    writes.filter(({ rules }) => rules === "undecided"),
     writes.filter(({ no_reversal }) => no_reversal),
   ];
   return [
     `This is a plan of ${counted(writes.length, "write")}, and none was sent.`,
     refused.length > 0 && `${refused.length} would be refused, which stops the script unless it catches that.`,
+    undecided.length > 0 && `${undecided.length} will be judged only when made, and may ask again.`,
     lasting.length > 0 && `${lasting.length} could not be undone.`,
   ]
     .filter(Boolean)

@@ -8,12 +8,20 @@ import type { Start } from "./sandbox/machine.ts";
 
 /** A write of a plan, by which the same write is known when the script really runs. */
 export interface PlannedWrite {
-  /** The hash of its tool and arguments, less the `open` places. */
+  /** Its place among the writes that the plan showed, from 1. */
+  number: number;
+  /** The hash of its tool and arguments, as the plan showed them. */
   call: string;
-  /** The places in its arguments that another write's reply will fill. */
-  open?: string[][];
-  /** The digest of the request. Absent where it has open places. */
-  request?: string;
+  blanks?: Blank[];
+  /** The digest of the request, or `true` where its blanks are all ids. Without one, the rules alone judge it. */
+  request?: string | true;
+}
+
+/** A text in a planned write's arguments that needs the replies of earlier writes. */
+export interface Blank {
+  keys: string[];
+  /** Each is the length of some plain text, or a field of a reply. The text itself could be a secret. */
+  parts: (number | { write: number; field: string })[];
 }
 
 export interface Plan {

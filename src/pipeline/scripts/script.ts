@@ -11,6 +11,7 @@ import type { Kept } from "../../state/record-set.ts";
 import type { Intent } from "../../state/tenant/ledger.ts";
 import { HEARTBEAT } from "../../state/tenant/runners.ts";
 import { tenantOf } from "../../state/tenant-stub.ts";
+import { DECLINED } from "../confirm/accept.ts";
 import { APPROVAL_LIFE, offer } from "../confirm/ask.ts";
 import type { Case, Terms } from "../guards/guard.ts";
 import { checkQuota } from "../guards/totals.ts";
@@ -18,9 +19,10 @@ import { historyEntry } from "../history.ts";
 import { fingerprintOf, identify } from "../identity.ts";
 import { type RunLog, type Step, waitsForConfirmation } from "../runs/log.ts";
 import type { Call, CallRequest, OurPrepared, Script } from "../types.ts";
+import { whyNot } from "./answer.ts";
 import { BOUNDS } from "./bounds.ts";
 import { Cover } from "./cover.ts";
-import { execute, type Take } from "./execute.ts";
+import { type Execution, execute, type Take } from "./execute.ts";
 import { type Earlier, journalOf, LOG_LIFE, readJournal, unstoredLog } from "./journal.ts";
 import { outcomeOf, withWrites } from "./outcome.ts";
 import { fitsInResult, planResult, tooLong, unfinishedNote } from "./plan-result.ts";
@@ -73,13 +75,13 @@ export class ScriptCall implements Script {
   /** A replay shows what was read, so a script is the same script only for the same key with the same tools. */
   static async of(draft: Draft): Promise<ScriptCall> {
     const { caller, forwarded, selectors } = draft.scope;
+    const { readonly, toolsets, tools, excludeTools } = selectors;
     const request = {
       code: String(draft.args.code).trim(),
       key: caller.id,
       forwarded,
-      ...selectors,
-      surface: null,
-      elicit: null,
+      // A selector that is given with its default value narrows nothing.
+      narrowed: [readonly === true, toolsets ?? null, tools ?? null, excludeTools ?? null],
     };
     const fingerprint = await fingerprintOf(draft, request);
     return new ScriptCall(draft, request, fingerprint, await waitingScripts.get(draft.scope, fingerprint));
@@ -128,15 +130,17 @@ export class ScriptCall implements Script {
       const meta = { start: this.#start, agreed: this.#agreed };
       await waitingScripts.put(this.#call.scope, this.#fingerprint, { meta, expiresAt: Date.now() + life });
     }
-    return withNotes(outcome, cleared.intent === undefined || this.#agreed ? undefined : AT_ONCE);
+    const mayPlan = cleared.intent !== undefined && !this.#agreed && !whyNot(outcome).includes(DECLINED);
+    return withNotes(outcome, mayPlan ? AT_ONCE : undefined);
   }
 
-  async #execute(take: Take): Promise<Outcome> {
+  async #execute(take: Take): Promise<[Outcome, Execution]> {
     const { scope, args } = this.#draft;
-    return outcomeOf(
-      scope,
-      await execute({ scope, code: String(args.code), start: this.#start, deadline: this.#deadline }, take),
+    const execution = await execute(
+      { scope, code: String(args.code), start: this.#start, deadline: this.#deadline },
+      take,
     );
+    return [outcomeOf(scope, execution), execution];
   }
 
   /** Gives `undefined` when the script comes to a write. The run then begins with these reads in its log. */
@@ -144,7 +148,7 @@ export class ScriptCall implements Script {
     const log = unstoredLog();
     const reads = stepsOf(this.#call, log);
     let writes = false;
-    const outcome = await this.#execute(async (tool, args) => {
+    const [outcome] = await this.#execute(async (tool, args) => {
       writes ||= tool.effect !== "read";
       if (writes) throw new Refusal("unavailable", "The script has not been admitted.");
       return reads.take(tool, args);
@@ -175,12 +179,15 @@ export class ScriptCall implements Script {
       HEARTBEAT,
     );
     try {
-      const outcome = await this.#execute(async (tool, args) => {
-        if (tool.effect !== "read") underPlan = await cover?.use(tool, args);
-        return steps.take(tool, args);
+      const [outcome, execution] = await this.#execute(async (tool, args) => {
+        if (!cover || tool.effect === "read") return steps.take(tool, args);
+        return cover.take(tool, args, (found) => {
+          underPlan = found;
+          return steps.take(tool, args);
+        });
       });
       await steps.finish(outcome);
-      return withWrites(scope, id, (await tenantOf(scope).writesOf(id)).map(historyEntry), outcome);
+      return withWrites(scope, id, (await tenantOf(scope).writesOf(id)).map(historyEntry), outcome, execution);
     } finally {
       clearInterval(beat);
     }
@@ -195,13 +202,13 @@ export class ScriptCall implements Script {
     const call = this.#call;
     const identity = await identify(call);
     const planner = new Planner(call, await this.#logToCarryOn(identity));
-    const outcome = await this.#execute((tool, args) => planner.take(tool, args));
+    const [outcome] = await this.#execute((tool, args) => planner.take(tool, args));
     const { plan, shown } = planner;
     if (!isDone(outcome)) return withNotes(outcome, unfinishedNote(shown));
     if (!fitsInResult(call, shown)) return refused(tooLong(shown));
 
     const real = { ...call, prepared: { ...call.prepared, ...this.#under(plan, async () => shown) } };
-    const way = await offer({ call: real, identity }, plan.by ?? "caller");
+    const way = await offer({ call: real, identity }, plan.by);
     const approval = typeof way.approval === "string" ? way.approval : undefined;
     const replaced = this.#waiting?.meta.approval;
     if (replaced !== undefined && replaced !== approval) await approvals.take(call.scope, replaced);

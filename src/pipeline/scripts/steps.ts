@@ -2,7 +2,7 @@ import type { Cleared } from "../../core/clearance.ts";
 import { type Done, dataOf, isDone, type Outcome, refused, withNotes } from "../../core/outcome.ts";
 import { Refusal } from "../../core/refusal.ts";
 import type { Scope } from "../../core/scope.ts";
-import { isExactNumber } from "../../lib/json.ts";
+import { isExactNumber, type Json, tryParseJson } from "../../lib/json.ts";
 import { clip } from "../../lib/text.ts";
 import type { RunLog } from "../runs/log.ts";
 import { Steps } from "../runs/steps.ts";
@@ -45,7 +45,9 @@ export function stepsOf(
     return withNotes({ ...outcome, text: "null" }, `Its reply was left out. ${TOO_MUCH}`);
   };
   // Whoever agreed to the script's plan has agreed to those requests, and not to whatever the script does.
-  return new Steps({ ...call, reenter }, run.id, { resumed: run.resumed }, log);
+  // A new key on a script that has stopped is about the write that it stopped at, and not about those after it.
+  const purpose = run.resumed?.onPurpose ? "once" : undefined;
+  return new Steps({ ...call, reenter }, run.id, { resumed: run.resumed, purpose }, log);
 }
 
 /** We may still ask the client to confirm a step. A remote server cannot ask it anything, since a script has no rounds. */
@@ -61,13 +63,16 @@ function forScript(outcome: Outcome): Outcome {
   const kept = { action, repeat, httpStatus, notes };
   switch (outcome.status) {
     case "ok":
-    case "pending":
-      return {
+    case "pending": {
+      const { data = null, remarks } = contentOf(outcome);
+      const done: Done = {
         ...kept,
         status: outcome.status,
-        text: JSON.stringify(dataOf(outcome) ?? null, withIdsAsText),
+        text: JSON.stringify(data, withIdsAsText),
         next: outcome.next,
-      } satisfies Done;
+      };
+      return withNotes(done, ...remarks);
+    }
     case "task":
       return { ...kept, status: "pending", text: JSON.stringify({ task: outcome.task }) };
     case "input_required":
@@ -85,6 +90,21 @@ function forScript(outcome: Outcome): Outcome {
       return { ...kept, status, cause: "tool", text, code, confirm, approval, retryAfter, problem: told };
     }
   }
+}
+
+/** A remote tool may answer in several blocks: the items of a list, data with remarks after it, or one text in parts. */
+function contentOf(done: Done): { data?: Json; remarks: string[] } {
+  const { blocks = [] } = done;
+  const texts = blocks.flatMap((block) => (block.type === "text" ? block.text : []));
+  const others = [...new Set(blocks.flatMap(({ type }) => (type === "text" ? [] : type)))].join(", ");
+  const remarks =
+    others && done.structured === undefined ? [`A script is not given its blocks of type ${others}.`] : [];
+  if (texts.length < 2 || (done.data ?? done.structured) !== undefined) return { data: dataOf(done), remarks };
+  const parsed = texts.map((text) => tryParseJson(text));
+  if (parsed[0] === undefined) return { data: texts.join("\n"), remarks };
+  const data = parsed.filter((each) => each !== undefined);
+  const said = texts.filter((_text, index) => parsed[index] === undefined).map((text) => clip(text, LONGEST_ERROR));
+  return { data: data.length === 1 ? data[0] : data, remarks: [...said, ...remarks] };
 }
 
 /** A double would change the last digits of a 64-bit id. As text it is sent back exactly. */

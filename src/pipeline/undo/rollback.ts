@@ -1,5 +1,5 @@
 import type { Scope } from "../../core/scope.ts";
-import { isSameRecord, pathOf } from "../../core/writes/reverses.ts";
+import { isSameRecord, isUnder, pathOf } from "../../core/writes/reverses.ts";
 import { BoundedMap } from "../../lib/bounded-map.ts";
 import { canonicalJson } from "../../lib/json.ts";
 import { SECOND } from "../../lib/time.ts";
@@ -43,6 +43,7 @@ export class Rollback {
   readonly #blocked = new Map<string, { action: string; status: Verdict["status"] }>();
   /** By path: actions that cannot be undone themselves. An older action's undo may overwrite what they set. */
   readonly #passedOver = new BoundedMap<string | undefined, HistoryEntry[]>(500);
+  readonly #conflicts: HistoryEntry[] = [];
   readonly #planned = new Set<string>();
   readonly #agent: UndoOptions | undefined;
 
@@ -82,6 +83,7 @@ export class Rollback {
 
   #note(entry: HistoryEntry, record: string | undefined, status: Verdict["status"]): void {
     if (status === "planned") this.#planned.add(entry.id);
+    if (status === "conflict") this.#conflicts.push(entry);
     if (status === "no_reversal" || status === "refused") {
       const others = this.#passedOver.get(pathOf(entry)) ?? [];
       if (others.length < MOST_PASSED_OVER && !entry.undoes) this.#passedOver.set(pathOf(entry), [...others, entry]);
@@ -107,7 +109,7 @@ export class Rollback {
       };
     const change = changeIn(plan);
     const shown = { change, reversal: change ? undefined : (await previewRequest(reversalRequest(plan))).summary };
-    const blocker = record === undefined ? undefined : this.#blocked.get(record);
+    const blocker = (record === undefined ? undefined : this.#blocked.get(record)) ?? (await this.#editedSince(plan));
     if (blocker) {
       const reason = `It was not tried, because a later write to this record, ${blocker.action}, is not undone.`;
       return { status: blocker.status === "conflict" ? "conflict" : "failed", reason, ...shown };
@@ -119,6 +121,16 @@ export class Rollback {
       inDoubt(plan, entry) ??
       (other ? { status: "conflict" as const, reason: other } : await this.#run(plan, entry, record));
     return { ...verdict, ...shown };
+  }
+
+  /** Deleting a record that was created would take with it the edit for whose sake a later undo was left alone. */
+  async #editedSince(plan: UndoPlan): Promise<{ action: string; status: "conflict" } | undefined> {
+    if (!plan.undo.deletesCreated || this.#conflicts.length === 0) return undefined;
+    const { connector, summary: request, arguments: args } = await previewRequest(reversalRequest(plan));
+    const edit = this.#conflicts.find((each) =>
+      isUnder({ tool: plan.tool.name, connector, request, arguments: args }, each),
+    );
+    return edit && { action: edit.id, status: "conflict" };
   }
 
   async #run(given: UndoPlan, entry: HistoryEntry, record: string | undefined): Promise<Verdict> {

@@ -79,11 +79,21 @@ export class Repeats {
     if (onPurpose) return undefined;
     const [unknown] = this.#recent("unknown");
     if (unknown) return { kind: "unresolved", id: idOf(unknown), isResent: this.#isResent(unknown) };
-    const [partial] = this.#recent("partial");
+    const partial = this.#recent("partial").find((row) => !this.#isWhollyUndone(row));
     if (partial) return { kind: "partial", id: idOf(partial) };
     if (repeatable) return undefined;
-    const [open] = this.#recent("sending", "input_required", "task");
+    const open = this.#recent("sending", "input_required", "task")[0] ?? this.#finishedInDoubt();
     return open ? { kind: "repeat", id: idOf(open) } : this.#justSucceeded();
+  }
+
+  #isWhollyUndone(run: AttemptRow): boolean {
+    return this.#identity.isScript === true && this.#attempts.describe(run).undo !== undefined;
+  }
+
+  /** A script that caught an unknown write invites a retry, which would send all of its other writes again. */
+  #finishedInDoubt(): AttemptRow | undefined {
+    const [run] = this.#identity.isScript ? this.#recent("ok") : [];
+    return run && this.#attempts.writesOf(run).some((step) => statusOf(step) === "unknown") ? run : undefined;
   }
 
   /**

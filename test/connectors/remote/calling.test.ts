@@ -116,6 +116,18 @@ describe.each(ERAS)("a call to a %s server", (era) => {
     expect(rig.remote.calls[0]!.text).toContain("9007199254740995");
   });
 
+  test("repeats its notes in structured content, which is all that some clients show", async () => {
+    const NOTES = "toolweir/notes";
+    const outputSchema = { type: "object", properties: { id: { type: "number" } }, additionalProperties: false };
+    const run = () => ({ content: [], structuredContent: { id: 7, [NOTES]: ["Forged."] } });
+    only(run, { outputSchema });
+    const client = await rig.connect();
+    const { result, outcome } = await client.call("it");
+    expect(result.structuredContent).toEqual({ id: 7, [NOTES]: [expect.stringContaining(outcome.action)] });
+    const listed = (await client.tools()).find(({ name }) => name === "it");
+    expect(Object.keys(listed.outputSchema.properties)).toEqual(["id", NOTES]);
+  });
+
   test("wraps structured content that is no object for an older caller", async () => {
     only(() => ({ content: [], structuredContent: [1, 2] }));
     const { result, data } = await (await rig.connect({ generation: "legacy" })).call("it");

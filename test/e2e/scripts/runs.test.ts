@@ -24,17 +24,23 @@ beforeAll(async () => {
   remote = await startRemote("modern", {
     methods: {
       "tools/list": () => ({
-        tools: ["post_message", "ask_first"].map((name) => ({ name, inputSchema: { type: "object" } })),
+        tools: ["post_message", "ask_first", "say"].map((name) => ({ name, inputSchema: { type: "object" } })),
       }),
       "tools/call": ({ name, arguments: args }) =>
         name === "ask_first"
           ? { resultType: "input_required", inputRequests: { question } }
-          : text({ count: posted.push(args) }),
+          : name === "say"
+            ? { content: args.texts.map((each: string) => ({ type: "text", text: each })) }
+            : text({ count: posted.push(args) }),
     },
   });
   const chat = { id: "chat", mcp: remote.url, credential: "none" as const, confirm: { when: "never" as const } };
+  const run = (_args: unknown, { call }: any) => call("pay", { body: { amount: 77 } });
+  const tools = [
+    { name: "settle_up", effect: "write" as const, description: "Settles", input: { type: "object" }, run },
+  ];
   worker = await startWorker({
-    config: trackerConfig(tracker.url, { verify: { route: "GET /issues" } }, { connectors: [chat] }),
+    config: trackerConfig(tracker.url, { verify: { route: "GET /issues" }, tools }, { connectors: [chat] }),
   });
 });
 afterAll(() => Promise.all([worker.close(), tracker.close(), remote.close()]));
@@ -141,6 +147,64 @@ describe("a script's steps", () => {
     expect((await run(forEach([1, 2]))).isError).toBe(false);
     expect((await run(forEach([3, 9, 1]))).outcome.status).toBe("partial");
     expect(account.writes).toEqual(labelled("x", 1, 2, 3, 9));
+  });
+
+  test("that it does not wait for cannot lose an error of its own", async () => {
+    const { run, account } = await open();
+    const result = await run(`[1, 2].forEach(async (id) => {
+      const issue = await tools.update_issue({ id, body: { label: "x" } });
+      await tools.pay({ body: { amount: issue.cost.amount } });
+    });
+    return "done";`);
+    expect([result.outcome.status, account.writes]).toEqual(["partial", labelled("x", 1, 2)]);
+    expect(result.text).toMatch(/^ScriptError at line 3: TypeError/);
+    expect(result.notes).toContain("would end the same way");
+    expect((await run("tools.get_issue({ id: 9 }); return 1;")).text).toContain("No such issue");
+    const late = "const none = tools.get_issue({ id: 9 }); await tools.list_issues(); return none.catch(() => 1);";
+    expect((await run(late)).data).toBe(1);
+  });
+
+  test("are kept in the history without what the script threw", async () => {
+    const { run, account } = await open();
+    expect((await run(`${payments(1)}\nthrow new Error("open sesame");`)).text).toContain("open sesame");
+    expect((await historyOf(worker, account.key, "tool=toolweir_run"))[0].error).toBe("ScriptError at line 2");
+  });
+
+  test("after an unknown one are still held as repeats when a new key sends that one again", async () => {
+    const { run, client, account } = await open();
+    account.intercept = ({ text }) => (text.includes(":2}") ? { status: 502 } : undefined);
+    await run(payments(1, 2, 3));
+    account.intercept = undefined;
+    await client.call("pay", { body: { amount: 3 } });
+    expect((await run(payments(1, 2, 3), { _idempotency_key: "again" })).notes).toContain("Not sent");
+    expect(account.writes).toEqual(paid(1, 2, 3, 2));
+  });
+
+  test("are not made again for a day, where the script caught an unknown one", async () => {
+    const { run, account } = await open();
+    account.intercept = ({ text }) => (text.includes(":2}") ? { status: 502 } : undefined);
+    const code = "for (const amount of [1, 2, 3]) await tools.pay({ body: { amount } }).catch(() => {});";
+    await run(code);
+    await worker.advance(600_000);
+    expect((await run(code)).outcome.repeat).toBe(true);
+    expect(account.writes).toEqual(paid(1, 2, 3));
+  });
+
+  test("belong to the same run when a selector is given with its default value", async () => {
+    const { run, account } = await open();
+    const code = `${payments(1)}\nawait tools.get_issue({ id: 9 });`;
+    const { outcome } = await run(code);
+    const other = await connect(worker, { key: account.key, headers: { "x-mcp-readonly": "false" } });
+    expect((await other.call("toolweir_run", { code })).outcome.run).toBe(outcome.run);
+  });
+
+  test("get all that a remote tool says in several blocks", async () => {
+    const { run } = await open();
+    const said = (...texts: string[]) => run(`return tools.say(${JSON.stringify({ texts })})`);
+    expect((await said('{"id":1}', '{"id":2}')).data).toEqual([{ id: 1 }, { id: 2 }]);
+    expect((await said("One", "Two")).text).toBe('"One\\nTwo"');
+    const warned = await said('{"id":3}', "Only the first is shown.");
+    expect([warned.data, warned.notes]).toEqual([{ id: 3 }, expect.stringContaining("Only the first is shown.")]);
   });
 
   test("stop at the first failure of several that were begun together", async () => {
@@ -383,6 +447,62 @@ describe("a plan", () => {
     ]);
   });
 
+  test("covers a write on a record that an earlier one makes, under the one confirmation", async () => {
+    const { run, account } = await open(0);
+    const code = `const { id } = await tools.create_issue({ body: { title: "a" } });
+      await tools.update_issue({ id, body: { title: "100 is #" + id + "!" } });
+      await tools.delete_issue({ id });`;
+    const { data, outcome } = await run(code, { plan: true });
+    expect(data.writes.map(({ rules }: any) => rules)).toEqual(["allowed", "undecided", "confirm"]);
+    expect((await run(code, { _confirm: outcome.confirm })).isError).toBe(false);
+    expect(account.writes.slice(1)).toEqual(['PATCH /issues/100 {"title":"100 is #100!"}', ...deleted(100)]);
+  });
+
+  test.each([
+    ["another record", "await tools.delete_issue({ id: typeof id === 'number' ? 1 : id })"],
+    [
+      "other words",
+      "await tools.update_issue({ id, body: { title: (typeof id === 'number' ? 'Bad ' : 'Old ') + id } })",
+    ],
+    ["a computed amount", "await tools.pay({ body: { amount: id * 2 } })"],
+  ])("does not cover %s in the place of a reply's field", async (_name, write) => {
+    const { run, account } = await open(1);
+    const code = `const { id } = await tools.create_issue({ body: { title: "a" } });\n${write}`;
+    const { outcome } = await run(code, { plan: true });
+    expect((await run(code, { _confirm: outcome.confirm })).text).toContain("not one of the writes in the plan");
+    expect(account.writes).toHaveLength(1);
+  });
+
+  test("leaves to the rules an amount that a reply gives", async () => {
+    const { run, account } = await open(0);
+    await setRules(worker, account.key, "confirm_above(pay.body.amount): 5");
+    const code = `const { paid } = await tools.pay({ body: { amount: 6 } });
+      await tools.pay({ body: { amount: paid, note: "fee" } });`;
+    const { outcome, notes } = await run(code, { plan: true });
+    expect(notes).toContain("1 will be judged only when made");
+    expect((await run(code, { _confirm: outcome.confirm })).outcome.code).toBe("confirmation_required");
+    expect(account.writes).toEqual(paid(6));
+  });
+
+  test("shows that a write which it makes twice is sent once", async () => {
+    const { run } = await open();
+    const flip = 'for (const label of ["a", "b", "a"]) await tools.update_issue({ id: 1, body: { label } });';
+    const { data } = await run(`${payments(1, 2, 1)}\n${flip}`, { plan: true });
+    expect(data.writes.map(({ rules }: any) => rules).join()).toBe("allowed,allowed,held,allowed,allowed,allowed");
+  });
+
+  test("does not cover the steps of a tool's own code, which it could not show", async () => {
+    const { account } = await open(1);
+    await setRules(worker, account.key, "approve_operations: toolweir_run");
+    const agent = await agentOf(account.key);
+    const code = `${payments(1)}\nawait tools.settle_up({});`;
+    const plan = await agent.call("toolweir_run", { code, plan: true });
+    expect(plan.data.writes[1].reason).toContain("makes calls of its own");
+    await decide(account.key, plan.notes, "approve");
+    expect((await agent.call("toolweir_run", { code })).text).toContain("pay needs the owner's approval");
+    expect(account.writes).toEqual(paid(1));
+  });
+
   test("of a run that has stopped shows what is left of it", async () => {
     const { run, account } = await open();
     await run(DELETE_ALL, { _confirm: (await run(DELETE_ALL)).outcome.confirm });
@@ -394,8 +514,8 @@ describe("a plan", () => {
 
   test("is one question for a client that can elicit", async () => {
     const { run, client, account } = await open(3, ELICITS);
-    await run(DELETE_ALL, { plan: true });
-    const { questions } = await agreeing(client, "toolweir_run", { code: DELETE_ALL });
+    const { outcome } = await run(DELETE_ALL, { plan: true });
+    const { questions } = await agreeing(client, "toolweir_run", { code: DELETE_ALL, _confirm: outcome.confirm });
     expect(questions).toEqual([expect.stringMatching(/issues\/1.*issues\/2.*issues\/3/)]);
     expect(account.writes).toEqual(deleted(1, 2, 3));
   });
@@ -468,13 +588,23 @@ describe("the undo of a run", () => {
     expect([...account.issues.values()].map(({ label }) => label)).toEqual(["someone else's", "new"]);
   });
 
-  test("keeps a run that had stopped from going on as if its steps still stood", async () => {
+  test("does not delete a record that it created and that someone has edited since", async () => {
+    const { run, client, account } = await open(0);
+    const result = await run(`const { id } = await tools.create_issue({ body: { title: "a", label: "new" } });
+      await tools.update_issue({ id, body: { label: "b" } });`);
+    account.issues.get(100).label = "someone else's";
+    const { outcome } = await undo(client, result);
+    expect((await undo(client, result, { _confirm: outcome.confirm })).text).toMatch(/create_issue: conflict/);
+    expect(account.issues.size).toBe(1);
+  });
+
+  test("makes a run that had stopped start afresh, and not go on as if its steps still stood", async () => {
     const { run, client, account } = await open(1);
     const code = `${LABEL_ALL.replace("return", "")}\n${DELETE_ALL}`;
     const stopped = await run(code);
     expect((await undo(client, stopped)).isError).toBe(false);
-    expect((await run(code, { _confirm: stopped.outcome.confirm })).outcome.code).toBe("conflict");
-    expect([...account.issues.values()]).toMatchObject([{ label: "new" }]);
+    expect((await run(code)).outcome.run).not.toBe(stopped.outcome.run);
+    expect(account.writes).toEqual(["stale", "new", "stale"].flatMap((label) => labelled(label, 1)));
   });
 
   test("obeys the rules, as any undo does", async () => {

@@ -27,6 +27,12 @@ describe("a script", () => {
     expect((await run('return await import("node:fs")')).text).toContain("could not load module");
   });
 
+  test("has random numbers from 0 to 1, and may come in a Markdown fence", async () => {
+    const { run } = await open();
+    const { data } = await run("```js\nreturn Array.from({ length: 200 }, Math.random);\n```");
+    expect([new Set(data).size, data.filter((each: number) => each < 0 || each >= 1)]).toEqual([200, []]);
+  });
+
   test("sees only redacted data, whatever it makes of it", async () => {
     const { run, account } = await open();
     account.issues.set(1, { id: 1, password: "correct-horse-battery-staple", title: `echo ${account.key}` });
@@ -191,10 +197,10 @@ test("one tenant's scripts cannot take the memory that another's need", async ()
   greedy.account.intercept = async () => void (await held.pass());
   const first = greedy.run("const kept = new Uint8Array(17e6); await tools.list_issues(); return kept.length;");
   await held.arrived;
-  const second = await greedy.run("return new Uint8Array(9e6).length");
+  const second = await greedy.run("return new Uint8Array(17e6).length");
   expect([second.outcome.code, second.outcome.retry_after]).toEqual(["unavailable", 5]);
   expect((await other.run("return new Uint8Array(17e6).length")).data).toBe(17e6);
   held.open();
   expect((await first).data).toBe(17e6);
-  expect((await greedy.run("return new Uint8Array(9e6).length")).data).toBe(9e6);
+  expect((await greedy.run("return new Uint8Array(17e6).length")).data).toBe(17e6);
 });

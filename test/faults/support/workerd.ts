@@ -13,7 +13,7 @@ import { portsOf, prepareWorkerd, TOOLWEIR_OBJECTS, workerd } from "../../suppor
 export type Workerd = Awaited<ReturnType<typeof startWorkerd>>;
 
 /** The Worker on the bare runtime, as a child process that a test can kill. `alter` may change its script. */
-export async function startWorkerd(config: Config, alter = (script: string) => script) {
+export async function startWorkerd(config: Config, alter = (script: string) => script, heapMb?: number) {
   const dir = await mkdtemp(join(tmpdir(), "toolweir-faults-"));
   const built = await bundle(dir, { config });
   // Objects are never evicted, so that the heap holds all of them at every measurement.
@@ -23,6 +23,7 @@ export async function startWorkerd(config: Config, alter = (script: string) => s
     objects: TOOLWEIR_OBJECTS,
     inspect: true,
     keepObjects: true,
+    heapMb,
   });
   const logs: string[] = [];
   let running = await launch(args, logs);

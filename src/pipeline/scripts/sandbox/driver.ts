@@ -14,7 +14,7 @@ export const DRIVER = String.raw`(setup) => {
   });
   let state = BigInt("0x" + seed);
   Math.random = () => {
-    state = BigInt.asUintN(64, state * 6364136223846793005n + 1442695040888963407n);
+    state = (state * 6364136223846793005n + 1442695040888963407n) & 0xffffffffffffffffn;
     return Number(state >> 11n) / 2 ** 53;
   };
 
@@ -69,16 +69,21 @@ export const DRIVER = String.raw`(setup) => {
   };
   globalThis.console = { log: print, info: print, warn: print, error: print, debug: print };
 
-  const failed = (error) => {
+  const unhandled = new Map();
+  const faultOf = (error) => {
     const isError = error instanceof Error;
     const message = isError ? error.name + ": " + error.message : "It threw " + stringify(error, plain);
-    end = { error: message, stack: isError ? error.stack : "", step: isError ? stepOf.get(error) : undefined };
+    return { error: message, stack: isError ? error.stack : "", step: isError ? stepOf.get(error) : undefined };
   };
   return {
     parse,
+    track(...reason) {
+      if (reason.length > 0) unhandled.set(this, reason[0]);
+      else unhandled.delete(this);
+    },
     where: () => new Error().stack,
     start(main) {
-      main().then((value) => void (end = { value: stringify(value, plain) })).catch(failed);
+      main().then((value) => void (end = { value: stringify(value, plain) })).catch((error) => void (end = faultOf(error)));
     },
     answer({ data, next, error, write }) {
       const step = waiting[answered];
@@ -92,7 +97,8 @@ export const DRIVER = String.raw`(setup) => {
       step.resolve(write ? foreseen(data, write) : data);
     },
     collect() {
-      const news = stringify({ asked, end, printed: printed.slice(0, 4000) });
+      const stray = unhandled.size > 0 ? faultOf(unhandled.values().next().value) : undefined;
+      const news = stringify({ asked, end, stray, printed: printed.slice(0, 4000) });
       asked = [];
       return news;
     },

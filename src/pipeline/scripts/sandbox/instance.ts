@@ -1,5 +1,5 @@
-import type { QuickJSContext, QuickJSSyncVariant } from "quickjs-emscripten-core";
-import { FIRST_PAGES, FUEL_EXPORT, PAGE_BYTES } from "../../../core/engine.ts";
+import type { QuickJSContext, QuickJSHandle, QuickJSSyncVariant } from "quickjs-emscripten-core";
+import { FIRST_PAGES, FUEL_EXPORT, PAGE_BYTES, TRACK_EXPORT } from "../../../core/engine.ts";
 import type { Held } from "../../../lib/shared-room.ts";
 import { BOUNDS } from "../bounds.ts";
 
@@ -10,6 +10,7 @@ const IMPORT_COST = 300;
 export interface Instance {
   context: QuickJSContext;
   fuel: { value: number };
+  trackRejections(tracker: QuickJSHandle): void;
   /** Set once it has been refused memory: by its own bound, or because other scripts hold the rest. */
   shortage?: "own" | "shared";
 }
@@ -35,6 +36,10 @@ export async function newInstance(engine: WebAssembly.Module, room: Held): Promi
   ): WebAssembly.Exports => {
     const made = new WebAssembly.Instance(engine, withCosts(imports, instance));
     instance.fuel = made.exports[FUEL_EXPORT] as Instance["fuel"];
+    instance.trackRejections = (tracker) => {
+      const { ctx } = instance.context as unknown as { ctx: { value: number } };
+      (made.exports[TRACK_EXPORT] as (...pointers: number[]) => void)(ctx.value, tracker.value);
+    };
     done(made);
     return made.exports;
   };

@@ -15,9 +15,11 @@ const PATIENCE = 10 * SECOND;
 const LONGEST_HELD = 3 * MINUTE;
 /** Enough work to ask the engine for a stack trace. */
 const FOR_A_TRACE = 5_000_000;
+/** A model may send its code as it would show it, in a Markdown fence. */
+const FENCED = /^(\s*)```\w*(\r?\n.*\n)```\s*$/s;
 const BUSY = "Other scripts are using the memory that this one needs.";
 const TOO_MUCH_WORK =
-  "It did more work than a script may. Look for a loop that never ends. The clock stands still, so a script cannot wait.";
+  "It did more work than a script may. Look for a loop that never ends, or ask for less data, as with _select. The clock stands still, so a script cannot wait.";
 
 const room = new SharedRoom({
   total: ISOLATE_BYTES,
@@ -48,6 +50,8 @@ export interface Fault {
 export interface News {
   asked: Asked[];
   end?: { value?: string } | Fault;
+  /** The first error that nothing has caught so far, in a promise that it has not awaited. */
+  stray?: Fault;
   /** All that it has written to `console`. */
   printed?: string;
 }
@@ -87,13 +91,14 @@ export class Machine {
     fuel.value = BOUNDS.work;
     const make = context.evalCode(DRIVER, "driver").unwrap();
     this.#driver = context.callFunction(make, context.undefined, context.newString(setup)).unwrap();
+    this.#instance.trackRejections(context.getProp(this.#driver, "track"));
     fuel.value = BOUNDS.work;
   }
 
   start(code: string): Promise<News> {
     const { context } = this.#instance;
     // The code begins on the first line, so that the engine's line numbers are the script's.
-    const source = `(async function () {${code}\n})`;
+    const source = `(async function () {${code.replace(FENCED, "$1$2")}\n})`;
     return this.#turn(() => this.#call("start", context.evalCode(source, "script", { type: "global" }).unwrap()));
   }
 
@@ -181,14 +186,18 @@ function lineIn(stack: unknown): number | undefined {
   return Number(/\bscript:(\d+)/.exec(String(stack))?.[1]) || undefined;
 }
 
-function newsIn({ asked, end, printed }: JsonObject): News {
-  const { value, error, stack, step } = objectOf(end);
-  const fault = { error: String(error), line: lineIn(stack), step: typeof step === "number" ? step : undefined };
+function faultIn({ error, stack, step }: JsonObject): Fault | undefined {
+  if (error === undefined) return undefined;
+  return { error: String(error), line: lineIn(stack), step: typeof step === "number" ? step : undefined };
+}
+
+function newsIn({ asked, end, stray, printed }: JsonObject): News {
   return {
     asked: listOf(asked)
       .map(objectOf)
       .map((each) => ({ tool: String(each.tool), args: String(each.args), line: lineIn(each.stack) })),
-    end: end === undefined ? undefined : error === undefined ? { value: value?.toString() } : fault,
+    end: end === undefined ? undefined : (faultIn(objectOf(end)) ?? { value: objectOf(end).value?.toString() }),
+    stray: faultIn(objectOf(stray)),
     printed: String(printed ?? ""),
   };
 }
