@@ -22,8 +22,9 @@ export function targetOf({ env, deployment }: Pick<Runtime, "env" | "deployment"
 
 /** A remote server's URL, or an API's base URL. Throws a `Refusal` when there is no usable one. */
 export function upstreamUrl({ env, config, baseUrl }: Omit<Target, "auth">): string {
-  const url = config.mcp ? remoteUrl(env, config) : (variable(env, config.baseUrlEnv)?.replace(/\/+$/, "") ?? baseUrl);
+  const url = config.mcp ? remoteUrl(env, config) : variable(env, config.baseUrlEnv)?.replace(/\/+$/, "");
   if (url !== undefined) return requireHttp(url, config);
+  if (baseUrl !== undefined) return baseUrl;
   throw new Refusal(
     "unavailable",
     `The description of ${config.id} names no server, so the operator must set its baseUrl.`,

@@ -146,7 +146,6 @@ const mcp = area(({ arrival, params }) => serveMcp(arrival, params.key), { cors:
 const [adminApi, adminPages] = [area(admin.serveAdmin(ADMIN)), area(serveConsole(ADMIN_PAGES))];
 const oauth = area(serveOAuth(OAUTH_CLIENT, OAUTH_SERVER));
 
-/** MCP comes first, because nearly every request is for it. */
 const ROUTER: RouteTable = routeTable()
   .all("/mcp", mcp)
   .all("/:key/mcp", (request) => (RESERVED.has(request.params.key) ? undefined : mcp(request)))
@@ -171,8 +170,11 @@ const unrouted = area(notFound);
 /** Extra slashes are forgiven and never redirected: some clients drop the body or the key when they follow a redirect. */
 export function serve(arrival: Arrival): Promise<Response> {
   const path = forgivenPath(arrival);
+  // Nearly every request is for this path, and the router would parse its URL again.
   const route = async (): Promise<Response> =>
-    (await match(ROUTER, { arrival }, path)) ?? unrouted({ arrival, params: {} });
+    path === "/mcp"
+      ? mcp({ arrival, params: {} })
+      : ((await match(ROUTER, { arrival }, path)) ?? unrouted({ arrival, params: {} }));
   return mayBeLogged(arrival, path) ? route() : withoutLogs(route);
 }
 

@@ -59,8 +59,14 @@ export async function dispatch(
 /** The result, if it is final and valid. As in the SDK, the schema also drops unknown fields from content blocks. */
 function finalResult(result: CallResult): CallToolResult | undefined {
   if (isInputRequiredResult(result)) return undefined;
+  // Most results are plain text that we wrote ourselves, and the schema is slow.
+  if (!("resultType" in result || "structuredContent" in result) && result.content.every(isPlainText)) return result;
   const checked = specTypeSchemas.CallToolResult["~standard"].validate(result);
   return checked.issues ? undefined : checked.value;
+}
+
+function isPlainText(block: CallToolResult["content"][number]): boolean {
+  return block.type === "text" && typeof block.text === "string" && Object.keys(block).length === 2;
 }
 
 /** Since 2026-07-28, every result states its type and names the server. */

@@ -22,6 +22,7 @@ const decoder = new TextDecoder();
 
 /** Reads an Accept header. A wildcard or a missing header means JSON alone, which is what curl's users expect. */
 export function acceptsOf(header: string | null): Accepts {
+  if (header === "application/json, text/event-stream") return { stream: true, json: true };
   const types = (header ?? "")
     .toLowerCase()
     .split(",")

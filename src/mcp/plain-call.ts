@@ -1,5 +1,10 @@
-import { isJSONRPCRequest, type JSONRPCRequest, SUPPORTED_PROTOCOL_VERSIONS } from "@modelcontextprotocol/server";
-import { isObject, type Json } from "../lib/json.ts";
+import {
+  isJSONRPCRequest,
+  type JSONRPCRequest,
+  RELATED_TASK_META_KEY,
+  SUPPORTED_PROTOCOL_VERSIONS,
+} from "@modelcontextprotocol/server";
+import { isObject, type Json, type JsonObject } from "../lib/json.ts";
 import { hasValidEnvelope, type Meta, MODERN_REVISION } from "./envelope.ts";
 import type { ToolCall } from "./run-call.ts";
 
@@ -12,7 +17,21 @@ export interface PlainCall extends ToolCall {
 
 /** Whether a body is one well-formed JSON-RPC request for `tools/call`. Its params may still be wrong. */
 export function isCallRequest(body: Json): body is Json & JSONRPCRequest {
-  return isObject(body) && body.method === "tools/call" && isJSONRPCRequest(body);
+  return isObject(body) && body.method === "tools/call" && (isUsualRequest(body) || isJSONRPCRequest(body));
+}
+
+/** This is far quicker than the SDK's schema, which would accept whatever it does. */
+function isUsualRequest(body: JsonObject): boolean {
+  const { jsonrpc, id, params } = body;
+  if (jsonrpc !== "2.0" || !isObject(params) || Object.keys(body).length !== 4) return false;
+  const { _meta = {} } = params;
+  const isId = (value: unknown): boolean => typeof value === "string" || Number.isSafeInteger(value);
+  return (
+    isId(id) &&
+    isObject(_meta) &&
+    !(RELATED_TASK_META_KEY in _meta) &&
+    (!("progressToken" in _meta) || isId(_meta.progressToken))
+  );
 }
 
 /** A 2026 call is plain when its envelope is valid and each header repeats the body letter for letter. */

@@ -48,7 +48,7 @@ const withStandIns = (script: string) =>
 const HOSTS = ["mcp.example.com"];
 let upstream: Upstream;
 let worker: Workerd;
-const configOf = (more: object = { hosts: HOSTS }) =>
+const configOf = (more: object = { hosts: HOSTS, keyInQuery: true }) =>
   shopConfig(
     upstream.url,
     { auth: { header: "X-API-Key", value: "{key}" }, notice: () => void console.log("from a hook") },

@@ -267,7 +267,7 @@ export class Redactor {
     const isSmall = typeof value === "number" && (value < SMALLEST_CODE || !Number.isInteger(value));
     if (handling === "mask_secret" && !isSmall) return this.#maskAll(value, name, handling, false);
     if (typeof value === "number" && value < 10_000_000) return value;
-    const digits = JSON.stringify(value);
+    const digits = isExactNumber(value) ? value.rawJSON : JSON.stringify(value);
     if (handling === "unmask") return this.#known.held.has(digits) ? mask(digits) : value;
     if (this.#personalData.length > 0 && namesPersonalNumber(name) && this.#search(digits, name) !== digits)
       return mask(digits);

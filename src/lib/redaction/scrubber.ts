@@ -43,7 +43,8 @@ export class Scrubber {
   }
 
   has(secret: string): boolean {
-    return this.#forms.get(secret) === secret;
+    // Looking a text up means hashing it, which a reply of many long numbers would do for nothing.
+    return this.#count > 0 && this.#forms.get(secret) === secret;
   }
 
   secretOf(written: string): string | undefined {

@@ -30,7 +30,11 @@ const LONGEST_FACT = 2000;
 export function pagingOf(headers: Headers): { note?: string; nextLink?: string } {
   // Most replies have no paging header. One pass over the names rules that out faster than a `get` for each, which is a
   // call into the runtime.
-  if (![...headers.keys()].some((name) => PAGING_HEADERS.has(name))) return {};
+  let hasAny = false;
+  headers.forEach((_value, name) => {
+    hasAny ||= PAGING_HEADERS.has(name);
+  });
+  if (!hasAny) return {};
   const facts = FACTS.map(([fact, names]) => [fact, names.map((name) => headers.get(name)).find(Boolean)]);
   const nextLink = nextIn(headers.get("link") ?? "");
   const shown = [...facts, ["next link", nextLink]].flatMap(([fact, value]) =>

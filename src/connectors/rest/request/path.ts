@@ -3,7 +3,7 @@ import { InvalidArguments } from "../../../core/refusal.ts";
 import type { Json } from "../../../lib/json.ts";
 import { encodeUnlessEscaped, percentEncode } from "./encoding.ts";
 import { spreadResourceNames } from "./resource-names.ts";
-import { percentDecode, type RouteTable, type Segment, VARIABLE } from "./routes.ts";
+import { ONE_VARIABLE, percentDecode, type RouteTable, type Segment, VARIABLE } from "./routes.ts";
 import { pieces, type Styled, toText } from "./styles.ts";
 
 export interface PathValue extends Styled, Pick<HttpParameter, "segments" | "allowReserved"> {
@@ -27,17 +27,20 @@ const LONGEST_VALUE = 8000;
 export function fillPath(declared: string, given: PathValue[], routes: RouteTable): string {
   const [template, values] = spreadResourceNames(declared, given);
   const labels = new Set<string>();
+  const filled = (name: string): string => {
+    const value = values.find((each) => each.name === name);
+    labels.add(value?.label ?? name);
+    return expand(name, value);
+  };
   const segments = template
     .replace(/^\/?/, "/")
     .split("/")
     .map((part): Segment => {
       if (part === "" || PLAIN.test(part)) return { text: part, template: part };
-      const text = encodeLiterals(part).replace(VARIABLE, (_match, name: string, at: number, whole: string) => {
-        const value = values.find((each) => each.name === name);
-        labels.add(value?.label ?? name);
-        const filled = expand(name, value);
-        return isInLiteral(whole, at) ? filled.replaceAll("%27", "%27%27") : filled;
-      });
+      if (ONE_VARIABLE.test(part)) return { text: filled(part.slice(1, -1)), template: part };
+      const text = encodeLiterals(part).replace(VARIABLE, (_match, name: string, at: number, whole: string) =>
+        isInLiteral(whole, at) ? filled(name).replaceAll("%27", "%27%27") : filled(name),
+      );
       return { text, template: part };
     });
   // Code may have built the template itself from an argument.

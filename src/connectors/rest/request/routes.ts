@@ -21,6 +21,7 @@ interface Node {
 }
 
 export const VARIABLE = /\{([^{}]*)\}/g;
+export const ONE_VARIABLE = /^\{[^{}]*\}$/;
 const HOLE = "{}";
 const OPEN = `{${ANY_SEGMENTS}}`;
 
@@ -94,33 +95,28 @@ function search(node: Node, segments: Segment[], at: number, ahead: boolean): st
   if (!segment) return ahead ? node.route : undefined;
   const text = segment.text.toLowerCase();
   const ours = segment.template.includes("{") ? literalness(shapeOf(segment.template)) : Infinity;
-  const options = [...node.templates]
-    .filter(([shape]) => matches(shape, text))
-    .map(([shape, child]): [number, Node | undefined] => [
-      child.joined === segment.template ? ours : literalness(shape),
-      child,
-    ]);
-  for (const [theirs, child] of [
-    [Infinity, node.literals.get(text)] as const,
-    ...options,
-    [0, node.leading] as const,
-  ]) {
-    const found = child && (ahead || theirs >= ours) && search(child, segments, at + 1, ahead || theirs > ours);
-    if (found) return found;
-  }
-  return undefined;
+  const beneath = (child: Node | undefined, theirs: number): string | undefined =>
+    child && (ahead || theirs >= ours) ? search(child, segments, at + 1, ahead || theirs > ours) : undefined;
+  let found = beneath(node.literals.get(text), Infinity);
+  for (const [shape, child] of node.templates)
+    if (!found && matches(shape, text))
+      found = beneath(child, child.joined === segment.template ? ours : literalness(shape));
+  return found ?? beneath(node.leading, 0);
 }
 
 function shapeOf(template: string): string {
+  if (ONE_VARIABLE.test(template)) return HOLE;
   return percentDecode(template.replace(VARIABLE, HOLE)).toLowerCase();
 }
 
 function literalness(shape: string): number {
+  if (shape === HOLE) return 0;
   return shape.includes(HOLE) ? shape.replaceAll(HOLE, "").length : Infinity;
 }
 
 /** Whether text fits a segment's template, in which each variable takes at least one character. */
 function matches(shape: string, text: string): boolean {
+  if (shape === HOLE) return text !== "";
   const [first = "", ...middle] = shape.split(HOLE);
   const last = middle.pop() ?? "";
   if (!text.startsWith(first) || !text.endsWith(last)) return false;
