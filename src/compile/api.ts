@@ -115,7 +115,7 @@ export function compileApi(description: Description, scope: ApiScope): Api {
     auth,
     tools,
     routes: allRoutes(all),
-    guide: guideTo(offered, replies),
+    guide: guideTo(offered, replies, config),
   };
 }
 

@@ -1,6 +1,7 @@
 // Works out what `search` needs to know of a description's tools, and no call does.
 
 import type { CatalogGuide, CatalogReplies } from "../core/catalog.ts";
+import type { ConnectorConfig } from "../core/config/types.ts";
 import { hintsFor } from "../core/hints/index.ts";
 import { objectOf } from "../lib/json.ts";
 import { isJson } from "../lib/media-types.ts";
@@ -15,7 +16,7 @@ const DEEPEST = 5;
 /** Merging unions that refer to each other makes new objects at every level, without end. */
 const MOST_OBJECTS = 20_000;
 
-export function guideTo(tools: DraftTool[], replies: Replies): CatalogGuide {
+export function guideTo(tools: DraftTool[], replies: Replies, config: ConnectorConfig): CatalogGuide {
   const outliner = replies.outliner();
   const roots = tools.map(({ name, operation }): [string, Outline] => [name, replyOutline(operation, outliner)]);
   const objects: CatalogReplies["objects"] = {};
@@ -30,6 +31,7 @@ export function guideTo(tools: DraftTool[], replies: Replies): CatalogGuide {
   const hints = hintsFor(
     tools.map((tool, at) => ({
       ...tool,
+      connector: { config },
       reply: () => ({ root: roots[at]?.[1] ?? "unknown", fieldsOf: outliner.fieldsOf }),
     })),
   );

@@ -1,11 +1,13 @@
 import { type JsonObject, objectOf, stringsOf } from "../../lib/json.ts";
 import { LONGEST_NAME, wordsOf } from "../../lib/words.ts";
 import type { Need } from "../catalog.ts";
-import { DESCRIBES } from "../writes/words.ts";
+import { DESCRIBES, EDITS } from "../writes/words.ts";
 import { elementOf, type Hinted, seemsToRead } from "./hinted.ts";
 import { kindOf, type Lister, placeOf } from "./listers.ts";
 
 const ID = /^(?:s?ids?|uuids?|number|index|key|slug)$/;
+/** Beside the words that describe a record, these are a value that the caller makes up or picks from a fixed set. */
+const NO_RECORD = /^(?:name|email|path|secret|password|event|scope|permission|context|extension|change)$/;
 const MOST_NEEDS = 4;
 /** A second is kept for a caller from whom the first is hidden. */
 const MOST_FINDERS = 2;
@@ -40,7 +42,7 @@ export class Finders {
       .slice(0, MOST_NEEDS);
   }
 
-  #inPath({ route = "", detail }: Hinted): Need[] {
+  #inPath({ name: toolName, route = "", detail }: Hinted): Need[] {
     const place = placeOf(route);
     const names = [...route.replace(/[?#].*/, "").matchAll(/\{([^}=]*)[^}]*\}/g)].map(([, name = ""]) => name);
     return parentsIn(place).flatMap((parent, at) => {
@@ -51,7 +53,15 @@ export class Finders {
       if (!argument || isPart || (next !== undefined && this.#ambient.has(parent.join("/")))) return [];
       const own = withoutId(name);
       const kind = own.length > 0 && own.join() !== "name" ? own : wordsOf(parent.at(-1) ?? "");
-      const listers = this.#byPlace.get(parent.join("/")) ?? this.#ofKind(kind, place);
+      const made = next === undefined && /^P(?:OST|UT) /.test(route) ? makingVerb(toolName) : undefined;
+      // A record that is created at its own path has no name in any list yet.
+      if (made !== undefined && made !== "add") return [];
+      // A lister below this very parameter would need the id that it is to find.
+      const isUseful = (lister: Lister): boolean =>
+        !`${lister.place},`.startsWith(`${parent},{},`) && !(made && `${lister.place}` === `${parent}`);
+      // What is added comes from the widest list, since a near one holds only the members of something else.
+      const elsewhere = NO_RECORD.test(kindOf(kind)) ? [] : this.#ofKind(kind, made ? [] : place).filter(isUseful);
+      const listers = (made ? undefined : this.#byPlace.get(parent.join("/"))) ?? elsewhere;
       return [{ argument, tools: listers.map((lister) => lister.name) }];
     });
   }
@@ -62,6 +72,7 @@ export class Finders {
       (each) => (each.in === "path" && publishedName(detail, each.name)) || [],
     );
     const [place, isAdding] = [placeOf(route), !route.startsWith("DELETE")];
+    const ownKind = kindOf(wordsOf(place.findLast((segment) => segment !== "{}") ?? ""));
     const holders = [detail.published, objectOf(objectOf(detail.published.properties).body)];
     const needs = holders.flatMap((holder) =>
       Object.entries(objectOf(holder.properties)).flatMap(([argument, schema]): Need[] => {
@@ -72,10 +83,14 @@ export class Finders {
         // The bare `id` of a tool with no route is that of the thing in its name, as in `delete_page`.
         const own = withoutId(argument);
         const kind = own.length > 0 || route ? own : wordsOf(name.slice(0, LONGEST_NAME)).slice(-1);
-        // What is listed at the tool's own path is what has been added there already.
-        const listers = this.#ofKind(kind, place).filter(
-          (lister) => !route || !isAdding || `${lister.place}` !== `${place}`,
-        );
+        const isBare = route !== "" && own.length === wordsOf(argument.slice(0, LONGEST_NAME)).length;
+        // The `tag` of a call to `/tags` is the new tag itself.
+        if (isBare && isAdding && !objectOf(schema).items && kindOf(own) === ownKind) return [];
+        const listers = this.#ofKind(kind, place)
+          // What is listed at the tool's own path is what has been added there already.
+          .filter((lister) => !route || !isAdding || `${lister.place}` !== `${place}`)
+          // One word with no `id` after it has too many senses to be matched in another part of the API.
+          .filter((lister) => !isBare || own.length > 1 || lister.place.length - sharedBy(lister, place) <= 1);
         return [{ argument, tools: listers.map((lister) => lister.name), isOptional }];
       }),
     );
@@ -84,10 +99,22 @@ export class Finders {
 
   /** The listers of a kind. One under a parent that `place` lacks would need an id of its own, and so comes later. */
   #ofKind(words: string[], place: string[]): Lister[] {
-    const shared = (lister: Lister): number => [...lister.place, ""].findIndex((segment, at) => segment !== place[at]);
-    const cost = (lister: Lister): number => lister.place.length - 2 * shared(lister);
+    const cost = (lister: Lister): number => lister.place.length - 2 * sharedBy(lister, place);
     return this.#byKind.get(kindOf(words))?.toSorted((a, b) => cost(a) - cost(b)) ?? [];
   }
+}
+
+/** How many segments a lister's path has in common with another, from the start. */
+function sharedBy({ place: own }: Lister, place: string[]): number {
+  return [...own, ""].findIndex((segment, at) => segment !== place[at]);
+}
+
+/** The verb by which a tool's name says that it only makes something, as `create_or_update_secret` does not. */
+function makingVerb(name: string): string | undefined {
+  const words = wordsOf(name.slice(0, LONGEST_NAME));
+  return words.some((word) => EDITS.has(word) && word !== "put")
+    ? undefined
+    : words.find((word) => /^(?:create|add)$/.test(word));
 }
 
 /** For each parameter of a path, the segments before it. */
@@ -111,5 +138,5 @@ function withoutId(name: string): string[] {
 function mayBeId(name: string, schema: JsonObject): boolean {
   const { type, enum: values } = elementOf(schema);
   const last = kindOf(wordsOf(name.slice(0, LONGEST_NAME)).slice(-1));
-  return /^(?:string|integer|number)$/.test(String(type)) && !values && !DESCRIBES.has(last) && last !== "email";
+  return /^(?:string|integer|number)$/.test(String(type)) && !values && !DESCRIBES.has(last) && !NO_RECORD.test(last);
 }

@@ -1,7 +1,7 @@
 import { isObject, type JsonObject, objectOf, stringsOf } from "../../lib/json.ts";
 import type { Outlined } from "../../lib/outline/outline.ts";
 import type { ToolDetail } from "../catalog.ts";
-import type { Effect } from "../config/types.ts";
+import type { ConnectorConfig, Effect, ToolRules } from "../config/types.ts";
 
 /** A tool, whether the build is making it or the Worker has it. */
 export interface Hinted {
@@ -10,6 +10,9 @@ export interface Hinted {
   effect: Effect;
   /** Only the published arguments are read, so that nothing hidden, forced or held back is hinted at. */
   detail: Pick<ToolDetail, "published" | "readsWhen" | "http">;
+  /** These two say which fields of its reply no caller sees. */
+  rules: Pick<ToolRules, "redact" | "present">;
+  connector: { config: Pick<ConnectorConfig, "redact" | "present"> };
   reply?(): Outlined | undefined;
 }
 
@@ -37,8 +40,9 @@ export function membersOf({ detail }: Hinted): [name: string, schema: JsonObject
   return found;
 }
 
-export function enumValuesOf(tool: Hinted): string[] {
-  return membersOf(tool).flatMap(([, schema]) => stringsOf(elementOf(schema).enum));
+/** The choices of a tool's arguments, or of those whose names match. */
+export function enumValuesOf(tool: Hinted, named = /^/): string[] {
+  return membersOf(tool).flatMap(([name, schema]) => (named.test(name) ? stringsOf(elementOf(schema).enum) : []));
 }
 
 /** The schema of a list's elements, or else the schema itself. */

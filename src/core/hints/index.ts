@@ -1,12 +1,12 @@
 // What a search knows of a tool beyond its name and prose. The build works this out for a description's tools, and the
 // first search does for the others.
 
-import { type Field, isEnvelope, type Outline, objectsIn } from "../../lib/outline/outline.ts";
 import { LONGEST_NAME, wordsOf } from "../../lib/words.ts";
 import type { Hints } from "../catalog.ts";
 import { Finders } from "./finders.ts";
 import { enumValuesOf, type Hinted, membersOf, seemsToRead } from "./hinted.ts";
 import { listerOf } from "./listers.ts";
+import { recordOf } from "./record.ts";
 
 const MOST_WORDS = 80;
 const DESCRIPTION_READ = 100;
@@ -17,7 +17,7 @@ const FEWEST_COMMON = 10;
 /** By tool name. */
 export function hintsFor(tools: Hinted[]): Map<string, Hints> {
   const records = tools.map((tool) => (seemsToRead(tool) ? recordOf(tool) : undefined));
-  const listers = tools.map((tool, at) => listerOf(tool, records[at]?.list));
+  const listers = tools.map((tool, at) => listerOf(tool, records[at]));
   const finders = new Finders(
     tools,
     listers.flatMap((lister) => lister ?? []),
@@ -35,7 +35,7 @@ export function hintsFor(tools: Hinted[]): Map<string, Hints> {
         takes: wordsIn(membersOf(tool).map(([name]) => name)),
         values: wordsIn(enumValuesOf(tool)),
         says: wordsIn(said[at]?.filter(isTelling)),
-        gives: wordsIn(records[at]?.fields.map(([name]) => name)),
+        gives: wordsIn(isReshaped(tool) ? [] : records[at]?.fields),
         needs: needs.length > 0 ? needs : undefined,
       };
       return [tool.name, hints];
@@ -59,21 +59,8 @@ function describingWords(tool: Hinted): string[] {
   ];
 }
 
-/** The fields of the record that a reply is about. If it has many, `list` is the field that holds them, or `""`. */
-function recordOf(tool: Hinted): { fields: Field[]; list?: string } | undefined {
-  const reply = tool.reply?.();
-  if (!reply) return undefined;
-  const fieldsIn = (outline: Outline): Field[] => objectsIn(outline).flatMap((id) => reply.fieldsOf(id) ?? []);
-  const fields = fieldsIn(reply.root);
-  if (isList(reply.root)) return { fields, list: "" };
-  if (!isEnvelope(fields)) return { fields };
-  const lists = fields.filter(([name, outline]) => isList(outline) && !/error|warning|link/i.test(name));
-  const inner = fields.flatMap(([, outline]) => fieldsIn(outline));
-  return { fields: [...fields, ...inner], list: lists.find(([, outline]) => objectsIn(outline).length > 0)?.[0] };
-}
-
-function isList(outline: Outline): boolean {
-  return typeof outline !== "string" && ("list" in outline || ("anyOf" in outline && outline.anyOf.some(isList)));
+function isReshaped({ rules, connector }: Hinted): boolean {
+  return (rules.present ?? connector.config.present) !== undefined;
 }
 
 function wordsIn(names: string[] = []): string | undefined {

@@ -4,6 +4,7 @@ import { stringsOf } from "../../lib/json.ts";
 import { LONGEST_NAME, wordsOf } from "../../lib/words.ts";
 import { singular } from "../writes/words.ts";
 import { enumValuesOf, type Hinted, seemsToRead } from "./hinted.ts";
+import type { ReplyRecord } from "./record.ts";
 
 export interface Lister {
   name: string;
@@ -18,9 +19,15 @@ export interface Lister {
 /** Words that list the collection beside which they stand, the plainest first. Docker's is `/containers/json`. */
 const LISTS = ["list", "json", "all", "filter", "search", "query", "find", "paginate"];
 
-/** `listField` is the field of its reply that holds a list, or `""` if the reply is one. */
-export function listerOf(tool: Hinted, listField: string | undefined): Lister | undefined {
+/** The argument by which a search of everything is told what kind of record to find. */
+const KIND_FILTER = /^(?:(?:object|entity|resource|item)_?)?(?:types?|kinds?|object|value)$/i;
+/** Any reply may keep its list in a field of such a name. */
+const WRAPPER = /^(?:data|items|results|entries|values?|records|contents?|elements|objects|rows|list)$/i;
+const IDENTIFIES = /(?:ids?|number|index|key|slug|name|login|sha|ref|code)$/i;
+
+export function listerOf(tool: Hinted, record: ReplyRecord | undefined): Lister | undefined {
   if (!seemsToRead(tool)) return undefined;
+  const { fields = [], list: listField } = record ?? {};
   const { name, route, detail } = tool;
   const { place, nouns, verb } = route ? byRoute(route) : byName(name);
   const last = nouns.at(-1) ?? "";
@@ -30,8 +37,13 @@ export function listerOf(tool: Hinted, listField: string | undefined): Lister | 
   const isGeneral = verb !== -1 && nouns.every((word) => /^(?:v\d+|api)$/.test(word));
   // A server's name may come first, as in `slack_list_channels`.
   const named = isCollection ? [nouns, ...(route ? [] : [nouns.slice(1)])] : [];
-  const said = isGeneral ? enumValuesOf(tool).map((value) => wordsOf(value.slice(0, LONGEST_NAME))) : named;
-  const kinds = [...said, wordsOf(listField?.slice(0, LONGEST_NAME) ?? "")].map(kindOf).filter(Boolean);
+  const said = isGeneral
+    ? enumValuesOf(tool, KIND_FILTER).map((value) => wordsOf(value.slice(0, LONGEST_NAME)))
+    : named;
+  const held = listField === undefined || WRAPPER.test(listField) ? [] : wordsOf(listField.slice(0, LONGEST_NAME));
+  // A list of daily counts has no id to give, and `ws` is not the plural of `w`.
+  const hasIds = listField === undefined || fields.length === 0 || fields.some((field) => IDENTIFIES.test(field));
+  const kinds = hasIds ? [...said, held].map(kindOf).filter((kind) => kind.length > 1) : [];
   const effort = stringsOf(detail.published.required).length + place.length / 4 + Math.max(verb, 0) / 100;
   return { name, place, kinds: [...new Set(kinds)], effort };
 }
