@@ -17,7 +17,8 @@ export async function complaintsAbout(modules: Record<string, string>): Promise<
   try {
     const compilerOptions = { strict: true, noEmit: true, target: "esnext", module: "esnext", types: [] };
     await writeFile(join(dir, "tsconfig.json"), JSON.stringify({ compilerOptions }));
-    for (const [name, source] of Object.entries(modules)) await writeFile(join(dir, `${name}.ts`), source);
+    for (const [name, source] of Object.entries(modules))
+      await writeFile(join(dir, `${name}.ts`), `${source}\nexport {};`);
     const { code, stdout, stderr } = await start(process.execPath, [
       join(ROOT, "node_modules/typescript/bin/tsc"),
       "-p",

@@ -85,20 +85,25 @@ export async function search(scope: Scope, args: { query?: string; compare?: boo
 }
 
 async function describe(scope: Scope, inventories: Inventory[], tool: Tool, namesakes: Tool[]): Promise<string> {
+  const { scripts } = scope.deployment.config;
   const inventory = inventories.find(({ connector }) => connector === tool.connector);
   const sources = inventory ? sourcesOf(scope, inventory, hintsOf(inventory.table, tool)?.needs) : [];
   return [
     `${tool.name} [${[tool.connector.id, tool.effect, tool.route].filter(Boolean).join(", ")}]`,
     oneLine(tool.description, LONGEST_DESCRIPTION),
-    scope.deployment.config.scripts ? `\`\`\`ts\n${typesOf(scope, tool)}\n\`\`\`` : await schemaText(scope, tool),
+    scripts ? `\`\`\`ts\n${typesOf(scope, tool)}\n\`\`\`` : await schemaText(scope, tool),
     ...(sources.length > 0 ? [`Ids: ${sourcesText(sources)}.`] : []),
     ...namesakes.map(({ name, connector }) => `${connector.id} has a tool of this name too: ${name}.`),
-    `Next: ${exampleCall(tool)}`,
+    // The types already show the arguments, so an example would only repeat them.
+    `Next: ${scripts ? "call(tool, arguments)" : exampleCall(tool)}`,
   ].join("\n");
 }
 
 function sourcesText(sources: Source[]): string {
-  return sources.map(({ argument, finder }) => `${oneLine(argument, 64)} from ${finder.name}`).join(", ");
+  return Array.from(
+    Map.groupBy(sources, ({ finder }) => finder.name),
+    ([finder, found]) => `${found.map(({ argument }) => oneLine(argument, 64)).join(" and ")} from ${finder}`,
+  ).join(", ");
 }
 
 /**

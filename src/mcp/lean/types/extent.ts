@@ -1,9 +1,7 @@
 // What a type shows when it cannot show everything.
 
-import { type Field, nameInId, objectsIn } from "../../../lib/outline/outline.ts";
-import { descriptionLine, shorten } from "../../../lib/schema/publish-text.ts";
+import { type Field, objectsIn } from "../../../lib/outline/outline.ts";
 import { LONGEST_NAME } from "../../../lib/words.ts";
-import { isStopWord, termOf, wordsOf } from "../search/words.ts";
 
 /** How much of an outline is written. */
 export interface Extent {
@@ -37,15 +35,4 @@ export function chosenFields(all: Field[], depth: number, { whole, brief, fields
     KEY_FIELD.test(name) ? 3 : LINK.test(name) ? isRequired - 1 : isRequired + 1;
   const kept = new Set(fields.toSorted((a, b) => need(b) - need(a)).slice(0, most));
   return fields.filter((field) => kept.has(field));
-}
-
-/** A field's comment. "The owner of the repo" says nothing of an `owner` beside a `repo`, and is left out. */
-export function noteOn([name, outline, , limits, description = ""]: Field, { text }: Extent, context = ""): string {
-  // Go's generators describe an object by its own name, as in "EditUser options for editing a user".
-  const isGenerated = objectsIn(outline).some((id) => description.startsWith(`${nameInId(id)} `));
-  const line =
-    text > 0 && !isGenerated ? shorten(descriptionLine(description).replaceAll("`", ""), text).replace(/\.$/, "") : "";
-  const known = new Set(line ? wordsOf(`${name} ${context} name id`).map(termOf) : []);
-  const isTelling = wordsOf(line).some((word) => /^\d/.test(word) || !(isStopWord(word) || known.has(termOf(word))));
-  return [isTelling && line, limits].filter(Boolean).join("; ");
 }

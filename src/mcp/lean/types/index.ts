@@ -1,10 +1,10 @@
-import { redactedPaths, redactorFor } from "../../../connectors/redactor.ts";
+import { redactedPaths, redactorFor, unmaskedPaths } from "../../../connectors/redactor.ts";
 import type { Tool } from "../../../core/connector.ts";
 import type { TenantAccess } from "../../../core/scope.ts";
 import type { Field } from "../../../lib/outline/outline.ts";
 import { objectsIn } from "../../../lib/outline/outline.ts";
 import { outlineSchema } from "../../../lib/outline/outliner.ts";
-import { NOWHERE } from "../../../lib/redaction/positions.ts";
+import { NOWHERE, positionOf } from "../../../lib/redaction/positions.ts";
 import { tokensAtMost } from "../budget.ts";
 import type { Extent } from "./extent.ts";
 import type { Declared } from "./shared.ts";
@@ -32,15 +32,18 @@ const RECORD_ALONE: Attempt[] = [
 ];
 /** A script filters what it reads by fields of all kinds, and seldom wants more of a write's reply than its id. */
 const WRITE_REPLY: Attempt[] = [SMALL_REPLY, ...RECORD_ALONE];
+/** An edit gives back the record, whose other fields are in the type of the tool that reads it. */
+const EDIT_REPLY: Attempt[] = [SMALL_REPLY, { whole: 0, brief: 1, fields: 12, values: 8, text: 0, tokens: Infinity }];
 const READ_REPLY: Attempt[] = [
-  SMALL_REPLY,
+  // The next attempt still shows a small object whole, and cuts only one such as a user with twenty fields.
+  { ...SMALL_REPLY, tokens: 180 },
   { whole: 1, brief: 2, fields: 100, values: 20, text: 0, tokens: 800 },
   { whole: 1, brief: 1, fields: 100, values: 12, text: 0, tokens: 1300 },
   { whole: 1, brief: 1, fields: 60, values: 8, text: 0, tokens: 1500 },
   ...RECORD_ALONE,
 ];
 
-/** A TypeScript module that declares one tool as a script calls it. */
+/** TypeScript that declares one tool as a script calls it. */
 export function typesOf(scope: TenantAccess, tool: Tool): string {
   const subject = argumentsOf(tool);
   const fields = objectsIn(subject.root).flatMap((id) => subject.fieldsOf(id) ?? []);
@@ -48,7 +51,9 @@ export function typesOf(scope: TenantAccess, tool: Tool): string {
   const reply = replyOf(scope, tool, args.names);
   const parameter = `args${fields.some(([, , isRequired]) => isRequired) ? "" : "?"}: ${args.type}`;
   const method = `${propertyName(tool.name)}(${parameter}): Promise<${reply.type}>`;
-  return [`export declare const tools: { ${method} }`, ...args.declarations, ...reply.declarations].join("\n");
+  const hasNumbers = /(?:^|[ (|])number\b(?!\??:)/.test([reply.type, ...reply.declarations].join(" "));
+  const notes = hasNumbers ? ["// Integers past 2^53 are strings"] : [];
+  return [`declare const tools: { ${method} }`, ...args.declarations, ...reply.declarations, ...notes].join("\n");
 }
 
 function argumentsOf({ name, route = "", title, detail, definition }: Tool): Subject {
@@ -72,8 +77,12 @@ function replyOf(scope: TenantAccess, tool: Tool, taken: string[]): Declared {
   if (!reply || reply.root === "unknown")
     return { type: `unknown ${comment("not described")}`, declarations: [], names: [] };
   const { names } = redactorFor(scope, connector, rules, detail.tokenFields);
-  const subject: Subject = { ...reply, positions: redactedPaths(rules), treatment: (name) => names.treatment(name) };
-  return fitted(subject, effect === "read" || detail.readsWhen ? READ_REPLY : WRITE_REPLY, taken);
+  const declared = (detail.secretFields ?? []).map((name) => positionOf(`**.${name}`, "mask_text"));
+  const positions = [...redactedPaths(rules), ...unmaskedPaths(connector, rules), ...declared];
+  const subject: Subject = { ...reply, positions, treatment: (name) => names.treatment(name) };
+  if (effect === "read" || detail.readsWhen) return fitted(subject, READ_REPLY, taken);
+  const isEdit = detail.reader !== undefined && tool.route?.endsWith("}");
+  return fitted(subject, isEdit ? EDIT_REPLY : WRITE_REPLY, taken);
 }
 
 /** The first attempt that fits its tokens. */

@@ -1,7 +1,22 @@
-import { type Field, isEnvelope, nameInId, type Outline, type Outlined } from "../../../lib/outline/outline.ts";
+import {
+  type Field,
+  isEnvelope,
+  leavesOf,
+  nameInId,
+  type Outline,
+  type Outlined,
+} from "../../../lib/outline/outline.ts";
 import type { Treatment } from "../../../lib/redaction/names.ts";
-import { handlingAt, intoElement, intoProperty, type Position, stronger } from "../../../lib/redaction/positions.ts";
-import { chosenFields, type Extent, noteOn } from "./extent.ts";
+import {
+  type Handling,
+  handlingAt,
+  intoElement,
+  intoProperty,
+  type Position,
+  stronger,
+} from "../../../lib/redaction/positions.ts";
+import { chosenFields, type Extent } from "./extent.ts";
+import { noteOn } from "./note.ts";
 import { type Declared, SharedTypes } from "./shared.ts";
 import { comment, literal, propertyName } from "./syntax.ts";
 
@@ -24,6 +39,13 @@ interface Place {
 
 /** Schemas that share their parts can unfold into millions of fields, so every object after these is left closed. */
 const MOST_FIELDS = 600;
+/** What becomes of text under a secret's name. The last two mask it only if it looks like a secret. */
+const SECRECY: Partial<Record<Handling, string>> = {
+  mask_secret: "masked",
+  mask_text: "masked",
+  mask_unusual: "may be masked",
+  mask_random: "may be masked",
+};
 const CUT = `{ ${comment("cut")} }`;
 
 /** Writes one outline as a TypeScript type, to the given extent. `taken` are the names that it must not declare. */
@@ -95,18 +117,26 @@ class Writer {
     const [name, outline, isRequired] = field;
     const inside = this.#inside(place, name) as Place;
     // Under a secret's name, a long number is masked and a short one is not.
-    const mayBeMasked = outline === "number" && this.#subject.treatment?.(name) === "mask_secret" && !inside.isMasked;
+    const handling = this.#handling(inside.positions, name);
+    const mayBeMasked = outline === "number" && handling === "mask_secret" && !inside.isMasked;
     const type = mayBeMasked ? "number|string" : this.type(outline, inside);
-    const note = inside.isMasked ? !place.isMasked && "masked" : noteOn(field, this.#extent, this.#subject.context);
+    const secrecy = handling && leavesOf(outline).includes("string") ? SECRECY[handling] : undefined;
+    const note = inside.isMasked
+      ? !place.isMasked && "masked"
+      : (secrecy ?? noteOn(field, this.#extent, this.#subject.context));
     return `${propertyName(name)}${isRequired ? "" : "?"}: ${type}${note ? ` ${comment(note)}` : ""}`;
   }
 
   /** The place of a field, or nothing if the field is removed. */
   #inside(place: Place, name: string): Place | undefined {
     const positions = intoProperty(place.positions, name);
-    const handling = stronger(handlingAt(positions), this.#subject.treatment?.(name));
+    const handling = this.#handling(positions, name);
     if (handling === "remove") return undefined;
     const isMasked = place.isMasked || handling === "mask" || handling === "personal";
     return { name, depth: place.depth, positions, isMasked: isMasked || undefined };
+  }
+
+  #handling(positions: readonly Position[], name: string): Handling | undefined {
+    return stronger(handlingAt(positions), this.#subject.treatment?.(name));
   }
 }
