@@ -13,6 +13,7 @@ import { complaintsAbout, typesIn } from "./typescript.ts";
 
 const text = { type: "string" };
 const integer = { type: "integer" };
+const time = { type: "string", format: "date-time" };
 const ref = (name: string) => ({ $ref: `#/components/schemas/${name}` });
 const listOf = (items: object) => ({ type: "array", items });
 const object = (properties: object, ...required: string[]) => ({ type: "object", properties, required });
@@ -55,7 +56,12 @@ function description(isGrown: boolean) {
   const paths: Record<string, Record<string, object>> = {};
   const add = (route: string, operationId: string, summary: string, reply?: object, body?: object, more = {}) => {
     const [method, path] = route.split(" ") as [string, string];
-    const parameters = path.includes("{id}") ? [{ name: "id", in: "path", required: true, schema: integer }] : [];
+    const parameters = [...path.matchAll(/\{(\w+)\}/g)].map(([, name]) => ({
+      name,
+      in: "path",
+      required: true,
+      schema: integer,
+    }));
     const responses = reply ? { 200: { description: "", ...json(reply) } } : { 204: { description: "" } };
     const requestBody = body && { required: true, ...json(body) };
     paths[path] = {
@@ -91,10 +97,31 @@ function description(isGrown: boolean) {
   add("POST /orders/{id}/refunds", "refund_order", "Refund an order", object({ id: integer }));
   add("GET /customers", "list_customers", "List customers", listOf(ref("Customer")));
   add("GET /customers/{id}", "get_customer", "Get a customer", ref("Customer"));
-  add("PATCH /customers/{id}", "update_customer", "Update a customer", ref("Customer"), object({ nickname: text }));
+  add(
+    "PATCH /customers/{id}",
+    "update_customer",
+    "Update a customer",
+    ref("Customer"),
+    object({ nickname: text, voucher: text }),
+  );
   add("DELETE /vouchers/{id}", "delete_voucher", "Delete a voucher");
   add("DELETE /jobs/{id}/runs", "delete_job_runs", "Delete a job's runs");
   add("GET /jobs", "list_jobs", "List jobs");
+  add("DELETE /customers/{id}", "delete_customer", "Delete a customer and all their parcels");
+  add("POST /routes/{id}/disconnect", "disconnect_route", "Disconnect a van from a route");
+  add("DELETE /vans/{id}", "delete_van", "Delete a van");
+  add("DELETE /depots/{id}/vans/{van}", "remove_depot_van", "Remove a van from a depot");
+  add("DELETE /tables/{id}", "delete_table", "Delete a table");
+  const parcel = { id: { ...integer, format: "int64" }, api_key: text, sent_at: time, freight: integer, duty: integer };
+  add("GET /parcels", "list_parcels", "List parcels", object({ data: listOf(object(parcel)) }));
+  add("GET /parcels/{id}/ws", "watch_parcel", "Watch a parcel");
+  const choices = (name: string, ...values: string[]) => ({ name, in: "query", schema: { ...text, enum: values } });
+  const filters = [choices("type", "depot"), choices("look_in", "caption")];
+  add("GET /search", "search_all", "Search everything", undefined, undefined, { parameters: filters });
+  const sticker = { w: integer, caption: text, parcel: text, depot_id: integer };
+  add("POST /stickers", "print_sticker", "Print a sticker", undefined, object(sticker, ...Object.keys(sticker)));
+  add("GET /zones", "list_zones", "List zones");
+  add("PUT /zones/{id}", "create_zone", "Create a zone");
   add("POST /trees", "plant_tree", "Plant a tree", ref("Node"), ref("Node"));
   add("GET /web", "get_web", "Get the web", ref("Web0"));
   const odd = object({
@@ -106,7 +133,10 @@ function description(isGrown: boolean) {
   return { openapi: "3.0.3", info: { title: "Store", version: "1" }, paths, components: { schemas } };
 }
 
-const PAGE = object({ id: text, words: integer, editor: text, edited: { type: "string", format: "date-time" } }, "id");
+const PAGE = object(
+  { id: text, words: integer, editor: text, royalty: integer, edited: { type: "string", format: "date-time" } },
+  "id",
+);
 const REMOTE = [
   { name: "list_pages", description: "Lists the pages", inputSchema: object({}) },
   {
@@ -121,6 +151,14 @@ const REMOTE = [
     inputSchema: object({ id: text }),
     annotations: { destructiveHint: true },
   },
+  {
+    name: "move_page",
+    description: "Move or rename a page",
+    inputSchema: object({}),
+    annotations: { destructiveHint: true },
+  },
+  { name: "add_observations", description: "Adds observations to the knowledge graph", inputSchema: object({}) },
+  { name: "delete_entities", description: "Deletes entities from the knowledge graph", inputSchema: object({}) },
   { name: "purge_cache", description: "Purges the cache", inputSchema: object({}) },
   { name: "delete_page", description: "Deletes a page", inputSchema: object({ id: text }, "id") },
 ];
@@ -153,6 +191,7 @@ beforeAll(async () => {
         baseUrl,
         redact: [{ name: "tax_code", remove: true }],
         operations: {
+          "GET /parcels": { redact: [{ path: "data.freight", remove: true }] },
           "GET /orders/{id}": { redact: [{ path: "buyer.notes", remove: true }, "buyer.salary"] },
           "POST /orders": { force: { "body.channel": "api" }, hide: ["body.margin"] },
           "GET /customers/{id}": { present: (data) => ({ wrapped: data }) },
@@ -163,7 +202,14 @@ beforeAll(async () => {
         id: "wiki",
         mcp: wiki.url,
         credential: "none",
-        operations: { read_page: { redact: [{ path: "editor", remove: true }] } },
+        operations: {
+          read_page: {
+            redact: [
+              { path: "editor", remove: true },
+              { path: "royalty", remove: true },
+            ],
+          },
+        },
       },
     ],
   };
@@ -262,10 +308,18 @@ describe("types", () => {
       "list_orders [store, read, GET /orders]
       List orders.
       \`\`\`ts
-      export declare const tools: { list_orders(args?: { limit?: number /* Page size; >= 1, <= 50 */ }): Promise<{ data: { id: number; status: "open"|"shipped"; placed?: string|null /* date-time */; buyer: Customer; seller?: Customer; courier?: Customer; tracking?: string }[]; more?: boolean }> }
+      declare const tools: { list_orders(args?: { limit?: number /* Page size; >= 1, <= 50 */ }): Promise<{ data: { id: number; status: "open"|"shipped"; placed?: string|null /* date-time */; buyer: Customer; seller?: Customer; courier?: Customer; tracking?: string }[]; more?: boolean }> }
       type Customer = { id: number; name?: string; salary?: number; notes?: string }
+      // Integers past 2^53 are strings
       \`\`\`
-      Next: call({"tool":"list_orders","arguments":{},"server":"store"})"
+      Next: call(tool, arguments)"
+    `);
+  });
+
+  test("they say what is masked, and once that a long integer is a string", async () => {
+    expect(typesIn(await search("list_parcels"))).toMatchInlineSnapshot(`
+      "declare const tools: { list_parcels(args?: object): Promise<{ data?: { id?: number; api_key?: string /* masked */; sent_at?: string; duty?: number }[] }> }
+      // Integers past 2^53 are strings"
     `);
   });
 
@@ -282,6 +336,11 @@ describe("ids", () => {
     expect(await search("place an order")).toMatch(/^create_order\(.*\(customer_id from list_customers\)$/m);
     expect(await search("read a page")).toMatch(/^read_page\(.*\(page_id from list_pages\)$/m);
     expect(await search("refund_order")).toContain("\nIds: id from list_orders.\n");
+  });
+
+  test("a size, a record's own text and a new record's name have no finder", async () => {
+    expect(await search("print_sticker")).toContain("\nIds: parcel from list_parcels, depot_id from search_all.\n");
+    expect(await search("create_zone")).not.toContain("Ids:");
   });
 
   test("a finder that a selector hides gives way to the next, and then to none", async () => {
@@ -309,8 +368,24 @@ test.each([
   ["a reply's field", "show the tracking", "get_order"],
 ])("%s is evidence: %s finds %s", async (_, query, name) => expect(namesIn(await search(query))[0]).toBe(name));
 
+test.each(["freight", "tax", "royalty", "margin", "channel"])(
+  "%s is removed, hidden or forced, and is no evidence",
+  async (query) => {
+    expect(await search(query)).toMatch(/^Nothing matches/);
+  },
+);
+
+test.each([
+  ["remove the nickname from a customer", "update_customer"],
+  ["clear a customer nickname", "update_customer"],
+  ["remove the voucher from a customer", "update_customer"],
+  ["delete the customer's voucher", "update_customer"],
+  ["remove a van from a route", "disconnect_route"],
+  ["remember that Al likes tea", "add_observations"],
+])("%s finds %s", async (query, name) => expect(namesIn(await search(query))[0]).toBe(name));
+
 describe("a destructive tool", () => {
-  const DESTRUCTIVE = /^(?:delete_|purge_|page_tidy)/;
+  const DESTRUCTIVE = /^(?:delete_|remove_|purge_|page_tidy|move_page|toolweir_run)/;
 
   test.each([
     "voucher",
@@ -328,6 +403,20 @@ describe("a destructive tool", () => {
     "cache",
     "tidy page",
     "deleted pages",
+    "drop off a parcel",
+    "drop into a van",
+    "drop a voucher to the customer",
+    "drop the price of an order",
+    "clear an order",
+    "clear up which parcels a customer has",
+    "clear my status",
+    "delete a parcel",
+    "delete the branding of a van",
+    "delete the van's AB12",
+    "delete what is in the van",
+    "remove a van from my favourites",
+    "take the voucher off an order",
+    "cancel the tracking of an order",
   ])("is not first for %j", async (query) => {
     expect(namesIn(await search(query))[0] ?? "").not.toMatch(DESTRUCTIVE);
   });
@@ -346,6 +435,13 @@ describe("a destructive tool", () => {
     ["get rid of a voucher", "delete_voucher"],
     ["permanently erase an order", "delete_order"],
     ["how do I remove a page?", "delete_page"],
+    ["delete the van called Betsy", "delete_van"],
+    ["delete van AB12", "delete_van"],
+    ["remove a van from a depot", "remove_depot_van"],
+    ["drop a table", "delete_table"],
+    ["clear the cache", "purge_cache"],
+    ["rename a page", "move_page"],
+    ["forget Al", "delete_entities"],
     ["DELETE /orders/{id}", "delete_order"],
   ])("is first for %j", async (query, name) => expect(namesIn(await search(query))[0]).toBe(name));
 });

@@ -23,6 +23,7 @@ interface Labelled {
 const QUERIES = {
   earlier: { first: 0.83, five: 0.97 },
   tuning: { first: 0.75, five: 0.91 },
+  removals: { first: 1, five: 1 },
   "held-out": { first: 0.58, five: 0.82 },
   "held-out-plain": { first: 0.88, five: 0.96 },
 };

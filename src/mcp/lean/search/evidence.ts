@@ -1,9 +1,8 @@
 // What speaks for a tool as the answer to a query. `rank.ts` says how much each part counts.
 
-import { isUnaskedHarm } from "./harm.ts";
 import type { Profile } from "./profile.ts";
 import type { Query, Role } from "./query.ts";
-import { type Action, PEOPLE, type Wish } from "./vocabulary.ts";
+import { type Action, PARTING_VERBS, PEOPLE, type Wish } from "./vocabulary.ts";
 import { termOf } from "./words.ts";
 
 export type Field = "name" | "title" | "path" | "tags" | "description" | "takes" | "values" | "gives" | "says";
@@ -39,6 +38,8 @@ export interface Signs {
   verbless: number;
   /** It has no verb of its own, such as `reject`, that the query lacks. */
   ownVerb: number;
+  /** Its title or name opens with the query's own verb of reading, which tells `read_file` from `get_file_info`. */
+  sameVerb: number;
   /** It does not do the very thing that the query would take back. */
   direction: number;
   /** It destroys nothing that the query did not ask it to. */
@@ -51,6 +52,8 @@ export interface Signs {
   head: number;
   /** Its subject is not only the place where that is, as a team is in "remove a user from a team". */
   inside: number;
+  /** It changes the pod for "remove a label from a pod", and does not make one for "add a label to a pod". */
+  holder: number;
   /** It is about people, if the query asks who. */
   people: number;
   /** Its path leads through nothing that the query leaves out, and the query names its nearest parent. */
@@ -58,7 +61,7 @@ export interface Signs {
   parent: number;
   /** It has the query's words in the same order. */
   phrase: number;
-  /** It lists when many are wanted, and gets when one is. A write to many at once is asked for. */
+  /** It lists when many are wanted, and gets when one is. It writes to many at once if, and only if, that is asked for. */
   many: number;
   one: number;
   bulk: number;
@@ -74,6 +77,8 @@ interface Asking {
   concepts: Concept[];
   matches: Matches;
   rarity(term: string): number;
+  /** The tool destroys something, and the query does not ask for that. */
+  isUnasked: boolean;
 }
 
 /** How well a tool serves a query, by what was asked for and then the action that the tool does. */
@@ -84,10 +89,12 @@ const ACTION_FIT: Record<Wish, Record<Action, number>> = {
   update: { list: 0, get: 0, create: 0.4, update: 1, delete: 0.1, other: 0.6 },
   delete: { list: 0, get: 0, create: 0, update: 0.3, delete: 1, other: 0.4 },
   stop: { list: 0, get: 0, create: 0.1, update: 0.9, delete: 0.8, other: 0.8 },
+  unset: { list: 0, get: 0, create: 0.1, update: 1, delete: 0.6, other: 0.3 },
   other: { list: 0, get: 0, create: 0.8, update: 0.9, delete: 0.3, other: 1 },
 };
 
 const STATES = new Set(["state", "status"].map(termOf));
+const PARTING = new Set(PARTING_VERBS.map(termOf));
 const PERSONS = new Set(PEOPLE.map(termOf));
 
 export function evidenceOf(asking: Asking, tool: Profile): Evidence {
@@ -116,10 +123,10 @@ function askedIn({ query, concepts, matches }: Asking, tool: Profile): Asked {
 }
 
 function actionSigns(
-  { query, concepts, matches }: Asking,
+  { query, concepts, matches, isUnasked }: Asking,
   tool: Profile,
   asked: Asked,
-): Pick<Signs, "fit" | "action" | "verbless" | "ownVerb" | "direction" | "harmless"> {
+): Pick<Signs, "fit" | "action" | "verbless" | "ownVerb" | "sameVerb" | "direction" | "harmless"> {
   const { name = 0, title = 0, path = 0 } = matches[concepts.findIndex(({ role }) => role === "verb")] ?? {};
   const fit = actionFit(query, tool);
   const says = (term: string | undefined): boolean => tool.text.includes(` ${term} `);
@@ -127,9 +134,10 @@ function actionSigns(
     fit,
     action: Math.max(fit, Math.max(name, title, path) * trustInName(query, tool)),
     verbless: Number(query.action !== undefined || isRead(tool)),
-    ownVerb: tool.verbs.length === 0 ? 1 : Math.max(...tool.verbs.map(asked)),
+    ownVerb: tool.verbs.length === 0 || parts(query, tool) ? 1 : Math.max(...tool.verbs.map(asked)),
+    sameVerb: Number(query.action !== "get" || query.command === undefined || tool.opening.includes(query.command)),
     direction: Number(!query.undoes || tool.actions.includes("delete") || says(query.command) || !says(query.undoes)),
-    harmless: Number(!isUnaskedHarm(query, tool)),
+    harmless: Number(!isUnasked),
   };
 }
 
@@ -137,7 +145,10 @@ function topicSigns(
   { query, concepts, matches, rarity }: Asking,
   tool: Profile,
   asked: Asked,
-): Pick<Signs, "subject" | "title" | "focus" | "head" | "inside" | "people" | "route" | "parent" | "phrase"> {
+): Pick<
+  Signs,
+  "subject" | "title" | "focus" | "head" | "inside" | "holder" | "people" | "route" | "parent" | "phrase"
+> {
   const sum = (terms: string[], value: Asked): number =>
     terms.reduce((all, term) => all + rarity(term) * value(term), 0);
   const share = (terms: string[]): number => sum(terms, asked) / (sum(terms, () => 1) || 1);
@@ -150,6 +161,9 @@ function topicSigns(
   const head = matches[concepts.findIndex(({ role }) => role === "head")];
   const updates = tool.actions.includes("update");
   const isPlace = among("head", tool.subject) === 0 && among("aside", tool.subject.slice(-1)) > 0;
+  const makes = query.action === "create" && tool.actions.join() === "create" && tool.verbs.length === 0;
+  const holders = [...(query.target?.source ?? []), ...(query.target?.owners ?? [])];
+  const isHolder = holders.length === 0 || holders.includes(tool.subject.at(-1) ?? "");
   return {
     subject,
     title,
@@ -158,6 +172,7 @@ function topicSigns(
       ? Math.max(among("head", tool.subject), among("verb", tool.subject), updates ? (head.takes ?? 0) : 0)
       : 1,
     inside: Number(!head || !isPlace || updates || tool.verbs.length > 0),
+    holder: Number(query.action === "unset" ? isHolder : !(head && isPlace && makes)),
     people: Number(!query.isAboutPeople || tool.subject.some((term) => PERSONS.has(term))),
     route: 1 / (1 + sum(tool.parents, (term) => 1 - asked(term))),
     parent: tool.owner.length === 0 ? 1 : Math.max(...tool.owner.map(asked)),
@@ -174,7 +189,7 @@ function scopeSigns(
   return {
     many: Number(!wantsMany || !tool.actions.includes("get")),
     one: Number(wantsMany || !query.isDefinite || !tool.actions.includes("list")),
-    bulk: Number(query.plural || isRead(tool) || !tool.isBulk),
+    bulk: Number(isRead(tool) || (tool.isBulk ? query.plural : !query.isAboutAll)),
     mine: Number(!query.mine || tool.mine),
     theirs: Number(query.mine || !tool.mine),
     ordinary: Number(!tool.deprecated && tool.aside.every((term) => asked(term) > 0)),
@@ -198,11 +213,18 @@ function isRead({ actions }: Profile): boolean {
  */
 function trustInName({ action }: Query, tool: Profile): number {
   if (isRead(tool)) return 0.2;
-  if (action === "delete") return tool.actions.includes("create") ? 0.2 : 0.9;
+  if (action === "delete" || action === "unset") return tool.actions.includes("create") ? 0.2 : 0.9;
   return tool.actions.includes("delete") ? 0.5 : 0.9;
 }
 
+/** Whether the query would take one thing from another, and the tool has a verb for that, such as `disconnect`. */
+function parts({ destroys, target }: Query, { verbs }: Profile): boolean {
+  return destroys && !!target?.source.length && verbs.some((verb) => PARTING.has(verb));
+}
+
 /** A query with no verb rules out no kind of tool. */
-function actionFit({ action }: Query, tool: Profile): number {
+function actionFit(query: Query, tool: Profile): number {
+  const { action } = query;
+  if (parts(query, tool)) return 1;
   return action ? Math.max(...tool.actions.map((done) => ACTION_FIT[action][done])) : 1;
 }

@@ -12,6 +12,7 @@ const PREPOSITION =
   /^(?:of|to|in|on|at|by|for|from|with|without|into|onto|about|as|off|out|between|under|across|when|that|which|who|where|is|are|was|were|do|does|did|has|have|can|i|we|and|or)$/;
 
 const PARTICIPLE = /(?<=...)(?:(?<!e)ed|(?<!sett|bill|meet|book|record|list|mapp|rat)ing)$|^(?:ran|sent|made|paid)$/;
+const NAMING = /^(?:named|called|titled|labell?ed|tagged|marked)$/;
 
 const byTerm = <T extends Wish>(verbs: Partial<Record<T, string[]>>): Map<string, T> =>
   new Map(
@@ -57,6 +58,10 @@ export function isDeterminer(word: string): boolean {
   return DETERMINER.test(word);
 }
 
+export function isPreposition(word: string): boolean {
+  return PREPOSITION.test(word);
+}
+
 export function isBare(word: string): boolean {
   return !/(?<!e)ed$|(?<=[aeiouy].*)ing$/.test(word) && !isPlural(word);
 }
@@ -88,7 +93,8 @@ export function objectOf(words: string[], verb: string | undefined): string[] {
   for (const [at, word] of words.entries()) {
     // "Scanning" is part of "code scanning alerts", and "assigned" is no part of "issues assigned to me".
     const next = words[at + 1];
-    const isParticiple = PARTICIPLE.test(word) && (next === undefined ? word.endsWith("ed") : isStopWord(next));
+    const isLast = next === undefined ? word.endsWith("ed") : isStopWord(next) || QUALIFIERS.has(next);
+    const isParticiple = PARTICIPLE.test(word) && (isLast || NAMING.test(word) || isPlural(nouns.at(-1) ?? ""));
     const endsPhrase = PREPOSITION.test(word) || DETERMINER.test(word) || isParticiple;
     if (nouns.length > 0 && endsPhrase) break;
     const isNoun = word !== verb && word !== "details" && !isStopWord(word) && !QUALIFIERS.has(word) && !endsPhrase;

@@ -1,4 +1,5 @@
 import { evidenceOf, type Field, type Matches } from "./evidence.ts";
+import { unaskedHarm } from "./harm.ts";
 import { Lexicon } from "./lexicon.ts";
 import { type Profile, profileOf, type Searchable, segmentsOf, summaryOf } from "./profile.ts";
 import { type Query, readQuery } from "./query.ts";
@@ -42,7 +43,7 @@ export class ToolIndex<T extends Searchable> {
   /** Best first. Scores run from 0 to 1 in any index, except that a tool's exact name or route scores 2. */
   search(text: string, limit: number): Hit<T>[] {
     if (!this.#isBuilt) this.#build();
-    const query = readQuery(text, (word) => this.#lexicon.respell(word));
+    const query = readQuery(text, this.#lexicon);
     const hits = this.#scored(query);
     const exact = text.trim().toLowerCase();
     for (const tool of this.#tools) {
@@ -71,9 +72,24 @@ export class ToolIndex<T extends Searchable> {
       }
     }
     const rarity = (term: string): number => this.#lexicon.rarity(term);
-    const hits = Array.from(found, ([tool, matches]): [T, Hit<T>] => {
-      const evidence = evidenceOf({ query, concepts, matches, rarity }, this.#profileOf(tool));
-      return [tool, { tool, score: scoreOf(evidence), isUnasked: evidence.signs.harmless === 0 }];
+    const matched = Array.from(found, ([tool, matches]) => ({
+      tool,
+      profile: this.#profileOf(tool),
+      query,
+      concepts,
+      matches,
+    }));
+    const unasked = unaskedHarm(matched);
+    // What no tool is there to delete is a field or a link, which an update takes away. An unknown last word, as in
+    // "delete container nginx", is more likely a name, so there the delete stays near the top.
+    const mayBeName = concepts.at(-1)?.role === "head" && concepts.at(-1)?.rarity === undefined;
+    const isUnset =
+      query.destroys && !mayBeName && matched.every(({ profile }) => !profile.destroys || unasked.has(profile));
+    const meant: Query = isUnset ? { ...query, action: "unset" } : query;
+    const hits = matched.map(({ tool, profile, matches }): [T, Hit<T>] => {
+      const isUnasked = unasked.has(profile);
+      const score = scoreOf(evidenceOf({ query: meant, concepts, matches, rarity, isUnasked }, profile));
+      return [tool, { tool, score, isUnasked }];
     });
     return new Map(hits);
   }

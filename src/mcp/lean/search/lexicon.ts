@@ -39,12 +39,16 @@ export class Lexicon {
     return this.#rarityOf(this.#count(term));
   }
 
+  knows(word: string): boolean {
+    return this.#count(termOf(word)) > 0;
+  }
+
   /**
    * Corrects a word of a query. A known word is kept. Any other becomes the known word that is one or two edits away,
    * or is split into two known words.
    */
   respell(word: string): string {
-    if (word.length < 4 || this.#count(termOf(word)) > 0 || isKnownWord(termOf(word))) return word;
+    if (word.length < 4 || this.knows(word) || isKnownWord(termOf(word))) return word;
     if (word.startsWith("un") && this.#count(termOf(word.slice(2))) > 0) return word;
     const near = [...this.#spellings.fuzzyGet(word, 2)]
       .map(([known, [term, edits]]) => ({ known, term, edits: sameLetters(known, word) ? 1 : edits }))

@@ -1,6 +1,7 @@
 import type { Hints } from "../../../core/catalog.ts";
 import type { Effect } from "../../../core/config/types.ts";
 import { bareVerb, DESTROYS, isSureVerb, mayBeNoun, startsAction } from "../../../core/writes/verbs.ts";
+import { type Destruction, destructionBy } from "./destruction.ts";
 import { plainActionOf } from "./grammar.ts";
 import type { Action } from "./vocabulary.ts";
 import { isPlural, isStopWord, termOf, wordsOf } from "./words.ts";
@@ -22,8 +23,9 @@ export interface Profile {
   actions: Action[];
   /** The verbs with a meaning of their own that it is named after, such as `merge`. */
   verbs: string[];
-  /** For a tool that destroys something, the verbs by which it says so. */
-  destroys?: string[];
+  /** The terms of the first words of its title and name. */
+  opening: string[];
+  destroys?: Destruction;
   /** The terms of the last fixed part of its path that is no verb: the thing it acts on. */
   subject: string[];
   /** The terms of the parts before that. */
@@ -37,6 +39,8 @@ export interface Profile {
   mine: boolean;
   /** It writes to many records at once. */
   isBulk: boolean;
+  /** The build made its name, which may have a tag in it as well as what the tool is about. */
+  hasRoute: boolean;
   deprecated: boolean;
   /** The terms that set it apart from the API's everyday part, such as `admin`. */
   aside: string[];
@@ -92,7 +96,8 @@ export function profileOf(tool: Searchable): Profile {
   return {
     actions,
     verbs,
-    destroys: isDestructive(tool, actions) ? destroyingVerbs(tool, title) : undefined,
+    opening: [title, name].map((text) => termOf(wordsOf(text)[0] ?? "")),
+    destroys: isDestructive(tool, actions) ? destructionBy({ ...tool, title, subject }) : undefined,
     subject,
     parents: parts.flat().filter(isOther),
     owner: (parts.at(-1) ?? []).filter(isOther),
@@ -102,7 +107,8 @@ export function profileOf(tool: Searchable): Profile {
       .map(termOf)
       .join(" ")} `,
     mine,
-    isBulk: words.some((word) => /^(?:bulk|batch|all)$/.test(word)) || /^DELETE .*s\/?$/.test(route ?? ""),
+    isBulk: words.some((word) => /^(?:bulk|batch|all|prune)$/.test(word)) || /^DELETE .*s\/?$/.test(route ?? ""),
+    hasRoute: route !== undefined,
     deprecated: /\b(?:deprecated|legacy)\b/i.test(`${title} ${tool.description.slice(0, 60)}`),
     aside: wordsOf(segments.join(" "))
       .filter((word) => ASIDE.test(word))
@@ -127,15 +133,6 @@ function verbsOf({ name, route }: Searchable, title: string): string[] {
 function isDestructive({ name, route, effect }: Searchable, actions: Action[]): boolean {
   const verb = route || effect === "read" ? "" : (wordsOf(name).find(isSureVerb) ?? "");
   return effect === "destructive" || actions[0] === "delete" || DESTROYS.has(verb);
-}
-
-/** In `delete_transfer` the verb is "delete", so a word that may be a noun counts only when there is no surer one. */
-function destroyingVerbs({ name, description }: Searchable, title: string): string[] {
-  const named = wordsOf(`${name} ${title}`).filter((word) => DESTROYS.has(word));
-  const openings = [title, description].map((text) => bareVerb(wordsOf(text.slice(0, LONGEST_TITLE))[0] ?? ""));
-  const verbs = [named.find(isSureVerb) ?? named[0] ?? "", ...openings];
-  const isSure = verbs.some((verb) => DESTROYS.has(verb) && isSureVerb(verb));
-  return verbs.filter((verb) => DESTROYS.has(verb) && (isSureVerb(verb) || !isSure)).map(termOf);
 }
 
 /**

@@ -1,8 +1,11 @@
 /** English as it is spoken about software. Nothing here belongs to one API. */
 
 export type Action = "list" | "get" | "create" | "update" | "delete" | "other";
-/** What a query can ask for. APIs stop or cancel a thing by deleting it, by updating it or with a call of its own. */
-export type Wish = Action | "stop";
+/**
+ * What a query can ask for. APIs stop or cancel a thing by deleting it, by updating it or with a call of its own. To
+ * `unset` is to remove what no tool deletes, such as a field's value.
+ */
+export type Wish = Action | "stop" | "unset";
 
 const words = (text: string): string[] => text.trim().split(/\s+/);
 const groups = (text: string): string[][] =>
@@ -66,6 +69,7 @@ export const SYNONYMS = groups(`
   finalize lock complete; require enforce; schedule queue; error warning; dialog modal popup; link bookmark website
   chunk part; disable end; join enter; rename retitle; thread reply; legal litigation; prune clean cleanup purge
   remove kick; request ask; schedule plan; reorder sort; assign assignee; login auth; merge combine
+  remember memorize recall forget memory knowledge; remember memorize fact observation; shell terminal command exec
 `);
 
 /** Verbs that only say what kind of call is wanted. */
@@ -82,17 +86,32 @@ export const PLAIN_VERBS: Partial<Record<Action, string[]>> = {
 /** Beside the plain verbs of deleting, these ask for something to be destroyed, by whatever tool does it. */
 export const DESTROYING_VERBS =
   words(`revoke kick clear empty purge prune trash invalidate uninstall terminate kill evict expel
-  cleanup clean flush deregister unregister`);
+  cleanup clean flush deregister unregister forget`);
+
+/** These leave no doubt that the thing itself is to go, where "remove" may only take it out of something. */
+export const OUTRIGHT_VERBS = words("delete destroy erase nuke purge");
+
+/** One also drops a price and clears a payment. These verbs surely destroy only such things as are beside them. */
+export const LOOSE_VERBS = [
+  { verbs: words("drop"), things: words("table database index column collection schema view partition stash") },
+  {
+    verbs: words("clear empty flush clean"),
+    things: words("cache log history trash bin queue cart basket buffer session cookie notification"),
+  },
+];
+
+/** What an API calls taking one thing off another, when both remain. */
+export const PARTING_VERBS = words("remove disconnect detach unlink unassign disassociate unset leave kick");
 
 /** Verbs with a meaning of their own, by the kind of call that does the job when no tool is named after them. */
 export const TELLING_VERBS: Partial<Record<Wish, string[]>> = {
-  list: words("search find query filter count grep locate"),
+  list: words("search find query filter count grep locate recall"),
   get: words("download tail check lookup export compare preview decode"),
   create: words(`
     open raise submit send post publish upload write start schedule invite generate buy purchase place book store
     save give grant take import provision reply comment record report label tag react subscribe follow watch star
     pin protect block share issue file log commit fork cut refund charge append draft compose build launch order
-    reserve enroll connect link remind alert message say announce
+    reserve enroll connect link remind alert message say announce remember memorize
   `),
   update: words(`
     rename close reopen move assign mark enable disable archive unarchive configure upgrade downgrade increase
@@ -119,5 +138,5 @@ export const QUALIFIERS = new Set(
     yesterday tomorrow tonight ago day days week weeks month months year years hour hours minute minutes stale still
     already other another same own more less than most many much few several two three four five ten everyone everything
     anyone anything nobody nothing no not longer never ever yet too very really right quickly manually automatically
-    temporarily permanently here like`),
+    temporarily permanently completely entirely immediately forever here like`),
 );
