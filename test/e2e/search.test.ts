@@ -69,7 +69,8 @@ async function searchAll(api: string, openapi: string) {
   try {
     // Reading the Worker's own catalog saves compiling each description a second time.
     const module = readFileSync(join(dirname(worker.state), "catalog.js"), "utf8");
-    const { tools } = (JSON.parse(module.slice(module.indexOf("{"), -2)) as Catalog).connectors[0]!;
+    const json = module.slice(module.indexOf('{"'), module.lastIndexOf(" };"));
+    const { tools } = (JSON.parse(json) as Catalog).connectors[0]!;
     const client = await connect(worker);
     listCosts.push(tokensOf(JSON.stringify({ tools: await client.tools() })));
     const queries = [...sets.values()].flat().filter((each) => each.api === api);
