@@ -53,6 +53,52 @@ async function expectMasked(sample: unknown, tool?: string): Promise<void> {
   expect(await redacted(JSON.parse(marked.replace(/[«»]/g, "")), tool)).toEqual(JSON.parse(shown));
 }
 
+describe("the end of a private key, with no header before it", () => {
+  const LINE = btoa(HEX + HEX).slice(0, 64);
+  const footer = (label: string) => `-----END ${label}-----`;
+  const [SSH, RSA] = [footer("OPENSSH PRIVATE KEY"), footer("RSA PRIVATE KEY")];
+
+  test.each([
+    `«${LINE}\n${LINE}\nAQIDBA==»\n${SSH}\n`,
+    `«${LINE}\r\n${LINE}\r\nabcd»\r\n${RSA}\r\n`,
+    `key: «${LINE}\\n${LINE}\\r\\nAQIDBAUG»\\n${footer("EC PRIVATE KEY")}\\n`,
+    `«${LINE}\nAQ==\n=njUN»\n${footer("PGP PRIVATE KEY BLOCK")}`,
+    `    11\t«${LINE}\n    12\t${LINE}\n    13\tabcd»\n    14\t${RSA}`,
+    `id_rsa-11-«${LINE}\nid_rsa-12-AQIDBAUG»\nid_rsa:13:${RSA}`,
+    `«+${LINE}\n+${LINE}»\n+${RSA}`,
+    `  "«${LINE}\\n" +\n  "AQIDBAUG»\\n" +\n  "${RSA}"`,
+    `Last lines: «${LINE} ${LINE} AQIDBA==» ${RSA}`,
+    `«x9Qz\n${LINE}»${footer("PRIVATE KEY")}`,
+    `«AQIDBA==»\n${SSH}`,
+    `«${LINE}»\nPrivate-MAC: 00`,
+    `${LINE.toLowerCase()}\n${footer("CERTIFICATE")}\nand then\n«${LINE}»\n${RSA}\n«${LINE}»\n${SSH}`,
+    `The file has to end with\n${RSA}`,
+    `const count = 1;\nconst footer = "${RSA}";`,
+    `${LINE}\n${footer("PUBLIC KEY")}`,
+  ])("%j", async (sample) => {
+    const { content } = await redacted({ content: sample.replace(/[«»]/g, "") });
+    expect(content.replace(/[\w+/]{3}\*{4}[\w+/=]{4}/g, "****")).toBe(sample.replace(/«[^»]*»/g, "****"));
+  });
+});
+
+describe("JSON text", () => {
+  test.each([
+    '{\n  "ratio": 1.0,\n  "port": 3000,\n  "password": "«abcdefgh12»"\n}\n',
+    '[\r\n\t{ "2": 1e3, "1": 9007199254740993, "a\\"]": [[], {}, null], "password" : "«x»" }\r\n]',
+    String.raw`{ "name": "caf\u00e9", "url": "https:\/\/bob:«hunter2»@db\/caf\u00e9" }`,
+    String.raw`{ "inner": "{\n  \"ratio\": 1.0, \"password\": \"«x»\"\n}" }`,
+    `{ "«${["ghp", MIXED].join("_")}»": { "ratio": 1.0 } }`,
+  ])("keeps all but its secrets as they were: %j", (sample) => expectMasked(sample));
+
+  test.each([
+    '{ "password": "first-one", "password": "x" }',
+    '{ "password": { "a": "first-one" }, "password": "x" }',
+    '{ "password": "first-one", "pass\\u0077ord": "x" }',
+  ])("is written anew where a repeated key hides a value: %j", async (content) => {
+    expect(await redacted({ content })).toEqual({ content: '{"password":"****"}' });
+  });
+});
+
 describe("is masked", () => {
   test.each([
     `${ESC}[1mpassword${ESC}[0m: ${ESC}[32m«sunshine»${ESC}[0m`,

@@ -2,7 +2,8 @@ import { type ContentBlock, isSpecType } from "@modelcontextprotocol/server";
 import { type Content, type Done, dataOf, type Failed, withNotes } from "../../core/outcome.ts";
 import type { ConnectorAccess } from "../../core/scope.ts";
 import { EDITS } from "../../core/writes/words.ts";
-import { isObject, type Json, type JsonObject, listOf, nestsDeeperThan, objectOf } from "../../lib/json.ts";
+import { isObject, type Json, type JsonObject, listOf, nestsDeeperThan, objectOf, stringsOf } from "../../lib/json.ts";
+import { mapStrings } from "../../lib/strings.ts";
 import { clip } from "../../lib/text.ts";
 import { hasWord } from "../../lib/words.ts";
 import { type Finding, failWhenOf, findFailure, leavesDoubt, Sent, UNDECIDED } from "../verdict/index.ts";
@@ -21,11 +22,12 @@ export function judgeResult(
   args: JsonObject,
   result: JsonObject,
 ): Done | Failed {
-  const { content, structuredContent, isError } = result;
+  const { content, isError } = result;
   // An empty object is what a confused server or proxy gives, and it must not pass for a success.
-  if (!Array.isArray(content) && structuredContent === undefined && !isError)
+  if (!Array.isArray(content) && result.structuredContent === undefined && !isError)
     return failureOf(unusable("The upstream's answer is not a tool result."), tool.effect === "read");
   const blocks = blocksOf(listOf(content));
+  const structuredContent = withoutCopies(result.structuredContent, filesLeftOut(listOf(content), blocks));
   const text = structuredContent === undefined ? "" : JSON.stringify(structuredContent);
   const isPromised = tool.listing?.outputSchema !== undefined;
   const fits = (isPromised || text.length <= deployment.limits.resultBytes) && !nestsDeeperThan(text, DEEPEST);
@@ -71,9 +73,27 @@ export function blocksOf(content: Json[]): ContentBlock[] {
   return more === 0 ? blocks : [...blocks, note(`[${more} more blocks are left out.]`)];
 }
 
+/** The base64 of each block of the server's that is not among `blocks`. */
+function filesLeftOut(content: Json[], blocks: ContentBlock[]): Set<string> {
+  const filesIn = (list: Json[]): string[] => list.flatMap((block) => stringsOf(fileIn(block).blob));
+  const kept = new Set(["", ...filesIn(blocks as Json[])]);
+  return new Set(filesIn(content).filter((file) => !kept.has(file)));
+}
+
+/** Nothing searches a file that is left out, so its copy in the structured content must not pass either. */
+function withoutCopies(structured: Json | undefined, files: Set<string>): Json | undefined {
+  if (files.size === 0 || nestsDeeperThan(JSON.stringify(structured ?? null), DEEPEST)) return structured;
+  return mapStrings(structured, (text) => (files.has(text) ? "[This file is left out.]" : text));
+}
+
+function fileIn(block: Json): JsonObject {
+  const { data, mimeType, resource } = objectOf(block);
+  return isObject(resource) ? resource : { blob: data, mimeType };
+}
+
 function blockOf(value: Json): ContentBlock {
-  const { type, data, mimeType, resource } = objectOf(value);
-  const file = isObject(resource) ? resource : { blob: data, mimeType };
+  const { type } = objectOf(value);
+  const file = fileIn(value);
   const bytes = typeof file.blob === "string" ? Math.floor(file.blob.length * 0.75) : 0;
   const kind = typeof type === "string" && /^\w{1,30}$/.test(type) ? type : "unknown";
   if (bytes > LARGEST_BINARY) {

@@ -3,7 +3,9 @@ import { mapStrings, stringsIn } from "../strings.ts";
 import { isIdentifier } from "./code.ts";
 import { columnsAbove, columnsBeside, mayBeRows, wrapperKey } from "./columns.ts";
 import { Cover, type Mark } from "./cover.ts";
+import { holdsFile, withFileText } from "./encoded.ts";
 import { withEventData } from "./events.ts";
+import { editedInPlace } from "./in-place.ts";
 import { type Found, KnownValues } from "./known.ts";
 import { labelBefore, pairLabel, pointsToSecret } from "./labels.ts";
 import { IN_AN_ENTRY, markedAt, treatmentOfData } from "./markers.ts";
@@ -51,6 +53,10 @@ export class Redactor {
    */
   #passed: string[] | undefined;
   #passedUnaware = 0;
+  /** Each file in base64 that held a secret, with what it became. A reply often has a second copy of a file. */
+  readonly #files = new Map<string, string>();
+  /** Whether this pass has masked a file, of which it may already have let a copy through. */
+  #hasNewFile = false;
   #inError = false;
 
   constructor(names: SecretNames, personalData: readonly PersonalKind[] = []) {
@@ -79,8 +85,10 @@ export class Redactor {
     const passed: string[] = [];
     this.#passed = passed;
     this.#passedUnaware = 0;
+    this.#hasNewFile = false;
     try {
       const redacted = redact();
+      if (this.#hasNewFile) return redact();
       return passed.slice(0, this.#passedUnaware).some((text) => this.#known.isLearnedIn(text)) ? redact() : redacted;
     } finally {
       this.#passed = undefined;
@@ -102,7 +110,7 @@ export class Redactor {
   }
 
   /**
-   * Redacts text of any format. If it is JSON, `positions` apply, and it keeps its layout unless something is masked.
+   * Redacts text of any format. If it is JSON, `positions` apply, and it keeps its layout unless a field is removed or repeated.
    */
   text(text: string, positions: Positions = NOWHERE): string {
     if (handlingAt(positions) === "show") return this.#showText(text);
@@ -111,6 +119,16 @@ export class Redactor {
       const rest = lines === undefined ? withEventData(text, (data) => this.#string(data, "", positions)) : text;
       return lines ?? String(this.#value(rest, "", positions) ?? mask(""));
     });
+  }
+
+  /** Redacts a file in base64, if it is text. Any string that is equal to it is then redacted as that file. */
+  file(encoded: string, positions: Positions = NOWHERE): string {
+    const redacted = withFileText(encoded, (text) => this.text(text, positions));
+    if (redacted !== encoded) {
+      this.#files.set(encoded, redacted);
+      this.#hasNewFile = true;
+    }
+    return redacted;
   }
 
   /** Masks only the secrets that were given to `know` or `knowSent`. */
@@ -197,6 +215,7 @@ export class Redactor {
         inner = [...inner, { keys: [], handling: within }, ...(/secrets$/i.test(name) ? IN_AN_ENTRY : NOWHERE)];
       const marked = markedAt(object, key, this.names);
       if (marked.length > 0) inner = [...inner, ...marked];
+      if (typeof value === "string" && holdsFile(object, key) && !this.#files.has(value)) this.file(value, inner);
       let context: Context | undefined;
       if (mayBeRows(value)) context = table ??= { columns: columnsBeside(object, this.names) };
       else if (this.names.hasSecretData && key === "data") context = { isData: true };
@@ -228,16 +247,25 @@ export class Redactor {
 
   #showText(text: string): string {
     const parsed = embeddedJson(text);
-    if (parsed !== undefined) return JSON.stringify(this.#show(parsed, true));
+    if (parsed !== undefined) return this.#rewritten(text, parsed, this.#show(parsed, true));
     return this.#show(text, false) as string;
   }
 
   #string(text: string, name: string, positions: Positions): string {
     if (this.#shown.size > 0 && this.#shown.has(text)) return text;
+    const file = this.#files.size > 0 ? this.#files.get(text) : undefined;
+    // More secrets may have been learned since the file was masked.
+    if (file !== undefined) return withFileText(file, (inside) => this.text(inside));
     const parsed = embeddedJson(text);
     if (parsed === undefined) return this.#search(text, name);
     const redacted = this.#value(parsed, "", positions);
-    return redacted === parsed ? this.#known.held.scrub(text) : JSON.stringify(redacted);
+    return redacted === parsed ? this.#known.held.scrub(text) : this.#rewritten(text, parsed, redacted);
+  }
+
+  /** JSON text for the redacted value, in the layout that it came in if that can be kept. */
+  #rewritten(text: string, parsed: Json, redacted: Json = null): string {
+    const edited = editedInPlace(text, parsed, redacted);
+    return edited !== undefined && this.#known.held.scrub(edited) === edited ? edited : JSON.stringify(redacted);
   }
 
   #search(text: string, field: string): string {

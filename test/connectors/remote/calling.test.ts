@@ -106,6 +106,47 @@ describe.each(ERAS)("a call to a %s server", (era) => {
     expect(got.slice(2)).toEqual(blobs.slice(2));
   });
 
+  test("masks every copy of a file, wherever its block is nested", async () => {
+    const client = await rig.connect();
+    const blocksOf = (value: string) => {
+      const file = (name: string, encoding?: BufferEncoding) =>
+        Buffer.from(`${name}\nDB_PASSWORD=${value}\n`, encoding).toString("base64");
+      return [
+        { type: "resource", resource: { uri: "a://b", mimeType: "application/octet-stream", blob: file("a") } },
+        { type: "image", mimeType: "image/svg+xml", data: file("b") },
+        { type: "audio", mimeType: "text/plain", data: file("café", "latin1") },
+        { type: "resource", resource: { uri: "a://c", blob: file("\ufeffd", "utf16le") } },
+      ] as const;
+    };
+    const results = (value: string) => {
+      const blocks = blocksOf(value);
+      return [
+        { content: blocks, structuredContent: { content: blocks } },
+        { content: blocks, structuredContent: { first: blocks[0].resource.blob, others: [blocks[1].data] } },
+        { ...text("Done."), structuredContent: { pages: [{ parts: blocks }] } },
+        text({ result: JSON.stringify({ blocks }) }),
+      ];
+    };
+    for (const [index, result] of results(SECRET).entries()) {
+      only(() => result);
+      expect((await client.call("it")).result).toMatchObject(results("hun****ter2")[index]!);
+    }
+  });
+
+  test("leaves out the copy of a file that is left out", async () => {
+    const [large, malformed] = [btoa(`DB_PASSWORD=${SECRET}`.padEnd(1_000_100)), btoa(`DB_PASSWORD=${SECRET}`)];
+    const content = [large, malformed].map((blob, at) => ({
+      type: "resource",
+      resource: { uri: at || "a://b", blob },
+    }));
+    only(() => ({ content, structuredContent: { files: [large, malformed] } }), {
+      ...READ,
+      outputSchema: { type: "object" },
+    });
+    const { result } = await (await rig.connect()).call("it");
+    expect(result.structuredContent.files).toEqual(["[This file is left out.]", "[This file is left out.]"]);
+  });
+
   test("keeps the digits of a 64-bit id, both ways", async () => {
     only((_params, { seen, raw, response }) => {
       raw(`{"jsonrpc":"2.0","id":${seen.json.id},"result":{"content":[],"structuredContent":{"id":9007199254740993}}}`);
