@@ -14,7 +14,7 @@ export function parseStrategy(text: string): { strategy: Strategy; problems: Str
     return { strategy: { sections: [], rules: [] }, problems: [{ line: 1, message }] };
   }
   const { lines, problems } = readLines(text);
-  const sections = new Set<string>();
+  const headings: Line[] = [];
   const rules: Rule[] = [];
   let heading: Line | undefined;
   /** The level of the Guardrails heading, while inside its section. */
@@ -37,7 +37,7 @@ export function parseStrategy(text: string): { strategy: Strategy; problems: Str
       if (level > 1) report("This heading looks like a rule. Write it as a bullet under ## Guardrails.");
     } else {
       heading = { ...line, text: titleOf(line.text) };
-      sections.add(heading.text);
+      headings.push(heading);
       if (guardrails !== undefined && level > guardrails) continue;
       const letters = lettersOf(heading.text);
       const misspelt = !letters.startsWith(GUARDRAILS) && distance(letters, GUARDRAILS) <= 2;
@@ -45,8 +45,18 @@ export function parseStrategy(text: string): { strategy: Strategy; problems: Str
       guardrails = misspelt || letters.startsWith(GUARDRAILS) ? level : undefined;
     }
   }
-  sections.delete("");
-  return { strategy: { sections: [...sections], rules }, problems: problems.sort((a, b) => a.line - b.line) };
+  return { strategy: { sections: sectionsAmong(headings), rules }, problems: problems.sort((a, b) => a.line - b.line) };
+}
+
+/** A first heading of level 1 that has all the others under it is the file's title, and no section. */
+function sectionsAmong(headings: Line[]): string[] {
+  const [first, ...rest] = headings;
+  const isTitle =
+    first?.level === 1 &&
+    rest.length > 0 &&
+    rest.every(({ level }) => level !== 1) &&
+    !lettersOf(first.text).startsWith(GUARDRAILS);
+  return [...new Set((isTitle ? rest : headings).map(({ text }) => text))].filter((title) => title !== "");
 }
 
 /** Puts on one line a list that goes on in nested bullets, or wraps. */

@@ -280,7 +280,7 @@ describe("running limits", () => {
 
 test("one block reminds the model of the sections after a write is sent, and at no other time", async () => {
   const client = await connect(shop.worker);
-  await putStrategy(shop.worker, client.key, "## Brand safety\nNo cats.");
+  await putStrategy(shop.worker, client.key, "# Our strategy\n\n## Brand safety\nNo cats.");
   const reminders = async (tool: string, args = {}) =>
     (await client.call(tool, args)).notes.split("\n").filter((note) => note.includes("reminder"));
   expect(await reminders("ping")).toEqual([expect.stringContaining("Goals, Guardrails, Brand safety.")]);
