@@ -178,7 +178,12 @@ describe("what an entry may decide", () => {
     expect(args).toEqual(["--region", "eu"]);
     const usual = ["HOME", "LOGNAME", "PATH", "SHELL", "TERM", "USER"];
     const names: string[] = (await session.call("get_names")).data;
-    expect(names.filter((name) => !usual.includes(name)).sort()).toEqual(["ACME_LOGIN", "ACME_MODE", "ACME_SITE"]);
+    expect(names.filter((name) => !usual.includes(name)).sort()).toEqual([
+      "ACME_LOGIN",
+      "ACME_MODE",
+      "ACME_SITE",
+      expect.stringMatching(/^MCP_STARTED_BY_/),
+    ]);
     expect((await session.call("get_variable", { name: "PATH" })).data).not.toContain("nowhere");
     expect((await session.call("get_variable", { name: "ACME_LOGIN" })).data).toBe("it is tok****4711");
     expect(globSync("mounted-packages/*/node_modules/helper", { cwd: state })).toHaveLength(1);

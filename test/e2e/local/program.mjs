@@ -21,8 +21,11 @@ if (mode === "deaf" || mode === "stubborn") {
   process.on("SIGTERM", () => {}).stdout.on("error", () => {});
   setTimeout(() => {}, 120_000);
 }
+const deaf = ["-e", "process.on('SIGTERM', () => {}); setTimeout(() => {}, 120_000)"];
+const daemon = (env) => spawn(process.execPath, deaf, { detached: true, stdio: "ignore", env }).pid;
+if (mode === "deaf") children.push(daemon());
+if (mode === "parent") children.push(daemon({}));
 if (mode === "stubborn") {
-  const deaf = ["-e", "process.on('SIGTERM', () => {}); setTimeout(() => {}, 120_000)"];
   for (const detached of [false, true]) children.push(spawn(process.execPath, deaf, { detached, stdio: "ignore" }).pid);
 }
 
@@ -56,6 +59,7 @@ const tools = {
   hang: () => note("hanging") ?? never,
   pay_and_die() {
     note("paid");
+    if (mode === "parent") note(daemon());
     console.error("out of memory");
     process.exit(3);
   },
