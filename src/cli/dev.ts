@@ -1,17 +1,17 @@
 import { once } from "node:events";
 import { createServer } from "node:net";
 import { resolve } from "node:path";
-import { messageOf, UserError } from "../compile/user-error.ts";
+import { UserError } from "../compile/user-error.ts";
 import { SIGN_IN_CALLBACK } from "../core/config/credentials.ts";
 import { serverUrlOf } from "../core/config/local.ts";
 import { printFindings } from "./findings.ts";
 import { needsBridge, rulesNotice } from "./local/access.ts";
 import { parentLeft, stopRequested } from "./local/lifetime.ts";
+import { reloadOnChange } from "./local/reload.ts";
 import { LocalServer } from "./local/server.ts";
 import { ownersKey } from "./local/variables.ts";
-import { watch } from "./local/watch.ts";
 import type { SourceOptions } from "./options.ts";
-import { compileSource, lockPathOf, type Project, resolveSource, type Source, stateName } from "./source.ts";
+import { compileSource, type Project, resolveSource, type Source, stateName } from "./source.ts";
 
 export interface DevOptions extends SourceOptions {
   port?: number;
@@ -46,19 +46,10 @@ async function start(server: LocalServer, source: Source): Promise<void> {
     server.serve(each, needsBridge(each) ? ownersKey(each.config) : undefined);
   if (project.isImported) console.error(rulesNotice(project));
   if (needsBridge(project)) console.error(OPEN_TO_ALL);
-  const url = await serve(project);
-  watch([...project.files, lockPathOf(source)], async () => {
-    try {
-      const changed = await compileSource(source);
-      printFindings(changed.report);
-      await serve(changed);
-      console.log("Reloaded.");
-      return changed.files;
-    } catch (error) {
-      console.error(`Not reloaded: ${messageOf(error)}`);
-      return [];
-    }
-  });
+  const serving = serve(project);
+  // The watch begins before the server is up, so that an edit which is made meanwhile is not missed.
+  reloadOnChange(source, project, (changed) => serving.then(() => serve(changed)));
+  const url = await serving;
   console.log(welcome(project, `${url}/mcp`));
   await warnOfOldTransports(project);
 }

@@ -1,3 +1,5 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { Client } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import { Client as OlderClient } from "@modelcontextprotocol/sdk/client/index.js";
@@ -63,21 +65,26 @@ async function piped(input: string, options: Parameters<typeof toolweir>[1], arg
 
 describe.each(SDKS)("%s", (sdk) => {
   const asked = vi.fn(() => ({ action: "accept" as const, content: { confirm: true } }));
+  let strategy: string;
+  let stderr = "";
   let client: any;
   let transport: StdioClientTransport | OlderTransport;
 
   beforeAll(async () => {
-    const server = { command: process.execPath, args: [CLI, "stdio"], ...project() };
+    const server = { command: process.execPath, args: [CLI, "stdio"], ...project({ strategy: "./STRATEGY.md" }) };
+    strategy = join(server.cwd, "STRATEGY.md");
+    writeFileSync(strategy, "## Goals\n");
     const capabilities = { elicitation: { form: {} } };
     if (sdk === "SDK 1") {
       client = new OlderClient(info, { capabilities });
       client.setRequestHandler(ElicitRequestSchema, asked);
-      transport = new OlderTransport(server);
+      transport = new OlderTransport({ ...server, stderr: "pipe" });
     } else {
       client = new Client(info, { capabilities, versionNegotiation: { mode: { pin: MODERN } } });
       client.setRequestHandler("elicitation/create", asked);
-      transport = new StdioClientTransport(server);
+      transport = new StdioClientTransport({ ...server, stderr: "pipe" });
     }
+    transport.stderr!.on("data", (text) => (stderr += text));
     await client.connect(transport);
   });
   afterAll(() => client.close());
@@ -104,6 +111,34 @@ describe.each(SDKS)("%s", (sdk) => {
     abort.abort();
     await expect(call).rejects.toThrow();
     await upstream.last.aborted;
+  });
+
+  test("a change of rules lets a call finish, holds the next, and is announced each time", async () => {
+    const heard = vi.fn();
+    client.fallbackNotificationHandler = async ({ method }: any) => heard(method);
+    if (sdk !== "SDK 1") await client.listen({ toolsListChanged: true });
+    const create = async (text: string) =>
+      called(await client.callTool({ name: "create_note", arguments: { body: { text } } }));
+    const announced = (times: number) =>
+      vi.waitFor(
+        () => expect(heard.mock.calls).toEqual(Array(times).fill(["notifications/tools/list_changed"])),
+        60_000,
+      );
+
+    const reply = Promise.withResolvers<{ json: object }>();
+    upstream.answer(() => reply.promise);
+    const first = create("first");
+    await vi.waitUntil(() => upstream.seen.length > 0, { timeout: 20_000 });
+    writeFileSync(strategy, "## Guardrails\n\n- blocked_operations: create_note\n");
+    await vi.waitUntil(() => stderr.includes("Reloading once"), 60_000);
+    const second = create("second");
+    reply.resolve({ json: {} });
+    expect([(await first).outcome.status, (await second).outcome.code]).toEqual(["ok", "policy"]);
+    await announced(1);
+
+    writeFileSync(strategy, "## Goals\n");
+    await announced(2);
+    expect((await create("third")).outcome.status).toBe("ok");
   });
 
   test("leaves no process behind", async () => {

@@ -1,11 +1,18 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { createParser } from "eventsource-parser";
-import { isObject, type Json, type JsonObject, tryParseJson } from "../../lib/json.ts";
+import { isObject, type Json, type JsonObject, objectOf, tryParseJson } from "../../lib/json.ts";
+import { valueAt } from "../../lib/paths.ts";
 import { mirroredHeaders, ownVersion } from "./headers.ts";
 
 const PARSE_ERROR = -32700;
 const INVALID_REQUEST = -32600;
 const INTERNAL_ERROR = -32603;
 const RECONNECT_MS = 1000;
+/** How long a reload waits for calls that are under way. New ones wait too, and clients give up after a minute. */
+const SETTLE_MS = 25_000;
+const LISTEN = "subscriptions/listen";
+const ACKNOWLEDGED = "notifications/subscriptions/acknowledged";
+const TOOLS_CHANGED = "notifications/tools/list_changed";
 
 interface Session {
   /** The client's `initialize`, sent again when the Worker has expired the session. */
@@ -17,6 +24,8 @@ interface Exchange {
   message: JsonObject;
   abort: AbortController;
   done?: Promise<void>;
+  /** The Worker's acknowledgement, if this is a subscription. */
+  acknowledged?: JsonObject;
 }
 
 /**
@@ -32,6 +41,9 @@ export class Bridge {
   readonly #inputSchemas = new Map<Json | undefined, Json | undefined>();
   #session?: Session;
   #reopening?: Promise<void>;
+  /** Set while the Worker is being replaced, and resolves once that is over. */
+  #reloading?: Promise<void>;
+  #reloads = 0;
 
   constructor(url: string, key: string | undefined, write: (message: JsonObject) => void) {
     this.#url = url;
@@ -57,8 +69,42 @@ export class Bridge {
 
   /** Resolves when every open request is answered, except `subscriptions/listen`, which never ends. */
   async drained(): Promise<void> {
-    const finite = [...this.#open.values()].filter(({ message }) => message.method !== "subscriptions/listen");
-    await Promise.all(finite.map(({ done }) => done));
+    await Promise.all(this.#underWay.map(({ done }) => done));
+  }
+
+  get #underWay(): Exchange[] {
+    return [...this.#open.values()].filter(({ message }) => message.method !== LISTEN);
+  }
+
+  /**
+   * Keeps the client's connection while `reload` replaces the Worker. Calls that are under way finish first, since one
+   * that is cut off has an unknown outcome, and new ones wait, so that none is judged by the old rules.
+   */
+  async across(reload: () => Promise<unknown>): Promise<void> {
+    const { promise, resolve } = Promise.withResolvers<void>();
+    this.#reloading = promise;
+    try {
+      if (this.#underWay.length > 0) console.error("Reloading once the calls under way have finished.");
+      const isLate = await Promise.race([this.drained(), sleep(SETTLE_MS, true)]);
+      if (isLate)
+        console.error(`Warning: A call is still running after ${SETTLE_MS / 1000} s, and the reload cuts it off.`);
+      await reload();
+    } finally {
+      this.#reloading = undefined;
+      this.#reloads++;
+      resolve();
+    }
+    this.#announceTools();
+  }
+
+  /** Rules hide tools and are quoted in their descriptions, and a new Worker does not know what the last one listed. */
+  #announceTools(): void {
+    if (this.#session) this.#write({ jsonrpc: "2.0", method: TOOLS_CHANGED });
+    for (const { acknowledged } of this.#open.values()) {
+      const { notifications, _meta } = objectOf(acknowledged?.params);
+      if (valueAt(notifications, ["toolsListChanged"]))
+        this.#write({ jsonrpc: "2.0", method: TOOLS_CHANGED, params: { _meta } });
+    }
   }
 
   /**
@@ -78,13 +124,22 @@ export class Bridge {
     if (message.method === "notifications/initialized" && this.#session) await this.#listen(this.#session);
   }
 
-  async #relay({ message, abort }: Exchange): Promise<void> {
+  async #relay(exchange: Exchange): Promise<void> {
+    const { message, abort } = exchange;
     const id = JSON.stringify(message.id);
+    if (this.#reloading) await this.#reloading;
+    // The client may have cancelled it while it waited.
+    if (!this.#open.has(id)) return;
+    const reloads = this.#reloads;
     let fault = "The server ended its reply without an answer";
     try {
       const response = await this.#post(message, abort.signal);
       if (!response.ok) fault = `The server answered ${response.status}`;
       await readMessages(response, (reply) => {
+        if (reply.method === ACKNOWLEDGED) {
+          if (exchange.acknowledged) return;
+          exchange.acknowledged = reply;
+        }
         if (reply.method !== undefined) return this.#write(reply);
         if (!isObject(reply.result) && !isObject(reply.error)) return;
         if (isObject(reply.result)) this.#learn(message, reply.result, response.headers);
@@ -94,6 +149,8 @@ export class Bridge {
     } catch (error) {
       fault = `The connection to the server failed (${(error as Error).message})`;
     }
+    // A subscription ends with the Worker that held it, and is made again with the next.
+    if (message.method === LISTEN && (this.#reloading || reloads !== this.#reloads)) return this.#relay(exchange);
     const advice = "If this was a write, check toolweir_history before repeating it.";
     if (this.#open.delete(id)) this.#writeError(message.id, INTERNAL_ERROR, `${fault}. ${advice}`);
   }

@@ -5,9 +5,11 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { UserError } from "../../compile/index.ts";
 import { takesCallerKey } from "../../core/config/credentials.ts";
 import { type Env, isOn } from "../../core/env.ts";
+import type { JsonObject } from "../../lib/json.ts";
 import { printFindings } from "../findings.ts";
 import { needsBridge, rulesNotice } from "../local/access.ts";
 import { stopRequested } from "../local/lifetime.ts";
+import { reloadOnChange } from "../local/reload.ts";
 import { LocalServer } from "../local/server.ts";
 import { KEY_VARIABLE, ownersKey } from "../local/variables.ts";
 import type { SourceOptions } from "../options.ts";
@@ -40,12 +42,21 @@ async function relay(server: LocalServer, source: Source, keyFile: string): Prom
     printFindings(project.report);
     console.error(rulesNotice(project));
   }
-  const url = await server.serve(project, key);
+  const serving = server.serve(project, key);
+  const write = (message: JsonObject): boolean => process.stdout.write(`${JSON.stringify(message)}\n`);
+  const bridged = serving.then((origin) => new Bridge(`${origin}/mcp`, key, write));
+  // The watch begins before the server is up, so that an edit which is made meanwhile is not missed.
+  reloadOnChange(source, project, async (changed) => {
+    // The client's session, history and totals belong to the key that it started with.
+    if (requiredKey(changed, keyFile) !== key)
+      throw new UserError("The change needs another key. Restart toolweir to apply it.");
+    await (await bridged).across(() => server.serve(changed, key));
+  });
+  const [url, bridge] = await Promise.all([serving, bridged]);
   if (key !== undefined && needsBridge(project)) {
     const which = ownersKey(project.config) ? "the key that this server was given" : `the key in ${keyFile}`;
     console.error(`The console is at ${url}/console. Sign in with ${which}.`);
   }
-  const bridge = new Bridge(`${url}/mcp`, key, (message) => process.stdout.write(`${JSON.stringify(message)}\n`));
   for await (const line of createInterface({ input: process.stdin })) {
     if (line.trim() !== "") await bridge.receive(line);
   }

@@ -1,6 +1,7 @@
-import { existsSync, readFileSync, realpathSync, statSync } from "node:fs";
+import { generateKeyPairSync } from "node:crypto";
+import { existsSync, readFileSync, realpathSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
 import { CLI, scratchFolders } from "../../cli/run.ts";
 import { connect } from "../../support/mcp.ts";
 import { SDKS } from "../../support/official.ts";
@@ -34,7 +35,7 @@ describe.each(SDKS)("server-filesystem and server-memory from one file, through 
       "move_file.source",
       "move_file.destination",
     ]
-      .map((argument) => `- allowed(${argument}): \`${at("out/*")}\`\n`)
+      .map((argument) => `- allowed(*${argument}): \`${at("out/*")}\`\n`)
       .join("")}`,
   });
   let session: Awaited<ReturnType<typeof overStdio>>;
@@ -76,12 +77,46 @@ describe.each(SDKS)("server-filesystem and server-memory from one file, through 
     expect((await session.call("read_text_file", { path: at("note") })).text).toBe("c0f****e-91");
   });
 
+  test("a file that is read as media, or from its end, is masked too", async () => {
+    const { result } = await session.call("read_media_file", { path: at(".env") });
+    const copies = [result.content[0], result.structuredContent.content[0]].map(({ resource }) => atob(resource.blob));
+    expect(copies).toEqual(Array(2).fill("DB_PASSWORD=Zq8****2mRt\nPORT=8080\n"));
+    const { privateKey } = generateKeyPairSync("rsa", { modulusLength: 1024 });
+    writeFileSync(at("id_rsa"), privateKey.export({ type: "pkcs1", format: "pem" }));
+    const { text, raw } = await session.call("read_text_file", { path: at("id_rsa"), tail: 5 });
+    expect(text).toMatch(/^\S{4,11}\n-----END RSA PRIVATE KEY-----/);
+    for (const line of readFileSync(at("id_rsa"), "utf8").split("\n").slice(-5, -3)) expect(raw).not.toContain(line);
+  });
+
   test("the history has each write, and no read", async () => {
     await session.call("create_entities", { entities: [{ name: "Ada", entityType: "person", observations: [] }] });
     expect((await session.call("read_graph")).text).toContain("Ada");
     await session.call("move_file", { source: at("out/old.txt"), destination: at("out/new.txt") });
     const { actions } = (await session.call("toolweir_history")).data;
     expect(actions.map(({ tool }: any) => tool)).toEqual(["move_file", "create_entities", "write_file"]);
+  });
+
+  test("a JSON file that holds a secret can be edited by quoting it", async () => {
+    const path = at("out/app.json");
+    const file = (port: number, password: string) =>
+      `{\n  "ratio": 1.0,\n  "port": ${port},\n  "password": "${password}"\n}\n`;
+    writeFileSync(path, file(3000, "abcdefgh12"));
+    const { text, result } = await session.call("read_text_file", { path });
+    expect([text, result.structuredContent.content]).toEqual(Array(2).fill(file(3000, "****")));
+    await session.call("edit_file", { path, edits: [{ oldText: '"port": 3000', newText: '"port": 4000' }] });
+    expect(readFileSync(path, "utf8")).toBe(file(4000, "abcdefgh12"));
+  });
+
+  test("a new rule applies with no restart, and a broken edit keeps it", async () => {
+    const strategy = join(home, "STRATEGY.md");
+    const add = async (rule: string, said: RegExp) => {
+      writeFileSync(strategy, `${readFileSync(strategy, "utf8")}- ${rule}\n`);
+      await vi.waitFor(() => expect(session.stderr).toMatch(said), 60_000);
+      return (await session.call("create_directory", { path: at("out/new") })).outcome.code;
+    };
+    expect(await add("blocked_operations: create_directory", /Reloaded\./)).toBe("policy");
+    expect(await add("read_onyl: true", /Not reloaded: .*line 9.*\nThe last good rules/)).toBe("policy");
+    expect((await session.call("read_graph")).text).toContain("Ada");
   });
 
   test("the Worker's port takes only the key that was kept for the owner", async () => {
