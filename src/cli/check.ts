@@ -13,6 +13,7 @@ import { suggestionsFor } from "./safer-settings.ts";
 import { safetyReport } from "./safety.ts";
 import { compileSource, type Project, resolveSource } from "./source.ts";
 import { countTokens } from "./tokens.ts";
+import { uncoveredTwins } from "./twins.ts";
 
 /**
  * The size at which a list of tools counts as costly: a tenth of a 200,000-token context, spent before the conversation
@@ -77,6 +78,8 @@ async function addRemoteTools(project: Project, required: boolean): Promise<Map<
     report.warnings.push(...held.map((drift) => driftWarning(id, drift)));
     served.set(id, tools);
   }
+  const compiled = createDeployment(project.config, catalog).connectors.flatMap(fixedToolsOf);
+  report.warnings.push(...uncoveredTwins([...compiled, ...[...served.values()].flat()], operatorsStrategy(catalog)));
   return served;
 }
 

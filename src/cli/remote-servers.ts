@@ -1,8 +1,10 @@
 import { UserError } from "../compile/index.ts";
+import { type Company, driftIn } from "../connectors/remote/index.ts";
 import { takesCallerKey } from "../core/config/credentials.ts";
 import { programOf } from "../core/config/local.ts";
 import { createDeployment } from "../deployment.ts";
 import type { JsonObject } from "../lib/json.ts";
+import { fixedToolsOf } from "./listing.ts";
 import { needsBridge } from "./local/access.ts";
 import { callerKey, KEY_VARIABLE } from "./local/variables.ts";
 import { secretsWithinReach } from "./programs/environment.ts";
@@ -24,7 +26,7 @@ export async function listServers(
   { required, consequence }: { required: boolean; consequence: string },
 ): Promise<Map<string, ListedServer>> {
   const { config, catalog, report, baseDir, isImported } = project;
-  const servers = new Map<string, ListedServer>();
+  const listed: Company["later"] = [];
   const { connectors } = createDeployment(config, catalog);
   // The Worker masks these too, and a pin must be of the list as the Worker sees it.
   const secrets = needsBridge(project) ? secretsWithinReach(config) : [];
@@ -49,7 +51,21 @@ export async function listServers(
       continue;
     }
     report.warnings.push(...remote.skipped.map((line) => `Of the tools of ${id}, ${line}`));
-    servers.set(id, { connector: standIn(live, remote.items), items: remote.items });
+    listed.push({ connector: live, items: remote.items });
+  }
+  const servers = new Map<string, ListedServer>();
+  const rivals = connectors.flatMap(fixedToolsOf);
+  for (const [index, { connector: live, items }] of listed.entries()) {
+    const connector = standIn(live, items, { rivals, later: listed.slice(index + 1) });
+    servers.set(live.id, { connector, items });
+    // A tool that the lock does not have gets no name in the Worker, and so takes none from a later server.
+    const drifts = driftIn(catalog, live.id, items);
+    rivals.push(
+      ...connector
+        .fixedTools()
+        .values()
+        .filter((tool) => !drifts.get(tool.upstreamName)?.isNew),
+    );
   }
   return servers;
 }

@@ -1,4 +1,4 @@
-import { loneToolsOf, type RemoteTool } from "../connectors/remote/index.ts";
+import { type Company, type RemoteTool, toolsAmong } from "../connectors/remote/index.ts";
 import type { Connector } from "../core/connector.ts";
 import type { JsonObject } from "../lib/json.ts";
 import { SecretNames } from "../lib/redaction/names.ts";
@@ -9,7 +9,7 @@ export interface StandIn extends Connector {
 }
 
 /** A remote connector with these tools, as its server would list them, that never contacts the server. */
-export function standIn({ id, about, config, traits }: Connector, listed: JsonObject[]): StandIn {
+export function standIn({ id, about, config, traits }: Connector, listed: JsonObject[], company?: Company): StandIn {
   const connector: StandIn = {
     id,
     about,
@@ -25,6 +25,6 @@ export function standIn({ id, about, config, traits }: Connector, listed: JsonOb
       send: async () => ({ raw: { status: "failed", cause: "transport" } }),
     }),
   };
-  const tools = loneToolsOf(connector, listed, new Redactor(new SecretNames([], [])));
+  const tools = toolsAmong(connector, listed, new Redactor(new SecretNames([], [])), company);
   return connector;
 }

@@ -17,8 +17,11 @@ export interface Connector {
   readonly config: ConnectorConfig;
   /** One line on what it is for. */
   readonly about: string;
-  /** The tools that this caller has. Throws a `Refusal` when they cannot be listed. */
-  tools(scope: ConnectorAccess): ToolTable | Promise<ToolTable>;
+  /**
+   * The tools that this caller has. Throws a `Refusal` when they cannot be listed. With `aside`, the call in hand may be
+   * meant for another connector, so a local program that has failed is not waited for.
+   */
+  tools(scope: ConnectorAccess, freshness?: "aside"): ToolTable | Promise<ToolTable>;
   /** The tools of a caller with a key, found without a request or any bindings. Absent when `traits.listsLive` is set. */
   fixedTools?(): ToolTable;
   /** Works out what would be sent, without sending. Throws a `Refusal` when it cannot be. */

@@ -27,6 +27,11 @@ export const BRIDGE_HEADERS = {
   vouched: "toolweir-vouched",
   /** Present on a request that only listens, and so starts no program. */
   listening: "toolweir-listening",
+  /**
+   * Present on a request that is made in passing, for a call that may be meant for another server. It does not wait for a
+   * program that has failed, and the reply then has this header too.
+   */
+  aside: "toolweir-aside",
   /** A package's variables from the vault, as a query string. */
   variables: "toolweir-variables",
 } as const;

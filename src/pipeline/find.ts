@@ -20,11 +20,14 @@ export async function findTool(scope: ConnectorAccess, name: string): Promise<To
     if (tool && !isInternal(tool)) return tool;
   }
   let unlisted: Refusal | undefined;
-  for (const connector of connectors.filter(({ traits }) => traits.listsLive)) {
-    const tools = await unlessRefused(async () => connector.tools(scope));
-    if (tools instanceof Refusal) unlisted ??= tools;
-    const tool = tools instanceof Refusal ? undefined : toolNamed(tools, name);
-    if (tool && !isInternal(tool)) return tool;
+  // A program that has failed is waited for only if no other server has the tool.
+  for (const freshness of ["aside", undefined] as const) {
+    for (const connector of connectors.filter(({ traits }) => traits.listsLive)) {
+      const tools = await unlessRefused(async () => connector.tools(scope, freshness));
+      if (tools instanceof Refusal && !freshness) unlisted ??= tools;
+      const tool = tools instanceof Refusal ? undefined : toolNamed(tools, name);
+      if (tool && !isInternal(tool)) return tool;
+    }
   }
   if (unlisted) throw unlisted;
   return undefined;

@@ -2,7 +2,7 @@
 
 import { renameSync, writeFileSync } from "node:fs";
 import { relative } from "node:path";
-import { CHANGE_KINDS, type Change, changesBetween } from "../../compile/lock/changes.ts";
+import { CHANGE_KINDS, type Change, changesBetween, isHeldBack } from "../../compile/lock/changes.ts";
 import { LOCK_FILE, type Lock, lockText, readLock } from "../../compile/lock/file.ts";
 import { UserError } from "../../compile/user-error.ts";
 import { createDeployment } from "../../deployment.ts";
@@ -70,10 +70,13 @@ export async function diff(options: SourceOptions & { json?: boolean; url?: stri
   for (const warning of warnings) console.error(`Warning: ${warning}`);
   const unlisted = unlistedIn(project.config, servers);
   const except = unlisted.length > 0 ? `, leaving aside ${unlisted.join(" and ")}, which could not be checked` : "";
+  const next = changes.some(isHeldBack)
+    ? "New tools and arguments are held back until toolweir lock accepts them."
+    : "Run toolweir lock to bring the lock up to date.";
   const verdict =
     changes.length === 0
       ? `Nothing differs from ${relative(".", path)}${except}.`
-      : `${counted(changes.length, "change")}. New tools and arguments are held back until toolweir lock accepts them.`;
+      : `${counted(changes.length, "change")}. ${next}`;
   console.log([...sections(changes), ...(stale ? [staleSection(stale, except)] : []), verdict].join("\n\n"));
 }
 

@@ -11,6 +11,7 @@ import { hasUndo } from "../../pipeline/undo/capture.ts";
 import { fixedToolsOf } from "../listing.ts";
 import type { ListedServer } from "../remote-servers.ts";
 import type { Project } from "../source.ts";
+import { standIn } from "../stand-in.ts";
 
 /** `project` must hold nothing back. A server that could not be listed keeps the entry that it has. */
 export function todaysLock(project: Project, servers: Map<string, ListedServer>): Lock {
@@ -37,7 +38,8 @@ function compiledTools(tools: Tool[], { replyFields }: Project): [string, Locked
 
 function remoteTools({ connector, items }: ListedServer): [string, LockedTool][] {
   const listed = new Map(items.map((item) => [item.name, item]));
-  return [...connector.fixedTools().values()]
+  // The names are those that the server would have alone, so that its entry is the same whichever others are up.
+  return [...standIn(connector, items).fixedTools().values()]
     .filter((tool) => !isInternal(tool))
     .map((tool) => {
       const route = tool.upstreamName;

@@ -52,7 +52,13 @@ export async function serveProgram(pool: Pool, visit: Visit): Promise<void> {
       NOT_INSTALLED,
       JSON.stringify({ message: "It is not installed. Mount it with shapeshift." }),
     );
-  const run = await program.running(capabilitiesIn(said.message), PATIENCE);
+  const capabilities = capabilitiesIn(said.message);
+  const failure = request.headers[BRIDGE_HEADERS.aside] && program.failure(capabilities);
+  if (failure) {
+    const headers = { "retry-after": failure.retryAfter, [BRIDGE_HEADERS.aside]: "true" };
+    return reply(response, 503, JSON.stringify({ message: failure.message }), headers);
+  }
+  const run = await program.running(capabilities, PATIENCE);
   // The Worker may have given up on the request while the program was starting.
   if (!response.destroyed) outsideSession(run, said, response);
 }

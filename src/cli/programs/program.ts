@@ -35,7 +35,7 @@ export class Program {
   #starting: { at: number; run: Promise<Run> } | undefined;
   #firstEra: Era = "modern";
   #failures = 0;
-  #lastFailure = { reason: "", restartAt: 0 };
+  #lastFailure = { reason: "", at: 0, restartAt: 0 };
   #isStopped = false;
 
   constructor(settings: ProgramSettings) {
@@ -64,6 +64,17 @@ export class Program {
     if (run) return run;
     const slow = "The program is still starting, so try again shortly.";
     throw new Unavailable(this.#run?.output.explain(slow) ?? slow, 5 * SECOND);
+  }
+
+  /**
+   * Why the program is down, if its last run failed, for a request that will not wait for the next. After the longest
+   * backoff that is started in the background, so that a program which has been mended gets its names back.
+   */
+  failure(capabilities: JsonObject): Unavailable | undefined {
+    if (this.current || this.#failures === 0) return undefined;
+    const { reason, at, restartAt } = this.#lastFailure;
+    if (Date.now() - at > BACKOFF.longest) this.running(capabilities).catch(() => {});
+    return new Unavailable(reason, restartAt - Date.now());
   }
 
   async stop(): Promise<void> {
@@ -109,7 +120,7 @@ export class Program {
     const wasSteady = switchboard.hasAnswered || (greeting && Date.now() - startedAt > STEADY);
     this.#failures = wasSteady ? 1 : this.#failures + 1;
     const wait = Math.min(BACKOFF.first * 2 ** (this.#failures - 1), BACKOFF.longest);
-    this.#lastFailure = { reason: output.explain(sentence), restartAt: Date.now() + wait };
+    this.#lastFailure = { reason: output.explain(sentence), at: Date.now(), restartAt: Date.now() + wait };
     switchboard.close(this.#lastFailure.reason);
     if (!this.#isStopped) output.log("upstream_ended", sentence);
   }

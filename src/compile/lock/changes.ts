@@ -32,6 +32,11 @@ export interface Change {
   lost?: Lost;
 }
 
+/** Whether the lock keeps this from clients until it is accepted: a new tool or argument, or a remote tool in a new form. */
+export function isHeldBack({ change }: Change): boolean {
+  return /^(?:is a new |its server has changed |the argument .* is new(?:, and required)?$)/.test(change);
+}
+
 export function changesBetween(before: Lock, today: Lock): Change[] {
   return [...new Set([...before.keys(), ...today.keys()])].flatMap((connector) =>
     ofConnector(before.get(connector) ?? NO_TOOLS, today.get(connector) ?? NO_TOOLS).map(

@@ -15,7 +15,7 @@ export { CookieJar } from "./cookie-jar.ts";
 export { vetItems } from "./items.ts";
 export { mayBeOldTransport, OLD_TRANSPORT, opensOldStream } from "./old-transport.ts";
 export { driftIn, driftWarning, pinOf } from "./pins.ts";
-export { loneToolsOf } from "./table.ts";
+export { type Company, toolsAmong } from "./table.ts";
 export type { RemoteTool } from "./tool.ts";
 export { withCredential } from "./wire.ts";
 

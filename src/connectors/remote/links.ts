@@ -66,6 +66,11 @@ export async function storedLink(peer: Peer): Promise<Link | undefined> {
   return remember(peer, link);
 }
 
+/** Whether a request in this isolate is making the caller's handshake, for which `openLink` would wait. */
+export function isOpening(peer: Peer): boolean {
+  return Date.now() < (opening.get(linkKey(peer)) ?? 0) + START_UP;
+}
+
 /** Makes a handshake and keeps its link, unless another request in this isolate is already making one. */
 export async function openLink(peer: Peer, only?: Link["era"]): Promise<Link | Trouble> {
   const key = linkKey(peer);

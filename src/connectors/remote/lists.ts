@@ -1,4 +1,5 @@
 import { programOf } from "../../core/config/local.ts";
+import { BRIDGE_HEADERS } from "../../core/local-bridge.ts";
 import type { Refusal } from "../../core/refusal.ts";
 import { BoundedMap } from "../../lib/bounded-map.ts";
 import { sha256 } from "../../lib/crypto.ts";
@@ -7,8 +8,9 @@ import { MINUTE, SECOND } from "../../lib/time.ts";
 import { changedSince, changesHeard, LONGEST_TTL } from "./changes.ts";
 import { unlistable } from "./explain.ts";
 import { vetItems } from "./items.ts";
-import { linkKey } from "./links.ts";
+import { isOpening, linkKey } from "./links.ts";
 import { logUpstream } from "./listener.ts";
+import { marked } from "./local.ts";
 import { LISTS, type ListKind, readPages } from "./pages.ts";
 import { type Peer, redactorOf } from "./peer.ts";
 import { TASKS_EXTENSION } from "./task-records.ts";
@@ -30,8 +32,8 @@ export interface ServerList {
 /**
  * How old a cached list may be. `current` is for a client that asks for the list itself, and obeys the server's cache
  * hint strictly. `recent` is for looking something up, and accepts an older copy. `aside` is the same, for a
- * call to another server. It also accepts that a local program failed lately, so that the call does not wait for it to
- * be started again.
+ * call that may be meant for another server. It does not wait for a local program that has failed to be started again,
+ * and takes that program's last list, however old.
  */
 export type Freshness = "current" | "recent" | "aside";
 
@@ -70,14 +72,18 @@ export async function serverListOf(peer: Peer, kind: ListKind, freshness: Freshn
   if (copy && (await isFresh(peer, copy, freshness))) return copy.list;
   const { requestId } = peer.scope;
   const failure = failures.get(key);
-  const takesAny = freshness === "aside" && programOf(peer.connector.config) !== undefined;
-  if (failure && failure.until > Date.now() && (takesAny || (failure.onlyFor ?? requestId) === requestId))
-    throw failure.refusal;
+  if (failure && failure.until > Date.now() && (failure.onlyFor ?? requestId) === requestId) throw failure.refusal;
+  const isAside = freshness === "aside" && programOf(peer.connector.config) !== undefined;
+  const lastListOr = (refusal: Refusal): ServerList | Promise<never> => copy?.list ?? Promise.reject(refusal);
+  // Another request is already waiting for the program to start again.
+  if (isAside && failure && isOpening(peer)) return lastListOr(failure.refusal);
 
   const asked = { askedAt: Date.now(), changes: changesHeard(peer.audience) };
-  const pages = await readPages(peer, kind);
+  const pages = await readPages(isAside ? { ...peer, send: marked(peer.send, "aside") } : peer, kind);
   if (pages.kind !== "pages") {
     const refusal = unlistable(peer, LISTS[kind].noun, pages);
+    // The program was not tried, so this request may still ask for it in earnest.
+    if (isAside && pages.kind === "http" && pages.headers.has(BRIDGE_HEADERS.aside)) return lastListOr(refusal);
     const isSlow = pages.kind === "lost" && pages.why === "timeout";
     failures.set(key, { refusal, until: Date.now() + RESPITE, onlyFor: isSlow ? undefined : requestId });
     await logUpstream(peer, "warning", { message: refusal.message });

@@ -32,11 +32,11 @@ export async function bridgeCarrier({ env, caller }: TenantAccess, connectorId: 
   };
 }
 
-/** Marks each request as one that only listens. A client opens its stream as it connects, which is no use of a program. */
-export function onlyListening(send: Send): Send {
+/** Tells the bridge that each request is no use of the program itself. A client opens its stream as it connects, for one. */
+export function marked(send: Send, purpose: "listening" | "aside"): Send {
   return (url, init) => {
     const headers = new Headers(init.headers);
-    headers.set(BRIDGE_HEADERS.listening, "true");
+    headers.set(BRIDGE_HEADERS[purpose], "true");
     return send(url, { ...init, headers });
   };
 }

@@ -1,4 +1,4 @@
-import { type Connector, namesOf, type ToolTable, toolNamed } from "../../core/connector.ts";
+import { type Connector, namesOf, type Tool, type ToolTable, toolNamed } from "../../core/connector.ts";
 import { fitsGlob } from "../../lib/glob.ts";
 import type { JsonObject } from "../../lib/json.ts";
 import { didYouMean } from "../../lib/nearest.ts";
@@ -11,6 +11,7 @@ import { keptListOf, type ServerList, serverListOf } from "./lists.ts";
 import { firstNames, keysAmong, type Naming, nameApart, OURS, withAliases } from "./names.ts";
 import { type Peer, redactorOf } from "./peer.ts";
 import { alertOfDrift, type Drift, driftIn, driftWarning, heldBackNote } from "./pins.ts";
+import { rivalsOf } from "./rivals.ts";
 import { operationOf, type RemoteTool, remoteTool } from "./tool.ts";
 
 export interface Table {
@@ -48,11 +49,10 @@ export async function tableOf(peer: Peer, list: ServerList, neighbours: Neighbou
   const { laterPeers } = neighbours;
   const { scope, connector } = peer;
   const { config } = connector;
-  const { connectors } = scope.deployment;
-  const position = connectors.indexOf(connector);
-  const goesFirst = (other: Connector, index: number): boolean => !other.traits.listsLive || index < position;
   const rivals = await Promise.all(
-    connectors.filter(goesFirst).map((other) => Promise.resolve(neighbours.toolsOf(other)).catch(() => undefined)),
+    rivalsOf(scope.deployment, connector).map((other) =>
+      Promise.resolve(neighbours.toolsOf(other)).catch(() => undefined),
+    ),
   );
   const known = tables.get(list);
   const isSame = (rival: Table["rivals"][number], index: number): boolean =>
@@ -73,9 +73,7 @@ export async function tableOf(peer: Peer, list: ServerList, neighbours: Neighbou
   let later: Table["later"];
   if (namings.values().some(({ name }) => !isSafeName(name))) {
     const peers = await laterPeers();
-    later = await Promise.all(
-      peers.map((each) => each && serverListOf(each, "tools", "recent").catch(() => undefined)),
-    );
+    later = await Promise.all(peers.map((each) => each && serverListOf(each, "tools", "aside").catch(() => undefined)));
     const record = `${connector.id} aliases`;
     const isPartial = isBlind || later.includes(undefined);
     namings = withAliases(config, upstreamNames, namings, [
@@ -97,12 +95,27 @@ export async function tableOf(peer: Peer, list: ServerList, neighbours: Neighbou
   return table;
 }
 
-/** The tools of a server that has no other connector beside it, for the command line. */
-export function loneToolsOf(connector: Connector, items: JsonObject[], redactor: Redactor): Table["tools"] {
+/** The other connectors, as far as the command line could list them. */
+export interface Company {
+  /** The tools of those that have first pick of names. */
+  rivals: Tool[];
+  later: { connector: Connector; items: JsonObject[] }[];
+}
+
+/** A server's tools under the names that `tableOf` would give them, for the command line. */
+export function toolsAmong(
+  connector: Connector,
+  items: JsonObject[],
+  redactor: Redactor,
+  { rivals, later }: Company = { rivals: [], later: [] },
+): Table["tools"] {
   const { config } = connector;
   const upstreamNames = namesIn({ items });
-  const namings = firstNames(config, upstreamNames, (name) => OURS.test(name));
-  return toolsOf(connector, { items, tasks: "none" }, withAliases(config, upstreamNames, namings), redactor).tools;
+  const taken = new Set(rivals.flatMap(namesOf));
+  const namings = firstNames(config, upstreamNames, (name) => OURS.test(name) || taken.has(name));
+  const others = [...taken, ...later.flatMap((each) => namesWantedBy(each, each))];
+  return toolsOf(connector, { items, tasks: "none" }, withAliases(config, upstreamNames, namings, others), redactor)
+    .tools;
 }
 
 /** Only copies that this isolate already has are looked at, so that a server which is down does not hold up a call. */
@@ -113,7 +126,10 @@ async function hasLaterChanged({ later }: Table, laterPeers: LaterPeers): Promis
 }
 
 /** The names that a later server's tools may get. Its table cannot be asked, because that depends on this one. */
-function namesWantedBy(peer: Peer | undefined, list: ServerList | undefined): string[] {
+function namesWantedBy(
+  peer: Pick<Peer, "connector"> | undefined,
+  list: Pick<ServerList, "items"> | undefined,
+): string[] {
   if (!peer || !list) return [];
   const { config, id } = peer.connector;
   const namings = firstNames(config, namesIn(list), () => false);

@@ -4,7 +4,7 @@ import { Refusal } from "../../core/refusal.ts";
 import type { ConnectorAccess } from "../../core/scope.ts";
 import { READY_WITHIN } from "./announce.ts";
 import { storedLink } from "./links.ts";
-import { onlyListening } from "./local.ts";
+import { marked } from "./local.ts";
 import { hearNews, type NewsOptions } from "./news.ts";
 import type { Peer } from "./peer.ts";
 
@@ -60,7 +60,7 @@ export class Watcher {
     if (!(await isAllowed())) return;
     const [peer, wanted] = [await this.#findPeer(), uris()];
     const startsNothing = programOf(peer.connector.config) && wanted.length === 0;
-    await hearNews(startsNothing ? { ...peer, send: onlyListening(peer.send) } : peer, {
+    await hearNews(startsNothing ? { ...peer, send: marked(peer.send, "listening") } : peer, {
       uris: wanted,
       signal: AbortSignal.any([stream.controller.signal, signal]),
       onEvent,

@@ -1,4 +1,5 @@
 import { isFromRegistry } from "../../connectors/remote/index.ts";
+import { programOf } from "../../core/config/local.ts";
 import { type Connector, isInternal, namesOf, type Tool, toolNamed } from "../../core/connector.ts";
 import { InvalidArguments, Refusal } from "../../core/refusal.ts";
 import type { ConnectorAccess, Scope, TenantAccess } from "../../core/scope.ts";
@@ -37,7 +38,10 @@ export async function resolveTool(scope: Scope, name: string, server: string | u
   const chosen = ours ?? (await inMount(scope, name).catch(sayHowToGoOn));
   if (chosen) return chosen;
 
-  const inventories = await inventoriesOf(scope, connectors, compiled.length > 0 ? { patience: BRIEFLY } : {});
+  const patience = compiled.length > 0 ? BRIEFLY : undefined;
+  const atHand = await inventoriesOf(scope, connectors, { patience, freshness: "aside" });
+  // A program that has failed is waited for only if no other server has the tool.
+  const inventories = named(atHand, name).length > 0 ? atHand : await withProgramsTried(scope, atHand);
   const all = named(inventories, name);
   const visible = offered(scope, inventories, name);
   if (visible.length > 1) throw ambiguous(name, visible);
@@ -53,6 +57,13 @@ export async function resolveTool(scope: Scope, name: string, server: string | u
     );
   }
   return tool;
+}
+
+async function withProgramsTried(scope: Scope, inventories: Inventory[]): Promise<Inventory[]> {
+  const tried = inventories.map((each) =>
+    programOf(each.connector.config) ? inventoriesOf(scope, [each.connector]) : [each],
+  );
+  return (await Promise.all(tried)).flat();
 }
 
 /**

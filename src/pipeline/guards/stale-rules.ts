@@ -47,8 +47,10 @@ async function firstProblem(
   // A watched rule guards nothing anyway, and a list of what is allowed still holds when one of its tools has gone.
   const rules = strategy.rules.filter((rule) => !rule.watch && rule.key !== "allowed_operations" && concerns(rule));
   if (!rules.some((rule) => "patterns" in rule || "target" in rule)) return undefined;
+  // Listing the others may start their programs, and is needed only for a rule that this connector's tools do not fit.
+  if (checkStrategy({ sections: [], rules }, await knownTools(scope, [connector])).length === 0) return undefined;
   const sources = new Set([...connectors.filter(({ traits }) => isLive || !traits.listsLive), connector]);
-  const known = await knownTools(scope, [...sources]);
+  const known = await knownTools(scope, [...sources], "aside");
   const named = rules.every(({ line }) => strategy.about?.[line]?.length === 1);
   const open = !named && (known.open || config.registry !== undefined);
   return checkStrategy({ sections: [], rules }, { ...known, open })[0];

@@ -6,8 +6,9 @@ import type { KnownTools } from "../../strategy/check.ts";
 export async function knownTools(
   scope: ConnectorAccess,
   connectors: Connector[],
+  freshness?: "aside",
 ): Promise<KnownTools & { all: Tool[] }> {
-  const tables = await Promise.allSettled(connectors.map(async (connector) => connector.tools(scope)));
+  const tables = await Promise.allSettled(connectors.map(async (connector) => connector.tools(scope, freshness)));
   const all = tables.flatMap((table) => (table.status === "fulfilled" ? [...table.value.values()] : []));
   return knownAmong(
     all,

@@ -37,6 +37,30 @@ test("lock pins a program's tools and none of its settings, and diff starts it t
   writeFileSync(path, lock.replaceAll('"hang"', '"hung"'));
   writeFileSync(join(cwd, "client/mcp.json"), JSON.stringify({ mcpServers: { tool: mcp } }));
   expect(await run("diff", ...FILE)).toMatchObject({ code: 1, stdout: expect.stringContaining("hang") });
+  const removed = JSON.parse(lock);
+  const { tools } = removed.connectors.tool;
+  tools.gone = { ...tools.hang, route: "gone" };
+  writeFileSync(path, JSON.stringify(removed));
+  expect((await run("diff", ...FILE)).stdout).toMatch(/gone: is gone\n\n1 change\. Run toolweir lock/);
+});
+
+test("check gives the names that clients get, and warns of a rule that misses a renamed twin", async () => {
+  const rules = ["blocked_operations: hang", "allowed(get_variable.name): A", "confirm_operations: *pay_and_die"];
+  const twins = folder({
+    "mcp.json": { mcpServers: { tool: mcp, "Work Tool": mcp } },
+    "STRATEGY.md": `## Guardrails\n\n- ${rules.join("\n- ")}\n`,
+  });
+  const { tools, warnings } = JSON.parse(
+    (await run("check", "--json", "--mcp-config", join(twins, "mcp.json"))).stdout,
+  );
+  expect(tools.filter(({ route }: any) => route === "hang")).toMatchObject([
+    { name: "hang", connector: "tool" },
+    { name: "work_tool_hang", connector: "work-tool" },
+  ]);
+  expect(warnings).toEqual([
+    "blocked_operations on line 3 covers hang on tool, but not its twin work_tool_hang on work-tool. Name that too, or write *hang for both.",
+    expect.stringMatching(/line 4 covers get_variable on tool, but not its twin work_tool_get_variable/),
+  ]);
 });
 
 test("test runs the cases beside a client's file through its rules", async () => {

@@ -1,6 +1,6 @@
-import { readdirSync, readFileSync, readlinkSync, writeFileSync } from "node:fs";
+import { readdirSync, readFileSync, readlinkSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
+import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
 import { scratchFolders, startDev } from "../../cli/run.ts";
 import { connect, GENERATIONS, type McpClient, newKey } from "../../support/mcp.ts";
 import { connectOfficial } from "../../support/official.ts";
@@ -27,14 +27,13 @@ function program(id: string, args: string[], more: object = {}) {
   };
 }
 
-// A server's tools get their names after those of the servers before it, so using one starts those too.
 const connectors = [
   program("plain", [PROGRAM, "plain", "a b", "$HOME"]),
   program("modern", [join(import.meta.dirname, "modern.mjs")]),
   program("hasty", [PROGRAM, "plain"], { timeoutMs: 1200 }),
   program("everything", [official("everything")]),
   { id: "stubborn", mcp: { command: "sh", args: ["-c", `"${process.execPath}" "${PROGRAM}" stubborn; true`] } },
-  ...["dying", "deaf", "touchy", "silent", "broken"].map((mode) => program(mode, [PROGRAM, mode])),
+  ...["dying", "parent", "deaf", "touchy", "silent", "broken"].map((mode) => program(mode, [PROGRAM, mode])),
   { id: "missing", mcp: { command: "no-such-program" } },
   { id: "lost", mcp: { command: process.execPath, cwd: "no-such-folder" } },
   { id: "wiki", mcp: "http://127.0.0.1:9/mcp", keyEnv: "WIKI_LOGIN", credential: { secret: "SHOP_LOGIN" } },
@@ -84,6 +83,10 @@ describe("starting", () => {
     expect([journal("touchy").length, journal("silent").length]).toEqual([2, 1]);
   });
 
+  test("starts no earlier program whose prefix keeps its names apart", () => {
+    expect([journal("dying"), journal("deaf")]).toEqual([[], []]);
+  });
+
   test("says why a program cannot start, and backs off", async () => {
     expect((await on("missing", "anything")).text).toContain("the command no-such-program was not found");
     expect((await on("lost", "anything")).text).toMatch(/its folder \S+no-such-folder does not exist/);
@@ -95,6 +98,37 @@ describe("starting", () => {
     // The first start is made twice, in case it was the probe that the program fell over at.
     expect(journal("broken").length).toBeLessThanOrEqual(5);
     expect(journal("broken").length).toBeGreaterThan(2);
+  });
+});
+
+describe("beside a program that has failed", () => {
+  test("a call to another server neither starts it again nor waits for it", async () => {
+    const entry = (id: string) => ({ ...program(id, [PROGRAM, "plain"]), prefix: undefined });
+    const config = { strategy: "./STRATEGY.md", connectors: ["down", "up", "last"].map(entry) };
+    const project = folder({
+      "toolweir.config.ts": `export default ${JSON.stringify({ ...config, surface: "lean" })}`,
+      "STRATEGY.md": "## Guardrails\n\n- blocked_operations: *hang\n",
+      "work/.keep": "",
+    });
+    writeFileSync(join(cwd, "down.journal.refuse"), "");
+    const second = await startDev([], { cwd: project });
+    onTestFinished(async () => void (await second.stop()));
+    const caller = await connect(second);
+    expect((await on("up", "get_self", {}, caller)).isError).toBe(false);
+    // The first start is made twice, in case it was the probe that the program fell over at.
+    expect(journal("down")).toHaveLength(2);
+    expect((await on("up", "pay_and_die", {}, caller)).outcome.status).toBe("unknown");
+    expect([journal("down").length, journal("last")]).toEqual([2, []]);
+
+    const direct = await connect(second, { key: caller.key, path: "/mcp?surface=direct" });
+    expect((await direct.call("get_self")).isError).toBe(false);
+    expect((await caller.call("call", { tool: "up_get_self" })).text).toContain("There is no tool");
+    expect(journal("down")).toHaveLength(3);
+
+    // Once it is mended, asking for it gives it its names.
+    rmSync(join(cwd, "down.journal.refuse"));
+    await vi.waitFor(async () => expect((await on("down", "get_self", {}, caller)).isError).toBe(false), 20_000);
+    expect((await direct.call("up_get_self")).isError).toBe(false);
   });
 });
 
@@ -205,6 +239,15 @@ describe("ending", () => {
     expect(journal("dying")).not.toContain("hanging");
   });
 
+  test("a program that crashes takes its detached children with it, with or without its environment", async () => {
+    const { children } = (await on("parent", "get_self")).data;
+    await on("parent", "get_slowly");
+    expect(alive(children)).toHaveLength(1);
+    await on("parent", "pay_and_die");
+    expect(journal("parent")).toEqual(["start parent", "paid", expect.stringMatching(/^\d+$/)]);
+    await expectGone([...children, Number(journal("parent")[2])]);
+  });
+
   test("a reload ends only the programs whose settings have changed", async () => {
     const index = connectors.findIndex(({ id }) => id === "hasty");
     const [kept, stopped] = await Promise.all(
@@ -238,10 +281,10 @@ describe("ending", () => {
     expect(readFileSync(`/proc/${parent}/environ`, "utf8")).not.toMatch(/TOOLWEIR_/);
   });
 
-  test("when its keeper is killed, a program goes too", async () => {
-    const { pid, parent } = (await on("deaf", "get_self")).data;
+  test("when its keeper is killed, a program goes too, and so does its detached child", async () => {
+    const { pid, parent, children } = (await on("deaf", "get_self")).data;
     process.kill(parent, "SIGKILL");
-    await expectGone([pid]);
+    await expectGone([pid, ...children]);
   });
 
   test("nothing is left when toolweir is killed, not even grandchildren that ignore every hint", async () => {
