@@ -21,6 +21,7 @@ import type { ListKind } from "./pages.ts";
 import { type Peer, peerOf } from "./peer.ts";
 import { getPrompt } from "./prompts.ts";
 import { readResource } from "./resources.ts";
+import { rivalsOf } from "./rivals.ts";
 import { sendResponse, setLogLevel, setSubscribed } from "./session.ts";
 import { type Table, tableOf } from "./table.ts";
 import { type Watch, Watcher } from "./watcher.ts";
@@ -147,7 +148,10 @@ export class RemoteConnector implements Connector {
       begun.set(rival, table);
       return (await table).tools;
     };
-    return tableOf(await this.peer(scope), await this.list(scope, "tools", freshness), { toolsOf, laterPeers });
+    const peer = await this.peer(scope);
+    // Programs are slow to start, so they start together, and `tableOf` finds their work begun.
+    for (const rival of rivalsOf(scope.deployment, this)) if (programOf(rival.config)) toolsOf(rival).catch(() => {});
+    return tableOf(peer, await this.list(scope, "tools", freshness), { toolsOf, laterPeers });
   }
 }
 
