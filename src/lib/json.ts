@@ -61,8 +61,8 @@ export function isObject(value: unknown): value is JsonObject {
 
 /** A number of sixteen digits or more, or with an exponent that may overflow. Text inside a string can match too. */
 const MAY_LOSE_DIGITS = /-?(?:[\d.]{16}|[\d.]+[eE][+-]?\d{3})[\d.eE+-]*/g;
-/** True of any text with such a number, and quicker to rule out. */
-const HAS_LONG_DIGITS = /[\d.]{16}|\d[eE][+-]?\d{3}/;
+/** One is true of any text with such a number. V8 skips through a text ten times as fast without `{16}` and `|`. */
+const [MANY_DIGITS, LONG_EXPONENT] = [new RegExp("[\\d.]".repeat(16)), /\d[eE][+-]?\d\d\d/];
 const COLON = /\s*:/y;
 
 /**
@@ -70,7 +70,7 @@ const COLON = /\s*:/y;
  * back, because the cost of a reviver grows faster than the text does.
  */
 export function parseJson(text: string): Json {
-  if (!HAS_LONG_DIGITS.test(text)) return JSON.parse(text);
+  if (!MANY_DIGITS.test(text) && !LONG_EXPONENT.test(text)) return JSON.parse(text);
   // No text can hold the mark by design, since it is made after the text is.
   const mark = crypto.randomUUID().slice(-12);
   let [stringEnd, nextQuote] = [-1, text.indexOf('"')];

@@ -5,8 +5,13 @@ import { sha256 } from "../lib/crypto.ts";
 
 export const ANONYMOUS_TENANT = "anonymous";
 
+/** A client sends the same key with every call, and hashing it is a twentieth of a read. This is never stored. */
+const recent = new BoundedMap<string, string>(200);
+
 export async function tenantOfKey(key: string): Promise<string> {
-  return `key:${(await sha256(`toolweir tenant:${key}`)).slice(0, 40)}`;
+  const tenant = recent.get(key) ?? `key:${(await sha256(`toolweir tenant:${key}`)).slice(0, 40)}`;
+  if (!recent.has(key)) recent.set(key, tenant);
+  return tenant;
 }
 
 export function tenantOfAccount(account: string): string {

@@ -63,6 +63,7 @@ function linkIn(node: Json | undefined, depth: number): string | undefined {
     return depth > 1 ? asLink(href ?? url) : undefined;
   }
   for (const [key, value] of isObject(node) ? Object.entries(node) : []) {
+    if (!isObject(value) && !Array.isArray(value) && asLink(value) === undefined) continue;
     const name = foldName(key);
     const link = NEXT.test(name)
       ? asLink(isObject(value) ? (value.href ?? value.url ?? value.uri ?? value.link) : value)

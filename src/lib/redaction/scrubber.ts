@@ -14,10 +14,10 @@ export class TooManySecrets extends Error {}
 
 /** Finds known secret values wherever they appear, as they are or as a URL, JSON or HTML would write them. */
 export class Scrubber {
-  /** The secret that each spelling stands for. */
-  readonly #forms = new Map<string, string>();
+  /** The secret that each spelling stands for. Every call has several scrubbers, and most stay empty. */
+  #forms: Map<string, string> | undefined;
   /** The lengths of the spellings that have the same ending. Keys share their starts far more often. */
-  readonly #lengths = new Map<number, number[]>();
+  #lengths: Map<number, number[]> | undefined;
   readonly #few: string[] = [];
   #count = 0;
   #shortest = Number.MAX_SAFE_INTEGER;
@@ -26,37 +26,31 @@ export class Scrubber {
   add(secret: string): boolean {
     if (secret === "" || this.has(secret)) return false;
     if (++this.#count > MOST_SECRETS) throw new TooManySecrets();
+    this.#forms ??= new Map();
     for (const form of spellings(secret)) {
       this.#forms.set(form, secret);
       this.#shortest = Math.min(this.#shortest, form.length);
       if (form.length < SHORTEST_AS_WORD) continue;
-      if (this.#few.length <= FEW) this.#few.push(form);
-      let ending = 0;
-      for (let at = Math.max(0, form.length - SHORTEST_ANYWHERE); at < form.length; at++)
-        ending = rolled(ending, form, at);
-      if (form.length < SHORTEST_ANYWHERE) ending = shortEnding(ending);
-      const lengths = this.#lengths.get(ending);
-      if (!lengths) this.#lengths.set(ending, [form.length]);
-      else if (!lengths.includes(form.length)) lengths.push(form.length);
+      if (this.#lengths) index(this.#lengths, form);
+      else if (this.#few.push(form) > FEW) this.#lengths = this.#few.reduce(index, new Map());
     }
     return true;
   }
 
   has(secret: string): boolean {
-    // Looking a text up means hashing it, which a reply of many long numbers would do for nothing.
-    return this.#count > 0 && this.#forms.get(secret) === secret;
+    return this.#forms?.get(secret) === secret;
   }
 
   secretOf(written: string): string | undefined {
-    return this.#forms.get(written);
+    return this.#forms?.get(written);
   }
 
   /** Covers each of the secrets in a text, and says whether there was one. */
   find(cover: Cover): boolean {
     const { text } = cover;
     if (text.length < this.#shortest) return false;
-    if (text.length < SHORTEST_AS_WORD) return this.#forms.has(text) && covered(cover, 0, text.length);
-    if (this.#few.length > FEW) return this.#findMany(cover);
+    if (text.length < SHORTEST_AS_WORD) return this.secretOf(text) !== undefined && covered(cover, 0, text.length);
+    if (this.#lengths) return this.#findMany(cover, this.#lengths);
     let isFound = false;
     for (const form of this.#few) {
       if (form.length > text.length) continue;
@@ -72,25 +66,34 @@ export class Scrubber {
   }
 
   /** One pass, however many secrets there are. */
-  #findMany(cover: Cover): boolean {
+  #findMany(cover: Cover, lengths: Map<number, number[]>): boolean {
     const { text } = cover;
     let effort = EFFORT * (text.length + 1000);
     let isFound = false;
     for (let at = 0, ending = 0; at < text.length; at++) {
       ending = rolled(ending, text, at);
-      const long = this.#lengths.get(ending);
-      const short = this.#shortest < SHORTEST_ANYWHERE ? this.#lengths.get(shortEnding(ending)) : undefined;
+      const long = lengths.get(ending);
+      const short = this.#shortest < SHORTEST_ANYWHERE ? lengths.get(shortEnding(ending)) : undefined;
       if (!long && !short) continue;
       for (const length of long && short ? [...long, ...short] : (long ?? short ?? [])) {
         const start = at + 1 - length;
         effort -= start < 0 ? 1 : length;
         if (effort < 0) throw new TooManySecrets();
-        if (start >= 0 && this.#forms.has(text.slice(start, at + 1)))
+        if (start >= 0 && this.#forms?.has(text.slice(start, at + 1)))
           isFound = covered(cover, start, at + 1) || isFound;
       }
     }
     return isFound;
   }
+}
+
+function index(byEnding: Map<number, number[]>, form: string): Map<number, number[]> {
+  let ending = 0;
+  for (let at = Math.max(0, form.length - SHORTEST_ANYWHERE); at < form.length; at++) ending = rolled(ending, form, at);
+  if (form.length < SHORTEST_ANYWHERE) ending = shortEnding(ending);
+  const lengths = byEnding.get(ending) ?? [];
+  if (!lengths.includes(form.length)) lengths.push(form.length);
+  return byEnding.set(ending, lengths);
 }
 
 /** A hash of the last eight characters, since each is shifted out after eight steps. It stays a small integer. */
@@ -114,7 +117,7 @@ function covered(cover: Cover, start: number, end: number): boolean {
 function spellings(secret: string): string[] {
   if (/^[\w.-]+$/.test(secret)) return [secret];
   const inUrl = encodeURIComponent(secret.toWellFormed());
-  const lowerHex = inUrl.replace(/%../g, (code) => code.toLowerCase());
+  const lowerHex = /%(?:[A-F].|.[A-F])/.test(inUrl) ? inUrl.replace(/%../g, (code) => code.toLowerCase()) : inUrl;
   // A secret made of these characters, such as an e-mail address, is escaped in a URL but not in JSON or HTML.
   if (/^[\w.@+=:-]+$/.test(secret)) return [...new Set([secret, inUrl, lowerHex])];
   const inJson = JSON.stringify(secret).slice(1, -1);

@@ -21,7 +21,8 @@ export async function guardCaller(request: CallRequest): Promise<Snapshot> {
 export async function guardRequest(judged: Case): Promise<Terms | Ended | Held | Stale> {
   let terms: Terms = {};
   for (const guard of requestGuards) {
-    const verdict = await guard.check(judged, terms);
+    const checked = guard.check(judged, terms);
+    const verdict = checked instanceof Promise ? await checked : checked;
     if (verdict === "stale" || (verdict && ("outcome" in verdict || "earlier" in verdict))) return verdict;
     if (verdict) terms = { ...terms, ...verdict };
   }

@@ -107,6 +107,7 @@ export function identityOf({ method, path, query, headers, meaning }: HttpReques
 }
 
 export function applyMoves(args: JsonObject, moves: [string, string[]][]): JsonObject {
+  if (moves.length === 0) return args;
   const unmoved = Object.entries(args).filter(([name]) => !moves.some(([moved]) => moved === name));
   return moves.reduce((placed: JsonObject, [name, keys]) => {
     const value = valueAt(args, [name]);
@@ -153,6 +154,7 @@ function refuseOverrides(parameter: Sent, all: Given[], fixedQuery = ""): void {
 }
 
 function buildHeaders(headers: Given[], cookies: Given[]): Record<string, string> {
+  if (headers.length + cookies.length === 0) return {};
   const entries = headers.filter(isSent).map((header) => {
     const text = header.style === "json" ? asciiJson(header.value) : toText(header, header.value, (piece) => piece);
     return [header.name.toLowerCase(), headerValue(header.label, text)];
