@@ -71,8 +71,3 @@ function claimChosenNames({ connectors }: Config, lock: Lock | undefined): Names
   }
   return names;
 }
-
-/** Each tool's detail stays a string, so that starting the Worker builds a few small objects a tool and no more. */
-export function catalogModule(catalog: Catalog): string {
-  return `export default ${JSON.stringify(catalog)};\n`;
-}

@@ -1,5 +1,5 @@
-export { type Compiled, catalogModule, compile } from "./compile.ts";
-export { catalogFiles, ENGINE_FILE } from "./engine/index.ts";
+export { catalogFiles, ENGINE_FILE } from "./catalog-files.ts";
+export { type Compiled, compile } from "./compile.ts";
 export { checkConfig, configFiles, loadConfig } from "./load-config.ts";
 export { PACKAGE_ALIASES } from "./package.ts";
 export { type CompileOptions, maskedIn, type Report, type Suggestion } from "./report.ts";

@@ -1,6 +1,6 @@
 // The history's filters, as a query string gives them.
 
-import { z } from "zod";
+import * as z from "zod";
 import { didYouMean } from "../lib/nearest.ts";
 import { clip } from "../lib/text.ts";
 import { type Filters, STATUSES } from "../state/filters.ts";

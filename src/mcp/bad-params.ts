@@ -7,7 +7,7 @@ import {
   type ServerContext,
   type StandardSchemaV1Sync,
 } from "@modelcontextprotocol/server";
-import { z } from "zod";
+import * as z from "zod";
 import { clip } from "../lib/text.ts";
 
 const UNCHECKED = { params: z.unknown() };

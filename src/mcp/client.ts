@@ -4,7 +4,7 @@ import {
   type Notification,
   type ServerContext,
 } from "@modelcontextprotocol/server";
-import { z } from "zod";
+import * as z from "zod";
 import type { Client, Round, Scope } from "../core/scope.ts";
 import { traceOf } from "../core/trace.ts";
 import { isObject, type JsonObject } from "../lib/json.ts";

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import manifest from "../../package.json" with { type: "json" };
-import { catalogModule, checkConfig, compile, configFiles, loadConfig } from "../../src/compile/index.ts";
+import { catalogFiles, checkConfig, compile, configFiles, loadConfig } from "../../src/compile/index.ts";
 import { api, content, folder, object } from "./support.ts";
 
 const SOURCE = `import { defineConfig } from "toolweir";
@@ -128,7 +128,7 @@ describe("the catalog", () => {
       "- max(refund_order.body.amount): 5\n- blocked_operations: toolweir_undo",
     );
     const { default: loaded } = await import(
-      /* @vite-ignore */ `data:text/javascript,${encodeURIComponent(catalogModule(catalog))}`
+      /* @vite-ignore */ `data:text/javascript,${encodeURIComponent(String(catalogFiles({ connectors: [] }, catalog)["catalog.js"]))}`
     );
     expect(loaded).toEqual(catalog);
     expect(loaded).toMatchObject({

@@ -69,8 +69,8 @@ async function searchAll(api: string, openapi: string) {
   try {
     // Reading the Worker's own catalog saves compiling each description a second time.
     const module = readFileSync(join(dirname(worker.state), "catalog.js"), "utf8");
-    const json = module.slice(module.indexOf('{"'), module.lastIndexOf(" };"));
-    const { tools } = (JSON.parse(json) as Catalog).connectors[0]!;
+    const source = module.replace(/^import engine .*/, "const engine = null;").replace("export default", "return");
+    const { tools } = (new Function(source)() as Catalog).connectors[0]!;
     const client = await connect(worker);
     listCosts.push(tokensOf(JSON.stringify({ tools: await client.tools() })));
     const queries = [...sets.values()].flat().filter((each) => each.api === api);

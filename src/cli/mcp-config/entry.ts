@@ -4,7 +4,7 @@ import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { resolve } from "node:path";
 import { parseEnv } from "node:util";
-import { z } from "zod";
+import * as z from "zod";
 import { decodeText, readBytes } from "../../compile/read.ts";
 import { UserError } from "../../compile/user-error.ts";
 import { problemsWith } from "../../core/config/explain.ts";

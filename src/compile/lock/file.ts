@@ -1,7 +1,7 @@
 // toolweir.lock.json: what customers get, as the operator last accepted it.
 
 import { existsSync } from "node:fs";
-import { z } from "zod";
+import * as z from "zod";
 import type { JsonObject } from "../../lib/json.ts";
 import { decodeText, readBytes } from "../read.ts";
 import { messageOf, UserError } from "../user-error.ts";

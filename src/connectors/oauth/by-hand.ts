@@ -1,9 +1,10 @@
 // A client that the operator registered by hand, and named in `auth.oauth`.
 
-import { type AuthorizationServerMetadata, computeScopeUnion, type FetchLike } from "@modelcontextprotocol/client";
+import type { AuthorizationServerMetadata, FetchLike } from "@modelcontextprotocol/client";
 import { oauthClientOf } from "../../core/config/auth.ts";
 import type { OAuthClient } from "../../core/config/types.ts";
 import { secretOf } from "../../core/env.ts";
+import { clientSdk } from "../client-sdk.ts";
 import { endpointUrl, issuerCarrierOf, type Target, upstreamUrl } from "../target.ts";
 import { postAsClient } from "../tokens/client-auth.ts";
 import { type Discovered, discover } from "./discovery.ts";
@@ -34,6 +35,7 @@ export async function issuerOf(target: Target, client: OAuthClient, needed: stri
     ...(authorize && { authorization_endpoint: authorize }),
     ...(token && { token_endpoint: token }),
   };
+  const { computeScopeUnion } = await clientSdk();
   const scope = computeScopeUnion(client.scopes?.join(" "), needed);
   if (authorize && token) {
     // The issuer's own name is not known, so `iss` cannot be checked. The callback's path does that job.

@@ -36,8 +36,8 @@ export async function completeSignIn(scope: VaultAccess, callback: URL): Promise
   return true;
 }
 
-function failing(connectorId: string): (error: unknown) => never {
-  return (error) => {
-    throw new SignInFailed(`Could not sign in to ${connectorId}: ${reasonOf(error)}.`);
+function failing(connectorId: string): (error: unknown) => Promise<never> {
+  return async (error) => {
+    throw new SignInFailed(`Could not sign in to ${connectorId}: ${await reasonOf(error)}.`);
   };
 }

@@ -1,10 +1,5 @@
-import {
-  type AuthorizationServerMetadata,
-  checkResourceAllowed,
-  computeScopeUnion,
-  discoverOAuthServerInfo,
-  extractWWWAuthenticateParams,
-} from "@modelcontextprotocol/client";
+import type { AuthorizationServerMetadata } from "@modelcontextprotocol/client";
+import { clientSdk } from "../client-sdk.ts";
 import { checkedUrl, fetchOnce, guardedFetch, type Reach, SignInError } from "./fetch.ts";
 
 export interface Discovered {
@@ -17,6 +12,7 @@ export interface Discovered {
 /** Finds who issues a server's tokens, and checks all that it claims. `needed` is scope that calls have lacked. */
 export async function discover(reach: Reach, needed: string | undefined): Promise<Discovered> {
   const { server } = reach;
+  const { checkResourceAllowed, computeScopeUnion, discoverOAuthServerInfo } = await clientSdk();
   const challenge = await challengeOf(reach);
   const { authorizationServerMetadata: metadata, resourceMetadata } = await discoverOAuthServerInfo(server, {
     resourceMetadataUrl: challenge.resourceMetadataUrl,
@@ -45,7 +41,7 @@ async function challengeOf({ server, send }: Reach): Promise<{ resourceMetadataU
     body: JSON.stringify({ jsonrpc: "2.0", id: 0, method: "ping" }),
   });
   await response.body?.cancel();
-  return extractWWWAuthenticateParams(response);
+  return (await clientSdk()).extractWWWAuthenticateParams(response);
 }
 
 const ESSENTIALS = [

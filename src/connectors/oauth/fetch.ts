@@ -1,13 +1,9 @@
-import {
-  type FetchLike,
-  IssuerMismatchError,
-  OAuthError,
-  RegistrationRejectedError,
-} from "@modelcontextprotocol/client";
+import type { FetchLike } from "@modelcontextprotocol/client";
 import { readAtMost } from "../../lib/body.ts";
 import { mayBeNamedBy } from "../../lib/hosts.ts";
 import type { Send } from "../../lib/network.ts";
 import { clip } from "../../lib/text.ts";
+import { clientSdk } from "../client-sdk.ts";
 import { ISSUER_TIMEOUT } from "../tokens/refresh.ts";
 
 const LARGEST_REPLY = 64_000;
@@ -68,8 +64,9 @@ function unanswered({ host }: URL): never {
 }
 
 /** Why a step failed, as a clause. The SDK's messages quote bodies, which may hold a token, so none is passed on. */
-export function reasonOf(error: unknown): string {
+export async function reasonOf(error: unknown): Promise<string> {
   if (error instanceof SignInError) return error.message;
+  const { IssuerMismatchError, OAuthError, RegistrationRejectedError } = await clientSdk();
   if (error instanceof OAuthError) return `its authorization server answered ${errorCode(error.code)}`;
   if (error instanceof IssuerMismatchError) return "the answer is not from the expected issuer";
   if (error instanceof RegistrationRejectedError) return "its authorization server refused to register this gateway";

@@ -1,14 +1,14 @@
-import {
-  type AuthorizationServerMetadata,
-  type OAuthClientInformationMixed,
-  type OAuthClientMetadata,
-  registerClient,
+import type {
+  AuthorizationServerMetadata,
+  OAuthClientInformationMixed,
+  OAuthClientMetadata,
 } from "@modelcontextprotocol/client";
 import type { VaultAccess } from "../../core/scope.ts";
 import { sha256 } from "../../lib/crypto.ts";
 import { isLocalhost } from "../../lib/hosts.ts";
 import { DAY, SECOND } from "../../lib/time.ts";
 import { RecordSet } from "../../state/record-set.ts";
+import { clientSdk } from "../client-sdk.ts";
 import type { Discovered } from "./discovery.ts";
 import { guardedFetch, type Reach, SignInError } from "./fetch.ts";
 
@@ -54,6 +54,7 @@ export async function clientFor(
 
   const methods = metadata.token_endpoint_auth_methods_supported ?? ["none"];
   const method = ["none", "client_secret_basic", "client_secret_post"].find((known) => methods.includes(known));
+  const { registerClient } = await clientSdk();
   const { client_id, client_secret, client_secret_expires_at, token_endpoint_auth_method } = await registerClient(
     metadata.issuer,
     {

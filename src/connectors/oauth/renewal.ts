@@ -1,4 +1,4 @@
-import { OAuthError, refreshAuthorization } from "@modelcontextprotocol/client";
+import { clientSdk } from "../client-sdk.ts";
 import type { Target } from "../target.ts";
 import type { Refreshed, Renewal } from "../tokens/refresh.ts";
 import { tokenFetch } from "./by-hand.ts";
@@ -21,6 +21,7 @@ export function renewalOf(target: Target, stale: Tokens): Renewal<TokensMeta, To
 }
 
 async function ask(target: Target, { key, scope, authority, refreshToken = "" }: Tokens): Promise<Refreshed<Tokens>> {
+  const { OAuthError, refreshAuthorization } = await clientSdk();
   const { resource, metadata, client } = authority;
   try {
     const request = {
@@ -36,6 +37,6 @@ async function ask(target: Target, { key, scope, authority, refreshToken = "" }:
     // A wrong secret for the operator's client is the operator's to fix, and must not sign every tenant out.
     const final = authority.byHand ? ["invalid_grant"] : FINAL;
     const isFinal = error instanceof OAuthError && final.includes(error.code);
-    return isFinal ? { kind: "ended" } : { kind: "failed", problem: reasonOf(error) };
+    return isFinal ? { kind: "ended" } : { kind: "failed", problem: await reasonOf(error) };
   }
 }

@@ -1,15 +1,10 @@
-import {
-  computeScopeUnion,
-  exchangeAuthorization,
-  startAuthorization,
-  validateAuthorizationResponseIssuer,
-} from "@modelcontextprotocol/client";
 import { oauthClientOf } from "../../core/config/auth.ts";
 import type { VaultAccess } from "../../core/scope.ts";
 import { randomHex, sha256 } from "../../lib/crypto.ts";
 import { DAY, MINUTE } from "../../lib/time.ts";
 import { RecordSet } from "../../state/record-set.ts";
 import type { TenantRef } from "../../state/tenant-stub.ts";
+import { clientSdk } from "../client-sdk.ts";
 import type { Target } from "../target.ts";
 import { issuerOf, ownCallbackPath, reachOf, tokenFetch } from "./by-hand.ts";
 import { discover } from "./discovery.ts";
@@ -47,6 +42,7 @@ export async function beginSignIn(scope: VaultAccess, target: Target): Promise<U
   const client = registered ? { client_id: registered.clientId } : await clientFor(scope, reach, found);
   const state = randomHex(32);
   const redirectUri = scope.origin + (registered ? ownCallbackPath(connector) : CALLBACK_PATH);
+  const { startAuthorization } = await clientSdk();
   const { authorizationUrl, codeVerifier } = await startAuthorization(metadata.issuer, {
     metadata,
     clientInformation: client,
@@ -80,6 +76,7 @@ export async function finishSignIn(scope: VaultAccess, target: Target, signIn: B
   const { resource, metadata, client } = authority;
   if (url.pathname !== new URL(redirectUri).pathname)
     throw new SignInError("the answer is not from the expected issuer");
+  const { exchangeAuthorization, validateAuthorizationResponseIssuer } = await clientSdk();
   const callback = url.searchParams;
   const iss = metadata.issuer === "" ? undefined : (callback.get("iss") ?? undefined);
   // The issuer is checked first, because RFC 9207 applies to error responses too.
@@ -113,6 +110,7 @@ export async function needScope(
   connector: string,
   ...scopes: (string | undefined)[]
 ): Promise<void> {
+  const { computeScopeUnion } = await clientSdk();
   const meta = computeScopeUnion((await neededScopes.get(tenant, connector))?.meta, ...scopes);
   if (meta && meta.length <= LONGEST_SCOPE)
     await neededScopes.put(tenant, connector, { meta, expiresAt: Date.now() + DAY });

@@ -1,13 +1,13 @@
-import {
-  type AuthorizationServerMetadata,
-  type FetchLike,
-  type OAuthClientInformationMixed,
-  type OAuthTokens,
-  selectClientAuthMethod,
+import type {
+  AuthorizationServerMetadata,
+  FetchLike,
+  OAuthClientInformationMixed,
+  OAuthTokens,
 } from "@modelcontextprotocol/client";
 import { base64 } from "../../lib/bytes.ts";
 import { RecordSet } from "../../state/record-set.ts";
 import { type CredentialMeta, credentials } from "../../state/vault.ts";
+import { clientSdk } from "../client-sdk.ts";
 import { type Expiring, type LeaseMeta, lifeOf } from "../tokens/refresh.ts";
 import { SignInError } from "./fetch.ts";
 
@@ -64,6 +64,7 @@ export async function revoke(
 ): Promise<void> {
   if (!("revocation_endpoint" in metadata) || typeof metadata.revocation_endpoint !== "string") return;
   const { client_id, client_secret } = client;
+  const { selectClientAuthMethod } = await clientSdk();
   const method = selectClientAuthMethod(client, metadata.token_endpoint_auth_methods_supported ?? []);
   const body = new URLSearchParams({ token: refreshToken ?? key });
   const headers = new Headers();

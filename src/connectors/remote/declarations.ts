@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Reversal } from "../../core/config/code.ts";
 import type { Budget } from "../../core/config/types.ts";
 import { type Json, type JsonObject, objectOf } from "../../lib/json.ts";

@@ -4,6 +4,7 @@ import { Intake } from "../../core/intake.ts";
 import { randomHex } from "../../lib/crypto.ts";
 import { isObject, type JsonObject } from "../../lib/json.ts";
 import { SECOND } from "../../lib/time.ts";
+import { clientSdk } from "../client-sdk.ts";
 import { type Answer, BROKEN, CANCELLED, type Lost, rpcErrorOf, timedOut, unusable } from "./answer.ts";
 import { withExactNumbers } from "./exact.ts";
 import type { Link } from "./handshake.ts";
@@ -55,6 +56,8 @@ const MOST_QUESTIONS = 200;
 /** Sends one request, once, and waits for its answer. It never rejects. */
 export async function exchange(peer: Peer, link: Link, options: Exchange): Promise<Answer> {
   const { request, listener, signal, silenceMs, ceilingMs } = options;
+  // Nothing may be awaited between the check below and the listener for a cancellation.
+  const sdk = await clientSdk();
   if (signal?.aborted) return { ...CANCELLED, unsent: true };
   const id = Number.parseInt(randomHex(6), 16);
   const span = request && peer.scope.span && requestSpan(peer.scope.span, link, request, id);
@@ -66,7 +69,7 @@ export async function exchange(peer: Peer, link: Link, options: Exchange): Promi
     span?.trace,
     intake.forReply(() => over.signal.aborted),
   );
-  const transport = wire.transport();
+  const transport = wire.transport(sdk);
   const { promise: answered, resolve: end } = Promise.withResolvers<Answer>();
   if (!options.intake) void answered.then(() => intake.release());
   const giveUp = (lost: Lost): void => {
@@ -149,7 +152,7 @@ export async function exchange(peer: Peer, link: Link, options: Exchange): Promi
 
 /** Sends a notification or a response, on a connection of its own. Says nothing of whether it arrived. */
 export async function deliver(peer: Peer, link: Link, message: JsonObject): Promise<void> {
-  const transport = new Wire(peer, link).transport();
+  const transport = new Wire(peer, link).transport(await clientSdk());
   await transport.start();
   const timer = setTimeout(() => void transport.close(), DELIVERY);
   await transport.send({ jsonrpc: "2.0", ...message } as JSONRPCMessage).catch(() => {});

@@ -1,6 +1,7 @@
-import { Client, type ClientCapabilities, type ServerCapabilities } from "@modelcontextprotocol/client";
+import type { ClientCapabilities, ServerCapabilities } from "@modelcontextprotocol/client";
 import type { Client as OurClient } from "../../core/scope.ts";
 import { SECOND } from "../../lib/time.ts";
+import { clientSdk } from "../client-sdk.ts";
 import { type Trouble, timedOut, unusable } from "./answer.ts";
 import { CookieJar } from "./cookie-jar.ts";
 import { SessionCookies } from "./cookies.ts";
@@ -37,8 +38,9 @@ export async function handshake(peer: Peer, only?: Link["era"], jar = new Cookie
   const { scope } = peer;
   const { name, version } = scope.deployment.catalog;
   const wire = new Wire(peer, { url: peer.url, jar });
-  const transport = wire.transport();
-  const client = new Client(
+  const sdk = await clientSdk();
+  const transport = wire.transport(sdk);
+  const client = new sdk.Client(
     { name, version },
     {
       // An older server asks its questions in the middle of a call, so we declare only what a client with `ask` can
@@ -100,7 +102,7 @@ export async function endSession(peer: Peer, address: Address): Promise<void> {
   if (address.sessionId === undefined) return;
   const cookies = new SessionCookies(peer, address);
   if (!address.jar) await cookies.reread();
-  const transport = new Wire(peer, address).transport();
+  const transport = new Wire(peer, address).transport(await clientSdk());
   await transport.start();
   const timer = setTimeout(() => void transport.close(), CLOSING);
   await transport.terminateSession().catch(() => {});

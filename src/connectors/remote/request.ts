@@ -1,4 +1,3 @@
-import { extractWWWAuthenticateParams } from "@modelcontextprotocol/client";
 import {
   CLIENT_CAPABILITIES_META_KEY,
   CLIENT_INFO_META_KEY,
@@ -9,6 +8,7 @@ import {
 import { programOf } from "../../core/config/local.ts";
 import { Refusal } from "../../core/refusal.ts";
 import { isObject, type Json, type JsonObject } from "../../lib/json.ts";
+import { clientSdk } from "../client-sdk.ts";
 import { neverArrived, WAS_RENEWED } from "../http.ts";
 import { announceToStream } from "./announce.ts";
 import { type Answer, rpcErrorOf, type Trouble } from "./answer.ts";
@@ -150,7 +150,7 @@ async function renewing<T extends Link | Answer>(peer: Peer, attempt: () => Prom
   const first: Link | Answer = await attempt();
   if (first.kind !== "http" || (first.status !== 401 && first.status !== 403)) return first as T;
   const { status, headers } = first;
-  const challenge = extractWWWAuthenticateParams(new Response(null, { status, headers }));
+  const challenge = (await clientSdk()).extractWWWAuthenticateParams(new Response(null, { status, headers }));
   if (challenge.error === "insufficient_scope" && credential.lacksScope)
     throw await credential.lacksScope(challenge.scope);
   if (status !== 401 || !credential.renew) return first as T;

@@ -1,8 +1,9 @@
-import { StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
+import type { StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
 import type { Refusal } from "../../core/refusal.ts";
 import type { Trace } from "../../core/scope.ts";
 import { type BodyRoom, readAtMost } from "../../lib/body.ts";
 import { SECOND } from "../../lib/time.ts";
+import type { ClientSdk } from "../client-sdk.ts";
 import type { Credential } from "../credential.ts";
 import { connectorHeaders } from "../headers.ts";
 import { redirectTarget } from "../http.ts";
@@ -83,8 +84,8 @@ export class Wire {
     this.url = address.url;
   }
 
-  transport(): StreamableHTTPClientTransport {
-    return new StreamableHTTPClientTransport(new URL(this.url), {
+  transport(sdk: ClientSdk): StreamableHTTPClientTransport {
+    return new sdk.StreamableHTTPClientTransport(new URL(this.url), {
       fetch: (_url, init) => this.#fetch(init ?? {}),
       sessionId: this.#address.sessionId,
       protocolVersion: this.#address.version,

@@ -23,7 +23,8 @@ export class CompiledTool implements Tool {
   readonly code: CodeTool | undefined;
   readonly definition: (name: string) => JsonObject | undefined;
   readonly #guide: Guide;
-  #detail: ToolDetail | string;
+  readonly #entry: CatalogTool;
+  #detail: ToolDetail | undefined;
   #schema: ArgumentSchema | undefined;
 
   constructor(connector: Connector, entry: CatalogTool, definition: Tool["definition"], guide: Guide) {
@@ -42,11 +43,11 @@ export class CompiledTool implements Tool {
     this.rules = (entry.route === undefined ? this.code : merged(patterns, operations[entry.route])) || {};
     this.definition = definition;
     this.#guide = guide;
-    this.#detail = entry.detail;
+    this.#entry = entry;
   }
 
   get detail(): ToolDetail {
-    if (typeof this.#detail === "string") this.#detail = JSON.parse(this.#detail) as ToolDetail;
+    this.#detail ??= JSON.parse(this.#entry.detail) as ToolDetail;
     return this.#detail;
   }
 

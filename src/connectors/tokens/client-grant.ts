@@ -48,7 +48,7 @@ export async function requestToken({ url, fields, client, send }: Grant): Promis
     const answer = typeof error === "string" ? errorCode(error) : `${response.status} with no bearer token`;
     return { kind: "failed", problem: `its token endpoint answered ${answer}` };
   } catch (error) {
-    return { kind: "failed", problem: reasonOf(error) };
+    return { kind: "failed", problem: await reasonOf(error) };
   }
 }
 

@@ -1,6 +1,6 @@
 // Turns zod's complaints about a config into messages that say what would have been accepted.
 
-import { z } from "zod";
+import * as z from "zod";
 import { isObject } from "../../lib/json.ts";
 import { nearest } from "../../lib/nearest.ts";
 import { acceptedBy } from "./forms.ts";

@@ -1,6 +1,6 @@
 // Says what a schema accepts in the way that a config is written, for messages about a config's mistakes.
 
-import { z } from "zod";
+import * as z from "zod";
 
 const MOST_KEYS = 6;
 const PLAIN: Record<string, string[]> = { string: ["text"], number: ["a number"], boolean: ["true", "false"] };

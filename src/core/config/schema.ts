@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { isLocalhost } from "../../lib/hosts.ts";
 import { isObject } from "../../lib/json.ts";
 import { PERSONAL_KINDS } from "../../lib/redaction/personal.ts";

@@ -4,7 +4,7 @@ import {
   type ServerContext,
   specTypeSchemas,
 } from "@modelcontextprotocol/server";
-import { z } from "zod";
+import * as z from "zod";
 import { TASKS_EXTENSION } from "../../connectors/remote/index.ts";
 import type { NeedsInput } from "../../core/outcome.ts";
 import type { Scope } from "../../core/scope.ts";

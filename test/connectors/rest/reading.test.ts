@@ -337,7 +337,7 @@ test("the JSON in an event is redacted as any other, on one line or several", as
   api.upstream.answer(() => ({ headers: { "content-type": "text/event-stream" }, body: `${events.join("\n\n")}\n\n` }));
   const { text } = await api.call("tail");
   expect(text).not.toMatch(/The Holder|plain-words/);
-  expect(text).toMatch(/^event: card\ndata: \{"card".*4242"\}\}\n\ndata: .*\n\ndata: \{"n":\ndata: 1\}\n\n$/);
+  expect(text).toMatch(/^event: card\ndata: \{"card".*4242"\}\}\n\ndata: .*\ndata: .*\n\ndata: \{"n":\ndata: 1\}\n\n$/);
 });
 
 describe("a POST that only reads", () => {

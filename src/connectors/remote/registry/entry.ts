@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { oneLine } from "../../../lib/text.ts";
 
 /** `namespace/name`, as the registry's own schema has it. No connector's id has a slash. */
