@@ -42,9 +42,10 @@ async function benchmark(names: string[], plan: Plan, asJson: boolean): Promise<
   const upstream = await startUpstream();
   // A cost includes a call's CPU, and every speed is judged against the floor's.
   const timed = names.flatMap((name) => (name === "cost" ? "read" : name in SUBJECTS ? name : []));
-  const figures: Figures = {
-    speed: timed.length > 0 ? await measureSpeed([...new Set(["floor", ...timed])], upstream, plan) : {},
-  };
+  const { main = [], apart = [] } = Object.groupBy(timed, (name) => (SUBJECTS[name]!.isApart ? "apart" : "main"));
+  const figures: Figures = { speed: {} };
+  for (const group of [main.length > 0 ? ["floor", ...main] : [], apart].filter(({ length }) => length > 0))
+    Object.assign(figures.speed, await measureSpeed([...new Set(group)], upstream, plan));
   const wants = (name: string) => {
     if (names.includes(name)) console.error(`Measuring ${name}`);
     return names.includes(name);

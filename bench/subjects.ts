@@ -25,6 +25,8 @@ export interface Subject {
   call: Call;
   /** How many calls to make before any is timed. Such a subject takes minutes, and runs only when it is named. */
   prefill?: number;
+  /** It takes turns in a second group, because workerd evicts an object that waits ten seconds for its turn. */
+  isApart?: boolean;
   start(upstream: string, options?: Partial<WorkerOptions>): Promise<Server | WorkerServer>;
 }
 
@@ -56,6 +58,7 @@ function scripted(call: Call): Subject {
   return {
     protocol: "modern",
     call,
+    isApart: true,
     start: (upstream, options) => startToolweir(upstream, { settings: { scripts: true }, ...options }),
   };
 }
@@ -77,7 +80,7 @@ export const SUBJECTS: Record<string, Subject> = {
   write: toolweir("modern", write),
   "write-older": toolweir("older", write),
   "write-secret": toolweir("modern", secretWrite),
-  remote: { protocol: "modern", call: remoteRead, start: startRemote },
+  remote: { protocol: "modern", call: remoteRead, start: startRemote, isApart: true },
   "script-read": scripted(readingScript),
   "script-1-write": scripted(scriptedWrite),
   "twin-400": { ...toolweir("modern", twinWrite(400)), prefill: 400 },
@@ -86,8 +89,8 @@ export const SUBJECTS: Record<string, Subject> = {
   "read-10000": toolweir("modern", read, 10_000),
   "reply-500kb": toolweir("modern", largeRead(500)),
   "reply-5mb": toolweir("modern", largeRead(5000)),
-  "ids-500kb": toolweir("modern", largeRead(500, "ids")),
-  "ids-5mb": toolweir("modern", largeRead(5000, "ids")),
+  "ids-500kb": { ...toolweir("modern", largeRead(500, "ids")), isApart: true },
+  "ids-5mb": { ...toolweir("modern", largeRead(5000, "ids")), isApart: true },
   "mcp-agent": { protocol: "older", call: peerRead, start: peer("mcp-agent.js", { AGENT: "Agent" }) },
   converter: { protocol: "streamed", call: peerRead, start: startConverter },
 };

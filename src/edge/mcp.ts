@@ -1,5 +1,4 @@
 import { isJsonContentType, isLegacyRequest, PROTOCOL_VERSION_META_KEY } from "@modelcontextprotocol/server";
-import type { Connector } from "../core/connector.ts";
 import type { Client, Deployment, Visit } from "../core/scope.ts";
 import { isUnlogged } from "../core/unlogged.ts";
 import { randomHex } from "../lib/crypto.ts";
@@ -11,6 +10,7 @@ import { releaseRemotes } from "../mcp/relay/remotes.ts";
 import { inSession, isUpstreamAnswer, relayAnswer } from "../mcp/relay/session-watch.ts";
 import type { Session } from "../mcp/session.ts";
 import { serveStateless } from "../mcp/stateless.ts";
+import { isFixedRead } from "../pipeline/find.ts";
 import { arrivalsFrom } from "../state/directory-stubs.ts";
 import { type Stub, stubOf, withRetries } from "../state/stub.ts";
 import { authenticate } from "./auth/authenticate.ts";
@@ -84,11 +84,15 @@ async function post(arrival: Arrival, visit: Visit, sessionId: string | undefine
     return new Response(null, { status: 202 });
   }
   const hangUp = (): void => arrival.waitUntil(sessionOf(arrival, visit, sessionId).hangUp(visit.requestId));
-  request.signal.addEventListener("abort", hangUp);
+  const changesNothing = onlyAsks(deployment, body);
+  // A hang-up matters only for a write, whose result is then kept for its retry.
+  const signal = changesNothing ? undefined : request.signal;
+  signal?.addEventListener("abort", hangUp);
   const send = (): Promise<HttpReply | undefined> =>
     sessionOf(arrival, visit, sessionId).post({ ...message, sessionId });
-  const reply = await (onlyAsks(deployment, body) ? withRetries(send) : send());
+  const reply = await (changesNothing ? withRetries(send) : send());
   if (!reply) throw noSession();
+  if (typeof reply.body === "string") signal?.removeEventListener("abort", hangUp);
   return responseOf(reply, accepts, { "mcp-session-id": sessionId });
 }
 
@@ -124,15 +128,13 @@ function sessionOf({ env }: Arrival, { caller }: Visit, id: string): Stub<Sessio
 }
 
 /** Whether a message surely changes nothing, and so may be served twice. */
-function onlyAsks({ connectors }: Deployment, message: Json): boolean {
+function onlyAsks(deployment: Deployment, message: Json): boolean {
   const { method, params } = objectOf(message);
   if (method !== "tools/call")
     return typeof method === "string" && /^(?:ping|notifications\/.*|.*\/(?:list|read)|prompts\/get)$/.test(method);
   const { name } = objectOf(params);
-  const isRead = (connector: Connector): boolean =>
-    connector.traits.hasUpstream && connector.fixedTools?.().get(String(name))?.effect === "read";
   // What the lean surface's `call` reaches depends on the session's mount, which is not known here.
-  return name === "search" || name === "status" || connectors.some(isRead);
+  return name === "search" || name === "status" || isFixedRead(deployment, String(name));
 }
 
 function isMethod(message: Json, method: string): boolean {

@@ -1,6 +1,7 @@
 import { createMcpHandler } from "agents/mcp/server";
 import type { Json } from "../lib/json.ts";
 import { SECOND } from "../lib/time.ts";
+import { isFixedRead } from "../pipeline/find.ts";
 import { type MirroringTool, mirroringTool } from "./call-headers.ts";
 import { CallReply } from "./call-reply.ts";
 import { dispatch } from "./dispatcher.ts";
@@ -13,23 +14,29 @@ import { createServer } from "./server.ts";
 /** Serves a request that has no session: any 2026 request, or an older one as from curl or a script. */
 export async function serveStateless(
   post: Inbound,
-  { headers, signal }: Pick<Request, "headers" | "signal">,
+  request: Pick<Request, "headers" | "signal">,
   body: Json,
   accepts: Accepts,
 ): Promise<HttpReply> {
+  const { headers } = request;
   const protocolVersion = headers.get("mcp-protocol-version") ?? undefined;
   const inbound = { ...post, protocolVersion };
   if (!isCallRequest(body)) {
-    const response = await serveWithSdk(inbound, requestForSdk(headers, signal), body);
+    const response = await serveWithSdk(inbound, requestForSdk(headers, request.signal), body);
     return httpReplyOf(response, accepts, Array.isArray(body));
   }
   const isModern = inbound.generation === "modern";
   const mirroring = isModern ? await mirroringTool(inbound.scope, body) : undefined;
   const call = isModern ? plainModernCall(body, headers) : plainLegacyCall(body, protocolVersion);
-  const reply = new CallReply(body.id, inbound, accepts);
-  if (signal.aborted) reply.cancel();
+  // Listening is slow. A read that takes long enough to be worth cancelling has a stream, which notices a hang-up.
+  const signal =
+    isModern && accepts.stream && isFixedRead(inbound.scope.deployment, call?.name) ? undefined : request.signal;
+  const cancel = (): void => reply.cancel();
+  // A listener that stayed would keep all of the call in memory until a full collection.
+  const reply = new CallReply(body.id, inbound, accepts, () => signal?.removeEventListener("abort", cancel));
+  if (signal?.aborted) reply.cancel();
   else {
-    signal.addEventListener("abort", () => reply.cancel());
+    signal?.addEventListener("abort", cancel);
     dispatch(inbound, mirroring ? undefined : call, reply, (handed) =>
       serveWithSdk(handed, requestForSdk(headers, reply.cancelled), body, mirroring),
     ).catch((error: unknown) => reply.fail(error));

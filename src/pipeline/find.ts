@@ -61,3 +61,8 @@ export async function allVisibleTools(scope: Scope): Promise<Tool[]> {
 export function unlessRefused<T>(work: () => Promise<T>): Promise<T | Refusal> {
   return work().catch((error: unknown) => (error instanceof Refusal ? error : Promise.reject(error)));
 }
+
+/** Whether a name is that of a compiled tool which only reads. No server is asked. */
+export function isFixedRead({ connectors }: Scope["deployment"], name = ""): boolean {
+  return connectors.some((each) => each.traits.hasUpstream && each.fixedTools?.().get(name)?.effect === "read");
+}

@@ -53,14 +53,13 @@ export interface Lost {
 const RETRY_DELAYS = [100, 400];
 const LONGEST_RETRY_WAIT = 2000;
 const MOST_REDIRECTS = 5;
+/** Listening for a cancellation is slow, and most requests are over before this. */
+const LISTENS_AFTER = 400;
 
 /** Sends one request and reads its reply, within one time limit. Throws a `Refusal` if it cannot be signed. */
 export async function exchange(request: Exchange): Promise<Received | Lost> {
   const controller = new AbortController();
-  const timer = setTimeout(() => controller.abort("timeout"), request.timeoutMs);
-  const cancel = (): void => controller.abort("cancelled");
-  if (request.signal?.aborted) cancel();
-  request.signal?.addEventListener("abort", cancel);
+  const stopWatching = watch(request, controller);
   const endsAt = Date.now() + request.timeoutMs;
   const spans = request.span && new HttpSpans(request.span, request.template);
   try {
@@ -71,9 +70,26 @@ export async function exchange(request: Exchange): Promise<Received | Lost> {
       await new Promise((resolve) => setTimeout(resolve, wait));
     }
   } finally {
-    clearTimeout(timer);
-    request.signal?.removeEventListener("abort", cancel);
+    stopWatching();
   }
+}
+
+/** Aborts the request when it runs out of time or is cancelled, until the function that this gives is called. */
+function watch({ signal, timeoutMs }: Exchange, controller: AbortController): () => void {
+  const cancel = (): void => controller.abort("cancelled");
+  const grace = Math.min(timeoutMs, LISTENS_AFTER);
+  let listened: AbortSignal | undefined;
+  if (signal?.aborted) cancel();
+  let timer = setTimeout(() => {
+    timer = setTimeout(() => controller.abort("timeout"), timeoutMs - grace);
+    listened = signal;
+    if (signal?.aborted) cancel();
+    else signal?.addEventListener("abort", cancel);
+  }, grace);
+  return () => {
+    clearTimeout(timer);
+    listened?.removeEventListener("abort", cancel);
+  };
 }
 
 async function attempt(request: Exchange, signal: AbortSignal, spans?: HttpSpans): Promise<Received | Lost> {
