@@ -1,5 +1,4 @@
-import type { Json, JsonObject } from "../lib/json.ts";
-import { listOf } from "../lib/json.ts";
+import { type Json, type JsonObject, listOf } from "../lib/json.ts";
 import { didYouMean } from "../lib/nearest.ts";
 import { valueAt } from "../lib/paths.ts";
 import { Allowance, TooMuchWork } from "../lib/schema/allowance.ts";

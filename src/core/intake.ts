@@ -22,7 +22,7 @@ export class Intake {
   #allowed = SMALL;
   /** The bytes of the call's earlier replies, such as the pages of a list. */
   #earlier = 0;
-  /** If so, it is not the upstream's fault that the call ran out of time. */
+  /** Whether the call has had to wait for room, in which case a timeout is not the upstream's fault. */
   hasWaited = false;
 
   constructor(tenant: string) {

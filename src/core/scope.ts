@@ -49,7 +49,7 @@ export interface Caller {
   forwarded?: Record<string, string>;
 }
 
-export interface Person {
+interface Person {
   /** What the history calls them. */
   name: string;
   claims: JsonObject;
@@ -113,7 +113,7 @@ export interface VaultAccess extends TenantAccess, Pick<Visit, "origin" | "reque
  * Enough for a connector to reach its upstream as one caller, and to relay what comes back to their client. It has no
  * selectors, because a connector has no say in which tools a caller may use.
  */
-export interface ConnectorAccess extends VaultAccess, Runtime, Pick<Visit, "forwarded" | "requestId" | "trace"> {
+export interface ConnectorAccess extends VaultAccess, Runtime, Pick<Visit, "forwarded" | "trace"> {
   /** Absent when no MCP client is there, as in the console. */
   client?: Client;
   /** Present in an older client's session. */

@@ -12,7 +12,7 @@ import type { CallRequest } from "./types.ts";
 /** When this isolate last told a tenant of each limit, so that a flood of refused calls is no flood of object calls. */
 const toldAt = new BoundedMap<string, number>(2000);
 
-/** Has the tenant alert whoever listens, without the call waiting for that. Writes in doubt it finds by itself. */
+/** Queues an alert in the background. A write in doubt needs no call to this, since the tenant alerts of those itself. */
 export function raise({ scope, tool }: CallRequest, alert: Omit<Alert, "tool" | "by">, topic?: string): void {
   const queue = async (): Promise<void> => {
     const whole = { ...alert, tool: tool.name, by: actorOf(scope.caller) };
@@ -21,7 +21,7 @@ export function raise({ scope, tool }: CallRequest, alert: Omit<Alert, "tool" | 
   scope.waitUntil(queue().catch((error: unknown) => logFault("alert", error, scope.requestId)));
 }
 
-/** Alerts of a refusal by a running limit, once an hour for each limit. */
+/** Alerts of a refusal by a running limit. An isolate reports each limit once a minute, and the tenant alerts hourly. */
 export function raiseLimit(call: CallRequest, refusal: Refused): void {
   if (refusal.limit === undefined || call.previewOnly) return;
   const id = `${call.scope.caller.tenant}\n${refusal.limit}`;

@@ -4,7 +4,7 @@ import type { JsonObject } from "../lib/json.ts";
 import { lookUp } from "./context.ts";
 import type { Call } from "./types.ts";
 
-/** So that the percentage cap and the undo of one call share one read. */
+/** Each call's read of its record, kept so that a rule on a percentage and the undo share one request. */
 const readings = new WeakMap<Call, Promise<Outcome>>();
 
 /** A related tool's arguments, taken from this call's. */

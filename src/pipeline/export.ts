@@ -9,7 +9,7 @@ import { withChanges } from "./undo/change.ts";
 const PAGE = 250;
 
 /** A query whose limit is on the whole export, and may be left out. */
-export type Unpaged<Query> = Omit<Query, "limit"> & { limit?: number };
+type Unpaged<Query> = Omit<Query, "limit"> & { limit?: number };
 
 /** The history as JSON Lines, newest first. */
 export function historyLines(scope: ConnectorAccess, query: Unpaged<AttemptQuery>): ReadableStream<Uint8Array> {

@@ -36,7 +36,7 @@ export async function report(call: Described, ended: Ended, startedAt: number): 
   }
 }
 
-/** What `verify` said of such a key must then be forgotten, in every isolate. */
+/** Whether the upstream rejected the caller's own key. Every isolate must then forget that `verify` accepted it. */
 function rejectsOwnKey({ scope: { caller, deployment }, tool: { connector } }: Described, outcome: Outcome): boolean {
   const isVerified = caller.kind === "own" && connector === deployment.callerConnector && connector.config.verify;
   if (!isVerified) return false;

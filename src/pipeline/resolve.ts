@@ -8,7 +8,7 @@ import type { StoredEntry } from "./entry.ts";
 import { resultBinding } from "./repeat.ts";
 
 /** What has been found out about a write: by the tenant's owner, or by reading its record. */
-export interface Resolution {
+interface Resolution {
   happened: boolean;
   by: NonNullable<StoredEntry["settled_by"]>;
 }

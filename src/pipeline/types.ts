@@ -38,7 +38,7 @@ export interface CallRequest {
   via: Via;
   /** Who has already confirmed it: a person in the console, or whoever confirmed the call that this is part of. */
   confirmedBy?: Confirmer;
-  /** That of the call which this is part of. */
+  /** The consent of the call that this is part of. */
   consent?: Consent;
   /** The action that it reverses. */
   undoes?: string;
@@ -48,7 +48,7 @@ export interface CallRequest {
   isOwnersUndo?: boolean;
   /** For an undo: the arguments as they may be shown. What differs from these is a secret that the caller has not seen. */
   shownArguments?: JsonObject;
-  /** For an undo: from before its record was read. It is not admitted if another write may have changed that since. */
+  /** For an undo: the ledger before its record was read. It is not admitted if a write may have changed the record. */
   readAt?: Mark;
   /** Checks a write that the upstream has accepted, before its outcome is recorded. */
   verify?(outcome: Done): Promise<Outcome>;
@@ -113,11 +113,11 @@ export interface StepIdentity {
   repeatable: boolean;
   /** An earlier request may have sent it. */
   mayBeSent: boolean;
-  /** Those of its run. */
+  /** What its run has reserved of each total. */
   shares?: Shares;
 }
 
-export interface TaskRequest {
+interface TaskRequest {
   prepared: Prepared;
   /** It lets the task go on with the arguments that it was started with. A cancellation does not. */
   actsOnArguments: boolean;
@@ -140,7 +140,7 @@ export interface OpenedRequest extends CallRequest {
   controls: Controls;
   consent: Consent;
   reenter: Reenter;
-  /** Only a run has them. */
+  /** For a run: what it has reserved of each total, on which its steps draw. */
   shares?: Shares;
   startedAt: number;
 }

@@ -2,7 +2,7 @@ import type { Actor } from "../core/actor.ts";
 import type { Json } from "../lib/json.ts";
 import { RecordSet } from "./record-set.ts";
 
-export interface ConfirmationMeta {
+interface ConfirmationMeta {
   /** The digest of the call that it is for. */
   fingerprint: string;
   /** The token went only to the client, sealed, and not to the model. */

@@ -1,6 +1,7 @@
 import type { Actor } from "../core/actor.ts";
 import type { Env } from "../core/env.ts";
 import { SECOND } from "../lib/time.ts";
+import { within } from "../lib/within.ts";
 import { deploymentSettings } from "./directory-stubs.ts";
 import { checkLifted, type FreezeChange } from "./freeze.ts";
 import { MAX_AGE } from "./snapshots.ts";
@@ -37,7 +38,7 @@ export async function changeDeploymentFreeze(env: Env, change: FreezeChange, by:
 
 /** An overloaded object queues its callers, and a write must be refused rather than wait in that queue. */
 async function ask(env: Env): Promise<string[]> {
-  const { promise: late, reject } = Promise.withResolvers<never>();
-  const timer = setTimeout(() => reject(new Error("The deployment's settings did not answer.")), PATIENCE);
-  return Promise.race([deploymentSettings(env).frozen(), late]).finally(() => clearTimeout(timer));
+  const frozen = await within(PATIENCE, deploymentSettings(env).frozen());
+  if (!frozen) throw new Error("The deployment's settings did not answer.");
+  return frozen;
 }

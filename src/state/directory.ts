@@ -17,15 +17,15 @@ const SESSION = "session:";
 
 type Newcomer = "tenant" | "session" | "registration" | "oauth";
 
-export interface ListedTenant {
+interface ListedTenant {
   id: string;
   createdAt: number;
 }
 
 /**
  * What is not any one tenant's. One instance lists the tenants. One holds the deployment's freeze and the operator's
- * sessions. Others, one for each address, count newcomers in memory, and each sign-in that is under
- * way has one for a few minutes. None is on the path of a read.
+ * sessions. Others, one for each address, count newcomers in memory, and each sign-in that is under way has one for a few
+ * minutes. None is on the path of a read.
  */
 export class Directory extends DurableObject<Env> {
   readonly #arrivals: Partial<Record<Newcomer, MinuteCounter>> = {};

@@ -4,7 +4,7 @@ import { type TenantRef, tenantOf } from "./tenant-stub.ts";
 /**
  * Something that open streams should hear of. An event with a `session` goes only to the older client of that session.
  */
-export type TenantEvent = (
+type TenantEvent = (
   | ServerEvent
   | { kind: "session_ended" }
   | { kind: "upstream_changed"; stage?: "heard" | "ready" }

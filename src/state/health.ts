@@ -3,7 +3,7 @@ import { BoundedMap } from "../lib/bounded-map.ts";
 import type { TenantRef } from "./tenant-stub.ts";
 
 /** A tenant's last exchange with an upstream, as far as this isolate knows. Reads store nothing. */
-export interface Health {
+interface Health {
   at: number;
   /** The upstream answered, with any status but a 5xx. */
   up: boolean;

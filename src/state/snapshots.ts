@@ -4,7 +4,7 @@ import { SECOND } from "../lib/time.ts";
 import type { Snapshot } from "./tenant/tenant.ts";
 import { type TenantRef, tenantOf } from "./tenant-stub.ts";
 
-/** A change must apply within five seconds. One is left for the object's answer to arrive and be acted on. */
+/** A change must apply within five seconds. One second is left for the object's answer to arrive and be acted on. */
 export const MAX_AGE = 4 * SECOND;
 
 interface Known {

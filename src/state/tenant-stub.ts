@@ -14,7 +14,7 @@ export interface Acting extends TenantRef {
   caller: Caller;
 }
 
-/** Those that only read, and those that leave the same state when they run twice. */
+/** The methods to retry: those that only read, and those that leave the same state when they run twice. */
 const REPEATABLE = new Set<keyof Tenant>([
   ...(["snapshot", "now", "mark", "overlapping", "sentBefore", "overQuota", "resultOf", "runRecords"] as const),
   ...(["attempt", "attempts", "participants", "toRollBack", "writesOf", "laterWrites", "writesOfOthers"] as const),

@@ -12,8 +12,8 @@ export function rulingsOn(call: Subject, strategies: InForce[]): Cited[] {
     // A tenant's rule cannot excuse a call from the operator's, nor a key's from either.
     const binding = strategies.slice(0, index + 1).flatMap(({ rules }) => rules);
     return strategy.rules.flatMap((rule) => {
-      // The parser gave the rule the form that its kind names.
       const named = asNamedBy(rule, call);
+      // The cast is safe because the parser gave the rule the form that its kind names.
       const rulings =
         refusalOfUnread(rule, named) ?? (RULE_KINDS[rule.key] as RuleKind).judge(rule as never, named, binding);
       return rulings.map((ruling) => ({ ...ruling, rule, strategy }));

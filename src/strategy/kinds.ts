@@ -15,7 +15,7 @@ type Judge<Form extends keyof Forms> = (rule: Forms[Form] & Modifiers, call: Sub
 export type RuleKind = {
   [Form in keyof Forms]: {
     form: Form;
-    /** That of an argument's limit, where it is no amount. */
+    /** The unit of an argument's limit. When unset, the limit is an amount. */
     unit?: Unit;
     example: string;
     effect: string;

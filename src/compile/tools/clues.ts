@@ -1,4 +1,5 @@
-import { DESTROYS, isSureVerb, isVerb, READS, respelled, setOf, startsAction } from "../../core/writes/verbs.ts";
+import { DESTROYS, isSureVerb, isVerb, READS, respelled, startsAction } from "../../core/writes/verbs.ts";
+import { setOf } from "../../core/writes/words.ts";
 import { wordsOf } from "../../lib/words.ts";
 import type { ApiOperation } from "../openapi/operations.ts";
 import { afterMethod, functionName, ownId, segmentsOf } from "./action.ts";

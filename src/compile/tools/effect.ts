@@ -9,11 +9,10 @@ import {
   READS,
   respelled,
   secondVerb,
-  setOf,
   startsAction,
   startsRead,
 } from "../../core/writes/verbs.ts";
-import { ADDS, DESCRIBES, EDITS, endsInRead, singular } from "../../core/writes/words.ts";
+import { ADDS, DESCRIBES, EDITS, endsInRead, setOf, singular } from "../../core/writes/words.ts";
 import { descriptionLine } from "../../lib/schema/publish-text.ts";
 import { wordsOf } from "../../lib/words.ts";
 import type { ApiOperation } from "../openapi/operations.ts";

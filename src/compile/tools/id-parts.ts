@@ -1,5 +1,5 @@
-import { isSureVerb, isVerb, setOf, startsAction } from "../../core/writes/verbs.ts";
-import { EDITS } from "../../core/writes/words.ts";
+import { isSureVerb, isVerb, startsAction } from "../../core/writes/verbs.ts";
+import { EDITS, setOf } from "../../core/writes/words.ts";
 import { wordsOf } from "../../lib/words.ts";
 import type { ApiOperation } from "../openapi/operations.ts";
 import { actionInKey, afterMethod, functionName, ownId } from "./action.ts";

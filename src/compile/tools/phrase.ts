@@ -1,7 +1,7 @@
 // The verb and object by which an operation would be named if it were the only one.
 
-import { afterManner, isSureVerb, mayBeNoun, setOf, startsAction, startsRead } from "../../core/writes/verbs.ts";
-import { EDITS } from "../../core/writes/words.ts";
+import { afterManner, isSureVerb, mayBeNoun, startsAction, startsRead } from "../../core/writes/verbs.ts";
+import { EDITS, setOf } from "../../core/writes/words.ts";
 import { wordsOf } from "../../lib/words.ts";
 import type { ApiOperation } from "../openapi/operations.ts";
 import { functionName, segmentsOf } from "./action.ts";

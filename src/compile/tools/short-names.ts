@@ -1,7 +1,7 @@
 // `names: "short"`: a verb and an object, with words from the route where two operations need telling apart.
 
 import { RESERVED_NAME } from "../../core/own-names.ts";
-import { setOf } from "../../core/writes/verbs.ts";
+import { setOf } from "../../core/writes/words.ts";
 import { wordsOf } from "../../lib/words.ts";
 import type { ApiOperation } from "../openapi/operations.ts";
 import { ownId } from "./action.ts";

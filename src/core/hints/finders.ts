@@ -9,7 +9,7 @@ const ID = /^(?:s?ids?|uuids?|number|index|key|slug)$/;
 /** Beside the words that describe a record, these are a value that the caller makes up or picks from a fixed set. */
 const NO_RECORD = /^(?:name|email|path|secret|password|event|scope|permission|context|extension|change)$/;
 const MOST_NEEDS = 4;
-/** A second is kept for a caller from whom the first is hidden. */
+/** A second listing tool is kept for a caller from whom the first is hidden. */
 const MOST_FINDERS = 2;
 const MOST_OF_A_KIND = 20;
 /** A parent in the path of this share of the tools, such as an account or a namespace, is one that the caller knows. */

@@ -10,7 +10,7 @@ export interface Hinted {
   effect: Effect;
   /** Only the published arguments are read, so that nothing hidden, forced or held back is hinted at. */
   detail: Pick<ToolDetail, "published" | "readsWhen" | "http">;
-  /** These two say which fields of its reply no caller sees. */
+  /** `rules` and `connector` say which fields of its reply no caller sees. */
   rules: Pick<ToolRules, "redact" | "present">;
   connector: { config: Pick<ConnectorConfig, "redact" | "present"> };
   reply?(): Outlined | undefined;

@@ -1,8 +1,8 @@
 // Whether a call that is guarded as a write only reads. A wrong yes lets a write be sent twice, so any doubt is a no.
 
 import { LONGEST_NAME, wordsOf } from "../../lib/words.ts";
-import { bareVerb, mayBeNoun, setOf, startsAction, startsRead } from "./verbs.ts";
-import { isSwitchWord, MONEY, singular, TAKES_BACK } from "./words.ts";
+import { bareVerb, mayBeNoun, startsAction, startsRead } from "./verbs.ts";
+import { isSwitchWord, MONEY, setOf, singular, TAKES_BACK } from "./words.ts";
 
 const READS = setOf(`search filter count paginate list describe find lookup query get fetch retrieve read show aggregate
   poll scan check msearch mget`);

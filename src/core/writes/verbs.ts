@@ -1,15 +1,13 @@
 // The verbs by which a description says what an operation does.
 
-import { ADDS, EDITS, REMOVES } from "./words.ts";
-
-export const setOf = (words: string): Set<string> => new Set(words.split(/\s+/));
+import { ADDS, EDITS, REMOVES, setOf } from "./words.ts";
 
 export const READS = setOf(`get list retrieve fetch read show find search check download view describe return count
   preview query lookup filter`);
 export const DESTROYS = setOf(`delete remove revoke destroy purge erase wipe expunge terminate kill prune uninstall
   truncate cancel rotate regenerate kick transfer drop void reset flush clear empty discard obliterate eradicate shred
   nuke evict deregister unregister deprovision decommission`);
-export const WRITES = setOf(`create add send publish unpublish enable disable activate deactivate approve reject
+const WRITES = setOf(`create add send publish unpublish enable disable activate deactivate approve reject
   subscribe unsubscribe rename restart reboot execute submit logout update set edit modify open close push share request
   connect archive unarchive invite start stop pause resume trigger run upload move merge refund post exchange completed
   failed`);

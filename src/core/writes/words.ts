@@ -2,21 +2,21 @@
 
 import { LONGEST_NAME, wordsOf } from "../../lib/words.ts";
 
-const set = (words: string): Set<string> => new Set(words.split(/\s+/));
+export const setOf = (words: string): Set<string> => new Set(words.split(/\s+/));
 
-export const ADDS = set(`create add new insert append send post submit issue invite upload pay charge refund transfer
+export const ADDS = setOf(`create add new insert append send post submit issue invite upload pay charge refund transfer
   withdraw deposit book buy`);
-export const MONEY = set(
+export const MONEY = setOf(
   "pay payment payout charge refund transfer withdraw withdrawal deposit disbursement topup money",
 );
-export const BATCHES = set("batch bulk import");
-export const EDITS = set("update set edit patch modify change replace put save");
+export const BATCHES = setOf("batch bulk import");
+export const EDITS = setOf("update set edit patch modify change replace put save");
 /** These take something away, so making it again reverses them. */
-export const REMOVES = set("delete remove destroy drop purge clear kick ban revoke detach leave");
+export const REMOVES = setOf("delete remove destroy drop purge clear kick ban revoke detach leave");
 /** Adding one of these takes back what it is added to. */
-export const TAKES_BACK = set("refund reversal reverse cancellation void chargeback revert rollback undo");
+export const TAKES_BACK = setOf("refund reversal reverse cancellation void chargeback revert rollback undo");
 
-const SWITCHES = set(`pause paused resume start stop stopped restart enable enabled disable disabled activate active
+const SWITCHES = setOf(`pause paused resume start stop stopped restart enable enabled disable disabled activate active
   deactivate inactive open close closed reopen lock locked on off suspend restore reset cancel archive archived mute hide
   show block publish approve reject toggle undo`);
 
@@ -25,7 +25,7 @@ export function isSwitchWord(word: string): boolean {
   return SWITCHES.has(word) || REMOVES.has(word) || /^un(?!i[ocqtvfx]|der|known)[a-z]{3,}$/.test(word);
 }
 
-const READS = set("get list search find fetch read query describe show view lookup retrieve filter validate preview");
+const READS = setOf("get list search find fetch read query describe show view lookup retrieve filter validate preview");
 
 /** Whether the words of a name have a verb of reading and none of writing, as `slack_get_user` does. */
 export function soundsLikeRead(words: string[]): boolean {
@@ -45,15 +45,16 @@ export function endsInRead(segment: string): boolean {
 }
 
 /** A field that ends in one of these describes a record, and does not say which record it is. */
-export const DESCRIBES = set(`amount price total cost cent micro budget quantity qty count limit size percent rate level
+export const DESCRIBES =
+  setOf(`amount price total cost cent micro budget quantity qty count limit size percent rate level
   currency status state type kind mode action command method priority reason note memo text message description comment
   body content title summary query date time at timestamp version jsonrpc format locale language value`);
 
 export const NAMES_THE_OPERATION = /^(?:method|action|command|op|operation|operation_?name)$/i;
 /** Plurals that are one thing. */
-export const SINGLETONS = set("settings preferences options details permissions contents properties");
+export const SINGLETONS = setOf("settings preferences options details permissions contents properties");
 /** Plurals under which an API takes writes to any of its records. */
-export const GENERIC_ROUTES = set("actions commands operations batches requests mutations");
+export const GENERIC_ROUTES = setOf("actions commands operations batches requests mutations");
 
 export function singular(word: string): string {
   return /(?:ss|us|is|as)$/.test(word) ? word : word.replace(/ies$/, "y").replace(/(?<=ss|x|ch|sh|tus)es$|s$/, "");

@@ -16,7 +16,7 @@ import type { Call, Need } from "../types.ts";
 import { DECLINED, QUESTION } from "./accept.ts";
 import { warningOf } from "./sent-before.ts";
 
-export const TOKEN_LIFE = 5 * MINUTE;
+const TOKEN_LIFE = 5 * MINUTE;
 export const APPROVAL_LIFE = 60 * MINUTE;
 const MOST_APPROVALS = 100;
 const LARGEST_APPROVAL = 1_000_000;

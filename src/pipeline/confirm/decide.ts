@@ -7,9 +7,9 @@ import type { Acting } from "../../state/tenant-stub.ts";
 
 const DECISION_LIFE = 10 * MINUTE;
 
-export interface Decision {
+interface Decision {
   state: "approved" | "declined";
-  /** That of the request which was on the screen, so that an old tab cannot approve a newer one. */
+  /** The version of the request that was on the screen, so that an old tab cannot approve a newer one. */
   version: string;
 }
 

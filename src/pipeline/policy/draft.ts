@@ -11,7 +11,7 @@ import { knownTools } from "./known.ts";
 import type { StoredStrategy } from "./strategies.ts";
 
 export const LARGEST_STRATEGY = 32_000;
-/** A key's is smaller, because every key's is in the tenant's snapshot. */
+/** A key's own strategy has a lower limit, because the tenant's snapshot holds those of all its keys. */
 const LARGEST_OWN_STRATEGY = 8000;
 
 /** A strategy that has been read and checked against the tools, and is not yet in force. */

@@ -14,7 +14,7 @@ export interface StoredStrategy {
 }
 
 /** The tenant's strategy and the caller's own, as they are stored. */
-export interface StoredStrategies {
+interface StoredStrategies {
   strategy: string;
   own?: string;
 }

@@ -1,5 +1,4 @@
-import type { Confirmer, Outcome } from "../../core/outcome.ts";
-import { isDone } from "../../core/outcome.ts";
+import { type Confirmer, isDone, type Outcome } from "../../core/outcome.ts";
 import { Refusal } from "../../core/refusal.ts";
 import { fitsIn } from "../../lib/bytes.ts";
 import { sha256 } from "../../lib/crypto.ts";

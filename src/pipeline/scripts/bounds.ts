@@ -16,7 +16,7 @@ export const BOUNDS = {
   requestMs: 50 * SECOND,
 };
 
-/** The memory of all the scripts in an isolate, which has 128 MB. One tenant's get as much together as one may use. */
+/** The memory of all the scripts in an isolate, which has 128 MB. A tenant's scripts share what one script may use. */
 export const ISOLATE_BYTES = 64 * MB;
 
 export function inMegabytes(bytes: number): string {

@@ -31,7 +31,7 @@ export interface StepTaken {
 }
 
 /** How a script ended: with its value as JSON text, with an error of its own, or stopped by a step or a bound. */
-export type End = { value?: string } | Fault | { stop: Outcome; at?: Asked };
+type End = { value?: string } | Fault | { stop: Outcome; at?: Asked };
 
 export interface Execution {
   end: End;

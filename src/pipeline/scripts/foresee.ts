@@ -15,7 +15,7 @@ const SIDE_BYTES = 800;
 /** The records as the earlier writes of a plan would leave them, by their address. */
 export type Records = Map<string, JsonObject>;
 
-export interface Foreseen extends Pick<ShownWrite, "before" | "after" | "no_reversal"> {
+interface Foreseen extends Pick<ShownWrite, "before" | "after" | "no_reversal"> {
   /** What the script is given in place of the reply. */
   reply: JsonObject;
 }

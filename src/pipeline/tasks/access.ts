@@ -4,8 +4,7 @@ import type { Scope } from "../../core/scope.ts";
 import { BoundedMap } from "../../lib/bounded-map.ts";
 import { clip } from "../../lib/text.ts";
 import { snapshotOf } from "../../state/snapshots.ts";
-import type { TaskState } from "./followed-task.ts";
-import { endedTasks, FollowedTask } from "./followed-task.ts";
+import { endedTasks, FollowedTask, type TaskState } from "./followed-task.ts";
 
 /** When this isolate last asked about each task, so that news is not sought again straight away. */
 export const polledAt = new BoundedMap<string, number>(5000);

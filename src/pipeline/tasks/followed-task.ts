@@ -1,5 +1,12 @@
-import type { TaskMeta, TaskSecret } from "../../connectors/remote/index.ts";
-import { type Finished, lostTask, RemoteTask, type Running, type Steering } from "../../connectors/remote/index.ts";
+import {
+  type Finished,
+  lostTask,
+  RemoteTask,
+  type Running,
+  type Steering,
+  type TaskMeta,
+  type TaskSecret,
+} from "../../connectors/remote/index.ts";
 import { errorText } from "../../core/error-text.ts";
 import { type Confirmer, type Done, type Failed, isDone, isFailed, withNotes } from "../../core/outcome.ts";
 import { Refusal } from "../../core/refusal.ts";

@@ -1,5 +1,4 @@
-import type { Running } from "../../connectors/remote/index.ts";
-import { openTasks, type TaskMeta } from "../../connectors/remote/index.ts";
+import { openTasks, type Running, type TaskMeta } from "../../connectors/remote/index.ts";
 import { logFault } from "../../core/log.ts";
 import { isDone } from "../../core/outcome.ts";
 import { TASK_TOOL } from "../../core/own-names.ts";

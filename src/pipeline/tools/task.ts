@@ -1,5 +1,4 @@
-import type { Running, TaskMeta } from "../../connectors/remote/index.ts";
-import { continuation, needsInput } from "../../connectors/remote/index.ts";
+import { continuation, needsInput, type Running, type TaskMeta } from "../../connectors/remote/index.ts";
 import { type Outcome, withNotes } from "../../core/outcome.ts";
 import { TASK_TOOL } from "../../core/own-names.ts";
 import { InvalidArguments } from "../../core/refusal.ts";

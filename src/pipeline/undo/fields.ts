@@ -73,7 +73,7 @@ export function isSignOf(secret: string, field: string): boolean {
   return field !== secret && foldName(field).includes(foldName(secret));
 }
 
-export interface BodyFields extends Members {
+interface BodyFields extends Members {
   /** Whether the schema offers this field, by name or as a key of a map. */
   takes(field: string): boolean;
 }

@@ -37,7 +37,7 @@ const UNCHECKED = "The record is not read first, so an edit made outside toolwei
 
 /** Undoes actions one by one, newest first. It remembers what it has found out about each record. */
 export class Rollback {
-  /** Only a plan has one. */
+  /** Present when the rollback is only planned, and so sends no write. */
   readonly #forecast: Forecast | undefined;
   /** By record: the later action because of which the older ones are left alone. */
   readonly #blocked = new Map<string, { action: string; status: Verdict["status"] }>();

@@ -4,7 +4,7 @@ import type { Call } from "../types.ts";
 import { bodyFieldsOf, isBookkeeping, isRestorable, isSignOf, replacesAll, unshownSecrets } from "./fields.ts";
 import type { Reading } from "./reading.ts";
 
-export interface SideEffects {
+interface SideEffects {
   restorable: string[];
   /** Changed, and cannot be put back. */
   lost: string[];

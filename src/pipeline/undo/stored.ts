@@ -22,7 +22,7 @@ export interface Undo {
   untouched?: JsonObject;
   /** The write changed something that cannot be put back. A caveat names it. */
   isIncomplete?: true;
-  /** From before the earlier state was read. */
+  /** The ledger just before the earlier state was read, by which overlapping writes are found. */
   readAt?: Mark;
   /** The one destructive reversal allowed: it deletes what this very action created. */
   deletesCreated?: true;
@@ -32,7 +32,7 @@ export interface Undo {
   person?: string;
 }
 
-export interface Shown {
+interface Shown {
   arguments: JsonObject;
   before?: JsonObject;
   after?: JsonObject;

@@ -1,6 +1,5 @@
 // `toolweir_undo` with the id of a script's run: the undos of its writes, newest first, under one confirmation.
 
-import type { Cleared } from "../../core/clearance.ts";
 import { type Confirmer, type Outcome, refused, withNotes } from "../../core/outcome.ts";
 import { Refusal } from "../../core/refusal.ts";
 import type { Scope } from "../../core/scope.ts";
@@ -17,6 +16,7 @@ import { digestOf } from "../identity.ts";
 import { describeRequest, requestLine } from "../preview.ts";
 import { BOUNDS } from "../scripts/bounds.ts";
 import { verdictFor } from "../scripts/planner.ts";
+import type { Readied } from "../tools/connector.ts";
 import type { CallRequest, OurPrepared } from "../types.ts";
 import { reversalRequest } from "./apply.ts";
 import { changeIn } from "./change.ts";
@@ -24,8 +24,6 @@ import { checkMayUndo, isAnothers, notTheirs, planUndo } from "./plan.ts";
 import { Rollback, type RollbackLine } from "./rollback.ts";
 
 const MOST_EXPLAINED = 30;
-
-type Readied = Pick<OurPrepared, "plan" | "planned"> & { run(cleared: Cleared): Promise<Outcome> };
 
 export async function prepareRunUndo(caller: Scope, run: Attempt, apply: boolean, token?: string): Promise<Readied> {
   await checkMayUndo(caller, run);

@@ -33,7 +33,7 @@ export interface Intent {
   /** The confirmation or approval to spend. */
   spend?: RecordRef;
   undoes?: string;
-  /** For an undo that has read its record: from before that read. */
+  /** For an undo that has read its record: the ledger just before that read. */
   readAt?: Mark;
   approvedBy?: Approver;
   /** It is an undo that this person asked for themselves. */

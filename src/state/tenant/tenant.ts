@@ -79,7 +79,7 @@ export interface TenantNow {
 /** A tenant's line in the operator's list. Its counts are of the last hour. */
 export type Overview = Pick<Snapshot, "createdAt" | "suspended" | "freezes"> & Recent;
 
-export interface KeptResult {
+interface KeptResult {
   status: AttemptStatus;
   /** Sealed. */
   result?: string;
@@ -144,7 +144,7 @@ export class Tenant extends DurableObject<Env> {
     this.ctx.waitUntil(this.#list().catch(() => this.#upkeep.wakeBy(Date.now() + MINUTE)));
   }
 
-  /** It is kept in memory only. If it is lost, the key's next call is rejected and notes it again. */
+  /** Notes that the upstream rejected a key. Memory is enough: if the note is lost, the key's next call makes it again. */
   noteRejection(key: string): void {
     this.#rejections.set(key, randomHex(4));
   }

@@ -6,7 +6,7 @@ import { BOUNDS } from "../bounds.ts";
 
 /** How long it takes a tenant to earn one script's bound on work. Using that much takes a quarter to a half of this. */
 const EARNED_IN = 1.5 * SECOND;
-/** It may be this far ahead of what it has earned. */
+/** How far a tenant's work may run ahead of what it has earned before it must wait. */
 const CREDIT = 2 * EARNED_IN;
 
 const paidOffAt = new BoundedMap<string, number>(2000);
