@@ -12,8 +12,6 @@ import { connectionsLink, credentialSource, mayBeOpen } from "./source.ts";
 import { type Target, targetOf } from "./target.ts";
 import { clientCredential, freshClientCredential } from "./tokens/client-credentials.ts";
 
-export { connectionsLink };
-
 /** A key in the form in which it is sent: as headers, as query parameters, or both. */
 export interface Credential {
   headers: Record<string, string>;
@@ -49,7 +47,8 @@ export async function credentialFor(scope: VaultAccess, connector: Connector): P
   if (!anonymous?.auth && clientCredentialsOf(target.auth))
     return presentToken(target, await clientCredential(scope, target, key));
   if (!anonymous) return present(target, key);
-  // That key is public, and may be an ordinary word such as "demo". The operator's secrets beside it are not.
+  // The key for anonymous callers is public, and may be an ordinary word such as "demo", so it is not masked. The
+  // operator's secrets beside it are.
   const credential = await present({ ...target, auth: anonymous.auth ?? target.auth }, key);
   const hasSecrets = secretsNamedBy(connector.config).length > 0;
   return { ...credential, secrets: hasSecrets ? credential.secrets.filter((secret) => secret !== key) : [] };

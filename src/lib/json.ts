@@ -61,7 +61,10 @@ export function isObject(value: unknown): value is JsonObject {
 
 /** A number of sixteen digits or more, or with an exponent that may overflow. Text inside a string can match too. */
 const MAY_LOSE_DIGITS = /-?(?:[\d.]{16}|[\d.]+[eE][+-]?\d{3})[\d.eE+-]*/g;
-/** One is true of any text with such a number. V8 skips through a text ten times as fast without `{16}` and `|`. */
+/**
+ * A quick test for `MAY_LOSE_DIGITS`: any text with such a number matches one of these. They are two patterns, with the
+ * repeat written out, because V8 skips through a text ten times as fast without `{16}` and `|`.
+ */
 const [MANY_DIGITS, LONG_EXPONENT] = [new RegExp("[\\d.]".repeat(16)), /\d[eE][+-]?\d\d\d/];
 const COLON = /\s*:/y;
 

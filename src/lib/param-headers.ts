@@ -5,13 +5,13 @@ import { valueAt } from "./paths.ts";
 // From 2026-07-28, a property marked `x-mcp-header` is also sent as an `Mcp-Param-*` header. The SDK does this only
 // inside `Client.callTool`, and exports none of it.
 
-const KEYWORD = "x-mcp-header";
+export const HEADER_MARK = "x-mcp-header";
 const TOKEN = /^[!#$%&'*+\-.^_`|~\w]+$/;
 const PLAIN = /^(?!=\?base64\?.*\?=$)[\x21-\x7e](?:[\t\x20-\x7e]*[\x21-\x7e])?$/;
 
 function* marked(schema: Json | undefined, path: string[] = []): Generator<[JsonObject, string[]]> {
   if (!isObject(schema)) return;
-  if (KEYWORD in schema) yield [schema, path];
+  if (HEADER_MARK in schema) yield [schema, path];
   if (!isObject(schema.properties)) return;
   for (const [name, property] of Object.entries(schema.properties)) yield* marked(property, [...path, name]);
 }
@@ -19,10 +19,10 @@ function* marked(schema: Json | undefined, path: string[] = []): Generator<[Json
 /** Why a tool's marks break the rules, in which case a client must not offer the tool. */
 export function headerProblem(schema: Json | undefined): string | undefined {
   const seen = new Set<string>();
-  for (const [{ [KEYWORD]: name, type }, path] of marked(schema)) {
+  for (const [{ [HEADER_MARK]: name, type }, path] of marked(schema)) {
     const isSound = typeof name === "string" && TOKEN.test(name) && !seen.has(name.toLowerCase());
     if (!isSound || !["string", "integer", "number", "boolean"].includes(String(type)))
-      return `the ${KEYWORD} of ${path.join(".") || "its root"} is not valid`;
+      return `the ${HEADER_MARK} of ${path.join(".") || "its root"} is not valid`;
     seen.add(name.toLowerCase());
   }
   return undefined;
@@ -33,7 +33,7 @@ export function paramHeaders(schema: Json | undefined, args: JsonObject): Record
   for (const [property, path] of marked(schema)) {
     const value = valueAt(args, path) ?? null;
     if (value === null || isExactNumber(value) || typeof value === "object") continue;
-    headers[`mcp-param-${property[KEYWORD]}`] = mirrored(String(value));
+    headers[`mcp-param-${property[HEADER_MARK]}`] = mirrored(String(value));
   }
   return headers;
 }

@@ -59,10 +59,11 @@ function put(node: Json | undefined, keys: readonly string[], value: Json, isInT
 
 /** The keys of a JSON Pointer (RFC 6901) in a URL's fragment. The first is what comes before its first slash. */
 export function pointerKeys(fragment: string): string[] {
-  return fragment.split("/").map((key) => decoded(key).replaceAll("~1", "/").replaceAll("~0", "~"));
+  return fragment.split("/").map((key) => decodedIfValid(key).replaceAll("~1", "/").replaceAll("~0", "~"));
 }
 
-function decoded(text: string): string {
+/** Percent-decodes text. Text with a malformed escape is given back as it is. */
+export function decodedIfValid(text: string): string {
   try {
     return decodeURIComponent(text);
   } catch {

@@ -7,7 +7,7 @@ export interface Held {
   release(): void;
 }
 
-export interface RoomSize {
+interface RoomSize {
   total: number;
   /** For one owner, so that none can take it all. */
   each: number;
@@ -22,7 +22,7 @@ interface Part {
 }
 
 const POLL_MS = 10;
-/** One that has not looked for this long has been cut off, and must not keep its place in the queue. */
+/** A waiting request that has not polled for this long has been cut off, and must not keep its place in the queue. */
 const WAITER_LIFE_MS = 2000;
 
 /** Memory that the requests in an isolate share. Owners take turns, however many requests each has waiting. */

@@ -1,3 +1,5 @@
+import { createParser } from "eventsource-parser";
+
 /** Text as a stream of bytes. Each piece is made only when the reader wants it, and none after the reader has left. */
 export function streamOf(pieces: AsyncIterable<string>): ReadableStream<Uint8Array> {
   const iterator = pieces[Symbol.asyncIterator]();
@@ -20,4 +22,11 @@ export function linesOf(batches: AsyncIterable<object[]>): ReadableStream<Uint8A
     for await (const batch of batches) yield batch.map((item) => `${JSON.stringify(item)}\n`).join("");
   }
   return streamOf(texts());
+}
+
+/** The data of each complete event in the text of an event stream. */
+export function dataOfEvents(stream: string): string[] {
+  const found: string[] = [];
+  createParser({ onEvent: ({ data }) => found.push(data) }).feed(stream);
+  return found;
 }

@@ -12,7 +12,7 @@ import type { PlainCall } from "./plain-call.ts";
 import { type CallResult, runCall } from "./run-call.ts";
 
 /** Gives the client's `tools/call` to the SDK, and resolves to the SDK's HTTP response. */
-export type SendToSdk = (inbound: Inbound) => Promise<Response>;
+type SendToSdk = (inbound: Inbound) => Promise<Response>;
 
 /**
  * Serves one `tools/call`, and writes all that comes of it to `reply`. A plain call runs here with no SDK server, because

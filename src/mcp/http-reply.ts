@@ -1,4 +1,4 @@
-import { createParser } from "eventsource-parser";
+import { dataOfEvents } from "../lib/streams.ts";
 import { SECOND } from "../lib/time.ts";
 import { EVENT_STREAM_HEADERS, frame, isEventStream, openEventStream, pour } from "./event-stream.ts";
 
@@ -42,14 +42,14 @@ export async function httpReplyOf(response: Response, { stream }: Accepts, isBat
   if (status >= 400) return { status, body: (await response.text()).replace(/,"id":null(?=\}$)/, "") };
   if (!isEventStream(response)) return { status, body: await response.text() };
   if (!stream) {
-    const responses = messagesIn(await response.text()).filter(isResponse);
+    const responses = dataOfEvents(await response.text()).filter(isResponse);
     if (responses.length === 0) return { status: 202, body: null };
     return { status, body: isBatch ? `[${responses}]` : (responses[0] ?? null) };
   }
   if (isBatch) return { status, body };
   const reader = body.getReader();
   const { value: first } = await reader.read();
-  const [message] = messagesIn(decoder.decode(first));
+  const [message] = dataOfEvents(decoder.decode(first));
   if (message !== undefined && isResponse(message)) {
     void reader.cancel();
     return { status, body: message };
@@ -76,12 +76,6 @@ export function responseOf(
     status,
     headers: { ...headers, ...EVENT_STREAM_HEADERS },
   });
-}
-
-function messagesIn(events: string): string[] {
-  const messages: string[] = [];
-  createParser({ onEvent: ({ data }) => messages.push(data) }).feed(events);
-  return messages;
 }
 
 /** Whether a JSON-RPC message is a response. The SDK writes `result` first, so a large result need not be parsed. */

@@ -20,7 +20,7 @@ export function isCallRequest(body: Json): body is Json & JSONRPCRequest {
   return isObject(body) && body.method === "tools/call" && (isUsualRequest(body) || isJSONRPCRequest(body));
 }
 
-/** This is far quicker than the SDK's schema, which would accept whatever it does. */
+/** A quick test for the usual form of a request. The SDK's schema accepts all that passes it, but is far slower. */
 function isUsualRequest(body: JsonObject): boolean {
   const { jsonrpc, id, params } = body;
   if (jsonrpc !== "2.0" || !isObject(params) || Object.keys(body).length !== 4) return false;

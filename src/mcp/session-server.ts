@@ -48,8 +48,8 @@ export class SessionServer {
   async post(scope: Scope, body: Json, accepts: Accepts, protocolVersion?: string): Promise<HttpReply> {
     const askable = accepts.stream ? this.#mcp.server.getClientCapabilities() : undefined;
     const inbound: Inbound = { scope, generation: "legacy", askable, protocolVersion };
-    if (isCallRequest(body)) return this.#call(inbound, body, accepts, protocolVersion);
-    const reply = await httpReplyOf(await this.#toSdk(body, inbound, protocolVersion), accepts, Array.isArray(body));
+    if (isCallRequest(body)) return this.#call(inbound, body, accepts);
+    const reply = await httpReplyOf(await this.#toSdk(body, inbound), accepts, Array.isArray(body));
     for (const id of cancelledIn(body)) this.#cancel(id);
     return reply;
   }
@@ -59,13 +59,13 @@ export class SessionServer {
     await this.#mcp.close();
   }
 
-  #call(inbound: Inbound, request: JSONRPCRequest, accepts: Accepts, protocolVersion?: string): Promise<HttpReply> {
+  #call(inbound: Inbound, request: JSONRPCRequest, accepts: Accepts): Promise<HttpReply> {
     const reply = new CallReply(request.id, inbound, accepts, () => this.#running.delete(reply));
     this.#running.add(reply);
-    dispatch(inbound, plainLegacyCall(request, protocolVersion), reply, async (handed) => {
+    dispatch(inbound, plainLegacyCall(request, inbound.protocolVersion), reply, async (handed) => {
       // The SDK routes replies by id, and a script may give one id to calls that overlap, so each gets an id of ours.
       const id = `${this.#id}/${++this.#callsGivenToSdk}`;
-      const response = await this.#toSdk({ ...request, id }, handed, protocolVersion);
+      const response = await this.#toSdk({ ...request, id }, handed);
       if (reply.cancelled.aborted) this.#cancelInSdk(id);
       else reply.cancelled.addEventListener("abort", () => this.#cancelInSdk(id));
       return response;
@@ -84,10 +84,10 @@ export class SessionServer {
     this.#transport.closeSSEStream(requestId);
   }
 
-  #toSdk(parsedBody: unknown, inbound?: Inbound, protocolVersion?: string): Promise<Response> {
+  #toSdk(parsedBody: unknown, inbound?: Inbound): Promise<Response> {
     const request = requestForSdk([
       ["mcp-session-id", this.#id],
-      ["mcp-protocol-version", protocolVersion],
+      ["mcp-protocol-version", inbound?.protocolVersion],
     ]);
     return this.#transport.handleRequest(request, { parsedBody, authInfo: inbound && authInfoOf(inbound) });
   }

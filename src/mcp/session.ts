@@ -12,7 +12,7 @@ import { Rollbacks } from "./rollbacks.ts";
 import { SessionServer } from "./session-server.ts";
 
 /** One POST. The caller's key is in `visit`, as an argument and not a header, because headers can reach logs. */
-export interface Post {
+interface Post {
   visit: Visit;
   sessionId: string;
   body: string;

@@ -12,7 +12,7 @@ import { errorCode, SignInError } from "./fetch.ts";
 import { CALLBACK_PATH, clientFor, keepClient } from "./registration.ts";
 import { type Authority, type Tokens, tokensFrom } from "./tokens.ts";
 
-export interface Begun {
+interface Begun {
   connector: string;
   authority: Authority;
   redirectUri: string;

@@ -8,7 +8,7 @@ import { base64 } from "../../lib/bytes.ts";
 import { RecordSet } from "../../state/record-set.ts";
 import { type CredentialMeta, credentials } from "../../state/vault.ts";
 import { clientSdk } from "../client-sdk.ts";
-import { type Expiring, type LeaseMeta, lifeOf } from "../tokens/refresh.ts";
+import { type Expiring, HEADER_SAFE, type LeaseMeta, lifeOf } from "../tokens/refresh.ts";
 import { SignInError } from "./fetch.ts";
 
 /** Who issues a server's tokens, and who we are to them. It is fixed when a person signs in. */
@@ -25,8 +25,6 @@ export interface Authority {
 
 export interface Tokens extends Expiring {
   refreshToken?: string;
-  /** The access token before this one, which may still be good. */
-  previousKey?: string;
   scope?: string;
   authority: Authority;
 }
@@ -35,8 +33,6 @@ export interface TokensMeta extends CredentialMeta, LeaseMeta {}
 
 /** The same records as `credentials`, typed for those of kind `oauth`. */
 export const vault = new RecordSet<TokensMeta, Tokens>(credentials.kind);
-
-export const HEADER_SAFE = /^[\x21-\x7e]{1,16000}$/;
 
 export function tokensFrom(reply: OAuthTokens, authority: Authority, askedScope: string | undefined): Tokens {
   if (reply.token_type.toLowerCase() !== "bearer" || !HEADER_SAFE.test(reply.access_token))

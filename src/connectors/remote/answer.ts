@@ -13,14 +13,14 @@ export type Answer = { kind: "result"; result: JsonObject } | Trouble;
  */
 export type Trouble = (RpcError | BadStatus | Lost) & { unsent?: true };
 
-export interface RpcError {
+interface RpcError {
   kind: "error";
   code: number;
   message: string;
   data?: Json;
 }
 
-export interface BadStatus {
+interface BadStatus {
   kind: "http";
   status: number;
   headers: Headers;

@@ -1,3 +1,4 @@
+import { decodedIfValid } from "../../lib/paths.ts";
 import { isWord } from "../../lib/redaction/guesses.ts";
 import { SECOND } from "../../lib/time.ts";
 
@@ -15,7 +16,7 @@ export interface Cookie {
  * What a reply did to a jar. `renewed` means that the cookies as they were before would still reach the same node: only
  * an expiry moved, or a value that changes with every reply.
  */
-export type Change = "none" | "renewed" | "changed";
+type Change = "none" | "renewed" | "changed";
 
 const MOST_COOKIES = 20;
 /** Of names, values and paths. Many servers refuse a header line over 8 kB. */
@@ -111,16 +112,8 @@ function fits(cookies: Cookie[]): boolean {
 function learn(secrets: string[], cookies: Cookie[]): void {
   const forms = cookies.flatMap(({ name, value }) => {
     const bare = value.replace(/^"(.*)"$/, "$1");
-    if (bare.length >= 8 || (bare.length >= 6 && !isWord(bare))) return [bare, decoded(bare)];
+    if (bare.length >= 8 || (bare.length >= 6 && !isWord(bare))) return [bare, decodedIfValid(bare)];
     return bare === "" ? [] : `${name}=${value}`;
   });
   for (const form of new Set(forms).difference(new Set(secrets))) secrets.push(form);
-}
-
-function decoded(value: string): string {
-  try {
-    return decodeURIComponent(value);
-  } catch {
-    return value;
-  }
 }

@@ -1,5 +1,5 @@
-import { createParser } from "eventsource-parser";
 import { isObject, type JsonObject, mayHoldJson, tryParseJson } from "../../lib/json.ts";
+import { dataOfEvents } from "../../lib/streams.ts";
 
 /**
  * Restores long numbers in a result's structured content. The SDK parses with `JSON.parse`, which rounds a 64-bit id, so
@@ -11,17 +11,11 @@ export function withExactNumbers(result: JsonObject, id: number, replyText: () =
   const holder = holderOf(result);
   if (!/\d{16}|e\+\d/.test(JSON.stringify(holder.structuredContent ?? null))) return result;
   const text = replyText();
-  const bodies = mayHoldJson(text) ? [text] : dataOfEvents(text);
+  // The text is what has arrived so far, so the blank line that ends its last event may be missing.
+  const bodies = mayHoldJson(text) ? [text] : dataOfEvents(`${text}\n\n`);
   for (const message of bodies.flatMap((body) => tryParseJson(body))) {
     if (isObject(message) && String(message.id) === String(id) && isObject(message.result))
       holder.structuredContent = holderOf(message.result).structuredContent;
   }
   return result;
-}
-
-function dataOfEvents(stream: string): string[] {
-  const found: string[] = [];
-  // The text is what has arrived so far, so the blank line that ends its last event may be missing.
-  createParser({ onEvent: ({ data }) => found.push(data) }).feed(`${stream}\n\n`);
-  return found;
 }

@@ -39,7 +39,7 @@ export interface Exchange {
   /** How long the server may say nothing. Each progress notification restarts the wait. */
   silenceMs: number;
   ceilingMs: number;
-  /** That of the call which this is for. Any other request has room only until its answer has been parsed. */
+  /** The memory that a tool call holds for large replies. Without it, memory is held only until the answer is parsed. */
   intake?: Intake;
   /** Called once the reply turns out to be a stream. */
   onOpen?(): void;

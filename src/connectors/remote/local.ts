@@ -32,7 +32,10 @@ export async function bridgeCarrier({ env, caller }: TenantAccess, connectorId: 
   };
 }
 
-/** Tells the bridge that each request is no use of the program itself. A client opens its stream as it connects, for one. */
+/**
+ * Tells the bridge why each request is sent. `listening` starts no program, and is for the stream that a client opens as
+ * it connects. `aside` does not restart one that has failed, and is for a call that may be meant for another server.
+ */
 export function marked(send: Send, purpose: "listening" | "aside"): Send {
   return (url, init) => {
     const headers = new Headers(init.headers);

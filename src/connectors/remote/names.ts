@@ -62,7 +62,7 @@ export function withAliases(
   { id, prefix = "" }: ConnectorConfig,
   upstreamNames: string[],
   namings: Map<string, Naming>,
-  others: string[] = [],
+  others: string[],
 ): Map<string, Naming> {
   // The names of hidden tools count, or a call meant for one would reach another tool.
   const names = upstreamNames.map((own) => namings.get(own)?.name ?? prefix + own);

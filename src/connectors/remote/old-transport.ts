@@ -3,7 +3,7 @@ import { createParser } from "eventsource-parser";
 // In the HTTP+SSE transport of 2024-11-05, a client opens a GET stream whose first event, `endpoint`, says where to
 // post. Replies arrive on that stream, which a Worker cannot hold from one request to the next.
 
-/** Follows the words that name the server. */
+/** The rest of a sentence that starts with the server's name. */
 export const OLD_TRANSPORT =
   "speaks only the old HTTP+SSE transport (2024-11-05), and toolweir needs Streamable HTTP. Use the server's " +
   "Streamable HTTP URL, which often ends in /mcp. If it has none, upgrade the server or " +

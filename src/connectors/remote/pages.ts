@@ -15,7 +15,7 @@ export const LISTS = {
 
 export type ListKind = keyof typeof LISTS;
 
-export interface Pages {
+interface Pages {
   kind: "pages";
   items: Json[];
   /** Why reading stopped before the end of the list, if it did. */

@@ -1,5 +1,6 @@
 import { OUR_ARGUMENTS } from "../../core/own-names.ts";
 import { isObject, type Json, type JsonObject, listOf, objectOf, stringsOf } from "../../lib/json.ts";
+import { HEADER_MARK } from "../../lib/param-headers.ts";
 import { foldName } from "../../lib/paths.ts";
 import { hasType } from "../../lib/schema/assertions.ts";
 import { SchemaDocument } from "../../lib/schema/document.ts";
@@ -9,12 +10,11 @@ import { clip } from "../../lib/text.ts";
 import { aliasOf, hashedAliasOf } from "../../lib/tool-alias.ts";
 
 // A server's schema was written for a model, unlike an API's description, so the parts that are already plain are kept
-// whole. Only the others go through `publishSchema`, which shortens text and gives up detail to fit.
+// whole. Only the others go through `publishWith`, which shortens text and gives up detail to fit.
 
 const TYPES: Json[] = ["string", "number", "integer", "boolean", "object", "array"];
 const COMPOSING = ["$ref", "allOf", "anyOf", "oneOf", "prefixItems", "const"];
 const BOUNDS = /^(?:m(?:in|ax)(?:imum|Length|Items)|exclusiveM(?:in|ax)imum)$/;
-const HEADER = "x-mcp-header";
 /** The room for the parts that are not plain. It grows with their number, so that none is left out. */
 const LEAST_BYTES = 6000;
 const BYTES_PER_PART = 150;
@@ -67,7 +67,7 @@ function plain(schema: Json | undefined, name: string, pending: Pending): JsonOb
   const source = objectOf(schema);
   const described = joined([textOf(source, name), ...notesOn(source)]);
   const { type, enum: values, format } = source;
-  // Gemini takes an enum of non-empty strings only, and few formats. `publishSchema` puts the others into words.
+  // Gemini takes an enum of non-empty strings only, and few formats. `publishWith` puts the others into words.
   const hasOddValues = values !== undefined && !listOf(values).every((value) => typeof value === "string" && value);
   const isOdd = hasOddValues || (format !== undefined && type !== "object" && type !== "array");
   if (!TYPES.includes(type ?? null) || isComposed(source) || (isOdd && source.properties === undefined)) {
@@ -109,7 +109,7 @@ function openness({ additionalProperties, patternProperties }: JsonObject): Json
   return additionalProperties === undefined ? {} : { additionalProperties: additionalProperties !== false };
 }
 
-/** `publishSchema` says what each branch of a union needs only below the root, so it is asked for that separately. */
+/** `publishWith` says what each branch of a union needs only below the root, so it is asked for that separately. */
 function mergedRoot(input: JsonObject, publish: Publish): JsonObject {
   const { description } = objectOf(objectOf(publish({ properties: { input } }).properties).input);
   const isOpen = openness(input).additionalProperties === true;
@@ -148,7 +148,7 @@ function defaultOf({ default: value }: JsonObject, type: string): JsonObject {
 
 /** A call must repeat each marked argument in a header, so a mark is published even where its neighbours did not fit. */
 function withHeaderMarks(published: JsonObject, source: JsonObject): JsonObject {
-  if (source[HEADER] !== undefined) return { ...published, type: source.type, [HEADER]: source[HEADER] };
+  if (source[HEADER_MARK] !== undefined) return { ...published, type: source.type, [HEADER_MARK]: source[HEADER_MARK] };
   const properties = { ...objectOf(published.properties) };
   const marked = Object.entries(objectOf(source.properties)).filter(([, schema]) => hasMark(schema));
   for (const [name, schema] of marked)
@@ -157,12 +157,12 @@ function withHeaderMarks(published: JsonObject, source: JsonObject): JsonObject 
 }
 
 function hasMark(schema: Json | undefined): boolean {
-  return isObject(schema) && (HEADER in schema || Object.values(objectOf(schema.properties)).some(hasMark));
+  return isObject(schema) && (HEADER_MARK in schema || Object.values(objectOf(schema.properties)).some(hasMark));
 }
 
 type Publish = (schema: JsonObject, budgetBytes?: number) => JsonObject;
 
-/** `publishSchema` for parts of `input`, whose references lead into the whole of it. */
+/** `publishWith` for parts of `input`, whose references lead into the whole of it. */
 function publisherFor(input: JsonObject): Publish {
   const flatten = flattenerOf(new SchemaDocument(input));
   return (schema, budgetBytes) => publishWith(flatten, schema, budgetBytes);

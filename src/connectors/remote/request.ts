@@ -31,7 +31,7 @@ export interface RequestOptions extends Partial<Omit<Exchange, "request">> {
  * Builds the message to send, once the server's capabilities are known. `undefined` means that the server lacks the
  * feature.
  */
-export type Compose = (link: Link) => Message | undefined;
+type Compose = (link: Link) => Message | undefined;
 
 /** An answer, with the link that the request was sent on. There is no link when the handshake failed. */
 export type Linked = Answer & { link?: Link };

@@ -37,7 +37,7 @@ function mayClash(deployment: Deployment, one: Connector, other: Connector): boo
 function startsOf({ catalog }: Deployment, { id, config }: Connector): string[] {
   const pinned = catalog.connectors.find((each) => each.id === id)?.pins?.map(([name]) => name);
   const names = pinned && [...firstNames(config, pinned, () => false).values()].map(({ name }) => name);
-  // An alias is made from the prefix too, and it alone is sure to come through unchanged.
+  // When the names are unknown, or some will become aliases, only the prefix is sure to be in them.
   const wanted = names?.every(isSafeName) ? names : [config.prefix ?? ""];
   return wanted
     .flatMap((name) => [name, nameApart(id, name, () => false)])

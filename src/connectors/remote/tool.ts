@@ -37,9 +37,9 @@ export type KeysOf = (upstreamName: string) => string[];
 export function operationOf(
   { operations = {}, expose }: ConnectorConfig,
   name: string,
-  keysOf?: KeysOf,
+  keysOf: KeysOf,
 ): Operation | false {
-  const names = [...(keysOf?.(name) ?? []), name];
+  const names = [...keysOf(name), name];
   const entries = names.filter((key) => Object.hasOwn(operations, key)).flatMap((key) => operations[key] ?? []);
   if (entries.includes(false)) return false;
   const own = entries.length > 0 ? Object.assign({}, ...entries) : undefined;

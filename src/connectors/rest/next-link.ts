@@ -22,7 +22,7 @@ const DEEPEST = 3;
 const LONGEST_LINK = 8000;
 
 /** The read that a link came with. */
-export interface PageSource {
+interface PageSource {
   tool: Tool;
   /** The request for the first page, with its base URL and without. */
   first: Exchange;

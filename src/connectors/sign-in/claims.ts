@@ -6,7 +6,7 @@ import { oneLine } from "../../lib/text.ts";
 import { tenantOfAccount, tenantOfUser } from "../../state/tenant-id.ts";
 
 /** What a person's claims make of them. */
-export interface Membership {
+interface Membership {
   tenant: string;
   role: Role;
   /** What the history calls them. */

@@ -7,7 +7,7 @@ import type { Env } from "../../core/env.ts";
 import { log } from "../../core/log.ts";
 import type { JsonObject } from "../../lib/json.ts";
 import { HOUR, SECOND } from "../../lib/time.ts";
-import { type Expiring, lifeOf } from "../tokens/refresh.ts";
+import { type Expiring, HEADER_SAFE, lifeOf } from "../tokens/refresh.ts";
 import { BadToken, verifiedClaims } from "./jwt.ts";
 import { asClient, type Provider, ProviderError, providerError, providerOf } from "./provider.ts";
 
@@ -17,8 +17,6 @@ const DEFAULT_SCOPES = ["openid", "profile", "email", "offline_access"];
 /** What the provider has given for one person. This is a stored format. */
 export interface UserTokens extends Expiring {
   refreshToken?: string;
-  /** The access token before this one, which may still be good. */
-  previousKey?: string;
   /** Those of the latest ID token, and of the userinfo endpoint. */
   idClaims: JsonObject;
   userinfo?: JsonObject;
@@ -63,7 +61,10 @@ export async function challengeFor(config: SignIn, redirectUri: string): Promise
   return { url, challenge: { state, nonce, verifier, redirectUri } };
 }
 
-/** Entra gives a refresh token without it, and with it turns away anyone who may not consent for themselves. */
+/**
+ * Whether to send `prompt=consent`. Entra gives a refresh token without it, and with it turns away anyone who may not
+ * consent for themselves.
+ */
 function needsPrompt({ hostname }: URL): boolean {
   return !/(^|\.)(microsoftonline\.(com|us)|ciamlogin\.com)$/.test(hostname);
 }
@@ -107,7 +108,7 @@ export async function refresh(env: Env, config: SignIn, old: UserTokens): Promis
   }
 }
 
-/** One that is signed with the client's secret has come straight from the provider, over TLS, which is proof enough. */
+/** An ID token that is signed with the client's secret is not checked: it came straight from the provider, over TLS. */
 async function checkSignature(provider: Provider, idToken: string): Promise<void> {
   if (!decodeProtectedHeader(idToken).alg?.startsWith("HS"))
     await verifiedClaims(provider, idToken, provider.client.client_id);
@@ -115,7 +116,7 @@ async function checkSignature(provider: Provider, idToken: string): Promise<void
 
 async function tokensIn(provider: Provider, reply: oauth.TokenEndpointResponse, old?: UserTokens): Promise<UserTokens> {
   const { access_token: key, token_type, refresh_token = old?.refreshToken, expires_in } = reply;
-  if (token_type !== "bearer" || !/^[\x21-\x7e]{1,16000}$/.test(key))
+  if (token_type !== "bearer" || !HEADER_SAFE.test(key))
     throw new ProviderError("it gave something other than a bearer token");
   const newClaims = oauth.getValidatedIdTokenClaims(reply) as JsonObject | undefined;
   const idClaims = newClaims ?? old?.idClaims ?? {};

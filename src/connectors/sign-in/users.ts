@@ -21,7 +21,7 @@ interface UserMeta extends LeaseMeta {
   signIn: string;
 }
 
-export type UserAccess = Refresher & Pick<Runtime, "deployment">;
+type UserAccess = Refresher & Pick<Runtime, "deployment">;
 
 const users = new RecordSet<UserMeta, UserTokens>("user");
 

@@ -20,10 +20,7 @@ import {
   refreshOnce,
 } from "./refresh.ts";
 
-interface Token extends Expiring {
-  /** The token before this one, which may still be good. */
-  previousKey?: string;
-}
+type Token = Expiring;
 
 /** The token endpoint will not take this key, or it is not `id:secret` at all. */
 export class RejectedKey extends Refusal {

@@ -5,10 +5,9 @@ import { sha256 } from "../../lib/crypto.ts";
 import { objectOf, tryParseJson } from "../../lib/json.ts";
 import type { Send } from "../../lib/network.ts";
 import { errorCode, guardedFetch, reasonOf } from "../oauth/fetch.ts";
-import { HEADER_SAFE } from "../oauth/tokens.ts";
 import { endpointUrl, issuerCarrierOf, type Target, upstreamUrl } from "../target.ts";
 import { type ClientSecret, postAsClient } from "./client-auth.ts";
-import { type Expiring, lifeOf, type Refreshed } from "./refresh.ts";
+import { type Expiring, HEADER_SAFE, lifeOf, type Refreshed } from "./refresh.ts";
 
 export interface Grant {
   /** A hash of everything that decides the token, so that none is used for another upstream, scope or secret. */

@@ -13,6 +13,8 @@ export type Refresher = Acting & Pick<Runtime, "waitUntil"> & Pick<Visit, "reque
 export interface Expiring {
   /** The access token. */
   key: string;
+  /** The access token before this one, which may still be good. */
+  previousKey?: string;
   /** Absent when the issuer gave no lifetime. Then only a 401 causes a refresh. */
   life?: { refreshAt: number; endsAt: number };
 }
@@ -43,6 +45,9 @@ export interface Renewal<Meta extends LeaseMeta, T extends Expiring> {
   /** Asks the issuer, within `ISSUER_TIMEOUT`. It never rejects. */
   ask(tokens: T): Promise<Refreshed<T>>;
 }
+
+/** An access token that can be sent in a header. */
+export const HEADER_SAFE = /^[\x21-\x7e]{1,16000}$/;
 
 export const ISSUER_TIMEOUT = 10 * SECOND;
 /**

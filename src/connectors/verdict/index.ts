@@ -17,7 +17,7 @@ export interface Finding {
   note: string;
 }
 
-export interface Judged {
+interface Judged {
   tool: Pick<Tool, "rules" | "connector">;
   /** What a write sent. A read has none, and only `failWhen` judges it: the record that it shows may say anything. */
   sent?: Sent;

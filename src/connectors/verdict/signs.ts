@@ -17,7 +17,7 @@ const HTTP_STATUS = /^(?:status|code|statuscode|httpstatus|httpstatuscode)$/;
 /** What these words identify is the exchange itself, and not a record. */
 const NOT_A_RECORD = ["request", "trace", "correlation", "error", "log", "debug", "span"];
 
-export type Field = [name: string, value: Json | undefined];
+type Field = [name: string, value: Json | undefined];
 
 /** What a write sent. A reply that only repeats one of these values says nothing of how the write went. */
 export class Sent {

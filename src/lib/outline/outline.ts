@@ -1,7 +1,7 @@
 // An outline is the part of a JSON Schema that a type can express. It is plain data, and small enough to keep one for
 // every reply of a large description.
 
-export type Scalar = "string" | "number" | "boolean" | "null";
+type Scalar = "string" | "number" | "boolean" | "null";
 export type Literal = string | number | boolean;
 
 /** `"object"` is an object of which nothing is declared. `{ object }` holds the id under which its fields are kept. */

@@ -7,7 +7,7 @@ import { limitsOf } from "./limits.ts";
 import { eitherOf, type Field, type Literal, type Outline, type Outlined } from "./outline.ts";
 
 /** A request has no fields that only the API sets, and a reply none that are only sent. */
-export type Side = "request" | "reply";
+type Side = "request" | "reply";
 
 /** A union of more branches is merged into one object, whose fields are optional unless every branch needs them. */
 const MOST_BRANCHES = 6;

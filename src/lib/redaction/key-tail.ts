@@ -5,7 +5,7 @@ const ESCAPED = /\\{1,4}[rnt/]|<br ?\/?>|&#(?:1[03]|x[adAD]);/g;
 /** Read backwards from a line's end: what closes a string in code, and the base64 before it. Spaces may stand for breaks. */
 const ENDING = /(?<=((?:[A-Za-z0-9+/]{32,} )*[A-Za-z0-9+/=]*)(?:["'`][ ,;+.)]{0,4})?[\s\\|]*)/dy;
 const WORD_OR_NUMBER = /^(?:[A-Za-z][a-z]+(?:[A-Z][a-z]+)*|\d+)$/;
-/** Every armour's full lines are at least twice as long, and few words are as long. */
+/** A run of this many characters counts as a full line of a key. Real lines have at least 64, and few words have 32. */
 const LONG = 32;
 /** A key's last line, and the checksum of PGP. */
 const MOST_SHORT_LINES = 2;

@@ -22,7 +22,7 @@ export const TREATMENTS = [
 ] as const;
 export type Treatment = (typeof TREATMENTS)[number];
 
-export type NameRule = string | { name: string; remove: true } | { name: string; personal: true };
+type NameRule = string | { name: string; remove: true } | { name: string; personal: true };
 
 /** The entry of an operation's token fields that stands for the fields of an object under `data`. */
 export const SECRET_DATA = "data.*";

@@ -12,7 +12,7 @@ import { findUrlCredentials } from "./urls.ts";
 import { isOpenName } from "./usual-names.ts";
 import { blankColours, unescaped, type View, withoutColours } from "./views.ts";
 
-/** No name with a value is shorter. */
+/** Shorter text has no room for a secret's name and its value. */
 const SHORTEST = 5;
 /** Shorter than any key, and with no room for a name and a value. */
 const ONE_WORD = /^[\w./-]{0,15}$|^\d{4}-\d\d-\d\dT[\d:.Z+-]{5,24}$/;

@@ -2,7 +2,7 @@ import { byteLength, fitsIn } from "../bytes.ts";
 import { isObject, type Json, type JsonObject } from "../json.ts";
 import { clip } from "../text.ts";
 
-export interface Cut {
+interface Cut {
   text: string;
   /** What was left out, and where. Absent when nothing was. */
   cut?: string;

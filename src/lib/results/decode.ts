@@ -6,7 +6,7 @@ import { type Json, mayHoldJson, nestsDeeperThan, tryParseJson } from "../json.t
 import { isJson, OCTETS } from "../media-types.ts";
 
 /** A reply's body. One of these fields is set, or none when the body is empty. */
-export interface Decoded {
+interface Decoded {
   data?: Json;
   text?: string;
   blocks?: ContentBlock[];

@@ -1,6 +1,6 @@
 import { canonicalJson, isObject, type Json, type JsonObject, listOf, stringsOf } from "../json.ts";
 import { distinct, hasType } from "./assertions.ts";
-import type { SchemaDocument } from "./document.ts";
+import { type SchemaDocument, unionsOf } from "./document.ts";
 import { publishedProperties } from "./members.ts";
 
 /** One level of a schema, with its references followed and its unions and intersections merged. */
@@ -42,9 +42,7 @@ export function flattener(follow: (ref: string, from: JsonObject) => Json | unde
     flat = own(schema);
     if (typeof schema.$ref === "string") flat = both(flat, inner(follow(schema.$ref, schema)));
     for (const part of listOf(schema.allOf)) flat = both(flat, inner(part));
-    for (const union of [listOf(schema.anyOf), listOf(schema.oneOf)]) {
-      if (union.length > 0) flat = both(flat, either(union.map(inner)));
-    }
+    for (const union of unionsOf(schema)) flat = both(flat, either(union.map(inner)));
     known.set(schema, flat);
     return flat;
   };

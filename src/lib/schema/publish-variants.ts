@@ -1,7 +1,7 @@
 import { type Json, objectOf } from "../json.ts";
 import { type FlatSchema, type Flatten, UNLISTED } from "./publish-flatten.ts";
 
-/** A note is cut long before it could name more. */
+/** Further subtypes are not looked at, because the note is shortened long before it would reach them. */
 const MOST_SUBTYPES = 100;
 
 /** Says which fields each branch of a union requires, because merging the branches loses that. */

@@ -64,12 +64,8 @@ interface Attempt extends Detail {
  * The plain form of an object's schema, which every major client accepts: no unions, references or patterns, one type
  * on every property and `items` on every array. It gives up detail until it fits. `resolve` finds `#/$defs/<name>`.
  */
-export function publishSchema(
-  input: JsonObject,
-  resolve: (name: string) => JsonObject | undefined,
-  budgetBytes: number = BUDGET_BYTES,
-): JsonObject {
-  return publishWith(flattenerOf(new SchemaDocument(input, resolve)), input, budgetBytes);
+export function publishSchema(input: JsonObject, resolve: (name: string) => JsonObject | undefined): JsonObject {
+  return publishWith(flattenerOf(new SchemaDocument(input, resolve)), input);
 }
 
 /** The same, with a flattener that many tools share, so that a large shared schema is worked through only once. */

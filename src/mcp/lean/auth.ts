@@ -1,5 +1,5 @@
-import { connectionsLink } from "../../connectors/credential.ts";
 import type { VaultVariable } from "../../connectors/remote/index.ts";
+import { connectionsLink } from "../../connectors/source.ts";
 import { type Connection, connectionTo } from "../../connectors/vault/connections.ts";
 import { storeCredential } from "../../connectors/vault/store.ts";
 import { InvalidArguments, Refusal } from "../../core/refusal.ts";

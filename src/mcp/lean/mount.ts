@@ -7,7 +7,7 @@ import type { TenantRef } from "../../state/tenant-stub.ts";
 import { matchesTool } from "../../strategy/match.ts";
 
 /** What an older client's session remembers of `shapeshift`. Sessions outlive a deploy, so this is a stored format. */
-export type Mount = { server: string; tools?: string[] };
+type Mount = { server: string; tools?: string[] };
 
 const LONGEST_NAME = 64;
 

@@ -8,10 +8,11 @@ import {
 } from "../../connectors/remote/index.ts";
 import { Refusal } from "../../core/refusal.ts";
 import type { VaultAccess } from "../../core/scope.ts";
+import { unlessRefused } from "../../pipeline/find.ts";
 import { rankServers } from "./rank.ts";
 import { isStopWord } from "./search/words.ts";
 
-export interface RegistryHits {
+interface RegistryHits {
   hits: RegistryHit[];
   /** A registry that is down or slow is named, and the rest of the search still counts. */
   problem?: string;
@@ -31,9 +32,7 @@ export async function registryHits(
 ): Promise<RegistryHits> {
   const { registry } = scope.deployment.config;
   if (!registry) return { hits: [] };
-  const asking = searchRegistry(registry.url, query, isStopWord).catch((error: unknown) =>
-    error instanceof Refusal ? error : Promise.reject(error),
-  );
+  const asking = unlessRefused(() => searchRegistry(registry.url, query, isStopWord));
   // A query that is a server's name is meant for the registry, whichever tools its words happen to match.
   const entries = await (hasOtherHits && !isRegistryName(query) ? ifSoon(scope, asking) : asking);
   if (entries === undefined) return { hits: [], problem: SLOW };

@@ -7,6 +7,7 @@ import { BoundedMap } from "../../lib/bounded-map.ts";
 import { didYouMean } from "../../lib/nearest.ts";
 import { oneLine } from "../../lib/text.ts";
 import { SECOND } from "../../lib/time.ts";
+import { within } from "../../lib/within.ts";
 import { connectorOf } from "../../pipeline/find.ts";
 import { strategiesInForce } from "../../pipeline/policy/strategies.ts";
 import { isVisible, type Viewer } from "../../pipeline/selectors.ts";
@@ -105,9 +106,7 @@ async function listingOf(
     (error: unknown): Listing => ({ connector, table: NONE, problem: asRefusal(error) }),
   );
   const wasSlow = patience < PATIENCE && (slowUntil.get(key) ?? 0) > Date.now();
-  const late = Promise.withResolvers<undefined>();
-  const timer = setTimeout(late.resolve, wasSlow ? GLANCE : patience);
-  const inventory = await Promise.race([work, late.promise]).finally(() => clearTimeout(timer));
+  const inventory = await within(wasSlow ? GLANCE : patience, work);
   if (inventory) return inventory;
   if (!wasSlow) slowUntil.set(key, Date.now() + SLOW_FOR);
   scope.waitUntil(work.catch(() => {}));

@@ -59,8 +59,8 @@ function typeOf(schema: Json | undefined): string {
 }
 
 /** A call as the model should make it, such as `auth({"server":"acme"})`. */
-export function invocation(tool: string, args: JsonObject = {}): string {
-  return `${tool}(${Object.keys(args).length === 0 ? "" : JSON.stringify(args)})`;
+export function invocation(tool: string, args: JsonObject): string {
+  return `${tool}(${JSON.stringify(args)})`;
 }
 
 /** A `call` of this tool, with a blank for each argument that it needs. */

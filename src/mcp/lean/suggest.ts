@@ -10,7 +10,7 @@ import { termOf, wordsOf } from "./search/words.ts";
 import type { Inventory } from "./servers.ts";
 import { requiredOf } from "./signature.ts";
 
-export interface Suggestion {
+interface Suggestion {
   tool: Tool;
   sources: Source[];
 }

@@ -6,7 +6,7 @@ import type { JsonObject } from "../../lib/json.ts";
 import { besideList, chosenRemotes, gather } from "./remotes.ts";
 
 /** A resource as its server knows it. */
-export interface Located {
+interface Located {
   connector: RemoteConnector;
   uri: string;
 }

@@ -149,7 +149,7 @@ async function get(url: string): Promise<Json | undefined> {
   const silent = (): never => {
     throw unavailable("it did not answer");
   };
-  const response = await overNetwork(String(url), {
+  const response = await overNetwork(url, {
     headers: { accept: "application/json" },
     redirect: "manual",
     signal,

@@ -10,7 +10,7 @@ import { withBoundary } from "./multipart-text.ts";
 import { refuseTakenNames } from "./names.ts";
 import { joinPairs, membersOf, type Pair, type Styled, spreads, toPairs } from "./styles.ts";
 
-export interface EncodedBody {
+interface EncodedBody {
   contentType: string;
   content: string | Uint8Array;
   /** The body's content without what a server ignores: the order of its fields, and a multipart boundary. */

@@ -95,7 +95,7 @@ const ACTION_FIT: Record<Wish, Record<Action, number>> = {
 
 const STATES = new Set(["state", "status"].map(termOf));
 const PARTING = new Set(PARTING_VERBS.map(termOf));
-const PERSONS = new Set(PEOPLE.map(termOf));
+export const PERSONS = new Set(PEOPLE.map(termOf));
 
 export function evidenceOf(asking: Asking, tool: Profile): Evidence {
   const kind = isRead(tool) ? "read" : tool.actions.includes("update") ? "update" : "write";

@@ -1,10 +1,10 @@
 // Decides whether a query asks for what a destructive tool does. In doubt it does not, and the tool only loses first place.
 
-import type { Concept, Field, Matches } from "./evidence.ts";
+import { type Concept, type Field, type Matches, PERSONS } from "./evidence.ts";
 import type { Profile } from "./profile.ts";
 import type { Query } from "./query.ts";
 import type { Target } from "./target.ts";
-import { LOOSE_VERBS, OUTRIGHT_VERBS, PEOPLE } from "./vocabulary.ts";
+import { LOOSE_VERBS, OUTRIGHT_VERBS } from "./vocabulary.ts";
 import { termOf } from "./words.ts";
 
 /** A query's concepts, and where one tool has each. */
@@ -23,7 +23,6 @@ const ALIKE = [
 const OUTRIGHT = new Set(OUTRIGHT_VERBS.map(termOf));
 /** What a bare name is taken to be. */
 const NAMED = new Set(["user", "member", "person", "entity"].map(termOf));
-const PERSONS = new Set(PEOPLE.map(termOf));
 const ANYTHING = termOf("item");
 const LOOSE = new Map(
   LOOSE_VERBS.flatMap(({ verbs, things }) => verbs.map((verb) => [termOf(verb), new Set(things.map(termOf))])),

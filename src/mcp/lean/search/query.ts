@@ -48,7 +48,7 @@ export interface Query {
 }
 
 /** What a set of tools makes of a query's words. */
-export interface Speller {
+interface Speller {
   knows(word: string): boolean;
   /** The word that was meant by a mistyped one. */
   respell(word: string): string;

@@ -49,7 +49,7 @@ const SECRECY: Partial<Record<Handling, string>> = {
 const CUT = `{ ${comment("cut")} }`;
 
 /** Writes one outline as a TypeScript type, to the given extent. `taken` are the names that it must not declare. */
-export function writeType(subject: Subject, extent: Extent, taken: string[] = []): Declared {
+export function writeType(subject: Subject, extent: Extent, taken: string[]): Declared {
   const writer = new Writer(subject, extent);
   return writer.shared.declare(writer.type(subject.root, { name: "", depth: 0, positions: subject.positions }), taken);
 }
