@@ -58,7 +58,7 @@ export async function listRemote(
   const url = new URL(connector.baseUrl ?? serverUrlOf(connector) ?? "");
   const secrets = [...credential.secrets, ...others];
   const send = senderFor(connector, credential, secrets);
-  let last: { status: number; text: string } | undefined;
+  let last: { to: string | URL; status: number; text: string } | undefined;
   let isOldTransport = false;
   const transport = new StreamableHTTPClientTransport(url, {
     async fetch(input, init = {}) {
@@ -67,7 +67,7 @@ export async function listRemote(
         return new Response(null, { status: 405 });
       const response = await send(input, init);
       if (init.method !== "POST") return response;
-      last = { status: response.status, text: response.ok ? "" : await response.clone().text() };
+      last = { to: input, status: response.status, text: response.ok ? "" : await response.clone().text() };
       // Some older servers open their stream whatever the method, and would never answer on it.
       const stop = (isOld: boolean): Promise<void> | undefined => {
         isOldTransport ||= isOld;
@@ -86,10 +86,11 @@ export async function listRemote(
     redactor.know(...secrets);
     return vetItems("tools", listed, redactor);
   } catch {
-    const { status, text = "" } = last ?? {};
+    const { to = url, status, text = "" } = last ?? {};
     if (status !== undefined && mayBeOldTransport(status, text)) {
       const init = { headers: { accept: "text/event-stream" }, signal: AbortSignal.timeout(TIMEOUT_MS) };
-      isOldTransport = await send(url, { ...init, method: "GET" })
+      // A redirect could carry the key to another origin, so this asks where the POST ended up, and follows none.
+      isOldTransport = await send(to, { ...init, method: "GET", redirect: "manual" })
         .then(opensOldStream)
         .catch(() => false);
     }

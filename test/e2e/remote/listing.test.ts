@@ -59,3 +59,24 @@ test("dev names the old transport as it starts", async () => {
   onTestFinished(async () => void (await dev.stop()));
   expect(await dev.printed(/Warning: .*old HTTP\+SSE transport/)).toBeDefined();
 });
+
+test("the probe for the old transport does not carry the key to another origin", async () => {
+  const elsewhere = await startUpstream();
+  onTestFinished(elsewhere.close);
+  const moved = { status: 302, headers: { location: elsewhere.url } };
+  const server = await startUpstream(({ method }) => (method === "GET" ? moved : { status: 405 }));
+  onTestFinished(server.close);
+  const listing = await listRemote({ id: "up", mcp: server.url }, { header: "x-key", value: "{key}" }, "my-key");
+  expect(listing).toHaveProperty("problem");
+  expect(server.last).toMatchObject({ method: "GET", headers: { "x-key": "my-key" } });
+  expect(elsewhere.seen.map(({ headers }) => headers["x-key"])).toEqual([]);
+});
+
+test("the old transport is still named behind a redirect within the origin", async () => {
+  const answer = oldTransport(405);
+  const moved = { status: 307, headers: { location: "/sse/" } };
+  const old = await startUpstream((seen, response) => (seen.url === "/sse" ? moved : answer(seen, response)));
+  onTestFinished(old.close);
+  const listing = await listRemote({ id: "up", mcp: `${old.url}/sse` }, { header: "x-key", value: "{key}" });
+  expect(listing).toMatchObject({ isOldTransport: true });
+});
