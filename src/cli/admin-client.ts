@@ -2,18 +2,18 @@ import { UserError } from "../compile/user-error.ts";
 import { clip } from "../lib/text.ts";
 import type { Resealed } from "../state/tenant/reseal.ts";
 
-export interface TenantRow {
+interface TenantRow {
   id: string;
   hash: string;
   created_at: string;
   suspended: boolean;
-  /** A deployment of an earlier release does not say. */
+  /** The patterns of the frozen tools. A deployment of an earlier release leaves this out. */
   frozen?: string[];
   keys: number;
   credentials: number;
 }
 
-export interface KeyRow {
+interface KeyRow {
   id: string;
   tenant: string;
   role: string;
@@ -21,14 +21,14 @@ export interface KeyRow {
   created_at: string;
 }
 
-export interface TenantSettings {
+interface TenantSettings {
   strategy?: string;
   keys?: { id: string; strategy?: string }[];
-  /** Those that have a strategy. A deployment of an earlier release has none. */
+  /** The grants that have a strategy. A deployment of an earlier release leaves this out. */
   grants?: { id: string; strategy?: string }[];
 }
 
-export interface Frozen {
+interface Frozen {
   tenant?: string;
   frozen: string[];
   warning?: string;
@@ -45,7 +45,7 @@ function queryOf(given: Record<string, string | undefined>): string {
 
 /** A deployment's `/admin/v1`. The token comes from the environment, since arguments show in `ps` and in history. */
 export class AdminClient {
-  /** As the last list of tenants gave it. */
+  /** The patterns of the tools that are frozen for every tenant, as the last call of `tenants` found them. */
   frozenEverywhere: string[] = [];
   readonly #origin: string;
   readonly #token: string;

@@ -10,7 +10,7 @@ import { inScratchFolder } from "./files.ts";
 import { keptSecret } from "./secret.ts";
 import { CONFIG_FILE } from "./source.ts";
 
-export interface DeployOptions {
+interface DeployOptions {
   env?: string;
   name?: string;
   dryRun?: boolean;

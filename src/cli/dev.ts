@@ -13,7 +13,7 @@ import { ownersKey } from "./local/variables.ts";
 import type { SourceOptions } from "./options.ts";
 import { compileSource, type Project, resolveSource, type Source, stateName } from "./source.ts";
 
-export interface DevOptions extends SourceOptions {
+interface DevOptions extends SourceOptions {
   port?: number;
   state?: string;
 }

@@ -1,4 +1,4 @@
-export interface WorkerSettings {
+interface WorkerSettings {
   name: string;
   main: string;
   oauth?: boolean;

@@ -31,7 +31,7 @@ import { messageOf, someOf, UserError } from "./user-error.ts";
 
 export type Api = Pick<CatalogConnector, "about" | "baseUrl" | "auth" | "routes" | "guide"> & { tools: DraftTool[] };
 
-export interface ApiScope {
+interface ApiScope {
   config: ConnectorConfig;
   definitions: Definitions;
   names: Names;

@@ -18,7 +18,7 @@ interface Need {
   scopes: string[];
 }
 
-export interface AuthNeeds extends Pick<Suggestion, "auth" | "oauth"> {
+interface AuthNeeds extends Pick<Suggestion, "auth" | "oauth"> {
   warnings: string[];
 }
 

@@ -1,5 +1,6 @@
 import { readFile, stat } from "node:fs/promises";
 import { getBOMEncoding } from "@exodus/bytes/encoding-browser.js";
+import { readAtMost } from "../lib/body.ts";
 import { strictText } from "../lib/decode-text.ts";
 import { messageOf, UserError } from "./user-error.ts";
 
@@ -31,14 +32,9 @@ export async function download(url: URL): Promise<Uint8Array> {
   try {
     const response = await fetch(url, { signal: AbortSignal.timeout(DOWNLOAD_TIMEOUT_MS) });
     if (!response.ok) throw new UserError(`${name} answered ${response.status}.`);
-    const chunks: Uint8Array[] = [];
-    let size = 0;
-    for await (const chunk of response.body ?? []) {
-      size += chunk.length;
-      if (size > LARGEST_BYTES) throw tooLarge(name);
-      chunks.push(chunk);
-    }
-    return Buffer.concat(chunks);
+    const bytes = await readAtMost(response.body, LARGEST_BYTES);
+    if (!bytes) throw tooLarge(name);
+    return bytes;
   } catch (error) {
     if (error instanceof UserError) throw error;
     throw new UserError(`${name} cannot be fetched: ${messageOf((error as Error).cause ?? error)}.`);

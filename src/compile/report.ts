@@ -22,7 +22,7 @@ export interface Suggestion {
   oauth?: { scopes?: string[] };
   /** Reply fields whose names suggest a secret, including those that are masked by default. */
   secretFields: string[];
-  /** The next four leave out what the config has set. */
+  /** This and the fields below leave out what the config has set already. */
   idempotencyHeader?: string;
   /** By route, for the writes whose 2xx can be a refusal. */
   failWhen?: Record<string, string>;

@@ -76,7 +76,7 @@ function suspension(suspended: boolean): Handler {
 export const suspend = suspension(true);
 export const resume = suspension(false);
 
-/** This and the next serve both the PUT and the DELETE. */
+/** Serves both the PUT and the DELETE, as `changeTenantFreeze` does. */
 export async function changeFreeze({ arrival }: Routed): Promise<Response> {
   const change = changeAskedBy(arrival.deployment, arrival.request.method, arrival.url.searchParams);
   const frozen = await freezeDeployment(arrival, change);

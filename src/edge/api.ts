@@ -39,7 +39,7 @@ export function serveApi(routes: RouteTable<AsOwner>): Handler {
   };
 }
 
-/** Looking and stopping go on while the upstream is down. Anything else needs its word that the key is still good. */
+/** Whether the upstream must confirm the key now. Reading, freezing and revoking must work while it is down. */
 function needsCheck({ request: { method }, url }: Arrival): boolean {
   const isFreeze = url.pathname.startsWith("/api/v1/freeze");
   const isRevocation = method === "DELETE" && /^\/api\/v1\/(keys|credentials)\//.test(url.pathname);

@@ -118,7 +118,7 @@ const ADMIN_PAGES = routeTable()
   .get("/admin/tenants/:tenant/suspension", inTenant(suspensionPage))
   .post("/admin/tenants/:tenant/suspension", inTenant(submitSuspension));
 
-/** MCP clients signing in to this deployment. These routes exist only with `oauth: true`. */
+/** MCP clients signing in to this deployment. These routes exist only when `servesOAuth` holds for the config. */
 const OAUTH_SERVER: OAuthRoutes = {
   api: routeTable()
     .get("/.well-known/oauth-protected-resource/mcp", resourceMetadata)

@@ -19,7 +19,7 @@ import { decodeSegment } from "./http/plain.ts";
 const FULL_ID = /^(key|account|named|user):\P{Cc}{1,500}$/u;
 const NAME = /^[\p{L}\p{N}][\p{L}\p{N}_.@+ -]{0,99}$/u;
 
-/** The operator at work in the path's tenant: a name that they gave it, or a full id as `tenants list` prints it. */
+/** The operator's scope in the tenant that the path names, by a name or by a full id as `tenants list` prints it. */
 export function operatorScope({ params, arrival }: Routed): Scope {
   const given = decodeSegment(params.tenant);
   const isFull = FULL_ID.test(given) || given === ANONYMOUS_TENANT;

@@ -6,7 +6,7 @@ import { type Called, called } from "./mcp.ts";
 
 export const SDKS = ["SDK 1", "SDK 2"] as const;
 
-export interface OfficialOptions {
+interface OfficialOptions {
   headers?: Record<string, string>;
   /** Declares the elicitation capability, and answers its requests. */
   elicit?: (params: any) => any;

@@ -5,7 +5,7 @@ import { UserError } from "../../compile/user-error.ts";
 import type { Files } from "../files.ts";
 import { manifest, PACKAGE_ROOT, runsFromSource } from "../package.ts";
 
-export interface Origin {
+interface Origin {
   /** What a new project's package.json says for toolweir. */
   spec: string;
   files: Files;

@@ -58,7 +58,7 @@ export default createWorker(config, catalog);
 
 const DEPLOY = ".github/workflows/deploy.yml";
 
-export interface Scaffold {
+interface Scaffold {
   name: string;
   /** Where to install toolweir from. */
   spec: string;

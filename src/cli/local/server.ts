@@ -33,7 +33,7 @@ const WRANGLER_SETTINGS = {
   X_LOCAL_OBSERVABILITY: "false",
 };
 
-export interface LocalOptions {
+interface LocalOptions {
   port: number;
   /** The folder that must hold the data. */
   state?: string;

@@ -36,7 +36,7 @@ interface Survey {
   project: Project;
   servers: Map<string, ListedServer>;
   today: Lock;
-  /** On the remote servers. */
+  /** The warnings that came from listing the remote servers. */
   warnings: string[];
 }
 

@@ -7,7 +7,7 @@ import { someOf, UserError } from "../../compile/user-error.ts";
 import { isObject, type Json, type JsonObject, listOf, objectOf, stringsOf } from "../../lib/json.ts";
 import { wordsOf } from "../../lib/words.ts";
 
-export interface ClientFile {
+interface ClientFile {
   /** By the user's name for each, in the file's order. */
   servers: Map<string, Json | undefined>;
   /** What VS Code would ask the user for. */

@@ -23,7 +23,7 @@ export class Family {
   readonly marker: string = `MCP_STARTED_BY_${randomBytes(12).toString("hex").toUpperCase()}`;
   #noted = new Map<number, string>();
 
-  /** Remembers the descendants whose line can be traced now. */
+  /** Remembers the descendants whose ancestry can be traced now. */
   note(): void {
     this.#members({ byMarker: false });
   }

@@ -10,7 +10,7 @@ import { LONGEST_READ, type Output } from "./output.ts";
 /** How long to wait for the last output, since a daemon that the program started may hold its pipes open for good. */
 const LAST_OUTPUT_MS = 500;
 
-export interface Ending {
+interface Ending {
   /** Words that can follow the program's name, such as "exited with code 1". */
   how: string;
   code?: number | null;

@@ -1,8 +1,8 @@
 import { stripVTControlCharacters } from "node:util";
+import { MinuteCounter } from "../../lib/rate.ts";
 import { SecretNames } from "../../lib/redaction/names.ts";
 import { Redactor } from "../../lib/redaction/redactor.ts";
 import { oneLine } from "../../lib/text.ts";
-import { MINUTE } from "../../lib/time.ts";
 
 /** A line is redacted up to here and shown up to far less, so that no secret is cut in two before it is recognised. */
 export const LONGEST_READ = 16_000;
@@ -26,8 +26,7 @@ export class Output {
   readonly #options: OutputOptions;
   #kept: string[] = [];
   #isInKey = false;
-  #minuteEndsAt = 0;
-  #count = 0;
+  readonly #lines = new MinuteCounter();
 
   constructor(options: OutputOptions) {
     // Lines are redacted one at a time, so each line of a longer secret counts as one.
@@ -41,9 +40,9 @@ export class Output {
     if (text.includes("PRIVATE KEY-----")) this.#isInKey = !text.includes("-----END");
     if (!STACK_FRAME.test(line.slice(-500)) && this.#kept.push(line) > MOST_KEPT) this.#kept.shift();
 
-    if (Date.now() >= this.#minuteEndsAt) [this.#minuteEndsAt, this.#count] = [Date.now() + MINUTE, 0];
-    if (++this.#count <= MOST_LOGGED_A_MINUTE) this.log(`upstream_${stream}`, line);
-    else if (this.#count === MOST_LOGGED_A_MINUTE + 1)
+    this.#lines.add(1);
+    if (this.#lines.count <= MOST_LOGGED_A_MINUTE) this.log(`upstream_${stream}`, line);
+    else if (this.#lines.count === MOST_LOGGED_A_MINUTE + 1)
       this.log(
         `upstream_${stream}`,
         `(More than ${MOST_LOGGED_A_MINUTE} lines: the rest of this minute's are left out.)`,

@@ -53,10 +53,6 @@ export class Pool {
     return this.#secrets;
   }
 
-  get longestMessage(): number {
-    return this.#settings.config.limits?.replyBytes ?? DEFAULT_LIMITS.replyBytes;
-  }
-
   /** Takes a new config, and ends whatever that no longer has or allows. Any other program goes on running. */
   configure(settings: PoolSettings): void {
     this.#settings = settings;
@@ -86,7 +82,8 @@ export class Pool {
     const earlier = place.program;
     if (earlier && isDeepStrictEqual(earlier.settings.launch, launch)) return earlier;
     // A program reads its variables as it starts, so a change in the vault takes a new one.
-    const program = new Program({ ...this.#outputOptions(claim), launch, longestLine: this.longestMessage });
+    const longestLine = this.#settings.config.limits?.replyBytes ?? DEFAULT_LIMITS.replyBytes;
+    const program = new Program({ ...this.#outputOptions(claim), launch, longestLine });
     place.program = program;
     if (earlier) await this.#leave(earlier.stop());
     return program;

@@ -16,7 +16,7 @@ export class Unavailable extends Error {
   }
 }
 
-export interface ProgramSettings extends OutputOptions {
+interface ProgramSettings extends OutputOptions {
   launch: Launch;
   longestLine: number;
 }

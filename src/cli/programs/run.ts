@@ -17,7 +17,7 @@ import { Switchboard } from "./switchboard.ts";
 export type Era = "modern" | "legacy";
 
 /** A program's generation, and its result for that generation's first request. */
-export interface Greeting {
+interface Greeting {
   era: Era;
   result: JsonObject;
 }
@@ -27,7 +27,7 @@ const CLIENT_INFO = { name: "toolweir", version: manifest.version };
 const IDS = { modern: 1_000_001, legacy: 1_000_002, ping: 1_000_003 };
 /** How long the first generation's request goes unanswered before the other's is sent too. */
 const SILENCE = 5 * SECOND;
-/** The same, once the program has answered a ping that was sent after that request. */
+/** That wait is only this long once the program has answered a later ping, and so has probably ignored the request. */
 const OVERTAKEN = SECOND / 5;
 
 /** One life of a program, from its start to its end. */

@@ -24,7 +24,7 @@ const MOST_SESSIONS = 200;
 const MOST_HELD = 20;
 
 /**
- * Shares one program among all of a tenant's requests and sessions. On stdio everything arrives on one line, while over
+ * Shares one program among all of a tenant's requests and sessions. On stdio everything arrives on one pipe, while over
  * HTTP each message travels on the stream of the request that it is about, and this decides which that is. Ids are
  * left as they are, since the Worker's are random.
  */

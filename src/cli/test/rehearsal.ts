@@ -24,7 +24,7 @@ import type { TestCase, Verdict } from "./cases.ts";
 
 export { Directory, Session } from "../../worker.ts";
 
-/** The clock is the cases', so nothing may expire by it. */
+/** The cases set the clock to times of their own, so the alarm that removes expired data is turned off. */
 export class Tenant extends StoredTenant {
   override async alarm(): Promise<void> {}
 }

@@ -17,7 +17,7 @@ import {
 export const CHANGE_KINDS = ["breaking", "exposed", "harmless"] as const;
 
 /** What a rule may have relied on: a tool's earlier name, or an argument that it no longer has. */
-export interface Lost {
+interface Lost {
   name?: string;
   argument?: string;
 }

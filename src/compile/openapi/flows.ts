@@ -6,7 +6,7 @@ import { type JsonObject, objectOf } from "../../lib/json.ts";
 import { UserError } from "../user-error.ts";
 import { textOf } from "./nodes.ts";
 
-export type FlowName = "clientCredentials" | "authorizationCode";
+type FlowName = "clientCredentials" | "authorizationCode";
 
 const IN_SWAGGER = { clientCredentials: "application", authorizationCode: "accessCode" };
 

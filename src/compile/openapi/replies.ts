@@ -37,6 +37,10 @@ function successes({ responses }: ApiOperation): JsonObject[] {
   return [...responses].filter(([status]) => status.startsWith("2")).map(([, { content }]) => objectOf(content));
 }
 
+function successSchemas(operation: ApiOperation): Json[] {
+  return successes(operation).flatMap((content) => schemasOf({ content }));
+}
+
 function schemasOf(holder: JsonObject | undefined): Json[] {
   return Object.values(objectOf(holder?.content)).map((media) => objectOf(media).schema ?? {});
 }
@@ -65,7 +69,7 @@ export class Replies {
 
   /** The paths of a successful reply's plain fields, one envelope deep. */
   fields(operation: ApiOperation): string[] {
-    const [reply] = successes(operation).flatMap((content) => schemasOf({ content }));
+    const [reply] = successSchemas(operation);
     const { properties } = this.#flatten(reply);
     return [...properties].flatMap(([name, schema]) => {
       const inner = [...this.#flatten(schema).properties.keys()];
@@ -75,7 +79,7 @@ export class Replies {
 
   /** The fields of the successful replies, or of their elements, as a lock lists them. */
   lockedFields(operation: ApiOperation): LockedFields {
-    const anyOf = successes(operation).flatMap((content) => schemasOf({ content }));
+    const anyOf = successSchemas(operation);
     return asLocked(fieldsOf({ anyOf }, this.#flatten, MOST_REPLY_FIELDS, "reply"));
   }
 
@@ -96,7 +100,7 @@ export class Replies {
 
   /** The top-level fields of the successful replies, each with the values that its schema lists. */
   choices(operation: ApiOperation): Map<string, Json[]> {
-    const replies = successes(operation).flatMap((content) => schemasOf({ content }));
+    const replies = successSchemas(operation);
     const fields = replies.flatMap((reply) => [...this.#flatten(reply).properties]);
     return new Map(fields.map(([name, schema]) => [name, this.#flatten(schema).values]));
   }
@@ -106,7 +110,7 @@ export class Replies {
    * place.
    */
   strayIn(operation: ApiOperation, keys: string[]): { key: string; known: string[] } | undefined {
-    let schemas = successes(operation).flatMap((content) => schemasOf({ content }));
+    let schemas = successSchemas(operation);
     for (const key of keys.filter((each) => !/^\d+$/.test(each))) {
       const properties = schemas
         .map((schema) => this.#flatten(schema))
@@ -142,12 +146,12 @@ export class Replies {
 
   /** The names of the successful replies' text fields, at any depth. */
   textFields(operations: ApiOperation[]): string[] {
-    const schemas = operations.flatMap(successes).flatMap((content) => schemasOf({ content }));
+    const schemas = operations.flatMap(successSchemas);
     return [...new Set(this.#reach(schemas).flatMap(({ texts }) => texts))].sort();
   }
 
   hasTextMap(operation: ApiOperation, name: string): boolean {
-    const schemas = successes(operation).flatMap((content) => schemasOf({ content }));
+    const schemas = successSchemas(operation);
     return this.#reach(schemas).some(({ maps }) => maps.includes(name));
   }
 

@@ -70,7 +70,7 @@ export function credentialTest(description: Description, operations: ApiOperatio
 export function tokenFieldsIn(operation: ApiOperation, replies: Replies): string[] {
   const paging = operation.parameters.filter((p) => p.in === "query" && SAYS_PAGING.test(textOf(p.description)));
   const fields = tokenFieldsOf(
-    `${operation.route} ${operation.id ?? ""}`,
+    `${operation.route} ${operation.id}`,
     () => replies.textFields([operation]),
     operation.summary,
   );

@@ -33,7 +33,7 @@ export function findField(root: JsonObject, keys: string[], { flatten }: Definit
   return keys.length > 0 ? { found: true, schema: objectOf(schema), required, inArray } : { found: false };
 }
 
-export interface Edit {
+interface Edit {
   definitions: Definitions;
   /** The field's new schema. When it is absent, the field is removed. */
   replacement?: JsonObject;

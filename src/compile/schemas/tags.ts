@@ -6,7 +6,7 @@ import type { Discriminator, Lineage } from "../openapi/lineage.ts";
 import { nameInReference } from "../openapi/references.ts";
 
 /** Converts the parts of a subtype that its base lacks. `family` is all that it inherits. */
-export type ConvertParts = (parts: JsonObject[], family: JsonObject[]) => JsonObject;
+type ConvertParts = (parts: JsonObject[], family: JsonObject[]) => JsonObject;
 
 /**
  * Spells out a discriminator as a union, in which each value of the tag picks one branch. Descriptions often list too

@@ -17,7 +17,7 @@ import { readXmlBody } from "./xml-body.ts";
 /** The kinds of request body, most preferred first. */
 const KINDS: HttpBody["kind"][] = ["json", "form", "multipart", "binary", "text"];
 
-export interface Body {
+interface Body {
   http: HttpBody;
   schema: JsonObject;
   credentials: string[];

@@ -29,7 +29,7 @@ const RESERVED_HEADER =
   /^(?:accept(?:-encoding)?|authorization|connection|content-(?:type|length)|cookie|expect|host|keep-alive|proxy-.*|te|trailer|transfer-encoding|upgrade|x-(?:http-method|(?:http-)?method-override))$/i;
 const SIGNS: Record<string, string> = { "<=": "_lte", ">=": "_gte", "<": "_lt", ">": "_gt", "!": "_not" };
 
-export interface Parameters {
+interface Parameters {
   path: string;
   fixedQuery?: string;
   list: { http: HttpParameter; schema: JsonObject; required: boolean }[];

@@ -18,7 +18,7 @@ const PLAIN_READS = setOf("get list index show retrieve read return fetch find v
 const PLAIN_WRITES = setOf("post put patch delete store destroy");
 const LONGEST_SUMMARY = 5;
 
-export interface Phrases {
+interface Phrases {
   /** Best first. A later one is for when those before it are too long or reserved. */
   choices: string[][];
   group: string[];

@@ -7,7 +7,7 @@ import { segmentsOf } from "./action.ts";
 const VERSION = /^v\d+(?:(?:alpha|beta|p)\d*)*$/;
 
 /** A segment that is not a parameter, with the parameter that follows it, if one does. */
-export interface Resource {
+interface Resource {
   words: string[];
   parameter?: string[];
 }

@@ -10,7 +10,7 @@ import { UserError } from "../user-error.ts";
 /** A fault in the config. Unlike one in the description it stops the build, since a guard may depend on it. */
 export class RuleError extends UserError {}
 
-export interface RuleScope {
+interface RuleScope {
   /** Such as `Connector "acme", POST /monitors`. */
   where: string;
   definitions: Definitions;

@@ -10,7 +10,7 @@ export function rulesOf({ operations }: ConnectorConfig, route: string): Operati
   return operations?.[route] || {};
 }
 
-export interface Selection extends DescribedOperations {
+interface Selection extends DescribedOperations {
   /** The config with one entry in `operations` for each route that a key is about. */
   config: ConnectorConfig;
   /** By route, the patterns that went into its entry. */

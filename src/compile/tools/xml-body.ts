@@ -7,7 +7,7 @@ import type { RequestContext } from "./context.ts";
 /** Text that starts as JSON is an object which a client has stringified, and is repaired as one. */
 const DOCUMENT = { type: "string", not: { pattern: "^\\s*[{[]" } };
 
-export interface XmlBody {
+interface XmlBody {
   xml: NonNullable<HttpBody["xml"]>;
   schema: JsonObject;
 }

@@ -15,7 +15,7 @@ const SIGN_IN = "/admin/sign-in";
 const SESSION_LIFE = 8 * HOUR;
 
 /** What the operator's cookie holds. The admin token is not in it. */
-export interface OperatorSession {
+interface OperatorSession {
   id: string;
   /** The CSRF token. */
   token: string;

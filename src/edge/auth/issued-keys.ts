@@ -25,7 +25,7 @@ export interface IssuedKey {
 
 type KeyMeta = Omit<IssuedKey, "id"> & { hash: string };
 
-/** The sealed part, where there is one, is the API key that it acts with in place of the vault's. */
+/** Issued keys. A record's sealed part, if it has one, is an API key that is sent upstream in place of the vault's. */
 const keys = new RecordSet<KeyMeta, string>("key");
 
 /** Every key is in its tenant's snapshot, which must stay small. */

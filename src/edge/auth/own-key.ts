@@ -153,16 +153,16 @@ async function checkKey(arrival: Arrival, question: Question, wasAccepted = fals
   const check = await verifyKey({ ...arrival, forwarded }, connector, key).catch((error: unknown) => {
     throw error instanceof Refusal ? new KeyUndecided(error.message) : error;
   });
-  if (accountIn(known?.check) && !accountIn(check) && check.kind !== "rejected" && check.kind !== "undecided") {
+  if (check.kind === "undecided") return check;
+  if (accountIn(known?.check) && !accountIn(check) && check.kind !== "rejected") {
     // A key that had an account and now has none would become a new tenant, and escape that account's rules.
     return { kind: "undecided", reason: `${connector.config.verify?.route} no longer names its account` };
   }
   if (check.kind === "rejected") rejections.set(address, rejected).get(address)?.add(1);
   // A key that says when it expires is not remembered as good past then.
   const expiry = check.kind === "valid" ? Number(uncheckedClaims(key)?.exp) * SECOND : Number.NaN;
-  const until =
-    check.kind === "undecided" ? 0 : Math.min(askedAt + KEEP[check.kind], expiry || Number.POSITIVE_INFINITY);
-  if (check.kind !== "undecided") checks.set(id, { check, until });
+  const until = Math.min(askedAt + KEEP[check.kind], expiry || Number.POSITIVE_INFINITY);
+  checks.set(id, { check, until });
   return check;
 }
 

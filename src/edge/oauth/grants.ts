@@ -10,7 +10,7 @@ import type { Acting, TenantRef } from "../../state/tenant-stub.ts";
 import { HttpError } from "../http/http-error.ts";
 
 /** What an owner agreed to on the consent page. The client chose `client` and `host`, so neither is to be trusted. */
-export interface Consent {
+interface Consent {
   client: string;
   host: string;
   readonly: boolean;
@@ -28,14 +28,14 @@ export interface Grant extends Consent {
 }
 
 /** What a grant sends upstream that a hosted client cannot. */
-export interface Carried {
+interface Carried {
   /** The headers that chose the account. */
   forwarded?: Record<string, string>;
   /** The API key that was given for it, where that is not the vault's. */
   apiKey?: string;
 }
 
-/** The sealed part is a `Carried` with `carries`, and otherwise the forwarded headers alone. */
+/** When `carries` is set, the sealed part is a `Carried`. A grant stored without it seals only the forwarded headers. */
 type GrantMeta = Omit<Grant, "id"> & { carries?: true };
 type Sealed = Carried | Record<string, string>;
 
@@ -132,7 +132,7 @@ export async function listGrants(ref: TenantRef): Promise<Grant[]> {
   return (await grants.list(ref)).map(({ id, meta }) => ({ id, ...meta })).sort((a, b) => a.createdAt - b.createdAt);
 }
 
-/** Ends a grant, and says whether it existed. Where no owner is at work, its own client has ended it. */
+/** Ends a grant, and says whether it existed. When `ref` names only a tenant, the event names the grant as the actor. */
 export async function revokeGrant(ref: TenantRef | Acting, id: string): Promise<boolean> {
   const agent = await agentNamed(ref, id);
   const by = "id" in ref.caller ? actorOf(ref.caller) : agent;

@@ -33,7 +33,7 @@ export interface TokenProps {
 
 const providers = new BoundedMap<string, OAuthAuthorizationServer<Env>>(20);
 
-/** By the bindings that an exchange was given, which are its own: the grant whose code it has spent. */
+/** The grant whose code a token request has spent. The key is the `env` that `askProvider` made for that request. */
 const redeemedWith = new WeakMap<Env, TokenProps>();
 
 /** The audience of every token issued at this origin. */

@@ -1,7 +1,7 @@
 import { hasModel, type ModuleSummary } from "./module-summary.ts";
 
 /** Something about a module that needs attention, and what to do about it. */
-export interface Concern {
+interface Concern {
   /** Completes "Module M1 …". */
   problem: string;
   action: string;

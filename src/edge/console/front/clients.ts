@@ -3,7 +3,7 @@ import type { Deployment } from "../../../core/scope.ts";
 import { isLocalhost } from "../../../lib/hosts.ts";
 import { type Html, html } from "../ui/html.ts";
 
-export interface SetUp {
+interface SetUp {
   client: string;
   steps: Html;
   snippet: string;

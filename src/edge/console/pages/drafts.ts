@@ -21,7 +21,7 @@ const FORMS: Record<string, DraftForm> = {
   "/console/connections": { text: "strategy", others: ["label"], show: connectionsList },
 };
 
-export interface Draft {
+interface Draft {
   fields: URLSearchParams;
   show(request: PageRequest, report: Html, status: number): Promise<Response>;
 }

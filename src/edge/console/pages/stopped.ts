@@ -8,14 +8,14 @@ import { notice } from "../ui/parts.ts";
 import { baseOf, isOperator } from "./base.ts";
 
 /** Everything that stops a tenant's writes. Each list holds the patterns of the frozen tools. */
-export interface Stops {
+interface Stops {
   suspended: boolean;
   owner: string[];
   operator: string[];
   everywhere: string[];
 }
 
-/** A snapshot could be seconds old, and whoever has just frozen something must see that they have. */
+/** Asks the tenant and not its snapshot, which may be seconds old, so that a freeze that was just set is shown. */
 export async function stopsOf(scope: Scope): Promise<Stops> {
   const [tenant, everywhere] = await Promise.all([tenantOf(scope).overview(), frozenEverywhere(scope.env)]);
   const { owner = [], operator = [] } = tenant?.freezes ?? {};

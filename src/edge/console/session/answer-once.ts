@@ -37,7 +37,7 @@ interface Answer {
 const claims = new RecordSet<Claim>("form_answer");
 const answers = new RecordSet<null, Answer>("form_answer");
 
-export interface Submission {
+interface Submission {
   arrival: Arrival;
   /** The tenant that keeps the answer. */
   scope: TenantRef;

@@ -73,7 +73,7 @@ export async function scopeOfKey(arrival: Arrival, credentials: Credentials, nee
 
 /** Throws an `HttpError` that says what is wrong with the key. */
 export async function startSession(arrival: Arrival, credentials: Credentials): Promise<Started> {
-  // A session can only look and stop on the upstream's earlier word, since each change asks it again.
+  // A remembered check of the key is enough to sign in, since each change that is not a stop checks it again.
   const scope = await scopeOfKey(arrival, credentials, false);
   return openSession(arrival, scope, { ...credentials, vouched: scope.caller.vouched });
 }

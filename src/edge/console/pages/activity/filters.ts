@@ -52,7 +52,7 @@ export function pathWith(path: string, chosen: Chosen): string {
 }
 
 /** What the form offers to choose from. */
-export interface Choices {
+interface Choices {
   tools: string[];
   actors: Actor[];
 }
