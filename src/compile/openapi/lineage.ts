@@ -67,11 +67,17 @@ export class Lineage {
   }
 
   /** A schema and all that it inherits, the most basic first. Broken references are passed over. */
-  familyOf(schema: Json | undefined, seen: Set<JsonObject> = new Set()): JsonObject[] {
-    if (!isObject(schema) || seen.has(schema)) return [];
-    seen.add(schema);
-    const inherited = [typeof schema.$ref === "string" ? this.#target(schema.$ref) : null, ...listOf(schema.allOf)];
-    return [...inherited.flatMap((part) => this.familyOf(part, seen)), schema];
+  familyOf(schema: Json | undefined): JsonObject[] {
+    const [seen, family] = [new Set<JsonObject>(), [] as JsonObject[]];
+    const visit = (part: Json | undefined): void => {
+      if (!isObject(part) || seen.has(part)) return;
+      seen.add(part);
+      if (typeof part.$ref === "string") visit(this.#target(part.$ref));
+      for (const parent of listOf(part.allOf)) visit(parent);
+      family.push(part);
+    };
+    visit(schema);
+    return family;
   }
 
   /** The nearest discriminator in a family, with the mappings of all who declare the same tag. */

@@ -77,7 +77,8 @@ async function put(scope: TenantAccess, id: string, key: string): Promise<void> 
   const isOwner = scope.caller.role === "owner";
   const options = { capacity: MOST_CREDENTIALS, ifVersion: isOwner ? undefined : null };
   if (await credentials.put(scope, id, recordOf(key), { ...options, event: vaultEvent(scope, "stored", id) })) return;
-  throw isOwner ? vaultIsFull() : new Refusal("policy", `Only an owner can replace the credential for ${id}.`);
+  if (isOwner || !(await credentials.get(scope, id))) throw vaultIsFull();
+  throw new Refusal("policy", `Only an owner can replace the credential for ${id}.`);
 }
 
 /**

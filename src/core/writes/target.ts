@@ -1,4 +1,5 @@
 import { isObject, type Json, objectOf } from "../../lib/json.ts";
+import { decodedIfValid } from "../../lib/paths.ts";
 import { isMasked } from "../../lib/redaction/mask.ts";
 import { scalarsIn } from "../../lib/strings.ts";
 import { LONGEST_NAME, wordsOf } from "../../lib/words.ts";
@@ -102,15 +103,7 @@ function hasAmount(args: Json | undefined): boolean {
 /** `/v1/jobs/7:cancel` ends in a verb, and `/Calls.json` in a collection. */
 function segmentsOf(path: string): string[] {
   const plain = path.replace(/\.(?:json|xml)$/, "").replace(/:([a-z]\w*)$/i, "/$1");
-  return plain.split("/").flatMap((segment) => (segment ? decoded(segment) : []));
-}
-
-function decoded(segment: string): string {
-  try {
-    return decodeURIComponent(segment);
-  } catch {
-    return segment;
-  }
+  return plain.split("/").flatMap((segment) => (segment ? decodedIfValid(segment) : []));
 }
 
 /** `/chat.deleteMessages` and `/removeMembers` name an action, although they end in a plural. */
