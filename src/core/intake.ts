@@ -2,8 +2,9 @@
 // requests. So a call waits for room before it reads much. Until then the bytes stay with the upstream.
 
 import type { BodyRoom } from "../lib/body.ts";
-import { type Held, SharedRoom } from "../lib/shared-room.ts";
+import { type Held, type Holder, SharedRoom } from "../lib/shared-room.ts";
 import { MINUTE } from "../lib/time.ts";
+import type { Scope } from "./scope.ts";
 
 const MB = 1_000_000;
 /** Nearly every reply is smaller than this, and waits for nothing. */
@@ -17,7 +18,7 @@ const ROOMS = [
 
 /** The room that one call has for its upstream's replies. */
 export class Intake {
-  readonly #tenant: string;
+  readonly #holder: Holder;
   #held: Held | undefined;
   #allowed = SMALL;
   /** The bytes of the call's earlier replies, such as the pages of a list. */
@@ -25,8 +26,8 @@ export class Intake {
   /** Whether the call has had to wait for room, in which case a timeout is not the upstream's fault. */
   hasWaited = false;
 
-  constructor(tenant: string) {
-    this.#tenant = tenant;
+  constructor({ caller, waitUntil }: Pick<Scope, "caller" | "waitUntil">) {
+    this.#holder = { owner: caller.tenant, waitUntil };
   }
 
   /** The room for one reply. Waiting for it rejects once `givesUp` says so. */
@@ -48,7 +49,7 @@ export class Intake {
     // Two calls that each held a part of the large room while they waited for more of it could wait for ever.
     if (this.#allowed > medium.upTo || room === medium.room) this.release();
     const allowed = isAll ? bytes : upTo;
-    const held = await room.hold(this.#tenant, allowed, () => {
+    const held = await room.hold(this.#holder, allowed, () => {
       this.hasWaited = true;
       return givesUp();
     });

@@ -165,6 +165,9 @@ const ROUTER: RouteTable = routeTable()
 /** The first segments of the routes above. None is ever read as a key, so `/api/mcp` belongs to the owner's API. */
 const RESERVED = new Set(ROUTER.routes.map(([, , , path]) => path?.split("/")[1]).filter((first) => first !== ":key"));
 
+/** A client may guess at the parameter's name. */
+const KEY_PARAMETER = /[?&][^=&]*(?:key|token|secret)=/i;
+
 const unrouted = area(notFound);
 
 /** Extra slashes are forgiven and never redirected: some clients drop the body or the key when they follow a redirect. */
@@ -180,7 +183,9 @@ export function serve(arrival: Arrival): Promise<Response> {
 
 /** Cloudflare probably stores the request's URL with every log line. A key may be in a URL that is mistyped or refused. */
 function mayBeLogged({ url, deployment }: Arrival, path: string): boolean {
-  const mayHoldKey = !RESERVED.has(path.split("/")[1]) || (url.search !== "" && url.searchParams.has("apikey"));
+  const mayHoldKey =
+    !RESERVED.has(path.split("/")[1]) ||
+    (url.search !== "" && (path.startsWith("/mcp") ? KEY_PARAMETER.test(url.search) : url.searchParams.has("apikey")));
   return !mayHoldKey || deployment.config.logKeyedUrls === true || isLocalhost(url.hostname);
 }
 

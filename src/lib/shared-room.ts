@@ -7,6 +7,12 @@ export interface Held {
   release(): void;
 }
 
+/** A request, and whose it is. */
+export interface Holder {
+  owner: string;
+  waitUntil(work: Promise<unknown>): void;
+}
+
 interface RoomSize {
   total: number;
   /** For one owner, so that none can take it all. */
@@ -39,7 +45,7 @@ export class SharedRoom {
   }
 
   /** Waits for room, unless `givesUp` says to stop. It polls, because one request cannot wake another in a Worker. */
-  async hold(owner: string, bytes: number, givesUp: () => boolean): Promise<Held | undefined> {
+  async hold({ owner, waitUntil }: Holder, bytes: number, givesUp: () => boolean): Promise<Held | undefined> {
     const part = { owner, bytes: Math.min(bytes, this.#size.each), expiresAt: 0 };
     for (;;) {
       part.expiresAt = Date.now() + WAITER_LIFE_MS;
@@ -52,13 +58,19 @@ export class SharedRoom {
     this.#lastTurn.set(owner, ++this.#turns);
     part.expiresAt = Date.now() + this.#size.lifeMs;
     this.#held.add(part);
+    // The runtime would end a request whose client has hung up before it could give its part back.
+    const released = Promise.withResolvers<void>();
+    waitUntil(released.promise);
     return {
       grow: (more) => {
         const fits = this.#fits(owner, more);
         if (fits) part.bytes += more;
         return fits;
       },
-      release: () => void this.#held.delete(part),
+      release: () => {
+        this.#held.delete(part);
+        released.resolve();
+      },
     };
   }
 

@@ -20,12 +20,14 @@ const LABELS: Record<RefusalCode, string> = {
 /** The one place where an outcome becomes a tool result. The text says everything, since models do not see `_meta`. */
 export function toResult(outcome: Exclude<Outcome, NeedsInput>): CallToolResult {
   const notes = [...(outcome.status === "unknown" ? [unknownNote(outcome.action)] : []), ...(outcome.notes ?? [])];
+  const [blocks, isError] = [body(outcome), outcome.status === "refused" || isFailed(outcome)];
+  const why = isError ? blocks.flatMap((block) => (block.type === "text" ? `Error: ${block.text}` : [])) : [];
   return {
-    content: [...body(outcome), ...notes.map(text)],
+    content: [...blocks, ...notes.map(text)],
     ...(outcome.structured !== undefined && {
-      structuredContent: withOurNotes(outcome.structured, notes) as CallToolResult["structuredContent"],
+      structuredContent: withOurNotes(outcome.structured, [...why, ...notes]) as CallToolResult["structuredContent"],
     }),
-    isError: outcome.status === "refused" || isFailed(outcome),
+    isError,
     _meta: { [OUTCOME_KEY]: summary(outcome) },
   };
 }

@@ -36,7 +36,7 @@ export async function prepareCall(request: CallRequest, reenter: Reenter): Promi
     judged,
     prepared,
     redaction,
-    intake: new Intake(scope.caller.tenant),
+    intake: new Intake(scope),
     watched: new Set(),
   };
 }

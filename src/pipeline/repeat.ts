@@ -1,4 +1,4 @@
-import { type Outcome, type Reply, withNotes } from "../core/outcome.ts";
+import { isDone, type Outcome, type Reply, withNotes } from "../core/outcome.ts";
 import { Refusal } from "../core/refusal.ts";
 import { SECOND } from "../lib/time.ts";
 import { unseal } from "../state/seal.ts";
@@ -43,6 +43,12 @@ export async function answerRepeat(call: Call, { kind, id, isResent }: Earlier):
       `Part of an identical write (${id}) has already happened. Send only what failed. To send all of it again, ${NEW_KEY}.`,
     );
   }
+  if (kind === "finished_in_doubt") {
+    throw new Refusal(
+      "conflict",
+      `This script has finished (${id}), and one of its writes has an unknown outcome. Running it again would repeat all the others. Check that write with a read. If it did not happen, call its tool by itself, and ${NEW_KEY}.`,
+    );
+  }
   if (kind === "undecided") {
     throw new Refusal(
       "conflict",
@@ -61,6 +67,13 @@ export async function answerRepeat(call: Call, { kind, id, isResent }: Earlier):
   const kept = first?.result && (await unseal<Reply>(scope.env, resultBinding(scope, id), first.result));
   const reply = kept || withoutResult(id, first?.status);
   if (reply.status === "input_required") return reply;
+  // A client throws a success away if it lacks the structured content that the tool's listing promises.
+  if (isDone(reply) && call.via === "direct" && call.tool.listing?.outputSchema && reply.structured === undefined) {
+    throw new Refusal(
+      "conflict",
+      `An identical write (${id}) has already succeeded, so this one was not sent. Its result could not be kept.`,
+    );
+  }
   const note = `This call was not sent: it repeats an earlier one (${id}), whose result this is. To repeat it on purpose, ${NEW_KEY}.`;
   return withNotes({ ...reply, repeat: true }, note);
 }

@@ -1,6 +1,7 @@
 // Cloudflare gives an isolate 128 MB for all of its requests, and ends them all when it outgrows that.
 
-import { afterAll, beforeAll, expect, test } from "vitest";
+import { setTimeout as sleep } from "node:timers/promises";
+import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { type RemoteServer, startRemote } from "../connectors/remote/server.ts";
 import { type Called, connect, GENERATIONS } from "../support/mcp.ts";
 import { shopConfig } from "../support/shop.ts";
@@ -67,4 +68,30 @@ test("one tenant's large replies do not keep another's reads and writes waiting 
   expect([isWhole(large), isWhole(medium), refund.isError]).toEqual([true, true, false]);
   expect(answered).toBeLessThan(Math.min(before + 10, 12));
   await Promise.all(flood);
+});
+
+test("a write whose reply finds no room is unknown, and a client that hangs up gives its room back", async () => {
+  const api = await startUpstream(({ url }, response) => {
+    if (url === "/pings") return { json: { rows: range(300_000), success: false, error: "declined" } };
+    response.writeHead(200, { "content-type": "application/json" }).write(LARGE.subarray(0, 1_500_000));
+  });
+  const config = shopConfig(api.url, { timeoutMs: 3000 });
+  config.connectors.push({
+    ...config.connectors[0]!,
+    id: "slow",
+    prefix: "slow_",
+    credential: "none",
+    timeoutMs: 60_000,
+  });
+  const own = await startWorkerd({ ...config, surface: "direct" });
+  onTestFinished(async () => void (await Promise.all([own.close(), api.close()])));
+  const client = await connect(own);
+  const leaving = new AbortController();
+  await client.send("tools/call", { name: "slow_get_me" }, { signal: leaving.signal });
+  await expect.poll(() => api.seen.length).toBe(1);
+  await sleep(500);
+  expect((await client.call("ping", { body: { n: 1 } })).outcome.status).toBe("unknown");
+  leaving.abort();
+  await api.seen[0]!.aborted;
+  expect((await client.call("ping", { body: { n: 2 } })).text).toContain("declined");
 });

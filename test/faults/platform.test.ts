@@ -105,6 +105,11 @@ describe("the log, whose lines Cloudflare stores with their URL,", () => {
     expect(upstream.seen).toHaveLength(3);
   });
 
+  test("has nothing of a request that repeats its key under a name of its own", async () => {
+    const key = newKey();
+    expect(await linesFor(worker, `/mcp?api_key=${key}`, { authorization: `Bearer ${key}` })).toEqual([]);
+  });
+
   test("has a request whose key is in a header, or that is to localhost", async () => {
     expect(await linesFor(worker, "/mcp", { authorization: `Bearer ${newKey()}` })).toHaveLength(4);
     expect(await linesFor(worker, `/${newKey()}/mcp`, { host: "localhost" })).toHaveLength(4);

@@ -62,7 +62,7 @@ export async function exchange(peer: Peer, link: Link, options: Exchange): Promi
   const id = Number.parseInt(randomHex(6), 16);
   const span = request && peer.scope.span && requestSpan(peer.scope.span, link, request, id);
   const over = new AbortController();
-  const intake = options.intake ?? new Intake(peer.scope.caller.tenant);
+  const intake = options.intake ?? new Intake(peer.scope);
   const wire = new Wire(
     peer,
     link,

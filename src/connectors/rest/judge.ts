@@ -119,11 +119,10 @@ async function cutStream(
 function unread(asked: Asked, request: Exchange, reply: Received, why: "too_large" | Lost): Done | Failed {
   const [{ tool }, { status }] = [asked, reply];
   if (why !== "too_large" && request.isRead) return lost(request, why);
-  const isLarge = why === "too_large" || why.lost === "no_room";
-  const reason =
-    why === "too_large" ? `was over the limit of ${request.replyBytes} bytes` : isLarge ? "found no room" : "broke off";
+  const lostBy = why !== "too_large" && why.lost === "no_room" ? "found no room" : "broke off";
+  const reason = why === "too_large" ? `was over the limit of ${request.replyBytes} bytes` : lostBy;
   const message = `The upstream answered ${status}, but its reply ${reason} and was dropped.`;
-  const mayHideError = !isLarge || status === 207 || tool.connector.config.failure || failWhenOf(tool);
+  const mayHideError = why !== "too_large" || status === 207 || tool.connector.config.failure || failWhenOf(tool);
   if (mayHideError && !request.isRead) return undecided(request, status, message);
   const advice = request.isRead ? " Ask for less, with filters or a smaller page." : "";
   // The next page would skip this one, which the model has not seen.

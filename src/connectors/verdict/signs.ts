@@ -10,7 +10,7 @@ const ERROR = /^(?:user|insert|validation|has|partialfailure)?err(?:ors?)?(?:cod
 /** What an error field holds when there is no error. */
 const NO_ERROR = /^(?:0*|2\d\d|ok|none|null|false|success\w*|no.?errors?)$/i;
 const LEAVES_DOUBT =
-  /timed.?out|time.?out(?:error|exception| of|"|$)|internal.?(?:server.?)?error|fatal.?error|bad.gateway|connection.(?:reset|closed|terminat)|econnreset|socket hang up|outcome is unknown/i;
+  /timed.?out|time.?out(?:error|exception|"|[.!]?$| (?:of|after|while|when|during|on|from|exceeded|reached|expired|occurred|\w+ing)\b)|(?:gateway|upstream|connection|socket|read) time.?out(?! (?:must|should|is|cannot)\b)|internal.?(?:server.?)?error|fatal.?error|bad.gateway|connection.(?:reset|closed|terminat)|econnreset|socket hang up|outcome is unknown/i;
 const STATE = /^(?:status|state|result|outcome)$/;
 const FAILED = /^(?:error|errored|fail|failed|failure|rejected)$/i;
 const HTTP_STATUS = /^(?:status|code|statuscode|httpstatus|httpstatuscode)$/;

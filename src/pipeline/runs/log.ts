@@ -89,7 +89,7 @@ export class RunLog {
     }
     if (isWrite) await this.#requireCaughtUp();
     // The run's code may go on to change the object that it passed.
-    const kept = fitsIn(text, LARGEST_ARGUMENTS) ? parseJson(text) : undefined;
+    const kept = !this.#isExact && fitsIn(text, LARGEST_ARGUMENTS) ? parseJson(text) : undefined;
     const step = { tool, digest, args: kept as JsonObject | undefined, number: isWrite ? this.#writes++ : undefined };
     this.steps.push(step);
     return step;

@@ -33,11 +33,10 @@ export interface StepTaken {
 /** How a script ended: with its value as JSON text, with an error of its own, or stopped by a step or a bound. */
 type End = { value?: string } | Fault | { stop: Outcome; at?: Asked };
 
-export interface Execution {
+export interface Execution extends Pick<News, "printed" | "hasGuessed"> {
   end: End;
   /** The steps whose outcomes it was given, in order. */
   steps: StepTaken[];
-  printed?: string;
 }
 
 interface Pending extends Asked {
@@ -63,7 +62,7 @@ export async function execute(program: Program, take: Take): Promise<Execution> 
   const queue: Pending[] = [];
   let machine: Machine | undefined;
   let news: News | undefined;
-  const ended = (end: End): Execution => ({ end, steps, printed: news?.printed });
+  const ended = (end: End): Execution => ({ end, steps, printed: news?.printed, hasGuessed: news?.hasGuessed });
   try {
     const names = (await allVisibleTools(scope)).flatMap(({ name, connector }) =>
       connector.traits.hasUpstream ? name : [],

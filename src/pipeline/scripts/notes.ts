@@ -12,13 +12,15 @@ import type { Execution, StepTaken } from "./execute.ts";
 const MOST_LISTED = 30;
 const MOST_NOTES = 10;
 const LONGEST_NOTE = 600;
+const GUESSED =
+  "The script works on a write's reply, which a plan cannot know, so it may make more writes than these. Each of those will ask.";
 
 export function placeOf({ tool, line }: Pick<StepTaken, "tool" | "line">): string {
   return line === undefined ? tool : `${tool} (line ${line})`;
 }
 
 /** `uncaught` is the step that the script's own error already names. */
-export function stepNotes({ steps, printed }: Execution, uncaught?: StepTaken): string[] {
+export function stepNotes({ steps, printed, hasGuessed }: Execution, uncaught?: StepTaken): string[] {
   const done = steps.filter(({ outcome }) => isDone(outcome));
   const failures = steps.filter((step) => step !== uncaught && !isDone(step.outcome));
   const last = [...new Map(done.map((step) => [step.tool, step])).values()];
@@ -52,6 +54,7 @@ export function stepNotes({ steps, printed }: Execution, uncaught?: StepTaken): 
     ),
     ...said.values(),
     distinct.size > MOST_NOTES && `Its steps had ${distinct.size - MOST_NOTES} more notes.`,
+    hasGuessed && GUESSED,
     printed && `It printed:\n${printed.trimEnd()}`,
   ].filter((note) => Boolean(note)) as string[];
 }

@@ -30,7 +30,7 @@ export type Fingerprints = Pick<Identity, "fingerprint" | "formerly">;
  * part of it was done. `undecided` is a write that is still running, and that would reverse the identical one.
  */
 export interface Earlier {
-  kind: "repeat" | "key_taken" | "unresolved" | "partial" | "undecided";
+  kind: "repeat" | "key_taken" | "unresolved" | "partial" | "undecided" | "finished_in_doubt";
   id: string;
   /** A write of unknown outcome has since been sent again, and that try succeeded. */
   isResent?: boolean;
@@ -76,13 +76,15 @@ export class Repeats {
       const isSame = keyed.fingerprint === fingerprint || keyed.fingerprint === formerly;
       return { kind: isSame ? "repeat" : "key_taken", id: idOf(keyed) };
     }
+    const inDoubt = this.#finishedInDoubt();
+    if (inDoubt) return { kind: onPurpose ? "finished_in_doubt" : "repeat", id: idOf(inDoubt) };
     if (onPurpose) return undefined;
     const [unknown] = this.#recent("unknown");
     if (unknown) return { kind: "unresolved", id: idOf(unknown), isResent: this.#isResent(unknown) };
     const partial = this.#recent("partial").find((row) => !this.#isWhollyUndone(row));
     if (partial) return { kind: "partial", id: idOf(partial) };
     if (repeatable) return undefined;
-    const open = this.#recent("sending", "input_required", "task")[0] ?? this.#finishedInDoubt();
+    const [open] = this.#recent("sending", "input_required", "task");
     return open ? { kind: "repeat", id: idOf(open) } : this.#justSucceeded();
   }
 
@@ -93,7 +95,9 @@ export class Repeats {
   /** A script that caught an unknown write invites a retry, which would send all of its other writes again. */
   #finishedInDoubt(): AttemptRow | undefined {
     const [run] = this.#identity.isScript ? this.#recent("ok") : [];
-    return run && this.#attempts.writesOf(run).some((step) => statusOf(step) === "unknown") ? run : undefined;
+    return run && this.#attempts.writesOf(run).some((step) => statusOf(step) === "unknown" && !this.#isResent(step))
+      ? run
+      : undefined;
   }
 
   /**

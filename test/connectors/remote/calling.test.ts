@@ -169,6 +169,19 @@ describe.each(ERAS)("a call to a %s server", (era) => {
     expect(Object.keys(listed.outputSchema.properties)).toEqual(["id", NOTES]);
   });
 
+  test("says in structured content that a call failed, and does not repeat a success without it", async () => {
+    const client = await rig.connect();
+    only(() => ({ ...text("Card declined"), structuredContent: { id: 7 }, isError: true }), {});
+    expect((await client.call("it")).result.structuredContent["toolweir/notes"][0]).toContain("Card declined");
+    const other = await rig.connect();
+    only(() => ({ content: [], structuredContent: { log: "a b ".repeat(150_000) } }), {
+      outputSchema: { type: "object" },
+    });
+    const [first, again] = [await other.call("it"), await other.call("it")];
+    expect([first.isError, again.isError]).toEqual([false, true]);
+    expect(again.text).toContain(`(${first.outcome.action}) has already succeeded`);
+  });
+
   test("wraps structured content that is no object for an older caller", async () => {
     only(() => ({ content: [], structuredContent: [1, 2] }));
     const { result, data } = await (await rig.connect({ generation: "legacy" })).call("it");

@@ -187,6 +187,7 @@ describe("a script's steps", () => {
     await run(code);
     await worker.advance(600_000);
     expect((await run(code)).outcome.repeat).toBe(true);
+    expect((await run(code, { _idempotency_key: "again" })).text).toContain("would repeat all the others");
     expect(account.writes).toEqual(paid(1, 2, 3));
   });
 
@@ -482,6 +483,13 @@ describe("a plan", () => {
     expect(notes).toContain("1 will be judged only when made");
     expect((await run(code, { _confirm: outcome.confirm })).outcome.code).toBe("confirmation_required");
     expect(account.writes).toEqual(paid(6));
+  });
+
+  test("says when a write's reply could lead to writes that it cannot show", async () => {
+    const { run } = await open();
+    const code =
+      "for (const amount of (await tools.create_issue({ body: {} })).costs) await tools.pay({ body: { amount } });";
+    expect((await run(code, { plan: true })).notes).toContain("may make more writes than these");
   });
 
   test("shows that a write which it makes twice is sent once", async () => {

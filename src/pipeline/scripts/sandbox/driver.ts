@@ -32,13 +32,15 @@ export const DRIVER = String.raw`(setup) => {
     throw new TypeError(key + " is " + value + ", which cannot be sent.");
   };
 
+  let hasGuessed = false;
+  const unseen = (value) => ((hasGuessed = true), value);
   const unknown = (path) => new Proxy(() => {}, {
     get: (_target, key) =>
       key === Symbol.toPrimitive || key === "toJSON" ? () => "«" + path + "»"
-      : key === Symbol.iterator ? () => [].values()
+      : key === Symbol.iterator ? () => unseen([].values())
       : key === "then" || typeof key === "symbol" ? undefined
       : unknown(path + "." + key),
-    apply: () => unknown(path),
+    apply: () => unseen(unknown(path)),
   });
   const foreseen = (known, write) => new Proxy(known, {
     get: (target, key) =>
@@ -98,7 +100,7 @@ export const DRIVER = String.raw`(setup) => {
     },
     collect() {
       const stray = unhandled.size > 0 ? faultOf(unhandled.values().next().value) : undefined;
-      const news = stringify({ asked, end, stray, printed: printed.slice(0, 4000) });
+      const news = stringify({ asked, end, stray, hasGuessed, printed: printed.slice(0, 4000) });
       asked = [];
       return news;
     },

@@ -1,7 +1,7 @@
 import type { QuickJSHandle } from "quickjs-emscripten-core";
 import { FIRST_PAGES, PAGE_BYTES } from "../../../core/engine.ts";
 import { Refusal } from "../../../core/refusal.ts";
-import type { TenantAccess } from "../../../core/scope.ts";
+import type { Scope } from "../../../core/scope.ts";
 import { type JsonObject, listOf, objectOf } from "../../../lib/json.ts";
 import { type Held, SharedRoom } from "../../../lib/shared-room.ts";
 import { MINUTE, SECOND } from "../../../lib/time.ts";
@@ -52,6 +52,8 @@ export interface News {
   end?: { value?: string } | Fault;
   /** The first error that nothing has caught so far, in a promise that it has not awaited. */
   stray?: Fault;
+  /** In a plan: it has gone through, or called a method of, a part of a write's reply that could not be foreseen. */
+  hasGuessed?: boolean;
   /** All that it has written to `console`. */
   printed?: string;
 }
@@ -70,11 +72,15 @@ export class Machine {
   }
 
   /** Throws a `Refusal` when the isolate has no room for it. */
-  static async open({ caller, deployment }: TenantAccess, start: Start, names: string[]): Promise<Machine> {
+  static async open({ caller, deployment, waitUntil }: Scope, start: Start, names: string[]): Promise<Machine> {
     const { engine } = deployment.catalog;
     if (!engine) throw new Refusal("unavailable", "This Worker was built without the script engine.");
     const giveUpAt = Date.now() + PATIENCE;
-    const held = await room.hold(caller.tenant, FIRST_PAGES * PAGE_BYTES, () => Date.now() >= giveUpAt);
+    const held = await room.hold(
+      { owner: caller.tenant, waitUntil },
+      FIRST_PAGES * PAGE_BYTES,
+      () => Date.now() >= giveUpAt,
+    );
     if (!held) throw busy();
     try {
       const machine = new Machine(caller.tenant, held, await newInstance(engine, held));
@@ -191,13 +197,14 @@ function faultIn({ error, stack, step }: JsonObject): Fault | undefined {
   return { error: String(error), line: lineIn(stack), step: typeof step === "number" ? step : undefined };
 }
 
-function newsIn({ asked, end, stray, printed }: JsonObject): News {
+function newsIn({ asked, end, stray, hasGuessed, printed }: JsonObject): News {
   return {
     asked: listOf(asked)
       .map(objectOf)
       .map((each) => ({ tool: String(each.tool), args: String(each.args), line: lineIn(each.stack) })),
     end: end === undefined ? undefined : (faultIn(objectOf(end)) ?? { value: objectOf(end).value?.toString() }),
     stray: faultIn(objectOf(stray)),
+    hasGuessed: hasGuessed === true,
     printed: String(printed ?? ""),
   };
 }
