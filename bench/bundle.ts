@@ -55,8 +55,8 @@ export function guardedProject(tools: number, baseUrl: string, settings: object 
   return projects.get(key)!;
 }
 
-/** Bundles a file of workers/ with the settings of `wrangler deploy`, and gives the script. */
-export async function bundle(entry: string, project?: string): Promise<string> {
+/** Bundles a file of workers/ with the settings of `wrangler deploy`, and gives the script. A profile needs it readable. */
+export async function bundle(entry: string, project?: string, isReadable = false): Promise<string> {
   const { outputFiles } = await build({
     absWorkingDir: ROOT,
     entryPoints: [join(import.meta.dirname, "workers", entry)],
@@ -65,7 +65,7 @@ export async function bundle(entry: string, project?: string): Promise<string> {
     format: "esm",
     target: "es2024",
     keepNames: wranglerSetting("keep_names") ?? true,
-    minify: wranglerSetting("minify") ?? false,
+    minify: !isReadable && (wranglerSetting("minify") ?? false),
     define: { "process.env.NODE_ENV": '"production"' },
     conditions: ["workerd", "worker", "browser"],
     external: ["cloudflare:*", "node:*", "*.wasm", ...builtinModules],

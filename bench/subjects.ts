@@ -42,7 +42,7 @@ export async function startToolweir(
   const project = await guardedProject(tools, upstream, settings);
   const engine = existsSync(join(project, ENGINE_FILE)) ? readFileSync(join(project, ENGINE_FILE)) : undefined;
   return startWorkerd({
-    script: await bundle(entry, project),
+    script: await bundle(entry, project, options.inspect),
     engine,
     upstream,
     objects: TOOLWEIR_OBJECTS,
@@ -69,7 +69,8 @@ const startRemote: Subject["start"] = (upstream, options) => {
 };
 
 function peer(entry: string, objects?: Record<string, string>): Subject["start"] {
-  return async (upstream, options) => startWorkerd({ script: await bundle(entry), upstream, objects, ...options });
+  return async (upstream, options) =>
+    startWorkerd({ script: await bundle(entry, undefined, options?.inspect), upstream, objects, ...options });
 }
 
 export const SUBJECTS: Record<string, Subject> = {

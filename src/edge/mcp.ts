@@ -8,7 +8,7 @@ import { acceptsOf, type HttpReply, responseOf } from "../mcp/http-reply.ts";
 import { serveListen, serveSessionStream } from "../mcp/listen.ts";
 import { releaseRemotes } from "../mcp/relay/remotes.ts";
 import { inSession, isUpstreamAnswer, relayAnswer } from "../mcp/relay/session-watch.ts";
-import type { Session } from "../mcp/session.ts";
+import type { Post, Session } from "../mcp/session.ts";
 import { serveStateless } from "../mcp/stateless.ts";
 import { isFixedRead } from "../pipeline/find.ts";
 import { arrivalsFrom } from "../state/directory-stubs.ts";
@@ -88,10 +88,11 @@ async function post(arrival: Arrival, visit: Visit, sessionId: string | undefine
   // A hang-up matters only for a write, whose result is then kept for its retry.
   const signal = changesNothing ? undefined : request.signal;
   signal?.addEventListener("abort", hangUp);
-  const send = (): Promise<HttpReply | undefined> =>
-    sessionOf(arrival, visit, sessionId).post({ ...message, sessionId });
-  const reply = await (changesNothing ? withRetries(send) : send());
-  if (!reply) throw noSession();
+  const send = (): Promise<HttpReply | string | undefined> =>
+    sessionOf(arrival, visit, sessionId).post(JSON.stringify({ ...message, sessionId } satisfies Post));
+  const answer = await (changesNothing ? withRetries(send) : send());
+  if (answer === undefined) throw noSession();
+  const reply = typeof answer === "string" ? { status: 200, body: answer } : answer;
   if (typeof reply.body === "string") signal?.removeEventListener("abort", hangUp);
   return responseOf(reply, accepts, { "mcp-session-id": sessionId });
 }

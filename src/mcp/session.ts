@@ -12,7 +12,7 @@ import { Rollbacks } from "./rollbacks.ts";
 import { SessionServer } from "./session-server.ts";
 
 /** One POST. The caller's key is in `visit`, as an argument and not a header, because headers can reach logs. */
-interface Post {
+export interface Post {
   visit: Visit;
   sessionId: string;
   body: string;
@@ -49,11 +49,16 @@ export class Session extends DurableObject<Env> {
     return reply;
   }
 
-  /** Serves any later POST, or gives `undefined` when there is no such session. */
-  async post(post: Post): Promise<HttpReply | undefined> {
+  /**
+   * Serves any later POST, or gives `undefined` when there is no such session. Text passes between objects much faster
+   * than data does, so this takes a `Post` as JSON, and gives a plain 200 as its body alone.
+   */
+  async post(json: string): Promise<HttpReply | string | undefined> {
     if (!(await this.#isAlive())) return undefined;
+    const post = parseJson(json) as unknown as Post;
     this.#server ??= this.#wake(post);
-    return this.#serve(await this.#server, post, parseJson(post.body));
+    const reply = await this.#serve(await this.#server, post, parseJson(post.body));
+    return reply.status === 200 && typeof reply.body === "string" ? reply.body : reply;
   }
 
   #serve(server: SessionServer, post: Post, message: Json): Promise<HttpReply> {

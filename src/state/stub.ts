@@ -1,3 +1,5 @@
+import { BoundedMap } from "../lib/bounded-map.ts";
+
 /** An object's methods as a caller sees them. Everything that crosses is plain data. */
 export type Stub<T> = {
   [K in keyof T]: T[K] extends (...args: infer A) => infer R ? (...args: A) => Promise<Awaited<R>> : never;
@@ -21,13 +23,23 @@ export function withRetries<T>(call: (isRetry: boolean) => Promise<T>, tries = 0
   });
 }
 
+const ids = new WeakMap<DurableObjectNamespace, BoundedMap<string, DurableObjectId>>();
+
+/** The runtime works an id out by hashing its name, which need not be done for every call. */
+function idOf(namespace: DurableObjectNamespace, name: string): DurableObjectId {
+  const known = ids.get(namespace) ?? new BoundedMap<string, DurableObjectId>(500);
+  const id = known.get(name) ?? namespace.idFromName(name);
+  if (!known.has(name)) ids.set(namespace, known.set(name, id));
+  return id;
+}
+
 /** `repeatable` names the methods to retry. A stub that has thrown stays broken, so each call here makes a new one. */
 export function stubOf<T>(namespace: DurableObjectNamespace, name: string, repeatable?: ReadonlySet<keyof T>): Stub<T> {
   const get =
     (_target: object, method: string): Method =>
     (...args) => {
       const call = (): Promise<unknown> =>
-        ((namespace.getByName(name) as unknown as Record<string, Method>)[method] as Method)(...args);
+        ((namespace.get(idOf(namespace, name)) as unknown as Record<string, Method>)[method] as Method)(...args);
       return repeatable?.has(method as keyof T) ? withRetries(call) : call();
     };
   return new Proxy({}, { get }) as Stub<T>;

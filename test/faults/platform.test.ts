@@ -23,9 +23,9 @@ globalThis.fetch = async (url, init) => {
 };
 let fault = { times: 0, tries: 0 };
 const namespaces = Object.getPrototypeOf(testBindings.TENANT);
-const { getByName } = namespaces;
-namespaces.getByName = function (name) {
-  const stub = getByName.call(this, name);
+const { get } = namespaces;
+namespaces.get = function (id) {
+  const stub = get.call(this, id);
   let broken;
   return new Proxy({}, { get: (_target, method) => method === "then" ? undefined : async (...args) => {
     if (broken) throw broken;
