@@ -29,14 +29,12 @@ export default defineConfig({
         exclude: ["test/e2e/**", "test/faults/**", "test/state/workerd/**"],
         isolate: false,
       }),
-      // These run inside workerd, one file after another in one runtime, so that the Worker is loaded once.
+      // These run inside workerd.
       {
-        ...project("workerd", ["test/state/workerd/*.test.ts"], {
+        ...project("workerd", ["test/state/workerd/all.ts"], {
           globalSetup: "test/state/workerd/global-setup.ts",
           expect: { poll: { timeout: 10_000, interval: 10 } },
           isolate: false,
-          maxWorkers: 1,
-          sequence: { groupOrder: 1 },
         }),
         plugins: [workerdPool()],
       },
