@@ -1,6 +1,5 @@
 // Cloudflare gives an isolate 128 MB for all of its requests, and ends them all when it outgrows that.
 
-import { setTimeout as sleep } from "node:timers/promises";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { type RemoteServer, startRemote } from "../connectors/remote/server.ts";
 import { type Called, connect, GENERATIONS } from "../support/mcp.ts";
@@ -71,9 +70,12 @@ test("one tenant's large replies do not keep another's reads and writes waiting 
 });
 
 test("a write whose reply finds no room is unknown, and a client that hangs up gives its room back", async () => {
+  // No socket's buffers hold this much, so once it is written the Worker has taken the room and is reading.
+  const isRead = Promise.withResolvers<unknown>();
   const api = await startUpstream(({ url }, response) => {
     if (url === "/pings") return { json: { rows: range(300_000), success: false, error: "declined" } };
-    response.writeHead(200, { "content-type": "application/json" }).write(LARGE.subarray(0, 1_500_000));
+    response.writeHead(200, { "content-type": "application/json", "content-length": LARGE.length });
+    response.write(LARGE.subarray(0, -1), isRead.resolve);
   });
   const config = shopConfig(api.url, { timeoutMs: 3000 });
   config.connectors.push({
@@ -88,10 +90,9 @@ test("a write whose reply finds no room is unknown, and a client that hangs up g
   const client = await connect(own);
   const leaving = new AbortController();
   await client.send("tools/call", { name: "slow_get_me" }, { signal: leaving.signal });
-  await expect.poll(() => api.seen.length).toBe(1);
-  await sleep(500);
+  await isRead.promise;
   expect((await client.call("ping", { body: { n: 1 } })).outcome.status).toBe("unknown");
   leaving.abort();
   await api.seen[0]!.aborted;
-  expect((await client.call("ping", { body: { n: 2 } })).text).toContain("declined");
+  expect((await client.call("slow_ping", { body: { n: 2 } })).text).toContain("declined");
 });
