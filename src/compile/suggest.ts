@@ -1,6 +1,6 @@
 import type { ConnectorConfig } from "../core/config/types.ts";
 import { MONEY, singular } from "../core/writes/words.ts";
-import { objectOf } from "../lib/json.ts";
+import { objectOf, toText } from "../lib/json.ts";
 import { hasWord, wordsOf } from "../lib/words.ts";
 import type { ApiOperation } from "./openapi/operations.ts";
 import type { Replies } from "./openapi/replies.ts";
@@ -16,7 +16,7 @@ const ACCOUNT_ID = /^(?:(?:data|result|user|account)\.)?(?:id|uuid|sub|(?:user|a
 export function suggestVerify(operations: ApiOperation[], replies: Replies): ConnectorConfig["verify"] {
   const candidates = operations
     .filter(({ method, key }) => method === "GET" && !/[{?#]/.test(key))
-    .filter(({ parameters }) => parameters.every(({ required, name }) => !required || /token|auth/i.test(String(name))))
+    .filter(({ parameters }) => parameters.every(({ required, name }) => !required || /token|auth/i.test(toText(name))))
     .sort((a, b) => a.key.length - b.key.length);
   const [best] = WHO_AM_I.flatMap((pattern) => candidates.filter(({ key }) => pattern.test(key.replace(/\/$/, ""))));
   if (!best) return undefined;
@@ -61,7 +61,7 @@ function suggestIdempotencyHeader(operations: ApiOperation[]): string | undefine
   const names = operations
     .flatMap(({ parameters }) => parameters)
     .flatMap(({ name, in: place }) =>
-      place === "header" && IDEMPOTENCY_HEADER.test(String(name)) ? String(name) : [],
+      place === "header" && IDEMPOTENCY_HEADER.test(toText(name)) ? toText(name) : [],
     );
   const [commonest] = [...Map.groupBy(names, (name) => name.toLowerCase()).values()].sort(
     (a, b) => b.length - a.length,
@@ -80,7 +80,7 @@ function suggestFailWhen({ operation }: DraftTool, replies: Replies): string | u
     );
     const isVerdict =
       /^(?:status|state|result|outcome|decision)(?:_?code)?$/i.test(name) && refusals.length < values.length;
-    return isVerdict ? refusals.map((value) => `${name} == '${value}'`) : [];
+    return isVerdict ? refusals.map((value) => `${name} == '${toText(value)}'`) : [];
   });
   return tests.join(" || ") || undefined;
 }

@@ -2,7 +2,7 @@ import { isJsonContentType, isLegacyRequest, PROTOCOL_VERSION_META_KEY } from "@
 import type { Client, Deployment, Visit } from "../core/scope.ts";
 import { isUnlogged } from "../core/unlogged.ts";
 import { randomHex } from "../lib/crypto.ts";
-import { isObject, type Json, nestsDeeperThan, objectOf, tryParseJson } from "../lib/json.ts";
+import { isObject, type Json, nestsDeeperThan, objectOf, toText, tryParseJson } from "../lib/json.ts";
 import { valueAt } from "../lib/paths.ts";
 import { acceptsOf, type HttpReply, responseOf } from "../mcp/http-reply.ts";
 import { serveListen, serveSessionStream } from "../mcp/listen.ts";
@@ -135,7 +135,7 @@ function onlyAsks(deployment: Deployment, message: Json): boolean {
     return typeof method === "string" && /^(?:ping|notifications\/.*|.*\/(?:list|read)|prompts\/get)$/.test(method);
   const { name } = objectOf(params);
   // What the lean surface's `call` reaches depends on the session's mount, which is not known here.
-  return name === "search" || name === "status" || isFixedRead(deployment, String(name));
+  return name === "search" || name === "status" || isFixedRead(deployment, toText(name));
 }
 
 function isMethod(message: Json, method: string): boolean {

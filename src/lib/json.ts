@@ -205,3 +205,12 @@ export function objectOf(value: Json | undefined): JsonObject {
 export function stringsOf(value: Json | undefined): string[] {
   return (Array.isArray(value) ? value : [value]).filter((entry) => typeof entry === "string");
 }
+
+/**
+ * Any value as text. `String` is not safe for JSON: it throws for an `ExactNumber`, and for an object with a key named
+ * `toString`.
+ */
+export function toText(value: Json | undefined): string {
+  if (Array.isArray(value)) return value.map(toText).join(",");
+  return typeof value === "object" ? JSON.stringify(value) : String(value);
+}

@@ -1,5 +1,5 @@
 import { base64 } from "./bytes.ts";
-import { isExactNumber, isObject, type Json, type JsonObject } from "./json.ts";
+import { isExactNumber, isObject, type Json, type JsonObject, toText } from "./json.ts";
 import { valueAt } from "./paths.ts";
 
 // From 2026-07-28, a property marked `x-mcp-header` is also sent as an `Mcp-Param-*` header. The SDK does this only
@@ -21,7 +21,7 @@ export function headerProblem(schema: Json | undefined): string | undefined {
   const seen = new Set<string>();
   for (const [{ [HEADER_MARK]: name, type }, path] of marked(schema)) {
     const isSound = typeof name === "string" && TOKEN.test(name) && !seen.has(name.toLowerCase());
-    if (!isSound || !["string", "integer", "number", "boolean"].includes(String(type)))
+    if (!isSound || !["string", "integer", "number", "boolean"].includes(toText(type)))
       return `the ${HEADER_MARK} of ${path.join(".") || "its root"} is not valid`;
     seen.add(name.toLowerCase());
   }
@@ -33,7 +33,7 @@ export function paramHeaders(schema: Json | undefined, args: JsonObject): Record
   for (const [property, path] of marked(schema)) {
     const value = valueAt(args, path) ?? null;
     if (value === null || isExactNumber(value) || typeof value === "object") continue;
-    headers[`mcp-param-${property[HEADER_MARK]}`] = mirrored(String(value));
+    headers[`mcp-param-${toText(property[HEADER_MARK])}`] = mirrored(String(value));
   }
   return headers;
 }

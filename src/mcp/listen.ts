@@ -1,6 +1,6 @@
 import { createMcpHandler, InMemoryServerEventBus, type ServerEvent } from "@modelcontextprotocol/server";
 import type { Scope } from "../core/scope.ts";
-import type { Json, JsonObject } from "../lib/json.ts";
+import { type Json, type JsonObject, toText } from "../lib/json.ts";
 import { valueAt } from "../lib/paths.ts";
 import { SECOND } from "../lib/time.ts";
 import { publish, subscribe } from "../state/events.ts";
@@ -91,7 +91,7 @@ export async function serveListen(scope: Scope, request: Request, body: Json): P
     return response;
   }
   const watching = new AbortController();
-  const uris = [valueAt(body, ["params", "notifications", "resourceSubscriptions"]) ?? []].flat().map(String);
+  const uris = [valueAt(body, ["params", "notifications", "resourceSubscriptions"]) ?? []].flat().map(toText);
   await watchForListener(scope, uris, emit, watching.signal);
   const stream = openEventStream(KEEP_ALIVE, () => {
     stop();

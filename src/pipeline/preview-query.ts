@@ -1,4 +1,4 @@
-import { isObject, type Json } from "../lib/json.ts";
+import { isObject, type Json, toText } from "../lib/json.ts";
 import { valueAt } from "../lib/paths.ts";
 import { mask } from "../lib/redaction/mask.ts";
 import { scalarsIn } from "../lib/strings.ts";
@@ -21,7 +21,7 @@ export function redactedQuery({ prepared, judged, redaction }: Call): string | u
   const hidden = hiddenIn(judged, shown).sort(([a], [b]) => b.length - a.length);
   const redact = (text: string, name: string): string => {
     if (open.has(JSON.stringify([text, name]))) return text;
-    return String(valueAt(redaction.data({ [name]: masked(text, hidden) }), [name]) ?? mask(""));
+    return toText(valueAt(redaction.data({ [name]: masked(text, hidden) }), [name]) ?? mask(""));
   };
   const pairs = prepared.query.split("&").map((pair) => {
     const [name = "", value = ""] = [...new URLSearchParams(pair)][0] ?? [];

@@ -3,7 +3,7 @@
 import { redactorFor } from "../connectors/redactor.ts";
 import { type Done, dataOf, isDone, type Outcome } from "../core/outcome.ts";
 import { randomHex } from "../lib/crypto.ts";
-import { type Json, objectOf } from "../lib/json.ts";
+import { type Json, objectOf, toText } from "../lib/json.ts";
 import { isPlaceholder } from "../lib/redaction/guesses.ts";
 import { scalarsIn } from "../lib/strings.ts";
 import { MINUTE } from "../lib/time.ts";
@@ -88,5 +88,5 @@ function isAddressed({ tool, judged }: Call, outcome: Done): boolean {
   const { id } = objectOf(dataOf(outcome));
   // The first record of a collection may have the same number as its parent.
   if (id === undefined || /[^s]s$/.test(path)) return false;
-  return parameters.some((parameter) => parameter.in === "path" && String(judged[parameter.argument]) === String(id));
+  return parameters.some((parameter) => parameter.in === "path" && toText(judged[parameter.argument]) === toText(id));
 }

@@ -1,7 +1,7 @@
 import type { Budget } from "../core/config/types.ts";
 import { type Amount, readAmount } from "../lib/decimal.ts";
 import { givenFields } from "../lib/fields.ts";
-import { isObject, type Json, type JsonObject } from "../lib/json.ts";
+import { isObject, type Json, type JsonObject, toText } from "../lib/json.ts";
 import { foldName, nested, pointerKeys } from "../lib/paths.ts";
 import { LONGEST_NAME, wordsOf } from "../lib/words.ts";
 
@@ -87,7 +87,7 @@ function isRunTogether(word: string): boolean {
 function patched(operation: JsonObject, path: string[], within: Proposal["channel"] | undefined): Proposal[] {
   const member = (name: string): (Json | undefined)[] => givenFields(operation, [name]).map(({ value }) => value);
   if (!Object.keys(operation).some((key) => foldName(key) === "op")) return [];
-  const verbs = member("op").map((verb) => String(verb).toLowerCase());
+  const verbs = member("op").map((verb) => toText(verb).toLowerCase());
   if (verbs.every((verb) => verb === "remove" || verb === "test")) return [];
   // What a move or a copy puts there is in the upstream's record, so it is searched as a number and reported unread.
   const isUnseen = verbs.some((verb) => verb === "move" || verb === "copy");

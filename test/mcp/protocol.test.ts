@@ -1,4 +1,5 @@
 import { describe, expect, test } from "vitest";
+import { exact } from "../connectors/rest/api.ts";
 import { useShop } from "../support/fixture.ts";
 import { connect, GENERATIONS, newKey } from "../support/mcp.ts";
 import { connectOfficial, SDKS } from "../support/official.ts";
@@ -58,6 +59,11 @@ describe("lists", () => {
   test("an unknown tool is a protocol error that names the nearest", async () => {
     const { error } = await (await connect(shop.worker)).request("tools/call", { name: "get_campain" });
     expect(error).toMatchObject({ code: -32602, message: expect.stringContaining("get_campaign") });
+  });
+
+  test.each([exact("1e999"), { toString: 1 }])("a tool's name of %j is the caller's mistake", async (name) => {
+    const client = await connect(shop.worker, { generation: "legacy" });
+    expect((await client.request("tools/call", { name })).error).toMatchObject({ code: -32602 });
   });
 });
 

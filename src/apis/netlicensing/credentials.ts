@@ -1,6 +1,7 @@
 import { type CallInfo, isMasked, type Json, type JsonObject, mask } from "../../index.ts";
 import { PAYMENT_METHOD, TOKEN } from "./entities.ts";
 import { flatten, itemsOf, objectOf, objectsOf } from "./reply.ts";
+import { toText } from "./text.ts";
 
 /** The properties of a token to mask. Its `number` is the API key itself, or the secret part of its shop URL. */
 const TOKEN_SECRETS = new Set(["number", "shopURL", "privateKey"]);
@@ -32,7 +33,7 @@ function ruleFor(kind: Json, showTokens: boolean): Rule {
 function masked(item: JsonObject, isSecret: Rule): JsonObject {
   const property = objectsOf(item.property)
     .filter(({ name }) => name !== "logo")
-    .map((entry) => (isSecret(String(entry.name)) ? { ...entry, value: mask(String(entry.value)) } : entry));
+    .map((entry) => (isSecret(toText(entry.name)) ? { ...entry, value: mask(toText(entry.value)) } : entry));
   const list = objectsOf(item.list)
     .filter(({ name }) => name !== "logo")
     .map((nested) => masked(nested, isSecret));

@@ -11,6 +11,7 @@ import { asEntity, asList } from "./envelope.ts";
 import { type Fields, flag, formOf, inputOf, required, secretsOf, text } from "./fields.ts";
 import { listQuery } from "./filter.ts";
 import { objectOf } from "./reply.ts";
+import { toText } from "./text.ts";
 import { restoring } from "./undo.ts";
 
 export const RAW: Fields = { include_raw: flag("Also return NetLicensing's own reply, redacted, as `raw`.") };
@@ -32,11 +33,11 @@ export function about(entity: Entity, fields: Fields): Pick<CodeTool, "tags" | "
 /** The request path of one entity, such as `/product/{product_number}`, with its parameter. */
 export function member(entity: Entity, args: JsonObject, action = ""): Pick<RequestPlan, "path" | "params"> {
   const { path, argument } = entity;
-  if (entity.secretNumber && isMasked(String(args[argument]))) {
+  if (entity.secretNumber && isMasked(toText(args[argument]))) {
     throw new InvalidArguments(`${argument} is masked. Pass the token's handle from netlicensing_list_tokens.`);
   }
   // Encoding is not enough: a server that decodes before it routes would reach another entity.
-  if (/[/\\\p{Cc}]/u.test(String(args[argument]))) {
+  if (/[/\\\p{Cc}]/u.test(toText(args[argument]))) {
     throw new InvalidArguments(`${argument} cannot contain a slash, a backslash or a control character.`);
   }
   return { path: `${path}/{${argument}}${action}`, params: { [argument]: args[argument] } };

@@ -4,6 +4,7 @@ import { type Entity, entityOfKind, TOKEN, VALIDATION } from "./entities.ts";
 import { isGiven } from "./fields.ts";
 import { filterForPage, pageAskedFor } from "./filter.ts";
 import { flatten, infosOf, itemsOf, messageOf, numberOf, objectOf } from "./reply.ts";
+import { toText } from "./text.ts";
 
 type Present = NonNullable<CodeTool["present"]>;
 
@@ -80,7 +81,7 @@ function pagingOf(reply: Json, call: CallInfo): JsonObject {
   if (![pagenumber, totalitems, hasnext].some(isGiven)) return {};
   const page = numberOf(pagenumber) ?? pageAskedFor(call.arguments);
   const pages = numberOf(totalpages);
-  const more = String(hasnext ?? page + 1 < (pages ?? 0)) === "true";
+  const more = toText(hasnext ?? page + 1 < (pages ?? 0)) === "true";
   return {
     total: numberOf(totalitems),
     page,

@@ -1,4 +1,5 @@
 import { InvalidArguments, isObject, type Json, type JsonObject } from "../../index.ts";
+import { toText } from "./text.ts";
 
 /** One argument of a tool: how it is published, and how it goes into the form. */
 export interface Field {
@@ -106,10 +107,10 @@ export function formOf(fields: Fields, args: JsonObject): JsonObject {
 }
 
 function commaJoined(name: string, values: Json[]): string {
-  if (values.some((value) => String(value).includes(","))) {
+  if (values.some((value) => toText(value).includes(","))) {
     throw new InvalidArguments(`${name} takes one number in each item, and a number cannot contain a comma.`);
   }
-  return values.join(",");
+  return values.map(toText).join(",");
 }
 
 /** Fields that NetLicensing reads from the same form, whether or not the tool at hand offers them. */

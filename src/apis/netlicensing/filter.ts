@@ -1,5 +1,6 @@
 import { InvalidArguments, type JsonObject } from "../../index.ts";
 import { type Fields, formOf, isGiven } from "./fields.ts";
+import { toText } from "./text.ts";
 
 /**
  * The query for a list. `scope`, such as a product's number, must go inside `filter`: NetLicensing ignores it as a
@@ -9,7 +10,7 @@ export function listQuery(scope: Fields, args: JsonObject): JsonObject {
   const scoped = Object.entries(formOf(scope, args));
   const pairs = pairsOf(args);
   for (const [name, value] of scoped) {
-    if (/[;=]|^\s*$/.test(String(value))) {
+    if (/[;=]|^\s*$/.test(toText(value))) {
       throw new InvalidArguments(`${Object.keys(scope).join()} cannot be blank or contain ";" or "=".`);
     }
     if (pairs.some((pair) => nameOf(pair) === name.toLowerCase())) {
@@ -19,7 +20,7 @@ export function listQuery(scope: Fields, args: JsonObject): JsonObject {
   const malformed = pairs.find((pair) => pair.indexOf("=") < 1);
   if (malformed)
     throw new InvalidArguments(`filter takes name=value pairs joined by ";", and "${malformed}" is not one.`);
-  const filter = [...scoped.map((entry) => entry.join("=")), ...pairs].join(";");
+  const filter = [...scoped.map((entry) => entry.map(toText).join("=")), ...pairs].join(";");
   return filter === "" ? {} : { filter };
 }
 
@@ -34,7 +35,7 @@ export function pageAskedFor(args: JsonObject): number {
 }
 
 function pairsOf({ filter }: JsonObject): string[] {
-  const pairs = isGiven(filter) ? String(filter).split(";") : [];
+  const pairs = isGiven(filter) ? toText(filter).split(";") : [];
   return pairs.map((pair) => pair.trim()).filter((pair) => pair !== "");
 }
 

@@ -4,6 +4,7 @@ import { type Entity, labelOf } from "./entities.ts";
 import { asOutcome, demoTag } from "./envelope.ts";
 import { type Fields, flag, wireName } from "./fields.ts";
 import { objectOf, objectsOf } from "./reply.ts";
+import { toText } from "./text.ts";
 
 /** What a delete would take with it. */
 interface Impact {
@@ -63,8 +64,8 @@ export function guardedUpdateTools(entity: Entity, description: string, fields: 
       const current = new Map(Object.entries(await read(entity, args[entity.argument], context)));
       const changes = Object.entries(objectOf(args.body)).map(([field, value]) => ({
         field,
-        from: asText(current.get(field)),
-        to: secrets.includes(field) ? mask(String(value)) : asText(value),
+        from: shown(current.get(field)),
+        to: secrets.includes(field) ? mask(toText(value)) : shown(value),
       }));
       return { operation: update.name, target: targetOf(entity, args), changes };
     },
@@ -108,11 +109,10 @@ function twinOf({ name, tags, input, secretArguments }: CodeTool, shows: string)
 }
 
 function targetOf(entity: Entity, args: JsonObject): string {
-  const number = String(args[entity.argument]);
+  const number = toText(args[entity.argument]);
   return entity.secretNumber ? mask(number) : number;
 }
 
-function asText(value: Json | undefined): string | null {
-  if (value === undefined || value === null) return null;
-  return typeof value === "string" ? value : JSON.stringify(value);
+function shown(value: Json | undefined): string | null {
+  return value === undefined || value === null ? null : toText(value);
 }

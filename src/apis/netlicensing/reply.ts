@@ -1,5 +1,6 @@
 import { isObject, type Json, type JsonObject, type Problem, type UpstreamReply } from "../../index.ts";
 import { VALIDATION } from "./entities.ts";
+import { toText } from "./text.ts";
 
 /**
  * The name of the internal validation tool. An error in one module does not fail it, so that the workflow tools can
@@ -27,21 +28,21 @@ export function itemsOf(reply: Json | undefined): JsonObject[] {
 
 export function infosOf(reply: Json | undefined, type?: "ERROR" | "WARNING"): JsonObject[] {
   const infos = objectsOf(objectOf(objectOf(reply).infos).info);
-  return infos.filter((info) => type === undefined || String(info.type).toUpperCase() === type);
+  return infos.filter((info) => type === undefined || toText(info.type).toUpperCase() === type);
 }
 
 export function messageOf(info: JsonObject): string {
-  return String(info.value || info.id || "No reason was given.");
+  return toText(info.value || info.id || "No reason was given.");
 }
 
 /** An item's properties as keys. A nested list becomes an object, or an array when its name repeats. */
 export function flatten(item: JsonObject): JsonObject {
   const flat = new Map<string, Json>();
   for (const { name, value = null } of objectsOf(item.property)) {
-    const isFlag = name === "active" && /^(true|false)$/i.test(String(value));
-    flat.set(String(name), isFlag ? String(value).toLowerCase() === "true" : value);
+    const isFlag = name === "active" && /^(true|false)$/i.test(toText(value));
+    flat.set(toText(name), isFlag ? toText(value).toLowerCase() === "true" : value);
   }
-  for (const [name, lists] of Map.groupBy(objectsOf(item.list), (list) => String(list.name))) {
+  for (const [name, lists] of Map.groupBy(objectsOf(item.list), (list) => toText(list.name))) {
     const nested = lists.map(flatten);
     flat.set(flat.has(name) ? `${name}_list` : name, nested.length > 1 ? nested : objectOf(nested[0]));
   }
@@ -72,6 +73,6 @@ export function failure({ tool, status, data }: UpstreamReply): Problem | undefi
 }
 
 function partlyValidated(verdicts: JsonObject[]): string {
-  const modules = verdicts.map((item) => flatten(item).productModuleNumber).join(", ");
+  const modules = verdicts.map((item) => toText(flatten(item).productModuleNumber)).join(", ");
   return `These modules were still validated, which may have used a seat or quota: ${modules}.`;
 }

@@ -2,6 +2,7 @@ import { type Capture, isMasked, type Json, type JsonObject } from "../../index.
 import { type Entity, readingOf } from "./entities.ts";
 import { CUSTOM_PROPERTIES, type Field, type Fields, isGiven, wireName } from "./fields.ts";
 import { numberOf, objectOf } from "./reply.ts";
+import { toText } from "./text.ts";
 
 /** Undoes an update with another, which sends back the values read just before it. */
 export function restoring(entity: Entity, fields: Fields): Capture {
@@ -17,7 +18,7 @@ export function restoring(entity: Entity, fields: Fields): Capture {
       const { name, field } = byWireName.get(wire) ?? { name: wire, field: CUSTOM_PROPERTIES };
       // A boolean property that was never set is restored as false. `active` is the exception, and is not guessed.
       const old = current.get(wire) ?? (field.schema.type === "boolean" && name !== "active" ? "false" : undefined);
-      if (field.secret || isMasked(String(old))) caveats.push(`${name} is secret, so it keeps its new value.`);
+      if (field.secret || isMasked(toText(old))) caveats.push(`${name} is secret, so it keeps its new value.`);
       else if (!isGiven(old)) caveats.push(`${name} was not set and cannot be cleared, so it keeps its new value.`);
       else if (typeof old === "object") caveats.push(`${name} could not be read, so it keeps its new value.`);
       else {

@@ -6,7 +6,7 @@ import { basename, delimiter, dirname, join } from "node:path";
 import { UserError } from "../../compile/user-error.ts";
 import { programOf } from "../../core/config/local.ts";
 import type { Config, ConnectorConfig } from "../../core/config/types.ts";
-import { type JsonObject, objectOf, stringsOf } from "../../lib/json.ts";
+import { type JsonObject, objectOf, stringsOf, toText } from "../../lib/json.ts";
 import { oneLine } from "../../lib/text.ts";
 import { inheritedEnvironment } from "../programs/environment.ts";
 import { readClientFile } from "./document.ts";
@@ -73,12 +73,12 @@ function projectOf(path: string): string | undefined {
 }
 
 function isDisabled({ disabled, enabled }: JsonObject): boolean {
-  return /^true$/i.test(String(disabled)) || /^false$/i.test(String(enabled));
+  return /^true$/i.test(toText(disabled)) || /^false$/i.test(toText(enabled));
 }
 
 /** People add toolweir to the very file that it serves. A toolweir with another source is a server like any other. */
 function isOurselves({ command, args }: JsonObject): boolean {
-  const line = [command, ...stringsOf(args)].join(" ");
+  const line = [...stringsOf(command), ...stringsOf(args)].join(" ");
   return /(?:^|\s)(?:stdio|dev)\s(?:.*\s)?--mcp-config\b/.test(line);
 }
 

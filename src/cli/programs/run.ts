@@ -4,7 +4,7 @@ import {
   CLIENT_INFO_META_KEY,
   PROTOCOL_VERSION_META_KEY,
 } from "@modelcontextprotocol/server";
-import { isObject, type JsonObject, objectOf } from "../../lib/json.ts";
+import { isObject, type JsonObject, objectOf, toText } from "../../lib/json.ts";
 import { SECOND } from "../../lib/time.ts";
 import { manifest } from "../package.ts";
 import type { Launch } from "./keeper.ts";
@@ -97,7 +97,7 @@ export class Run {
     const said = messageIn(line);
     if (!said) return void this.output.take("stdout", line);
     const { id, method } = said.message;
-    const awaited = method === undefined && this.#awaited.get(String(id));
+    const awaited = method === undefined && this.#awaited.get(toText(id));
     if (awaited) awaited(said.message);
     else this.switchboard.heard(said);
   }

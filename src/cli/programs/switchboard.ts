@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { ProtocolErrorCode, RELATED_TASK_META_KEY, SUBSCRIPTION_ID_META_KEY } from "@modelcontextprotocol/server";
-import { type Json, type JsonObject, objectOf } from "../../lib/json.ts";
+import { type Json, type JsonObject, objectOf, toText } from "../../lib/json.ts";
 import type { EventStream } from "./event-stream.ts";
 import { errorLine, lineOf, type Said } from "./messages.ts";
 
@@ -72,10 +72,10 @@ export class Switchboard {
   /** Sends a request to the program. Its answer ends `stream`. Only a request to an older program has a session. */
   request({ message: request, line }: Said, stream: EventStream, session: Session | undefined): void {
     const { id, method } = request;
-    const key = String(id);
+    const key = toText(id);
     if (this.#waiting.has(key))
       return void stream.end(errorLine(id, ProtocolErrorCode.InvalidRequest, "That id is in use."));
-    const uri = String(objectOf(request.params).uri);
+    const uri = toText(objectOf(request.params).uri);
     if (method === "resources/subscribe") session?.subscriptions.add(uri);
     if (method === "resources/unsubscribe") {
       session?.subscriptions.delete(uri);
@@ -90,14 +90,14 @@ export class Switchboard {
       // From 2026-07-28 a request is cancelled by hanging up over HTTP, and by this notification on stdio.
       if (!session) this.#send(lineOf({ method: "notifications/cancelled", params: { requestId: id } }));
     });
-    if (CALLS.includes(String(method))) this.#release(stream);
+    if (CALLS.includes(toText(method))) this.#release(stream);
     this.#send(line);
   }
 
   /** Takes a message from the program. */
   heard(said: Said): void {
     const { id, method } = said.message;
-    if (method === undefined) this.#answered(String(id), said.line);
+    if (method === undefined) this.#answered(toText(id), said.line);
     else if (id === undefined) this.#notified(said);
     else this.#asked(said);
   }
@@ -129,7 +129,7 @@ export class Switchboard {
   #notified({ message: { method, params }, line }: Said): void {
     const { progressToken, uri } = objectOf(params);
     const subscription = metaOf(params)[SUBSCRIPTION_ID_META_KEY];
-    if (subscription !== undefined) return void this.#waiting.get(String(subscription))?.stream.send(line);
+    if (subscription !== undefined) return void this.#waiting.get(toText(subscription))?.stream.send(line);
     if (method === "notifications/progress") {
       const isOwn = ({ request }: Waiting): boolean =>
         progressToken !== undefined && metaOf(request.params).progressToken === progressToken;
@@ -138,13 +138,13 @@ export class Switchboard {
     const calls = this.#calls();
     if (method === "notifications/resources/updated") {
       for (const session of this.#sessions.values()) {
-        if (!session.subscriptions.values().some((wanted) => String(uri).startsWith(wanted))) continue;
+        if (!session.subscriptions.values().some((wanted) => toText(uri).startsWith(wanted))) continue;
         (session.stream ?? calls.findLast((call) => call.session === session)?.stream)?.send(line);
       }
       return;
     }
     // The Worker tells the whole tenant of a changed list, on whichever call it hears of it.
-    const isChange = String(method).endsWith("/list_changed");
+    const isChange = toText(method).endsWith("/list_changed");
     const call = isChange || isOfOneSession(calls) ? calls.at(-1) : undefined;
     const streams = call ? [call.stream] : this.#openStreams();
     for (const stream of streams) stream.send(line);
@@ -166,7 +166,7 @@ export class Switchboard {
   }
 
   #calls(): Waiting[] {
-    return [...this.#waiting.values()].filter(({ request }) => CALLS.includes(String(request.method)));
+    return [...this.#waiting.values()].filter(({ request }) => CALLS.includes(toText(request.method)));
   }
 
   #openStreams(): EventStream[] {

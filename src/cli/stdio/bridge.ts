@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { createParser } from "eventsource-parser";
-import { isObject, type Json, type JsonObject, objectOf, tryParseJson } from "../../lib/json.ts";
+import { isObject, type Json, type JsonObject, objectOf, toText, tryParseJson } from "../../lib/json.ts";
 import { valueAt } from "../../lib/paths.ts";
 import { mirroredHeaders, ownVersion } from "./headers.ts";
 
@@ -161,7 +161,7 @@ export class Bridge {
     }
     const id = headers.get("mcp-session-id");
     if (request.method !== "initialize" || id === null) return;
-    const version = `${result.protocolVersion}`;
+    const version = `${toText(result.protocolVersion)}`;
     this.#session = { opening: request, headers: { "mcp-session-id": id, "mcp-protocol-version": version } };
   }
 

@@ -1,4 +1,4 @@
-import { isObject, type Json, type JsonObject, objectOf } from "../../lib/json.ts";
+import { isObject, type Json, type JsonObject, objectOf, toText } from "../../lib/json.ts";
 import { mirrored, paramHeaders } from "../../lib/param-headers.ts";
 
 const VERSION_KEY = "io.modelcontextprotocol/protocolVersion";
@@ -15,7 +15,7 @@ export function mirroredHeaders(message: JsonObject, version: string, inputSchem
   const name = params.name ?? params.uri ?? params.taskId;
   return {
     "mcp-protocol-version": mirrored(version),
-    "mcp-method": mirrored(`${message.method}`),
+    "mcp-method": mirrored(`${toText(message.method)}`),
     ...(typeof name === "string" && { "mcp-name": mirrored(name) }),
     ...(isObject(params.arguments) && paramHeaders(inputSchema, params.arguments)),
   };

@@ -3,7 +3,7 @@
 import { isSeq, LineCounter, parseDocument } from "yaml";
 import { decodeText, readBytes } from "../../compile/read.ts";
 import { messageOf, UserError } from "../../compile/user-error.ts";
-import { isObject, type Json, type JsonObject } from "../../lib/json.ts";
+import { isObject, type Json, type JsonObject, toText } from "../../lib/json.ts";
 import { didYouMean } from "../../lib/nearest.ts";
 
 export const CASES_FILE = "STRATEGY.test.yaml";
@@ -73,10 +73,10 @@ function caseOf(value: Json, line: number): TestCase | string {
   const args = value.arguments ?? {};
   if (typeof tool !== "string" || tool.trim() === "") return "tool must be a tool's name.";
   if (!isObject(args)) return "arguments must be a mapping of names to values.";
-  const said = String(value.expect ?? "").trim();
+  const said = toText(value.expect ?? "").trim();
   const expect = VERDICTS.find((verdict) => verdict === said.toLowerCase());
   if (!expect) return `expect must be allowed, confirm, approve or refused.${didYouMean(said, VERDICTS)}`;
-  const at = (value.at ?? undefined) === undefined ? undefined : timeOf(String(value.at));
+  const at = (value.at ?? undefined) === undefined ? undefined : timeOf(toText(value.at));
   if (Number.isNaN(at))
     return "at must be a time with its offset, such as 2026-03-02T10:00+01:00 or 2026-03-02T09:00Z.";
   return { line, tool: tool.trim(), arguments: args, before: before ?? undefined, at, expect };

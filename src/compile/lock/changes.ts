@@ -1,6 +1,6 @@
 // How today's tools differ from a lock's, and what each difference means for the customers who have them.
 
-import { canonicalJson, type Json, objectOf, sameJson } from "../../lib/json.ts";
+import { canonicalJson, type Json, objectOf, sameJson, toText } from "../../lib/json.ts";
 import { isUnlisted, LOWER_BOUNDS, OTHER_LIMITS, UPPER_BOUNDS } from "./fields.ts";
 import {
   isAbove,
@@ -205,7 +205,7 @@ function ofLimit(key: string, before: Json | undefined, today: Json | undefined)
     today === undefined ||
     (before !== undefined &&
       !OTHER_LIMITS.includes(key) &&
-      Number(today) > Number(before) === UPPER_BOUNDS.includes(key));
+      Number(toText(today)) > Number(toText(before)) === UPPER_BOUNDS.includes(key));
   // A longer text harms nobody, while a larger amount may.
   const loose = /imum$/.test(key) ? "exposed" : "harmless";
   return [isLooser ? loose : "breaking", `has the ${key} ${shown(today)}, and had ${shown(before)}`];

@@ -1,6 +1,6 @@
 import { relative, resolve } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
-import { isObject, type Json, type JsonObject, objectOf } from "../../lib/json.ts";
+import { isObject, type Json, type JsonObject, objectOf, toText } from "../../lib/json.ts";
 import { pointerKeys, valueAt } from "../../lib/paths.ts";
 import { decodeText, download, readBytes, shownUrl } from "../read.ts";
 import { messageOf, UserError } from "../user-error.ts";
@@ -98,7 +98,7 @@ function checkVersion(root: Json, name: string): JsonObject {
   if (!isObject(root) || version === undefined) {
     throw new UserError(`${name} is not an OpenAPI description: it has no "openapi" or "swagger" version at the top.`);
   }
-  if (!/^[23](?:\.|$)/.test(String(version).trim())) {
+  if (!/^[23](?:\.|$)/.test(toText(version).trim())) {
     throw new UserError(`${name} has version ${JSON.stringify(version)}; only Swagger 2.0 and OpenAPI 3.x are read.`);
   }
   return root;
@@ -125,7 +125,7 @@ function index(document: Json, file: URL, { documents, wanted, isRoot }: Index):
   const links: Link[] = [];
   collect(document, { file, scope: file }, documents, links);
   for (const { holder, key, scope } of links) {
-    const ref = String(holder[key]);
+    const ref = toText(holder[key]);
     // Many descriptions give a schema an `$id` and still refer from the file, so the `$id` counts only where it works.
     const scoped = scope === file ? null : URL.parse(ref, scope.href);
     if (scoped && leadsSomewhere(scoped, documents)) holder[key] = scoped.href;

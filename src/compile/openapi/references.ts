@@ -1,4 +1,4 @@
-import { isObject, type Json, type JsonObject, objectOf } from "../../lib/json.ts";
+import { isObject, type Json, type JsonObject, objectOf, toText } from "../../lib/json.ts";
 import { pointerKeys, valueAt } from "../../lib/paths.ts";
 import { UserError } from "../user-error.ts";
 
@@ -58,7 +58,7 @@ export class References {
     });
     const named = [...components, ...loose].filter((entry): entry is [string, JsonObject] => isObject(entry[1]));
     // A schema's own name comes before the name of an alias for it.
-    const isAlias = ([, { $ref }]: [string, JsonObject]): number => Number(String($ref).startsWith("#"));
+    const isAlias = ([, { $ref }]: [string, JsonObject]): number => Number(toText($ref).startsWith("#"));
     return named.sort((a, b) => isAlias(a) - isAlias(b));
   }
 

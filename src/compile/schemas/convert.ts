@@ -1,4 +1,4 @@
-import { isObject, type Json, type JsonObject, listOf, objectOf, stringsOf } from "../../lib/json.ts";
+import { isObject, type Json, type JsonObject, listOf, objectOf, stringsOf, toText } from "../../lib/json.ts";
 import { flagIn } from "../../lib/schema/assertions.ts";
 import { lineageOf } from "../openapi/lineage.ts";
 import type { References } from "../openapi/references.ts";
@@ -117,7 +117,7 @@ export class Converter {
     const convertEach = (entries: [string, Json | undefined][]): JsonObject =>
       Object.fromEntries(entries.map(([name, each]) => [name, this.convert(each)]));
     if (isObject(raw.properties)) schema.properties = convertEach(Object.entries(raw.properties));
-    if (Array.isArray(raw.required)) schema.required = [...new Set(raw.required.map(String))];
+    if (Array.isArray(raw.required)) schema.required = [...new Set(raw.required.map(toText))];
     const tuple = listOf(raw.prefixItems ?? raw.items);
     if (tuple.length > 0) schema.prefixItems = tuple.map((each) => this.convert(each));
     if (isObject(raw.items)) schema.items = this.convert(raw.items);

@@ -1,4 +1,4 @@
-import { isObject, type Json, type JsonObject, listOf, objectOf, tryParseJson } from "../../lib/json.ts";
+import { isObject, type Json, type JsonObject, listOf, objectOf, toText, tryParseJson } from "../../lib/json.ts";
 import { foldName, valueAt } from "../../lib/paths.ts";
 import { distinct } from "../../lib/schema/assertions.ts";
 import { type FlatSchema, UNLISTED } from "../../lib/schema/publish-flatten.ts";
@@ -84,7 +84,7 @@ export class Tags {
     }
     // A branch that is a union of its own has the values of its branches, and none for its name.
     const isUnion = family.some((part) => !this.#family.includes(part) && (part.oneOf ?? part.anyOf));
-    const name = isUnion ? undefined : (this.#lineage.nameOf(schema) ?? nameInReference(String(link.$ref)));
+    const name = isUnion ? undefined : (this.#lineage.nameOf(schema) ?? nameInReference(toText(link.$ref)));
     const hasTag = this.#lineage.discriminatorIn(family)?.tag === this.#discriminator.tag;
     const heirs = (hasTag && !isUnion && this.#lineage.subtypesIn(this.#lineage.familyOf(schema))?.subtypes) || [];
     const values = distinct([
@@ -108,10 +108,10 @@ export class Tags {
     const ways = [this.#discriminator.mapped.get(schema) ?? [], extensions, narrowed.length === 1 ? narrowed : []];
     const { types } = this.#flatTag([...this.#family, ...family]);
     const spelt = (given: Json): Json[] => {
-      const text = String(given);
+      const text = toText(given);
       if (!allowed) return types.length === 0 || types.includes("string") ? [text] : typed(text);
-      const exact = allowed.filter((value) => String(value) === text);
-      return exact.length > 0 ? exact : allowed.filter((value) => foldName(String(value)) === foldName(text));
+      const exact = allowed.filter((value) => toText(value) === text);
+      return exact.length > 0 ? exact : allowed.filter((value) => foldName(toText(value)) === foldName(text));
     };
     const found = [...ways, name === undefined ? [] : [name], narrowed].map((values) => values.flatMap(spelt));
     return found.find((values) => values.length > 0) ?? [];
@@ -121,7 +121,7 @@ export class Tags {
   #allowed(family: JsonObject[]): Json[] | undefined {
     const { types, values } = this.#flatTag([...this.#family, ...family]);
     const given = values.filter((value) => value !== null);
-    return given.length > 0 ? distinct(types[0] === "string" ? given.map(String) : given) : undefined;
+    return given.length > 0 ? distinct(types[0] === "string" ? given.map(toText) : given) : undefined;
   }
 
   /** The tag's own schema. Where a subtype and its base cannot both be satisfied, the subtype is believed. */

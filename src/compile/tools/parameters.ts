@@ -1,8 +1,7 @@
 import { ANY_SEGMENTS, type HttpParameter, type ParameterStyle } from "../../core/catalog.ts";
 import type { ConnectorConfig } from "../../core/config/types.ts";
 import { OUR_ARGUMENTS } from "../../core/own-names.ts";
-import type { JsonObject } from "../../lib/json.ts";
-import { objectOf } from "../../lib/json.ts";
+import { type JsonObject, objectOf, toText } from "../../lib/json.ts";
 import { isJson } from "../../lib/media-types.ts";
 import { foldName } from "../../lib/paths.ts";
 import { flagIn } from "../../lib/schema/assertions.ts";
@@ -111,7 +110,7 @@ function readKey({ key, parameters }: ApiOperation): PathTemplate & { fixedQuery
   for (const name of inPath) declared.push({ name, in: "path" });
   for (const [name, value] of pairs.filter((pair) => pair.includes("{")).map((pair) => pair.split("="))) {
     if (declared.some((each) => each.in === "query" && each.name === name)) continue;
-    declared.push({ ...parameters.find((each) => `{${each.name}}` === value), name, in: "query" });
+    declared.push({ ...parameters.find((each) => `{${toText(each.name)}}` === value), name, in: "query" });
   }
   return { ...template, fixedQuery: new URL(`http://host/?${fixed.join("&")}`).search.slice(1) || undefined, declared };
 }
@@ -158,7 +157,8 @@ function argumentNames(
     taken.add(name);
   };
   const ordered = parameters.toSorted((a, b) => PLACES.indexOf(placeOf(a)) - PLACES.indexOf(placeOf(b)));
-  for (const parameter of ordered) give(parameter, [lockedArguments?.get(`${parameter.in} ${parameter.name}`) ?? ""]);
+  for (const parameter of ordered)
+    give(parameter, [lockedArguments?.get(`${toText(parameter.in)} ${toText(parameter.name)}`) ?? ""]);
   for (const parameter of ordered) {
     const name = textOf(parameter.name);
     // In a config's paths a dot means nesting, so there `page.size` goes by `page_size`.

@@ -1,5 +1,5 @@
 import { ANY_SEGMENTS } from "../../core/catalog.ts";
-import { type JsonObject, objectOf } from "../../lib/json.ts";
+import { type JsonObject, objectOf, toText } from "../../lib/json.ts";
 import { textOf } from "../openapi/nodes.ts";
 
 /** A variable with a pattern after `=` is from google.api.http. A `+` is RFC 6570's before the name, and AWS's after it. */
@@ -24,10 +24,10 @@ export function templateOf(key: string, parameters: JsonObject[] = []): PathTemp
     .replace(/^\/?/, "/")
     .replace(VARIABLE, (_variable, before: string, name: string, after: string, pattern?: string) => {
       const declared = parameters.find(
-        (each) => each.in === "path" && [name, name + after].includes(String(each.name)),
+        (each) => each.in === "path" && [name, name + after].includes(toText(each.name)),
       );
       const isOpen = before || after || (declared && keepsReserved(declared));
-      const own = declared ? String(declared.name) : name;
+      const own = declared ? toText(declared.name) : name;
       const wanted = pattern ?? (isOpen ? ANY_SEGMENTS : declared && segmentsIn(declared));
       if (wanted !== undefined && wanted !== "*") segments.set(own, wanted);
       return `{${own}}`;

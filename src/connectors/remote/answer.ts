@@ -1,6 +1,6 @@
 import { ProtocolErrorCode } from "@modelcontextprotocol/server";
 import type { Failed } from "../../core/outcome.ts";
-import { isObject, type Json, type JsonObject, tryParseJson } from "../../lib/json.ts";
+import { isObject, type Json, type JsonObject, toText, tryParseJson } from "../../lib/json.ts";
 import { BROKE, requestIdIn, retryAfter, saysNo, WAS_CANCELLED } from "../http.ts";
 import { leavesDoubt } from "../verdict/index.ts";
 
@@ -59,7 +59,7 @@ export function rpcErrorOf(trouble: Trouble): RpcError | undefined {
   const body = tryParseJson(trouble.text);
   const error = isObject(body) && body.jsonrpc === "2.0" ? body.error : undefined;
   if (!isObject(error) || typeof error.code !== "number") return undefined;
-  return { kind: "error", code: error.code, message: String(error.message), data: error.data };
+  return { kind: "error", code: error.code, message: toText(error.message), data: error.data };
 }
 
 /**

@@ -1,4 +1,4 @@
-import { isObject, type JsonObject, mayHoldJson, tryParseJson } from "../../lib/json.ts";
+import { isObject, type JsonObject, mayHoldJson, toText, tryParseJson } from "../../lib/json.ts";
 import { dataOfEvents } from "../../lib/streams.ts";
 
 /**
@@ -14,7 +14,7 @@ export function withExactNumbers(result: JsonObject, id: number, replyText: () =
   // The text is what has arrived so far, so the blank line that ends its last event may be missing.
   const bodies = mayHoldJson(text) ? [text] : dataOfEvents(`${text}\n\n`);
   for (const message of bodies.flatMap((body) => tryParseJson(body))) {
-    if (isObject(message) && String(message.id) === String(id) && isObject(message.result))
+    if (isObject(message) && toText(message.id) === String(id) && isObject(message.result))
       holder.structuredContent = holderOf(message.result).structuredContent;
   }
   return result;

@@ -5,7 +5,7 @@ import type { Catalog } from "../../core/catalog.ts";
 import { logFault } from "../../core/log.ts";
 import { BoundedMap } from "../../lib/bounded-map.ts";
 import { sha256 } from "../../lib/crypto.ts";
-import { canonicalJson, type JsonObject } from "../../lib/json.ts";
+import { canonicalJson, type JsonObject, toText } from "../../lib/json.ts";
 import { HOUR } from "../../lib/time.ts";
 import { tenantOf } from "../../state/tenant-stub.ts";
 import { metaActedOn } from "./declarations.ts";
@@ -39,8 +39,8 @@ export function driftIn({ connectors }: Catalog, connectorId: string, items: Jso
   const pinned = pins && new Map(pins);
   return new Map(
     items.flatMap((item) => {
-      const pin = pinned?.get(String(item.name));
-      return !pinned || pin === canonicalJson(pinOf(item)) ? [] : [[String(item.name), { item, isNew: !pin }]];
+      const pin = pinned?.get(toText(item.name));
+      return !pinned || pin === canonicalJson(pinOf(item)) ? [] : [[toText(item.name), { item, isNew: !pin }]];
     }),
   );
 }
@@ -58,7 +58,7 @@ export function heldBackNote(connectorId: string, count: number): string {
 /** Sends `tool.changed` to whoever listens, without the request waiting for that. */
 export function alertOfDrift({ scope, connector }: Peer, drifts: Drift[]): void {
   const queue = async (drift: Drift): Promise<void> => {
-    const tool = String(drift.item.name);
+    const tool = toText(drift.item.name);
     const topic = await sha256(canonicalJson([connector.id, tool, pinOf(drift.item)]));
     const isOperatorTold = Date.now() - (operatorToldAt.get(topic) ?? 0) < HOUR;
     if (!isOperatorTold) operatorToldAt.set(topic, Date.now());

@@ -1,5 +1,5 @@
 import { OUR_ARGUMENTS } from "../../core/own-names.ts";
-import { isObject, type Json, type JsonObject, listOf, objectOf, stringsOf } from "../../lib/json.ts";
+import { isObject, type Json, type JsonObject, listOf, objectOf, stringsOf, toText } from "../../lib/json.ts";
 import { HEADER_MARK } from "../../lib/param-headers.ts";
 import { foldName } from "../../lib/paths.ts";
 import { hasType } from "../../lib/schema/assertions.ts";
@@ -32,7 +32,7 @@ export function publishedForm(input: JsonObject, aliases: Record<string, string>
   for (const [index, [source, target]] of pending.entries()) {
     const part = objectOf(parts[index] ?? { type: "string" });
     const description = joined([target.description, part.description]);
-    Object.assign(target, part, defaultOf(source, String(part.type)), description);
+    Object.assign(target, part, defaultOf(source, toText(part.type)), description);
   }
   return underAliases(withHeaderMarks({ type: "object", properties: {}, ...root }, input), aliases);
 }
@@ -80,7 +80,7 @@ function plain(schema: Json | undefined, name: string, pending: Pending): JsonOb
     ...described,
     ...(type === "string" && listOf(values).length > 0 && { enum: [...new Set(listOf(values))] }),
     ...Object.fromEntries(bounds),
-    ...defaultOf(source, String(type)),
+    ...defaultOf(source, toText(type)),
     ...(type === "array" && { items: plain(source.items, "", pending) }),
     ...(type === "object" && members(source, pending)),
   };

@@ -1,5 +1,5 @@
 import type { Operation } from "../../core/config/types.ts";
-import { isObject, type Json, type JsonObject, listOf, objectOf } from "../../lib/json.ts";
+import { isObject, type Json, type JsonObject, listOf, objectOf, toText } from "../../lib/json.ts";
 import { foldName, splitPath } from "../../lib/paths.ts";
 import { LABEL_KEYS, VALUE_KEYS } from "../../lib/redaction/labels.ts";
 import { SECRET_FLAGS } from "../../lib/redaction/markers.ts";
@@ -31,7 +31,7 @@ export function inputFor(schema: JsonObject, operation: Operation): JsonObject {
   const open = remove(schema, fixed);
   const edited = withPublished(remove(open, ["api_token", ...Object.values(renamed)]), open, renamed);
   const input = fixed.length > 0 ? withoutUnusedDefinitions(edited) : edited;
-  const required = listOf(input.required).filter((name) => !Object.hasOwn(defaults, String(name)));
+  const required = listOf(input.required).filter((name) => !Object.hasOwn(defaults, toText(name)));
   return input.required === undefined ? input : { ...input, required };
 }
 
@@ -69,7 +69,7 @@ function without(document: SchemaDocument, node: Json, keys: string[], open: Jso
     );
   }
   if (rest.length === 0 && Array.isArray(node.required))
-    copy.required = node.required.filter((name) => foldName(String(name)) !== key);
+    copy.required = node.required.filter((name) => foldName(toText(name)) !== key);
   return copy;
 }
 
@@ -100,7 +100,7 @@ export function survivesRedaction(schema: Json | undefined, redactor: Redactor):
     const probed = (redactor.json({ [name]: "x" }) as JsonObject)[name];
     return probed === "x" || (probed !== undefined && takesAnyString(fields[name] ?? { type: "string" }));
   };
-  const names = [...Object.keys(fields), ...listOf(keywords.required).map(String)];
+  const names = [...Object.keys(fields), ...listOf(keywords.required).map(toText)];
   return (
     names.every(holds) && survivesRedaction([...Object.values(fields), ...Object.values(keywords)] as Json[], redactor)
   );

@@ -1,5 +1,6 @@
 import type { Attributes } from "../../core/spans/otlp.ts";
 import { type Span, serverAttributes, toolAttributes } from "../../core/spans/span.ts";
+import { toText } from "../../lib/json.ts";
 import { type Answer, rpcErrorOf } from "./answer.ts";
 import type { Message } from "./exchange.ts";
 import type { Link } from "./handshake.ts";
@@ -11,7 +12,10 @@ export function requestSpan(parent: Span, link: Link, { method, params }: Messag
     "mcp.protocol.version": link.version,
     "jsonrpc.request.id": `${id}`,
     "network.protocol.name": "http",
-    ...(method === "tools/call" && { "gen_ai.operation.name": "execute_tool", ...toolAttributes(`${params?.name}`) }),
+    ...(method === "tools/call" && {
+      "gen_ai.operation.name": "execute_tool",
+      ...toolAttributes(`${toText(params?.name)}`),
+    }),
     ...serverAttributes(link.url),
   });
 }

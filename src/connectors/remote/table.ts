@@ -1,6 +1,6 @@
 import { type Connector, namesOf, type Tool, type ToolTable, toolNamed } from "../../core/connector.ts";
 import { fitsGlob } from "../../lib/glob.ts";
-import type { JsonObject } from "../../lib/json.ts";
+import { type JsonObject, toText } from "../../lib/json.ts";
 import { didYouMean } from "../../lib/nearest.ts";
 import type { Redactor } from "../../lib/redaction/redactor.ts";
 import { isSafeName } from "../../lib/tool-alias.ts";
@@ -61,7 +61,7 @@ export async function tableOf(peer: Peer, list: ServerList, neighbours: Neighbou
 
   const drifts = driftIn(scope.deployment.catalog, connector.id, list.items);
   // A new tool gets no name, so that it cannot take the alias of one that the lock has.
-  const named = list.items.filter((item) => !drifts.get(String(item.name))?.isNew || isWidgetOnly(item));
+  const named = list.items.filter((item) => !drifts.get(toText(item.name))?.isNew || isWidgetOnly(item));
   const upstreamNames = namesIn({ items: named });
   const isBlind = rivals.includes(undefined);
   const before = new Set(isBlind ? (await yielded.get(scope, connector.id))?.meta : []);
@@ -150,7 +150,7 @@ function worthTelling({ config }: Connector, list: Pick<ServerList, "items">, dr
 }
 
 function namesIn({ items }: Pick<ServerList, "items">): string[] {
-  return items.map(({ name }) => String(name));
+  return items.map(({ name }) => toText(name));
 }
 
 function toolsOf(
@@ -171,9 +171,9 @@ function toolsOf(
     .map((name) => `The config of ${id} names ${name}, which the server does not list.${didYouMean(name, shown)}`);
   const tools = new Map<string, RemoteTool>();
   for (const item of items) {
-    const naming = namings.get(String(item.name));
+    const naming = namings.get(toText(item.name));
     try {
-      const isHeld = drifts.has(String(item.name));
+      const isHeld = drifts.has(toText(item.name));
       if (naming) tools.set(naming.name, remoteTool(connector, item, { ...naming, keysOf, tasks, redactor, isHeld }));
     } catch {
       const problem = `${JSON.stringify(item.name)} is skipped: a reference in its schema is broken.`;

@@ -1,6 +1,6 @@
 import type { SignIn } from "../../core/config/types.ts";
 import type { Role } from "../../core/scope.ts";
-import { isExactNumber, type Json, type JsonObject } from "../../lib/json.ts";
+import { isExactNumber, type Json, type JsonObject, toText } from "../../lib/json.ts";
 import { select, surelyHolds } from "../../lib/results/select.ts";
 import { oneLine } from "../../lib/text.ts";
 import { tenantOfAccount, tenantOfUser } from "../../state/tenant-id.ts";
@@ -24,7 +24,7 @@ export function membershipOf({ tenant: path, owner }: SignIn, claims: JsonObject
   return {
     tenant: account === undefined ? tenantOfUser(subject) : tenantOfAccount(account),
     role: isOwner ? "owner" : "agent",
-    user: oneLine(String(name ?? subject), 200),
+    user: oneLine(toText(name ?? subject), 200),
   };
 }
 

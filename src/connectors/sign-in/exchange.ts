@@ -5,7 +5,7 @@ import * as oauth from "oauth4webapi";
 import type { SignIn } from "../../core/config/types.ts";
 import type { Env } from "../../core/env.ts";
 import { log } from "../../core/log.ts";
-import type { JsonObject } from "../../lib/json.ts";
+import { type JsonObject, toText } from "../../lib/json.ts";
 import { HOUR, SECOND } from "../../lib/time.ts";
 import { type Expiring, HEADER_SAFE, lifeOf } from "../tokens/refresh.ts";
 import { BadToken, verifiedClaims } from "./jwt.ts";
@@ -124,7 +124,7 @@ async function tokensIn(provider: Provider, reply: oauth.TokenEndpointResponse, 
   // Without a lifetime, nothing else would ever show that the person has been removed.
   const life = lifeOf(expires_in ?? (refresh_token === undefined ? undefined : ASSUMED_LIFE / SECOND));
   const tokens = { key, refreshToken: refresh_token, previousKey: old?.key, life };
-  const userinfo = await userinfoOf(provider, key, String(idClaims.sub));
+  const userinfo = await userinfoOf(provider, key, toText(idClaims.sub));
   if (!userinfo && old?.userinfo)
     return { ...tokens, idClaims, userinfo: without(old.userinfo, newClaims), isUserinfoOld: true };
   // What userinfo said before and no longer says has been taken away, whatever the first ID token says.

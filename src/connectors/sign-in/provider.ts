@@ -4,7 +4,7 @@ import * as oauth from "oauth4webapi";
 import type { SignIn } from "../../core/config/types.ts";
 import { type Env, secretOf } from "../../core/env.ts";
 import { isLocalhost } from "../../lib/hosts.ts";
-import type { Json } from "../../lib/json.ts";
+import { type Json, toText } from "../../lib/json.ts";
 import { valueAt } from "../../lib/paths.ts";
 import { oneLine } from "../../lib/text.ts";
 import { HOUR, SECOND } from "../../lib/time.ts";
@@ -55,7 +55,7 @@ export async function providerOf({ issuer, clientId }: SignIn): Promise<Provider
 function discoveryError(error: unknown): ProviderError {
   const isOther = error instanceof oauth.OperationProcessingError && error.code === oauth.JSON_ATTRIBUTE_COMPARISON;
   if (!isOther) return new ProviderError("its /.well-known/openid-configuration could not be read");
-  const named = oneLine(String(valueAt(error.cause as Json, ["body", "issuer"])), 200);
+  const named = oneLine(toText(valueAt(error.cause as Json, ["body", "issuer"])), 200);
   return new ProviderError(`its metadata names the issuer ${named}, and signIn.issuer must be exactly that`);
 }
 

@@ -6,6 +6,7 @@ import { Refusal } from "../../core/refusal.ts";
 import type { Runtime, UserRef } from "../../core/scope.ts";
 import { BoundedMap } from "../../lib/bounded-map.ts";
 import { randomHex, sha256 } from "../../lib/crypto.ts";
+import { toText } from "../../lib/json.ts";
 import { DAY, MINUTE } from "../../lib/time.ts";
 import { RecordSet } from "../../state/record-set.ts";
 import { MAX_AGE } from "../../state/snapshots.ts";
@@ -45,7 +46,7 @@ export async function userIdOf({ issuer }: SignIn, subject: string): Promise<str
 
 /** Stores the tokens of someone who has just signed in. Their apps and sessions all use the newest. */
 export async function keepUser(ref: TenantRef, config: SignIn, tokens: UserTokens): Promise<UserRef> {
-  const id = await userIdOf(config, String(tokens.idClaims.sub));
+  const id = await userIdOf(config, toText(tokens.idClaims.sub));
   for (;;) {
     const earlier = await users.get(ref, id);
     const user = { id, signIn: earlier?.meta.signIn ?? randomHex(8) };

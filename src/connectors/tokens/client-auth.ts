@@ -1,5 +1,5 @@
 import { base64 } from "../../lib/bytes.ts";
-import { objectOf, tryParseJson } from "../../lib/json.ts";
+import { objectOf, toText, tryParseJson } from "../../lib/json.ts";
 import { ISSUER_TIMEOUT } from "./refresh.ts";
 
 export interface ClientSecret {
@@ -19,7 +19,7 @@ export function basicOf({ id, secret }: ClientSecret): string {
 export async function mayWantForm(answer: Response): Promise<boolean> {
   if (![400, 401, 403].includes(answer.status)) return false;
   const { error } = objectOf(tryParseJson(await answer.clone().text()));
-  return !PAST_AUTHENTICATION.includes(String(error));
+  return !PAST_AUTHENTICATION.includes(toText(error));
 }
 
 /**

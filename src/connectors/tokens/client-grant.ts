@@ -2,7 +2,7 @@
 
 import { clientCredentialsOf } from "../../core/config/auth.ts";
 import { sha256 } from "../../lib/crypto.ts";
-import { objectOf, tryParseJson } from "../../lib/json.ts";
+import { objectOf, toText, tryParseJson } from "../../lib/json.ts";
 import type { Send } from "../../lib/network.ts";
 import { errorCode, guardedFetch, reasonOf } from "../oauth/fetch.ts";
 import { endpointUrl, issuerCarrierOf, type Target, upstreamUrl } from "../target.ts";
@@ -40,9 +40,9 @@ export async function requestToken({ url, fields, client, send }: Grant): Promis
   try {
     const response = await postAsClient(guardedFetch({ server: url, trusted: [url], send }), url, fields, client);
     const { access_token, token_type, expires_in, error } = objectOf(tryParseJson(await response.text()));
-    const isBearer = !/^(?:dpop|mac)$/i.test(String(token_type));
+    const isBearer = !/^(?:dpop|mac)$/i.test(toText(token_type));
     if (response.ok && isBearer && typeof access_token === "string" && HEADER_SAFE.test(access_token))
-      return { kind: "fresh", tokens: { key: access_token, life: lifeOf(Number(expires_in) || undefined) } };
+      return { kind: "fresh", tokens: { key: access_token, life: lifeOf(Number(toText(expires_in)) || undefined) } };
     if (isRejection(response.status, error)) return { kind: "failed", problem: REJECTED };
     const answer = typeof error === "string" ? errorCode(error) : `${response.status} with no bearer token`;
     return { kind: "failed", problem: `its token endpoint answered ${answer}` };

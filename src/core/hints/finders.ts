@@ -1,4 +1,4 @@
-import { type JsonObject, objectOf, stringsOf } from "../../lib/json.ts";
+import { type JsonObject, objectOf, stringsOf, toText } from "../../lib/json.ts";
 import { LONGEST_NAME, wordsOf } from "../../lib/words.ts";
 import type { Need } from "../catalog.ts";
 import { DESCRIBES, EDITS } from "../writes/words.ts";
@@ -138,5 +138,5 @@ function withoutId(name: string): string[] {
 function mayBeId(name: string, schema: JsonObject): boolean {
   const { type, enum: values } = elementOf(schema);
   const last = kindOf(wordsOf(name.slice(0, LONGEST_NAME)).slice(-1));
-  return /^(?:string|integer|number)$/.test(String(type)) && !values && !DESCRIBES.has(last) && !NO_RECORD.test(last);
+  return /^(?:string|integer|number)$/.test(toText(type)) && !values && !DESCRIBES.has(last) && !NO_RECORD.test(last);
 }

@@ -5,7 +5,7 @@
 // here, only deadlines, which pass even if the request that set them is gone.
 
 import { readAtMost } from "../../lib/body.ts";
-import { objectOf, tryParseJson } from "../../lib/json.ts";
+import { objectOf, toText, tryParseJson } from "../../lib/json.ts";
 import { overNetwork } from "../../lib/network.ts";
 import { MINUTE, SECOND } from "../../lib/time.ts";
 import { variable } from "../env.ts";
@@ -70,7 +70,7 @@ async function post(runtime: Runtime, { url, headers }: Collector, spans: SpanRe
     });
     const reply = new TextDecoder().decode(await readAtMost(response.body, LARGEST_REPLY));
     if (!response.ok) return `The collector answered ${response.status}.`;
-    const rejected = Number(objectOf(objectOf(tryParseJson(reply)).partialSuccess).rejectedSpans);
+    const rejected = Number(toText(objectOf(objectOf(tryParseJson(reply)).partialSuccess).rejectedSpans));
     if (rejected > 0) noteLoss(Math.min(rejected, spans.length), "The collector rejected part of a batch.");
     return undefined;
   } catch {

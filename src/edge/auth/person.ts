@@ -10,6 +10,7 @@ import type { SignIn } from "../../core/config/types.ts";
 import { Refusal } from "../../core/refusal.ts";
 import type { Caller, UserRef } from "../../core/scope.ts";
 import { sha256 } from "../../lib/crypto.ts";
+import { toText } from "../../lib/json.ts";
 import { surelyHolds } from "../../lib/results/select.ts";
 import { SECOND } from "../../lib/time.ts";
 import type { Arrival } from "../http/arrival.ts";
@@ -70,8 +71,8 @@ export async function callerOfJwt(arrival: Arrival, token: string): Promise<Call
     if (!membership) throw new BadToken("its claims name no tenant");
     // One person's apps are told apart, as their grants would be.
     const app = claims.client_id ?? claims.azp ?? claims.cid ?? "";
-    const id = (await sha256(JSON.stringify([await userIdOf(signIn, String(claims.sub)), app]))).slice(0, 12);
-    const [person, expiresAt] = [{ name: membership.user, claims }, Number(claims.exp) * SECOND];
+    const id = (await sha256(JSON.stringify([await userIdOf(signIn, toText(claims.sub)), app]))).slice(0, 12);
+    const [person, expiresAt] = [{ name: membership.user, claims }, Number(toText(claims.exp)) * SECOND];
     return {
       tenant: membership.tenant,
       role: "agent",

@@ -1,4 +1,4 @@
-import { isObject, type Json, type JsonObject, listOf, stringsOf } from "../json.ts";
+import { isObject, type Json, type JsonObject, listOf, stringsOf, toText } from "../json.ts";
 import { pointerKeys } from "../paths.ts";
 import { flagIn, hasType } from "../schema/assertions.ts";
 import { type Resolve, SchemaDocument, unionsOf } from "../schema/document.ts";
@@ -130,7 +130,7 @@ function scalarOf(type: string, all: Json[]): Outline {
   const plain = type === "integer" ? "number" : type;
   if (plain !== "string" && plain !== "number" && plain !== "boolean") return plain === "null" ? plain : "unknown";
   const values = all.filter((value) => hasType(value, type));
-  const isShort = (value: Json): value is Literal => typeof value === plain && String(value).length <= LONGEST_VALUE;
+  const isShort = (value: Json): value is Literal => typeof value === plain && toText(value).length <= LONGEST_VALUE;
   const kept = values.filter(isShort).slice(0, MOST_VALUES);
   return kept.length === 0 ? plain : { values: kept, more: values.length - kept.length || undefined };
 }

@@ -1,7 +1,7 @@
 // The files that MCP carries in base64, many of which are text.
 
 import { Buffer, isUtf8 } from "node:buffer";
-import type { JsonObject } from "../json.ts";
+import { type JsonObject, toText } from "../json.ts";
 
 const NOT_BASE64 = /[^\w+/=\r\n-]/;
 /** `blob` is no type in the specification, but servers have used it for a file that is neither image nor sound. */
@@ -13,7 +13,7 @@ export function holdsFile(object: JsonObject, key: string): boolean {
     key === "blob"
       ? typeof (object.uri ?? object.mimeType) === "string"
       : key === "data" && typeof object.type === "string" && BINARY_BLOCKS.includes(object.type);
-  return isPayload && !NOT_BASE64.test(String(object[key]));
+  return isPayload && !NOT_BASE64.test(toText(object[key]));
 }
 
 /**

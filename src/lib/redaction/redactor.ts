@@ -1,4 +1,4 @@
-import { isExactNumber, isObject, type Json, type JsonObject, nestsDeeperThan, tryParseJson } from "../json.ts";
+import { isExactNumber, isObject, type Json, type JsonObject, nestsDeeperThan, toText, tryParseJson } from "../json.ts";
 import { mapStrings, stringsIn } from "../strings.ts";
 import { isIdentifier } from "./code.ts";
 import { columnsAbove, columnsBeside, mayBeRows, wrapperKey } from "./columns.ts";
@@ -117,7 +117,7 @@ export class Redactor {
     return this.together(() => {
       const lines = isJsonLines(text) ? text.replace(/^.+$/gm, (line) => this.#string(line, "", positions)) : undefined;
       const rest = lines === undefined ? withEventData(text, (data) => this.#string(data, "", positions)) : text;
-      return lines ?? String(this.#value(rest, "", positions) ?? mask(""));
+      return lines ?? toText(this.#value(rest, "", positions) ?? mask(""));
     });
   }
 

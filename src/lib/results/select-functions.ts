@@ -1,4 +1,4 @@
-import { isExactNumber, isObject, type Json, sameJson, tryParseJson } from "../json.ts";
+import { isExactNumber, isObject, type Json, sameJson, toText, tryParseJson } from "../json.ts";
 import type { Work } from "./select-work.ts";
 
 /** One call of a JMESPath function. `key` evaluates its `&expression` argument, when it has one. */
@@ -16,8 +16,9 @@ function isNumber(value: Json | undefined): boolean {
 }
 
 function magnitude(value: Json): number | bigint {
-  if (!isExactNumber(value)) return Number(value);
-  return INTEGER.test(value.rawJSON) ? BigInt(value.rawJSON) : Number(value.rawJSON);
+  if (typeof value === "number") return value;
+  const digits = toText(value);
+  return INTEGER.test(digits) ? BigInt(digits) : Number(digits);
 }
 
 /** The order of two numbers, or of two strings, which lets dates be compared. Anything else has none. */
@@ -139,6 +140,6 @@ export function payFor({ name, args, work }: Call): void {
   work.spend(first.length);
   // With a count the library rescans the text for each replacement, and expands `$'` in it.
   if (typeof fourth !== "number") work.spendOnText(first.split(second).length * lengthOf(third));
-  else if (String(third).includes("$")) throw new Error("replace() with a count cannot insert a dollar sign.");
+  else if (toText(third).includes("$")) throw new Error("replace() with a count cannot insert a dollar sign.");
   else work.spend(fourth * (1 + first.length + fourth * lengthOf(third)));
 }

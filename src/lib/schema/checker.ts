@@ -1,4 +1,4 @@
-import { isObject, type Json, type JsonObject, listOf, objectOf } from "../json.ts";
+import { isObject, type Json, type JsonObject, listOf, objectOf, toText } from "../json.ts";
 import { didYouMean } from "../nearest.ts";
 import { valueAt } from "../paths.ts";
 import type { Allowance } from "./allowance.ts";
@@ -110,7 +110,7 @@ export class Checker {
 
   #ofObject(schema: JsonObject, value: JsonObject): Problem[] {
     const dependents = [...triggered(schema.dependentRequired, value), ...triggered(schema.dependencies, value)];
-    const required = [schema.required, ...dependents].flatMap(listOf).map(String);
+    const required = [schema.required, ...dependents].flatMap(listOf).map(toText);
     const missing = required.filter((key) => valueAt(value, [key]) === undefined);
     const problems = missing
       .filter((key) => !this.document.isReadOnly(valueAt(schema.properties, [key])))
@@ -176,8 +176,8 @@ export class Checker {
     const { contains, minContains = 1, maxContains = Infinity } = schema;
     if (contains === undefined) return problems;
     const count = value.filter((element) => this.fits(contains, element)).length;
-    if (count < Number(minContains)) problems.push(fault('has too few elements that match "contains"'));
-    if (count > Number(maxContains)) problems.push(fault('has too many elements that match "contains"'));
+    if (count < Number(toText(minContains))) problems.push(fault('has too few elements that match "contains"'));
+    if (count > Number(toText(maxContains))) problems.push(fault('has too many elements that match "contains"'));
     return problems;
   }
 

@@ -1,4 +1,4 @@
-import { isObject, type Json, type JsonObject, objectOf } from "../json.ts";
+import { isObject, type Json, type JsonObject, objectOf, toText } from "../json.ts";
 import { Allowance, TooMuchWork } from "./allowance.ts";
 import { BrokenSchema, type SchemaDocument } from "./document.ts";
 import { publishedProperties } from "./members.ts";
@@ -54,7 +54,7 @@ function show(view: View, schema: Json | undefined, depth: number, entered: Json
   const shown: JsonObject = objectOf(show(view, view.document.target(schema), depth, within));
   for (const [keyword, value] of Object.entries(schema)) {
     if (NOISE.test(keyword) || keyword === "__proto__") continue;
-    if (keyword === "description") shown[keyword] = String(value).slice(0, view.prose).toWellFormed() || undefined;
+    if (keyword === "description") shown[keyword] = toText(value).slice(0, view.prose).toWellFormed() || undefined;
     else if ([COMPOSITIONS, SUBSCHEMAS, UNEVALUATED].some((set) => set.has(keyword)))
       shown[keyword] = show(view, value, depth, within);
     else if (!SCHEMA_MAPS.has(keyword)) shown[keyword] = keyword === "enum" ? shortened(value) : value;

@@ -1,4 +1,4 @@
-import { isObject, type Json, type JsonObject } from "../json.ts";
+import { isObject, type Json, type JsonObject, toText } from "../json.ts";
 import { pointerKeys, valueAt } from "../paths.ts";
 
 const DEFAULT_BASE = "schema:/root";
@@ -55,7 +55,7 @@ export class Identifiers {
     const [address = "", fragment] = typeof id === "string" ? id.split("#") : [];
     const uri = resolved(address, outer);
     // After draft 4, a plain `id` is only a label, such as the one that Zod copies from a schema's metadata.
-    const base = schema.$id !== undefined || /draft-0[34]/.test(String(this.#root.$schema)) ? uri : outer;
+    const base = schema.$id !== undefined || /draft-0[34]/.test(toText(this.#root.$schema)) ? uri : outer;
     this.#bases.set(schema, base);
     if (address) this.#name(schema, uri, address.slice(address.lastIndexOf("/") + 1));
     for (const anchor of [fragment, schema.$anchor, schema.$dynamicAnchor]) {

@@ -1,4 +1,4 @@
-import { type Json, objectOf } from "../json.ts";
+import { type Json, objectOf, toText } from "../json.ts";
 import { type FlatSchema, type Flatten, UNLISTED } from "./publish-flatten.ts";
 
 /** Further subtypes are not looked at, because the note is shortened long before it would reach them. */
@@ -37,7 +37,7 @@ export function variantNote(flat: FlatSchema, flatten: Flatten): string {
   const sentence = (label: string, namesOf: (variant: FlatSchema) => string): string => {
     const entries = variants.flatMap((variant) => {
       const names = namesOf(variant);
-      return names ? `${String(tagOf(variant, tag)[0])}: ${names}` : [];
+      return names ? `${toText(tagOf(variant, tag)[0])}: ${names}` : [];
     });
     return entries.length > 0 ? `${label} for each ${tag}: ${entries.join("; ")}.` : "";
   };

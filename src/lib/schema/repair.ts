@@ -1,4 +1,12 @@
-import { DEEPEST_IN_TEXT, isObject, type Json, type JsonObject, nestsDeeperThan, tryParseJson } from "../json.ts";
+import {
+  DEEPEST_IN_TEXT,
+  isObject,
+  type Json,
+  type JsonObject,
+  nestsDeeperThan,
+  toText,
+  tryParseJson,
+} from "../json.ts";
 import { choicesOf, hasType, isChoice, typesOf } from "./assertions.ts";
 import type { Checker } from "./checker.ts";
 import { unionsOf } from "./document.ts";
@@ -26,7 +34,7 @@ export function repair(checker: Checker, args: JsonObject): JsonObject {
   function retype(schema: JsonObject, value: Json): Json {
     if (typeof value !== "string") {
       // Some APIs carry 64-bit integers as strings, which models write as numbers.
-      const wide = /^u?int64$/.test(String(schema.format)) && hasType(value, "integer");
+      const wide = /^u?int64$/.test(toText(schema.format)) && hasType(value, "integer");
       return wide && !suits(schema, value) && suits(schema, "") ? JSON.stringify(value) : value;
     }
     if (suits(schema, value)) return value;

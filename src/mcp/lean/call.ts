@@ -4,7 +4,7 @@ import { type Outcome, withNotes } from "../../core/outcome.ts";
 import { OUR_ARGUMENTS } from "../../core/own-names.ts";
 import { InvalidArguments } from "../../core/refusal.ts";
 import type { Scope, TenantAccess } from "../../core/scope.ts";
-import { isObject, type JsonObject, sameJson, tryParseJson } from "../../lib/json.ts";
+import { isObject, type JsonObject, sameJson, toText, tryParseJson } from "../../lib/json.ts";
 import { callTool } from "../../pipeline/call.ts";
 import { checkRate } from "../../state/rate.ts";
 import { resolveTool } from "./resolve.ts";
@@ -50,7 +50,7 @@ async function read(
       throw new InvalidArguments(`${control} is both inside arguments and beside it, with different values.`);
     args[control] = value;
   }
-  return { tool: await resolveTool(scope, String(own.tool).trim(), own.server as string | undefined), args };
+  return { tool: await resolveTool(scope, toText(own.tool).trim(), own.server as string | undefined), args };
 }
 
 /**

@@ -1,5 +1,5 @@
 import type { Tool } from "../../core/connector.ts";
-import { isObject, type Json, type JsonObject, objectOf } from "../../lib/json.ts";
+import { isObject, type Json, type JsonObject, objectOf, toText } from "../../lib/json.ts";
 import { oneLine } from "../../lib/text.ts";
 import { summaryOf } from "./search/profile.ts";
 
@@ -51,8 +51,8 @@ function members(schema: JsonObject, detail: Omit<Detail, "summary">, isTop: boo
 function typeOf(schema: Json | undefined): string {
   if (!isObject(schema)) return "";
   const choices = Array.isArray(schema.enum) ? schema.enum.filter((choice) => choice !== null) : [];
-  const isShort = choices.length <= MOST_CHOICES && choices.every((choice) => /^[\w.-]{1,20}$/.test(String(choice)));
-  if (choices.length > 0 && isShort) return `:${choices.join("|")}`;
+  const isShort = choices.length <= MOST_CHOICES && choices.every((choice) => /^[\w.-]{1,20}$/.test(toText(choice)));
+  if (choices.length > 0 && isShort) return `:${choices.map(toText).join("|")}`;
   const [type] = [schema.type].flat();
   const names: Record<string, string> = { integer: "int", number: "num", boolean: "bool", array: "[]", object: "{}" };
   return typeof type === "string" && Object.hasOwn(names, type) ? `:${names[type]}` : "";

@@ -9,7 +9,7 @@ import {
 import { nameApart, type RemoteConnector } from "../../connectors/remote/index.ts";
 import type { NeedsInput } from "../../core/outcome.ts";
 import type { Deployment, Scope } from "../../core/scope.ts";
-import type { JsonObject } from "../../lib/json.ts";
+import { type JsonObject, toText } from "../../lib/json.ts";
 import { listOwnPrompts, ownPrompts, renderPrompt } from "../prompts.ts";
 import { besideList, type Gathered, gather } from "./remotes.ts";
 import { locate } from "./resources.ts";
@@ -33,7 +33,7 @@ function named(deployment: Deployment, { lists }: Gathered): Map<string, RemoteP
   const isTaken = (name: string): boolean => own.has(name) || prompts.has(name);
   for (const { connector, list } of lists) {
     for (const item of list.items) {
-      const name = `${connector.config.prefix ?? ""}${item.name}`;
+      const name = `${connector.config.prefix ?? ""}${toText(item.name)}`;
       prompts.set(isTaken(name) ? nameApart(connector.id, name, isTaken) : name, { connector, item });
     }
   }
@@ -64,7 +64,7 @@ export async function getPrompt(
   const own = ownPrompts(scope.deployment).find((prompt) => prompt.name === name);
   if (own) return renderPrompt(own, args);
   const { connector, item } = await findPrompt(scope, name);
-  return connector.getPrompt(scope, String(item.name), args);
+  return connector.getPrompt(scope, toText(item.name), args);
 }
 
 /** A server that offers no completion has no suggestions, which is not an error. */
@@ -83,5 +83,5 @@ async function targetOf(
   }
   if (ownPrompts(scope.deployment).some(({ name }) => name === ref.name)) return undefined;
   const { connector, item } = await findPrompt(scope, ref.name);
-  return { connector, ref: { type: ref.type, name: String(item.name) } };
+  return { connector, ref: { type: ref.type, name: toText(item.name) } };
 }

@@ -2,7 +2,7 @@ import { ProtocolError, ProtocolErrorCode, type ReadResourceResult, UriTemplate 
 import type { RemoteConnector } from "../../connectors/remote/index.ts";
 import type { NeedsInput } from "../../core/outcome.ts";
 import type { Scope } from "../../core/scope.ts";
-import type { JsonObject } from "../../lib/json.ts";
+import { type JsonObject, toText } from "../../lib/json.ts";
 import { besideList, chosenRemotes, gather } from "./remotes.ts";
 
 /** A resource as its server knows it. */
@@ -33,9 +33,9 @@ export async function listResources(scope: Scope, kind: keyof typeof KEYS): Prom
   const taken = new Set<unknown>();
   const items = gathered.lists.flatMap(({ connector, list }) =>
     list.items.map((item) => {
-      const collides = taken.has(item[key]) || String(item[key]).startsWith("toolweir://");
+      const collides = taken.has(item[key]) || toText(item[key]).startsWith("toolweir://");
       taken.add(item[key]);
-      return collides ? { ...item, [key]: prefixOf(connector) + item[key] } : item;
+      return collides ? { ...item, [key]: prefixOf(connector) + toText(item[key]) } : item;
     }),
   );
   return { [kind]: items, ...besideList(scope.client, gathered) };

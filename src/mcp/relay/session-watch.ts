@@ -1,7 +1,7 @@
 import type { LoggingLevel, ServerEvent } from "@modelcontextprotocol/server";
 import type { Watcher } from "../../connectors/remote/index.ts";
 import type { Client, Scope } from "../../core/scope.ts";
-import { isObject, type Json, type JsonObject, tryParseJson } from "../../lib/json.ts";
+import { isObject, type Json, type JsonObject, toText, tryParseJson } from "../../lib/json.ts";
 import { unlessRefused } from "../../pipeline/find.ts";
 import { respondPastTasks } from "../../pipeline/tasks/access.ts";
 import { wantsLog } from "../client.ts";
@@ -76,7 +76,7 @@ export function isUpstreamAnswer(message: Json): message is JsonObject {
 
 /** Sends such an answer to the server that asked. */
 export async function relayAnswer(scope: Scope, { id, result, error }: JsonObject): Promise<void> {
-  const [connectorId, upstreamId] = [tryParseJson(String(id).slice(QUESTION.length))].flat();
+  const [connectorId, upstreamId] = [tryParseJson(toText(id).slice(QUESTION.length))].flat();
   const connector = remotesOf(scope).find((remote) => remote.id === connectorId);
   if (!connector) return;
   const deliver = (): Promise<void> => connector.respond(scope, { id: upstreamId, result, error });

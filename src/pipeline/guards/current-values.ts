@@ -3,7 +3,7 @@
 import { dataOf, isDone } from "../../core/outcome.ts";
 import { type Amount, readAmount } from "../../lib/decimal.ts";
 import { givenFields } from "../../lib/fields.ts";
-import { type Json, objectOf } from "../../lib/json.ts";
+import { type Json, objectOf, toText } from "../../lib/json.ts";
 import { splitPath, valueAt } from "../../lib/paths.ts";
 import { type Proposal, readBudget } from "../../strategy/proposals.ts";
 import { currentState } from "../current.ts";
@@ -45,7 +45,7 @@ function inRecord(record: Json | undefined, keys: string[], sentAt: (depth: numb
     const names = Object.keys(sent).filter((name) => name !== keys[depth + 1]);
     const [id] = IDENTIFYING.flatMap((pattern) => names.filter((name) => pattern.test(name)));
     if (!Array.isArray(list) || id === undefined) continue;
-    const [match, other] = [...list.keys()].filter((index) => String(objectOf(list[index])[id]) === String(sent[id]));
+    const [match, other] = [...list.keys()].filter((index) => toText(objectOf(list[index])[id]) === toText(sent[id]));
     // Past the end of the list there is nothing to read.
     found[depth] = String(match !== undefined && other === undefined ? match : list.length);
   }

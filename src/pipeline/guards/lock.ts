@@ -1,7 +1,7 @@
 import type { HeldField } from "../../core/catalog.ts";
 import { Refusal } from "../../core/refusal.ts";
 import { type Field, givenFields } from "../../lib/fields.ts";
-import type { JsonObject } from "../../lib/json.ts";
+import { type JsonObject, toText } from "../../lib/json.ts";
 import { clip } from "../../lib/text.ts";
 import type { RequestGuard } from "./guard.ts";
 
@@ -21,5 +21,5 @@ export const lock: RequestGuard = {
 function isHeld({ keys }: Field, { keys: wanted, isExact, kinds }: HeldField, args: JsonObject): boolean {
   if (isExact && keys.at(-1) !== wanted.at(-1)) return false;
   const tags = kinds && givenFields(args, [...keys.slice(0, -1), kinds.key]);
-  return tags?.some(({ value }) => kinds?.values.includes(String(value))) ?? true;
+  return tags?.some(({ value }) => kinds?.values.includes(toText(value))) ?? true;
 }

@@ -1,7 +1,7 @@
 // In a plan, the driver puts a mark in place of each value that only a write's reply could give.
 
 import { isIdName } from "../../connectors/verdict/signs.ts";
-import { type Json, type JsonObject, sameJson } from "../../lib/json.ts";
+import { type Json, type JsonObject, sameJson, toText } from "../../lib/json.ts";
 import { valueAt, withValueAt } from "../../lib/paths.ts";
 import { stringsIn } from "../../lib/strings.ts";
 import type { Blank } from "./records.ts";
@@ -39,7 +39,7 @@ export function asPlanned(args: JsonObject, blanks: Blank[], replies: Map<number
       const value = valueAt(replies.get(part.write), part.field.split("."));
       if (value === undefined) return undefined;
       const isWhole = parts.length === 1 && sameJson(value, given);
-      rest = isWhole ? "" : rest?.startsWith(String(value)) ? rest.slice(String(value).length) : undefined;
+      rest = isWhole ? "" : rest?.startsWith(toText(value)) ? rest.slice(toText(value).length) : undefined;
       marked += `«reply of write ${part.write}: ${part.field}»`;
     }
     if (rest !== "") return undefined;

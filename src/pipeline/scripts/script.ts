@@ -4,7 +4,7 @@ import type { Draft } from "../../core/connector.ts";
 import { isDone, type Outcome, refused, withNotes } from "../../core/outcome.ts";
 import { Refusal } from "../../core/refusal.ts";
 import { randomHex } from "../../lib/crypto.ts";
-import type { Json } from "../../lib/json.ts";
+import { type Json, toText } from "../../lib/json.ts";
 import { MINUTE } from "../../lib/time.ts";
 import { approvals, type ShownWrite } from "../../state/confirmations.ts";
 import type { Kept } from "../../state/record-set.ts";
@@ -77,7 +77,7 @@ export class ScriptCall implements Script {
     const { caller, forwarded, selectors } = draft.scope;
     const { readonly, toolsets, tools, excludeTools } = selectors;
     const request = {
-      code: String(draft.args.code).trim(),
+      code: toText(draft.args.code).trim(),
       key: caller.id,
       forwarded,
       // A selector that is given with its default value narrows nothing.
@@ -137,7 +137,7 @@ export class ScriptCall implements Script {
   async #execute(take: Take): Promise<[Outcome, Execution]> {
     const { scope, args } = this.#draft;
     const execution = await execute(
-      { scope, code: String(args.code), start: this.#start, deadline: this.#deadline },
+      { scope, code: toText(args.code), start: this.#start, deadline: this.#deadline },
       take,
     );
     return [outcomeOf(scope, execution), execution];

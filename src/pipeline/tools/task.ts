@@ -3,7 +3,7 @@ import { type Outcome, withNotes } from "../../core/outcome.ts";
 import { TASK_TOOL } from "../../core/own-names.ts";
 import { InvalidArguments } from "../../core/refusal.ts";
 import type { Scope } from "../../core/scope.ts";
-import { isObject } from "../../lib/json.ts";
+import { isObject, toText } from "../../lib/json.ts";
 import { isReadOnly, type Viewer } from "../selectors.ts";
 import { listOpenTasks, withTask } from "../tasks/access.ts";
 import type { Agreed, FollowedTask, TaskState } from "../tasks/followed-task.ts";
@@ -21,7 +21,7 @@ export const task: BuiltinTool = {
   },
   async run({ scope, args, confirm }, { confirmedBy }) {
     const agreed = { token: confirm, confirmedBy };
-    const id = String(args.id ?? "").trim();
+    const id = toText(args.id ?? "").trim();
     if (id === "" && args.cancel) throw new InvalidArguments("id: say which task to cancel.");
     if (id === "") return { status: "ok", data: { tasks: await listOpenTasks(scope) } };
     const { meta, state } = await withTask(scope, id, (followed, about) =>

@@ -1,6 +1,7 @@
 import type { Draft } from "../../core/connector.ts";
 import type { Outcome } from "../../core/outcome.ts";
 import { RUN_TOOL, UNDO_TOOL } from "../../core/own-names.ts";
+import { toText } from "../../lib/json.ts";
 import { tenantOf } from "../../state/tenant-stub.ts";
 import { applyUndo } from "../undo/apply.ts";
 import { describePlan, notTheirs, planUndo } from "../undo/plan.ts";
@@ -20,7 +21,7 @@ export const undo: BuiltinTool = {
   required: ["action"],
   async prepare(draft) {
     const { scope, args, confirm } = draft;
-    const action = await tenantOf(scope).attempt(String(args.action).trim());
+    const action = await tenantOf(scope).attempt(toText(args.action).trim());
     if (action?.tool === RUN_TOOL) return prepareRunUndo(scope, action, args.apply === true, confirm);
     return { run: () => undoOne(draft) };
   },
@@ -28,7 +29,7 @@ export const undo: BuiltinTool = {
 
 async function undoOne({ scope, args, confirm, idempotencyKey }: Draft): Promise<Outcome> {
   const hasKey = args.apply === true && idempotencyKey !== undefined;
-  const plan = await planUndo(scope, String(args.action).trim(), { hasKey });
+  const plan = await planUndo(scope, toText(args.action).trim(), { hasKey });
   if (args.apply === true) return applyUndo(plan, { token: confirm, idempotencyKey });
   const forbidden = await notTheirs(plan);
   if (forbidden) throw forbidden;

@@ -1,7 +1,7 @@
 import type { Tool } from "../../core/connector.ts";
 import type { Confirmer } from "../../core/outcome.ts";
 import { withoutFields } from "../../lib/fields.ts";
-import { isObject, type Json, type JsonObject, objectOf, sameJson } from "../../lib/json.ts";
+import { isObject, type Json, type JsonObject, objectOf, sameJson, toText } from "../../lib/json.ts";
 import { foldName, valueAt } from "../../lib/paths.ts";
 import { wordsOf } from "../../lib/words.ts";
 import { currentState, linkedArguments, linkedTool } from "../current.ts";
@@ -155,9 +155,9 @@ function movesPath({ tool, args }: Call, state: JsonObject, field: string, sent:
   if (sameJson(state[field], sent)) return false;
   return parameters.some((parameter) => {
     const published = Object.keys(moves).find((name) => moves[name]?.join(".") === parameter.argument);
-    const address = String(args[published ?? parameter.argument]).toLowerCase();
+    const address = toText(args[published ?? parameter.argument]).toLowerCase();
     const holders = Object.keys(state).filter(
-      (key) => typeof state[key] !== "object" && String(state[key]).toLowerCase() === address,
+      (key) => !Array.isArray(state[key]) && toText(state[key]).toLowerCase() === address,
     );
     // Where the field that is the address can be told, another with the same value is a coincidence.
     const own =
@@ -180,7 +180,7 @@ function wasAppended({ before, sent, after }: Values): boolean {
     before !== "" &&
     typeof after === "string" &&
     after.startsWith(before) &&
-    after.endsWith(String(sent)) &&
-    after.length >= before.length + String(sent).length
+    after.endsWith(toText(sent)) &&
+    after.length >= before.length + toText(sent).length
   );
 }

@@ -4,7 +4,7 @@ import { redactorFor } from "../../connectors/redactor.ts";
 import type { Members } from "../../core/argument-schema.ts";
 import type { Tool } from "../../core/connector.ts";
 import type { TenantAccess } from "../../core/scope.ts";
-import { type Json, sameJson } from "../../lib/json.ts";
+import { type Json, sameJson, toText } from "../../lib/json.ts";
 import { foldName, valueAt } from "../../lib/paths.ts";
 import { hasStars } from "../../lib/redaction/mask.ts";
 import { hasWord, LONGEST_NAME, wordsOf } from "../../lib/words.ts";
@@ -42,7 +42,7 @@ export function isBookkeeping(field: string, { before, sent, after }: Values): b
   if (isStamp(field)) return true;
   const isLeftAlone = sent === undefined || sameJson(sent, before);
   const countedOn = typeof before === "number" && after === before + 1;
-  if (isNamedFor(field, COUNTERS)) return countedOn || (isLeftAlone && !/\d\.\d/.test(String(before)));
+  if (isNamedFor(field, COUNTERS)) return countedOn || (isLeftAlone && !/\d\.\d/.test(toText(before)));
   return isLeftAlone && (hasWord(field, STAMPS) || (countedOn && hasWord(field, COUNTERS)));
 }
 

@@ -130,11 +130,11 @@ export function objects(value: Json | undefined): JsonObject[] {
 
 /** Sorts a list by id, so that the same members in another order do not look like a later edit. */
 function byId(value: Json | undefined, key = "id"): JsonObject[] {
-  return objects(value).toSorted((a, b) => String(a[key]).localeCompare(String(b[key])));
+  return objects(value).toSorted((a, b) => JSON.stringify([a[key]]).localeCompare(JSON.stringify([b[key]])));
 }
 
 function member(members: Json, id: Json | undefined): JsonObject {
-  return objects(members).find((candidate) => candidate.id === String(id).toLowerCase()) ?? {};
+  return objects(members).find((candidate) => typeof id === "string" && candidate.id === id.toLowerCase()) ?? {};
 }
 
 export function pick(value: Json, ...fields: string[]): JsonObject {

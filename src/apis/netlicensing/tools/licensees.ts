@@ -4,6 +4,7 @@ import { LICENSE, LICENSEE, PRODUCT } from "../entities.ts";
 import { asOutcome } from "../envelope.ts";
 import { type Fields, flag, formOf, required, text } from "../fields.ts";
 import { childrenOf, deleteTools } from "../previews.ts";
+import { toText } from "../text.ts";
 import { ACTIVE, ACTIVE_AT_FIRST, NAME, OPTIONAL_NUMBER } from "./shared.ts";
 
 const SETTINGS: Fields = {
@@ -50,7 +51,7 @@ export const licenseeTools: CodeTool[] = [
       transferred: true,
       from_licensee_number,
       to_licensee_number,
-      summary: `Moved the licenses of ${from_licensee_number} to ${to_licensee_number}.`,
+      summary: `Moved the licenses of ${toText(from_licensee_number)} to ${toText(to_licensee_number)}.`,
     })),
   },
 ];

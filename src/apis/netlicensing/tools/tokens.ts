@@ -5,6 +5,7 @@ import { asNewToken } from "../envelope.ts";
 import { choice, type Fields, formOf, text } from "../fields.ts";
 import { deleteTools } from "../previews.ts";
 import { objectOf } from "../reply.ts";
+import { toText } from "../text.ts";
 
 const SHOP: Fields = {
   ...numberField(LICENSEE),
@@ -43,7 +44,7 @@ export const tokenTools: CodeTool[] = [
     effect: "write",
     ...about(TOKEN, { ...API_KEY, ...RAW }),
     showOnce: true,
-    confirm: { only: ({ body }) => !LESSER_ROLES.includes(String(objectOf(body).apiKeyRole)) },
+    confirm: { only: ({ body }) => !LESSER_ROLES.includes(toText(objectOf(body).apiKeyRole)) },
     request: (args) => postForm({ path: TOKEN.path }, { tokenType: "APIKEY", ...formOf(API_KEY, args) }),
     present: asNewToken,
   },

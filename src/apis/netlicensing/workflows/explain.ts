@@ -1,6 +1,7 @@
 import type { CodeTool } from "../../../index.ts";
 import { demoTag } from "../envelope.ts";
 import { DRY_RUN, infosOf, messageOf, objectOf, objectsOf } from "../reply.ts";
+import { toText } from "../text.ts";
 import { DRY_RUN_ARGUMENTS } from "../tools/validation.ts";
 import { actionsOf, concernsOf, sentenceOf } from "./concerns.ts";
 import { type ModuleSummary, summarizeModule } from "./module-summary.ts";
@@ -15,7 +16,7 @@ export const explainValidation: CodeTool = {
   async run(args, context) {
     const validation = objectOf(await context.call(DRY_RUN, args));
     const rows = objectsOf(validation.items).map((verdict) =>
-      summarizeModule(String(verdict.productModuleNumber), verdict),
+      summarizeModule(toText(verdict.productModuleNumber), verdict),
     );
     const modules = rows.map((row) => {
       const concerns = concernsOf(row);
@@ -27,7 +28,7 @@ export const explainValidation: CodeTool = {
       type: "ValidationExplanation",
       licensee_number: args.licensee_number,
       overall_status: status,
-      summary: `Licensee ${args.licensee_number}: ${status}. Valid modules: ${valid} of ${rows.length}.`,
+      summary: `Licensee ${toText(args.licensee_number)}: ${status}. Valid modules: ${valid} of ${rows.length}.`,
       modules,
       warnings: [
         ...modules.filter((row) => row.suggested_actions.length > 0).map((row) => row.explanation),

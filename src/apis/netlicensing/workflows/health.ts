@@ -4,6 +4,7 @@ import { LICENSEE } from "../entities.ts";
 import { demoTag } from "../envelope.ts";
 import { flag, inputOf } from "../fields.ts";
 import { DRY_RUN, infosOf, itemsOf, messageOf, objectOf, objectsOf } from "../reply.ts";
+import { toText } from "../text.ts";
 import { actionsOf, CRITICAL_DAYS, concernsOf, sentenceOf, WARNING_DAYS } from "./concerns.ts";
 import { type ModuleSummary, summarizeModule } from "./module-summary.ts";
 
@@ -51,7 +52,7 @@ export const customerHealth: CodeTool = {
       licensee_name: licensee.name,
       active: licensee.active,
       overall_status: status,
-      summary: `Licensee ${licensee_number}: ${status}. Active licenses: ${active} of ${licenses.length}.${unchecked}`,
+      summary: `Licensee ${toText(licensee_number)}: ${status}. Active licenses: ${active} of ${licenses.length}.${unchecked}`,
       counts: {
         total_licenses: licenses.length,
         active_licenses: active,
@@ -92,7 +93,7 @@ function joined(pages: JsonObject[]): Json {
 }
 
 function rowsOf(licenses: JsonObject[], verdicts: JsonObject[]): (ModuleSummary & { license_count: number })[] {
-  const moduleOf = (item: JsonObject): string => String(item.productModuleNumber ?? "unknown");
+  const moduleOf = (item: JsonObject): string => toText(item.productModuleNumber ?? "unknown");
   const held = Map.groupBy(licenses, moduleOf);
   const judged = Map.groupBy(verdicts, moduleOf);
   return [...new Set([...held.keys(), ...judged.keys()])].sort().map((number) => ({

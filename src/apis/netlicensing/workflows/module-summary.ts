@@ -1,5 +1,6 @@
 import type { Json, JsonObject } from "../../../index.ts";
 import { numberOf, objectsOf } from "../reply.ts";
+import { toText } from "../text.ts";
 
 /** One module's validity, expiry and usage for one licensee. It is a row of both workflow tools' results. */
 export type ModuleSummary = {
@@ -68,7 +69,7 @@ function validityOf(verdict: JsonObject): Partial<ModuleSummary> {
   const judged = features.filter(([, feature]) => feature.valid !== undefined);
   const failed = judged.filter(([, feature]) => !booleanOf(feature.valid)).map(([name]) => name);
   const levels = [verdict, ...features.map(([, feature]) => feature)].map((part) =>
-    String(part.warningLevel ?? part.expirationWarningLevel).toUpperCase(),
+    toText(part.warningLevel ?? part.expirationWarningLevel).toUpperCase(),
   );
   return {
     valid: booleanOf(verdict.valid) ?? (judged.length > 0 && failed.length === 0),
@@ -93,7 +94,7 @@ function expiryOf(verdict: JsonObject, licenses: JsonObject[]): Partial<ModuleSu
 }
 
 function earliest(values: (Json | undefined)[]): string | undefined {
-  const dates = values.map(String).filter((value) => !Number.isNaN(Date.parse(value)));
+  const dates = values.map(toText).filter((value) => !Number.isNaN(Date.parse(value)));
   return dates.sort((a, b) => Date.parse(a) - Date.parse(b))[0];
 }
 
@@ -119,5 +120,5 @@ function firstText(values: (Json | undefined)[]): string | undefined {
 }
 
 function booleanOf(value: Json | undefined): boolean | undefined {
-  return value === undefined || value === null ? undefined : String(value).toLowerCase() === "true";
+  return value === undefined || value === null ? undefined : toText(value).toLowerCase() === "true";
 }

@@ -2,7 +2,7 @@ import type { QuickJSHandle } from "quickjs-emscripten-core";
 import { FIRST_PAGES, PAGE_BYTES } from "../../../core/engine.ts";
 import { Refusal } from "../../../core/refusal.ts";
 import type { Scope } from "../../../core/scope.ts";
-import { type JsonObject, listOf, objectOf } from "../../../lib/json.ts";
+import { type JsonObject, listOf, objectOf, toText } from "../../../lib/json.ts";
 import { type Held, SharedRoom } from "../../../lib/shared-room.ts";
 import { MINUTE, SECOND } from "../../../lib/time.ts";
 import { BOUNDS, ISOLATE_BYTES, inMegabytes } from "../bounds.ts";
@@ -194,17 +194,17 @@ function lineIn(stack: unknown): number | undefined {
 
 function faultIn({ error, stack, step }: JsonObject): Fault | undefined {
   if (error === undefined) return undefined;
-  return { error: String(error), line: lineIn(stack), step: typeof step === "number" ? step : undefined };
+  return { error: toText(error), line: lineIn(stack), step: typeof step === "number" ? step : undefined };
 }
 
 function newsIn({ asked, end, stray, hasGuessed, printed }: JsonObject): News {
   return {
     asked: listOf(asked)
       .map(objectOf)
-      .map((each) => ({ tool: String(each.tool), args: String(each.args), line: lineIn(each.stack) })),
+      .map((each) => ({ tool: toText(each.tool), args: toText(each.args), line: lineIn(each.stack) })),
     end: end === undefined ? undefined : (faultIn(objectOf(end)) ?? { value: objectOf(end).value?.toString() }),
     stray: faultIn(objectOf(stray)),
     hasGuessed: hasGuessed === true,
-    printed: String(printed ?? ""),
+    printed: toText(printed ?? ""),
   };
 }
