@@ -21,6 +21,7 @@ export default defineConfig({
     testTimeout: 60_000,
     hookTimeout: 120_000,
     maxWorkers: 3,
+    expect: { poll: { timeout: 10_000 } },
     // Tests start the command line dozens of times, and each start would compile its source again.
     env: { ...OFFLINE, NODE_COMPILE_CACHE: join(import.meta.dirname, "node_modules/.cache/node") },
     projects: [

@@ -35,6 +35,7 @@ export function targetsOf({ speed, startup, heap, cost, tasks }: Figures): Targe
     ["CPU for an older read, against the floor", ratio("read-older", "floor"), "×", 4, 2.7],
     ["CPU for a recorded write, against the floor", ratio("write", "floor"), "×", 9, 6],
     ["CPU for a read at 100 tools, against McpAgent", ratio("read", "mcp-agent"), "×", 1 / 3, 1 / 5],
+    ["CPU for an older read at 100 tools, against McpAgent", ratio("read-older", "mcp-agent"), "×", 1 / 3, 1 / 5],
     ["Reads a second, against the converter", ratio("read", "converter", "perSecond"), "×", 0.8, 1.2],
     ["CPU for a call at 10,000 tools, against 10", ratio("read-10000", "read-10"), "×", 1.2, 1],
     ["CPU for a write with 100,000 twins, against 400", ratio("twin-100000", "twin-400"), "×", 1.2, 1],

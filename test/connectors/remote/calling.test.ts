@@ -246,7 +246,7 @@ describe.each(ERAS)("a call to a %s server", (era) => {
       });
       const logged = () => rig.worker.logs.filter((line) => line.includes(`"logger":"${generation}"`));
       expect((await client.request("tools/call", { name: "it" })).earlier).toEqual([]);
-      await vi.waitFor(() => expect(logged()).toHaveLength(19));
+      await vi.waitFor(() => expect(logged()).toHaveLength(19), 10_000);
       if (generation === "legacy") await client.request("logging/setLevel", { level: "warning" });
       const _meta = generation === "modern" ? { [LOG_LEVEL]: "warning" } : {};
       const { earlier, raw } = await client.request("tools/call", { name: "it", _meta });

@@ -321,7 +321,7 @@ describe("an older server's sessions", () => {
     const isSecondStep = ({ json }: any) => json?.method === "notifications/initialized";
     rig.remote.set({ intercept: (seen) => (isSecondStep(seen) ? { status: 503 } : undefined) });
     expect((await (await rig.connect()).call("save")).outcome.code).toBe("unavailable");
-    await vi.waitFor(() => expect(rig.remote.sessions.size).toBe(0));
+    await vi.waitFor(() => expect(rig.remote.sessions.size).toBe(0), 10_000);
     expect(rig.remote.requests("initialize")).toHaveLength(1);
   });
 

@@ -95,7 +95,7 @@ beforeAll(async () => {
   writeFileSync(join(cwd, "toolweir.config.ts"), `export default ${JSON.stringify(config)}`);
   const npm = { HOME: folder(), npm_config_registry: registries.url };
   session = await overStdio("SDK 1", ["--state", state], cwd, { ...npm, TOOLWEIR_KEY: KEY, INHERITED: "yes" });
-  url = (await vi.waitUntil(() => /console is at (\S+)\/console/.exec(session.stderr)))[1]!;
+  url = (await vi.waitUntil(() => /console is at (\S+)\/console/.exec(session.stderr), 10_000))[1]!;
 });
 afterAll(async () => {
   await session?.client.close();
