@@ -73,6 +73,6 @@ export function failure({ tool, status, data }: UpstreamReply): Problem | undefi
 }
 
 function partlyValidated(verdicts: JsonObject[]): string {
-  const modules = verdicts.map((item) => toText(flatten(item).productModuleNumber)).join(", ");
+  const modules = verdicts.map((item) => toText(flatten(item).productModuleNumber ?? "")).join(", ");
   return `These modules were still validated, which may have used a seat or quota: ${modules}.`;
 }

@@ -161,7 +161,7 @@ export class Bridge {
     }
     const id = headers.get("mcp-session-id");
     if (request.method !== "initialize" || id === null) return;
-    const version = `${toText(result.protocolVersion)}`;
+    const version = toText(result.protocolVersion);
     this.#session = { opening: request, headers: { "mcp-session-id": id, "mcp-protocol-version": version } };
   }
 

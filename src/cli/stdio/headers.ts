@@ -15,7 +15,7 @@ export function mirroredHeaders(message: JsonObject, version: string, inputSchem
   const name = params.name ?? params.uri ?? params.taskId;
   return {
     "mcp-protocol-version": mirrored(version),
-    "mcp-method": mirrored(`${toText(message.method)}`),
+    "mcp-method": mirrored(toText(message.method)),
     ...(typeof name === "string" && { "mcp-name": mirrored(name) }),
     ...(isObject(params.arguments) && paramHeaders(inputSchema, params.arguments)),
   };

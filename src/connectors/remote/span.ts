@@ -14,7 +14,7 @@ export function requestSpan(parent: Span, link: Link, { method, params }: Messag
     "network.protocol.name": "http",
     ...(method === "tools/call" && {
       "gen_ai.operation.name": "execute_tool",
-      ...toolAttributes(`${toText(params?.name)}`),
+      ...toolAttributes(toText(params?.name)),
     }),
     ...serverAttributes(link.url),
   });

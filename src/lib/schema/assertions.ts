@@ -146,7 +146,7 @@ const EXACT_RULES: Record<string, (value: bigint, limit: bigint) => boolean> = {
 function brokenExactly(digits: string, schema: JsonObject, rounded: { keyword: string }[]): string | undefined {
   return Object.entries(EXACT_RULES).find(([keyword, holds]) => {
     const limit = schema[keyword];
-    const exact = isExactNumber(limit) ? limit.rawJSON : Number.isSafeInteger(limit) ? toText(limit) : "";
+    const exact = isExactNumber(limit) || Number.isSafeInteger(limit) ? toText(limit) : "";
     if (/^-?\d+$/.test(digits) && /^-?\d+$/.test(exact)) return !holds(BigInt(digits), BigInt(exact));
     return rounded.some((error) => error.keyword === keyword);
   })?.[0];

@@ -1,7 +1,7 @@
 import type { Tool } from "../../core/connector.ts";
 import type { Confirmer } from "../../core/outcome.ts";
 import { withoutFields } from "../../lib/fields.ts";
-import { isObject, type Json, type JsonObject, objectOf, sameJson, toText } from "../../lib/json.ts";
+import { isExactNumber, isObject, type Json, type JsonObject, objectOf, sameJson, toText } from "../../lib/json.ts";
 import { foldName, valueAt } from "../../lib/paths.ts";
 import { wordsOf } from "../../lib/words.ts";
 import { currentState, linkedArguments, linkedTool } from "../current.ts";
@@ -157,7 +157,8 @@ function movesPath({ tool, args }: Call, state: JsonObject, field: string, sent:
     const published = Object.keys(moves).find((name) => moves[name]?.join(".") === parameter.argument);
     const address = toText(args[published ?? parameter.argument]).toLowerCase();
     const holders = Object.keys(state).filter(
-      (key) => !Array.isArray(state[key]) && toText(state[key]).toLowerCase() === address,
+      (key) =>
+        (typeof state[key] !== "object" || isExactNumber(state[key])) && toText(state[key]).toLowerCase() === address,
     );
     // Where the field that is the address can be told, another with the same value is a coincidence.
     const own =
