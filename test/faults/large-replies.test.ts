@@ -70,7 +70,7 @@ test("one tenant's large replies do not keep another's reads and writes waiting 
 });
 
 test("a write whose reply finds no room is unknown, and a client that hangs up gives its room back", async () => {
-  // No socket's buffers hold this much, so once it is written the Worker has taken the room and is reading.
+  // A socket that nobody reads holds less than this, so once it is written the Worker has taken the room.
   const isRead = Promise.withResolvers<unknown>();
   const api = await startUpstream(({ url }, response) => {
     if (url === "/pings") return { json: { rows: range(300_000), success: false, error: "declined" } };

@@ -37,6 +37,15 @@ export function messagesOf(body: string): any[] {
   return [...body.matchAll(/^data: (.+)$/gm)].map(([, data]) => JSON.parse(data!));
 }
 
+/** Node hangs up when it collects a response that nobody has read, so a test would not decide when its client leaves. */
+const unread = new Set<Response>();
+
+function keptOpen(response: Response): Response {
+  for (const earlier of unread) if (earlier.bodyUsed) unread.delete(earlier);
+  if (response.headers.get("content-type") === "text/event-stream") unread.add(response);
+  return response;
+}
+
 /** A client made of plain HTTP requests, so that a test controls every byte. */
 export async function connect(worker: { url: string }, options: ConnectOptions = {}) {
   const { key = newKey(), generation = "modern", capabilities = {}, path = "/mcp" } = options;
@@ -56,7 +65,7 @@ export async function connect(worker: { url: string }, options: ConnectOptions =
       body: JSON.stringify({ jsonrpc: "2.0", ...message }),
       ...init,
       headers: { ...headers, ...(init.headers as Record<string, string>) },
-    });
+    }).then(keptOpen);
 
   /** Sends a request, and gives the HTTP response unread. */
   function send(method: string, params: any = {}, init: RequestInit = {}): Promise<Response> {
