@@ -100,6 +100,19 @@ test.each([
   expect(new ToolIndex(home.map(rest)).search(query, 1)[0]?.tool.name).toBe(name);
 });
 
+test.each([
+  ["remove is_rush from an order", []],
+  ["delete the on_behalf_of of an order", []],
+  ["remove hasNotes from an order", []],
+  ["delete the order's parent_order", []],
+  ["remove order_note from an order", ["delete_order_note"]],
+  ["delete the big_blue order", ["delete_order"]],
+])("a field's name is no record, so of the deletes, %s asks for %j", (query, names) => {
+  const deletes = shop.search(query, 20).filter(({ tool }) => tool.effect === "destructive");
+  expect(deletes.length).toBeGreaterThan(0);
+  expect(deletes.flatMap(({ tool, isUnasked }) => (isUnasked ? [] : tool.name))).toEqual(names);
+});
+
 test("scores from two indexes can be merged", () => {
   const best = (index: ToolIndex<Searchable>, query: string) => index.search(query, 1)[0]?.score ?? 0;
   expect(best(shop, "delete an order")).toBeGreaterThan(best(notebook, "delete an order"));

@@ -53,6 +53,8 @@ function isUnasked(hit: Matched, places: Set<string>, holders: Set<string>): boo
   const isAbout = (terms: string[]): boolean => terms.length === 0 || terms.some((term) => concerned.includes(term));
   const isPlace = (term: string): boolean => places.has(term);
   const says = (term: string): boolean => tool.text.includes(` ${term} `);
+  // A field's name may hold any words, so only a tool that is named after all of them is about that field.
+  if (target.field !== undefined && !says(target.field)) return true;
   // "Unlabel an issue" asks for a tool about both, and not for the one that deletes the label.
   if (undoes !== undefined)
     return !says(command) && !(says(undoes) && (says(ANYTHING) || isAbout([target.thing ?? ""].filter(isPlace))));

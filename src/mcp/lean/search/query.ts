@@ -60,6 +60,7 @@ const MANY = /^(?:all|every|everyone|everything|each|who|which|history)$/;
 
 /** Such as `web1`, `notes/a.md`, `#general` and anything in quotes. */
 const VALUE = /(?<!\S)(?:["“'‘`][^"”'’`]+["”'’`]|[#@]\S+|\S*(?:[a-z]-?\d|\w[./:]\w)\S*)/gi;
+const IDENTIFIER = /\b[a-z]+(?:_[a-z\d]+|[A-Z][a-z\d]*)+\b/g;
 /** A person who is put into something or taken out of it. */
 const SOMEONE =
   /(?<=^(?:[Aa]dd|[Ii]nvite|[Rr]emove|[Kk]ick|[Dd]rop) )(?:[A-Z][a-z]+|@\w+|him|her|me|myself)(?= (?:to|from|out of|off) )/;
@@ -133,6 +134,7 @@ function marksIn(prose: string, speller: Speller): Marks {
   return {
     names: [...values.filter((word) => !others.includes(word)), ...unknown],
     possessives: wordsOf(prose.match(/\w+(?:['’]s\b|(?<=s)['’](?= ))/g)?.join(" ") ?? ""),
+    identifiers: (prose.match(IDENTIFIER) ?? []).map(wordsOf),
   };
 }
 

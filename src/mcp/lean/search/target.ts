@@ -1,12 +1,14 @@
 // Reads what an order is aimed at. "Remove the label from a pod" is aimed at the label, and leaves the pod.
 
-import { isPreposition, objectOf } from "./grammar.ts";
+import { isDeterminer, isPreposition, objectOf } from "./grammar.ts";
 import { QUALIFIERS } from "./vocabulary.ts";
 import { isPlural, isStopWord, termOf } from "./words.ts";
 
 export interface Target {
   /** The term of the head of the verb's direct object. "Delete everything in a folder" has none. */
   thing?: string;
+  /** That object's terms, where it looks like a field's name, as in "remove has_wiki from a repository". */
+  field?: string;
   /** That object is only a name, as in "forget Al". */
   isNamed: boolean;
   /** That object is several things. */
@@ -27,6 +29,8 @@ export interface Marks {
   /** Those that only say which record is meant, as the last of "delete container web1" does. */
   names: string[];
   possessives: string[];
+  /** The words of each one that is written like `has_wiki` or `hasWiki`. */
+  identifiers: string[][];
 }
 
 export function targetOf(words: string[], verb: string, marks?: Marks): Target {
@@ -42,12 +46,25 @@ export function targetOf(words: string[], verb: string, marks?: Marks): Target {
   const within = rest.flatMap((word, at) => (WITHIN.test(word) ? objectOf(rest.slice(at), undefined) : []));
   return {
     thing: thing && termOf(thing),
+    field: marks && fieldIn(rest, marks)?.map(termOf).join(" "),
     isNamed: direct.length > 0 && thing === undefined,
     isMany: isPlural(thing ?? ""),
     source: from === -1 ? [] : objectOf(rest.slice(from), undefined).map(termOf),
     owners: [...(marks?.possessives ?? []), ...within].map(termOf),
     isDirected: rest.some((word) => DIRECTION.test(word)),
   };
+}
+
+/** An identifier that is the whole object, and belongs to something. In "delete the test_data volume" it is a name. */
+function fieldIn(rest: string[], { identifiers, possessives }: Marks): string[] | undefined {
+  return identifiers.find((words) => {
+    const start = rest.findIndex((_, at) => words.every((word, index) => rest[at + index] === word));
+    if (start === -1) return false;
+    const next = rest[start + words.length];
+    const isPlaced = next === "from" || WITHIN.test(next ?? "");
+    if (possessives.includes(rest[start - 1] ?? "")) return next === undefined || isPlaced;
+    return isPlaced && rest.slice(0, start).every(isDeterminer);
+  });
 }
 
 /** Whether a preposition comes before the object and starts no other phrase, as both do in "clear out all of the logs". */
