@@ -126,16 +126,20 @@ export function readQuery(text: string, speller: Speller): Query {
   };
 }
 
-/** A name is a value, or an unknown word with a capital inside a sentence. */
 function marksIn(prose: string, speller: Speller): Marks {
-  const values = wordsOf(prose.match(VALUE)?.join(" ") ?? "");
-  const others = wordsOf(prose.replace(VALUE, " "));
-  const unknown = capitalisedIn(prose).filter((word) => !speller.knows(word));
   return {
-    names: [...values.filter((word) => !others.includes(word)), ...unknown],
+    names: namesIn(prose, speller),
     possessives: wordsOf(prose.match(/\w+(?:['’]s\b|(?<=s)['’](?= ))/g)?.join(" ") ?? ""),
     identifiers: (prose.match(IDENTIFIER) ?? []).map(wordsOf),
   };
+}
+
+/** A name is a value, or an unknown word with a capital inside a sentence. */
+function namesIn(prose: string, speller: Speller): string[] {
+  const values = wordsOf(prose.match(VALUE)?.join(" ") ?? "");
+  const others = wordsOf(prose.replace(VALUE, " "));
+  const unknown = capitalisedIn(prose).filter((word) => !speller.knows(word));
+  return [...values.filter((word) => !others.includes(word)), ...unknown];
 }
 
 function capitalisedIn(prose: string): string[] {
@@ -146,7 +150,7 @@ function capitalisedIn(prose: string): string[] {
 function plainWords(text: string, speller: Speller): string[] {
   const prose = text.slice(0, LONGEST_QUERY).replace(/\bhttps?:\/\/\S+|\S+@\S+\.\w+/g, " ");
   // A word with a capital inside a sentence is a name, which no known word would be a correction of.
-  const names = new Set([...capitalisedIn(prose), ...marksIn(prose, speller).names]);
+  const names = new Set([...capitalisedIn(prose), ...namesIn(prose, speller)]);
   const withPeople = prose.replace(SOMEONE, (word) =>
     /^[A-Z]/.test(word) && speller.knows(word.toLowerCase()) ? word : "a user",
   );
